@@ -1,0 +1,1 @@
+"""Coding agents: what each host is given, how it is set up, and the MCP server."""

@@ -1,0 +1,119 @@
+"""The generated context file, and what each host's start-up hook adds to it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from backlog_memory import console
+from backlog_memory.agents.hosts import HOSTS, IMPORT_OPENING
+from backlog_memory.errors import UserError, explain
+from backlog_memory.files import read_text
+from backlog_memory.memory import layout
+from backlog_memory.project import Project
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from backlog_memory.recall.gather import Request
+
+_CHANGED = "The task context in the project instructions is out of date. These lines are new since:\n\n"
+
+
+class ContextInjector:
+    def __init__(self, backlog_dir: str | os.PathLike[str]) -> None:
+        self._backlog_dir = os.path.abspath(backlog_dir)
+
+    def compile(
+        self, task_id: str | None = None, builder: str | None = None, module: str | None = None
+    ) -> dict[str, Any]:
+        """The memory context, as `context --format json` prints it."""
+        from backlog_memory.recall.gather import Request
+
+        return as_json(Project(self._backlog_dir), Request(task_id, builder, module))
+
+    def refresh(self) -> Path:
+        """Write `.context.md`, which later writes and hooks then keep current."""
+        project = Project(self._backlog_dir)
+        if not project.tree.exists("memory/.gitignore"):
+            from backlog_memory.hooks.wiring import SCAFFOLD
+
+            project.tree.write("memory/.gitignore", SCAFFOLD["memory/.gitignore"])
+        _refresh(project)
+        return project.backlog_dir / layout.CONTEXT
+
+
+def as_json(project: Project, request: Request, budget: int | None = None, *, complain: bool = False) -> dict[str, Any]:
+    from backlog_memory.gate.policy import Gate
+    from backlog_memory.recall.compiled import MAX_BYTES, compile_context
+    from backlog_memory.recall.gather import gather
+
+    return compile_context(gather(project, request, complain=complain), Gate(project), budget or MAX_BYTES)
+
+
+def as_markdown(
+    project: Project, request: Request | None = None, budget: int | None = None, *, complain: bool = False
+) -> str:
+    from backlog_memory.gate.policy import Gate
+    from backlog_memory.recall.briefing import DEFAULT_BYTES, brief
+    from backlog_memory.recall.gather import Request, gather
+
+    return brief(gather(project, request or Request(), complain=complain), Gate(project), budget or DEFAULT_BYTES)
+
+
+def _refresh(project: Project) -> str:
+    with project.lock():
+        text = as_markdown(project)
+        if project.tree.read(layout.CONTEXT) != text:
+            project.tree.write(layout.CONTEXT, text)
+    return text
+
+
+def is_imported_by(project: Project, host: str) -> bool:
+    return IMPORT_OPENING in read_text(project.root / HOSTS[host].instructions)
+
+
+def keep_current(project: Project) -> None:
+    """After a write. It costs nothing where no agent imports the file, and never fails the write."""
+    try:
+        importers = (name for name, host in HOSTS.items() if host.imports)
+        if project.tree.exists(layout.CONTEXT) or any(is_imported_by(project, name) for name in importers):
+            _refresh(project)
+    except (UserError, OSError) as error:
+        console.remark(f"warning: the agents' context file was not refreshed. {explain(error)}")
+
+
+def start_up_context(
+    project: Project, host: str, event: Mapping[str, Any], request: Request, budget: int | None
+) -> str:
+    """Whatever the host does not get through another channel."""
+    if (
+        host == "claude"
+        and "cursor_version" in event
+        and "--host cursor" in read_text(project.root / HOSTS["cursor"].settings)
+    ):
+        return ""  # Cursor also runs Claude Code's hooks
+    reader = "claude" if host == "copilot" else host  # Copilot's CLI expands the imports in CLAUDE.md
+    imported = project.tree.read(layout.CONTEXT) if HOSTS[reader].imports and is_imported_by(project, reader) else None
+    if imported is None:
+        # As on a fresh clone. Writing the file now could have the host load it as well.
+        return as_markdown(project, request, budget)
+    return _news(imported, _refresh(project))
+
+
+def _news(old: str, new: str) -> str:
+    """The entries of a context that an older one lacks, under their headings."""
+    import re
+
+    known = {block.strip() for block in re.split(r"(?m)^(?=\S)", old)}
+    headings: dict[int, str] = {}
+    lines = []
+    for block in filter(None, (block.strip() for block in re.split(r"(?m)^(?=\S)", new))):
+        level = len(block) - len(block.lstrip("#"))
+        if level:
+            headings = {depth: text for depth, text in headings.items() if depth < level} | {level: block}
+        if block not in known:
+            lines += [*headings.values(), *[block] * (not level)]
+            headings = {}
+    return _CHANGED + "\n".join(lines) + "\n" if lines else ""

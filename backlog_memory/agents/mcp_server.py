@@ -1,0 +1,186 @@
+"""The MCP server. Every call reads the disk afresh, and everything that it returns is masked."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ResourceError, ToolError
+from mcp.types import Resource
+
+from backlog_memory import __version__, console
+from backlog_memory.agents import injector
+from backlog_memory.api import facts, memories
+from backlog_memory.errors import UsageError, UserError, explain
+from backlog_memory.gate.policy import Gate
+from backlog_memory.knowledge.manager import MemoryManager
+from backlog_memory.lifecycle.listing import listing
+from backlog_memory.project import Project
+from backlog_memory.recall import compiled, search
+from backlog_memory.recall.gather import Request
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_MARKDOWN = "text/markdown"
+
+
+def _explaining(kind: type[Exception], function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """The SDK passes on the message of its own error types only."""
+
+    @wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return function(*args, **kwargs)
+        except (UserError, OSError) as error:
+            raise kind(console.runnable(explain(error))) from None
+
+    return call
+
+
+class _Memory:
+    def __init__(self, backlog_dir: Path) -> None:
+        self._backlog_dir = backlog_dir
+
+    @property
+    def project(self) -> Project:
+        return Project(self._backlog_dir)
+
+    def active(self) -> str:
+        """The memory of the tasks in progress, with the project's rules and knowledge."""
+        return injector.as_markdown(self.project)
+
+    def read_task_memory(self, task_id: str) -> str:
+        """Read a task's whole memory: its decisions, the approaches tried, open questions and notes."""
+        return memories.view(self.project, task_id).as_markdown(with_notice=True)
+
+    def append_task_memory(
+        self,
+        task_id: str,
+        content: str,
+        section: str | None = None,
+        result: str | None = None,
+        reason: str | None = None,
+        supersedes: str | None = None,
+    ) -> str:
+        """Add one entry to a task's memory, and return its ref. Secrets and personal data are refused.
+
+        `section` is Notes by default; others are Key Decisions, Open Questions and Resources. For an approach that
+        was tried, give `result` (success or rejected) and `reason`. `supersedes` is the ref of an outdated entry.
+        """
+        return memories.append(
+            self.project, task_id, content, section, result=result, reason=reason, supersedes=supersedes
+        )
+
+    def search_task_memory(self, query: str, limit: int = 10) -> str:
+        """Search all memories, tasks and knowledge, finished ones too. Returns a JSON list, best first."""
+        return json.dumps(search.as_rows(search.search(self.project, query, "all", limit)), ensure_ascii=False)
+
+    def get_memory_context(
+        self,
+        task_id: str | None = None,
+        builder: str | None = None,
+        module: str | None = None,
+        advisory: bool = False,
+        format: str = "json",
+    ) -> str:
+        """What to know before working on a task: rules, lessons, recent issues and its memory, as json or markdown."""
+        request = Request(task_id, builder, module, advisory)
+        if format not in ("json", "markdown"):
+            raise UsageError("The format is json or markdown.")
+        return (
+            compiled.as_text(injector.as_json(self.project, request))
+            if format == "json"
+            else injector.as_markdown(self.project, request)
+        )
+
+
+class _Facts:
+    def __init__(self, backlog_dir: Path, manager: MemoryManager) -> None:
+        self._backlog_dir = backlog_dir
+        self._manager = manager
+
+    def _answer(self, operation: str, key: str, **options: Any) -> str:
+        return json.dumps(
+            facts.perform(Project(self._backlog_dir), self._manager, operation, key, **options), ensure_ascii=False
+        )
+
+    def store_fact(
+        self, key: str, value: Any, tier: str = "session", ttl: float | None = None, tags: list[str] | None = None
+    ) -> str:
+        """Keep a JSON value for this session, in the working tier (local, expiring) or in knowledge (committed)."""
+        return self._answer("store", key, value=value, tier=tier, ttl=ttl, tags=tags)
+
+    def retrieve_fact(self, key: str, tier: str | None = None) -> str:
+        """Get a value from one tier, or from the nearest that has it."""
+        return self._answer("retrieve", key, tier=tier)
+
+    def update_fact(self, key: str, value: Any, merge: bool = False) -> str:
+        """Replace a value, or with `merge` merge a mapping into it deeply."""
+        return self._answer("update", key, value=value, merge=merge)
+
+    def forget_fact(self, key: str, tier: str | None = None) -> str:
+        """Remove a value from one tier, or from all."""
+        return self._answer("forget", key, tier=tier)
+
+    def archive_fact(self, key: str, from_tier: str, to_tier: str) -> str:
+        """Move a value between the session, working and knowledge tiers."""
+        return self._answer("archive", key, from_tier=from_tier, to_tier=to_tier)
+
+    def list_facts(self) -> str:
+        """List the facts in all three tiers."""
+        return json.dumps(facts.listed(Project(self._backlog_dir), self._manager), ensure_ascii=False)
+
+
+class _Server(MCPServer[Any]):
+    def __init__(self, memory: _Memory) -> None:
+        super().__init__("backlog-memory", version=__version__, log_level="WARNING")
+        self._memory = memory
+
+    async def list_resources(self) -> list[Resource]:
+        """The SDK lists only resources that were registered up front, and memories come and go."""
+        project = self._memory.project
+        gate, found = Gate(project), {memory.task_id: memory for memory in listing(project)}
+        return [
+            *await super().list_resources(),
+            *(
+                Resource(
+                    uri=f"backlog://memory/{task_id}",
+                    name=task_id,
+                    description=f"{gate.outgoing(memory.title)} ({memory.state})",
+                    mime_type=_MARKDOWN,
+                )
+                for task_id, memory in found.items()
+            ),
+        ]
+
+
+def serve(backlog_dir: Path, mode: str) -> None:
+    with MemoryManager(backlog_dir, mode) as manager:
+        memory, stored = _Memory(backlog_dir), _Facts(backlog_dir, manager)
+        server = _Server(memory)
+        server.resource("backlog://memory/active", mime_type=_MARKDOWN)(_explaining(ResourceError, memory.active))
+        server.resource("backlog://memory/{task_id}", mime_type=_MARKDOWN)(
+            _explaining(ResourceError, memory.read_task_memory)
+        )
+        tools: list[Callable[..., str]] = [
+            memory.append_task_memory,
+            memory.read_task_memory,
+            memory.search_task_memory,
+            memory.get_memory_context,
+        ]
+        tools += [
+            stored.store_fact,
+            stored.retrieve_fact,
+            stored.update_fact,
+            stored.forget_fact,
+            stored.archive_fact,
+            stored.list_facts,
+        ]
+        for tool in tools:
+            server.add_tool(_explaining(ToolError, tool))
+        server.run()

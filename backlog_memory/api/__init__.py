@@ -1,0 +1,1 @@
+"""The operations behind the command line, MCP and the public classes."""

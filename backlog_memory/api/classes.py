@@ -1,0 +1,89 @@
+"""The public classes for memories and their lifecycle."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from backlog_memory.api import memories, upkeep
+from backlog_memory.lifecycle.listing import Outlook
+from backlog_memory.project import Project
+
+
+class _ForBacklog:
+    def __init__(self, backlog_dir: str | os.PathLike[str]) -> None:
+        self._backlog_dir = Path(backlog_dir).absolute()
+
+    @property
+    def _project(self) -> Project:
+        """A new one each time, so that changed settings and tasks are always seen."""
+        return Project(self._backlog_dir)
+
+
+class TaskMemoryStore(_ForBacklog):
+    """One memory for each task. It also works on a bare folder, with no git and no tasks."""
+
+    def __init__(self, backlog_dir: str | os.PathLike[str]) -> None:
+        super().__init__(backlog_dir)
+        self.memory_dir = self._backlog_dir / "memory"
+        self.archive_dir = self.memory_dir / "archive"
+        with suppress(OSError, ValueError):  # a read-only backlog can still be read
+            self._project.tree.locate("memory/archive").mkdir(parents=True, exist_ok=True)
+
+    def create(self, task_id: str, template: str = "default") -> Path:
+        """Raises FileExistsError. "default" stands for whichever template the settings pick."""
+        return (
+            self._backlog_dir
+            / memories.create(self._project, task_id, None if template == "default" else template).path
+        )
+
+    def read(self, task_id: str) -> str:
+        """The file's text, active or archived, exactly as it is. Raises FileNotFoundError."""
+        return memories.view(self._project, task_id).text
+
+    def append(self, task_id: str, content: str, section: str | None = None) -> str:
+        """Add one entry, to Notes by default, and return its ref. Raises ValueError for a secret or personal data."""
+        return memories.append(self._project, task_id, content, section)
+
+    def archive(self, task_id: str) -> Path:
+        return self._backlog_dir / memories.archive(self._project, task_id).path
+
+    def restore(self, task_id: str) -> Path:
+        return self._backlog_dir / memories.restore(self._project, task_id)[0].path
+
+    def delete(self, task_id: str, archived: bool = False) -> None:
+        """A copy stays in the trash."""
+        memories.delete(self._project, task_id, archived)
+
+    def list_active(self) -> list[str]:
+        return self._ids("active")
+
+    def list_archived(self) -> list[str]:
+        return self._ids("archived")
+
+    def _ids(self, state: str) -> list[str]:
+        outlook = Outlook(self._project)
+        return list(dict.fromkeys((outlook.destination(place) or place).id for place in outlook.places(state)))
+
+
+class LifecycleManager(_ForBacklog):
+    def sync(self) -> list[dict[str, str]]:
+        """Bring every memory into step with its task. Returns `[{task_id, action, path}]`."""
+        return upkeep.sync(self._project)
+
+    def on_state_change(self, task_id: str, old_state: str | None, new_state: str) -> list[dict[str, str]]:
+        """For a caller that has an event, even before it saves the task. Only the new state decides."""
+        return upkeep.apply_status(self._project, task_id, new_state)
+
+
+class CleanupManager(_ForBacklog):
+    def cleanup(
+        self,
+        archive_older_than_days: float | None = None,
+        delete_archived_older_than_days: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, Any]:
+        """Returns `{archived, deleted, dry_run}`, the first two as lists of ids."""
+        return upkeep.cleanup(self._project, archive_older_than_days, delete_archived_older_than_days, dry_run=dry_run)

@@ -1,0 +1,73 @@
+"""Operations on many memories at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
+
+from backlog_memory import console, ids
+from backlog_memory.api.memories import changing, key_for, require_task
+from backlog_memory.memory import header, layout
+from backlog_memory.project import Project
+from backlog_memory.tasks import Task
+
+if TYPE_CHECKING:
+    from backlog_memory.lifecycle.reconcile import Action
+
+
+def _rows(project: Project, actions: list[Action]) -> list[dict[str, str]]:
+    return [
+        {"task_id": action.task_id, "action": action.action, "path": project.display(action.path)} for action in actions
+    ]
+
+
+def sync(project: Project, typed: Sequence[str] = (), *, dry_run: bool = False) -> list[dict[str, str]]:
+    from backlog_memory.lifecycle.reconcile import Reconciler
+    from backlog_memory.lifecycle.sync import bring_into_step
+
+    keys = {key_for(project, one) for one in typed} or None
+    with nullcontext() if dry_run else changing(project, "sync"):
+        work = Reconciler(project, project.tree, dry_run=dry_run)
+        for key in keys or ():
+            if not layout.find(project.tree, key):
+                require_task(project, work.catalog, key)
+        actions = bring_into_step(work, keys)
+        if keys is None and not dry_run:
+            from backlog_memory.lifecycle.recovery import prune
+
+            prune(project)
+    for task in work.catalog.loaded():
+        if not task.readable and (keys is None or task.key in keys):
+            console.remark(
+                f"warning: {project.display(task.path)} cannot be read, so any memory of {task.id} is left alone."
+            )
+    return _rows(project, actions)
+
+
+def apply_status(project: Project, typed: str, status: str) -> list[dict[str, str]]:
+    from backlog_memory.lifecycle.reconcile import Reconciler
+    from backlog_memory.lifecycle.sync import bring_into_step
+
+    key = key_for(project, typed)
+    with changing(project, "sync"):
+        work = Reconciler(project, project.tree)
+        task = require_task(project, work.catalog, key) or _stand_in(project, ids.qualify(typed, project.prefix))
+        work.catalog.assume(task._replace(status=status, path=f"tasks/{task.path.rpartition('/')[2]}"), instead_of=task)
+        return _rows(project, bring_into_step(work, {key}))
+
+
+def _stand_in(project: Project, task_id: str) -> Task:
+    """In a bare folder, the task is whatever its memory says."""
+    place = layout.find(project.tree, ids.key_of(task_id))
+    head = header.read(project.tree.read_or_empty(place.path) if place else "")
+    return Task(f"tasks/{task_id}.md", task_id, ids.key_of(task_id), head.title, created=head.task_created)
+
+
+def cleanup(
+    project: Project, archive_after: float | None, delete_after: float | None, *, dry_run: bool
+) -> dict[str, Any]:
+    from backlog_memory.lifecycle import cleanup as work
+
+    with nullcontext() if dry_run else changing(project, "cleanup"):
+        return work.cleanup(project, archive_after, delete_after, dry_run=dry_run)

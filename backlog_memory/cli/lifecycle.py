@@ -1,0 +1,107 @@
+"""Moving memories."""
+
+from __future__ import annotations
+
+from backlog_memory import console
+from backlog_memory.api import memories, upkeep
+from backlog_memory.cli.output import emit, emit_table
+from backlog_memory.cli.parser import DRY_RUN, FORMAT, ID, Args, arg, command, flag, project_of
+from backlog_memory.errors import RefusedError
+from backlog_memory.text import counted
+
+
+@command(
+    "sync",
+    arg("ids", "every task by default", metavar="ID", nargs="*"),
+    DRY_RUN,
+    flag("--check", "change nothing, and exit 1 if anything is out of step"),
+    FORMAT,
+)
+def sync(args: Args) -> int:
+    """Bring memories into step with their tasks, in the work tree."""
+    rows = upkeep.sync(project_of(args), args.ids, dry_run=args.dry_run or args.check)
+    emit_table(args, rows, "task_id", "action", "path")
+    return int(args.check and bool(rows))
+
+
+@command("archive", ID, FORMAT)
+def archive(args: Args) -> None:
+    """Park a memory in the archive until its task moves on."""
+    project = project_of(args)
+    place = memories.archive(project, args.id)
+    emit(args, {"task_id": place.id, "path": project.display(place.path)}, [project.display(place.path)])
+
+
+@command("restore", ID, FORMAT)
+def restore(args: Args) -> None:
+    """Bring a memory back, with any notes that were wiped before a commit."""
+    project = project_of(args)
+    place, recovered = memories.restore(project, args.id)
+    if recovered:
+        console.say(f"Recovered {counted(recovered, 'entry', 'entries')} from the journal.")
+    if place.archived:
+        console.say(f"{place.id} is closed, so its memory is in the archive. Reopen the task to make it active.")
+    emit(
+        args,
+        {"task_id": place.id, "path": project.display(place.path), "recovered": recovered},
+        [project.display(place.path)],
+    )
+
+
+@command("delete", ID, flag("--confirm", "really do it"))
+def delete(args: Args) -> None:
+    """Remove a memory, keeping a copy in the trash."""
+    project = project_of(args)
+    if not args.confirm:
+        raise RefusedError("This removes the memory. Add --confirm to do it.")
+    place = memories.delete(project, args.id)
+    console.say(f"Removed {project.display(place.path)}. `backlog-memory restore {place.id}` brings it back.")
+
+
+@command(
+    "cleanup",
+    arg("--archive-older-than", "park active memories that are idle for this long", metavar="DAYS", type=float),
+    arg("--delete-archived-older-than", "move archived memories this old to the trash", metavar="DAYS", type=float),
+    DRY_RUN,
+    FORMAT,
+)
+def cleanup(args: Args) -> None:
+    """Park idle memories, delete old archived ones, and prune the journal and trash."""
+    result = upkeep.cleanup(
+        project_of(args), args.archive_older_than, args.delete_archived_older_than, dry_run=args.dry_run
+    )
+    would = "would be " * args.dry_run
+    emit(args, result, (f"{task_id} {would}{verb}" for verb in ("archived", "deleted") for task_id in result[verb]))
+
+
+@command("resolve", FORMAT)
+def resolve(args: Args) -> int:
+    """Settle the memories that a merge, rebase or cherry-pick stopped at."""
+    from backlog_memory.lifecycle import resolve as work
+
+    project = project_of(args)
+    with memories.changing(project, "resolve"):
+        outcomes = work.resolve(project)
+    rows = [
+        outcome._replace(path=project.display(outcome.path), detail=console.runnable(outcome.detail))
+        for outcome in outcomes
+    ]
+    emit(
+        args,
+        [row._asdict() for row in rows],
+        (f"{row.path}: {'' if row.settled else 'not settled: '}{row.detail}" for row in rows),
+    )
+    if not rows:
+        console.say("No memory is in conflict.")
+    return int(not all(row.settled for row in rows))
+
+
+@command("shard", flag("--undo", "move them back into one folder"), FORMAT)
+def shard(args: Args) -> None:
+    """Spread the memories over subfolders of a hundred ids."""
+    from backlog_memory.lifecycle import shard as work
+
+    project = project_of(args)
+    with memories.changing(project, "shard"):
+        moved = work.shard(project, undo=args.undo)
+    emit(args, {"moved": moved}, [f"Moved {counted(moved, 'memory', 'memories')}."])

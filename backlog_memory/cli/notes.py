@@ -1,0 +1,155 @@
+"""Reading and writing notes."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from backlog_memory import console, ids
+from backlog_memory.api import memories
+from backlog_memory.cli.output import emit, emit_table, print_json, serialise
+from backlog_memory.cli.parser import CURRENT_ID, FORMAT, ID, Args, arg, command, flag, formats, project_of, task_of
+from backlog_memory.errors import RefusedError, UsageError
+from backlog_memory.gate.policy import Gate
+from backlog_memory.lifecycle.listing import listing
+from backlog_memory.text import counted, decode
+from backlog_memory.trees import MAX_FILE_BYTES
+
+_TEMPLATE = arg("--template", "one that `templates` lists", metavar="NAME")
+
+
+def text_or_stdin(text: str) -> str:
+    return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1)) if text == "-" else text
+
+
+@command("view", CURRENT_ID, FORMAT)
+def view(args: Args) -> None:
+    """Print a task's memory."""
+    project = project_of(args)
+    viewed = memories.view(project, task_of(args, project))
+    if viewed.notice:
+        console.remark(viewed.notice)
+    if args.format == "json":
+        print_json(viewed.as_json())
+    else:
+        sys.stdout.write(viewed.as_markdown())
+
+
+@command(
+    "append",
+    CURRENT_ID,
+    arg("text", "the note, or - to read it from standard input", metavar="TEXT"),
+    arg("--section", "Notes by default; a missing section is added", metavar="NAME"),
+    arg("--result", "record an approach that was tried", choices=("success", "rejected")),
+    arg("--reason", "why it went that way", metavar="TEXT"),
+    arg("--supersedes", "strike this earlier entry through", metavar="REF"),
+    FORMAT,
+)
+def append(args: Args) -> None:
+    """Add one entry to a task's memory."""
+    project = project_of(args)
+    if not args.id and ids.is_id(args.text) and args.text.lower().startswith(f"{project.prefix}-"):
+        raise UsageError("The note is missing. Give it after the id, or `-` to read it from standard input.")
+    options = {"result": args.result, "reason": args.reason, "supersedes": args.supersedes}
+    ref = memories.append(project, task_of(args, project), text_or_stdin(args.text), args.section, **options)
+    emit(args, {"ref": ref}, [ref])
+
+
+@command("edit", CURRENT_ID)
+def edit(args: Args) -> None:
+    """Open a task's memory in your editor."""
+    from backlog_memory.api.transfer import edit_in_editor
+
+    project = project_of(args)
+    if not edit_in_editor(project, task_of(args, project)):
+        console.say("Nothing changed.")
+
+
+@command("create", ID, _TEMPLATE, FORMAT)
+def create(args: Args) -> None:
+    """Start a task's memory from a template."""
+    project = project_of(args)
+    place = memories.create(project, args.id, args.template)
+    emit(args, {"task_id": place.id, "path": project.display(place.path)}, [project.display(place.path)])
+
+
+@command("clear", ID, flag("--confirm", "really do it"), _TEMPLATE)
+def clear(args: Args) -> None:
+    """Start a memory afresh, keeping a copy in the trash."""
+    project = project_of(args)
+    if not args.confirm:
+        raise RefusedError("This removes every entry from the memory. Add --confirm to do it.")
+    place = memories.clear(project, args.id, args.template)
+    console.say(f"Cleared {project.display(place.path)}. The old text is in {project.shared_state / 'trash'}.")
+
+
+@command("list", flag("--archived", "only archived memories"), flag("--all", "active and archived memories"), FORMAT)
+def list_memories(args: Args) -> None:
+    """List the active memories."""
+    project = project_of(args)
+    gate, found = Gate(project), listing(project, None if args.all else "archived" if args.archived else "active")
+    rows = [
+        {
+            "task_id": memory.task_id,
+            "title": gate.outgoing(memory.title),
+            "state": memory.state,
+            "updated": memory.updated,
+        }
+        for memory in found
+    ]
+    emit_table(args, rows, "task_id", "state", "updated", "title")
+    for memory in found:
+        if memory.problem:
+            console.remark(
+                f"{project.display(memory.place.path)} is {memory.problem}. `backlog-memory doctor` says more."
+            )
+
+
+@command("templates", FORMAT)
+def list_templates(args: Args) -> None:
+    """List the templates for new memories."""
+    from backlog_memory.memory.templates import available
+
+    emit_table(
+        args,
+        [{"name": name, "source": source} for name, source, _ in available(project_of(args)).values()],
+        "name",
+        "source",
+    )
+
+
+@command(
+    "export",
+    arg("id", "all memories by default", metavar="ID", nargs="?"),
+    formats("jsonl", "json", "yaml", "markdown"),
+)
+def export(args: Args) -> None:
+    """Print memories for other tools, with any findings masked."""
+    import json
+
+    from backlog_memory.api import transfer
+
+    found = transfer.export(project_of(args), args.id)
+    if args.format == "markdown":
+        sys.stdout.writelines("\n" * bool(at) + viewed.as_markdown() for at, viewed in enumerate(found))
+    elif args.format == "jsonl":
+        sys.stdout.writelines(
+            json.dumps({"task_id": viewed.task_id, "memory": viewed.as_markdown()}) + "\n" for viewed in found
+        )
+    else:
+        rows = (viewed.as_json() | {"memory": viewed.as_markdown()} for viewed in found)
+        sys.stdout.writelines(serialise(rows, args.format, single=bool(args.id)))
+
+
+@command(
+    "import",
+    ID,
+    arg("--from-file", "a memory, an export, or any text", metavar="PATH", type=Path, required=True),
+    FORMAT,
+)
+def import_file(args: Args) -> None:
+    """Add a file's entries to a task's memory."""
+    from backlog_memory.api import transfer
+
+    refs = transfer.import_file(project_of(args), args.id, args.from_file)
+    emit(args, {"refs": refs}, [f"Imported {counted(len(refs), 'entry', 'entries')}."])

@@ -1,0 +1,137 @@
+"""Context and search."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from backlog_memory import console, ids, usage
+from backlog_memory.agents.hosts import HOSTS
+from backlog_memory.cli.output import emit
+from backlog_memory.cli.parser import (
+    CURRENT_ID,
+    FORMAT,
+    Args,
+    arg,
+    command,
+    flag,
+    formats,
+    positive,
+    project_of,
+    task_of,
+)
+from backlog_memory.errors import NotFoundError
+from backlog_memory.recall import search as searching
+from backlog_memory.tasks import Catalog
+
+_LIMIT = arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=10)
+_HOST_INPUT_SECONDS = 0.3
+
+
+@command(
+    "context",
+    arg("id", "by default every started task, the branch's first", metavar="ID", nargs="?"),
+    arg("--builder", "only knowledge for ui, api, schema, integration or qa", metavar="TYPE"),
+    arg("--module", "only knowledge for this module", metavar="NAME"),
+    arg("--budget", "9500 for markdown and 50000 for JSON by default", metavar="BYTES", type=positive),
+    flag("--advisory", "include advisory rules"),
+    arg("--host", "print this host's start-up hook output, and always exit 0", choices=tuple(HOSTS)),
+    formats("markdown", "json", "text"),
+)
+def context(args: Args) -> None:
+    """Print what an agent should know before it starts."""
+    from backlog_memory.agents import injector
+    from backlog_memory.recall import compiled
+    from backlog_memory.recall.gather import Request
+
+    request = Request(args.id, args.builder, args.module, args.advisory)
+    if args.host:
+        text = ""
+        try:
+            event = _host_event(args)
+            text = injector.start_up_context(project_of(args), args.host, event, request, args.budget)
+        finally:  # some hosts reject anything but JSON, whatever went wrong
+            print(compiled.as_text(HOSTS[args.host].output(text)))
+        return
+    project = project_of(args)
+    if args.format == "json":
+        print(compiled.as_text(injector.as_json(project, request, args.budget, complain=True)))
+    elif text := injector.as_markdown(project, request, args.budget, complain=True):
+        sys.stdout.write(text)
+    else:
+        console.say("No task is started, and there is no project knowledge yet.")
+    usage.record(project, "context")
+
+
+def _host_event(args: Args) -> dict[str, Any]:
+    """The host's JSON, whose folder says where the session is. A host that sends none must not keep us waiting."""
+    import json
+    import os
+    import threading
+    from pathlib import Path
+
+    received: list[bytes] = []
+    if sys.stdin and not sys.stdin.isatty():
+        reader = threading.Thread(target=lambda: received.append(os.read(0, 1 << 20)), daemon=True)
+        reader.start()
+        reader.join(_HOST_INPUT_SECONDS)
+    try:
+        event = dict(json.loads(b"".join(received)))
+        folder = Path(event.get("cwd") or event["workspace_roots"][0])
+    except (ValueError, TypeError, LookupError):
+        return {}
+    args.project_root = args.project_root or (folder if folder.is_dir() else None)
+    return event
+
+
+def _show(args: Args, hits: list[searching.Hit]) -> None:
+    emit(
+        args,
+        searching.as_rows(hits),
+        (f"{hit.task_id}  {hit.title}" + f"\n    {hit.snippet}" * bool(hit.snippet) for hit in hits),
+    )
+    if not hits and args.format == "text":
+        console.say(
+            "Nothing found." + " --all also searches the archive and the tasks." * (getattr(args, "all", True) is False)
+        )
+
+
+@command(
+    "search",
+    arg("query", 'words, or a "quoted phrase"', metavar="QUERY", nargs="+"),
+    flag("--archived", "only archived memories"),
+    flag("--all", "every memory, knowledge entry and task"),
+    _LIMIT,
+    FORMAT,
+)
+def search(args: Args) -> None:
+    """Search the active memories and the knowledge."""
+    project = project_of(args)
+    _show(
+        args,
+        searching.search(
+            project, " ".join(args.query), "all" if args.all else "archived" if args.archived else "active", args.limit
+        ),
+    )
+    usage.record(project, "search")
+
+
+@command("related", CURRENT_ID, _LIMIT, FORMAT)
+def related(args: Args) -> None:
+    """List the earlier tasks most worth reading before this one."""
+    from backlog_memory.recall import related as ranking
+
+    project = project_of(args)
+    key = ids.key_of(ids.qualify(task_of(args, project), project.prefix))
+    task = Catalog(project.tree).find(key)
+    if not task:
+        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
+    _show(args, ranking.related(project, task, args.limit))
+
+
+@command("why", arg("path", "a file or folder of the repository", metavar="PATH"), _LIMIT, FORMAT)
+def why(args: Args) -> None:
+    """List the decisions and tasks behind a file."""
+    from backlog_memory.recall import why as tracing
+
+    _show(args, tracing.why(project_of(args), args.path, args.limit))

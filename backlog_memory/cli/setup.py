@@ -1,0 +1,79 @@
+"""Installing and uninstalling, shell completion, and the MCP server."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from backlog_memory import console
+from backlog_memory.agents.hosts import HOSTS
+from backlog_memory.cli import completion
+from backlog_memory.cli.facts import MODE
+from backlog_memory.cli.output import emit
+from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, project_of
+from backlog_memory.edits import Edits
+from backlog_memory.errors import NotFoundError, UserError
+from backlog_memory.git import Repo, find_repo, require_repo
+from backlog_memory.hooks import setup
+from backlog_memory.project import all_projects
+
+
+def _repo(args: Args) -> Repo:
+    return require_repo(find_repo((args.project_root or Path.cwd()).resolve()))
+
+
+def _show(args: Args, edits: Edits) -> None:
+    lines = (f"{'would ' * args.dry_run}{verb} {subject}" for verb, subject in edits.done)
+    emit(args, [{"action": verb, "path": subject} for verb, subject in edits.done], lines)
+    if not edits.done:
+        console.say("Nothing to change.")
+
+
+@command(
+    "init",
+    arg(
+        "--hooks",
+        "by default pre-commit if it already runs our entry, and otherwise plain",
+        choices=("plain", "pre-commit"),
+    ),
+    arg("--agent", "also set this coding agent up; may be repeated", choices=tuple(HOSTS), action="append", default=[]),
+    DRY_RUN,
+    FORMAT,
+)
+def init(args: Args) -> None:
+    """Install the git hooks and the merge driver, and set coding agents up."""
+    try:
+        projects = [project_of(args)]
+    except NotFoundError:
+        repo = find_repo((args.project_root or Path.cwd()).resolve())
+        projects = all_projects(repo) if repo else []
+        if not projects:
+            raise
+    edits = setup.init(projects, args.hooks, args.agent, dry_run=args.dry_run)
+    _show(args, edits)
+    if edits.done and not args.dry_run:
+        console.say(
+            "Commit the changed files. For tasks that are started already, `backlog-memory sync` creates the memories."
+        )
+
+
+@command("uninstall", DRY_RUN, FORMAT)
+def uninstall(args: Args) -> None:
+    """Take out everything that init put in. The memories stay."""
+    repo = _repo(args)
+    _show(args, setup.uninstall(repo, all_projects(repo), dry_run=args.dry_run))
+
+
+@command("completion", arg("shell", "bash, zsh or fish", metavar="SHELL", choices=tuple(completion.SCRIPTS)))
+def print_completion(args: Args) -> None:
+    """Print a script that completes commands and options."""
+    print(completion.SCRIPTS[args.shell]())
+
+
+@command("mcp", MODE)
+def mcp(args: Args) -> None:
+    """Serve the memory to an MCP client over stdio."""
+    try:
+        from backlog_memory.agents.mcp_server import serve
+    except ImportError:
+        raise UserError(console.missing_extra("mcp")) from None
+    serve(project_of(args).backlog_dir, args.mode)

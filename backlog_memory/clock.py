@@ -1,0 +1,67 @@
+"""Times as we write them (UTC) and as people spell them."""
+
+from __future__ import annotations
+
+import time
+
+from backlog_memory.lazy import regex
+
+DAY = 86_400
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NUMERIC = regex(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_DAY_FIRST = regex(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})")
+_WORDED = regex(r"(?:(\d\d?)(?:st|nd|rd|th)?[ -])?([A-Za-z]{3,9})\.?[ -](?:(\d\d?)(?:st|nd|rd|th)?,? )?(\d{4})")
+_TIME = regex(r"[T ,]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AaPp][Mm])? ?(?:([+-])(\d\d):?(\d\d))?")
+
+
+def iso(moment: float | None = None) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() if moment is None else moment))
+
+
+def minute() -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.gmtime(time.time()))
+
+
+def today() -> str:
+    return iso()[:10]
+
+
+def parse(text: str) -> float | None:
+    """Seconds since the epoch, or None if unreadable or ambiguous (01/02/2024). No zone means UTC."""
+    from datetime import datetime, timezone
+
+    found = _split_date(text.strip().strip("'\""))
+    if not found:
+        return None
+    year, month, day, rest = found
+    try:
+        return datetime(year, month, day, tzinfo=timezone.utc).timestamp() + _seconds_into_day(rest)
+    except ValueError:
+        return None
+
+
+def same_time(one: str, other: str) -> bool:
+    return one == other or (parse(one) is not None and parse(one) == parse(other))
+
+
+def _split_date(text: str) -> tuple[int, int, int, str] | None:
+    if match := _NUMERIC.match(text):
+        return int(match[1]), int(match[2]), int(match[3]), text[match.end() :]
+    if match := _DAY_FIRST.match(text):
+        day, month = int(match[1]), int(match[3])
+        if match[2] == "." or day > 12 or day == month:
+            return int(match[4]), month, day, text[match.end() :]
+        return (int(match[4]), day, month, text[match.end() :]) if month > 12 else None
+    if (match := _WORDED.match(text)) and match[2][:3].lower() in _MONTHS and (match[1] or match[3]):
+        return int(match[4]), _MONTHS.index(match[2][:3].lower()) + 1, int(match[1] or match[3]), text[match.end() :]
+    return None
+
+
+def _seconds_into_day(text: str) -> int:
+    match = _TIME.match(text)
+    if not match:
+        return 0
+    hour = int(match[1]) % 12 + 12 * (match[4].lower() == "pm") if match[4] else int(match[1])
+    offset = int(match[5] + "1") * (int(match[6]) * 3600 + int(match[7]) * 60) if match[5] else 0
+    return hour * 3600 + int(match[2]) * 60 + int(match[3] or 0) - offset

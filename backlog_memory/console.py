@@ -1,0 +1,64 @@
+"""Remarks on stderr, progress bars, and the name by which this user can run us."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from backlog_memory.git import LAUNCHER, find_repo
+from backlog_memory.text import printable
+
+PROGRAM = "backlog-memory"
+_WORTH_A_BAR = 200
+
+Item = TypeVar("Item")
+
+
+def command_name() -> str:
+    """Someone who installed us through pre-commit has no `backlog-memory` on PATH."""
+    import shlex
+    import shutil
+
+    folders = os.environ.get("PATH", "").split(os.pathsep)
+    if os.environ.get("PRE_COMMIT"):  # the runner put our private environment on PATH, for this process only
+        folders = [folder for folder in folders if Path(folder) != Path(sys.executable).parent]
+    if shutil.which(PROGRAM, path=os.pathsep.join(folders)):
+        return PROGRAM
+    repo = find_repo(Path.cwd())
+    if repo and (repo.shared_state / LAUNCHER).is_file():
+        return shlex.quote((repo.shared_state / LAUNCHER).as_posix())
+    return f"{shlex.quote(Path(sys.executable).as_posix())} -m backlog_memory"
+
+
+def runnable(message: str) -> str:
+    """Our message, with each quoted command spelled so that it works here."""
+    quoted = f"`{PROGRAM} "
+    return message.replace(quoted, f"`{command_name()} ") if quoted in message else message
+
+
+def say(message: str) -> None:
+    print(printable(runnable(message)), file=sys.stderr)
+
+
+def remark(message: str) -> None:
+    """For hooks and errors, where other programs speak too."""
+    say(f"{PROGRAM}: {message}")
+
+
+def missing_extra(extra: str) -> str:
+    return (
+        f'This needs the [{extra}] extra. Install it from a checkout with `pip install ".[{extra}]"`, '
+        f'or with `pip install "backlog-memory[{extra}] @ git+URL"`.'
+    )
+
+
+def progress(items: Sequence[Item], label: str, worth_it: int = _WORTH_A_BAR) -> Iterable[Item]:
+    if len(items) < worth_it or not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, description=label, console=Console(stderr=True), transient=True)

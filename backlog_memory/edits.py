@@ -1,0 +1,124 @@
+"""Changes to files that are not ours: previewed, made only when they differ, and reversible."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from backlog_memory.errors import RefusedError
+from backlog_memory.files import read_bytes, read_text, write_atomic
+from backlog_memory.text import BOM, decode, encode, newline_of
+
+# For committed settings: no absolute path, and silent success for a teammate who has not installed us.
+_PORTABLE = (
+    "if command -v backlog-memory >/dev/null 2>&1; then backlog-memory {0}; "
+    'else launcher="$(git rev-parse --git-common-dir 2>/dev/null)/backlog-memory/backlog-memory"; '
+    '[ ! -f "$launcher" ] || sh "$launcher" {0} || [ $? = 127 ]; fi'
+)
+
+
+def portable_command(arguments: str) -> str:
+    return _PORTABLE.format(arguments)
+
+
+class Edits:
+    def __init__(self, top: Path, ledger: Path, *, dry_run: bool = False) -> None:
+        self.top = top
+        self.dry_run = dry_run
+        self.done: list[tuple[str, str]] = []  # what was done, and to what
+        self._ledger_path = ledger
+        self._planned: dict[Path, str | None] = {}
+
+    def read(self, path: Path) -> str | None:
+        if path in self._planned:
+            return self._planned[path]
+        data = read_bytes(path)
+        return None if data is None else decode(data)
+
+    def note(self, verb: str, subject: str | Path) -> None:
+        if isinstance(subject, Path):
+            subject = (subject.relative_to(self.top) if subject.is_relative_to(self.top) else subject).as_posix()
+        if subject not in (known for _, known in self.done):
+            self.done.append((verb, subject))
+
+    def write(self, path: Path, text: str | None, mode: int | None = None) -> None:
+        """None deletes the file."""
+        old = self.read(path)
+        if text == old and not (mode and text is not None and path.exists() and not os.access(path, os.X_OK)):
+            return
+        self.note("remove" if text is None else "create" if old is None else "update", path)
+        if self.dry_run:
+            self._planned[path] = text
+        elif text is None:
+            path.unlink()
+        else:
+            write_atomic(path, encode(text, like=read_bytes(path) or b""), mode)
+
+    def real(self, path: Path) -> Path:
+        """Through a link such as CLAUDE.md -> AGENTS.md, which has to stay a link."""
+        real = Path(os.path.realpath(path))
+        if not real.is_relative_to(self.top):
+            raise RefusedError(
+                f"{path} links to a place outside the repository. Make it a real file, or edit it by hand."
+            )
+        return real
+
+    def change(self, path: Path, transform: Callable[[str], str]) -> None:
+        """Edit one of the user's files, and remember how it was."""
+        path = self.real(path)
+        old = self.read(path)
+        new = transform(old or "")
+        if new == (old or ""):
+            return
+        ledger, name = self._ledger(), path.relative_to(self.top).as_posix()
+        earlier = ledger.get(name)
+        ledger[name] = [earlier[0] if earlier and earlier[1] == old else old, new]
+        self.write(path, new)
+        if not self.dry_run:
+            write_atomic(self._ledger_path, json.dumps({"version": 1, "files": ledger}).encode())
+
+    def revert(self, path: Path, strip: Callable[[str], str]) -> None:
+        """Byte for byte if nobody has touched the file since; otherwise `strip` takes out just our part."""
+        path = Path(os.path.realpath(path))
+        text = self.read(path) if path.is_relative_to(self.top) else None
+        if text is None or (stripped := strip(text)) == text:
+            return
+        before, after = self._ledger().get(path.relative_to(self.top).as_posix(), (None, None))
+        is_exact = text == after and strip(before or "") == (before or "")
+        self.write(path, before if is_exact else stripped if stripped.strip() else None)
+        with suppress(OSError):
+            if not self.dry_run and not path.exists():
+                os.removedirs(path.parent)  # those that it leaves empty
+
+    def _ledger(self) -> dict[str, list[str | None]]:
+        try:
+            return dict(json.loads(read_text(self._ledger_path))["files"])
+        except (ValueError, KeyError):
+            return {}
+
+
+def block_span(text: str, opening: str, closing: str) -> tuple[int, int] | None:
+    start = text.find(opening)
+    end = text.find(closing, start) if start >= 0 else -1
+    return (start, text.find("\n", end) + 1 or len(text)) if end >= 0 else None
+
+
+def with_block(text: str, block: str, opening: str, closing: str) -> str:
+    """The text with our block, in its old place or else at the end."""
+    newline = newline_of(text)
+    block = block.replace("\n", newline)
+    if span := block_span(text, opening, closing):
+        return text[: span[0]] + block + text[span[1] :]
+    ended = text if text.endswith("\n") or not text.strip(BOM) else text + newline
+    return ended + newline * bool(text.strip(BOM)) + block
+
+
+def without_block(text: str, opening: str, closing: str) -> str:
+    span = block_span(text, opening, closing)
+    if not span:
+        return text
+    head, newline = text[: span[0]], newline_of(text)
+    return (head.removesuffix(newline) if head.endswith(newline * 2) else head) + text[span[1] :]

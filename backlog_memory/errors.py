@@ -1,0 +1,35 @@
+"""Mistakes that a user can fix. Each message names the cause and the next step."""
+
+from __future__ import annotations
+
+
+class UserError(Exception):
+    exit_status = 1
+
+
+class UsageError(UserError, ValueError):
+    exit_status = 2
+
+
+class RefusedError(UserError, ValueError):
+    """The request was understood, and turned down before anything changed."""
+
+
+class NotFoundError(UserError, FileNotFoundError):
+    pass
+
+
+class ExistsError(UserError, FileExistsError):
+    pass
+
+
+class GitError(UserError):
+    pass
+
+
+def explain(error: Exception) -> str:
+    """One line for an error that is not a bug of ours."""
+    if isinstance(error, OSError) and not isinstance(error, UserError):
+        where = f" at {error.filename}" if error.filename else ""
+        return f"{error.strerror or error}{where}. Check the path, its permissions and the free space, then try again."
+    return str(error)

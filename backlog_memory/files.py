@@ -1,0 +1,133 @@
+"""Atomic writes, a lock between processes, and the files that ship with the package."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from _thread import get_ident
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from backlog_memory.errors import RefusedError
+from backlog_memory.text import decode
+
+LOCK_PATIENCE_SECONDS = 120
+_SETTLED_NS = 2_000_000_000  # the coarsest time stamps in use, on FAT
+
+_held_locks: set[tuple[Path, int]] = set()
+_listings: dict[Path, tuple[tuple[int, int], list[str]]] = {}
+
+
+def data_path(*parts: str) -> Path:
+    """A wheel carries `hooks/` and `templates/` under `_data/`; a checkout has them at its root."""
+    package = Path(__file__).parent
+    return (package / "_data" if (package / "_data").is_dir() else package.parent).joinpath(*parts)
+
+
+def read_bytes(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_text(path: Path) -> str:
+    """The file's text, or an empty string if there is no such file."""
+    return decode(read_bytes(path) or b"")
+
+
+def write_atomic(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Readers see the old file or the new one, whatever happens to this process or the disk's free space."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileNotFoundError):
+        mode = mode or path.stat().st_mode & 0o777
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.{get_ident()}.tmp")
+    try:
+        scratch.unlink(missing_ok=True)
+        with scratch.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is not None:
+            scratch.chmod(mode)
+        os.replace(scratch, path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def append_line(path: Path, line: str) -> int:
+    """Add a line to a log and return the log's size. The leading newline ends a line that a crash tore."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab", buffering=0) as file:
+        file.write(f"\n{line}".encode())
+        return file.tell()
+
+
+def is_settled(changed_ns: int) -> bool:
+    """Whether another change would be sure to get a different time stamp."""
+    return time.time_ns() - changed_ns > _SETTLED_NS
+
+
+def list_folder(folder: Path) -> list[str]:
+    """The names in a folder, remembered for as long as its time stamp vouches for them."""
+    try:
+        status = folder.stat()
+        version = (status.st_mtime_ns, status.st_ctime_ns)
+        known = _listings.get(folder)
+        if known and known[0] == version:
+            return known[1]
+        settled = is_settled(max(version))
+        names = os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    if settled:
+        _listings[folder] = (version, names)
+    return names
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """An exclusive, re-entrant lock. The kernel holds it, so a killed process leaves none behind."""
+    holder = (path, get_ident())
+    if holder in _held_locks:
+        yield
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        _wait_for_lock(descriptor, path)
+        _held_locks.add(holder)
+        yield
+    finally:
+        _held_locks.discard(holder)
+        os.close(descriptor)
+
+
+def _wait_for_lock(descriptor: int, path: Path) -> None:
+    deadline, pause = time.monotonic() + LOCK_PATIENCE_SECONDS, 0.001
+    while not _try_lock(descriptor):
+        if time.monotonic() > deadline:
+            raise RefusedError(f"Another process has held {path} for two minutes. Let it finish, then try again.")
+        time.sleep(pause)
+        pause = min(pause * 2, 0.1)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

@@ -1,0 +1,108 @@
+"""Frontmatter and settings: a tolerant reader of flat keys, and PyYAML with bounds."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from backlog_memory.lazy import regex
+from backlog_memory.text import BOM, readable
+
+Fields = dict[str, "str | list[str]"]
+
+MAX_ALIASES = 10  # each can double the document
+
+_CLOSING = regex(r"^(?:---|\.\.\.)[ \t\r]*$\n?", re.MULTILINE)
+_KEY = regex(r"""["']?([A-Za-z_][\w-]*)["']?[ \t]*:(.*)""")
+_SINGLE_QUOTED = regex(r"'((?:[^']|'')*)'\s*(?:#.*)?")
+_DOUBLE_QUOTED = regex(r'"((?:[^"\\]|\\.)*)"\s*(?:#.*)?')
+_FLOW_ITEM = regex(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|[^,\s][^,]*""")
+_LIST_KEYS = frozenset({"statuses", "labels", "dependencies", "modified_files", "references", "tags", "subtasks"})
+
+
+def split(text: str) -> tuple[str | None, str]:
+    """The frontmatter, or None if there is none, and the body."""
+    first, _, rest = text.lstrip(BOM + " \t\r\n").partition("\n")
+    closing = _CLOSING.search(rest) if first.rstrip() == "---" else None
+    return (rest[: closing.start()], rest[closing.end() :]) if closing else (None, text.lstrip(BOM))
+
+
+def read_flat(text: str) -> Fields:
+    """Top-level keys in lower case, with their values as text.
+
+    This takes what YAML rejects and people write anyway (`@name`, `[P1] title`, `a: b`), and costs no import.
+    """
+    raw: dict[str, list[str]] = {}
+    lines: list[str] = []
+    for line in readable(text).lstrip(BOM).replace("\r", "\n").split("\n"):
+        if match := _KEY.match(line):
+            lines = raw[match[1].lower()] = [match[2].strip()]
+        elif line.strip() and not line.startswith("#"):
+            lines.append(line.strip())
+    return {key: _value(key, first, rest) for key, (first, *rest) in raw.items()}
+
+
+def text_of(fields: Fields, *keys: str) -> str:
+    return next((value for key in keys if isinstance(value := fields.get(key), str) and value), "")
+
+
+def list_of(fields: Fields, key: str) -> list[str]:
+    value = fields.get(key) or []
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+def _value(key: str, first: str, rest: list[str]) -> str | list[str]:
+    if first[:1] in (">", "|") and len(first) <= 3:
+        return " ".join(rest)
+    if first[:1] in ("", "#"):
+        if any(line.startswith("- ") for line in rest):
+            return [_scalar(line[2:].strip()) for line in rest if line.startswith("- ")]
+        first = ""
+    joined = " ".join([first, *rest]).strip()
+    if key in _LIST_KEYS and joined.startswith("["):
+        return [_scalar(item.strip()) for item in _FLOW_ITEM.findall(joined[1:].rpartition("]")[0] or joined[1:-1])]
+    return _scalar(joined)
+
+
+def _scalar(text: str) -> str:
+    if text[:1] == "'" and (match := _SINGLE_QUOTED.fullmatch(text)):
+        return match[1].replace("''", "'")
+    if text[:1] == '"' and (match := _DOUBLE_QUOTED.fullmatch(text)):
+        return _unescape(match[1]) if "\\" in match[1] else match[1]
+    plain = text.partition(" #")[0].strip()
+    return "" if plain in ("~", "null") else plain
+
+
+def _unescape(text: str) -> str:
+    try:
+        return readable(load_yaml('v: "' + text.replace("\\ \\ ", " ") + '"')["v"])
+    except ValueError:
+        return text
+
+
+def load_yaml(text: str) -> dict[str, Any]:
+    """A YAML mapping whose dates stay text. Raises ValueError, which never quotes the document."""
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        pass
+
+    Loader.add_constructor("tag:yaml.org,2002:timestamp", Loader.construct_yaml_str)
+    text = readable(text).lstrip(BOM)
+    try:
+        if "*" in text and sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)) > MAX_ALIASES:
+            raise ValueError(f"it uses more than {MAX_ALIASES} YAML aliases")
+        value = yaml.load(text, Loader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise ValueError("it is not valid YAML" + (f" at line {mark.line + 1}" if mark else "")) from None
+    if not isinstance(value, dict | None):
+        raise ValueError("it is not a list of `key: value` lines")
+    return {str(key): item for key, item in (value or {}).items()}
+
+
+def dump_yaml(value: object, *, compact: bool = False) -> str:
+    import yaml
+
+    flow = None if compact else False
+    return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, default_flow_style=flow, width=100)

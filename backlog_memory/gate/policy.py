@@ -1,0 +1,114 @@
+"""The scanner as one project uses it: its settings, its allowlist, and what to do with a finding."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from backlog_memory import console
+from backlog_memory.errors import RefusedError, UsageError
+from backlog_memory.gate import scanner
+from backlog_memory.gate.scanner import Finding
+from backlog_memory.lazy import regex
+from backlog_memory.project import Project
+from backlog_memory.settings import Settings
+from backlog_memory.text import newline_of, one_line, printable
+
+ALLOWLIST = "memory/allowlist.txt"
+
+_ALLOWLIST_HEADING = "# Values that may stay in memory: a fingerprint, then the reason.\n"
+_FINGERPRINT = regex(r"[0-9a-f]{32}")
+
+
+class Gate:
+    def __init__(self, project: Project | None, settings: Settings | None = None) -> None:
+        self.project = project
+        self.settings = settings or (project.settings if project else Settings())
+
+    @cached_property
+    def _allowed(self) -> set[str]:
+        lines = ((self.project and self.project.tree.read(ALLOWLIST)) or "").lstrip("\ufeff").lower().splitlines()
+        return {line.split()[0] for line in lines if line.strip()}
+
+    def findings(self, text: str) -> list[Finding]:
+        found = scanner.scan(text, pii=self.settings.pii != "off", patterns=self.settings.patterns)
+        return [finding for finding in found if finding.fingerprint not in self._allowed]
+
+    def blocks(self, finding: Finding) -> bool:
+        return finding.category == "secret" or self.settings.pii == "block"
+
+    def check(self, text: str, already_in: str = "") -> None:
+        """Refuse a text that is about to be written, unless an earlier version had the same findings."""
+        inherited = {finding.fingerprint for finding in self.findings(already_in)} if already_in else set()
+        findings = [finding for finding in self.findings(text) if finding.fingerprint not in inherited]
+        if blocking := [finding for finding in findings if self.blocks(finding)]:
+            raise RefusedError(
+                f"Nothing was written: the text holds {_describe(blocking)}. "
+                "Redact the value, or say where it is kept instead, and write it again."
+            )
+        if findings:
+            console.remark(f"warning: the text holds {_describe(findings)}. `backlog-memory redact` removes it.")
+
+    def mask(self, text: str) -> str:
+        return scanner.replace(text, self.findings(text))
+
+    def outgoing(self, text: str) -> str:
+        """Fit to show. Escapes go first, since one in the middle of a token would hide it from the scan."""
+        return self.mask(printable(text))
+
+    def masker(self, whole: str) -> Callable[[str], str]:
+        """`outgoing` for the parts of a text, which on their own may lack the context that gives a value away."""
+        whole = printable(whole)
+        pieces = {
+            line.strip(): scanner.marker(finding)
+            for finding in self.findings(whole)
+            for line in whole[finding.start : finding.end].split("\n")
+            if len(line.strip()) >= 4
+        }
+
+        def mask_part(part: str) -> str:
+            part = printable(part)
+            for piece in sorted(pieces, key=len, reverse=True):
+                part = part.replace(piece, pieces[piece])
+            return part
+
+        return mask_part
+
+    def outgoing_value(self, value: Any, name: str = "") -> Any:
+        """A JSON value with its findings masked, each text judged together with the key that names it."""
+        if isinstance(value, dict):
+            return {self.mask(key): self.outgoing_value(item, key) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.outgoing_value(item, name) for item in value]
+        if not isinstance(value, str):
+            return value
+        line = named_value(name, value)
+        return self.masker(line)(value) if self.findings(line) else value
+
+
+def named_value(name: str, value: object) -> str:
+    """A JSON value as the scanner expects to see one: unescaped, and beside its name."""
+    return f'{name}: "{value}"' if isinstance(value, str) and not {'"', "\n"} & set(value) else f"{name}: {value}"
+
+
+def _describe(findings: list[Finding]) -> str:
+    nouns = {"secret": "a secret", "pii": "personal data"}
+    return ", ".join(f"{nouns[found.category]} ({found.kind}, line {found.line})" for found in findings[:5])
+
+
+def allow(project: Project, fingerprint: str, reason: str) -> bool:
+    """Permit one value. False if it was permitted already."""
+    fingerprint, reason = fingerprint.strip().lower(), one_line(reason)
+    if not _FINGERPRINT.fullmatch(fingerprint):
+        raise UsageError("That is not a fingerprint. `backlog-memory scan` prints one with each finding.")
+    if not reason:
+        raise UsageError("The reason is empty. Say why this value is harmless, for whoever reviews the change.")
+    Gate(project).check(reason)
+    with project.lock():
+        text = project.tree.read(ALLOWLIST) or _ALLOWLIST_HEADING
+        if fingerprint in text.lower():
+            return False
+        newline = newline_of(text)
+        project.tree.write(ALLOWLIST, text.rstrip("\r\n") + f"{newline}{fingerprint}  {reason}{newline}")
+    return True

@@ -1,0 +1,33 @@
+"""Private keys: the whole block is the value, however it is indented, quoted or escaped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from backlog_memory.gate import values
+from backlog_memory.gate.rule import Span, after, before
+from backlog_memory.lazy import regex
+
+_OPENING = regex(r"-{0,5} ?BEGIN (?:[A-Z0-9]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)? ?-{0,5}|PuTTY-User-Key-File-\d: \S+")
+_GAP = r"(?:[\s>\"',]|\\[rn]){0,80}"
+_BODY_LINE = regex(rf"{_GAP}(?:[A-Z][A-Za-z-]{{2,20}}: [^\n\\]{{1,100}}|([A-Za-z0-9+/]{{16,}}=*))")
+_CLOSING = regex(rf"{_GAP}((?:[A-Za-z0-9+/=]{{1,16}}{_GAP}){{0,2}}?)-{{3,5}} ?END [A-Z0-9 ]{{11,40}}-{{0,5}}")
+_LINE_LEAD = regex(r"[\s>*\d:-]*")
+
+
+def private_keys(text: str, lowered: str) -> Iterator[Span]:
+    if "private key" not in lowered and "putty-user-key" not in lowered:
+        return
+    position = 0
+    while opening := _OPENING.search(text, position):
+        position, has_body = opening.end(), False
+        while line := _BODY_LINE.match(text, position):
+            position = line.end()
+            has_body = has_body or (line[1] is not None and not values.is_stand_in(line[1]))
+        if closing := _CLOSING.match(text, position):
+            position = closing.end()
+            has_body = has_body or (bool(closing[1]) and not values.is_stand_in(closing[1]))
+        # An opening line by itself is a paste that was cut short. Inside a sentence it is only a mention.
+        alone = _LINE_LEAD.fullmatch(before(opening)) and not after(opening).strip()
+        if has_body or (alone and not text[position : position + 200].strip()):
+            yield Span("private-key", opening.start(), position)

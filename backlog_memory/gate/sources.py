@@ -1,0 +1,147 @@
+"""Scanning files, the index and commits. In git, only what no parent already had counts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from backlog_memory import console, history
+from backlog_memory.errors import NotFoundError
+from backlog_memory.gate.policy import Gate
+from backlog_memory.gate.scanner import Finding
+from backlog_memory.git import Change, Repo, literal, require_repo
+from backlog_memory.project import Project
+from backlog_memory.text import decode, encode
+
+_NEVER_COMMITTED = (".git", ".local", ".context.md")
+
+
+class Hit(NamedTuple):
+    path: str
+    finding: Finding
+    blocks: bool
+    commit: str | None = None
+
+
+class Scope:
+    """The paths that a project's gate covers: its memory folder, and whatever `scan_paths` adds."""
+
+    def __init__(self, project: Project, gate: Gate) -> None:
+        self.project = project
+        self.gate = gate
+        self.memory = project.display("memory/")
+
+    @cached_property
+    def _is_extra(self) -> Callable[[str], bool]:
+        return self.project.matcher(self.gate.settings.scan_paths)
+
+    def covers(self, repo_path: str) -> bool:
+        return repo_path.startswith(self.memory) or self._is_extra(repo_path)
+
+    @property
+    def pathspecs(self) -> list[str]:
+        return [] if self.gate.settings.scan_paths else [literal(self.memory)]
+
+    def tracked_files(self, *options: str) -> list[Path]:
+        repo = require_repo(self.project.repo)
+        listed = dict.fromkeys(repo.fields("ls-files", "-z", "--cached", *options, "--", *self.pathspecs))
+        return [repo.root / path for path in listed if self.covers(path) and _is_plain_file(repo.root / path)]
+
+    def files(self) -> list[Path]:
+        self.project.tree.locate("memory/")  # refuses a folder that links elsewhere
+        found = list(_walk(self.project.memory_dir))
+        if self.gate.settings.scan_paths and self.project.repo:
+            found += self.tracked_files("--others", "--exclude-standard")
+        return list(dict.fromkeys(found))
+
+
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def fail(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):  # an unread folder must never pass for a clean one
+            raise error
+
+    for parent, folders, names in os.walk(folder, onerror=fail):
+        folders[:] = sorted(name for name in folders if name not in _NEVER_COMMITTED)
+        files = (Path(parent, name) for name in sorted(names) if name not in _NEVER_COMMITTED)
+        yield from filter(_is_plain_file, files)
+
+
+def expand(paths: Iterable[str]) -> list[Path]:
+    found: list[Path] = []
+    for path in map(Path, paths):
+        if not path.exists():
+            raise NotFoundError(f"There is no file or folder {path}. Check the path.")
+        found += _walk(path) if path.is_dir() else filter(_is_plain_file, [path])
+    return found
+
+
+def display(path: Path, top: Path) -> str:
+    return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
+
+
+def in_files(gate: Gate, files: Sequence[Path], top: Path) -> list[Hit]:
+    return [
+        Hit(display(path, top), finding, gate.blocks(finding))
+        for path in console.progress(files, "Scanning")
+        for finding in gate.findings(decode(path.read_bytes()))
+    ]
+
+
+def in_changes(scope: Scope, changes: Iterable[Change], earlier: Sequence[str], commit: str | None = None) -> list[Hit]:
+    """The findings that these changes bring, leaving out any that one of the `earlier` commits holds."""
+    repo, gate = require_repo(scope.project.repo), scope.gate
+    covered = [change for change in changes if scope.covers(change.path)]
+    old_blobs = {change.old for change in covered if change.old}
+    inherited: set[str] | None = None
+    hits = []
+    for change in covered:
+        text = repo.text(change.new) if change.new not in old_blobs else ""
+        for finding in gate.findings(text):
+            if inherited is None:
+                inherited = {old.fingerprint for blob in old_blobs for old in gate.findings(repo.text(blob))}
+            if finding.fingerprint not in inherited and not _held_by(scope, repo, earlier, text, finding):
+                hits.append(Hit(change.path, finding, gate.blocks(finding), commit))
+    return hits
+
+
+def _held_by(scope: Scope, repo: Repo, commits: Sequence[str], text: str, finding: Finding) -> bool:
+    if not commits:
+        return False
+    needle = max(text[finding.start : finding.end].split(), key=len, default="")
+    # On stdin, because arguments show in the process list.
+    search = ("grep", "-lzF", "--no-color", "--full-name", "-f", "-", *commits, "--", *scope.pathspecs)
+    places = [
+        place
+        for place in repo.fields(*search, stdin=encode(needle), check=False)
+        if scope.covers(place.partition(":")[2])
+    ]
+    return any(
+        old.fingerprint == finding.fingerprint for place in places for old in scope.gate.findings(repo.text(place))
+    )
+
+
+def in_index(scope: Scope) -> list[Hit]:
+    repo = require_repo(scope.project.repo)
+    return in_changes(scope, repo.staged(), repo.parents_to_be())
+
+
+def in_commits(scope: Scope, revisions: Sequence[str], published: Sequence[str] = ()) -> list[Hit]:
+    """Each finding at the commit that brought it, even if a later one removed it."""
+    commits = history.commits(require_repo(scope.project.repo), revisions, scope.pathspecs)
+    return [
+        hit
+        for commit in console.progress(commits, "Scanning commits", worth_it=1)
+        for hit in in_changes(scope, commit.changes, [*commit.parents, *published], commit.id)
+    ]
+
+
+def in_range(scope: Scope, text: str) -> list[Hit]:
+    start, end = history.parse_range(require_repo(scope.project.repo), text)
+    return in_commits(scope, [end, f"^{start}"] if start else [end])

@@ -1,0 +1,1 @@
+"""How a backlog's memory is doing: doctor, statistics and metrics."""

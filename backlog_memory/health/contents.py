@@ -1,0 +1,150 @@
+"""What can be wrong with the tasks, memories and knowledge files themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from backlog_memory import ids
+from backlog_memory.errors import UserError, explain
+from backlog_memory.gate import reports, scanner, sources
+from backlog_memory.gate.policy import Gate
+from backlog_memory.git import literal
+from backlog_memory.health.problem import FIX, Problem
+from backlog_memory.knowledge import entries as knowledge
+from backlog_memory.lifecycle import misfiled, pending, recovery
+from backlog_memory.lifecycle.plan import Memory
+from backlog_memory.lifecycle.reconcile import Reconciler
+from backlog_memory.memory import conflicts
+from backlog_memory.memory.entries import entries_of
+from backlog_memory.memory.heal import mixes_tasks
+from backlog_memory.project import Project
+from backlog_memory.recall import stale
+from backlog_memory.text import counted, decode
+
+_RESOLVE = "Run `backlog-memory resolve`, or edit the file."
+
+
+class Examination:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.work = Reconciler(project, project.tree, dry_run=True)
+        self.memories = self.work.survey(None)
+        self.pragmas = 0
+
+    def problems(self) -> Iterator[Problem]:
+        for check in (
+            self._tasks,
+            self._memories,
+            self._places,
+            self._unmerged,
+            self._knowledge,
+            self._findings,
+            self._history,
+        ):
+            yield from check()
+
+    def _tasks(self) -> Iterator[Problem]:
+        for task in self.work.catalog.all():
+            path = self.project.display(task.path)
+            if not task.readable:
+                yield Problem(
+                    "unreadable", path, "The task cannot be read, so its memory is left alone.", "Mend its frontmatter."
+                )
+            elif self.work.planner.is_contested(task):
+                remedy = "Run `backlog doctor --fix` to renumber one; each memory then follows its task."
+                yield Problem("duplicate", path, f"Two live tasks have the id {task.id}.", remedy)
+            elif self.work.planner.state(task) == "unknown":
+                remedy = "Use a configured status, or name this one under `statuses` in memory/config.yml."
+                yield Problem(
+                    "unknown-status",
+                    path,
+                    f"The status of {task.id} is not listed, so its memory is left alone.",
+                    remedy,
+                )
+
+    def _memories(self) -> Iterator[Problem]:
+        has_tasks = bool(self.project.config_path or self.work.catalog.all())
+        for memory in self.memories:
+            path, key = self.project.display(memory.place.path), memory.place.key
+            if memory.frozen:
+                yield self._why_frozen(memory, path)
+            elif has_tasks and not memory.owner and all(task.readable for task in self.work.catalog.with_key(key)):
+                remedy = f"Bring the task back, or run `backlog-memory delete {key} --confirm`."
+                yield Problem("orphan", path, f"No task owns the memory {key}.", remedy)
+            elif not memory.place.archived:
+                yield from self._stale(memory, path)
+
+    def _why_frozen(self, memory: Memory, path: str) -> Problem:
+        try:
+            text = self.project.tree.read(memory.place.path) or ""
+        except (UserError, OSError) as error:
+            return Problem("unreadable", path, "The memory cannot be read.", explain(error))
+        if mixes_tasks(text) and not conflicts.find(text):
+            return Problem("misfiled", path, "A merge joined the memories of two tasks.", FIX)
+        lines = ", ".join(f"{found.first_line}-{found.last_line}" for found in conflicts.find(text))
+        return Problem("conflict", path, f"It is in conflict at lines {lines}.", _RESOLVE)
+
+    def _stale(self, memory: Memory, path: str) -> Iterator[Problem]:
+        entries = [
+            entry for entry in entries_of(self.project.tree.read_or_empty(memory.place.path)) if not entry.superseded
+        ]
+        if memory.owner:
+            entries = [entry for entry in entries if entry.time or not entry.section.lower().endswith("context")]
+        for entry_hash, remarks in stale.remarks(self.project, memory.place, memory.owner, entries).items():
+            ref = f"{memory.place.id}#{entry_hash}"
+            remedy = f"Check it, then run `backlog-memory append {memory.place.id} TEXT --supersedes '{ref}'`."
+            yield from (
+                Problem("stale", path, f"{ref} is {remark.text}.", remedy) for remark in remarks if remark.stale
+            )
+
+    def _places(self) -> Iterator[Problem]:
+        """A move that waits for the next commit is as it should be."""
+        waiting = pending.load(self.project, "pending").keys
+        for action in self.work.carry_out(self.memories):
+            path = self.project.display(action.path)
+            if action.action == "merge":
+                yield Problem("duplicate", path, f"{action.task_id} has more than one memory file.", FIX)
+            elif action.action == "update":
+                yield Problem("damaged", path, "Its header or sections are doubled or out of date.", FIX)
+            elif not action.keys & waiting:
+                yield Problem(
+                    "out-of-step", path, f"{action.task_id} is out of step with its task ({action.action}).", FIX
+                )
+
+    def _unmerged(self) -> Iterator[Problem]:
+        if repo := self.project.repo:
+            rows = repo.fields("ls-files", "-z", "--unmerged", "--", literal(self.project.display("memory/")))
+            for path in dict.fromkeys(row.partition("\t")[2] for row in rows):
+                if not conflicts.find(self.project.tree.read_or_empty(self.project.inside(path) or "")):
+                    yield Problem("conflict", path, "Git reports it as in conflict.", "Run `backlog-memory resolve`.")
+
+    def _knowledge(self) -> Iterator[Problem]:
+        for path, reason in knowledge.load(self.project)[1].items():
+            yield Problem(
+                "unreadable", self.project.display(path), f"It is skipped: {reason.rstrip('.')}.", "Correct the file."
+            )
+
+    def _findings(self) -> Iterator[Problem]:
+        gate = Gate(self.project)
+        for file in sources.Scope(self.project, gate).files():
+            path = sources.display(file, self.project.top)
+            try:
+                text = decode(file.read_bytes())
+            except OSError as error:
+                yield Problem("unreadable", path, "It cannot be scanned.", explain(error))
+                continue
+            self.pragmas += len(scanner.PRAGMA.findall(text))
+            for hit in (sources.Hit(path, finding, gate.blocks(finding)) for finding in gate.findings(text)):
+                if hit.blocks:
+                    yield Problem(
+                        "finding", path, f"Line {hit.finding.line} holds {reports.subject(hit)}.", reports.advice(hit)
+                    )
+
+    def _history(self) -> Iterator[Problem]:
+        lost = recovery.all_lost(self.project, self.work.catalog)
+        for key in sorted(lost, key=ids.order):
+            message = f"The journal holds {counted(lost[key], 'entry', 'entries')} of {key} that no file or commit has."
+            yield Problem("lost", "", message, f"Run `backlog-memory restore {key}`.")
+        for stray in misfiled.find(self.project, self.work.catalog):
+            message = f"A merge carried {stray.place.id}#{stray.entry.hash} here from {stray.task.id}."
+            yield Problem("misfiled", self.project.display(stray.place.path), message, FIX)

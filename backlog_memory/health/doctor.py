@@ -1,0 +1,87 @@
+"""The report of `doctor`, and its safe repairs."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from backlog_memory.api.memories import changing
+from backlog_memory.console import runnable
+from backlog_memory.errors import UserError, explain
+from backlog_memory.health import installation
+from backlog_memory.health.contents import Examination
+from backlog_memory.health.problem import Problem
+from backlog_memory.lifecycle import misfiled, recovery, shard
+from backlog_memory.lifecycle.listing import Outlook
+from backlog_memory.lifecycle.reconcile import Reconciler
+from backlog_memory.memory import layout
+from backlog_memory.project import SETTINGS_FILE, Project
+from backlog_memory.settings import Settings
+from backlog_memory.tasks import Catalog
+from backlog_memory.text import counted
+
+
+def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
+    """What `doctor --format json` prints. It changes no file."""
+    project = Project(backlog_dir)
+    problems = _settings_problems(project)
+    examination = Examination(project)
+    try:
+        problems += installation.problems(project)
+        problems += examination.problems()
+    except (UserError, OSError) as error:
+        problems.append(
+            Problem("unreadable", project.display("memory"), "The examination stopped here.", explain(error))
+        )
+    outlook = Outlook(project)
+    return {
+        "status": "unhealthy" if problems else "healthy",
+        "active_memories": len(outlook.places("active")),
+        "archived_memories": len(outlook.places("archived")),
+        "memory_dir_exists": project.memory_dir.is_dir(),
+        "archive_dir_exists": (project.backlog_dir / layout.ARCHIVE).is_dir(),
+        "problems": [problem._replace(remedy=runnable(problem.remedy))._asdict() for problem in problems],
+        "pragmas": examination.pragmas,
+        "notices": [runnable(notice) for notice in _notices(project, examination)],
+    }
+
+
+def _settings_problems(project: Project) -> list[Problem]:
+    path = project.display(SETTINGS_FILE)
+    try:
+        unknown = project.settings.unknown_keys
+    except (UserError, OSError) as error:
+        project.settings = Settings()  # so that the rest can be examined
+        return [Problem("settings", path, "The settings cannot be used.", explain(error))]
+    known = ", ".join(Settings._fields[:-1])
+    return [
+        Problem("settings", path, f"`{key}` is not a setting, and is ignored.", f"Use one of: {known}.")
+        for key in unknown
+    ]
+
+
+def _notices(project: Project, examination: Examination) -> list[str]:
+    notices = []
+    if examination.pragmas:
+        notices.append(f"`pragma: allowlist secret` is used {counted(examination.pragmas, 'time')}.")
+    if lacking := examination.work.started(examination.work.lacking(None)):
+        notices.append(
+            f"No memory yet for {counted(len(lacking), 'started task')}. `backlog-memory sync` creates them."
+        )
+    if len(examination.memories) > shard.SUGGEST_ABOVE and not project.tree.exists(layout.SHARDED):
+        notices.append("There are more than 10,000 memories. `backlog-memory shard` spreads them over subfolders.")
+    return notices
+
+
+def repair(project: Project) -> None:
+    """Only what loses nothing and needs no judgement."""
+    with changing(project, "repair"):
+        installation.repair(project)
+        project.tree.locate(layout.ARCHIVE).mkdir(parents=True, exist_ok=True)
+        misfiled.move_back(project, misfiled.find(project, Catalog(project.tree)))
+        Reconciler(project, project.tree).settle(None)
+        recovery.prune(project)
+        for folder in (*layout.folders(project.tree, layout.ACTIVE), *layout.folders(project.tree, layout.ARCHIVE)):
+            for name in project.tree.names(folder):
+                if name.startswith(".") and name.endswith(".tmp"):  # left by a killed writer
+                    project.tree.remove(f"{folder}/{name}")

@@ -1,0 +1,14 @@
+"""One thing that `doctor` found."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+FIX = "Run `backlog-memory doctor --fix`."
+
+
+class Problem(NamedTuple):
+    kind: str
+    path: str
+    message: str
+    remedy: str

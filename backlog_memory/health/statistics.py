@@ -1,0 +1,89 @@
+"""Counts and sizes, for `stats` and for Prometheus."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from backlog_memory import clock, console, usage
+from backlog_memory.errors import UserError
+from backlog_memory.knowledge import entries as knowledge
+from backlog_memory.lifecycle.listing import Outlook
+from backlog_memory.memory import conflicts
+from backlog_memory.memory.entries import entries_of
+from backlog_memory.memory.templates import Boilerplate
+from backlog_memory.project import Project
+from backlog_memory.tasks import Catalog
+from backlog_memory.text import byte_size
+
+WEEKS = 8
+
+_WEEK = 7 * clock.DAY
+_FIRST_MONDAY = 4 * clock.DAY
+
+
+def _monday(moment: float) -> str:
+    return clock.iso(moment - (moment - _FIRST_MONDAY) % _WEEK)[:10]
+
+
+def stats(project: Project) -> dict[str, Any]:
+    outlook, catalog, boilerplate = Outlook(project), Catalog(project.tree), Boilerplate(project)
+    tasks = {task.key for task in catalog.all()}
+    states, weekly, sizes, noted, entries = Counter[str](), Counter[str](), [], set(), 0
+    for place in console.progress(outlook.places(), "Reading memories", 2000):
+        text = project.tree.read_or_empty(place.path)
+        notes = boilerplate.notes(entries_of(conflicts.without_markers(text)), catalog.find(place.key))
+        states[outlook.state(place)] += 1
+        sizes.append(byte_size(text))
+        entries += len(notes)
+        noted |= {place.key} if notes else set()
+        weekly.update(_monday(moment) for note in notes if (moment := clock.parse(note.time)))
+    weeks = [_monday(time.time() - ago * _WEEK) for ago in reversed(range(WEEKS))]
+    return {
+        "active_memories": states["active"],
+        "archived_memories": states["archived"],
+        "knowledge_entries": len(knowledge.paths(project.tree)),
+        "entries": entries,
+        "total_bytes": sum(sizes),
+        "largest_bytes": max(sizes, default=0),
+        "tasks": len(tasks),
+        "tasks_with_entries": len(noted & tasks),
+        "share_with_entries": round(len(noted & tasks) / len(tasks), 3) if tasks else 0.0,
+        "entries_per_week": {week: weekly[week] for week in weeks},
+    }
+
+
+class _Collector:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+
+    def collect(self) -> Iterator[Any]:
+        from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+        from prometheus_client.utils import floatToGoString
+
+        totals = usage.totals(self.project)
+        operations = CounterMetricFamily("task_memory_operations", "Operations on memories.", labels=["operation"])
+        for name in sorted(name for name in totals if name.startswith("operation:")):
+            operations.add_metric([name.partition(":")[2]], totals[name])
+        yield operations
+        buckets, running = [], 0.0
+        for bound in usage.READ_BUCKETS:
+            running += totals.get(f"read:{bound}", 0)
+            buckets.append((floatToGoString(bound), running))  # type: ignore[no-untyped-call]
+        yield HistogramMetricFamily(
+            "task_memory_read_duration_seconds", "Time to find and read a memory.", buckets, totals.get("read:sum", 0)
+        )
+        for state in ("active", "archived"):
+            yield GaugeMetricFamily(
+                f"task_memory_{state}_memories", f"Memories that are {state}.", len(Outlook(self.project).places(state))
+            )
+
+
+def metrics(project: Project) -> str:
+    try:
+        from prometheus_client import generate_latest
+    except ImportError:
+        raise UserError(console.missing_extra("metrics")) from None
+    return generate_latest(_Collector(project)).decode()

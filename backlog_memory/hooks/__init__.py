@@ -1,0 +1,1 @@
+"""Git hooks, the entries for hook runners, the merge driver, and installing them."""

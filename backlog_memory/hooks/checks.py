@@ -1,0 +1,133 @@
+"""The three things that may stop a commit: a finding, a conflict marker and a strict rule."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from backlog_memory import console
+from backlog_memory.errors import UserError, explain
+from backlog_memory.gate.policy import Gate
+from backlog_memory.git import Change, require_repo
+from backlog_memory.memory import conflicts, layout
+from backlog_memory.project import Project
+from backlog_memory.settings import Settings
+from backlog_memory.text import shorten
+
+if TYPE_CHECKING:
+    from backlog_memory.gate.sources import Hit, Scope
+
+
+@contextmanager
+def only_warning(what: str) -> Iterator[None]:
+    """Whatever of ours fails, other than the scanner, git goes on."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        console.remark(f"warning: {what} was skipped. {explain(error)}")
+    except Exception as error:
+        console.remark(f"warning: {what} failed ({type(error).__name__}). `backlog-memory sync` makes up for it.")
+
+
+def gate_for(project: Project) -> Gate:
+    """Broken settings neither stop a commit nor open the gate."""
+    try:
+        return Gate(project)
+    except (UserError, OSError):
+        return Gate(project, Settings())
+
+
+def scope_for(project: Project) -> Scope:
+    from backlog_memory.gate.sources import Scope
+
+    return Scope(project, gate_for(project))
+
+
+class Checks:
+    def __init__(self) -> None:
+        self.refusals: list[str] = []
+        self.warnings: list[str] = []
+
+    def report(self) -> int:
+        for message in dict.fromkeys(self.warnings + self.refusals):
+            console.say(message)
+        return int(bool(self.refusals))
+
+    def add_hits(self, hits: list[Hit]) -> None:
+        for hit in hits:
+            from backlog_memory.gate.reports import as_line
+
+            (self.refusals if hit.blocks else self.warnings).append(as_line(hit))
+
+    def staged(self, project: Project, changes: list[Change], parts: Collection[str]) -> None:
+        if "scan" in parts:
+            from backlog_memory.gate.sources import in_changes
+
+            self.add_hits(in_changes(scope_for(project), changes, require_repo(project.repo).parents_to_be()))
+        if "conflicts" in parts:
+            with only_warning("the check for conflict markers"):
+                self._new_markers(project, changes)
+        if "rules" in parts:
+            self.rules(project)
+
+    def everything(self, project: Project, parts: Collection[str], revision_range: str | None) -> None:
+        """Outside a commit, as in CI: every tracked file counts, whoever brought it."""
+        from backlog_memory.gate import sources
+
+        scope = scope_for(project)
+        files = scope.tracked_files()
+        if "scan" in parts:
+            self.add_hits(sources.in_files(scope.gate, files, project.top))
+            self.add_hits(sources.in_range(scope, revision_range) if revision_range else [])
+        for name in (sources.display(file, project.top) for file in files if "conflicts" in parts):
+            if _is_note(path := project.inside(name) or ""):
+                self.refusals += (
+                    describe_conflict(project, path, found)
+                    for found in conflicts.find(project.tree.read_or_empty(path))
+                )
+        if "rules" in parts:
+            self.rules(project, revision_range)
+
+    def rules(self, project: Project, revision_range: str | None = None) -> None:
+        if not project.tree.names(layout.KNOWLEDGE):
+            return
+        from backlog_memory.knowledge import rules
+
+        with only_warning("the check of rules"):
+            for verdict in rules.check(project, revision_range, with_prose=False).verdicts:
+                if verdict.places:
+                    (self.refusals if verdict.blocks else self.warnings).append(
+                        gate_for(project).outgoing(rules.explain(verdict))
+                    )
+
+    def _new_markers(self, project: Project, changes: list[Change]) -> None:
+        repo = require_repo(project.repo)
+        notes = [change for change in changes if _is_note(project.inside(change.path) or "")]
+        for change in notes:
+            if found := conflicts.find(repo.text(change.new)):
+                earlier = [
+                    *(note.old for note in notes),
+                    *(f"{parent}:{change.path}" for parent in repo.parents_to_be()),
+                ]
+                inherited = {(old.ours, old.theirs) for name in earlier for old in conflicts.find(repo.text(name))}
+                fresh = (conflict for conflict in found if (conflict.ours, conflict.theirs) not in inherited)
+                self.refusals += (
+                    describe_conflict(project, project.inside(change.path) or "", conflict) for conflict in fresh
+                )
+
+
+def _is_note(path: str) -> bool:
+    return bool(layout.place_of(path)) or layout.is_knowledge_path(path)
+
+
+def describe_conflict(project: Project, path: str, conflict: conflicts.Conflict) -> str:
+    gate, file = gate_for(project), project.display(path)
+    ours, theirs = (
+        f"says: {shorten(gate.outgoing(side), 300)}" if side.strip() else "has nothing here" for side in conflict[2:]
+    )
+    return (
+        f"{file}:{conflict.first_line}: conflict markers on lines {conflict.first_line}-{conflict.last_line}.\n"
+        f"  One side {ours}\n  The other {theirs}\n"
+        "  Keep what is true and delete the markers, or run `backlog-memory resolve`. Then `git add` the file."
+    )

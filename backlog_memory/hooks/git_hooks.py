@@ -1,0 +1,150 @@
+"""Our own git hooks, which run outside any hook runner's stash."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Collection
+
+from backlog_memory import console
+from backlog_memory.agents.injector import keep_current
+from backlog_memory.files import write_atomic
+from backlog_memory.git import Change, Repo
+from backlog_memory.hooks import registry
+from backlog_memory.hooks.checks import Checks, only_warning, scope_for
+from backlog_memory.lifecycle import commit
+from backlog_memory.lifecycle.reconcile import Action
+from backlog_memory.project import Project
+from backlog_memory.text import counted
+
+_HANDS_OFF = ("rebase", "cherry-pick", "bisect")
+_OUTCOMES = {
+    "archive": "archived",
+    "restore": "active again",
+    "remove": "removed",
+    "rename": "renamed",
+    "merge": "merged",
+    "update": "mended",
+}
+
+
+def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
+    projects = registry.projects_for(repo, changes)
+    if not {project.location for project in projects} <= {*registry.registered(repo)}:
+        from backlog_memory.hooks import wiring
+
+        with only_warning("registering a new backlog"):
+            wiring.register(repo, (project.location for project in projects), wiring.new_edits(repo))
+    return projects
+
+
+def is_wanted(repo: Repo, project: Project) -> bool:
+    return project.settings.wire or not registry.uses_runner(repo)
+
+
+def pre_commit(repo: Repo) -> int:
+    parts = registry.active_parts(repo) - registry.skipped_parts()
+    changes = repo.staged() if parts else []
+    projects = _projects(repo, changes) if parts else []
+    if parts & {"lifecycle", "stamp"} and repo.commits_real_index():
+        changes = _carry_all(repo, projects, changes, parts)
+    checks = Checks()
+    for project in projects:
+        checks.staged(project, changes, parts)
+    if registry.uses_runner(repo) and os.environ.get("PRE_COMMIT_RUNNING_LEGACY"):
+        checks.refusals.clear()  # our entry is next and will give them; it cannot show a warning
+    return checks.report()
+
+
+def _carry_all(repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> list[Change]:
+    """Returns what is staged afterwards."""
+    carried = 0
+    for project in projects:
+        with only_warning("moving memories"):
+            carried += is_wanted(repo, project) and _carry(repo, project, changes, parts)
+    if carried == len(projects):
+        with only_warning("recording the commit"):  # so that post-commit need not start Python
+            write_atomic(repo.worktree_state / "carried", repo.run("write-tree").encode())
+    return repo.staged()
+
+
+def _carry(repo: Repo, project: Project, changes: list[Change], parts: Collection[str]) -> bool:
+    if "lifecycle" in parts and repo.operation() in ("merge", "cherry-pick"):
+        from backlog_memory.lifecycle.rescue import rescue
+
+        for path, count in rescue(project):
+            console.remark(
+                f"kept {counted(count, 'entry', 'entries')} of the copy that you deleted, in {project.display(path)}"
+            )
+    if repo.operation() in _HANDS_OFF:
+        return False
+    actions = commit.before_commit(project, changes, moves="lifecycle" in parts, stamp="stamp" in parts)
+    if any(action.action == "create" for action in actions):
+        from backlog_memory.hooks.wiring import stage_scaffold
+
+        stage_scaffold(project)
+    for action in actions:
+        if action.action == "remove":
+            console.remark(f"{project.display(action.path)} went to the trash, and stays in git history.")
+    keep_current(project)
+    return True
+
+
+def post_commit(repo: Repo) -> int:
+    is_own = not repo.operation() and not repo.commit_id("HEAD^2")
+    return _defer(repo, repo.between("HEAD"), own=is_own)
+
+
+def post_checkout(repo: Repo, old: str, new: str) -> int:
+    return _defer(repo, repo.between(old, new), own=False, quiet=repo.operation() in _HANDS_OFF)
+
+
+def post_rewrite(repo: Repo, old: str, new: str) -> int:
+    return _defer(repo, repo.between(old, new), own=False, may_be_eager=True)
+
+
+def post_merge(repo: Repo, squash: str) -> int:
+    return _defer(
+        repo, repo.staged() if squash == "1" else repo.between("ORIG_HEAD", "HEAD"), own=False, may_be_eager=True
+    )
+
+
+def _defer(repo: Repo, changes: list[Change], *, own: bool, quiet: bool = False, may_be_eager: bool = False) -> int:
+    if "lifecycle" not in registry.active_parts(repo) or (not own and "lifecycle" in registry.skipped_parts()):
+        return 0
+    for project in _projects(repo, changes):
+        with only_warning("looking for memories to move"):
+            if is_wanted(repo, project):
+                eager = project.settings.eager and not own and (may_be_eager or repo.operation() is None)
+                actions = commit.defer(project, changes, own=own, eager=eager)
+                if not (own or quiet):
+                    _report(actions, eager=eager)
+                keep_current(project)
+    return 0
+
+
+def _report(actions: list[Action], *, eager: bool) -> None:
+    told = [f"{action.task_id} {_OUTCOMES[action.action]}" for action in actions if action.action in _OUTCOMES]
+    if told:
+        summary = ", ".join(told[:5]) + f" and {len(told) - 5} more" * (len(told) > 5)
+        console.remark(f"{summary}. " + ("Moved in the work tree." if eager else "The files move in your next commit."))
+
+
+def pre_push(repo: Repo, remote: str = "", _url: str = "") -> int:
+    updates = [line.split() for line in sys.stdin.read().splitlines() if len(line.split()) == 4]
+    if "scan" not in registry.active_parts(repo) - registry.skipped_parts():
+        return 0
+    outgoing, replaced = ({found for update in updates if (found := repo.commit_id(update[side]))} for side in (1, 3))
+    tracked = repo.run(
+        "for-each-ref", "--sort=-committerdate", "--count=50", "--format=%(objectname)", f"refs/remotes/{remote}/"
+    ).split()
+    revisions = [*sorted(outgoing), "--not", *sorted(replaced), *([f"--remotes={remote}"] if tracked else [])]
+    checks = Checks()
+    # By location, since the branch that is checked out may lack a backlog that the pushed one has.
+    for location in {*registry.registered(repo), *(project.location for project in registry.projects_for(repo))}:
+        scope = scope_for(Project(repo.root / location, repo))
+        if outgoing and repo.run("rev-list", "-1", "--full-history", *revisions, "--", *scope.pathspecs):
+            from backlog_memory.gate.sources import in_commits
+
+            checks.add_hits(in_commits(scope, revisions, sorted({*replaced, *tracked})))
+    return checks.report()

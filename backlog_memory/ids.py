@@ -1,0 +1,62 @@
+"""Task ids. A key is the one spelling that we compare: `TASK-007.01` has the key `task-7.1`."""
+
+from __future__ import annotations
+
+import re
+
+from backlog_memory.errors import UsageError
+from backlog_memory.lazy import regex
+
+NUMBER = r"[0-9]{1,18}(?:\.[0-9]{1,9}){0,9}"
+ID = rf"[A-Za-z][A-Za-z0-9_]{{0,30}}(?:-[A-Za-z][A-Za-z0-9_]{{0,30}}){{0,3}}-{NUMBER}"
+
+_ID = regex(ID)
+
+
+def is_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text))
+
+
+def leading_id(text: str) -> str:
+    """The id that a file name opens with, or an empty string."""
+    match = _ID.match(text)
+    return match[0] if match else ""
+
+
+def key_of(task_id: str) -> str:
+    prefix, _, number = task_id.lower().rpartition("-")
+    return f"{prefix}-{'.'.join(str(int(part)) for part in number.split('.'))}"
+
+
+def prefix_of(key: str) -> str:
+    return key.rpartition("-")[0]
+
+
+def numbers_of(key: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in key.rpartition("-")[2].split("."))
+
+
+def order(task_id: str) -> tuple[str, tuple[int, ...]]:
+    return prefix_of(task_id), numbers_of(task_id)
+
+
+def qualify(text: str, prefix: str) -> str:
+    """What someone typed as a full, lower-case id that is safe to put in a path."""
+    typed = str(text).strip()
+    full = f"{prefix}-{typed}" if typed[:1].isdigit() else typed
+    if not is_id(full):
+        raise UsageError(f"That is not a task id. Give one such as {prefix}-7, or just 7.")
+    return full.lower()
+
+
+def mentioned(text: str, prefix: str) -> list[str]:
+    """The keys of the tasks that a text, a commit message or a branch name speaks of."""
+    pattern = rf"(?<![A-Za-z0-9])(?:{re.escape(prefix)}|task)[-_ ]?({NUMBER})(?![0-9])"
+    return list(dict.fromkeys(key_of(f"{prefix}-{number}") for number in re.findall(pattern, text, re.IGNORECASE)))
+
+
+def numbered(names: list[str], key: str) -> list[str]:
+    """The file names that may belong to a key. A substring search sifts 10,000 of them in a millisecond."""
+    digits = str(numbers_of(key)[0])
+    holds_number = re.compile(rf"-0*{digits}(?![0-9])").search
+    return [name for name in names if digits in name and holds_number(name)]

@@ -1,0 +1,1 @@
+"""What outlives a task: knowledge files, the three tiers of facts, and rules."""

@@ -1,0 +1,52 @@
+"""Writing a knowledge entry on request."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from backlog_memory import clock, frontmatter
+from backlog_memory.errors import ExistsError, UsageError
+from backlog_memory.gate.policy import Gate
+from backlog_memory.knowledge import entries
+from backlog_memory.memory.edit import check_entry_size
+from backlog_memory.project import Project
+from backlog_memory.text import short_hash
+
+
+def learn(project: Project, kind: str, title: str, text: str = "", settings: Sequence[str] = ()) -> str:
+    """Returns the entry's id. Learning the same thing twice changes nothing."""
+    if not title.strip():
+        raise UsageError("The title is empty. Say in a few words what the entry is about.")
+    fields = {"kind": kind.lower(), "date": clock.today()} | _fields(settings)
+    try:
+        cleaned = entries.clean_fields(fields)
+    except ValueError as error:
+        raise UsageError(f"Nothing was written: {error}.") from None
+    if not set(map(str.lower, cleaned.get("builders", ()))) <= set(entries.BUILDERS):
+        raise UsageError(f"Nothing was written: `builders` takes {', '.join(entries.BUILDERS)}.")
+    content = check_entry_size(entries.render(title, text, fields))
+    Gate(project).check(content)
+    name = entries.file_name_for(title)
+    plain = name and title.isascii()
+    entry_id = name if plain else f"{name or kind.lower()}-{short_hash(title)}"
+    with project.lock():
+        existing = project.tree.read(path := entries.path_of(entry_id))
+        if existing not in (None, content):
+            raise ExistsError(f"{project.display(path)} exists already. Edit that file, or choose another title.")
+        project.tree.write(path, content)
+    return entry_id
+
+
+def _fields(settings: Sequence[str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals or not key.isidentifier():
+            raise UsageError("--set takes KEY=VALUE, such as --set enforcement=strict.")
+        if key in entries.LIST_KEYS:
+            listed = value if value.startswith("[") and value.endswith("]") else f"[{value}]"
+            fields[key] = fields.get(key, []) + frontmatter.list_of(frontmatter.read_flat(f"tags: {listed}"), "tags")
+        else:
+            fields[key] = value
+    return fields

@@ -1,0 +1,1 @@
+"""Keeping each memory where its task's current state says it belongs."""

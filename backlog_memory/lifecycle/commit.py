@@ -1,0 +1,167 @@
+"""What hooks do around a commit.
+
+The work tree and the index are each brought into step with their own tasks. That is how a move carries the staged
+blob along while unstaged edits stay unstaged.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from backlog_memory.git import Change, require_repo
+from backlog_memory.lifecycle import pending, stamps
+from backlog_memory.lifecycle.pending import Work
+from backlog_memory.lifecycle.reconcile import Action, Reconciler
+from backlog_memory.lifecycle.sync import create_missing
+from backlog_memory.memory import layout
+from backlog_memory.project import Project
+from backlog_memory.states import CLOSED
+from backlog_memory.tasks import Task
+from backlog_memory.text import short_hash
+from backlog_memory.trees import IndexTree
+
+
+class Carrier:
+    def __init__(self, project: Project, work: Work, changes: list[Change], *, dry_run: bool = False) -> None:
+        self.project = project
+        self.repo = require_repo(project.repo)
+        self.work = work
+        self.index = IndexTree(self.repo, project.location)
+        self.files = Reconciler(project, project.tree, sorted(work.task_paths), dry_run=dry_run)
+        self.staged = Reconciler(project, self.index, sorted(work.task_paths), dry_run=dry_run)
+        deleted = (layout.place_of(project.inside(change.path) or "") for change in changes if not change.new)
+        # `commit -a` stages only the vanished half of a move that `sync` or `archive` made.
+        self._half_moved = {place.key for place in deleted if place and not project.tree.exists(place.path)}
+
+    def carry(self) -> list[Action]:
+        """Returns what was done in the index."""
+        work = self.work
+        self._take_back()
+        self.files.settle(work.keys)
+        if work.removed:
+            self.files.supply(self.files.lacking(work.removed), self._earlier)
+        self._remember(create_missing(self.files, work.own))
+        actions = self.staged.settle(work.keys) + self.stage_missing()
+        self._remember([action for action in actions if action.action == "promote"])
+        work.removed |= {key for action in actions if action.action == "remove" for key in action.keys}
+        return actions
+
+    def stage_missing(self) -> list[Action]:
+        lacking = self.staged.lacking(self.work.own | self.work.removed | self._half_moved)
+        wanted = [
+            task
+            for task in lacking
+            if self.staged.planner.state(task) != "waiting" or task.key in self.work.removed | self._half_moved
+        ]
+        return self.staged.supply(wanted, self._from_work_tree)
+
+    def create_only(self) -> list[Action]:
+        """All that is safe while a runner hides unstaged edits: new files for tasks that have none anywhere."""
+        self.staged.dry_run = self.files.dry_run = True
+        self.staged.settle(self.work.keys)
+        self.files.settle(self.work.keys)
+        self.staged.dry_run = self.files.dry_run = False
+        unstaged = {key for key in self.work.own if not layout.places_of(self.index, key)}
+        self._remember(create_missing(self.files, {key for key in unstaged if not layout.find(self.project.tree, key)}))
+        # A file that has to move first would differ from what is staged, and the runner would fail the commit.
+        active = {key for key in unstaged if (place := layout.find(self.project.tree, key)) and not place.archived}
+        return self.staged.supply(self.staged.started(self.staged.lacking(active)), self._from_work_tree)
+
+    def _earlier(self, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
+        from backlog_memory.lifecycle.revive import earlier_memories
+
+        return earlier_memories(self.project, self.files.catalog, tasks)
+
+    def _from_work_tree(self, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
+        if self.project.ignores_memory():
+            return
+        for task in tasks:
+            places = layout.places_of(self.project.tree, task.key)
+            memories = (self.staged.inspect(place, self.project.tree) for place in places)
+            if memory := next((found for found in memories if found.owner == task and not found.frozen), None):
+                yield task, self.project.tree.read(memory.place.path) or ""
+            elif not places and task.key in self.work.own and self.staged.started([task]):
+                yield task, self._create(task)
+
+    def _create(self, task: Task) -> str:
+        """For a task that is started in the index but not in the work tree."""
+        from backlog_memory.lifecycle.revive import earlier_or_new
+
+        if self.staged.dry_run:
+            return ""
+        ((_, text),) = earlier_or_new(self.project, self.staged.catalog, [task])
+        self.project.tree.write(layout.new_path(self.project.tree, task.id, archived=False), text)
+        return text
+
+    def _remember(self, actions: list[Action]) -> None:
+        for action in actions:
+            text = self.project.tree.read(action.path) or ""
+            self.work.made |= {f"{key} {short_hash(text)} {action.path}" for key in action.keys}
+
+    def _take_back(self) -> None:
+        """Undo what a rejected commit made, if its task has since been changed back and nobody has written in it."""
+        for record in sorted(self.work.made):
+            key, made, path = record.split(" ", 2)
+            needed = CLOSED if layout.is_knowledge_path(path) else ("started", "unknown", *CLOSED)
+            task = self.files.catalog.find(key)
+            if task and self.files.planner.state(task) in needed:
+                continue
+            self.work.made.remove(record)
+            untouched = short_hash(self.project.tree.read(path) or "") == made
+            if untouched and self.repo.blob(f"HEAD:{self.project.display(path)}") is None:
+                self.project.tree.remove(path)
+                self.index.remove(path)
+
+
+def _work_for(project: Project, changes: list[Change]) -> Work:
+    # A merge brings other people's tasks along, and they are not ours to start a memory for.
+    work = pending.touched(project, changes, own=require_repo(project.repo).operation() is None)
+    work |= pending.load(project, "pending")
+    work |= pending.load(project, "attempt")
+    return work
+
+
+def before_commit(project: Project, changes: list[Change], *, moves: bool, stamp: bool) -> list[Action]:
+    with project.lock():
+        work = _work_for(project, changes)
+        if not work.keys:
+            return []
+        carrier = Carrier(project, work, changes)
+        if stamp and project.settings.stamp:
+            stamps.stamp_edited(project, carrier.index, changes, work.unstamped)
+        work.unstamped.clear()
+        actions = carrier.carry() if moves else []
+        carrier.index.flush()
+        # Until post-commit confirms it, this commit may yet be rejected.
+        pending.save(project, "attempt", work)
+        pending.save(project, "pending", Work())
+        return actions
+
+
+def inside_runner(project: Project, changes: list[Change]) -> None:
+    """The commit that wires our hooks: create now, and leave the moves to the next commit."""
+    with project.lock():
+        work = _work_for(project, changes)
+        if work.keys:
+            carrier = Carrier(project, work, changes)
+            carrier.create_only()
+            carrier.index.flush()
+            work.unstamped |= stamps.missed(project, changes)
+            pending.save(project, "pending", work)
+
+
+def defer(project: Project, changes: list[Change], *, own: bool, eager: bool) -> list[Action]:
+    """Record what these committed changes leave to be done, and return it."""
+    with project.lock():
+        work = pending.touched(project, changes, own=own)
+        work.unstamped = stamps.missed(project, changes) if own else set()
+        work |= pending.load(project, "pending")
+        if not work.keys:
+            return []
+        carrier = Carrier(project, work, [], dry_run=True)
+        actions = carrier.staged.settle(work.keys) + carrier.stage_missing()
+        if eager:
+            Reconciler(project, project.tree, work.task_paths).settle(work.keys)
+        work.restrict({key for action in actions for key in action.keys} | work.unstamped)
+        pending.save(project, "pending", work)
+        return actions

@@ -1,0 +1,67 @@
+"""Which task a memory belongs to. An id is not an identity, so the title and the creation date have a say."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from backlog_memory import clock, ids
+from backlog_memory.memory.header import Header
+from backlog_memory.tasks import Catalog, Task
+
+
+def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
+    """Title and date first, then id and date, then id and title. Without a date the id decides."""
+    if exact := _best(task for task in _with_id(catalog, key) if _titled(task, head) and _born(task, head)):
+        return exact
+    if not head.task_created and (by_id := _best(_with_id(catalog, key))):
+        return by_id
+    # Only a renumbered, retitled or deleted task gets this far and makes us read the whole backlog.
+    namesakes = [task for task in _with_title(catalog, head) if _born(task, head)]
+    return (
+        _only(namesakes)
+        or _only(task for task in namesakes if ids.numbers_of(task.key) == ids.numbers_of(key))
+        or _best(task for task in _with_id(catalog, key) if _born(task, head))
+        or _best(task for task in _with_id(catalog, key) if _titled(task, head))
+        or _only(task for task in _with_new_prefix(catalog, key) if _born(task, head))
+    )
+
+
+def _with_id(catalog: Catalog, key: str) -> list[Task]:
+    return [task for task in catalog.with_key(key) if task.readable]
+
+
+def _with_title(catalog: Catalog, head: Header) -> list[Task]:
+    if "[REDACTED:" in head.title:
+        return [task for task in catalog.all() if _titled(task, head)]
+    return [task for task in catalog.with_title(head.title) if head.title]
+
+
+def _with_new_prefix(catalog: Catalog, key: str) -> list[Task]:
+    """The tasks with this number, once no live task has this prefix any more. Drafts are numbered apart."""
+    prefix, live = ids.prefix_of(key), [task for task in catalog.all() if task.live and task.folder != "drafts"]
+    if prefix == "draft" or catalog.with_key(key) or any(task.key.startswith(prefix + "-") for task in live):
+        return []
+    return [task for task in live if task.readable and ids.numbers_of(task.key) == ids.numbers_of(key)]
+
+
+def _titled(task: Task, head: Header) -> bool:
+    if "[REDACTED:" not in head.title:
+        return bool(head.title) and task.title.casefold() == head.title.casefold()
+    opening, *_, closing = re.split(r"\[REDACTED:[^\]]*\]?", head.title)
+    return task.title.startswith(opening) and task.title.endswith(closing)
+
+
+def _born(task: Task, head: Header) -> bool:
+    return not head.task_created or clock.same_time(task.created, head.task_created)
+
+
+def _best(tasks: Iterable[Task]) -> Task | None:
+    return max(tasks, key=lambda task: (task.live, task.created), default=None)
+
+
+def _only(tasks: Iterable[Task]) -> Task | None:
+    """The one candidate, counting archived ones only when no live one fits. None if that leaves a choice of ids."""
+    found = list(tasks)
+    found = [task for task in found if task.live] or found
+    return found[0] if len({task.key for task in found}) == 1 else None

@@ -1,0 +1,107 @@
+"""The state table: where each memory belongs, given its task. Nothing here changes a file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from backlog_memory.memory import layout
+from backlog_memory.memory.header import Header
+from backlog_memory.memory.layout import Place
+from backlog_memory.states import State, Workflow, normalise
+from backlog_memory.tasks import Catalog, Task
+
+
+class Memory(NamedTuple):
+    place: Place
+    header: Header
+    owner: Task | None
+    frozen: bool = False  # unreadable, in conflict or holding two tasks: for a person to settle
+    damaged: bool = False  # by a union merge
+    teaches: bool = False  # may hold entries that become knowledge
+
+
+class Goal(NamedTuple):
+    """These files become one at `target`, or with None go to the trash. No files means a memory to be made."""
+
+    task: Task | None
+    sources: tuple[Memory, ...]
+    target: str | None
+
+
+def is_parked(task: Task, head: Header) -> bool:
+    """Parking lasts for as long as the task keeps the status that it had."""
+    return head.parked is not None and normalise(head.parked) == normalise(task.status or "-")
+
+
+class Planner:
+    def __init__(self, catalog: Catalog, workflow: Workflow, *, sharded: bool) -> None:
+        self.catalog = catalog
+        self.workflow = workflow
+        self.sharded = sharded
+
+    def state(self, task: Task) -> State:
+        if not task.readable or self.is_contested(task):
+            return "unknown"
+        return self.workflow.state(task.status, task.folder)
+
+    def is_contested(self, task: Task) -> bool:
+        return task.live and len(self.catalog.holders(task.key)) > 1
+
+    def home(self, task: Task, head: Header, current: Place | None = None) -> str | None:
+        """The path at which this task's memory belongs, or None for the trash."""
+        state, parked = self.state(task), is_parked(task, head)
+        id_reused = not task.live and bool(self.catalog.holders(task.key))
+        if id_reused or (state == "retired" and not parked):
+            return None
+        archived = (
+            bool(current and current.archived) if state == "unknown" else parked or state not in ("waiting", "started")
+        )
+        if current and (current.key, current.archived, current.aside) == (task.key, archived, False):
+            return current.path
+        return layout.path_for(task.id, archived=archived, sharded=self.sharded)
+
+    def goals(self, memories: list[Memory]) -> list[Goal]:
+        groups: dict[str, list[Memory]] = {}
+        goals = []
+        for memory in memories:
+            if memory.owner is None:
+                goals += [Goal(None, (memory,), None)] * self._is_displaced(memory)
+            elif not memory.frozen and not (self.is_contested(memory.owner) and memory.place.key == memory.owner.key):
+                groups.setdefault(memory.owner.path, []).append(memory)
+        goals += map(self._goal, groups.values())
+        planned = {source.place.path for goal in goals for source in goal.sources}
+        return _without_collisions(
+            goals, (memory.place.path for memory in memories if memory.place.path not in planned)
+        )
+
+    def _is_displaced(self, orphan: Memory) -> bool:
+        """Its task is gone and a new one has the id. An unreadable task might still be the old one."""
+        key = orphan.place.key
+        certain = all(task.readable for task in self.catalog.with_key(key)) and len(self.catalog.holders(key)) == 1
+        return certain and not orphan.frozen and not orphan.place.aside
+
+    def _goal(self, group: list[Memory]) -> Goal:
+        task = group[0].owner
+        assert task
+        group.sort(key=lambda memory: self.home(task, memory.header, memory.place) != memory.place.path)
+        # With one copy parked and one not, someone has gone on working.
+        head = next((memory.header for memory in group if memory.header.parked is None), group[0].header)
+        target = self.home(task, head, group[0].place)
+        if target is None and not all(holder.readable for holder in self.catalog.holders(task.key)):
+            target = group[0].place.path
+        return Goal(task, tuple(group), target)
+
+
+def _without_collisions(goals: list[Goal], staying: Iterable[str]) -> list[Goal]:
+    """No move lands on another task's file. Of two archived tasks with one id, the later one has reused it."""
+    blocked, claimed, settled = set(staying), set(), []
+    for goal in sorted(goals, key=lambda goal: goal.task.created if goal.task else "", reverse=True):
+        if goal.task and goal.target in claimed and not goal.task.live:
+            goal = goal._replace(target=None)
+        elif goal.task and goal.target and (goal.target in blocked or goal.target in claimed):
+            goal = goal._replace(target=layout.aside(goal.target, goal.task.title + goal.task.created))
+        if goal.target:
+            claimed.add(goal.target)
+        settled.append(goal)
+    return settled

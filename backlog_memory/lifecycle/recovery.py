@@ -1,0 +1,108 @@
+"""Notes that were wiped before any commit held them, and pruning the local copies once git has them."""
+
+from __future__ import annotations
+
+import time
+from functools import cached_property
+
+from backlog_memory import clock, ids
+from backlog_memory.git import RAW_DIFF, literal, parse_changes
+from backlog_memory.history import PLAIN_LOG
+from backlog_memory.lifecycle.ownership import owner_of
+from backlog_memory.memory import edit, header, journal, layout, trash
+from backlog_memory.memory.entries import entries_of
+from backlog_memory.memory.journal import Row
+from backlog_memory.project import Project
+from backlog_memory.tasks import Catalog, Task
+from backlog_memory.text import one_line
+
+
+def _flat(text: str) -> str:
+    """For finding an entry in a text, though it was struck through or rewrapped since."""
+    return f" {one_line(text.replace('~~', ''))} "
+
+
+class _Committed:
+    """Every version of every memory that git holds."""
+
+    def __init__(self, project: Project, *, count_reflog: bool) -> None:
+        self.project = project
+        self.revisions = ["--all", "--reflog"] if count_reflog else ["--branches", "--tags", "--remotes"]
+
+    @cached_property
+    def _blobs(self) -> dict[str, dict[str, None]]:
+        found: dict[str, dict[str, None]] = {}
+        if repo := self.project.repo:
+            log = ("log", *PLAIN_LOG, *RAW_DIFF, "--format=", "--root", "--diff-merges=separate", "--full-history")
+            fields = repo.fields(*log, *self.revisions, "--", literal(self.project.display("memory/")), check=False)
+            for change in parse_changes(fields):
+                if change.new and (place := layout.place_of(self.project.inside(change.path) or "")):
+                    found.setdefault(place.key, {})[change.new] = None
+        return found
+
+    def holds(self, block: str, *keys: str) -> bool:
+        repo = self.project.repo
+        blobs = (blob for key in {*keys} for blob in self._blobs.get(key, ()))
+        return repo is not None and any(_flat(block) in _flat(repo.text(blob)) for blob in blobs)
+
+
+def _rows_by_task(project: Project, catalog: Catalog) -> dict[str, list[Row]]:
+    """This worktree's rows, and those of worktrees that are gone, under the id that their task has now."""
+    here, found = journal.worktree_name(project), dict[str, list[Row]]()
+    for row in journal.rows(project):
+        is_gone = row.worktree and project.repo and not (project.repo.common_dir / "worktrees" / row.worktree).exists()
+        if row.worktree == here or is_gone:
+            key = ids.key_of(row.task_id)
+            owner = owner_of(row.header, key, catalog)
+            if owner == catalog.find(owner.key if owner else key):  # or else the id has been reused
+                found.setdefault(owner.key if owner else key, []).append(row)
+    return found
+
+
+def _missing(rows: list[Row], key: str, text: str, committed: _Committed) -> list[Row]:
+    present = _flat(text)
+    absent = {row.block: row for row in rows if _flat(row.block) not in present}
+    return [row for row in absent.values() if not committed.holds(row.block, key, ids.key_of(row.task_id))]
+
+
+def lost_entries(project: Project, catalog: Catalog, key: str, text: str) -> list[Row]:
+    return _missing(_rows_by_task(project, catalog).get(key, []), key, text, _Committed(project, count_reflog=True))
+
+
+def all_lost(project: Project, catalog: Catalog) -> dict[str, int]:
+    """How many entries `restore` would bring back for each task. What is in the trash was removed on purpose."""
+    committed, trashed = _Committed(project, count_reflog=True), trash.items(project)
+    counts = {}
+    for key, rows in _rows_by_task(project, catalog).items():
+        keys = {key, *(ids.key_of(row.task_id) for row in rows)}
+        texts = [
+            project.tree.read_or_empty(place.path) for known in keys for place in layout.places_of(project.tree, known)
+        ]
+        texts = texts or [item.read() for item in trashed if ids.key_of(item.task_id) in keys]
+        counts[key] = len(_missing(rows, key, "\n".join(texts), committed))
+    return {key: count for key, count in counts.items() if count}
+
+
+def with_entries(project: Project, text: str | None, lost: list[Row], task_id: str, task: Task | None) -> str:
+    if text is None:
+        from backlog_memory.memory import templates
+
+        text = templates.render(project, task_id, task)
+    if not lost:
+        return text
+    text = edit.add_blocks(text, ((row.section, row.block) for row in lost))
+    return header.stamped(text, clock.iso()) if project.settings.stamp else text
+
+
+def prune(project: Project) -> None:
+    """Drop old journal rows and trash, but only text that a commit on some branch or tag holds."""
+    cutoff = time.time() - project.settings.retention_days * clock.DAY
+    committed = _Committed(project, count_reflog=False)
+    journal.rewrite(
+        project, lambda row: None if row.time < cutoff and committed.holds(row.block, ids.key_of(row.task_id)) else row
+    )
+    for item in trash.items(project):
+        if item.time < cutoff and all(
+            committed.holds(entry.raw, ids.key_of(item.task_id)) for entry in entries_of(item.read())
+        ):
+            item.path.unlink()

@@ -1,0 +1,58 @@
+"""A fresh `Last Updated` for memories that were edited by hand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from backlog_memory import clock
+from backlog_memory.errors import RefusedError
+from backlog_memory.git import Change, require_repo
+from backlog_memory.memory import conflicts, header, layout
+from backlog_memory.memory.layout import Place
+from backlog_memory.project import Project
+from backlog_memory.trees import IndexTree
+
+
+def _edited(project: Project, changes: list[Change]) -> Iterator[tuple[Place, str, str]]:
+    """Each memory whose notes differ from its earlier version, at whichever path that was. New files keep their stamp."""
+    repo = require_repo(project.repo)
+    placed = [(place, change) for change in changes if (place := layout.place_of(project.inside(change.path) or ""))]
+    earlier = {place.key: change.old for place, change in placed if change.old}
+    for place, change in placed:
+        if change.new and earlier.get(place.key) not in (None, change.new):
+            old, new = repo.text(change.old or earlier[place.key]), repo.text(change.new)
+            if _notes(old) != _notes(new) and not conflicts.find(new):
+                yield place, old, new
+
+
+def _notes(text: str) -> list[str]:
+    return text[len(header.header_of(text)) :].split()
+
+
+def missed(project: Project, changes: list[Change]) -> set[str]:
+    if not project.settings.stamp:
+        return set()
+    return {
+        place.key
+        for place, old, new in _edited(project, changes)
+        if header.read(old).updated == header.read(new).updated != "" and not _is_fresh(new)
+    }
+
+
+def _is_fresh(text: str) -> bool:
+    return header.read(text).updated[:16] == clock.iso()[:16]
+
+
+def stamp_edited(project: Project, index: IndexTree, changes: list[Change], overdue: set[str]) -> None:
+    """The blob and the file are stamped apart, so that unstaged edits stay unstaged."""
+    merging = require_repo(project.repo).operation() is not None  # a merge keeps the later of its two stamps
+    edited = set() if merging else {place.key for place, _, _ in _edited(project, changes)}
+    now = clock.iso()
+    for key in sorted(edited | overdue):
+        for tree in (index, project.tree):
+            for place in layout.places_of(tree, key):
+                with suppress(RefusedError):
+                    text = tree.read(place.path) or ""
+                    if (stamped := header.stamped(text, now)) != text:
+                        tree.write(place.path, stamped)

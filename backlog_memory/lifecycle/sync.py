@@ -1,0 +1,22 @@
+"""Bringing the work tree into step on request."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from backlog_memory.lifecycle.reconcile import Action, Reconciler
+from backlog_memory.tasks import Task
+
+
+def bring_into_step(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
+    """None means every task. The caller holds the project's lock, unless this is a dry run."""
+    return work.settle(keys) + create_missing(work, keys)
+
+
+def create_missing(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
+    def supplier(tasks: list[Task]) -> list[tuple[Task, str]]:
+        from backlog_memory.lifecycle.revive import earlier_or_new
+
+        return [(task, "") for task in tasks] if work.dry_run else earlier_or_new(work.project, work.catalog, tasks)
+
+    return work.supply(work.started(work.lacking(keys)), supplier)

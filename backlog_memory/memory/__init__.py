@@ -1,0 +1,1 @@
+"""The memory document, and the store that keeps one for each task."""

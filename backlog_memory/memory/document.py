@@ -1,0 +1,137 @@
+"""A memory as header, sections and blocks. Parsing takes any text, and rendering gives its bytes back."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from backlog_memory.lazy import regex
+from backlog_memory.memory import header
+from backlog_memory.text import one_line, split_lines
+
+BULLET = regex(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|(?=\r?$))")
+DATED = regex(r"[-*+] (?:~~)?(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?)(?: - |: | )")
+
+_SECTION = regex(r"##[ \t]+\S")
+_HEADING = regex(r"#{1,3}[ \t]")
+_FENCE = regex(r"(`{3,})[^`]*$|(~{3,})")
+_RULE = regex(r"(?:-{3,}|\*{3,}|_{3,})\s*$")
+
+
+class Block(NamedTuple):
+    """A bullet with its continuation lines, a `###` block, a paragraph or a comment."""
+
+    gap: str  # the blank lines before it
+    text: str
+
+
+class Section(NamedTuple):
+    gap: str
+    heading: str  # empty for whatever stands between the header and the first heading
+    blocks: tuple[Block, ...]
+
+    @property
+    def name(self) -> str:
+        return one_line(self.heading[2:]).removesuffix(" ##")
+
+
+class Document(NamedTuple):
+    header: str
+    sections: tuple[Section, ...]
+    tail: str
+
+    def render(self) -> str:
+        parts = [self.header]
+        for section in self.sections:
+            parts += [section.gap, section.heading, *(block.gap + block.text for block in section.blocks)]
+        return "".join([*parts, self.tail])
+
+
+@lru_cache(maxsize=8)  # keyed by the text itself, so it cannot go stale
+def parse(text: str) -> Document:
+    head = header.header_of(text)
+    reader = _Reader(split_lines(text[len(head) :]))
+    sections: list[tuple[str, str, list[Block]]] = [("", "", [])]
+    while True:
+        gap, block = reader.next_block()
+        if not block:
+            return Document(head, tuple(Section(gap, name, tuple(blocks)) for gap, name, blocks in sections), gap)
+        if _SECTION.match(block):
+            sections.append((gap, block, []))
+        else:
+            sections[-1][2].append(Block(gap, block))
+
+
+def fence_ends(lines: list[str]) -> dict[int, int]:
+    """For each line that opens a fence at the margin, the line that closes it. An unclosed fence is plain text."""
+    fences = [
+        (at, match[1] or match[2]) for at, line in enumerate(lines) if line[0] in "`~" and (match := _FENCE.match(line))
+    ]
+    ends: dict[int, int] = {}
+    unclosed: dict[str, int] = {}  # the shortest fence of each kind for which the search has failed already
+    resume = 0
+    for index, (at, fence) in enumerate(fences):
+        if at < resume or len(fence) >= unclosed.get(fence[0], len(fence) + 1):
+            continue
+        later = (fences[other] for other in range(index + 1, len(fences)))
+        end = next((line for line, mark in later if mark.startswith(fence) and lines[line].strip() == mark), None)
+        if end is None:
+            unclosed[fence[0]] = len(fence)
+        else:
+            ends[at], resume = end, end + 1
+    return ends
+
+
+class _Reader:
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.at = 0
+        self.fences = fence_ends(lines)
+        self.no_comment_before = 0
+
+    def next_block(self) -> tuple[str, str]:
+        gap_start, start = self.at, self._skip_blanks(self.at)
+        self.at = self._end_of_block(start) if start < len(self.lines) else start
+        return "".join(self.lines[gap_start:start]), "".join(self.lines[start : self.at])
+
+    def _skip_blanks(self, at: int) -> int:
+        while at < len(self.lines) and not self.lines[at].strip():
+            at += 1
+        return at
+
+    def _end_of_block(self, start: int) -> int:
+        first = self.lines[start]
+        if _SECTION.match(first) or _RULE.match(first):
+            return start + 1
+        if first.startswith("<!--") and (end := self._end_of_comment(start)):
+            return end
+        end, has_result = self.fences.get(start, start) + 1, False
+        while (following := self._skip_blanks(end)) < len(self.lines):
+            line = self.lines[following]
+            if not _continues(first, line, after_blank=following > end, has_result=has_result):
+                break
+            has_result = has_result or line.startswith("**Result")
+            end = self.fences.get(following, following) + 1
+        return end
+
+    def _end_of_comment(self, start: int) -> int | None:
+        """A comment that someone forgot to close must not swallow the notes after it."""
+        for at in range(start, len(self.lines) if start >= self.no_comment_before else start):
+            if _SECTION.match(self.lines[at]) or DATED.match(self.lines[at]):
+                break
+            if "-->" in self.lines[at]:
+                return at + 1
+            self.no_comment_before = at + 1
+        return None
+
+
+def _continues(first: str, line: str, *, after_blank: bool, has_result: bool) -> bool:
+    if line[0] in " \t":
+        return True
+    if _HEADING.match(line) or DATED.match(line):
+        return False
+    if first.startswith("###"):
+        return not (has_result and after_blank and (BULLET.match(line) or line.startswith("<!--")))
+    if after_blank or BULLET.match(line) or line.startswith("<!--"):
+        return False
+    return not (BULLET.match(first) and _RULE.match(line))

@@ -1,0 +1,119 @@
+"""Changes to a memory's text that leave every other byte alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from backlog_memory.errors import RefusedError, UsageError
+from backlog_memory.memory.document import BULLET, DATED, Block, Document, Section, parse
+from backlog_memory.memory.entries import REJECTED, SUCCESS
+from backlog_memory.text import BOM, byte_size, newline_of, one_line, readable, split_lines
+
+MAX_ENTRY_BYTES = 256 * 1024
+
+_RESULTS = {"success": SUCCESS, "rejected": REJECTED}
+# flowspec's current form has its own names for two of our sections.
+_SAME_SECTION = {"open questions": "blocked/open questions", "context": "critical context (never delete)",
+                 "critical context": "critical context (never delete)"}  # fmt: skip
+
+
+def note_block(text: str, time: str) -> str:
+    return check_entry_size(f"- {time} - {_indented(text)}\n")
+
+
+def approach_block(text: str, result: str, reason: str | None) -> str:
+    if result not in _RESULTS:
+        raise UsageError("The result must be `success` or `rejected`.")
+    why = f"**Reason**: {_indented(reason)}\n" if reason and reason.strip() else ""
+    return check_entry_size(f"### Approach: {_indented(text)}\n**Result**: {_RESULTS[result]}\n{why}")
+
+
+def _indented(text: str) -> str:
+    """Indenting is what keeps headings, rules, fences and conflict markers inside their entry."""
+    lines = readable(text).lstrip(BOM).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").strip().split("\n")
+    if not lines[0]:
+        raise UsageError("The note is empty. Give some text, or `-` to read it from standard input.")
+    return "\n".join([lines[0].rstrip(), *(f"  {line}".rstrip() for line in lines[1:])])
+
+
+def check_entry_size(block: str) -> str:
+    if byte_size(block) > MAX_ENTRY_BYTES:
+        raise RefusedError("The entry is over the limit of 256 KB. Put the bulk in a file and cite its path.")
+    return block
+
+
+def section_name(text: str) -> str:
+    name = one_line(readable(text)).lstrip("# ")
+    if not name:
+        raise UsageError("The section's name is empty. Give one such as Notes.")
+    return name
+
+
+def gap_between(previous: str, following: str, newline: str) -> str:
+    """Bullets follow each other directly; anything else needs a blank line to stay a block of its own."""
+    return "" if BULLET.match(previous) and BULLET.match(following) else newline
+
+
+def add_blocks(text: str, blocks: Iterable[tuple[str, str]]) -> str:
+    """Put each block at the end of the section named with it, which is added if it is missing."""
+    newline = newline_of(text)
+    document = parse(text if text.endswith("\n") or text in ("", BOM) else text + newline)
+    by_section: dict[str, list[str]] = {}
+    for name, block in blocks:
+        by_section.setdefault(name or "Notes", []).append(
+            block.replace("\r\n", "\n").rstrip("\n").replace("\n", newline) + newline
+        )
+    for name, new in by_section.items():
+        sections, at = list(document.sections), _find_section(document, name)
+        if at is None:
+            at, gap = len(sections), document.tail or newline * bool(document.render().strip(BOM))
+            sections.append(Section(gap, f"## {name}{newline}", ()))
+            document = document._replace(tail="")
+        sections[at] = sections[at]._replace(blocks=_extended(sections[at].blocks, new, newline))
+        document = document._replace(sections=tuple(sections))
+    return document.render()
+
+
+def _extended(old: tuple[Block, ...], new: list[str], newline: str) -> tuple[Block, ...]:
+    """Only a dated bullet or a heading ends a `###` block, so anything else goes in front of the first of those."""
+    split = next((at for at, block in enumerate(old) if block.text.startswith("###")), len(old))
+    front, back = list(old[:split]), list(old[split:])
+    for text in new:
+        target = back if text.startswith("###") or (back and DATED.match(text)) else front
+        target.append(Block(gap_between(target[-1].text if target else "", text, newline), text))
+    return (*front, *back)
+
+
+def _find_section(document: Document, name: str) -> int | None:
+    names = [section.name.casefold() for section in document.sections]
+    wanted = name.casefold()
+    spellings = (wanted, _SAME_SECTION.get(wanted), wanted.replace("-", " ").replace("_", " "))
+    return next((names.index(spelling) for spelling in spellings if spelling in names), None)
+
+
+def replace_block(text: str, old: str, new: str | None) -> str:
+    """Replace the first block that is exactly `old`, or with None remove it."""
+    document = parse(text)
+    for at, section in enumerate(document.sections):
+        for place, block in enumerate(section.blocks):
+            if block.text == old:
+                rest = list(section.blocks[place + 1 :])
+                if new is None and rest:
+                    rest[0] = rest[0]._replace(gap=rest[0].gap or block.gap)
+                blocks = (*section.blocks[:place], *([block._replace(text=new)] if new else []), *rest)
+                sections = (*document.sections[:at], section._replace(blocks=blocks), *document.sections[at + 1 :])
+                return document._replace(sections=sections).render()
+    return text
+
+
+def struck(block: str) -> str:
+    """Strike-through does not span lines in markdown, so each line gets its own."""
+    lines: list[str] = []
+    for line in split_lines(block):
+        content = line.strip()
+        marker = BULLET.match(content)
+        start = line.index(content) + (marker.end() if marker else len(content) - len(content.lstrip("# ")))
+        end = len(line.rstrip())
+        is_fence = content.startswith(("```", "~~~")) and lines
+        lines.append(line if start >= end or is_fence else f"{line[:start]}~~{line[start:end]}~~{line[end:]}")
+    return "".join(lines)

@@ -1,0 +1,75 @@
+"""Where memory files are: active or archived, flat or in folders of a hundred ids."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from backlog_memory import ids
+from backlog_memory.lazy import regex
+from backlog_memory.text import short_hash
+from backlog_memory.trees import Tree
+
+ACTIVE, ARCHIVE, KNOWLEDGE, TEMPLATES = "memory", "memory/archive", "memory/knowledge", "memory/templates"
+SHARDED = "memory/.sharded"
+CONTEXT = "memory/.context.md"
+
+_PATH = regex(rf"memory/(archive/)?(?:[0-9]{{2,}}/)?({ids.ID})(~[0-9a-f]{{8}})?\.(?:md|MD)")
+
+
+class Place(NamedTuple):
+    path: str
+    id: str
+    key: str
+    archived: bool
+    aside: bool  # kept under a second name while another task's memory has the plain one
+
+
+def place_of(path: str) -> Place | None:
+    match = _PATH.fullmatch(path)
+    return Place(path, match[2].lower(), ids.key_of(match[2]), bool(match[1]), bool(match[3])) if match else None
+
+
+def is_knowledge_path(path: str) -> bool:
+    return path.startswith(KNOWLEDGE + "/") and path.lower().endswith(".md")
+
+
+def path_for(task_id: str, *, archived: bool, sharded: bool) -> str:
+    shard = f"{ids.numbers_of(task_id)[0] // 100:02}/" if sharded else ""
+    return f"{ARCHIVE if archived else ACTIVE}/{shard}{task_id}.md"
+
+
+def usual_paths(key: str) -> list[str]:
+    return [
+        path_for(key, archived=archived, sharded=sharded) for archived in (False, True) for sharded in (False, True)
+    ]
+
+
+def new_path(tree: Tree, task_id: str, *, archived: bool) -> str:
+    return path_for(task_id, archived=archived, sharded=tree.exists(SHARDED))
+
+
+def aside(path: str, distinction: str) -> str:
+    return f"{path[:-3].partition('~')[0]}~{short_hash(distinction)}.md"
+
+
+def folders(tree: Tree, base: str) -> list[str]:
+    return [base, *(f"{base}/{name}" for name in tree.names(base) if name.isdigit())]
+
+
+def all_places(tree: Tree, bases: tuple[str, ...] = (ACTIVE, ARCHIVE)) -> list[Place]:
+    paths = (f"{folder}/{name}" for base in bases for folder in folders(tree, base) for name in tree.names(folder))
+    return sorted(filter(None, map(place_of, paths)), key=lambda place: (ids.order(place.key), place.path))
+
+
+def places_of(tree: Tree, key: str) -> list[Place]:
+    """Every file with this id, however it is spelled. The plain active one comes first."""
+    homes = [path.rpartition("/")[0] for path in usual_paths(key)]
+    paths = (f"{folder}/{name}" for folder in homes for name in ids.numbered(tree.names(folder), key))
+    found = [place for place in map(place_of, paths) if place and place.key == key]
+    return sorted(found, key=lambda place: (place.aside, place.archived, place.path))
+
+
+def find(tree: Tree, key: str) -> Place | None:
+    """The file to read or write for an id. Trying its usual names first saves listing a large folder."""
+    path = next(filter(tree.exists, usual_paths(key)), None)
+    return place_of(path) if path else next(iter(places_of(tree, key)), None)

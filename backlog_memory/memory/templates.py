@@ -1,0 +1,101 @@
+"""New memories, from the built-in templates or the project's own."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from backlog_memory import clock
+from backlog_memory.errors import NotFoundError
+from backlog_memory.files import data_path, list_folder, read_text
+from backlog_memory.gate.policy import Gate
+from backlog_memory.lazy import regex
+from backlog_memory.memory import layout
+from backlog_memory.memory.entries import Entry, entries_of
+from backlog_memory.project import Project
+from backlog_memory.tasks import Task
+from backlog_memory.text import BOM, one_line, shorten
+from backlog_memory.trees import WorkTree
+
+DESCRIPTION_CHARS = 600
+
+# The last three are flowspec's names, for projects that bring its templates along.
+_SLOT = regex(
+    r"\{(task_id|title|task_created|description|created_timestamp|updated_timestamp|task_title|created_date|updated_date)\}"
+)
+_OPENS_A_BLOCK = regex(r"(?:[-*+#>|<=`~_]+(?:\s+|$)|[#>|<=`~]+|\d+[.)]\s+)+")
+
+
+class Template(NamedTuple):
+    name: str
+    source: str
+    text: str
+
+
+def available(project: Project) -> dict[str, Template]:
+    built_in = data_path("templates")
+    found = {
+        Path(name).stem: Template(Path(name).stem, "built-in", read_text(built_in / name))
+        for name in sorted(list_folder(built_in))
+    }
+    beside = WorkTree(project.root, boundary=project.top)
+    for tree, folder, suffix in ((beside, "templates/memory", "-template.md"), (project.tree, layout.TEMPLATES, ".md")):
+        for name in sorted(tree.names(folder)):
+            if name.lower().endswith(suffix):
+                short, path = name[: -len(suffix)].lower(), f"{folder}/{name}"
+                found[short] = Template(
+                    short, (tree.base / path).relative_to(project.top).as_posix(), tree.read(path) or ""
+                )
+    return found
+
+
+def render(project: Project, task_id: str, task: Task | None, name: str | None = None) -> str:
+    by_label = project.settings.label_templates
+    labels = task.labels if task else []
+    name = name or next((by_label[label] for label in by_label if label in labels), project.settings.template)
+    templates = available(project)
+    if name.lower() not in templates:
+        raise NotFoundError(f"There is no template {name!r}. Choose one of: {', '.join(sorted(templates))}.")
+    gate, now = Gate(project), clock.iso()
+    title = gate.outgoing(task.title) if task else ""
+    slots = {"task_id": task_id, "title": title, "task_title": title, "task_created": task.created if task else ""}
+    slots["description"] = _summary(gate, task.description) if task else ""
+    return gate.mask(_fill(templates[name.lower()].text.removeprefix(BOM).replace("\r\n", "\n"), slots, now))
+
+
+def _fill(template: str, slots: dict[str, str], now: str) -> str:
+    if not slots["description"]:
+        template = template.replace("\n\n{description}\n", "\n")
+    filled = _SLOT.sub(lambda slot: slots.get(slot[1], now), template)
+    return "".join(line.rstrip() + "\n" for line in filled.rstrip().split("\n"))
+
+
+def _summary(gate: Gate, description: str) -> str:
+    """One paragraph. Masking comes before shortening, which could cut a secret into an unrecognisable half."""
+    return shorten(_as_paragraph(gate.outgoing(description)), DESCRIPTION_CHARS)
+
+
+def _as_paragraph(text: str) -> str:
+    line = one_line(text)
+    opening = _OPENS_A_BLOCK.match(line[:100])
+    return line[opening.end() :] if opening else line
+
+
+class Boilerplate:
+    """Tells what a template or the task's description put into a memory from what someone noted."""
+
+    def __init__(self, project: Project) -> None:
+        own = [template for template in available(project).values() if template.source != "built-in"]
+        self._stock = {entry.text for template in own for entry in entries_of(template.text)}
+
+    def is_stock(self, entry: Entry) -> bool:
+        return entry.text in self._stock
+
+    def notes(self, entries: list[Entry], task: Task | None) -> list[Entry]:
+        description = _as_paragraph(task.description) if task else ""
+
+        def is_description(entry: Entry) -> bool:
+            copied = entry.text.partition("[REDACTED:")[0].removesuffix("…")
+            return bool(description) and not entry.time and description.startswith(copied)
+
+        return [entry for entry in entries if not self.is_stock(entry) and not is_description(entry)]

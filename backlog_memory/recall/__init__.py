@@ -1,0 +1,1 @@
+"""Getting memory back: the search index, related tasks, and the context that agents are given."""

@@ -1,0 +1,122 @@
+"""The memory context: the JSON that builders read. `memory-context.schema.json` describes it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
+
+from backlog_memory import clock
+from backlog_memory.errors import UsageError
+from backlog_memory.gate.policy import Gate
+from backlog_memory.knowledge.entries import Knowledge
+from backlog_memory.recall.gather import GROUPS, Material, masked, statement
+from backlog_memory.recall.search import as_rows
+from backlog_memory.text import byte_size
+
+MAX_BYTES = 50_000
+
+_LISTS = (*dict.fromkeys(GROUPS.values()), "taskMemory", "relatedTasks")
+
+
+class _Item(NamedTuple):
+    group: str
+    reference: str
+    value: Any
+
+    @property
+    def size(self) -> int:
+        """In its list and in `memoryReferences`, with a separator in each."""
+        return byte_size(as_text([self.value, self.reference]))
+
+
+def as_text(context: object) -> str:
+    return json.dumps(context, ensure_ascii=False)
+
+
+def compile_context(material: Material, gate: Gate, budget: int = MAX_BYTES) -> dict[str, Any]:
+    budget = min(budget, MAX_BYTES)
+    totals = {group: len(entries) for group, entries in material.knowledge.items()}
+    totals |= {"taskMemory": sum(len(task.notes) for task in material.tasks), "relatedTasks": len(material.related)}
+    room = budget - _assemble(material, [], totals)["sizeBytes"] - len(str(budget))
+    if room < 0:
+        raise UsageError(
+            f"A budget of {budget} bytes cannot hold even an empty context. Give at least {budget - room}."
+        )
+    kept = _fit(_task_items(material), min(room, budget // 3))
+    kept += _fit(_other_items(material, gate), room - sum(item.size for item in kept))
+    return _assemble(material, kept, totals)
+
+
+def _fit(items: Iterator[_Item], room: int) -> list[_Item]:
+    """Everything up to the first item that does not fit. One that could never fit does not hold up the rest."""
+    kept, left = [], room
+    for item in items:
+        if item.size <= left:
+            kept.append(item)
+            left -= item.size
+        elif item.size <= room:
+            break
+    return kept
+
+
+def _task_items(material: Material) -> Iterator[_Item]:
+    per_task = [[(task, note) for note in task.notes] for task in material.tasks]
+    leading = per_task.pop(0) if material.first_leads else []
+    for task, note in chain(leading, filter(None, chain.from_iterable(zip_longest(*per_task)))):
+        value = {"task_id": task.task_id, "ref": note.ref, "section": note.section, "text": note.text}
+        remarks = {
+            "stale": any(remark.stale for remark in note.remarks),
+            "remarks": [remark.text for remark in note.remarks],
+        }
+        yield _Item("taskMemory", note.ref, value | (remarks if note.remarks else {}))
+
+
+def _other_items(material: Material, gate: Gate) -> Iterator[_Item]:
+    for group, entries in material.knowledge.items():
+        for entry in (masked(gate, entry) for entry in entries):
+            yield _Item(group, entry.id, _shape(group, entry))
+    yield from (_Item("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
+
+
+def _assemble(material: Material, items: list[_Item], totals: dict[str, int]) -> dict[str, Any]:
+    context: dict[str, Any] = {group: [item.value for item in items if item.group == group] for group in _LISTS}
+    context["memoryReferences"] = list(dict.fromkeys(item.reference for item in items))
+    context["omitted"] = {group: cut for group in _LISTS if (cut := totals[group] - len(context[group]))}
+    if conflicted := [task.task_id for task in material.tasks if task.in_conflict]:
+        context["inConflict"] = conflicted
+    context |= {"compiledAt": clock.iso(), "sizeBytes": 0}
+    while context["sizeBytes"] != (size := byte_size(as_text(context))):  # the figure counts its own digits
+        context["sizeBytes"] = size
+    return context
+
+
+def _shape(group: str, entry: Knowledge) -> Any:
+    moment = clock.parse(entry.text("date"))
+    timestamp = "" if moment is None else clock.iso(moment)
+    description = entry.description or entry.title
+    if group == "governanceRules":
+        return {"id": entry.id, "rule": entry.title, "description": description, "enforcement": entry.enforcement}
+    if group == "architectureLessons":
+        lists = {key: entry.items(key) for key in ("benefits", "tradeoffs", "applicability")}
+        origin = {"timestamp": timestamp, "source": entry.text("source") or entry.id}
+        return (
+            {"id": entry.id, "pattern": entry.title, "description": description, "rationale": entry.text("rationale")}
+            | lists
+            | origin
+        )
+    if group == "reasoningPatterns":
+        texts = {key: entry.text(key) for key in ("context", "approach")}
+        known = {key: entry.fields[key.lower()] for key in ("successRate", "usageCount") if key.lower() in entry.fields}
+        lists = {key: entry.items(key) for key in ("examples", "tags")}
+        return {"id": entry.id, "name": entry.title, "description": description} | texts | lists | known
+    if group == "historicalIssues":
+        what = {"id": entry.id, "type": entry.text("type") or "issue", "title": entry.title, "description": description}
+        return what | {
+            "resolution": entry.text("resolution"),
+            "timestamp": timestamp,
+            "scope": entry.text("scope") or "project",
+            "tags": entry.items("tags"),
+        }
+    return statement(entry)

@@ -1,0 +1,51 @@
+"""Which task someone means when they name none."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from backlog_memory import ids
+from backlog_memory.errors import UsageError
+from backlog_memory.project import Project
+from backlog_memory.tasks import Catalog, Task
+
+if TYPE_CHECKING:
+    from backlog_memory.recall.index import Database
+
+
+def started_in(project: Project, catalog: Catalog, db: Database) -> list[Task]:
+    statuses = [status for (status,) in db.execute("SELECT DISTINCT status FROM docs WHERE folder = 'tasks'")]
+    with_status = "SELECT name FROM docs WHERE folder = 'tasks' AND status = ? AND kind = 'task'"
+    started = (status for status in statuses if project.workflow.state(status) == "started")
+    paths = [f"tasks/{name}" for status in started for (name,) in db.execute(with_status, (status,))]
+    return sorted(filter(None, map(catalog.load, paths)), key=lambda task: ids.order(task.key))
+
+
+def started_tasks(project: Project, catalog: Catalog) -> list[Task]:
+    from backlog_memory.recall import index
+
+    return index.consult(project, lambda db: started_in(project, catalog, db))
+
+
+def branch_task(project: Project, catalog: Catalog, started: Callable[[], list[Task]]) -> Task | None:
+    """`feature/task-7-limits` names a task. `7-limits` does only if task 7 is started, since it may be an issue's number."""
+    branch = project.repo.branch() if project.repo else ""
+    if named := next(filter(None, map(catalog.find, ids.mentioned(branch, project.prefix))), None):
+        return named
+    number = re.search(rf"(?:^|/)({ids.NUMBER})(?:[-_]|$)", branch)
+    key = ids.key_of(f"{project.prefix}-{number[1]}") if number else None
+    return next((task for task in started() if task.key == key), None) if key else None
+
+
+def current_id(project: Project) -> str:
+    catalog = Catalog(project.tree)
+    if task := branch_task(project, catalog, lambda: started_tasks(project, catalog)):
+        return task.id
+    started = started_tasks(project, catalog)
+    if len(started) == 1:
+        return started[0].id
+    names = ", ".join(task.id for task in started[:8])
+    which = f"Several tasks are started ({names})" if started else "No task is started"
+    raise UsageError(f"{which}, and the branch names none. Give the task's id.")

@@ -1,0 +1,125 @@
+"""The earlier tasks most worth reading before this one."""
+
+from __future__ import annotations
+
+import math
+import sqlite3
+from collections.abc import Iterator
+
+from backlog_memory import clock, ids
+from backlog_memory.memory import layout
+from backlog_memory.memory.entries import entries_of
+from backlog_memory.project import Project
+from backlog_memory.recall import documents, index, wording
+from backlog_memory.recall.search import RANK, Hit, hit_for
+from backlog_memory.states import CLOSED
+from backlog_memory.tasks import Task, parse_task
+
+Scores = dict[str, float]  # by task key, from 0 to 1
+
+# A link is the authors' own word, so it outweighs everything that we infer.
+_WEIGHTS = {
+    "links": 4.0,
+    "backlinks": 1.0,
+    "words": 1.0,
+    "pairs": 0.5,
+    "title": 0.25,
+    "files": 0.75,
+    "labels": 0.2,
+    "time": 0.3,
+    "opener": 0.3,
+}
+_BY_TIME_ALONE = ("time", "opener")
+_CANDIDATES = 300
+_SITTING_GAP_SECONDS = 1800
+
+
+def related(project: Project, task: Task, limit: int = 5) -> list[Hit]:
+    return index.consult(project, lambda db: rank(project, db, task, limit))
+
+
+def rank(project: Project, db: sqlite3.Connection, task: Task, limit: int, *, by_time_alone: bool = True) -> list[Hit]:
+    task = parse_task(task.path, project.tree.read_or_empty(task.path)) or task  # with its whole body
+    place = layout.find(project.tree, task.key)
+    notes = "\n".join(entry.text for entry in entries_of(project.tree.read_or_empty(place.path))) if place else ""
+    links = dict.fromkeys(ids.mentioned(notes, project.prefix), 0.75) | documents.links_of(task, project.prefix)
+    queries = wording.queries(db, task.title, "\n".join([*documents.passages_of(task), notes]))
+    signals = {
+        "links": links,
+        "backlinks": _sharing(db, "link", [task.key]),
+        "files": _sharing(db, "file", documents.files_of(task) + documents.citations(notes)),
+        "labels": _sharing(db, "label", task.labels),
+        **{name: _alike(db, expression, task.key) for name, expression in queries._asdict().items()},
+        **_by_time(db, task),
+    }
+    keys = {key for name, scores in signals.items() if by_time_alone or name not in _BY_TIME_ALONE for key in scores}
+    totals = {
+        key: sum(_WEIGHTS[name] * scores.get(key, 0) for name, scores in signals.items()) for key in keys - {task.key}
+    }
+    hits: list[Hit] = []
+    for key in sorted(totals, key=lambda key: (-totals[key], key)):
+        if len(hits) >= limit:
+            break
+        if doc := _worth_reading(project, db, key, linked=key in links):
+            hits.append(hit_for(project, db, doc, totals[key], queries.words))
+    return hits
+
+
+def _worth_reading(project: Project, db: sqlite3.Connection, key: str, *, linked: bool) -> int | None:
+    """Its memory if it has notes, or else the task itself once work on it has begun."""
+    rows = db.execute(
+        "SELECT id, kind, status, folder, length(body) FROM docs JOIN texts ON id = texts.rowid"
+        " WHERE key = ? AND kind IN ('memory', 'task') ORDER BY kind, folder LIKE 'archive/%'",
+        (key,),
+    )
+    for doc, kind, status, folder, length in rows:
+        if length if kind == "memory" else linked or project.workflow.state(status, folder) in ("started", *CLOSED):
+            return int(doc)
+    return None
+
+
+def _normalised(scores: Scores) -> Scores:
+    top = max(scores.values(), default=0)
+    return {key: score / top for key, score in scores.items()} if top > 0 else {}
+
+
+def _alike(db: sqlite3.Connection, expression: str, own_key: str) -> Scores:
+    best = (
+        f"SELECT rowid AS doc, {RANK} AS score FROM texts WHERE texts MATCH ? ORDER BY score DESC LIMIT {_CANDIDATES}"
+    )
+    by_task = f"SELECT key, max(score) FROM ({best}) JOIN docs ON id = doc WHERE kind != 'knowledge' AND key != ? GROUP BY key"
+    return _normalised(dict(db.execute(by_task, (expression, own_key)))) if expression else {}
+
+
+def _sharing(db: sqlite3.Connection, facet: str, values: list[str]) -> Scores:
+    """The share of these labels or files that each task has too. One that many tasks have counts for less."""
+    holders = (
+        "SELECT DISTINCT key FROM facets JOIN docs ON id = doc WHERE facet = ? AND value = ? AND kind != 'knowledge'"
+    )
+    scores: Scores = {}
+    for value in set(values[:100]):
+        keys = [key for (key,) in db.execute(holders, (facet, value))]
+        for key in keys:
+            scores[key] = scores.get(key, 0) + 1 / math.log2(max(len(keys), 2))
+    return {key: min(1, score / math.sqrt(len(set(values)))) for key, score in scores.items()}
+
+
+def _by_time(db: sqlite3.Connection, task: Task) -> dict[str, Scores]:
+    """Tasks are written in sittings, and the one that opens a sitting tends to be what the others are part of."""
+    created = clock.parse(task.created)
+    if created is None:
+        return {}
+    recent = (
+        "SELECT key, created FROM docs WHERE kind = 'task' AND created <= ? AND key != ? ORDER BY created DESC LIMIT ?"
+    )
+    rows = sorted(db.execute(recent, (created, task.key, _CANDIDATES)), key=lambda row: (row[1], ids.order(row[0])))
+    closeness = {key: 1 / (1 + (created - moment) / clock.DAY) for key, moment in rows}
+    return {"time": closeness, "opener": {key: closeness[key] for key in _openers(rows)}}
+
+
+def _openers(rows: list[tuple[str, float]]) -> Iterator[str]:
+    previous = -math.inf
+    for key, moment in rows:
+        if moment - previous > _SITTING_GAP_SECONDS:
+            yield key
+        previous = moment

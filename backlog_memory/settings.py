@@ -1,0 +1,113 @@
+"""The optional `memory/config.yml`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from backlog_memory import frontmatter
+from backlog_memory.errors import UserError
+from backlog_memory.lazy import regex
+from backlog_memory.text import BOM
+
+STATUS_GROUPS = ("waiting", "started", "finished", "retired")
+
+_WORD_SETTING = regex(r"(\w+): +([\w.-]+)(?: +#.*)?")
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Settings(NamedTuple):
+    wire: bool = True
+    eager: bool = False
+    stamp: bool = True
+    template: str = "default"
+    label_templates: Mapping[str, str] = {}
+    statuses: Mapping[str, tuple[str, ...]] = {}
+    pii: str = "block"
+    patterns: Mapping[str, str] = {}
+    scan_paths: tuple[str, ...] = ()
+    working_ttl_hours: float = 48
+    retention_days: float = 90
+    unknown_keys: tuple[str, ...] = ()
+
+
+@lru_cache(maxsize=8)
+def parse_settings(text: str, where: str) -> Settings:
+    try:
+        raw = {key.lower().replace("-", "_"): value for key, value in _load(text).items() if value is not None}
+        known = {key: _convert(key, value) for key, value in raw.items() if key in _READERS}
+    except ValueError as error:
+        raise UserError(f"Cannot use {where}: {error}. Correct it, or delete the file for the defaults.") from None
+    return Settings(**known, unknown_keys=tuple(key for key in raw if key not in _READERS))
+
+
+def _load(text: str) -> dict[str, Any]:
+    """Most files hold a few `key: word` lines, and those are not worth importing PyYAML for."""
+    lines = [line.rstrip() for line in text.lstrip(BOM).splitlines() if line.strip() and not line.startswith("#")]
+    simple = [match for line in lines if (match := _WORD_SETTING.fullmatch(line))]
+    return {match[1]: match[2] for match in simple} if len(simple) == len(lines) else frontmatter.load_yaml(text)
+
+
+def _convert(key: str, value: object) -> Any:
+    read, expected = _READERS[key]
+    try:
+        return read(value)
+    except (ValueError, TypeError, KeyError, AttributeError, re.error):
+        raise ValueError(f"`{key}` must be {expected}") from None
+
+
+def _switch(value: object) -> bool:
+    return _SWITCHES[str(value).lower()]
+
+
+def _word(value: object) -> str:
+    if not isinstance(value, str | int):
+        raise TypeError
+    return str(value).strip()
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    return tuple(map(_word, value if isinstance(value, list) else [value]))
+
+
+def _positive(value: Any) -> float:
+    if not 0 < float(value) < float("inf"):
+        raise ValueError
+    return float(value)
+
+
+def _pii(value: object) -> str:
+    return {"block": "block", "warn": "warn", "off": "off", "false": "off"}[str(value).lower()]
+
+
+def _statuses(value: Any) -> dict[str, tuple[str, ...]]:
+    groups = {group.lower(): _words(names) for group, names in value.items()}
+    if not set(groups) <= set(STATUS_GROUPS):
+        raise ValueError
+    return groups
+
+
+def _patterns(value: Any) -> dict[str, str]:
+    named = {f"custom-{at}": item for at, item in enumerate(value, 1)} if isinstance(value, list) else value
+    return {str(name): re.compile(_word(pattern)).pattern for name, pattern in named.items()}
+
+
+def _label_templates(value: Any) -> dict[str, str]:
+    return {str(label).casefold(): _word(name) for label, name in value.items()}
+
+
+_READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "wire": (_switch, "true or false"),
+    "eager": (_switch, "true or false"),
+    "stamp": (_switch, "true or false"),
+    "template": (_word, "a template's name"),
+    "label_templates": (_label_templates, "a mapping from label to template"),
+    "statuses": (_statuses, f"a mapping from {', '.join(STATUS_GROUPS)} to status names"),
+    "pii": (_pii, "block, warn or off"),
+    "patterns": (_patterns, "a mapping from name to valid regular expression"),
+    "scan_paths": (_words, "a list of gitignore patterns"),
+    "working_ttl_hours": (_positive, "a positive number"),
+    "retention_days": (_positive, "a positive number"),
+}

@@ -1,0 +1,166 @@
+"""Backlog.md task files, as people save them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from backlog_memory import frontmatter, ids
+from backlog_memory.errors import RefusedError
+from backlog_memory.lazy import regex
+from backlog_memory.text import one_line, readable
+from backlog_memory.trees import Tree
+
+FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
+
+_SCAN_AFTER_LOOKUPS = 20  # beyond this, indexing every file name once is cheaper than filtering them again
+_DESCRIPTION = regex(r"^## +Description\s*?$(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
+
+
+class Task(NamedTuple):
+    path: str
+    id: str
+    key: str
+    title: str = ""
+    status: str = ""
+    created: str = ""
+    fields: frontmatter.Fields = {}  # noqa: RUF012 - never changed
+    body: str = ""
+    readable: bool = True
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+    @property
+    def live(self) -> bool:
+        """An archived task has given up its id, which Backlog.md may hand out again."""
+        return not self.path.startswith("archive/")
+
+    @property
+    def labels(self) -> list[str]:
+        return [label.casefold() for label in frontmatter.list_of(self.fields, "labels")]
+
+    @property
+    def description(self) -> str:
+        _, begun, rest = self.body.partition("<!-- SECTION:DESCRIPTION:BEGIN -->")
+        if begun:
+            return rest.partition("<!-- SECTION:DESCRIPTION:END -->")[0].strip()
+        match = _DESCRIPTION.search(self.body)
+        return (match[1] if match else ("\n" + self.body).partition("\n## ")[0]).strip()
+
+
+def is_task_path(path: str) -> bool:
+    return path.rpartition("/")[0] in FOLDERS and path.lower().endswith(".md")
+
+
+def parse_task(path: str, text: str) -> Task | None:
+    """None for a file that is no task. One that is named like a task but cannot be read is kept, as unreadable."""
+    named = ids.leading_id(path.rpartition("/")[2]).lower()
+    head, body = frontmatter.split(text)
+    fields = frontmatter.read_flat(head or "")
+    if not fields or "\n<<<<<<<" in f"\n{head}":
+        return Task(path, named, ids.key_of(named), readable=False) if named else None
+    stated = frontmatter.text_of(fields, "id").lower()
+    task_id = stated if ids.is_id(stated) else named
+    if not task_id:
+        return None
+    title, status, created = (one_line(frontmatter.text_of(fields, key)) for key in ("title", "status", "created_date"))
+    return Task(path, task_id, ids.key_of(task_id), title, status, created, fields, readable(body))
+
+
+class Catalog:
+    """The tasks in one tree. File names say where to look, so most questions read one file, not all of them."""
+
+    def __init__(self, tree: Tree, known_paths: Iterable[str] = ()) -> None:
+        self._tree = tree
+        self._read: dict[str, Task | None] = {}
+        self._by_key: dict[str, list[Task]] = {}
+        self._looked_up: set[str] = set()
+        self._complete = False
+        for path in known_paths:
+            self.load(path)
+
+    def load(self, path: str) -> Task | None:
+        if path in self._read:
+            return self._read[path]
+        try:
+            text = self._tree.read(path)
+        except (OSError, RefusedError):
+            text = ""
+        task = self._read[path] = None if text is None else parse_task(path, text)
+        if task:
+            # The description is all that callers need of the body, and 10,000 bodies are a lot to hold.
+            task = self._read[path] = task._replace(body=task.body[:2000])
+            self._by_key.setdefault(task.key, []).append(task)
+        return task
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        return {folder: self._tree.names(folder) for folder in FOLDERS}
+
+    def _paths(self) -> list[str]:
+        paths = [f"{folder}/{name}" for folder, names in self._names.items() for name in names]
+        return sorted(filter(is_task_path, paths))
+
+    @cached_property
+    def _paths_by_name(self) -> dict[str, list[str]]:
+        return _by_named_key(self._paths())
+
+    def with_key(self, key: str) -> list[Task]:
+        """The tasks with this id, going by file names and by the files read so far."""
+        if not self._complete and key not in self._looked_up:
+            self._looked_up.add(key)
+            for path in self._paths_named(key):
+                self.load(path)
+        return self._by_key.get(key, [])
+
+    def _paths_named(self, key: str) -> list[str]:
+        if len(self._looked_up) > _SCAN_AFTER_LOOKUPS:
+            return self._paths_by_name.get(key, [])
+        paths = [f"{folder}/{name}" for folder, names in self._names.items() for name in ids.numbered(names, key)]
+        return _by_named_key(sorted(filter(is_task_path, paths))).get(key, [])
+
+    def all(self) -> list[Task]:
+        if not self._complete:
+            for path in self._paths():
+                self.load(path)
+            self._complete = True
+        return self.loaded()
+
+    def loaded(self) -> list[Task]:
+        return [task for task in self._read.values() if task]
+
+    def assume(self, task: Task, instead_of: Task) -> None:
+        """Treat a task as changed before its file is."""
+        self._by_key[task.key] = [task, *(other for other in self.with_key(task.key) if other != instead_of)]
+        self._read |= {instead_of.path: None, task.path: task}
+
+    @cached_property
+    def _by_title(self) -> dict[str, list[Task]]:
+        found: dict[str, list[Task]] = {}
+        for task in self.all():
+            found.setdefault(task.title.casefold(), []).append(task)
+        return found
+
+    def with_title(self, title: str) -> list[Task]:
+        return self._by_title.get(title.casefold(), [])
+
+    def holders(self, key: str) -> list[Task]:
+        return [task for task in self.with_key(key) if task.live]
+
+    def find(self, key: str) -> Task | None:
+        """The task that someone means by this id: the live one, or else the newest archived one."""
+        if not self.with_key(key):
+            self.all()  # the id in a file wins over the one in its name
+        return max(self.with_key(key), key=lambda task: (task.live, task.readable, task.created), default=None)
+
+
+def _by_named_key(paths: list[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in paths:
+        if named := ids.leading_id(path.rpartition("/")[2]):
+            found.setdefault(ids.key_of(named), []).append(path)
+    return found

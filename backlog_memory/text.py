@@ -1,0 +1,111 @@
+"""Bytes to text and back without loss, and small helpers for text."""
+
+from __future__ import annotations
+
+from binascii import crc32
+
+from backlog_memory.lazy import regex
+
+BOM = "\ufeff"
+
+_WIDE_BOMS = {
+    b"\xff\xfe\0\0": "utf-32-le",
+    b"\0\0\xfe\xff": "utf-32-be",
+    b"\xff\xfe": "utf-16-le",
+    b"\xfe\xff": "utf-16-be",
+}
+_ESCAPE_SEQUENCE = regex(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))")
+_CONTROLS = dict.fromkeys(
+    [*range(9), *range(11, 32), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A), ord(BOM)]
+)
+
+
+def encoding_of(data: bytes) -> str:
+    for bom, encoding in _WIDE_BOMS.items():
+        if data.startswith(bom):
+            return encoding
+    head = data[:400]
+    for encoding, high, low in (("utf-16-le", head[1::2], head[::2]), ("utf-16-be", head[::2], head[1::2])):
+        if high.count(0) * 2 > len(high) and low.count(0) * 10 <= len(low):
+            return encoding
+    return "utf-8"
+
+
+def decode(data: bytes) -> str:
+    """Any bytes as text. A BOM stays, and invalid UTF-8 survives as surrogates."""
+    encoding = encoding_of(data)
+    try:
+        return data.decode(encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass")
+    except UnicodeDecodeError:
+        return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str, like: bytes = b"") -> bytes:
+    """The inverse of `decode`, in the encoding that the bytes `like` have."""
+    encoding = encoding_of(like)
+    if encoding != "utf-8" and decode(like) != like.decode("utf-8", "surrogateescape"):
+        return text.encode(encoding, "surrogatepass")
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "replace")
+
+
+def readable(text: str) -> str:
+    """Valid Unicode. Bytes that were not UTF-8 are most often Windows-1252."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        strays = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+        return text.translate(strays).encode("utf-8", "replace").decode()
+    return text
+
+
+def printable(text: str) -> str:
+    """Without terminal escapes, control characters or bidirectional overrides."""
+    if "\x1b" in text:
+        text = _ESCAPE_SEQUENCE.sub("", text)
+    return readable(text).translate(_CONTROLS)
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their endings, counted as git counts them: `str.splitlines` also breaks at form feeds."""
+    *whole, last = text.split("\n")
+    return [line + "\n" for line in whole] + [last] * bool(last)
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def shorten(text: str, limit: int) -> str:
+    line = one_line(text)
+    if len(line) <= limit:
+        return line
+    cut = line[: limit - 1]
+    return (cut.rpartition(" ")[0] if " " in cut[limit // 2 :] else cut) + "…"
+
+
+def short_hash(text: str) -> str:
+    return f"{crc32(encode(text)):08x}"
+
+
+def slug(text: str, limit: int = 60) -> str:
+    """Lower-case ASCII words joined by hyphens, which every file system takes."""
+    from unicodedata import normalize
+
+    plain = normalize("NFKD", text[: limit * 4]).encode("ascii", "ignore").decode().lower()
+    joined = "-".join("".join(char if char.isalnum() else " " for char in plain).split())
+    return joined if len(joined) <= limit else joined[: limit + 1].rpartition("-")[0] or joined[:limit]
+
+
+def byte_size(text: str) -> int:
+    return len(encode(text))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"

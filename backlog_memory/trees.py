@@ -1,0 +1,194 @@
+"""The two places where a backlog's files are read and changed: the work tree and git's index.
+
+Paths are relative to the backlog folder and use forward slashes.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+from pathlib import Path
+from typing import Protocol
+
+from backlog_memory.errors import RefusedError
+from backlog_memory.files import list_folder, read_bytes, write_atomic
+from backlog_memory.git import Repo, literal
+from backlog_memory.text import decode, encode
+
+MAX_FILE_BYTES = 5 * 1024 * 1024
+
+
+class Tree(Protocol):
+    def names(self, folder: str) -> list[str]:
+        """The files and folders directly in a folder."""
+
+    def exists(self, path: str) -> bool: ...
+
+    def read(self, path: str) -> str | None:
+        """None if absent. Raises RefusedError for a link or an oversized file."""
+
+    def write(self, path: str, text: str) -> None: ...
+
+    def move(self, source: str, target: str) -> None: ...
+
+    def remove(self, path: str) -> None: ...
+
+
+def check_size(path: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise RefusedError(f"{path} is over the limit of 5 MB. Move the bulk to another file and cite its path.")
+
+
+def _link_refusal(path: str) -> RefusedError:
+    return RefusedError(f"{path} is a symbolic link, which is never followed. Replace it with a real file.")
+
+
+class WorkTree:
+    def __init__(self, base: Path, boundary: Path) -> None:
+        self.base = base
+        self._boundary = boundary
+        self._folders: dict[str, Path | None] = {}
+
+    def folder(self, folder: str) -> Path | None:
+        """Where a folder really is, or None if a link leads out of the repository or into `.git`."""
+        if folder not in self._folders:
+            real = Path(os.path.realpath(self.base / folder))
+            safe = real.is_relative_to(self._boundary) and ".git" not in real.relative_to(self._boundary).parts
+            self._folders[folder] = real if safe else None
+        return self._folders[folder]
+
+    def locate(self, path: str) -> Path:
+        folder, _, name = path.rpartition("/")
+        real = self.folder(folder)
+        if real is None:
+            raise RefusedError(f"{self.base / folder} links to a place outside the project. Make it a real folder.")
+        return real / name
+
+    def names(self, folder: str) -> list[str]:
+        real = self.folder(folder)
+        return list_folder(real) if real else []
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(f"{self.base}/{path}")
+
+    def read(self, path: str) -> str | None:
+        try:
+            file = self.locate(path)
+            status = file.lstat()
+            if stat.S_ISLNK(status.st_mode):
+                raise _link_refusal(path)
+            check_size(path, status.st_size)
+            return decode(file.read_bytes()) if stat.S_ISREG(status.st_mode) else None
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def read_or_empty(self, path: str) -> str:
+        """For sweeps over many files, where one that cannot be read must not hide the others."""
+        try:
+            return self.read(path) or ""
+        except (OSError, RefusedError):
+            return ""
+
+    def write(self, path: str, text: str) -> None:
+        file = self.locate(path)
+        if file.is_symlink():
+            raise _link_refusal(path)
+        write_atomic(file, encode(text, like=read_bytes(file) or b""))
+
+    def move(self, source: str, target: str) -> None:
+        destination = self.locate(target)
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        os.replace(self.locate(source), destination)
+
+    def remove(self, path: str) -> None:
+        self.locate(path).unlink(missing_ok=True)
+
+
+class IndexTree:
+    """Changes gather in memory and reach the index in one step, at `flush`."""
+
+    def __init__(self, repo: Repo, location: str) -> None:
+        self.repo = repo
+        self._location = location
+        self._entries: dict[str, dict[str, str]] = {}  # folder, name: "mode blob stage"
+        self._updates: list[str] = []
+        self.unmerged: dict[str, dict[int, str]] = {}  # path, stage: blob
+        skip = len(location)
+        for row in repo.fields("ls-files", "-z", "--stage", "--", literal(location or ".")):
+            entry, _, path = row.partition("\t")
+            if entry[-1] == "0":
+                self._put(path[skip:], entry)
+            else:
+                self.unmerged.setdefault(path[skip:], {})[int(entry[-1])] = entry.split()[1]
+
+    def _put(self, path: str, entry: str) -> None:
+        folder, _, name = path.rpartition("/")
+        if folder not in self._entries:
+            self._entries[folder] = {}
+            if folder:
+                self._put(folder, "")
+        self._entries[folder][name] = entry
+
+    def _entry(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        return self._entries.get(folder, {}).get(name, "")
+
+    def names(self, folder: str) -> list[str]:
+        return list(self._entries.get(folder, ()))
+
+    def exists(self, path: str) -> bool:
+        return bool(self._entry(path))
+
+    def blob_id(self, path: str) -> str | None:
+        return self._entry(path).split()[1] if self.exists(path) else None
+
+    def _bytes(self, path: str) -> bytes | None:
+        blob = self.blob_id(path)
+        return self.repo.blob(blob) if blob else None
+
+    def read(self, path: str) -> str | None:
+        if self._entry(path).startswith("120"):
+            raise _link_refusal(path)
+        data = self._bytes(path)
+        check_size(path, len(data or b""))
+        return None if data is None else decode(data)
+
+    def write(self, path: str, text: str) -> None:
+        old = self._bytes(path)
+        # A new file passes through git's filters, such as autocrlf. An edited blob has already.
+        filters = "--no-filters" if old is not None else f"--path={self._location}{path}"
+        blob = self._store(encode(text, like=old or b""), filters)
+        self._set(path, f"{self._entry(path)[:6] or '100644'} {blob} 0")
+
+    def _store(self, data: bytes, filters: str) -> str:
+        return self.repo.run("hash-object", "-w", "--stdin", filters, stdin=data).strip()
+
+    def move(self, source: str, target: str) -> None:
+        self._set(target, self._entry(source))
+        self.remove(source)
+
+    def remove(self, path: str) -> None:
+        blob = self.blob_id(path) or next(iter(self.unmerged.pop(path, {}).values()), None)
+        if blob:
+            folder, _, name = path.rpartition("/")
+            self._entries.get(folder, {}).pop(name, None)
+            self._updates.append(f"0 {'0' * len(blob)} 0\t{self._location}{path}")
+
+    def mark_conflict(self, path: str, stages: dict[int, str]) -> None:
+        self.remove(path)
+        for stage, text in stages.items():
+            blob = self.unmerged.setdefault(path, {})[stage] = self._store(
+                encode(text), f"--path={self._location}{path}"
+            )
+            self._updates.append(f"100644 {blob} {stage}\t{self._location}{path}")
+
+    def _set(self, path: str, entry: str) -> None:
+        self._put(path, entry)
+        self.unmerged.pop(path, None)
+        self._updates.append(f"{entry}\t{self._location}{path}")
+
+    def flush(self) -> None:
+        if self._updates:
+            rows = "".join(row + "\0" for row in self._updates)
+            self.repo.run("update-index", "-z", "--index-info", stdin=encode(rows))
+            self._updates.clear()

@@ -1,0 +1,39 @@
+"""Counts of operations, which add up across processes. Recording one is a single appended line."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+from backlog_memory.errors import UserError
+from backlog_memory.files import append_line, locked, read_text, write_atomic
+from backlog_memory.project import Project
+
+READ_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.5, 1.0, float("inf"))
+_COMPACT_ABOVE_BYTES = 256 * 1024
+
+
+def record(project: Project, operation: str, read_seconds: float | None = None) -> None:
+    line = f"operation:{operation}=1"
+    if read_seconds is not None:
+        bucket = next(bound for bound in READ_BUCKETS if read_seconds <= bound)
+        line += f" read:{bucket}=1 read:sum={read_seconds:.6f}"
+    with suppress(OSError, UserError):  # a count is never worth a failed command
+        log = project.shared_state / "usage.log"
+        if project.repo or project.memory_dir.is_dir():
+            with locked(log.with_suffix(".lock")):
+                if append_line(log, line) > _COMPACT_ABOVE_BYTES:
+                    write_atomic(log, " ".join(f"{name}={n}" for name, n in _add_up(log).items()).encode())
+
+
+def totals(project: Project) -> dict[str, float]:
+    return _add_up(project.shared_state / "usage.log")
+
+
+def _add_up(log: Path) -> dict[str, float]:
+    sums: dict[str, float] = {}
+    for item in read_text(log).split():
+        name, _, amount = item.partition("=")
+        with suppress(ValueError):
+            sums[name] = sums.get(name, 0) + float(amount)
+    return sums
