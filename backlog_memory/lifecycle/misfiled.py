@@ -145,7 +145,7 @@ def move_back(project: Project, strays: list[Misfiled]) -> None:
     for place in layout.all_places(tree):
         if mixes_tasks(text := tree.read_or_empty(place.path)) and not conflicts.find(text):
             trash.put(project, place.id, text, "replaced")
-            tree.write(place.path, _keep_first_header(text))
+            tree.write(place.path, heal(text, even_if_mixed=True))
 
 
 def _new_home(project: Project, stray: Misfiled) -> tuple[str, str]:
@@ -158,12 +158,3 @@ def _new_home(project: Project, stray: Misfiled) -> tuple[str, str]:
     earlier = next((text for text in trashed if header.same_task(header.read(text), stray.origin)), None)
     path = layout.aside(layout.new_path(project.tree, task.id, archived=False), task.title + task.created)
     return path, earlier or templates.render(project, task.id, task)
-
-
-def _keep_first_header(text: str) -> str:
-    """Once the other task's entries have left a file that union made of two, its header lines can go too."""
-    head = header.header_of(text)
-    for names in (header.TITLE, header.TASK_CREATED):
-        if values := header.values(head, names):
-            text = header.with_field(text, names, values[0])
-    return heal(text)

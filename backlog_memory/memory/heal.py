@@ -2,46 +2,54 @@
 
 from __future__ import annotations
 
+from itertools import groupby
+
 from backlog_memory.memory import header
-from backlog_memory.memory.document import Block, Section, parse
+from backlog_memory.memory.document import Block, Section, fence_ends, parse
 from backlog_memory.memory.edit import gap_between
 from backlog_memory.text import BOM, newline_of, split_lines
 
 
 def mixes_tasks(text: str) -> bool:
     """Union also joins the headers of two different tasks. That evidence stays until `doctor --fix` parts them."""
-    head = header.header_of(text)
-    return any(len(set(header.values(head, names))) > 1 for names in (header.TASK_CREATED, header.TITLE))
+    heads = header.header_of(text) + _without_second_header(text)[1]
+    return any(len(set(header.values(heads, names))) > 1 for names in (header.TASK_CREATED, header.TITLE))
 
 
-def heal(text: str) -> str:
-    if mixes_tasks(text):
+def heal(text: str, *, even_if_mixed: bool = False) -> str:
+    """Of two headers, the first says whose memory it is."""
+    if mixes_tasks(text) and not even_if_mixed:
         return text
-    document, newline = parse(text), newline_of(text)
-    head, sections = document.header, dict[str, Section]()
+    rest, second_header = _without_second_header(text)
+    document, sections = parse(rest), dict[str, Section]()
     for section in document.sections:
-        blocks = []
-        for block in section.blocks:
-            stray, rest = _stray_header(block.text)
-            head += stray
-            blocks += [block._replace(text=rest)] if rest else []
         first = sections.get(section.name.casefold())
-        sections[section.name.casefold()] = (
-            _joined(first, blocks, newline) if first else section._replace(blocks=tuple(blocks))
-        )
-    if mixes_tasks(head):
-        return text
-    return document._replace(header=_single(head, document.header), sections=tuple(sections.values())).render()
+        sections[section.name.casefold()] = _joined(first, section.blocks, newline_of(text)) if first else section
+    head = _single(document.header + second_header, document.header)
+    return document._replace(header=head, sections=tuple(sections.values())).render()
 
 
-def _stray_header(block: str) -> tuple[str, str]:
-    """The lines of a second header that union left in a section, and the rest of the block."""
-    has_stamp = block.startswith("**") and "**Last Updated**:" in block
-    if not (has_stamp or block.lstrip(BOM).startswith("# Task Memory:")):
-        return "", block
-    lines = split_lines(block)
-    own = [line for line in lines if (field := header.field_of(line)) and field[0] in header.OWN_FIELDS]
-    return "".join(own), "".join(line for line in lines if line not in own)
+def _without_second_header(text: str) -> tuple[str, str]:
+    """The text without the header lines that union left among its sections, and those lines."""
+    head = header.header_of(text)
+    body = text[len(head) :]
+    if not header.values(head, header.UPDATED) or "\n**Last Updated**:" not in body:
+        return text, ""
+    lines = split_lines(body)
+    fenced = {at for start, end in fence_ends(lines).items() for at in range(start, end)}
+    kept, strays = list[str](), list[str]()
+    for is_header, group in groupby(enumerate(lines), lambda pair: pair[0] not in fenced and _fits_a_header(pair[1])):
+        run = [line for _, line in group]
+        if is_header and any(line.startswith("**Last Updated**:") for line in run):
+            strays += run
+            run = [newline_of(text)]
+        kept += run
+    return head + "".join(kept), "".join(strays)
+
+
+def _fits_a_header(line: str) -> bool:
+    field = header.field_of(line) if line.lstrip(BOM).startswith(("**", "# ")) else None
+    return field[0] in header.OWN_FIELDS if field else not line.strip()
 
 
 def _single(everything: str, head: str) -> str:
@@ -63,7 +71,7 @@ def _single(everything: str, head: str) -> str:
     return healed if healed == head else healed.rstrip() + newline_of(head)
 
 
-def _joined(first: Section, more: list[Block], newline: str) -> Section:
+def _joined(first: Section, more: tuple[Block, ...], newline: str) -> Section:
     blocks = list(first.blocks)
     known = {block.text.strip() for block in blocks}
     for block in more:

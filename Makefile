@@ -1,0 +1,40 @@
+PYTHON ?= $(shell command -v python3 || command -v python)
+VENV := .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BACKLOG_MD := backlog.md@1.52.0
+
+.PHONY: demo test lint wheel bench clean
+
+demo: $(VENV)/.ready
+	$(BIN)/python docs/demo.py
+
+test: $(VENV)/.ready $(VENV)/.backlog-md
+	$(BIN)/python -m pytest -n auto $(ARGS)
+
+lint: $(VENV)/.ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict backlog_memory
+
+wheel: $(VENV)/.ready
+	rm -rf dist
+	$(BIN)/python -m build
+
+bench: $(VENV)/.ready
+	$(BIN)/python -m pip install --quiet -e '.[bench]'
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf $(VENV) dist
+
+$(VENV)/.ready: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet -e '.[dev]'
+	touch $@
+
+$(VENV)/.backlog-md: Makefile | $(VENV)/.ready
+	@if command -v npm >/dev/null 2>&1; then \
+		npm install --silent --no-audit --no-fund --prefix $(VENV)/node $(BACKLOG_MD) && touch $@; \
+	else \
+		echo "npm is not installed, so the tests that drive the Backlog.md CLI will be skipped."; \
+	fi

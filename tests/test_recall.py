@@ -1,0 +1,136 @@
+"""Search, related tasks, `why`, staleness and the markdown context."""
+
+import pytest
+
+from backlog_memory.memory import edit
+from tests.scratch import ACTIVE, memory_text
+
+
+def found(repo, *command):
+    return [hit["task_id"] for hit in repo.json(*command)]
+
+
+def fill_memory(repo, number, **sections):
+    repo.task(number, "In Progress")
+    blocks = [(name.replace("_", " "), edit.note_block(note, "2025-01-03 10:00")) for name, notes in sections.items() for note in notes]
+    repo.write(f"backlog/memory/task-{number}.md", edit.add_blocks(memory_text(number), blocks))
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("caches", ["task-1"]),
+        ('"token bucket"', ["task-1"]),
+        ('"bucket token"', []),
+        ("foo.bar()", ["task-2"]),
+        ("C++", ["task-2"]),
+        ("限流", ["task-2"]),
+        ("cafe", ["task-2"]),
+        ("caching unheard", ["task-1"]),
+        ('NEAR( "* AND ^ -x:', []),
+    ],
+)
+def test_search(bare, query, expected):
+    fill_memory(bare, 1, Notes=["Unrelated.", "Caching the token bucket."])
+    fill_memory(bare, 2, Notes=["Call foo.bar() from C++ at the café. 使用限流算法。"])
+    hits = bare.json("search", query)
+    assert [hit["task_id"] for hit in hits] == expected
+    assert all(hit["snippet"].endswith(("bucket.", "算法。")) for hit in hits)
+
+
+def test_the_index_follows_edits_and_survives_damage(bare):
+    fill_memory(bare, 1, Notes=["Apples."])
+    bare.task(2, "Done", body="Pears, with no memory.")
+    assert (found(bare, "search", "apples"), found(bare, "search", "pears"), found(bare, "search", "pears", "--all")) == (["task-1"], [], ["task-2"])
+    bare.replace(ACTIVE, "Apples", "Grapes")
+    assert (found(bare, "search", "apples"), found(bare, "search", "grapes")) == ([], ["task-1"])
+    (index,) = (bare.root / ".git/backlog-memory").glob("*/index.sqlite")
+    for damage in (b"not a database" * 99, index.read_bytes()[:5000], b""):
+        index.write_bytes(damage)
+        assert bare.cli("search", "grapes").said.startswith("task-1")
+    bare.cli("archive", "1")
+    assert (found(bare, "search", "grapes"), found(bare, "search", "grapes", "--archived")) == ([], ["task-1"])
+
+
+def test_related_uses_links_text_labels_and_files(bare):
+    bare.task(1, "Done", "Schema work")
+    bare.task(2, "Done", "Throttle uploads", body="Rate limiting with a token bucket.")
+    bare.task(3, "Done", "Tidy", extra="modified_files: [src/limit.py]\n")
+    bare.task(4, "Done", "Polish", extra="labels: [api]\n")
+    bare.task(5, "Done", "Colours")
+    bare.task(6, "To Do", "Rate limiting, later")
+    bare.task(7, "In Progress", "Rate limiting", body="See `src/limit.py`.", created="2025-06-01", extra="labels: [API]\ndependencies: [TASK-001]\n")
+    ranked = found(bare, "related")
+    assert ranked[0] == "task-1" and set(ranked[1:3]) == {"task-2", "task-3"} and ranked[3:] == ["task-4", "task-5"]
+
+
+def test_why(bare):
+    bare.task(2, "Done", extra="modified_files:\n  - src/new.py\n")
+    bare.task(3, "Done")
+    bare.task(4, "Done")
+    bare.write("src/old.py", "print('some content to follow')\n")
+    bare.commit(message="TASK-3: add it")
+    bare.git("mv", "src/old.py", "src/new.py")
+    bare.start(note="Kept `src/old.py:12` small.")
+    hits = bare.json("why", "new.py", cwd="src")
+    assert [hit["task_id"] for hit in hits] == ["task-1", "task-2", "task-3"] and "small" in hits[0]["snippet"]
+
+
+def test_superseded_entries_stay_in_the_file_but_leave_the_context(bare):
+    bare.task(1, "In Progress")
+    ref = bare.json("append", "Use Redis\nfor all.")["ref"]
+    bare.cli("append", "Use SQLite.", "--supersedes", ref)
+    assert "Use Redis~~\n  ~~for all.~~" in bare.read(ACTIVE)
+    assert "Redis" not in bare.cli("context").stdout and "SQLite" in bare.cli("context").stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "message", "remark"),
+    [
+        ("edit", "Refactor", "possibly stale: `src/a.py` has changed since"),
+        ("edit", "task-1: go on", None),
+        ("delete", "Tidy", "possibly stale: `src/a.py` is gone"),
+        ("rename", "Move", "`src/a.py` is now `src/b.py`"),
+        ("rename edit", "Move", "possibly stale: `src/a.py` is now `src/b.py` and has changed since"),
+        ("", "Nothing", None),
+    ],
+)
+def test_stale_citations(bare, change, message, remark):
+    path = "src/a.py"
+    bare.write(path, "line\n" * 20)
+    bare.commit()
+    bare.start(note="See `src/a.py` and `json.loads`.")
+    for step in change.split():
+        if step == "rename":
+            bare.git("mv", path, path := "src/b.py")
+        else:
+            bare.add(path, "more\n") if step == "edit" else bare.remove(path)
+        bare.commit(message=message)
+    bare.cli("append", "Written afterwards about `src/a.py`.")
+    notes = {note["text"][19:22]: note.get("remarks") for note in bare.json("context")["taskMemory"]}
+    assert (notes["See"], notes["Wri"]) == (remark and [remark], None)
+    assert ("stale" in bare.cli("context").stdout) == ("stale" in (remark or ""))
+
+
+def test_the_budget_keeps_what_lasts_and_says_what_was_cut(bare):
+    fill_memory(bare, 1, Notes=[f"Note {n} {'é' * 90} END" for n in range(200)], Key_Decisions=["Decided."], Open_Questions=["Why?"])
+    bare.cli("append", "Polling", "--result", "rejected")
+    for budget in (9500, 2000, 600):
+        text = bare.cli("context", *["--budget", str(budget)] * (budget != 9500)).stdout
+        assert budget * 0.6 < len(text.encode()) <= budget and text.count(" - Note") == text.count("END")
+        assert all(kept in text for kept in ("Decided.", "Why?", "Polling"))
+        assert text.endswith(f"{200 - text.count('END')} entries of task-1. `backlog-memory view task-1` shows more.\n")
+    assert len(bare.cli("context", "--budget", "200").stdout.encode()) <= 200
+
+
+def test_the_branch_leads_and_the_others_share(bare):
+    for number in (1, 2, 3):
+        fill_memory(bare, number, Notes=[f"Of{number} {n} {'word ' * 20}" for n in range(10 if number == 3 else 200)])
+    bare.task(4, "In Progress")
+    bare.task(5, "To Do")
+    bare.cli("append", "5", "Waiting.")
+    bare.cli("sync")
+    bare.git("switch", "-qc", "task-3")
+    text = bare.cli("context").stdout
+    assert text.startswith("# task-3") and text.count("Of3") == 10 and abs(text.count("- Of1") - text.count("- Of2")) <= 2 < text.count("Of1")
+    assert "# task-5" not in text and bare.cli("context", "4").stdout.partition("\n# Related")[0] == "# task-4: Job 4\n"
