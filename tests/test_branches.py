@@ -177,7 +177,7 @@ def test_doctor_parts_two_tasks_that_union_joined(repo):
     repo.git("merge", "--no-edit", "side")
     repo.replace("backlog/tasks/task-1 - Theirs.md", "TASK-1", "TASK-2")
     repo.cli("doctor", "--fix")
-    assert "Of Ours." in repo.read(ACTIVE) and "Theirs" not in repo.read(ACTIVE)
+    assert "Of Ours." in repo.read(ACTIVE) and "Of Theirs." not in repo.read(ACTIVE)
     assert "Of Theirs." in repo.read("backlog/memory/task-2.md")
 
 

@@ -117,7 +117,7 @@ def test_the_budget_keeps_what_lasts_and_says_what_was_cut(bare):
     bare.cli("append", "Polling", "--result", "rejected")
     for budget in (9500, 2000, 600):
         text = bare.cli("context", *["--budget", str(budget)] * (budget != 9500)).stdout
-        assert budget * 0.6 < len(text.encode()) <= budget and text.count(" - Note") == text.count("END")
+        assert budget - 300 < len(text.encode()) <= budget and text.count(" - Note") == text.count("END")
         assert all(kept in text for kept in ("Decided.", "Why?", "Polling"))
         assert text.endswith(f"{200 - text.count('END')} entries of task-1. `backlog-memory view task-1` shows more.\n")
     assert len(bare.cli("context", "--budget", "200").stdout.encode()) <= 200

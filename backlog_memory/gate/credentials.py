@@ -11,7 +11,10 @@ from backlog_memory.gate.tokens import HARMLESS_LEAD
 from backlog_memory.lazy import regex
 from backlog_memory.text import split_lines
 
-_PASSWORD = r"pass(?:word|wd|wort|phrase|code)s?|(?<![a-z])(?:pass|pwd?|psk)|(?-i:Pass|Pwd)|(?-i:(?<=[A-Z])PASS)"
+_PASSWORD = (
+    r"pass(?:word|wd|wort|phrase|code)s?|(?<![a-z])(?:pass(?<!(?:irst|cond|hird|inal|next|ests|ecks) pass)|pwd?|psk)"
+    r"|(?-i:Pass|Pwd)|(?-i:(?<=[A-Z])PASS)"
+)
 _TOKEN = r"secrets?|tokens?|credentials?|creds|key|(?<![a-z])(?:pat|auth|bearer|cookie|session(?:_?id)?|sig)"
 _SUFFIX = r"(?:[_.-]?(?:\d|prod(?:uction)?|staging|dev|test|live|value|base|hex|b64|old|new|data)){0,2}"
 _HINTS = "pass pw psk secret token cred key pat auth bearer cookie session sig"

@@ -63,7 +63,7 @@ def _unknown_format(value: str, match: re.Match[str]) -> bool:
     if prefixed and prefixed[1].islower() and values.looks_random(prefixed[2], 22):
         if values.is_mixed_case(prefixed[2]):
             return True
-        names_a_secret = re.search(r"(?:sk|key|tok|token|pat|secret|api|live)[_.-]", prefixed[1])
+        names_a_secret = re.search(r"(?:(?<![a-z])(?:sk|pat|tok|api|live)|key|token|secret)[_.-]", prefixed[1])
         return bool(names_a_secret) or (prefixed[1][-1] == "_" and len(prefixed[2]) >= 32 and len(prefixed[1]) <= 8)
     bare = (
         len(value) >= 32

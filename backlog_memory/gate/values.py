@@ -47,7 +47,7 @@ _UUID = regex(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HEX = regex(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)")
 _PIECE = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNPRONOUNCEABLE = regex(r"(?i)[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]|[jvxz][^aeiouyptc]|[^aeiouybdn]j|[^aeiouynrt][xz]")
-_TOKEN_CHARACTERS = regex(r"[\w+/=.~:|-]+", re.ASCII)
+_TOKEN_CHARACTERS = regex(r"[\w+/=.~:|%-]+", re.ASCII)
 _PASSWORD_MARKS = frozenset("!#%*@$^&+?~")
 _LONGEST_JUDGED = 300  # nothing is learned from the rest of a longer value
 

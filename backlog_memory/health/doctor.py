@@ -78,7 +78,7 @@ def repair(project: Project) -> None:
     with changing(project, "repair"):
         installation.repair(project)
         project.tree.locate(layout.ARCHIVE).mkdir(parents=True, exist_ok=True)
-        misfiled.move_back(project, misfiled.find(project, Catalog(project.tree)))
+        misfiled.move_back(project, Catalog(project.tree))
         Reconciler(project, project.tree).settle(None)
         recovery.prune(project)
         for folder in (*layout.folders(project.tree, layout.ACTIVE), *layout.folders(project.tree, layout.ARCHIVE)):

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from backlog_memory import history, ids
+from backlog_memory.gate.policy import Gate
 from backlog_memory.git import literal
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import conflicts, edit, header, layout, templates, trash
 from backlog_memory.memory.entries import Entry, entries_of
-from backlog_memory.memory.heal import heal, mixes_tasks
+from backlog_memory.memory.heal import heal, identities, mixes_tasks
 from backlog_memory.memory.layout import Place
 from backlog_memory.project import Project
 from backlog_memory.tasks import Catalog, Task
@@ -102,14 +103,16 @@ def _strays(
         owners = [owner_of(head, key, catalog) for head, key in heads]
         if (
             owners[0]
-            and _first_owner(text, place, catalog) not in owners
+            and _keeper(text, place, catalog) not in owners
             and not _holds(project, owners[0], entry, place)
         ):
             yield Misfiled(place, entry, owners[0], heads[0][0])
 
 
-def _first_owner(text: str, place: Place, catalog: Catalog) -> Task | None:
-    return owner_of(header.read(text), place.key, catalog)
+def _keeper(text: str, place: Place, catalog: Catalog) -> Task | None:
+    """Of two tasks that share a file, the one that it is named after."""
+    owners = filter(None, (owner_of(head, place.key, catalog) for head in identities(text)))
+    return min(owners, key=lambda task: task.key != place.key, default=None)
 
 
 def _memory_of(project: Project, task: Task, besides: Place) -> tuple[str, str] | None:
@@ -133,19 +136,21 @@ def _holds(project: Project, task: Task, entry: Entry, besides: Place) -> bool:
     return memory is not None and entry.hash in {other.hash for other in entries_of(memory[1])}
 
 
-def move_back(project: Project, strays: list[Misfiled]) -> None:
+def move_back(project: Project, catalog: Catalog) -> None:
     """Each entry is written to its own task before it is taken from the other. A later `sync` places new files."""
     tree = project.tree
-    for stray in strays:
+    for stray in find(project, catalog):
         path, text = _memory_of(project, stray.task, stray.place) or _new_home(project, stray)
         if stray.entry.hash not in {entry.hash for entry in entries_of(text)}:
             text = edit.add_blocks(text, [(stray.entry.section, stray.entry.raw)])
         tree.write(path, text)
         tree.write(stray.place.path, edit.replace_block(tree.read_or_empty(stray.place.path), stray.entry.raw, None))
     for place in layout.all_places(tree):
-        if mixes_tasks(text := tree.read_or_empty(place.path)) and not conflicts.find(text):
+        text = tree.read_or_empty(place.path)
+        if mixes_tasks(text) and not conflicts.find(text) and (task := _keeper(text, place, catalog)):
             trash.put(project, place.id, text, "replaced")
-            tree.write(place.path, heal(text, even_if_mixed=True))
+            text = header.with_field(heal(text, even_if_mixed=True), header.TASK_CREATED, task.created)
+            tree.write(place.path, header.with_id(header.with_field(text, header.TITLE, Gate(project).outgoing(task.title)), task.id))
 
 
 def _new_home(project: Project, stray: Misfiled) -> tuple[str, str]:

@@ -84,7 +84,8 @@ class Planner:
     def _goal(self, group: list[Memory]) -> Goal:
         task = group[0].owner
         assert task
-        group.sort(key=lambda memory: self.home(task, memory.header, memory.place) != memory.place.path)
+        # Of several copies, one that is already in place stays; best of all, one in the current layout.
+        group.sort(key=lambda copy: [self.home(task, copy.header, at) != copy.place.path for at in (copy.place, None)])
         # With one copy parked and one not, someone has gone on working.
         head = next((memory.header for memory in group if memory.header.parked is None), group[0].header)
         target = self.home(task, head, group[0].place)

@@ -10,10 +10,16 @@ from backlog_memory.memory.edit import gap_between
 from backlog_memory.text import BOM, newline_of, split_lines
 
 
+def identities(text: str) -> list[header.Header]:
+    """The title and date of each task that has left header lines in this text."""
+    heads = header.header_of(text) + _without_second_header(text)[1]
+    titles, dates = (header.values(heads, names) or [""] for names in (header.TITLE, header.TASK_CREATED))
+    return [header.Header("", *pair) for pair in dict.fromkeys([(titles[0], dates[0]), (titles[-1], dates[-1])])]
+
+
 def mixes_tasks(text: str) -> bool:
     """Union also joins the headers of two different tasks. That evidence stays until `doctor --fix` parts them."""
-    heads = header.header_of(text) + _without_second_header(text)[1]
-    return any(len(set(header.values(heads, names))) > 1 for names in (header.TASK_CREATED, header.TITLE))
+    return len(identities(text)) > 1
 
 
 def heal(text: str, *, even_if_mixed: bool = False) -> str:
