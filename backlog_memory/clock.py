@@ -1,7 +1,5 @@
 """Times as we write them (UTC) and as people spell them."""
 
-from __future__ import annotations
-
 import time
 
 from backlog_memory.lazy import regex

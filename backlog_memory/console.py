@@ -1,7 +1,5 @@
 """Remarks on stderr, progress bars, and the name by which this user can run us."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Sequence

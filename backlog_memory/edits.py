@@ -1,7 +1,5 @@
 """Changes to files that are not ours: previewed, made only when they differ, and reversible."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable

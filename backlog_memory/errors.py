@@ -1,7 +1,5 @@
 """Mistakes that a user can fix. Each message names the cause and the next step."""
 
-from __future__ import annotations
-
 
 class UserError(Exception):
     exit_status = 1

@@ -1,7 +1,5 @@
 """Atomic writes, a lock between processes, and the files that ship with the package."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

@@ -1,7 +1,5 @@
 """Frontmatter and settings: a tolerant reader of flat keys, and PyYAML with bounds."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,11 +1,9 @@
 """Questions to git, by subprocess. Finding the repository and its branch starts no process."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from backlog_memory.errors import GitError
 from backlog_memory.files import read_text
@@ -63,7 +61,7 @@ class Repo:
         """The output of a command that was given `-z`."""
         return self.run(*args, stdin=stdin, check=check).split("\0")[:-1]
 
-    def _start(self, args: Iterable[str]) -> Popen[bytes]:
+    def _start(self, args: Iterable[str]) -> "Popen[bytes]":
         from subprocess import PIPE, Popen
 
         # In a partial clone, reading an old blob would otherwise reach for the network.
@@ -78,8 +76,7 @@ class Repo:
         if "\n" in name:
             return None
         self._reader = self._reader or self._start(["cat-file", "--batch"])
-        requests: IO[bytes] | None = self._reader.stdin
-        answers: IO[bytes] | None = self._reader.stdout
+        requests, answers = self._reader.stdin, self._reader.stdout
         assert requests and answers
         requests.write(os.fsencode(name) + b"\n")
         requests.flush()

@@ -1,7 +1,5 @@
 """Walks through git history. Each is long enough that importing GitPython, which they use, does not show."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Task ids. A key is the one spelling that we compare: `TASK-007.01` has the key `task-7.1`."""
 
-from __future__ import annotations
-
 import re
 
 from backlog_memory.errors import UsageError

@@ -1,7 +1,5 @@
 """Regular expressions that compile on first use: compiling them all costs more than starting Python."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, cast
 

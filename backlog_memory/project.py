@@ -1,7 +1,5 @@
 """Finding a backlog the way Backlog.md does, and the folders that belong to it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager

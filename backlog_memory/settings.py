@@ -1,7 +1,5 @@
 """The optional `memory/config.yml`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """From a task's folder and status to the state that decides where its memory lives."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Literal
 

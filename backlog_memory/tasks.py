@@ -1,7 +1,5 @@
 """Backlog.md task files, as people save them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Bytes to text and back without loss, and small helpers for text."""
 
-from __future__ import annotations
-
 from binascii import crc32
 
 from backlog_memory.lazy import regex

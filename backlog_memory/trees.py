@@ -3,8 +3,6 @@
 Paths are relative to the backlog folder and use forward slashes.
 """
 
-from __future__ import annotations
-
 import os
 import stat
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Counts of operations, which add up across processes. Recording one is a single appended line."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 

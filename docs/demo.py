@@ -36,7 +36,11 @@ Limit each API key to 100 requests a minute.
 def run(*command: str, status: int = 0, quiet: bool = False) -> str:
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", check=False)
     if not quiet or done.returncode != status:
-        print(f"$ {shlex.join(command).replace(shlex.join(LAUNCHER), 'backlog-memory')}\n{done.stdout}", end="", flush=True)
+        print(
+            f"$ {shlex.join(command).replace(shlex.join(LAUNCHER), 'backlog-memory')}\n{done.stdout}",
+            end="",
+            flush=True,
+        )
     expect(done.returncode == status, f"exit status {status}")
     return done.stdout
 
@@ -96,7 +100,9 @@ def work_on_the_task() -> None:
 
     step("A secret that was pasted in by hand stops the commit")
     with open(ACTIVE, "a", encoding="utf-8") as memory:
-        memory.write(f"- Load test ran with ghp_{''.join(random.choices(string.ascii_letters + string.digits, k=36))}\n")
+        memory.write(
+            f"- Load test ran with ghp_{''.join(random.choices(string.ascii_letters + string.digits, k=36))}\n"
+        )
     commit("Note the load test", passes=False)
     run(*LAUNCHER, "redact")
     commit("Note the load test")
@@ -117,7 +123,9 @@ def main() -> None:
         for name in [name for name in os.environ if name.startswith("GIT_") and not name.startswith("GIT_SSL")]:
             del os.environ[name]
         identity = {"NAME": "Demo", "EMAIL": "demo@example.com"}
-        os.environ.update({f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()})
+        os.environ.update(
+            {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()}
+        )
         os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", PRE_COMMIT_HOME=str(scratch / "cache"))
         (scratch / "project").mkdir()
         os.chdir(scratch / "project")

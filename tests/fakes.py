@@ -26,7 +26,12 @@ def iban(rng):
 
 
 def password(rng):
-    return rng.choice(["Walnut", "Tundra", "Quartz"]) + rng.choice(["", "-"]) + rng.choice(["Otter", "river"]) + f"{rng.randint(10, 999)}{rng.choice('!#%')}"
+    return (
+        rng.choice(["Walnut", "Tundra", "Quartz"])
+        + rng.choice(["", "-"])
+        + rng.choice(["Otter", "river"])
+        + f"{rng.randint(10, 999)}{rng.choice('!#%')}"
+    )
 
 
 _NAMED = {"card": card, "iban": iban, "pw": password, "test-card": lambda _: " ".join(["4242"] * 4), "": lambda _: ""}
@@ -54,4 +59,6 @@ def address(seed=1):
 
 
 def private_key(seed=1):
-    return fill("-----BEGIN RSA PRI«»VATE KEY-----\n" + "«b:64»\n" * 4 + "«b:11»=\n-----END RSA PRI«»VATE KEY-----", seed)
+    return fill(
+        "-----BEGIN RSA PRI«»VATE KEY-----\n" + "«b:64»\n" * 4 + "«b:11»=\n-----END RSA PRI«»VATE KEY-----", seed
+    )

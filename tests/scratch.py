@@ -14,16 +14,28 @@ ACTIVE, ARCHIVED = "backlog/memory/task-1.md", "backlog/memory/archive/task-1.md
 
 def sealed_environment(home):
     """Nothing of the user's git set-up gets in. Package indexes stay reachable, for pre-commit to build with."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "PRE_COMMIT", "SKIP", "BACKLOG"))}
-    identity = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))}
-    return kept | identity | {
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "GIT_EDITOR": "true",
-        "PRE_COMMIT_HOME": str(home / "pre-commit"),
-        "PREK_HOME": str(home / "prek"),
-        "PATH": os.pathsep.join([str(BIN), str(BIN.parent / "node/node_modules/.bin"), os.environ["PATH"]]),
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("GIT_", "PRE_COMMIT", "SKIP", "BACKLOG"))
     }
+    identity = {
+        f"GIT_{role}_{key}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for key, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))
+    }
+    return (
+        kept
+        | identity
+        | {
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_EDITOR": "true",
+            "PRE_COMMIT_HOME": str(home / "pre-commit"),
+            "PREK_HOME": str(home / "prek"),
+            "PATH": os.pathsep.join([str(BIN), str(BIN.parent / "node/node_modules/.bin"), os.environ["PATH"]]),
+        }
+    )
 
 
 def memory_text(number=1, body="## Notes\n", title=None, updated="2025-01-02T00:00:00Z"):
@@ -54,11 +66,20 @@ class Scratch:
     def run(self, *command, status=0, stdin="", cwd="", **env):
         """`said` on the result is both streams. A status of None accepts any."""
         done = subprocess.run(
-            command, cwd=self.root / cwd, env=self.env | env, input=stdin, capture_output=True, encoding="utf-8", errors="replace", timeout=280
+            command,
+            cwd=self.root / cwd,
+            env=self.env | env,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=280,
         )
         done.said = done.stdout + done.stderr
         assert status in (None, done.returncode), f"{command} exited {done.returncode}:\n{done.said}"
-        assert "Traceback" not in done.said and "internal error" not in done.said and "failed (" not in done.said, done.said
+        assert "Traceback" not in done.said and "internal error" not in done.said and "failed (" not in done.said, (
+            done.said
+        )
         return done
 
     def git(self, *arguments, **options):
@@ -94,7 +115,19 @@ class Scratch:
     def settings(self, text):
         self.write("backlog/memory/config.yml", text)
 
-    def task(self, number, status, title=None, *, folder="tasks", prefix="task", created=None, body="", extra="", base="backlog"):
+    def task(
+        self,
+        number,
+        status,
+        title=None,
+        *,
+        folder="tasks",
+        prefix="task",
+        created=None,
+        body="",
+        extra="",
+        base="backlog",
+    ):
         title, created = title or f"Job {number}", created or f"2025-01-01 10:{int(number) % 60:02}"
         path = f"{base}/{folder}/{prefix}-{number} - {''.join(c if c.isalnum() else '-' for c in title)}.md"
         head = f"id: {prefix.upper()}-{number}\ntitle: {title}\nstatus: {status}\ncreated_date: '{created}'\n{extra}"

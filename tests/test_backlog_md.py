@@ -33,7 +33,9 @@ def test_the_callback_makes_and_moves_the_memory_at_once(project):
 
 def test_the_callback_is_silent_for_a_teammate_without_us(project):
     clone = project.clone("teammate")
-    path = os.pathsep.join(folder for folder in clone.env["PATH"].split(os.pathsep) if not shutil.which("backlog-memory", path=folder))
+    path = os.pathsep.join(
+        folder for folder in clone.env["PATH"].split(os.pathsep) if not shutil.which("backlog-memory", path=folder)
+    )
     assert "fail" not in clone.run("backlog", "task", "edit", "1", "-s", "In Progress", PATH=path).said.lower()
     assert not clone.exists(ACTIVE)
 

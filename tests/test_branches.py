@@ -22,7 +22,11 @@ def note(repo, text, *options):
 
 
 def grow_and_finish(repo):
-    return lambda: (repo.add(ACTIVE, GROWTH), repo.replace(ACTIVE, "First note.", "First note, amended."), repo.task(1, "Done"))
+    return lambda: (
+        repo.add(ACTIVE, GROWTH),
+        repo.replace(ACTIVE, "First note.", "First note, amended."),
+        repo.task(1, "Done"),
+    )
 
 
 def finish(repo, join):
@@ -44,7 +48,11 @@ def test_two_clones_and_a_remote(repo, way):
     one.commit()
     one.git("push", "-q")
     two.git("stash") if way == "stash" else two.commit()
-    two.git("pull", "-q", *{"pull": ["--no-rebase"], "rebase": ["--rebase"], "squash": ["--no-rebase", "--squash"], "stash": []}[way])
+    two.git(
+        "pull",
+        "-q",
+        *{"pull": ["--no-rebase"], "rebase": ["--rebase"], "squash": ["--no-rebase", "--squash"], "stash": []}[way],
+    )
     if way == "stash":
         two.git("stash", "pop")
     two.commit()
@@ -136,7 +144,9 @@ def test_an_active_and_an_archived_copy_become_one(repo):
     repo.git("merge", "--no-edit", "side")
     repo.cli("resolve")
     repo.git("commit", "-qm", "join")
-    assert repo.memories() == ["archive/task-1.md"] and "Ours." in repo.read(ARCHIVED) and "Theirs." in repo.read(ARCHIVED)
+    assert (
+        repo.memories() == ["archive/task-1.md"] and "Ours." in repo.read(ARCHIVED) and "Theirs." in repo.read(ARCHIVED)
+    )
 
 
 def _lure_rename_detection(repo):
@@ -144,7 +154,11 @@ def _lure_rename_detection(repo):
     body = "Both tasks were written from one long template. " * 6
     repo.task(1, "In Progress", body=body)
     repo.commit()
-    diverge(repo, lambda: (repo.add(ACTIVE, GROWTH), repo.task(1, "Done"), repo.task(2, "In Progress", body=body)), note(repo, "Only of one."))
+    diverge(
+        repo,
+        lambda: (repo.add(ACTIVE, GROWTH), repo.task(1, "Done"), repo.task(2, "In Progress", body=body)),
+        note(repo, "Only of one."),
+    )
 
 
 @pytest.mark.parametrize("join", JOINS)
@@ -153,7 +167,9 @@ def test_the_driver_refuses_to_mix_tasks(repo, join):
     assert "two different tasks" in repo.git(*JOINS[join], "side", status=1).said
     repo.cli("resolve")
     finish(repo, join)
-    assert "Only of one." in repo.committed(ARCHIVED) and "Only of one." not in repo.committed("backlog/memory/task-2.md")
+    assert "Only of one." in repo.committed(ARCHIVED) and "Only of one." not in repo.committed(
+        "backlog/memory/task-2.md"
+    )
 
 
 @pytest.mark.parametrize("join", ["merge", "rebase"])
@@ -170,7 +186,10 @@ def test_doctor_moves_back_what_union_misfiled(repo, join):
 
 def test_doctor_parts_two_tasks_that_union_joined(repo):
     def start(title):
-        return lambda: (repo.task(1, "In Progress", title, created=f"2025-02-0{len(title)}"), note(repo, f"Of {title}.")())
+        return lambda: (
+            repo.task(1, "In Progress", title, created=f"2025-02-0{len(title)}"),
+            note(repo, f"Of {title}.")(),
+        )
 
     diverge(repo, start("Theirs"), start("Ours"))
     without_driver(repo)
@@ -185,7 +204,10 @@ def test_the_next_commit_heals_a_union_merge(repo):
     repo.start()
 
     def stamp(year):
-        return lambda: (note(repo, f"Of {year}.")(), repo.replace(ACTIVE, "**Last Updated**: 20", f"**Last Updated**: {year}"))
+        return lambda: (
+            note(repo, f"Of {year}.")(),
+            repo.replace(ACTIVE, "**Last Updated**: 20", f"**Last Updated**: {year}"),
+        )
 
     diverge(repo, stamp(21), stamp(22), "--no-verify")
     without_driver(repo)

@@ -29,7 +29,11 @@ def test_append_and_view(bare):
     viewed = bare.json("view", cwd="backlog/tasks")
     assert (viewed["task_id"], viewed["title"], viewed["state"]) == ("task-1", "Job 1", "active")
     assert viewed["sections"][1]["entries"][0]["ref"] == ref
-    assert [texts(viewed, name)[0][19:] for name in ("Key Decisions", "Notes", "Risks")] == ["Two\nlines", "--- dashes", "--force"]
+    assert [texts(viewed, name)[0][19:] for name in ("Key Decisions", "Notes", "Risks")] == [
+        "Two\nlines",
+        "--- dashes",
+        "--force",
+    ]
     assert texts(viewed, "Approaches Tried") == ["### Approach: Polling\n**Result**: ❌ Rejected\n**Reason**: Slow."]
     assert bare.cli("view").stdout == bare.read(ACTIVE)
 
@@ -49,7 +53,14 @@ def test_templates(bare):
     bare.write("backlog/memory/templates/mine.md", "# Task Memory: {task_id}\n\n## Plan\n\nFill {this} in.\n")
     bare.write("templates/memory/shared-template.md", "{title}\n")
     bare.task(1, "In Progress", "Use {task_id}", extra="labels: [spike]\n")
-    assert {row["name"] for row in bare.json("templates")} == {"default", "research-task", "feature", "bugfix", "mine", "shared"}
+    assert {row["name"] for row in bare.json("templates")} == {
+        "default",
+        "research-task",
+        "feature",
+        "bugfix",
+        "mine",
+        "shared",
+    }
     bare.cli("create", "1")
     assert "## Hypotheses" in bare.read(ACTIVE) and "**Task**: Use {task_id}" in bare.read(ACTIVE)
     bare.cli("clear", "1", "--confirm", "--template", "mine")
@@ -65,7 +76,10 @@ def test_export_then_import_adds_each_entry_once(bare, form):
     for _ in range(2):
         bare.cli("import", "2", "--from-file", "out")
     assert texts(bare.json("view", "2"), "Notes") == texts(bare.json("view", "1"), "Notes")
-    assert [row["task_id"] for row in yaml.safe_load(bare.cli("export", "--format", "yaml").stdout)] == ["task-1", "task-2"]
+    assert [row["task_id"] for row in yaml.safe_load(bare.cli("export", "--format", "yaml").stdout)] == [
+        "task-1",
+        "task-2",
+    ]
     assert json.loads(bare.cli("export").stdout.splitlines()[0]) == {"task_id": "task-1", "memory": bare.read(ACTIVE)}
 
 
@@ -81,10 +95,15 @@ def test_edit_passes_the_gate_and_keeps_notes_appended_meanwhile(bare):
 def test_cleanup_goes_by_the_stamp(bare):
     for number, status in ((1, "In Progress"), (2, "In Progress"), (3, "Done")):
         bare.task(number, status)
-        bare.write(f"backlog/memory/{'archive/' * (status == 'Done')}task-{number}.md", memory_text(number, updated=clock.iso() if number == 2 else "2025-01-01 10:00"))
+        bare.write(
+            f"backlog/memory/{'archive/' * (status == 'Done')}task-{number}.md",
+            memory_text(number, updated=clock.iso() if number == 2 else "2025-01-01 10:00"),
+        )
     os.utime(bare.root / "backlog/memory/task-2.md", (0, 0))
     expected = {"archived": ["task-1"], "deleted": ["task-3"]}
-    assert bare.json("cleanup", "--archive-older-than", "30", "--delete-archived-older-than", "30", "--dry-run") == expected | {"dry_run": True}
+    assert bare.json(
+        "cleanup", "--archive-older-than", "30", "--delete-archived-older-than", "30", "--dry-run"
+    ) == expected | {"dry_run": True}
     assert CleanupManager(bare.backlog).cleanup(30, 30) == expected | {"dry_run": False}
     assert bare.json("sync") == [] and [row["task_id"] for row in bare.json("list", "--archived")] == ["task-1"]
     bare.cli("restore", "3")
@@ -99,7 +118,12 @@ def test_the_library_on_a_bare_folder(tmp_path):
         store.create("TASK-010")
     store.archive("task-9")
     assert (store.list_active(), store.list_archived(), "Noted." in store.read("9")) == (["task-10"], ["task-9"], True)
-    for missing in (lambda: store.read("task-1"), lambda: store.archive("task-1"), lambda: store.restore("task-1"), lambda: store.delete("task-9")):
+    for missing in (
+        lambda: store.read("task-1"),
+        lambda: store.archive("task-1"),
+        lambda: store.restore("task-1"),
+        lambda: store.delete("task-9"),
+    ):
         with pytest.raises(FileNotFoundError):
             missing()
     store.delete("task-9", archived=True)
@@ -111,7 +135,13 @@ def test_the_library_on_a_bare_folder(tmp_path):
 
 def test_events_on_a_bare_folder(tmp_path):
     manager, store, old = LifecycleManager(tmp_path), TaskMemoryStore(tmp_path), "To Do"
-    for new, expected in [("In Progress", (1, 0)), ("Done", (0, 1)), ("In Progress", (1, 0)), ("To Do", (1, 0)), ("Archived", (0, 0))]:
+    for new, expected in [
+        ("In Progress", (1, 0)),
+        ("Done", (0, 1)),
+        ("In Progress", (1, 0)),
+        ("To Do", (1, 0)),
+        ("Archived", (0, 0)),
+    ]:
         manager.on_state_change("task-1", old, old := new)
         assert (len(store.list_active()), len(store.list_archived())) == expected
 
@@ -155,12 +185,23 @@ def test_no_git_no_backlog_and_broken_settings(bare):
     bare.cli("append", "Works without git.")
     shutil.rmtree(bare.backlog)
     assert "backlog init" in bare.cli("list", status=1).said
-    assert bare.run(sys.executable, "-m", "backlog_memory", "--version").stdout.split() == ["backlog-memory", backlog_memory.__version__]
+    assert bare.run(sys.executable, "-m", "backlog_memory", "--version").stdout.split() == [
+        "backlog-memory",
+        backlog_memory.__version__,
+    ]
 
 
 def test_bash_completion(bare):
-    script = bare.cli("completion", "bash").stdout + '\nCOMP_WORDS=($LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _backlog_memory; echo "${COMPREPLY[*]}"'
-    for line, expected in [("x app", "append"), ("x fact st", "store"), ("x init --agent co", "codex copilot"), ("x scan --st", "--staged")]:
+    script = (
+        bare.cli("completion", "bash").stdout
+        + '\nCOMP_WORDS=($LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _backlog_memory; echo "${COMPREPLY[*]}"'
+    )
+    for line, expected in [
+        ("x app", "append"),
+        ("x fact st", "store"),
+        ("x init --agent co", "codex copilot"),
+        ("x scan --st", "--staged"),
+    ]:
         assert bare.run("bash", "-c", script, LINE=line).stdout.strip() == expected
 
 
@@ -191,7 +232,9 @@ def test_doctor_names_each_problem_and_fixes_the_safe_ones(repo):
     repo.replace("CLAUDE.md", "@backlog/", "@elsewhere/")
     unsafe = {"orphan", "finding", "unreadable", "agent"}
     problems = repo.json("doctor", status=1)["problems"]
-    assert {problem["kind"] for problem in problems} == unsafe | {"duplicate", "hooks", "driver"} and all(problem["remedy"] for problem in problems)
+    assert {problem["kind"] for problem in problems} == unsafe | {"duplicate", "hooks", "driver"} and all(
+        problem["remedy"] for problem in problems
+    )
     assert {problem["kind"] for problem in repo.json("doctor", "--fix", status=1)["problems"]} == unsafe
     assert "A second copy." in repo.read(ACTIVE) and "First note." in repo.read(ACTIVE)
 

@@ -15,11 +15,46 @@ from backlog_memory.text import decode, encode
 from tests.scratch import memory_text
 
 PIECES = [
-    *("# Task Memory: task-1", "**Task**: x", "**Last Updated**: 1", "## Notes", "##", "### Approach: a", "---", "task_id: task-1"),
-    *("- 2025-01-01 10:00 - n", "- b", "  more", "1.", "```", "~~~~", "<!--", "-->", "", " ", "text", "<<<<<<< a", "=======", ">>>>>>> b"),
+    *(
+        "# Task Memory: task-1",
+        "**Task**: x",
+        "**Last Updated**: 1",
+        "## Notes",
+        "##",
+        "### Approach: a",
+        "---",
+        "task_id: task-1",
+    ),
+    *(
+        "- 2025-01-01 10:00 - n",
+        "- b",
+        "  more",
+        "1.",
+        "```",
+        "~~~~",
+        "<!--",
+        "-->",
+        "",
+        " ",
+        "text",
+        "<<<<<<< a",
+        "=======",
+        ">>>>>>> b",
+    ),
     *("kind: rule", "forbid: (", "\ufeff", "\x0c", "\u2028", "| a |", "|---|", "**Result**: ❌"),
 ]
-HOSTILE = ["## Heading\ntext", "a\n---\nb", "```\n## open fence", "{title} {x}", "- a\n- b", "a\n\n\nb", "<!-- open", "x\r## y", "<<<<<<< a\n=======\n>>>>>>> b", "a\n- 2025-01-01 10:00 - b"]
+HOSTILE = [
+    "## Heading\ntext",
+    "a\n---\nb",
+    "```\n## open fence",
+    "{title} {x}",
+    "- a\n- b",
+    "a\n\n\nb",
+    "<!-- open",
+    "x\r## y",
+    "<<<<<<< a\n=======\n>>>>>>> b",
+    "a\n- 2025-01-01 10:00 - b",
+]
 FLOWSPEC = {
     "bold": "# Task Memory: task-1\n\n**Created**: 2025-12-28 15:41\n**Last Updated**: 2025-12-28 15:41\n**Task**: Job\n\n## Context\n\n<!-- hint -->\n\n## Open Questions\n\n<!-- hint -->\n",
     "mixed": "---\nupdated: 2025-12-28 15:41:26\n---\n# Task Memory: task-1\n\n**Last Updated**: 2025-12-28 15:41\n**Task**: Job\n\n## Open Questions\n",
@@ -72,7 +107,10 @@ def test_appended_text_stays_one_entry(note, as_approach):
     block = edit.approach_block(note, "rejected", note) if as_approach else edit.note_block(note, "2025-01-01 10:00")
     text = edit.add_blocks(memory_text(body="## Notes\n\n## Last\n"), [("Notes", block)])
     text = edit.add_blocks(text, [("Notes", edit.note_block("After. ```", "2025-01-01 10:01"))])
-    assert [(section["name"], len(section["entries"])) for section in parse_memory_markdown(text)["sections"]] == [("Notes", 2), ("Last", 0)]
+    assert [(section["name"], len(section["entries"])) for section in parse_memory_markdown(text)["sections"]] == [
+        ("Notes", 2),
+        ("Last", 0),
+    ]
     assert not conflicts.find(text)
     assert as_approach or entries_of(text)[0].note == note.replace("\r", "\n")
 
@@ -93,7 +131,9 @@ def test_flowspec_forms_are_read_and_appended_to_in_place(form):
     text = FLOWSPEC[form]
     assert entries_of(text) == []
     assert (header.read(text).task_id, header.read(text).title) == ("task-1", "Job")
-    after = header.stamped(edit.add_blocks(text, [("Open Questions", "- 2026-01-01 10:00 - Why?\n")]), "2026-01-01T10:00:00Z")
+    after = header.stamped(
+        edit.add_blocks(text, [("Open Questions", "- 2026-01-01 10:00 - Why?\n")]), "2026-01-01T10:00:00Z"
+    )
     assert [entry.note for entry in entries_of(after)] == ["Why?"]
     assert after.count("\n## ") == text.count("\n## ")
     assert header.read(after).updated == "2026-01-01T10:00:00Z"

@@ -24,7 +24,9 @@ def test_any_json_under_any_key(tmp_path, tier):
     manager = MemoryManager(tmp_path / "backlog")
     for at, key in enumerate(keys):
         assert manager.store(key, values[at % len(values)], tier) is True
-    assert [manager.retrieve(key, default="absent") for key in keys] == [values[at % len(values)] for at in range(len(keys))]
+    assert [manager.retrieve(key, default="absent") for key in keys] == [
+        values[at % len(values)] for at in range(len(keys))
+    ]
     assert {path.parent.name for path in tmp_path.rglob("*.md")} == ({"knowledge"} if tier == "knowledge" else set())
 
 
@@ -61,7 +63,11 @@ def test_expiry(tmp_path):
 
 def test_capacity(tmp_path, monkeypatch):
     monkeypatch.setattr(tiers, "WORKING_BYTES", 100_000)
-    for mode, tier, expected in [("standard", "session", "ac"), ("high-performance", "session", "abc"), ("standard", "working", "bc")]:
+    for mode, tier, expected in [
+        ("standard", "session", "ac"),
+        ("high-performance", "session", "abc"),
+        ("standard", "working", "bc"),
+    ]:
         manager = MemoryManager(tmp_path, mode)
         for key in "abc":
             manager.store(key, "word " * 8000, tier)
@@ -97,9 +103,18 @@ def test_learning_keeps_longer_and_promotes_what_is_read(tmp_path):
 
 
 def test_the_fact_commands(bare):
-    assert bare.json("fact", "store", "k", '{"a": 1}', "--tag", "t") == {"operation": "store", "key": "k", "tier": "working", "status": "success", "value": {"a": 1}}
+    assert bare.json("fact", "store", "k", '{"a": 1}', "--tag", "t") == {
+        "operation": "store",
+        "key": "k",
+        "tier": "working",
+        "status": "success",
+        "value": {"a": 1},
+    }
     assert bare.json("fact", "update", "k", '{"b": null}', "--merge")["value"] == {"a": 1, "b": None}
-    assert "working: 0 entries, 0 bytes\nknowledge: 1 entry" in bare.cli("fact", "archive", "k", "--from", "working", "--to", "knowledge").stdout
+    assert (
+        "working: 0 entries, 0 bytes\nknowledge: 1 entry"
+        in bare.cli("fact", "archive", "k", "--from", "working", "--to", "knowledge").stdout
+    )
     assert [(row["key"], row["tags"]) for row in bare.json("fact", "list")] == [("k", ["t"])]
     assert [bare.json("fact", "forget", "k", status=status)["status"] for status in (0, 1)] == ["success", "not_found"]
     assert bare.json("fact", "store", "k", "word " * 14_000, status=1)["status"] == "error"

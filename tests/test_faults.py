@@ -94,7 +94,11 @@ def test_a_full_disk_leaves_the_old_file_whole(repo):
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
     )
-    assert (done.returncode, done.stderr.count("\n"), repo.read(ACTIVE)) == (1, 1, before) and "free space" in done.stderr
+    assert (done.returncode, done.stderr.count("\n"), repo.read(ACTIVE)) == (
+        1,
+        1,
+        before,
+    ) and "free space" in done.stderr
     assert repo.json("doctor")["status"] == "healthy"
 
 
@@ -119,7 +123,11 @@ def test_restore_brings_back_only_what_was_wiped_before_a_commit(repo):
     repo.git("reset", "-q", "--hard")
     assert [problem["kind"] for problem in repo.json("doctor", status=1)["problems"]] == ["lost"]
     assert [repo.json("restore", "1")["recovered"] for _ in range(2)] == [1, 0]
-    assert [(note["section"], note["text"][19:]) for note in repo.json("context")["taskMemory"] if note["section"] != "Context"] == [("Open Questions", "Wiped.")]
+    assert [
+        (note["section"], note["text"][19:])
+        for note in repo.json("context")["taskMemory"]
+        if note["section"] != "Context"
+    ] == [("Open Questions", "Wiped.")]
 
 
 def test_pruning_spares_text_that_no_commit_holds(repo):
@@ -130,7 +138,11 @@ def test_pruning_spares_text_that_no_commit_holds(repo):
         repo.cli("delete", number, "--confirm")
     repo.settings("retention_days: 0.0000001\n")
     repo.cli("cleanup")
-    local = "".join(path.read_text("utf-8") for pattern in ("*/trash/*", "*/journal.jsonl") for path in (repo.root / ".git/backlog-memory").glob(pattern))
+    local = "".join(
+        path.read_text("utf-8")
+        for pattern in ("*/trash/*", "*/journal.jsonl")
+        for path in (repo.root / ".git/backlog-memory").glob(pattern)
+    )
     assert (local.count("In a commit."), local.count("In no commit.")) == (0, 2)
 
 
@@ -142,9 +154,22 @@ def test_a_link_never_leads_outside(bare, tmp_path, link):
     (bare.root / link).parent.mkdir(exist_ok=True)
     (bare.root / link).symlink_to(outside / "task-1.md" if link == ACTIVE else outside)
     bare.task(1, "Done")
-    commands = ["view 1", "append 1 x", "sync", "context 1", "export", "search words --all", "learn lesson x", "redact", "delete 1 --confirm", "doctor --fix"]
+    commands = [
+        "view 1",
+        "append 1 x",
+        "sync",
+        "context 1",
+        "export",
+        "search words --all",
+        "learn lesson x",
+        "redact",
+        "delete 1 --confirm",
+        "doctor --fix",
+    ]
     assert not any("Private" in bare.cli(*command.split(), status=None).said for command in commands)
-    assert [path.name for path in outside.iterdir()] == ["task-1.md"] and (outside / "task-1.md").read_text().endswith("words.\n")
+    assert [path.name for path in outside.iterdir()] == ["task-1.md"] and (outside / "task-1.md").read_text().endswith(
+        "words.\n"
+    )
 
 
 def test_limits_are_named_and_the_scan_has_none(repo):

@@ -70,7 +70,14 @@ def test_nobody_is_stopped_for_what_a_parent_has_and_it_is_masked_on_the_way_out
     repo.commit("--no-verify")
     repo.cli("append", "More.")
     outputs = [repo.read("backlog/memory/.context.md")]
-    for command in (["context"], ["context", "--format", "json"], ["search", "deploy"], ["export"], ["view"], ["view", "--format", "json"]):
+    for command in (
+        ["context"],
+        ["context", "--format", "json"],
+        ["search", "deploy"],
+        ["export"],
+        ["view"],
+        ["view", "--format", "json"],
+    ):
         outputs.append(repo.cli(*command).said)
     for output in outputs:
         assert "REDACTED" in output
@@ -138,8 +145,15 @@ def test_other_encodings_are_scanned_and_redacted_in_place(bare, encoding):
 
 def test_report_formats(bare):
     bare.write("a,b c.md", f"\n{TOKEN}\n")
-    text, sarif, github = (bare.cli("scan", "a,b c.md", "--format", form, status=1).stdout for form in ("text", "sarif", "github"))
-    assert text.startswith("a,b c.md:2: a secret (github-token)") and github.startswith("::error file=a%2Cb c.md,line=2,")
+    text, sarif, github = (
+        bare.cli("scan", "a,b c.md", "--format", form, status=1).stdout for form in ("text", "sarif", "github")
+    )
+    assert text.startswith("a,b c.md:2: a secret (github-token)") and github.startswith(
+        "::error file=a%2Cb c.md,line=2,"
+    )
     (result,) = json.loads(sarif)["runs"][0]["results"]
-    assert result["locations"][0]["physicalLocation"] == {"artifactLocation": {"uri": "a%2Cb%20c.md"}, "region": {"startLine": 2}}
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "a%2Cb%20c.md"},
+        "region": {"startLine": 2},
+    }
     assert TOKEN not in text + sarif + github

@@ -18,7 +18,11 @@ def configure(repo, *parts):
 
 
 def snapshot(repo):
-    files = (path for path in repo.root.rglob("*") if path.is_file() and not {"objects", "backlog-memory", "index"} & set(path.parts))
+    files = (
+        path
+        for path in repo.root.rglob("*")
+        if path.is_file() and not {"objects", "backlog-memory", "index"} & set(path.parts)
+    )
     return {path: (path.read_bytes(), path.stat().st_mode, path.is_symlink()) for path in files}
 
 
@@ -88,13 +92,22 @@ def test_in_ci_nothing_is_written_and_a_committed_secret_fails(bare, runner, par
 
 def test_from_a_git_url_for_someone_without_the_command(bare, tmp_path):
     """pre-commit builds its own environment from a commit of this checkout."""
-    source = Scratch(shutil.copytree(CHECKOUT, tmp_path / "source", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__")))
+    source = Scratch(
+        shutil.copytree(
+            CHECKOUT, tmp_path / "source", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__")
+        )
+    )
     source.git("init", "-q")
     source.commit()
     revision = source.git("rev-parse", "HEAD").stdout.strip()
-    bare.write(".pre-commit-config.yaml", f"repos:\n- repo: {source.root.as_uri()}\n  rev: {revision}\n  hooks: [{{id: backlog-memory}}]\n")
+    bare.write(
+        ".pre-commit-config.yaml",
+        f"repos:\n- repo: {source.root.as_uri()}\n  rev: {revision}\n  hooks: [{{id: backlog-memory}}]\n",
+    )
     bare.run("pre-commit", "install")
-    bare.env["PATH"] = os.pathsep.join(folder for folder in bare.env["PATH"].split(os.pathsep) if not shutil.which("backlog-memory", path=folder))
+    bare.env["PATH"] = os.pathsep.join(
+        folder for folder in bare.env["PATH"].split(os.pathsep) if not shutil.which("backlog-memory", path=folder)
+    )
     bare.task(1, "In Progress")
     bare.commit()
     bare.add(ACTIVE, f"- {fakes.token()}\n")

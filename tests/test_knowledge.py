@@ -35,19 +35,36 @@ def context(repo, *options):
 
 def class_rule(repo, enforcement="strict"):
     settings = [f"enforcement={enforcement}", "paths=src/**/*.tsx", r"forbid=extends (React\.)?Component"]
-    repo.cli("learn", "rule", "No class components", "Use only functional components", *(f"--set={setting}" for setting in settings))
+    repo.cli(
+        "learn",
+        "rule",
+        "No class components",
+        "Use only functional components",
+        *(f"--set={setting}" for setting in settings),
+    )
 
 
 def test_an_empty_and_a_minimal_context(bare):
     assert not any(value for value in context(bare).values() if isinstance(value, list))
-    bare.write("backlog/memory/knowledge/db.md", "# Decision: Use SQLite\n\n**Date**: 2025-03-04\n**Decision**: One file.\n**Rationale**: No server.\n**Tags**: #db #ops\n")
+    bare.write(
+        "backlog/memory/knowledge/db.md",
+        "# Decision: Use SQLite\n\n**Date**: 2025-03-04\n**Decision**: One file.\n**Rationale**: No server.\n**Tags**: #db #ops\n",
+    )
     know(bare, "retry", "pattern", "successRate: 0.9\ntags: net, io")
     know(bare, "broken", "lesson", "tags: [")
     know(bare, "offline", "requirement")
     compiled = context(bare)
-    assert [(item["pattern"], item["description"], item["rationale"]) for item in compiled["architectureLessons"]] == [("Use SQLite", "One file.", "No server.")]
-    assert (compiled["reasoningPatterns"][0]["successRate"], compiled["reasoningPatterns"][0]["tags"]) == (0.9, ["net", "io"])
-    assert (compiled["projectRequirements"], sorted(compiled["memoryReferences"])) == (["Offline: Text."], ["db", "offline", "retry"])
+    assert [(item["pattern"], item["description"], item["rationale"]) for item in compiled["architectureLessons"]] == [
+        ("Use SQLite", "One file.", "No server.")
+    ]
+    assert (compiled["reasoningPatterns"][0]["successRate"], compiled["reasoningPatterns"][0]["tags"]) == (
+        0.9,
+        ["net", "io"],
+    )
+    assert (compiled["projectRequirements"], sorted(compiled["memoryReferences"])) == (
+        ["Offline: Text."],
+        ["db", "offline", "retry"],
+    )
     assert ContextInjector(bare.backlog).compile()["memoryReferences"] == compiled["memoryReferences"]
     shown = bare.cli("context")
     assert "Use SQLite: One file. Why: No server." in shown.stdout and "knowledge/broken.md is skipped" in shown.stderr
@@ -76,8 +93,12 @@ def test_filters(bare, options, expected):
 def test_rejected_approaches_of_other_tasks_are_issues(bare):
     bare.task(1, "In Progress")
     bare.task(2, "Done")
-    refs = [bare.json("append", number, "Polling", "--result", "rejected", "--reason", "Slow.")["ref"] for number in "12"]
-    assert [(issue["id"], issue["description"], issue["resolution"]) for issue in context(bare)["historicalIssues"]] == [(refs[1], "Polling", "Slow.")]
+    refs = [
+        bare.json("append", number, "Polling", "--result", "rejected", "--reason", "Slow.")["ref"] for number in "12"
+    ]
+    assert [
+        (issue["id"], issue["description"], issue["resolution"]) for issue in context(bare)["historicalIssues"]
+    ] == [(refs[1], "Polling", "Slow.")]
 
 
 def test_an_over_full_context_is_trimmed_in_order(bare):
@@ -107,7 +128,11 @@ def test_closing_a_task_promotes_its_lessons_once(repo, ending):
     path = repo.task(1, ending[0], folder=ending[1])
     repo.commit()
     rule, lesson = repo.git("ls-files", "backlog/memory/knowledge").stdout.split()
-    assert "enforcement: advisory" in repo.committed(rule) and "source: task-1#" in repo.committed(lesson) and repo.status() == []
+    assert (
+        "enforcement: advisory" in repo.committed(rule)
+        and "source: task-1#" in repo.committed(lesson)
+        and repo.status() == []
+    )
     repo.git("rm", "-q", rule, path)
     for status in ("In Progress", "Done"):
         repo.task(1, status)
@@ -155,7 +180,10 @@ def test_pr_section_and_verify(bare):
     assert "invented" in bare.cli("verify", "-", stdin=section + "- `invented`\n", status=1).said
     bare.add("src/a.tsx", "extends Component\n")
     bare.commit()
-    for failing in (bare.cli("pr-section", "--range", "HEAD^..HEAD").stdout, bare.cli("rules", "--range", "HEAD^..HEAD", "--format", "json", status=1).stdout):
+    for failing in (
+        bare.cli("pr-section", "--range", "HEAD^..HEAD").stdout,
+        bare.cli("rules", "--range", "HEAD^..HEAD", "--format", "json", status=1).stdout,
+    ):
         assert "No class components" in bare.cli("verify", "-", stdin=failing, status=1).stdout
     bare.cli("verify", "-", "--range", "HEAD^..HEAD", stdin=section, status=1)
     bare.cli("verify", "-", stdin=json.dumps({"memoryReferencesUsed": context(bare)["memoryReferences"]}))

@@ -11,7 +11,12 @@ def test_start_finish_reopen_retire_and_restore(repo):
     repo.commit()
     assert "Why we do it." in repo.committed(ACTIVE)
     repo.cli("append", "Keep me.")
-    for status, expected in [("Done", ["archive/task-1.md"]), ("In Progress", ["task-1.md"]), ("To Do", ["task-1.md"]), ("Archived", [])]:
+    for status, expected in [
+        ("Done", ["archive/task-1.md"]),
+        ("In Progress", ["task-1.md"]),
+        ("To Do", ["task-1.md"]),
+        ("Archived", []),
+    ]:
         repo.task(1, status)
         repo.commit()
         assert (repo.memories(), repo.status()) == (expected, [])
@@ -37,7 +42,13 @@ def test_archiving_the_task_file(repo, status, expected):
 
 def test_a_memory_follows_title_number_prefix_and_drafts(repo):
     path = repo.start()
-    steps = [(1, "task", "tasks"), (8, "task", "tasks"), (8, "back", "tasks"), (2, "draft", "drafts"), (9, "back", "tasks")]
+    steps = [
+        (1, "task", "tasks"),
+        (8, "task", "tasks"),
+        (8, "back", "tasks"),
+        (2, "draft", "drafts"),
+        (9, "back", "tasks"),
+    ]
     for number, prefix, folder in steps:
         repo.remove(path)
         path = repo.task(number, "In Progress", "New title", prefix=prefix, folder=folder, created="2025-01-01 10:01")
@@ -70,7 +81,9 @@ def test_a_reused_id_starts_empty_within_one_commit(repo, old_task_is_archived, 
     assert repo.memories() == ["task-1.md"]
     assert "First note." not in repo.committed(ACTIVE)
     assert ("Second task's" in repo.committed(ACTIVE)) == appends_first
-    assert any("First note." in file.read_text("utf-8") for file in (repo.root / ".git/backlog-memory").glob("*/trash/*"))
+    assert any(
+        "First note." in file.read_text("utf-8") for file in (repo.root / ".git/backlog-memory").glob("*/trash/*")
+    )
 
 
 @pytest.mark.parametrize("change", ["unreadable", "deleted", "unlisted", "duplicate"])
@@ -95,7 +108,11 @@ def test_parking_lasts_until_someone_acts(repo, ending):
     repo.task(1, "In Progress", body="Edited.")
     repo.git("commit", "-qam", "park")
     assert (repo.memories(), repo.status()) == (["archive/task-1.md"], [])
-    {"append": lambda: repo.cli("append", "1", "Back."), "restore": lambda: repo.cli("restore", "1"), "status": lambda: repo.task(1, "To Do")}[ending]()
+    {
+        "append": lambda: repo.cli("append", "1", "Back."),
+        "restore": lambda: repo.cli("restore", "1"),
+        "status": lambda: repo.task(1, "To Do"),
+    }[ending]()
     repo.commit()
     assert repo.memories() == ["task-1.md"] and "Parked" not in repo.read(ACTIVE)
 
@@ -143,7 +160,9 @@ def test_ways_to_commit_that_carry_the_move(repo, flags, synced):
     assert (repo.memories(), repo.status()) == (["archive/task-1.md"], [])
 
 
-@pytest.mark.parametrize(("flags", "env"), [(["backlog/tasks"], {}), (["--no-verify"], {}), ([], {"SKIP": "x,backlog-memory"})])
+@pytest.mark.parametrize(
+    ("flags", "env"), [(["backlog/tasks"], {}), (["--no-verify"], {}), ([], {"SKIP": "x,backlog-memory"})]
+)
 def test_what_a_commit_cannot_carry_lands_in_the_next(repo, flags, env):
     repo.start()
     repo.git("add", repo.task(1, "Done"), repo.task(2, "In Progress"))

@@ -26,13 +26,28 @@ def at(minute, text):
 @pytest.mark.parametrize(
     ("base", "ours", "theirs", "expected"),
     [
-        ([at(1, "a")], [at(1, "a"), at(2, "b"), at(5, "e")], [at(1, "a"), at(3, "c")], [at(1, "a"), at(2, "b"), at(3, "c"), at(5, "e")]),
+        (
+            [at(1, "a")],
+            [at(1, "a"), at(2, "b"), at(5, "e")],
+            [at(1, "a"), at(3, "c")],
+            [at(1, "a"), at(2, "b"), at(3, "c"), at(5, "e")],
+        ),
         ([at(1, "a"), at(2, "b")], [at(1, "a")], [at(1, "a"), at(2, "b"), at(3, "c")], [at(1, "a"), at(3, "c")]),
         ([at(1, "a")], [at(2, "b")], [at(3, "c")], [at(2, "b"), at(3, "c")]),
         ([], [at(1, "same"), at(2, "b")], [at(1, "same")], [at(1, "same"), at(2, "b")]),
         (["- a\n", "- b\n", "- c\n"], ["- c\n", "- a\n", "- b\n"], ["- a\n", "- b\n"], ["- a\n", "- b\n"]),
-        ([APPROACH.format("?", "slow")], [APPROACH.format("ok", "slow")], [APPROACH.format("?", "fast")], [APPROACH.format("ok", "fast")]),
-        ([at(1, "old")], [edit.struck(at(1, "old")), at(3, "new")], [at(1, "old"), at(2, "b")], [edit.struck(at(1, "old")), at(2, "b"), at(3, "new")]),
+        (
+            [APPROACH.format("?", "slow")],
+            [APPROACH.format("ok", "slow")],
+            [APPROACH.format("?", "fast")],
+            [APPROACH.format("ok", "fast")],
+        ),
+        (
+            [at(1, "old")],
+            [edit.struck(at(1, "old")), at(3, "new")],
+            [at(1, "old"), at(2, "b")],
+            [edit.struck(at(1, "old")), at(2, "b"), at(3, "new")],
+        ),
     ],
 )
 def test_clean_merges(base, ours, theirs, expected):
@@ -42,7 +57,11 @@ def test_clean_merges(base, ours, theirs, expected):
 
 @pytest.mark.parametrize("theirs", [at(2, "Use files"), ""])
 def test_a_true_clash_marks_that_entry_alone(theirs):
-    text, clashes = merge(notes(at(1, "a"), at(2, "Use Redis")), notes(at(1, "a"), at(2, "Use SQL"), at(4, "d")), notes(at(1, "a"), theirs, at(3, "c")))
+    text, clashes = merge(
+        notes(at(1, "a"), at(2, "Use Redis")),
+        notes(at(1, "a"), at(2, "Use SQL"), at(4, "d")),
+        notes(at(1, "a"), theirs, at(3, "c")),
+    )
     assert clashes == 1
     assert [found[2:] for found in conflicts.find(text)] == [(at(2, "Use SQL"), theirs)]
     assert [entry.note for entry in entries_of(conflicts.without_markers(text, keep_sides=False))] == ["a", "c", "d"]
@@ -52,8 +71,16 @@ def test_two_creations_give_one_file_with_the_widest_stamps():
     ours = notes(at(1, "a"), updated="2025-03-01T00:00:00Z")
     theirs = notes(at(2, "b"), "\n## Mine\n\nText.\n").replace("**Created**: 2025-01-02", "**Created**: 2024-12-01")
     text, clashes = merge("", ours, theirs)
-    assert (clashes, header.read(text).created, header.read(text).updated) == (0, "2024-12-01T00:00:00Z", "2025-03-01T00:00:00Z")
-    assert [(entry.section, entry.note) for entry in entries_of(text)] == [("Notes", "a"), ("Notes", "b"), ("Mine", "Text.")]
+    assert (clashes, header.read(text).created, header.read(text).updated) == (
+        0,
+        "2024-12-01T00:00:00Z",
+        "2025-03-01T00:00:00Z",
+    )
+    assert [(entry.section, entry.note) for entry in entries_of(text)] == [
+        ("Notes", "a"),
+        ("Notes", "b"),
+        ("Mine", "Text."),
+    ]
 
 
 def test_line_endings_follow_our_side():
@@ -64,8 +91,14 @@ def test_line_endings_follow_our_side():
 @pytest.mark.parametrize("form", FLOWSPEC)
 def test_flowspec_forms_merge(form):
     base = FLOWSPEC[form]
-    ours, theirs = (header.stamped(edit.add_blocks(base, [("Open Questions", at(n, f"q{n}"))]), f"2026-01-0{n}T00:00:00Z") for n in (1, 2))
-    assert merge(base, ours, theirs) == (header.stamped(edit.add_blocks(ours, [("Open Questions", at(2, "q2"))]), "2026-01-02T00:00:00Z"), 0)
+    ours, theirs = (
+        header.stamped(edit.add_blocks(base, [("Open Questions", at(n, f"q{n}"))]), f"2026-01-0{n}T00:00:00Z")
+        for n in (1, 2)
+    )
+    assert merge(base, ours, theirs) == (
+        header.stamped(edit.add_blocks(ours, [("Open Questions", at(2, "q2"))]), "2026-01-02T00:00:00Z"),
+        0,
+    )
 
 
 def test_knowledge_files_merge_by_key_and_paragraph():
@@ -82,7 +115,9 @@ def test_different_tasks_do_not_belong_together():
 
 
 def test_healing_what_union_leaves():
-    doubled = notes(at(1, "a"), "\n## Notes\n\n", at(1, "a"), at(2, "b")).replace("**Last", "**Last Updated**: 2025-06-01T00:00:00Z\n**Last")
+    doubled = notes(at(1, "a"), "\n## Notes\n\n", at(1, "a"), at(2, "b")).replace(
+        "**Last", "**Last Updated**: 2025-06-01T00:00:00Z\n**Last"
+    )
     assert heal(doubled) == notes(at(1, "a"), at(2, "b"), updated="2025-06-01T00:00:00Z")
     assert heal(notes(at(1, "a")) + notes(at(2, "b"))) == notes(at(1, "a"), at(2, "b"))
     assert heal(notes("**Task**: ask around\n")) == notes("**Task**: ask around\n")
@@ -98,7 +133,12 @@ def _grow(rng, text, side):
     added = []
     for number in range(rng.randint(1, 4)):
         note = f"{side} note {number}" + rng.choice(["", "\n## more\n\ntext"])
-        block = rng.choice([edit.note_block(note, f"2025-02-{len(side):02} 10:{rng.randrange(60):02}"), edit.approach_block(note, "rejected", note)])
+        block = rng.choice(
+            [
+                edit.note_block(note, f"2025-02-{len(side):02} 10:{rng.randrange(60):02}"),
+                edit.approach_block(note, "rejected", note),
+            ]
+        )
         text = edit.add_blocks(text, [(rng.choice(["Notes", "Key Decisions", "Own", side]), block)])
         added.append(block)
     return text, added
@@ -112,7 +152,11 @@ def test_no_entry_is_lost_doubled_or_brought_back(seed):
         (ours, our_new), (theirs, their_new) = _grow(rng, base, "ours"), _grow(rng, base, "theirs")
         deleted = rng.sample(old, rng.randint(0, len(old)))
         for block in deleted:
-            ours, theirs = (edit.replace_block(ours, block, None), theirs) if rng.random() < 0.5 else (ours, edit.replace_block(theirs, block, None))
+            ours, theirs = (
+                (edit.replace_block(ours, block, None), theirs)
+                if rng.random() < 0.5
+                else (ours, edit.replace_block(theirs, block, None))
+            )
         expected = Counter(old + our_new + their_new) - Counter(deleted)
         sections = {entry.raw: entry.section for text in (ours, theirs) for entry in entries_of(text)}
         for text, clashes in (merge(base, ours, theirs), merge(base, theirs, ours)):

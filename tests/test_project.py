@@ -13,20 +13,28 @@ from tests.scratch import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md")]
 DOCS = "".join(page.read_text("utf-8") for page in PAGES)
-FLOORS = {"gate": 1, "memory": 2, "lifecycle": 3, "recall": 3, "knowledge": 3} | dict.fromkeys(["cli", "hooks", "agents", "api", "health"], 4)
+FLOORS = {"gate": 1, "memory": 2, "lifecycle": 3, "recall": 3, "knowledge": 3} | dict.fromkeys(
+    ["cli", "hooks", "agents", "api", "health"], 4
+)
 
 
 @pytest.mark.parametrize("name", parser.MODULES)
 def test_every_command_and_option_is_documented(name):
     command = parser.load(name)
     (row,) = re.findall(rf"^\| `{name}[ `].*", (CHECKOUT / "docs/commands.md").read_text("utf-8"), re.MULTILINE)
-    options = {names[-1] for names, _ in command.arguments if names[-1].startswith("--")} - {"--format", "--project-root", "--mode"}
+    options = {names[-1] for names, _ in command.arguments if names[-1].startswith("--")} - {
+        "--format",
+        "--project-root",
+        "--mode",
+    }
     assert command.summary and [option for option in options if option not in row] == []
 
 
 def test_every_hook_id_setting_and_public_name_is_documented():
     hook_ids = [hook["id"] for hook in yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())]
-    assert [name for name in (*hook_ids, *Settings._fields[:-1], *backlog_memory.__all__) if f"`{name}" not in DOCS] == []
+    assert [
+        name for name in (*hook_ids, *Settings._fields[:-1], *backlog_memory.__all__) if f"`{name}" not in DOCS
+    ] == []
     assert all(getattr(backlog_memory, name) for name in backlog_memory.__all__)
 
 

@@ -12,7 +12,11 @@ def found(repo, *command):
 
 def fill_memory(repo, number, **sections):
     repo.task(number, "In Progress")
-    blocks = [(name.replace("_", " "), edit.note_block(note, "2025-01-03 10:00")) for name, notes in sections.items() for note in notes]
+    blocks = [
+        (name.replace("_", " "), edit.note_block(note, "2025-01-03 10:00"))
+        for name, notes in sections.items()
+        for note in notes
+    ]
     repo.write(f"backlog/memory/task-{number}.md", edit.add_blocks(memory_text(number), blocks))
 
 
@@ -41,7 +45,11 @@ def test_search(bare, query, expected):
 def test_the_index_follows_edits_and_survives_damage(bare):
     fill_memory(bare, 1, Notes=["Apples."])
     bare.task(2, "Done", body="Pears, with no memory.")
-    assert (found(bare, "search", "apples"), found(bare, "search", "pears"), found(bare, "search", "pears", "--all")) == (["task-1"], [], ["task-2"])
+    assert (
+        found(bare, "search", "apples"),
+        found(bare, "search", "pears"),
+        found(bare, "search", "pears", "--all"),
+    ) == (["task-1"], [], ["task-2"])
     bare.replace(ACTIVE, "Apples", "Grapes")
     assert (found(bare, "search", "apples"), found(bare, "search", "grapes")) == ([], ["task-1"])
     (index,) = (bare.root / ".git/backlog-memory").glob("*/index.sqlite")
@@ -59,7 +67,14 @@ def test_related_uses_links_text_labels_and_files(bare):
     bare.task(4, "Done", "Polish", extra="labels: [api]\n")
     bare.task(5, "Done", "Colours")
     bare.task(6, "To Do", "Rate limiting, later")
-    bare.task(7, "In Progress", "Rate limiting", body="See `src/limit.py`.", created="2025-06-01", extra="labels: [API]\ndependencies: [TASK-001]\n")
+    bare.task(
+        7,
+        "In Progress",
+        "Rate limiting",
+        body="See `src/limit.py`.",
+        created="2025-06-01",
+        extra="labels: [API]\ndependencies: [TASK-001]\n",
+    )
     ranked = found(bare, "related")
     assert ranked[0] == "task-1" and set(ranked[1:3]) == {"task-2", "task-3"} and ranked[3:] == ["task-4", "task-5"]
 
@@ -113,7 +128,13 @@ def test_stale_citations(bare, change, message, remark):
 
 
 def test_the_budget_keeps_what_lasts_and_says_what_was_cut(bare):
-    fill_memory(bare, 1, Notes=[f"Note {n} {'é' * 90} END" for n in range(200)], Key_Decisions=["Decided."], Open_Questions=["Why?"])
+    fill_memory(
+        bare,
+        1,
+        Notes=[f"Note {n} {'é' * 90} END" for n in range(200)],
+        Key_Decisions=["Decided."],
+        Open_Questions=["Why?"],
+    )
     bare.cli("append", "Polling", "--result", "rejected")
     for budget in (9500, 2000, 600):
         text = bare.cli("context", *["--budget", str(budget)] * (budget != 9500)).stdout
@@ -132,5 +153,9 @@ def test_the_branch_leads_and_the_others_share(bare):
     bare.cli("sync")
     bare.git("switch", "-qc", "task-3")
     text = bare.cli("context").stdout
-    assert text.startswith("# task-3") and text.count("Of3") == 10 and abs(text.count("- Of1") - text.count("- Of2")) <= 2 < text.count("Of1")
+    assert (
+        text.startswith("# task-3")
+        and text.count("Of3") == 10
+        and abs(text.count("- Of1") - text.count("- Of2")) <= 2 < text.count("Of1")
+    )
     assert "# task-5" not in text and bare.cli("context", "4").stdout.partition("\n# Related")[0] == "# task-4: Job 4\n"

@@ -14,10 +14,37 @@ from tests.fakes import fill
 RULES = [*tokens.PROVIDERS, tokens.UNKNOWN_FORMAT, *credentials.FRAGMENTS, *personal.ADDRESSES, *personal.NUMBERS]
 SEEDS = range(8)
 FOR_DETECTORS = [
-    *("AKC«a:14»", "AP6«a:12»", "A3TX«u:16»", "aws_key = '«b:40»'", "AccountKey=«b:88»", "x://u:«a:9»@h", "cloudant_pw: '«h:64»'"),
-    *("https://u:«h:64»@a.cloudant.com", "N«a:24».«a:6».«a:27»", "ghr_«a:36»", "GR1348941«a:20»", "glimt-«a:25»", "iam_key    =   «a:44»"),
-    *("cos_secret_key => «h:48»", "eyJ«a:9».«a:9»", "«h:32»-us7", "//r.io/:_authToken=npm_«a:8»", "sk-«a:20»T3BlbkFJ«a:20»", "sl_key «h:64»"),
-    *("pypi-AgEIcHlwaS5vcmc«a:70»", "SG.«a:22».«a:43»", "xoxs-12-«h:9»", "https://hooks.slack.com/services/T«a:4»/B«a:4»/«a:9»"),
+    *(
+        "AKC«a:14»",
+        "AP6«a:12»",
+        "A3TX«u:16»",
+        "aws_key = '«b:40»'",
+        "AccountKey=«b:88»",
+        "x://u:«a:9»@h",
+        "cloudant_pw: '«h:64»'",
+    ),
+    *(
+        "https://u:«h:64»@a.cloudant.com",
+        "N«a:24».«a:6».«a:27»",
+        "ghr_«a:36»",
+        "GR1348941«a:20»",
+        "glimt-«a:25»",
+        "iam_key    =   «a:44»",
+    ),
+    *(
+        "cos_secret_key => «h:48»",
+        "eyJ«a:9».«a:9»",
+        "«h:32»-us7",
+        "//r.io/:_authToken=npm_«a:8»",
+        "sk-«a:20»T3BlbkFJ«a:20»",
+        "sl_key «h:64»",
+    ),
+    *(
+        "pypi-AgEIcHlwaS5vcmc«a:70»",
+        "SG.«a:22».«a:43»",
+        "xoxs-12-«h:9»",
+        "https://hooks.slack.com/services/T«a:4»/B«a:4»/«a:9»",
+    ),
     *("https://api.softlayer.com/soap/v3/«h:64»", "sq0csp-«a:43»", "rk_live_«a:24»", "«d:9»:«a:35»", "AC«h:32»"),
 ]
 
@@ -30,7 +57,10 @@ def test_each_rule_catches_and_passes_its_examples(rule):
         assert scan_text(fill(rule.passes, seed)) == []
 
 
-@pytest.mark.parametrize(("category", "line"), [*(("secret", line) for line in notes_corpus.SECRETS), *(("pii", line) for line in notes_corpus.PERSONAL)])
+@pytest.mark.parametrize(
+    ("category", "line"),
+    [*(("secret", line) for line in notes_corpus.SECRETS), *(("pii", line) for line in notes_corpus.PERSONAL)],
+)
 def test_lines_that_are_caught_and_then_clean_once_masked(category, line):
     for seed in SEEDS:
         text = fill(line, seed)
@@ -48,7 +78,11 @@ def test_look_alikes_pass(line):
 def test_a_finding_has_a_line_and_covers_the_whole_value_but_never_holds_it():
     text = f"one\r\nsee {fakes.token()}.\n{fakes.token(2)} {fakes.address()}"
     findings = scan_text(text)
-    assert [(found.line, text[found.start : found.end]) for found in findings] == [(2, fakes.token()), (3, fakes.token(2)), (3, fakes.address())]
+    assert [(found.line, text[found.start : found.end]) for found in findings] == [
+        (2, fakes.token()),
+        (3, fakes.token(2)),
+        (3, fakes.address()),
+    ]
     assert len({found.fingerprint for found in findings}) == 3 and fakes.token() not in repr(findings)
     assert scan_for_pii(text) == findings[2:]
 
@@ -65,7 +99,9 @@ def test_a_right_checksum_outweighs_looking_like_a_placeholder():
 
 @pytest.mark.parametrize("filler", [" ", "password", "eyJ", "password" + " " * 1000, "task-", "/"])
 def test_a_secret_at_the_end_of_a_long_line_is_found(filler):
-    assert [found.kind for found in scan_text(filler * (100_000 // len(filler)) + " " + fakes.token())] == ["github-token"]
+    assert [found.kind for found in scan_text(filler * (100_000 // len(filler)) + " " + fakes.token())] == [
+        "github-token"
+    ]
 
 
 def test_every_detector_is_either_behind_the_prefilter_or_replaced():
@@ -78,7 +114,11 @@ def test_the_prefilter_hides_nothing_that_the_detectors_find():
     for seed in range(12):
         for template in FOR_DETECTORS + notes_corpus.SECRETS + notes_corpus.HARMLESS:
             value = fill(template, seed)
-            line = rng.choice(["", "word " * 60, "x=", '"']) + rng.choice([value, value, value.upper(), value[:-1]]) + rng.choice(["", " end", '"', "."])
+            line = (
+                rng.choice(["", "word " * 60, "x=", '"'])
+                + rng.choice([value, value, value.upper(), value[:-1]])
+                + rng.choice(["", " end", '"', "."])
+            )
             expected = {
                 detector.module.replace("_", "-")
                 for detector in detectors.DETECTORS

@@ -19,8 +19,11 @@ from tests.scratch import CONFIG
     ("head", "expected"),
     [
         ("id: TASK-4\ntitle: Mow\nstatus: Done", ("task-4", "Mow", "Done")),
-        ("id: 'task-004'\ntitle: \"Say \\\"hi\\\"\"\nstatus: done # at last", ("task-004", 'Say "hi"', "done")),
-        ("title: [P0] Fix: it's urgent\nstatus: To Do\nassignee:\n  - @ann", ("task-9", "[P0] Fix: it's urgent", "To Do")),
+        ('id: \'task-004\'\ntitle: "Say \\"hi\\""\nstatus: done # at last', ("task-004", 'Say "hi"', "done")),
+        (
+            "title: [P0] Fix: it's urgent\nstatus: To Do\nassignee:\n  - @ann",
+            ("task-9", "[P0] Fix: it's urgent", "To Do"),
+        ),
         ("id: task-4.10\ntitle: >-\n  Two\n  lines\nstatus:  In Progress  ", ("task-4.10", "Two lines", "In Progress")),
         ("ID: task-4\nTitle: 'It''s'\nStatus: Done", ("task-4", "It's", "Done")),
         ("id: task-4\ntitle: 2024", ("task-4", "2024", "")),
@@ -35,7 +38,9 @@ def test_a_task_reads_the_same_however_it_is_saved(head, expected, encoding, new
     assert encode(decode(data), like=data) == data
 
 
-@pytest.mark.parametrize("text", ["", "# Just notes\n", "---\nid: task-9\n", "---\n<<<<<<< a\nstatus: Done\n=======\n>>>>>>> b\n---\n"])
+@pytest.mark.parametrize(
+    "text", ["", "# Just notes\n", "---\nid: task-9\n", "---\n<<<<<<< a\nstatus: Done\n=======\n>>>>>>> b\n---\n"]
+)
 def test_a_broken_task_is_unreadable_not_absent(text):
     assert parse_task("tasks/task-9 - x.md", text).readable is False
     assert parse_task("tasks/readme.md", text) is None
@@ -46,7 +51,9 @@ def test_the_flat_reader_agrees_with_pyyaml_on_what_pyyaml_writes():
     words = ["a:", "#b", "it's", '"q"', "[x]", "@me", "né", "7", "-", "{}", "back\\slash", "long" * 9, "a,b", "日本"]
     for _ in range(300):
         title, labels = " ".join(rng.choices(words, k=rng.randint(1, 12))), rng.sample(words, 2)
-        text = yaml.safe_dump({"title": title, "labels": labels}, allow_unicode=True, default_flow_style=rng.choice([None, False]))
+        text = yaml.safe_dump(
+            {"title": title, "labels": labels}, allow_unicode=True, default_flow_style=rng.choice([None, False])
+        )
         assert frontmatter.read_flat(text) == {"title": title, "labels": labels}, text
 
 
@@ -89,7 +96,9 @@ def test_settings_override_status_names():
     assert [Workflow([], settings.statuses).state(name) for name in ("blocked", "Done")] == ["started", "started"]
 
 
-@pytest.mark.parametrize("text", ["stamp: false\npii: off\n", "\ufeffStamp: No # why\r\npii: OFF\r\n", '{stamp: "false", pii: false}'])
+@pytest.mark.parametrize(
+    "text", ["stamp: false\npii: off\n", "\ufeffStamp: No # why\r\npii: OFF\r\n", '{stamp: "false", pii: false}']
+)
 def test_settings_in_any_spelling(text):
     settings = parse_settings(text, "config.yml")
     assert (settings.stamp, settings.pii) == (False, "off")
@@ -110,7 +119,10 @@ def test_broken_settings_name_the_cause(text, cause):
         parse_settings(text, "config.yml")
 
 
-@pytest.mark.parametrize("text", ["2025-03-24 16:40", "2025-03-24T17:40:00+01:00", "24.03.2025 16:40", "3/24/2025 4:40 PM", "24 March 2025 16:40"])
+@pytest.mark.parametrize(
+    "text",
+    ["2025-03-24 16:40", "2025-03-24T17:40:00+01:00", "24.03.2025 16:40", "3/24/2025 4:40 PM", "24 March 2025 16:40"],
+)
 def test_dates_in_any_spelling(text):
     assert clock.iso(clock.parse(text)) == "2025-03-24T16:40:00Z"
 

@@ -1,7 +1,5 @@
 """How each host takes instructions and start-up context."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 

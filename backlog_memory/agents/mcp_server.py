@@ -1,7 +1,5 @@
 """The MCP server. Every call reads the disk afresh, and everything that it returns is masked."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from functools import wraps
@@ -14,7 +12,7 @@ from mcp.types import Resource
 
 from backlog_memory import __version__, console
 from backlog_memory.agents import injector
-from backlog_memory.api import facts, memories
+from backlog_memory.api import facts, reading, writing
 from backlog_memory.errors import UsageError, UserError, explain
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge.manager import MemoryManager
@@ -56,7 +54,7 @@ class _Memory:
 
     def read_task_memory(self, task_id: str) -> str:
         """Read a task's whole memory: its decisions, the approaches tried, open questions and notes."""
-        return memories.view(self.project, task_id).as_markdown(with_notice=True)
+        return reading.view(self.project, task_id).as_markdown(with_notice=True)
 
     def append_task_memory(
         self,
@@ -72,7 +70,7 @@ class _Memory:
         `section` is Notes by default; others are Key Decisions, Open Questions and Resources. For an approach that
         was tried, give `result` (success or rejected) and `reason`. `supersedes` is the ref of an outdated entry.
         """
-        return memories.append(
+        return writing.append(
             self.project, task_id, content, section, result=result, reason=reason, supersedes=supersedes
         )
 

@@ -1,7 +1,5 @@
 """Setting hosts up, and taking that away again, around the user's own settings and text."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,13 +1,11 @@
 """The public classes for memories and their lifecycle."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from backlog_memory.api import memories, upkeep
+from backlog_memory.api import reading, upkeep, writing
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.project import Project
 
@@ -35,27 +33,26 @@ class TaskMemoryStore(_ForBacklog):
     def create(self, task_id: str, template: str = "default") -> Path:
         """Raises FileExistsError. "default" stands for whichever template the settings pick."""
         return (
-            self._backlog_dir
-            / memories.create(self._project, task_id, None if template == "default" else template).path
+            self._backlog_dir / writing.create(self._project, task_id, None if template == "default" else template).path
         )
 
     def read(self, task_id: str) -> str:
         """The file's text, active or archived, exactly as it is. Raises FileNotFoundError."""
-        return memories.view(self._project, task_id).text
+        return reading.view(self._project, task_id).text
 
     def append(self, task_id: str, content: str, section: str | None = None) -> str:
         """Add one entry, to Notes by default, and return its ref. Raises ValueError for a secret or personal data."""
-        return memories.append(self._project, task_id, content, section)
+        return writing.append(self._project, task_id, content, section)
 
     def archive(self, task_id: str) -> Path:
-        return self._backlog_dir / memories.archive(self._project, task_id).path
+        return self._backlog_dir / writing.archive(self._project, task_id).path
 
     def restore(self, task_id: str) -> Path:
-        return self._backlog_dir / memories.restore(self._project, task_id)[0].path
+        return self._backlog_dir / writing.restore(self._project, task_id)[0].path
 
     def delete(self, task_id: str, archived: bool = False) -> None:
         """A copy stays in the trash."""
-        memories.delete(self._project, task_id, archived)
+        writing.delete(self._project, task_id, archived)
 
     def list_active(self) -> list[str]:
         return self._ids("active")

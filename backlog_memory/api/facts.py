@@ -1,7 +1,5 @@
 """Operations on facts, with their outcome as the data that the command line and MCP return."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from backlog_memory import usage

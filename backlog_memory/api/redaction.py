@@ -1,13 +1,11 @@
 """Taking findings out of files, their staged copies and our local stores. Commits are for git to rewrite."""
 
-from __future__ import annotations
-
 import json
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from backlog_memory.api.memories import changing
+from backlog_memory.api.writing import changing
 from backlog_memory.files import write_atomic
 from backlog_memory.gate import scanner, sources
 from backlog_memory.gate.policy import Gate

@@ -1,7 +1,5 @@
 """Memories in and out: export, import, and a round trip through the user's editor."""
 
-from __future__ import annotations
-
 import json
 import os
 import shlex
@@ -13,26 +11,26 @@ from pathlib import Path
 from typing import Any
 
 from backlog_memory import clock, console, frontmatter, ids
-from backlog_memory.api import memories
+from backlog_memory.api import reading, writing
 from backlog_memory.errors import NotFoundError, RefusedError, UserError
 from backlog_memory.files import read_bytes, read_text
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.listing import Outlook
-from backlog_memory.memory import conflicts, edit, header, store
+from backlog_memory.memory import conflicts, edit, header, layout, store
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.project import Project
 from backlog_memory.text import BOM, decode, encode, readable
 from backlog_memory.trees import check_size
 
 
-def export(project: Project, typed: str | None) -> Iterator[memories.Viewed]:
+def export(project: Project, typed: str | None) -> Iterator[reading.Viewed]:
     if typed:
-        yield memories.view(project, typed)
+        yield reading.view(project, typed)
         return
     outlook = Outlook(project)
     for place in console.progress(outlook.places(), "Exporting"):
         try:
-            yield memories.Viewed(project, outlook, place.id, place, store.read(project, place))
+            yield reading.Viewed(project, outlook, place.id, place, layout.read(project, place))
         except UserError as error:
             console.remark(f"left out: {error}")
 
@@ -43,7 +41,7 @@ def import_file(project: Project, typed: str, path: Path) -> list[str]:
     if data is None:
         raise NotFoundError(f"There is no file {path}. Check the path.")
     check_size(str(path), len(data))
-    key = memories.key_for(project, typed)
+    key = reading.key_for(project, typed)
     text = _unwrapped(readable(decode(data)).removeprefix(BOM).replace("\r\n", "\n"), key)
     if conflicts.find(text):
         raise RefusedError(f"Nothing was written: {path} holds conflict markers. Settle them first.")
@@ -52,7 +50,7 @@ def import_file(project: Project, typed: str, path: Path) -> list[str]:
     else:
         blocks = [("Notes", edit.note_block(text, clock.minute()))]
     Gate(project).check(text)
-    return memories.add_blocks(project, typed, blocks, only_new=True)
+    return writing.add_blocks(project, typed, blocks, only_new=True)
 
 
 def _unwrapped(text: str, key: str) -> str:
@@ -80,9 +78,9 @@ def _unwrapped(text: str, key: str) -> str:
 
 def edit_in_editor(project: Project, typed: str) -> bool:
     """The editor gets a copy, so that the gate sees the result first and notes appended meanwhile are kept."""
-    key = memories.key_for(project, typed)
-    place = Outlook(project).find(key) or memories.create(project, typed)
-    before = store.read(project, place)
+    key = reading.key_for(project, typed)
+    place = Outlook(project).find(key) or writing.create(project, typed)
+    before = layout.read(project, place)
     project.worktree_state.mkdir(parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(prefix="draft-", dir=project.worktree_state), f"{place.id}.md")
     draft.write_bytes(encode(before))
@@ -114,9 +112,9 @@ def _save_edit(project: Project, key: str, before: str, after: str) -> None:
     from backlog_memory.memory.merge import merge
 
     Gate(project).check(after, already_in=before)
-    with memories.changing(project, "edit"):
-        place = memories.existing(project, key)
-        text, clashes = merge(before, store.read(project, place), after)
+    with writing.changing(project, "edit"):
+        place = reading.existing(project, key)
+        text, clashes = merge(before, layout.read(project, place), after)
         if clashes:
             raise RefusedError("Nothing was written: someone changed the same entry meanwhile.")
         store.save(project, place.path, text)

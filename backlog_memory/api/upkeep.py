@@ -7,7 +7,8 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from backlog_memory import console, ids
-from backlog_memory.api.memories import changing, key_for, require_task
+from backlog_memory.api.reading import key_for, require_task
+from backlog_memory.api.writing import changing
 from backlog_memory.memory import header, layout
 from backlog_memory.project import Project
 from backlog_memory.tasks import Task

@@ -1,7 +1,6 @@
 """The command line. Failures are handled once, here."""
 
-from __future__ import annotations
-
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -18,7 +17,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    # Most runs last 50 ms, and collecting garbage during the imports and again at exit would add a tenth.
+    gc.set_threshold(50_000)
     status = _guarded(arguments)
+    gc.freeze()
     # To an agent's host, a failing start-up hook is noise at best, and status 2 has a meaning of its own.
     is_host_hook = arguments[:1] == ["context"] and any(word.partition("=")[0] == "--host" for word in arguments)
     return 0 if is_host_hook else status

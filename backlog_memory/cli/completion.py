@@ -1,7 +1,5 @@
 """Shell completion, made from the table of commands."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from backlog_memory.cli.parser import MODULES, load

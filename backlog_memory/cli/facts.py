@@ -1,7 +1,5 @@
 """Facts by key."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from typing import Any

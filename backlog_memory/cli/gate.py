@@ -1,7 +1,5 @@
 """Secrets and personal data."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from backlog_memory import console

@@ -1,7 +1,5 @@
 """How the memory is doing."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from typing import Any

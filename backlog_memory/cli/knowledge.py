@@ -1,11 +1,9 @@
 """Knowledge, rules and pull requests."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from backlog_memory import console
-from backlog_memory.api.memories import changing
+from backlog_memory.api.writing import changing
 from backlog_memory.cli.notes import text_or_stdin
 from backlog_memory.cli.output import emit
 from backlog_memory.cli.parser import CURRENT_ID, FORMAT, Args, arg, command, flag, project_of
@@ -33,11 +31,11 @@ _RANGE = arg("--range", "check the rules against what these commits add", metava
 )
 def learn(args: Args) -> None:
     """Write a knowledge entry, which outlives tasks."""
-    from backlog_memory.knowledge import learn as writing
+    from backlog_memory.knowledge import learn as learning
 
     project, text = project_of(args), text_or_stdin(args.text)
     with changing(project, "learn"):
-        entry_id = writing.learn(project, args.kind, args.title, text, args.set)
+        entry_id = learning.learn(project, args.kind, args.title, text, args.set)
     path = project.display(entries.path_of(entry_id))
     emit(args, {"id": entry_id, "path": path}, [path])
 

@@ -1,9 +1,7 @@
 """Moving memories."""
 
-from __future__ import annotations
-
 from backlog_memory import console
-from backlog_memory.api import memories, upkeep
+from backlog_memory.api import upkeep, writing
 from backlog_memory.cli.output import emit, emit_table
 from backlog_memory.cli.parser import DRY_RUN, FORMAT, ID, Args, arg, command, flag, project_of
 from backlog_memory.errors import RefusedError
@@ -28,7 +26,7 @@ def sync(args: Args) -> int:
 def archive(args: Args) -> None:
     """Park a memory in the archive until its task moves on."""
     project = project_of(args)
-    place = memories.archive(project, args.id)
+    place = writing.archive(project, args.id)
     emit(args, {"task_id": place.id, "path": project.display(place.path)}, [project.display(place.path)])
 
 
@@ -36,7 +34,7 @@ def archive(args: Args) -> None:
 def restore(args: Args) -> None:
     """Bring a memory back, with any notes that were wiped before a commit."""
     project = project_of(args)
-    place, recovered = memories.restore(project, args.id)
+    place, recovered = writing.restore(project, args.id)
     if recovered:
         console.say(f"Recovered {counted(recovered, 'entry', 'entries')} from the journal.")
     if place.archived:
@@ -54,7 +52,7 @@ def delete(args: Args) -> None:
     project = project_of(args)
     if not args.confirm:
         raise RefusedError("This removes the memory. Add --confirm to do it.")
-    place = memories.delete(project, args.id)
+    place = writing.delete(project, args.id)
     console.say(f"Removed {project.display(place.path)}. `backlog-memory restore {place.id}` brings it back.")
 
 
@@ -80,7 +78,7 @@ def resolve(args: Args) -> int:
     from backlog_memory.lifecycle import resolve as work
 
     project = project_of(args)
-    with memories.changing(project, "resolve"):
+    with writing.changing(project, "resolve"):
         outcomes = work.resolve(project)
     rows = [
         outcome._replace(path=project.display(outcome.path), detail=console.runnable(outcome.detail))
@@ -102,6 +100,6 @@ def shard(args: Args) -> None:
     from backlog_memory.lifecycle import shard as work
 
     project = project_of(args)
-    with memories.changing(project, "shard"):
+    with writing.changing(project, "shard"):
         moved = work.shard(project, undo=args.undo)
     emit(args, {"moved": moved}, [f"Moved {counted(moved, 'memory', 'memories')}."])

@@ -1,12 +1,10 @@
 """Reading and writing notes."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 
 from backlog_memory import console, ids
-from backlog_memory.api import memories
+from backlog_memory.api import reading
 from backlog_memory.cli.output import emit, emit_table, print_json, serialise
 from backlog_memory.cli.parser import CURRENT_ID, FORMAT, ID, Args, arg, command, flag, formats, project_of, task_of
 from backlog_memory.errors import RefusedError, UsageError
@@ -26,7 +24,7 @@ def text_or_stdin(text: str) -> str:
 def view(args: Args) -> None:
     """Print a task's memory."""
     project = project_of(args)
-    viewed = memories.view(project, task_of(args, project))
+    viewed = reading.view(project, task_of(args, project))
     if viewed.notice:
         console.remark(viewed.notice)
     if args.format == "json":
@@ -47,11 +45,13 @@ def view(args: Args) -> None:
 )
 def append(args: Args) -> None:
     """Add one entry to a task's memory."""
+    from backlog_memory.api import writing
+
     project = project_of(args)
     if not args.id and ids.is_id(args.text) and args.text.lower().startswith(f"{project.prefix}-"):
         raise UsageError("The note is missing. Give it after the id, or `-` to read it from standard input.")
     options = {"result": args.result, "reason": args.reason, "supersedes": args.supersedes}
-    ref = memories.append(project, task_of(args, project), text_or_stdin(args.text), args.section, **options)
+    ref = writing.append(project, task_of(args, project), text_or_stdin(args.text), args.section, **options)
     emit(args, {"ref": ref}, [ref])
 
 
@@ -68,18 +68,22 @@ def edit(args: Args) -> None:
 @command("create", ID, _TEMPLATE, FORMAT)
 def create(args: Args) -> None:
     """Start a task's memory from a template."""
+    from backlog_memory.api import writing
+
     project = project_of(args)
-    place = memories.create(project, args.id, args.template)
+    place = writing.create(project, args.id, args.template)
     emit(args, {"task_id": place.id, "path": project.display(place.path)}, [project.display(place.path)])
 
 
 @command("clear", ID, flag("--confirm", "really do it"), _TEMPLATE)
 def clear(args: Args) -> None:
     """Start a memory afresh, keeping a copy in the trash."""
+    from backlog_memory.api import writing
+
     project = project_of(args)
     if not args.confirm:
         raise RefusedError("This removes every entry from the memory. Add --confirm to do it.")
-    place = memories.clear(project, args.id, args.template)
+    place = writing.clear(project, args.id, args.template)
     console.say(f"Cleared {project.display(place.path)}. The old text is in {project.shared_state / 'trash'}.")
 
 

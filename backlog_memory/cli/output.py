@@ -1,11 +1,9 @@
 """Data on stdout."""
 
-from __future__ import annotations
-
 import sys
-from argparse import Namespace
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from backlog_memory.cli.parser import Args
 from backlog_memory.text import printable
 
 
@@ -15,7 +13,7 @@ def print_json(data: object) -> None:
     print(json.dumps(data, indent=2, ensure_ascii=False))
 
 
-def emit(args: Namespace, data: object, lines: Iterable[str]) -> None:
+def emit(args: Args, data: object, lines: Iterable[str]) -> None:
     """The data as JSON if that was asked for, and otherwise the lines."""
     if args.format == "json":
         print_json(data)
@@ -23,7 +21,7 @@ def emit(args: Namespace, data: object, lines: Iterable[str]) -> None:
         sys.stdout.writelines(printable(line) + "\n" for line in lines)
 
 
-def emit_table(args: Namespace, rows: Sequence[Mapping[str, object]], *columns: str) -> None:
+def emit_table(args: Args, rows: Sequence[Mapping[str, object]], *columns: str) -> None:
     """A drawn table on a terminal, and tab-separated lines for a pipe."""
     cells = [
         [printable(" ".join(str(row[column] if row[column] is not None else "").split())) for column in columns]

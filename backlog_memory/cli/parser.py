@@ -1,18 +1,16 @@
-"""The table of commands. Only the chosen command's module is imported and only its parser is built."""
+"""The table of commands. Only the chosen command's module is imported."""
 
-from __future__ import annotations
-
-import argparse
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 from backlog_memory.console import PROGRAM
 from backlog_memory.errors import NotFoundError, UsageError
 from backlog_memory.project import Project, find_project
 
-Args = argparse.Namespace
+Args = SimpleNamespace
 Handler = Callable[[Args], "int | None"]
 
 # Under each heading: the module, and its commands.
@@ -28,7 +26,6 @@ GROUPS = {
 }
 MODULES = {name: module for module, names in GROUPS.values() for name in names}
 
-_LITERAL = "\0"  # marks a word that only looks like an option; no real argument can hold it
 
 
 class Argument(NamedTuple):
@@ -62,7 +59,7 @@ def formats(*choices: str) -> Argument:
 
 def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("expected a whole number above zero")
+        raise UsageError("A limit or a budget is a whole number above zero.")
     return int(text)
 
 
@@ -100,43 +97,20 @@ def task_of(args: Args, project: Project) -> str:
     return current_id(project)
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message.replace(_LITERAL, '')}. See `{self.prog} --help`.")
-
-
-def _formatter(prog: str) -> argparse.HelpFormatter:
-    return argparse.HelpFormatter(prog, width=100)  # asking the terminal for its width imports shutil
-
-
-def _parser(name: str, chosen: Command) -> _Parser:
-    parser = _Parser(
-        f"{PROGRAM} {name}", description=chosen.handler.__doc__, formatter_class=_formatter, allow_abbrev=False
-    )
-    for names, options in chosen.arguments:
-        parser.add_argument(*names, **options)
-    return parser
-
-
-def _protect(words: list[str]) -> list[str]:
-    """Notes often start with a dash. After `--` everything is text, and so is whatever no option could look like."""
-    end = words.index("--") if "--" in words else len(words)
-
-    def is_text(word: str) -> bool:
-        name = word.partition("=")[0].removeprefix("-").removeprefix("-")
-        return (
-            word.startswith("-")
-            and not (name[:1].isalpha() and name.replace("-", "").isalnum())
-            and not word[1:2].isdigit()
-        )
-
-    return [_LITERAL * is_text(word) + word for word in words[:end]] + [_LITERAL + word for word in words[end + 1 :]]
-
-
-def _unprotect(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_unprotect, value))
-    return value.removeprefix(_LITERAL) if isinstance(value, str) else value
+def _without_options(chosen: Command, words: list[str]) -> dict[str, Any] | None:
+    """`view 7` and `append 7 TEXT` are the commonest calls, and argparse would be a tenth of their time."""
+    values, spare = {}, len(words) - sum(not names[0].startswith("-") and "nargs" not in spec for names, spec in chosen.arguments)
+    if spare < 0 or any(word.startswith("-") for word in words):
+        return None
+    waiting = list(words)
+    for names, spec in chosen.arguments:
+        if spec.get("required") or (not names[0].startswith("-") and (spec.get("nargs", "?") != "?" or "choices" in spec)):
+            return None
+        value = spec.get("default", False if spec.get("action") == "store_true" else None)
+        if not names[0].startswith("-") and ("nargs" not in spec or spare):
+            value, spare = waiting.pop(0), spare - ("nargs" in spec)
+        values[names[-1].lstrip("-").replace("-", "_")] = value
+    return None if waiting else values
 
 
 def run(words: list[str]) -> int:
@@ -144,14 +118,13 @@ def run(words: list[str]) -> int:
     name = " ".join(words[:length])
     if name not in MODULES:
         return _no_command(words)
-    chosen, rest = load(name), _protect(words[length:])
-    parser = _parser(name, chosen)
-    if "-h" in rest or "--help" in rest:
-        parser.print_help()
-        return 0
-    parser.usage = name  # or else argparse would lay out a usage message just in case
-    parsed = parser.parse_intermixed_args(rest)
-    return chosen.handler(Args(**{key: _unprotect(value) for key, value in vars(parsed).items()})) or 0
+    chosen = load(name)
+    values = _without_options(chosen, words[length:])
+    if values is None:
+        from backlog_memory.cli import options
+
+        values = options.parse(name, chosen, words[length:])
+    return 0 if values is None else chosen.handler(Args(**values)) or 0
 
 
 def _no_command(words: list[str]) -> int:

@@ -1,7 +1,5 @@
 """Context and search."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Installing and uninstalling, shell completion, and the MCP server."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from backlog_memory import console

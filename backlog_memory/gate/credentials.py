@@ -1,7 +1,5 @@
 """Secrets that only their surroundings give away: links, commands, headers, assignments, sentences and tables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
@@ -17,7 +15,10 @@ _PASSWORD = (
 )
 _TOKEN = r"secrets?|tokens?|credentials?|creds|key|(?<![a-z])(?:pat|auth|bearer|cookie|session(?:_?id)?|sig)"
 _SUFFIX = r"(?:[_.-]?(?:\d|prod(?:uction)?|staging|dev|test|live|value|base|hex|b64|old|new|data)){0,2}"
-_HINTS = "pass pw psk secret token cred key pat auth bearer cookie session sig"
+_HINTS = ("pass", "pw", "psk", "secret", "token", "cred", "key", "pat", "auth", "bearer", "cookie", "session", "sig")
+_SPOKEN_HINTS = (*_HINTS, "log")
+# Far cheaper to compile than the pattern that it guards.
+_MAY_ASSIGN = regex(rf"""(?:{"|".join(_HINTS)})[\w.-]{{0,30}}[\\"'`*\]]{{0,3}}[ \t]*[:=>]""")
 _BARE = r"""[^\s"'`]{1,130}"""  # enough to judge by; reading on from every name in a long line would be slow
 _VALUE = rf"""(?:\\?"([^"\n]{{1,4096}}?)\\?"|'([^'\n]{{1,4096}})'|`([^`\n]{{1,4096}})`|({_BARE}))"""
 _WORD = r"""(?<![^\s"'`(|“‘])[^\s"'`(|“‘][^\s"'`|”’]{5,4095}"""  # noqa: RUF001
@@ -46,6 +47,10 @@ _NOT_A_SECRET_NAME = regex(
 _REST_OF_WORD = regex(r"""[^\s"'`]{1,4096}""")
 _CELL = regex(r"[^|]+")
 _LABEL = regex(rf"(?i)({_PASSWORD}|{_TOKEN}){_SUFFIX}(?: value| \(.{{1,30}}\))?[\s*`:]*$")
+
+
+def _mentions_a_credential(lowered: str, hints: tuple[str, ...] = _HINTS) -> bool:
+    return any(hint in lowered for hint in hints)
 
 
 def trim(word: str) -> str:
@@ -86,7 +91,7 @@ def _is_assigned_secret(name: str, lead: str, value: str, *, by_machine: bool, q
 
 
 def assignments(text: str, lowered: str) -> Iterator[Span]:
-    if not any(hint in lowered for hint in _HINTS.split()) or not any(mark in text for mark in ":=>"):
+    if not _mentions_a_credential(lowered) or not _MAY_ASSIGN.search(lowered):
         return
     covered = 0
     for match in _ASSIGNMENT.finditer(text):
@@ -107,7 +112,7 @@ def _whole_word(text: str, start: int) -> str:
 
 
 def sentences(text: str, lowered: str) -> Iterator[Span]:
-    if not any(hint in lowered for hint in (*_HINTS.split(), "log")):
+    if not _mentions_a_credential(lowered, _SPOKEN_HINTS):
         return
     for match in re.finditer(_WORD, text):
         if match[0].isalpha() and len(match[0]) < 20:
@@ -121,6 +126,8 @@ def sentences(text: str, lowered: str) -> Iterator[Span]:
 
 def _told_kind(value: str, match: re.Match[str]) -> str | None:
     lead, tail = before(match, 100), after(match)
+    if not _mentions_a_credential(f"{lead} {tail}".lower(), _SPOKEN_HINTS):
+        return None
     afterwards = _TOLD_AFTERWARDS.match(tail)
     if _NAMES_PASSWORD.search(lead) or (afterwards and afterwards[1].lower() == "pass"):
         told = afterwards or _TELLS_PASSWORD.search(lead)
@@ -146,7 +153,7 @@ def _is_login_pair(value: str, lead: str) -> bool:
 
 def tables(text: str, lowered: str) -> Iterator[Span]:
     """A cell is labelled by the heading of its column, or by the first cell of its row that names a secret."""
-    if "|" not in text or not any(hint in lowered for hint in _HINTS.split()):
+    if "|" not in text or not _mentions_a_credential(lowered):
         return
     offset, columns = 0, None
     for line in split_lines(text):
@@ -238,9 +245,9 @@ FRAGMENTS = (
          "CREATE USER app IDENTIFIED BY '«a:14»'", "CREATE USER app IDENTIFIED BY '<password>'", _literal),
     Rule("authorization-header", "bearer basic authorization", r"(?i)\b(?:bearer|basic|token|bot|api-?key|ssws|oauth) {1,9}([\w.~+/|-]{7,}[\w~+/-]=*)",
          "Authorization: Bearer «a:40»", "Authorization: Bearer <token>", _authorization),
-    Rule("password", "pass", r"""(?i)pass(?:word|phrase|code)(?: (?:for|of|on) [^\n]{1,40}?)?(?: (?:is|was|now|set|to)){1,3} ["“']([^"”'\n]{5,100})["”']""",
+    Rule("password", "password passphrase passcode", r"""(?i)pass(?:word|phrase|code)(?: (?:for|of|on) [^\n]{1,40}?)?(?: (?:is|was|now|set|to)){1,3} ["“']([^"”'\n]{5,100})["”']""",
          'the password is "«l:9»"', 'the password is "required"', _quoted_password),
-    Rule("password", "pin pass", r"(?:\bPIN|(?i:pin code|passcode|password))(?: (?:for|of|on) [^\n]{1,40}?)?(?: is| was|:) [`*]{0,2}(\d{4,12})(?=[`*]|[.,]?(?:\s*$|\s*\n)|[.,] )",
+    Rule("password", "pin password passcode", r"(?:\bPIN|(?i:pin code|passcode|password))(?: (?:for|of|on) [^\n]{1,40}?)?(?: is| was|:) [`*]{0,2}(\d{4,12})(?=[`*]|[.,]?(?:\s*$|\s*\n)|[.,] )",
          "The PIN is «d:6».", "The PIN is 6 digits long.", lambda value, _: len(set(value)) > 2 and value not in "0123456789"),
 )
 # fmt: on

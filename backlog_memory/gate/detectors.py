@@ -5,8 +5,6 @@ verify a candidate, and report just the prefix of some tokens. Several patterns 
 runs on a short window around a trigger, and the library is imported only when a trigger fires.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from functools import cache

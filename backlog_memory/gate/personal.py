@@ -1,7 +1,5 @@
 """Personal data: e-mail addresses, US social security numbers, phone numbers, cards and IBANs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The scanner as one project uses it: its settings, its allowlist, and what to do with a finding."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any

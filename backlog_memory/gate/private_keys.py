@@ -1,7 +1,5 @@
 """Private keys: the whole block is the value, however it is indented, quoted or escaped."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from backlog_memory.gate import values

@@ -1,7 +1,5 @@
 """Findings for people, scripts, code-scanning dashboards and GitHub's annotations. None holds a value."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from backlog_memory import __version__

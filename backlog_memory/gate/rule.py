@@ -1,7 +1,5 @@
 """What a rule is, and what it reports."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple

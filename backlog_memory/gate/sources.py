@@ -1,7 +1,5 @@
 """Scanning files, the index and commits. In git, only what no parent already had counts."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Tokens that their shape gives away."""
 
-from __future__ import annotations
-
 import re
 from binascii import crc32
 

@@ -1,7 +1,5 @@
 """Judging a value by itself: a stand-in, a reference, a name, a password or a random token?"""
 
-from __future__ import annotations
-
 import re
 
 from backlog_memory.lazy import regex

@@ -1,7 +1,5 @@
 """What can be wrong with the tasks, memories and knowledge files themselves."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from backlog_memory import ids

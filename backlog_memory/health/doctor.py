@@ -1,11 +1,9 @@
 """The report of `doctor`, and its safe repairs."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 
-from backlog_memory.api.memories import changing
+from backlog_memory.api.writing import changing
 from backlog_memory.console import runnable
 from backlog_memory.errors import UserError, explain
 from backlog_memory.health import installation

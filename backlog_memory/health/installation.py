@@ -1,7 +1,5 @@
 """Whether the hooks, the merge driver and the agents' settings would really run."""
 
-from __future__ import annotations
-
 import subprocess
 from collections.abc import Iterator
 

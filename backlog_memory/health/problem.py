@@ -1,7 +1,5 @@
 """One thing that `doctor` found."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 FIX = "Run `backlog-memory doctor --fix`."

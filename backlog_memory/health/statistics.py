@@ -1,7 +1,5 @@
 """Counts and sizes, for `stats` and for Prometheus."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """`backlog-memory hook NAME ...`, which git and hook runners call and people do not."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from backlog_memory.errors import UsageError

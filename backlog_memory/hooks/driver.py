@@ -1,7 +1,5 @@
 """The git merge driver."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from backlog_memory import console

@@ -1,7 +1,5 @@
 """The entries that pre-commit and prek run. A runner hides unstaged edits meanwhile, so these never change a file."""
 
-from __future__ import annotations
-
 import os
 
 from backlog_memory import console

@@ -1,7 +1,5 @@
 """Our own git hooks, which run outside any hook runner's stash."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Collection

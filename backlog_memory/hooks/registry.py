@@ -1,7 +1,5 @@
 """What a wired clone knows about itself: its backlogs, and which parts its hook runner has switched on."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Getting git to call `run-hook`, beside whatever hooks are there already."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`init` and `uninstall`."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import subprocess

@@ -1,7 +1,5 @@
 """What ties one clone to us: the launchers in the git folder, the hooks, and the merge driver."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

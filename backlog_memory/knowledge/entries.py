@@ -1,7 +1,5 @@
 """Knowledge files: reading them as people write them, and writing new ones."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple

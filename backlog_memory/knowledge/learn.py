@@ -1,7 +1,5 @@
 """Writing a knowledge entry on request."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Facts by key, across the session, working and knowledge tiers."""
 
-from __future__ import annotations
-
 import atexit
 import json
 import os
@@ -124,7 +122,7 @@ class MemoryManager:
             return {"session": hot, "working": _Batched(working, self._now), "knowledge": knowledge}
         return {"session": SessionTier(self._now), "working": working, "knowledge": knowledge}
 
-    def __enter__(self) -> MemoryManager:
+    def __enter__(self) -> "MemoryManager":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,7 +1,5 @@
 """Turning a closed task's `Lesson:`, `Pattern:`, `Issue:`, `QA:` and `Rule:` entries into knowledge files."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from backlog_memory import clock

@@ -1,7 +1,5 @@
 """Checking what changed against the rules that have a `forbid` or `names` pattern."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The three places where a fact can live. Values travel as JSON text."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections import OrderedDict

@@ -1,7 +1,5 @@
 """Parking idle memories and deleting old archived ones. Callers hold the project's lock."""
 
-from __future__ import annotations
-
 import time
 from typing import Any
 

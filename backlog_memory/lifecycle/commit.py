@@ -4,8 +4,6 @@ The work tree and the index are each brought into step with their own tasks. Tha
 blob along while unstaged edits stay unstaged.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from backlog_memory.git import Change, require_repo

@@ -1,7 +1,5 @@
 """What commands and agents see: each memory in the state that its task gives it, even while its move is pending."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Moves that a person asks for: parking a memory, and getting one back. Callers hold the project's lock."""
 
-from __future__ import annotations
-
 from backlog_memory.errors import NotFoundError
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import header, layout, store
@@ -17,7 +15,7 @@ def state_of(project: Project, task: Task | None) -> State:
 
 def relocate(project: Project, place: Place, text: str, *, archived: bool) -> Place:
     """Write first, then move: a crash in between leaves a file that the next `sync` puts right."""
-    if text != store.read(project, place):
+    if text != layout.read(project, place):
         project.tree.write(place.path, text)
     if place.archived == archived:
         return place
@@ -35,7 +33,7 @@ def relocate(project: Project, place: Place, text: str, *, archived: bool) -> Pl
 
 
 def archive(project: Project, catalog: Catalog, place: Place) -> Place:
-    text = store.read(project, place)
+    text = layout.read(project, place)
     store.refuse_if_conflicted(project, place.path, text)
     task = owner_of(header.read(text), place.key, catalog)
     needs_parking = task and state_of(project, task) not in CLOSED
@@ -49,7 +47,7 @@ def restore(project: Project, catalog: Catalog, key: str) -> tuple[Place, int]:
 
     task = catalog.find(key)
     place = layout.find(project.tree, key)
-    text = store.read(project, place) if place else Revival(project, catalog).earlier(key, task)
+    text = layout.read(project, place) if place else Revival(project, catalog).earlier(key, task)
     lost = recovery.lost_entries(project, catalog, key, text or "")
     if text is None and not lost:
         raise NotFoundError(

@@ -4,8 +4,6 @@ History tells who wrote an entry into which memory. A merge writes nothing of it
 only repeats an earlier commit, which has the same author time and subject.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -101,11 +99,7 @@ def _strays(
             continue
         heads = [(header.read(project.repo.text(writing.blob)), writing.key) for writing in authors[:20]]
         owners = [owner_of(head, key, catalog) for head, key in heads]
-        if (
-            owners[0]
-            and _keeper(text, place, catalog) not in owners
-            and not _holds(project, owners[0], entry, place)
-        ):
+        if owners[0] and _keeper(text, place, catalog) not in owners and not _holds(project, owners[0], entry, place):
             yield Misfiled(place, entry, owners[0], heads[0][0])
 
 
@@ -150,7 +144,10 @@ def move_back(project: Project, catalog: Catalog) -> None:
         if mixes_tasks(text) and not conflicts.find(text) and (task := _keeper(text, place, catalog)):
             trash.put(project, place.id, text, "replaced")
             text = header.with_field(heal(text, even_if_mixed=True), header.TASK_CREATED, task.created)
-            tree.write(place.path, header.with_id(header.with_field(text, header.TITLE, Gate(project).outgoing(task.title)), task.id))
+            tree.write(
+                place.path,
+                header.with_id(header.with_field(text, header.TITLE, Gate(project).outgoing(task.title)), task.id),
+            )
 
 
 def _new_home(project: Project, stray: Misfiled) -> tuple[str, str]:

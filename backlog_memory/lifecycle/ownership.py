@@ -1,7 +1,5 @@
 """Which task a memory belongs to. An id is not an identity, so the title and the creation date have a say."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -3,8 +3,6 @@
 The `sh` launchers start Python whenever either file exists, so neither is ever left empty.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
@@ -29,7 +27,7 @@ class Work:
         self.removed: set[str] = set()  # by an attempt
         self.made: set[str] = set()  # by an attempt, each as "KEY HASH PATH"
 
-    def __ior__(self, other: Work) -> Work:
+    def __ior__(self, other: "Work") -> "Work":
         for name in _SETS:
             getattr(self, name).update(getattr(other, name))
         return self

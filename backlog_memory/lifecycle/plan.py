@@ -1,7 +1,5 @@
 """The state table: where each memory belongs, given its task. Nothing here changes a file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

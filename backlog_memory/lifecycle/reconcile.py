@@ -3,8 +3,6 @@
 Each step leaves files that the next run recognises, so a run that was killed is finished by the next.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 

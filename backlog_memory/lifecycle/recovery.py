@@ -1,7 +1,5 @@
 """Notes that were wiped before any commit held them, and pruning the local copies once git has them."""
 
-from __future__ import annotations
-
 import time
 from functools import cached_property
 

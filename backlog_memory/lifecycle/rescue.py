@@ -3,8 +3,6 @@
 Only memories that git could not pair up are looked at. Where it did, a missing entry was deleted on purpose.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Settling what no merge driver sees: a memory that moved on one side and changed on the other, and the like."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Finding a task's earlier memory: in the trash, or in git history on a clone that never had it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

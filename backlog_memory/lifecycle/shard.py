@@ -1,7 +1,5 @@
 """Spreading a large memory folder over subfolders of a hundred ids, and back."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from backlog_memory import console

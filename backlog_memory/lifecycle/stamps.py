@@ -1,7 +1,5 @@
 """A fresh `Last Updated` for memories that were edited by hand."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 

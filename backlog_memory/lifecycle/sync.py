@@ -1,7 +1,5 @@
 """Bringing the work tree into step on request."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from backlog_memory.lifecycle.reconcile import Action, Reconciler

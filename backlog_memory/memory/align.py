@@ -1,7 +1,5 @@
 """Three-way merging of two edited copies of a list, whether of lines or of entries."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Git's conflict markers in a memory."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from backlog_memory.lazy import regex

@@ -1,7 +1,5 @@
 """A memory as header, sections and blocks. Parsing takes any text, and rendering gives its bytes back."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

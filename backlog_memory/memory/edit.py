@@ -1,7 +1,5 @@
 """Changes to a memory's text that leave every other byte alone."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from backlog_memory.errors import RefusedError, UsageError

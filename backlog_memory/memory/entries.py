@@ -1,7 +1,5 @@
 """The blocks of a memory that someone wrote, as opposed to a template's placeholders."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The lines above a memory's first section: whose memory it is, and when it was written."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from backlog_memory import clock, ids

@@ -1,7 +1,5 @@
 """Repairing what `merge=union` leaves on a clone without our driver: a doubled stamp, header or section."""
 
-from __future__ import annotations
-
 from itertools import groupby
 
 from backlog_memory.memory import header

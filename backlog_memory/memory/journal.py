@@ -1,7 +1,5 @@
 """A local copy of every appended entry, for when `git reset --hard` or a hook runner's stash wipes the file."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections.abc import Callable

@@ -1,11 +1,11 @@
 """Where memory files are: active or archived, flat or in folders of a hundred ids."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from backlog_memory import ids
+from backlog_memory.errors import NotFoundError
 from backlog_memory.lazy import regex
+from backlog_memory.project import Project
 from backlog_memory.text import short_hash
 from backlog_memory.trees import Tree
 
@@ -73,3 +73,10 @@ def find(tree: Tree, key: str) -> Place | None:
     """The file to read or write for an id. Trying its usual names first saves listing a large folder."""
     path = next(filter(tree.exists, usual_paths(key)), None)
     return place_of(path) if path else next(iter(places_of(tree, key)), None)
+
+
+def read(project: Project, place: Place) -> str:
+    text = project.tree.read(place.path)
+    if text is None:
+        raise NotFoundError(f"{project.display(place.path)} is not a file. `backlog-memory doctor` says what is wrong.")
+    return text

@@ -1,7 +1,5 @@
 """Merging two versions of a memory by entries. Pure: texts in, text out."""
 
-from __future__ import annotations
-
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
@@ -226,6 +224,5 @@ def _spaced(blocks: list[Block], sides: list[tuple[Block, ...]]) -> tuple[Block,
     }
     texts = ["", *(block.text for block in blocks)]
     return tuple(
-        Block(gaps.get((previous, text), gap_between(previous, text, "\n")), text)
-        for previous, text in pairwise(texts)
+        Block(gaps.get((previous, text), gap_between(previous, text, "\n")), text) for previous, text in pairwise(texts)
     )

@@ -1,22 +1,13 @@
 """Writing memory files in the work tree. Callers hold the project's lock."""
 
-from __future__ import annotations
-
 from backlog_memory import clock, ids
 from backlog_memory.errors import NotFoundError, RefusedError
-from backlog_memory.memory import conflicts, edit, header, journal, trash
+from backlog_memory.memory import conflicts, edit, header, journal, layout, trash
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
 from backlog_memory.project import Project
 from backlog_memory.text import byte_size
 from backlog_memory.trees import check_size
-
-
-def read(project: Project, place: Place) -> str:
-    text = project.tree.read(place.path)
-    if text is None:
-        raise NotFoundError(f"{project.display(place.path)} is not a file. `backlog-memory doctor` says what is wrong.")
-    return text
 
 
 def refuse_if_conflicted(project: Project, path: str, text: str) -> None:
@@ -57,12 +48,12 @@ def _entry_by_ref(text: str, place: Place, ref: str) -> Entry:
 
 
 def discard(project: Project, place: Place) -> None:
-    trash.put(project, place.id, read(project, place))
+    trash.put(project, place.id, layout.read(project, place))
     project.tree.remove(place.path)
 
 
 def clear(project: Project, place: Place, fresh: str) -> None:
-    old = read(project, place)
+    old = layout.read(project, place)
     was = header.read(old)
     trash.put(project, place.id, old, "cleared")
     journal.rewrite(project, lambda row: None if header.same_task(row.header, was._replace(task_id=place.id)) else row)

@@ -1,7 +1,5 @@
 """New memories, from the built-in templates or the project's own."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

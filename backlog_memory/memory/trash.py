@@ -1,7 +1,5 @@
 """Copies of whatever we removed or overwrote, as plain files in the git folder."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """The context as markdown, within a byte budget."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The memory context: the JSON that builders read. `memory-context.schema.json` describes it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from itertools import chain, zip_longest

@@ -1,7 +1,5 @@
 """What the index keeps of a task, a memory or a knowledge file."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Everything that could go into a context, most relevant first. Fitting it into a budget comes later."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The search index: an SQLite cache of this worktree's files, which anyone may delete."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from binascii import crc32

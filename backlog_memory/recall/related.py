@@ -1,7 +1,5 @@
 """The earlier tasks most worth reading before this one."""
 
-from __future__ import annotations
-
 import math
 import sqlite3
 from collections.abc import Iterator
@@ -68,7 +66,7 @@ def rank(project: Project, db: sqlite3.Connection, task: Task, limit: int, *, by
 def _worth_reading(project: Project, db: sqlite3.Connection, key: str, *, linked: bool) -> int | None:
     """Its memory if it has notes, or else the task itself once work on it has begun."""
     rows = db.execute(
-        "SELECT id, kind, status, folder, length(body) FROM docs JOIN texts ON id = texts.rowid"
+        "SELECT id, kind, status, folder, length(body) FROM docs CROSS JOIN texts ON id = texts.rowid"
         " WHERE key = ? AND kind IN ('memory', 'task') ORDER BY kind, folder LIKE 'archive/%'",
         (key,),
     )

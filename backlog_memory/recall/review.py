@@ -1,7 +1,5 @@
 """The memory section of a pull request, and checking what a builder or a pull request claims."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

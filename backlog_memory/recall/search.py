@@ -1,7 +1,5 @@
 """Ranked full-text search."""
 
-from __future__ import annotations
-
 import re
 import sqlite3
 from collections.abc import Iterable

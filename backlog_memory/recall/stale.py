@@ -1,7 +1,5 @@
 """Entries whose cited files have gone or changed since, outside the task's own work."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

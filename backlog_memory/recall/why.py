@@ -1,7 +1,5 @@
 """The decisions and tasks behind a file."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Turning a task's text into the index queries that find tasks like it."""
 
-from __future__ import annotations
-
 import math
 import re
 import sqlite3

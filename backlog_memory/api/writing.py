@@ -1,81 +1,23 @@
-"""Reading and writing one task's memory."""
+"""Writing one task's memory."""
 
-from __future__ import annotations
-
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
 
 from backlog_memory import clock, ids, usage
 from backlog_memory.agents.injector import keep_current
-from backlog_memory.console import runnable
+from backlog_memory.api.reading import existing, key_for, require_task
 from backlog_memory.errors import ExistsError, NotFoundError, UsageError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import manual
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.lifecycle.ownership import owner_of
-from backlog_memory.memory import conflicts, edit, header, layout, store
+from backlog_memory.memory import edit, header, layout, store
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.layout import Place
 from backlog_memory.project import Project
 from backlog_memory.states import CLOSED
-from backlog_memory.tasks import Catalog, Task
+from backlog_memory.tasks import Catalog
 from backlog_memory.text import one_line
-
-
-class Viewed(NamedTuple):
-    project: Project
-    outlook: Outlook
-    task_id: str
-    place: Place
-    text: str
-
-    @property
-    def notice(self) -> str:
-        lines = ", ".join(f"{found.first_line}-{found.last_line}" for found in conflicts.find(self.text))
-        if not lines:
-            return ""
-        path = self.project.display(self.place.path)
-        return runnable(
-            f"{path} is in conflict at lines {lines}, and both sides are shown. Run `backlog-memory resolve`, or edit it."
-        )
-
-    def as_markdown(self, *, with_notice: bool = False) -> str:
-        text = Gate(self.project).outgoing(conflicts.without_markers(self.text))
-        return f"{self.notice}\n\n{text}" if with_notice and self.notice else text
-
-    def as_json(self) -> dict[str, Any]:
-        from backlog_memory.memory.summary import summarise
-
-        summary = summarise(self.text, self.task_id, Gate(self.project).masker(self.text))
-        current = {
-            "state": self.outlook.state(self.place),
-            "updated": self.outlook.updated(self.place, header.read(self.text)),
-        }
-        return summary | current | {"path": self.project.display(self.place.path), "conflict": bool(self.notice)}
-
-
-def key_for(project: Project, typed: str) -> str:
-    return ids.key_of(ids.qualify(typed, project.prefix))
-
-
-def require_task(project: Project, catalog: Catalog, key: str) -> Task | None:
-    """None only in a bare folder, which has no tasks to check an id against."""
-    task = catalog.find(key)
-    if task is None and (project.config_path or catalog.all()):
-        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
-    return task
-
-
-def existing(project: Project, key: str, outlook: Outlook | None = None) -> Place:
-    place = (outlook or Outlook(project)).find(key)
-    if place is None:
-        require_task(project, Catalog(project.tree), key)
-        raise NotFoundError(
-            f"{key} has no memory. `backlog-memory create {key}` starts one, and `restore` brings one back."
-        )
-    return place
 
 
 @contextmanager
@@ -87,27 +29,12 @@ def changing(project: Project, operation: str) -> Iterator[None]:
     usage.record(project, operation)
 
 
-def view(project: Project, typed: str) -> Viewed:
-    began, key, outlook = time.perf_counter(), key_for(project, typed), Outlook(project)
-    try:
-        place = existing(project, key, outlook)
-        text = store.read(project, place)
-    except NotFoundError:
-        if not project.memory_dir.is_dir():
-            raise
-        with project.lock():  # a hook may have been moving the file just then
-            place = existing(project, key, outlook)
-            text = store.read(project, place)
-    usage.record(project, "read", time.perf_counter() - began)
-    return Viewed(project, outlook, (outlook.destination(place) or place).id, place, text)
-
-
 def _own_file(project: Project, catalog: Catalog, key: str) -> tuple[Place, str] | None:
     """This task's memory. If the file with its id is still another task's, that one moves on first."""
     place = Outlook(project).find(key) or layout.find(project.tree, key)
     if place is None:
         return None
-    text = store.read(project, place)
+    text = layout.read(project, place)
     task = catalog.find(key) if catalog.with_key(key) else None
     if place.key == key and (task is None or owner_of(header.read(text), key, catalog) == task):
         return place, text
@@ -115,7 +42,7 @@ def _own_file(project: Project, catalog: Catalog, key: str) -> tuple[Place, str]
 
     Reconciler(project, project.tree).settle({key, place.key})
     place = layout.find(project.tree, key)
-    return (place, store.read(project, place)) if place else None
+    return (place, layout.read(project, place)) if place else None
 
 
 def _fresh(project: Project, catalog: Catalog, typed: str, template: str | None = None) -> tuple[Place, str]:
@@ -164,7 +91,7 @@ def add_blocks(
         wakes = state not in (None, "retired")
         refs = store.append(project, place, header.unparked(text) if wakes else text, blocks, supersedes)
         if wakes:
-            manual.relocate(project, place, store.read(project, place), archived=state in CLOSED)
+            manual.relocate(project, place, layout.read(project, place), archived=state in CLOSED)
     return refs
 
 

@@ -1,0 +1,59 @@
+"""Parsing a command's options with argparse."""
+
+import argparse
+from typing import Any, NoReturn
+
+from backlog_memory.cli.parser import Command
+from backlog_memory.console import PROGRAM
+from backlog_memory.errors import UsageError
+
+_LITERAL = "\0"  # marks a word that only looks like an option; no real argument can hold it
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message.replace(_LITERAL, '')}. See `{self.prog} --help`.")
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    return argparse.HelpFormatter(prog, width=100)  # asking the terminal for its width imports shutil
+
+
+def _parser(name: str, chosen: Command) -> _Parser:
+    parser = _Parser(
+        f"{PROGRAM} {name}", description=chosen.handler.__doc__, formatter_class=_formatter, allow_abbrev=False
+    )
+    for names, options in chosen.arguments:
+        parser.add_argument(*names, **options)
+    return parser
+
+
+def _protect(words: list[str]) -> list[str]:
+    """Notes often start with a dash. After `--` everything is text, and so is whatever no option could look like."""
+    end = words.index("--") if "--" in words else len(words)
+
+    def is_text(word: str) -> bool:
+        name = word.partition("=")[0].removeprefix("-").removeprefix("-")
+        return (
+            word.startswith("-")
+            and not (name[:1].isalpha() and name.replace("-", "").isalnum())
+            and not word[1:2].isdigit()
+        )
+
+    return [_LITERAL * is_text(word) + word for word in words[:end]] + [_LITERAL + word for word in words[end + 1 :]]
+
+
+def _unprotect(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unprotect, value))
+    return value.removeprefix(_LITERAL) if isinstance(value, str) else value
+
+
+def parse(name: str, chosen: Command, words: list[str]) -> dict[str, Any] | None:
+    """None if help was asked for, and has been printed."""
+    parser, protected = _parser(name, chosen), _protect(words)
+    if "-h" in protected or "--help" in protected:
+        parser.print_help()
+        return None
+    parser.usage = name  # or else argparse would lay out a usage message just in case
+    return {key: _unprotect(value) for key, value in vars(parser.parse_intermixed_args(protected)).items()}
