@@ -16,18 +16,9 @@ from backlog_memory.tasks import Task, parse_task
 Scores = dict[str, float]  # by task key, from 0 to 1
 
 # A link is the authors' own word, so it outweighs everything that we infer.
-_WEIGHTS = {
-    "links": 4.0,
-    "backlinks": 1.0,
-    "words": 1.0,
-    "pairs": 0.5,
-    "title": 0.25,
-    "files": 0.75,
-    "labels": 0.2,
-    "time": 0.3,
-    "opener": 0.3,
-}
-_BY_TIME_ALONE = ("time", "opener")
+_WEIGHTS = {"links": 4.0, "backlinks": 1.0, "words": 1.0, "pairs": 0.5, "files": 0.5, "labels": 0.2, "recency": 0.7, "opener": 0.4}
+_BY_TIME_ALONE = ("recency", "opener")
+_RECENT_TASKS = 1000
 _CANDIDATES = 300
 _SITTING_GAP_SECONDS = 1800
 
@@ -103,21 +94,24 @@ def _sharing(db: sqlite3.Connection, facet: str, values: list[str]) -> Scores:
 
 
 def _by_time(db: sqlite3.Connection, task: Task) -> dict[str, Scores]:
-    """Tasks are written in sittings, and the one that opens a sitting tends to be what the others are part of."""
+    """Recency counts tasks, not days, so that it means the same at any team's pace.
+
+    Tasks are also written in sittings, and the one that opens a sitting tends to be what the others are part of.
+    """
     created = clock.parse(task.created)
     if created is None:
         return {}
-    recent = (
-        "SELECT key, created FROM docs WHERE kind = 'task' AND created <= ? AND key != ? ORDER BY created DESC LIMIT ?"
-    )
-    rows = sorted(db.execute(recent, (created, task.key, _CANDIDATES)), key=lambda row: (row[1], ids.order(row[0])))
-    closeness = {key: 1 / (1 + (created - moment) / clock.DAY) for key, moment in rows}
-    return {"time": closeness, "opener": {key: closeness[key] for key in _openers(rows)}}
+    recent = "SELECT key, created FROM docs WHERE kind = 'task' AND created <= ? AND key != ? ORDER BY created DESC LIMIT ?"
+    rows = sorted(db.execute(recent, (created, task.key, _RECENT_TASKS)), key=lambda row: (row[1], ids.order(row[0])))
+    return {
+        "recency": {key: 1 - math.log(since, _RECENT_TASKS) for since, (key, _) in enumerate(reversed(rows), 1)},
+        "opener": {key: 1 / (1 + (created - moment) / clock.DAY) for key, moment in _openers(rows)},
+    }
 
 
-def _openers(rows: list[tuple[str, float]]) -> Iterator[str]:
+def _openers(rows: list[tuple[str, float]]) -> Iterator[tuple[str, float]]:
     previous = -math.inf
     for key, moment in rows:
         if moment - previous > _SITTING_GAP_SECONDS:
-            yield key
+            yield key, moment
         previous = moment

@@ -24,7 +24,6 @@ _MOST_POSTINGS = 8000
 class Queries(NamedTuple):
     words: str
     pairs: str
-    title: str
 
 
 def words_of(text: str) -> list[str]:
@@ -70,7 +69,6 @@ def queries(db: sqlite3.Connection, title: str, body: str) -> Queries:
     pairs = affordable(
         {f"{spelling[one]} {spelling[other]}": min(holders[one], holders[other]) for one, other in ranked_pairs}
     )
-    titled = affordable({word: holders[stems[word]] for word in title_words if stems.get(word) in weight})
     # FTS5 has no weight for a term, but it counts one as often as it is given.
     repeated = [spelling[stem] for stem in telling for _ in range(round(emphasis[stem]))]
-    return Queries(*(" OR ".join(map(quote, terms)) for terms in (repeated, pairs, titled)))
+    return Queries(*(" OR ".join(map(quote, terms)) for terms in (repeated, pairs)))
