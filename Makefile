@@ -30,6 +30,7 @@ clean:
 $(VENV)/.ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet -e '.[dev]'
+	$(BIN)/python -m compileall -q backlog_memory
 	touch $@
 
 $(VENV)/.backlog-md: Makefile | $(VENV)/.ready

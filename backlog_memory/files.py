@@ -36,7 +36,7 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path) or b"")
 
 
-def write_atomic(path: Path, data: bytes, mode: int | None = None) -> None:
+def write_atomic(path: Path, data: bytes, mode: int | None = None, *, durable: bool = True) -> None:
     """Readers see the old file or the new one, whatever happens to this process or the disk's free space."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileNotFoundError):
@@ -47,7 +47,8 @@ def write_atomic(path: Path, data: bytes, mode: int | None = None) -> None:
         with scratch.open("xb") as file:
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            if durable:  # through a power cut too, which costs a millisecond or more
+                os.fsync(file.fileno())
         if mode is not None:
             scratch.chmod(mode)
         os.replace(scratch, path)

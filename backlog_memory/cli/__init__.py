@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
 
 from backlog_memory import __version__, console
 from backlog_memory.errors import UserError, explain
@@ -17,13 +19,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="replace", newline="\n")
-    # Most runs last 50 ms, and collecting garbage during the imports and again at exit would add a tenth.
-    gc.set_threshold(50_000)
     status = _guarded(arguments)
-    gc.freeze()
     # To an agent's host, a failing start-up hook is noise at best, and status 2 has a meaning of its own.
     is_host_hook = arguments[:1] == ["context"] and any(word.partition("=")[0] == "--host" for word in arguments)
     return 0 if is_host_hook else status
+
+
+def run() -> NoReturn:
+    """The console script. Collecting garbage during the imports and tearing down at exit would add a fifth to a run."""
+    gc.set_threshold(50_000)
+    status = main()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 def _guarded(arguments: list[str]) -> int:

@@ -21,7 +21,8 @@ _SPOKEN_HINTS = (*_HINTS, "log")
 _MAY_ASSIGN = regex(rf"""(?:{"|".join(_HINTS)})[\w.-]{{0,30}}[\\"'`*\]]{{0,3}}[ \t]*[:=>]""")
 _BARE = r"""[^\s"'`]{1,130}"""  # enough to judge by; reading on from every name in a long line would be slow
 _VALUE = rf"""(?:\\?"([^"\n]{{1,4096}}?)\\?"|'([^'\n]{{1,4096}})'|`([^`\n]{{1,4096}})`|({_BARE}))"""
-_WORD = r"""(?<![^\s"'`(|“‘])[^\s"'`(|“‘][^\s"'`|”’]{5,4095}"""  # noqa: RUF001
+# Ordinary words, with their punctuation, are passed over here, where that is cheapest.
+_WORD = r"""(?<![^\s"'`(|“‘])(?![A-Za-z]{1,19}[.,;:]?\s)[^\s"'`(|“‘][^\s"'`|”’]{5,4095}"""  # noqa: RUF001
 
 _ASSIGNMENT = regex(
     rf"""(?i)({_PASSWORD}|{_TOKEN}){_SUFFIX}[\\"'`*\]]{{0,3}}[ \t]*(:=|=>|==?|:|>)(?:\*\*(?= ))?[ \t]*(?={_VALUE})"""
@@ -115,8 +116,6 @@ def sentences(text: str, lowered: str) -> Iterator[Span]:
     if not _mentions_a_credential(lowered, _SPOKEN_HINTS):
         return
     for match in re.finditer(_WORD, text):
-        if match[0].isalpha() and len(match[0]) < 20:
-            continue
         value = trim(match[0])
         bold = 2 if value.startswith("**") and value.endswith("**") else 0
         value = value[bold : len(value) - bold]

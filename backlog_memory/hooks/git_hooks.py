@@ -62,7 +62,7 @@ def _carry_all(repo: Repo, projects: list[Project], changes: list[Change], parts
             carried += is_wanted(repo, project) and _carry(repo, project, changes, parts)
     if carried == len(projects):
         with only_warning("recording the commit"):  # so that post-commit need not start Python
-            write_atomic(repo.worktree_state / "carried", repo.run("write-tree").encode())
+            write_atomic(repo.worktree_state / "carried", repo.run("write-tree").encode(), durable=False)
     return repo.staged()
 
 

@@ -69,7 +69,7 @@ def paths(tree: Tree, folder: str = layout.KNOWLEDGE) -> list[str]:
     for name in sorted(tree.names(folder)):
         if name.lower().endswith(".md"):
             found += [f"{folder}/{name}"] * (name.lower() != "readme.md" and not name.startswith("."))
-        elif "." not in name and folder.count("/") < 5:
+        elif "." not in name and folder.count("/") < layout.KNOWLEDGE_DEPTH:
             found += paths(tree, f"{folder}/{name}")
     return found
 

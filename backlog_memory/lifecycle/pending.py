@@ -11,7 +11,6 @@ from backlog_memory.files import read_text, write_atomic
 from backlog_memory.git import Change
 from backlog_memory.memory import layout
 from backlog_memory.project import Project
-from backlog_memory.tasks import is_task_path, parse_task
 
 Name = Literal["pending", "attempt"]
 
@@ -39,6 +38,8 @@ class Work:
 
 def touched(project: Project, changes: Iterable[Change], *, own: bool) -> Work:
     """The tasks and memories that a diff points at. What happened to them is read from the files, not from here."""
+    from backlog_memory.tasks import is_task_path, parse_task
+
     assert project.repo
     work = Work()
     for change in changes:
@@ -83,4 +84,4 @@ def save(project: Project, name: Name, work: Work) -> None:
     import json
 
     stored = {"version": 1} | {field: sorted(getattr(work, field)) for field in _SETS}
-    write_atomic(_file(project, name), json.dumps(stored).encode())
+    write_atomic(_file(project, name), json.dumps(stored).encode(), durable=False)

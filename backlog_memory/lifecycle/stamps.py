@@ -1,5 +1,6 @@
 """A fresh `Last Updated` for memories that were edited by hand."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -42,10 +43,15 @@ def _is_fresh(text: str) -> bool:
     return header.read(text).updated[:16] == clock.iso()[:16]
 
 
+def _just_stamped(old: str, new: str) -> bool:
+    """By an `append` in the last second, as from a script that goes straight on to commit."""
+    return header.read(old).updated != header.read(new).updated in (clock.iso(), clock.iso(time.time() - 1))
+
+
 def stamp_edited(project: Project, index: IndexTree, changes: list[Change], overdue: set[str]) -> None:
     """The blob and the file are stamped apart, so that unstaged edits stay unstaged."""
     merging = require_repo(project.repo).operation() is not None  # a merge keeps the later of its two stamps
-    edited = set() if merging else {place.key for place, _, _ in _edited(project, changes)}
+    edited = set() if merging else {place.key for place, old, new in _edited(project, changes) if not _just_stamped(old, new)}
     now = clock.iso()
     for key in sorted(edited | overdue):
         for tree in (index, project.tree):

@@ -10,6 +10,7 @@ from backlog_memory.text import short_hash
 from backlog_memory.trees import Tree
 
 ACTIVE, ARCHIVE, KNOWLEDGE, TEMPLATES = "memory", "memory/archive", "memory/knowledge", "memory/templates"
+KNOWLEDGE_DEPTH = 5  # in slashes; a link could otherwise lead round in a circle
 SHARDED = "memory/.sharded"
 CONTEXT = "memory/.context.md"
 

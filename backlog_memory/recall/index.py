@@ -3,8 +3,8 @@
 import os
 import sqlite3
 from binascii import crc32
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -82,21 +82,32 @@ def _ask(project: Project, location: str, question: Callable[[sqlite3.Connection
         return question(db)
 
 
-def _folders(project: Project) -> Iterator[str]:
-    yield from FOLDERS
-    yield from layout.folders(project.tree, layout.ACTIVE)
-    yield from layout.folders(project.tree, layout.ARCHIVE)
-    knowledge = project.tree.folder(layout.KNOWLEDGE)
-    for parent, _, _ in os.walk(knowledge) if knowledge else ():
-        yield layout.KNOWLEDGE + parent[len(str(knowledge)) :].replace(os.sep, "/")
+def _subfolders(folder: str, names: Iterable[str]) -> list[str]:
+    """Shards, and whatever folders people sort their knowledge into."""
+    if folder in (layout.ACTIVE, layout.ARCHIVE):
+        return [f"{folder}/{name}" for name in names if name.isdigit()]
+    is_knowledge = folder.startswith(layout.KNOWLEDGE) and folder.count("/") < layout.KNOWLEDGE_DEPTH
+    return [f"{folder}/{name}" for name in names if "." not in name] if is_knowledge else []
+
+
+@contextmanager
+def _listed(folder: Path) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Through a descriptor where there are such, which spares the kernel the whole path for each file."""
+    descriptor = os.open(folder, os.O_RDONLY) if os.scandir in os.supports_fd else None
+    try:
+        with os.scandir(str(folder) if descriptor is None else descriptor) as files:
+            yield files
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
 
 
 def _stat_files(folder: Path | None) -> dict[str, tuple[int, int, int]]:
     """An edit in place does not change the folder's own time, so every file is asked."""
     found = {}
-    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder or os.devnull) as files:
-        for file in files:
-            if file.name.endswith((".md", ".MD")) and file.name[0] != ".":
+    if folder and folder.is_dir():
+        with _listed(folder) as files:
+            for file in files:
                 try:
                     status = file.stat(follow_symlinks=False)
                 except FileNotFoundError:
@@ -107,9 +118,10 @@ def _stat_files(folder: Path | None) -> dict[str, tuple[int, int, int]]:
 
 def _refresh(project: Project, db: sqlite3.Connection) -> None:
     known = dict(db.execute("SELECT folder, version FROM folders"))
-    current = list(_folders(project))
-    for folder in dict.fromkeys([*current, *known]):
-        files = _stat_files(project.tree.folder(folder)) if folder in current else {}
+    waiting = sorted({*FOLDERS, layout.ACTIVE, layout.ARCHIVE, layout.KNOWLEDGE, *known})
+    while waiting:
+        files = _stat_files(project.tree.folder(folder := waiting.pop()))
+        waiting += [found for found in _subfolders(folder, files) if found not in known]
         version = f"{project.prefix} {hash(tuple(files.values()))} {crc32(encode(''.join(files)))}"
         if known.get(folder) != version and (files or folder in known):
             settled = _refresh_folder(project, db, folder, files)
@@ -122,6 +134,7 @@ def _refresh_folder(
     """False while a file is so fresh that another edit could hide behind the same time stamp."""
     stored = dict(db.execute("SELECT name, version FROM docs WHERE folder = ?", (folder,)))
     prefix, all_settled = project.prefix, True
+    files = {name: status for name, status in files.items() if name.endswith((".md", ".MD")) and name[0] != "."}
     changed = [name for name, status in files.items() if stored.pop(name, None) != f"{prefix} {hash(status)}"]
     for name in stored:
         _remove(db, folder, name)
