@@ -27,7 +27,6 @@ GROUPS = {
 MODULES = {name: module for module, names in GROUPS.values() for name in names}
 
 
-
 class Argument(NamedTuple):
     names: tuple[str, ...]
     options: dict[str, Any]
@@ -99,12 +98,17 @@ def task_of(args: Args, project: Project) -> str:
 
 def _without_options(chosen: Command, words: list[str]) -> dict[str, Any] | None:
     """`view 7` and `append 7 TEXT` are the commonest calls, and argparse would be a tenth of their time."""
-    values, spare = {}, len(words) - sum(not names[0].startswith("-") and "nargs" not in spec for names, spec in chosen.arguments)
+    values, spare = (
+        {},
+        len(words) - sum(not names[0].startswith("-") and "nargs" not in spec for names, spec in chosen.arguments),
+    )
     if spare < 0 or any(word.startswith("-") for word in words):
         return None
     waiting = list(words)
     for names, spec in chosen.arguments:
-        if spec.get("required") or (not names[0].startswith("-") and (spec.get("nargs", "?") != "?" or "choices" in spec)):
+        if spec.get("required") or (
+            not names[0].startswith("-") and (spec.get("nargs", "?") != "?" or "choices" in spec)
+        ):
             return None
         value = spec.get("default", False if spec.get("action") == "store_true" else None)
         if not names[0].startswith("-") and ("nargs" not in spec or spare):

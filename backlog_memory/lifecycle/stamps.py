@@ -51,7 +51,11 @@ def _just_stamped(old: str, new: str) -> bool:
 def stamp_edited(project: Project, index: IndexTree, changes: list[Change], overdue: set[str]) -> None:
     """The blob and the file are stamped apart, so that unstaged edits stay unstaged."""
     merging = require_repo(project.repo).operation() is not None  # a merge keeps the later of its two stamps
-    edited = set() if merging else {place.key for place, old, new in _edited(project, changes) if not _just_stamped(old, new)}
+    edited = (
+        set()
+        if merging
+        else {place.key for place, old, new in _edited(project, changes) if not _just_stamped(old, new)}
+    )
     now = clock.iso()
     for key in sorted(edited | overdue):
         for tree in (index, project.tree):

@@ -4,7 +4,9 @@ import os
 import sqlite3
 from binascii import crc32
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,10 +35,10 @@ CREATE INDEX docs_by_status ON docs (folder, status);
 CREATE TABLE facets (facet TEXT, value TEXT, doc INTEGER, PRIMARY KEY (facet, value, doc)) WITHOUT ROWID;
 CREATE INDEX facets_by_doc ON facets (doc);
 CREATE VIRTUAL TABLE texts USING fts5(title, body, {TOKENIZER});
-CREATE VIRTUAL TABLE terms USING fts5vocab(texts, row);
 PRAGMA user_version = {SCHEMA_VERSION};
 """
 _UNSPACED_SCRIPT = regex("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff]")
+_VERSION_OF = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size")
 _UNSETTLED = "unsettled"
 
 Database = sqlite3.Connection
@@ -90,30 +92,28 @@ def _subfolders(folder: str, names: Iterable[str]) -> list[str]:
     return [f"{folder}/{name}" for name in names if "." not in name] if is_knowledge else []
 
 
-@contextmanager
-def _listed(folder: Path) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """Through a descriptor where there are such, which spares the kernel the whole path for each file."""
-    descriptor = os.open(folder, os.O_RDONLY) if os.scandir in os.supports_fd else None
+def _stat_files(folder: Path | None) -> dict[str, tuple[int, int, int]]:
+    """An edit in place does not change the folder's own time, so every file is asked. In a large backlog this is
+    most of a search's time, hence the relative lookups and the loop that stays out of Python."""
+    if not folder or not folder.is_dir():
+        return {}
+    descriptor = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
     try:
-        with os.scandir(str(folder) if descriptor is None else descriptor) as files:
-            yield files
+        names = os.listdir(folder)
+        paths = names if descriptor is not None else [os.path.join(folder, name) for name in names]
+        return dict(zip(names, map(_VERSION_OF, map(partial(os.lstat, dir_fd=descriptor), paths)), strict=True))
+    except FileNotFoundError:  # one was moved meanwhile
+        return {file.name: _VERSION_OF(status) for file in folder.iterdir() if (status := _lstat(file))}
     finally:
         if descriptor is not None:
             os.close(descriptor)
 
 
-def _stat_files(folder: Path | None) -> dict[str, tuple[int, int, int]]:
-    """An edit in place does not change the folder's own time, so every file is asked."""
-    found = {}
-    if folder and folder.is_dir():
-        with _listed(folder) as files:
-            for file in files:
-                try:
-                    status = file.stat(follow_symlinks=False)
-                except FileNotFoundError:
-                    continue
-                found[file.name] = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
-    return found
+def _lstat(file: Path) -> os.stat_result | None:
+    try:
+        return file.lstat()
+    except FileNotFoundError:
+        return None
 
 
 def _refresh(project: Project, db: sqlite3.Connection) -> None:

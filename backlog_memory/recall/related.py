@@ -16,7 +16,16 @@ from backlog_memory.tasks import Task, parse_task
 Scores = dict[str, float]  # by task key, from 0 to 1
 
 # A link is the authors' own word, so it outweighs everything that we infer.
-_WEIGHTS = {"links": 4.0, "backlinks": 1.0, "words": 1.0, "pairs": 0.5, "files": 0.5, "labels": 0.2, "recency": 0.7, "opener": 0.4}
+_WEIGHTS = {
+    "links": 4.0,
+    "backlinks": 1.0,
+    "words": 1.0,
+    "pairs": 0.5,
+    "files": 0.5,
+    "labels": 0.2,
+    "recency": 0.7,
+    "opener": 0.4,
+}
 _BY_TIME_ALONE = ("recency", "opener")
 _RECENT_TASKS = 1000
 _CANDIDATES = 300
@@ -56,9 +65,10 @@ def rank(project: Project, db: sqlite3.Connection, task: Task, limit: int, *, by
 
 def _worth_reading(project: Project, db: sqlite3.Connection, key: str, *, linked: bool) -> int | None:
     """Its memory if it has notes, or else the task itself once work on it has begun."""
+    # `+kind` keeps SQLite from choosing the index on kind, which would walk every task.
     rows = db.execute(
         "SELECT id, kind, status, folder, length(body) FROM docs CROSS JOIN texts ON id = texts.rowid"
-        " WHERE key = ? AND kind IN ('memory', 'task') ORDER BY kind, folder LIKE 'archive/%'",
+        " WHERE key = ? AND +kind IN ('memory', 'task') ORDER BY kind, folder LIKE 'archive/%'",
         (key,),
     )
     for doc, kind, status, folder, length in rows:
@@ -101,7 +111,9 @@ def _by_time(db: sqlite3.Connection, task: Task) -> dict[str, Scores]:
     created = clock.parse(task.created)
     if created is None:
         return {}
-    recent = "SELECT key, created FROM docs WHERE kind = 'task' AND created <= ? AND key != ? ORDER BY created DESC LIMIT ?"
+    recent = (
+        "SELECT key, created FROM docs WHERE kind = 'task' AND created <= ? AND key != ? ORDER BY created DESC LIMIT ?"
+    )
     rows = sorted(db.execute(recent, (created, task.key, _RECENT_TASKS)), key=lambda row: (row[1], ids.order(row[0])))
     return {
         "recency": {key: 1 - math.log(since, _RECENT_TASKS) for since, (key, _) in enumerate(reversed(rows), 1)},

@@ -20,6 +20,7 @@ RANK = "-bm25(texts, 3.0, 1.0)"  # a word in the title counts three times
 
 _MARK = "\x02"
 _MOST_TERMS = 64
+_LOOK_AHEAD = 100  # for the memory of a task that has already matched
 
 
 class Hit(NamedTuple):
@@ -71,8 +72,13 @@ def _best_documents(
     """One for each task. Its memory speaks for it if that matches too."""
     outlook = Outlook(project)
     best: dict[str, tuple[int, float]] = {}
-    ranked = f"SELECT id, {RANK} AS score, kind, key, folder, name FROM texts JOIN docs ON id = texts.rowid WHERE texts MATCH ? ORDER BY score DESC"
-    for doc, score, kind, key, folder, name in db.execute(ranked, (expression,)):
+    # `+rowid` has SQLite filter the matches, not look each candidate up.
+    narrowed = "" if scope == "all" else "AND +rowid IN (SELECT id FROM docs WHERE kind IN ('memory', 'knowledge'))"
+    ranked = f"SELECT rowid, {RANK} AS score FROM texts WHERE texts MATCH ? {narrowed} ORDER BY score DESC"
+    for seen, (doc, score) in enumerate(db.execute(ranked, (expression,))):
+        if len(best) >= limit and seen > limit + _LOOK_AHEAD:
+            break
+        kind, key, folder, name = db.execute("SELECT kind, key, folder, name FROM docs WHERE id = ?", (doc,)).fetchone()
         if key in best:
             best[key] = (doc, best[key][1]) if kind == "memory" else best[key]
         elif len(best) < limit and _in_scope(outlook, kind, f"{folder}/{name}", scope):

@@ -38,7 +38,7 @@ def why(project: Project, typed: str, limit: int = 10) -> list[Hit]:
         evidence = _citing(db, names)
         for age, key in enumerate(committed):
             speaker = db.execute(
-                "SELECT id FROM docs WHERE key = ? AND kind IN ('memory', 'task') ORDER BY kind", (key,)
+                "SELECT id FROM docs WHERE key = ? AND +kind IN ('memory', 'task') ORDER BY kind", (key,)
             ).fetchone()
             if speaker:
                 doc, score = evidence.get(key, (speaker[0], 0.0))

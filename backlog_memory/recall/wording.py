@@ -16,6 +16,7 @@ _STOP_WORDS = frozenset(
 )
 _MOST_WORDS_READ = 600
 _MOST_TERMS = 60
+_COUNTED_EXACTLY = 300
 # A query's cost is the number of documents that hold its terms. The most telling terms are the rare ones, so this
 # cuts nothing in a small backlog and little of worth in a large one.
 _MOST_POSTINGS = 8000
@@ -39,14 +40,19 @@ def _stems(db: sqlite3.Connection, words: list[str]) -> dict[str, str]:
     return {words[at]: stem for stem, at in db.execute("SELECT term, doc FROM probe_terms")}
 
 
+def _holders(db: sqlite3.Connection, word: str, total: int) -> int:
+    """How many documents hold a word. For a common one, an estimate from how soon the first few hundred turn up."""
+    first = f"SELECT rowid FROM texts WHERE texts MATCH ? LIMIT {_COUNTED_EXACTLY}"
+    count, low, high = db.execute(f"SELECT count(*), min(rowid), max(rowid) FROM ({first})", (quote(word),)).fetchone()
+    return int(count if count < _COUNTED_EXACTLY else max(count, min(total, count * total // (high - low + 1))))
+
+
 def queries(db: sqlite3.Connection, title: str, body: str) -> Queries:
     title_words, sequence = words_of(title), words_of(f"{title}\n{body}")[:_MOST_WORDS_READ]
     stems = _stems(db, sorted(set(sequence) - _STOP_WORDS))
     spelling = {stem: word for word, stem in stems.items()}
     total = db.execute("SELECT count(*) FROM docs").fetchone()[0]
-    holders = {
-        stem: sum(row[0] for row in db.execute("SELECT doc FROM terms WHERE term = ?", (stem,))) for stem in spelling
-    }
+    holders = {stem: _holders(db, word, total) for stem, word in spelling.items()}
     counts = Counter(stems[word] for word in sequence + title_words * 2 if word in stems)
     emphasis = {stem: 1 + math.log(count) for stem, count in counts.items() if holders[stem]}
     weight = {stem: emphasis[stem] * math.log((total + 1) / holders[stem]) for stem in emphasis}
