@@ -82,7 +82,10 @@ def install(scratch: Path) -> None:
         run(sys.executable, "-m", "backlog_memory", "init", "--hooks", "plain")
     else:
         source = scratch / "backlog-memory"
-        entry = f"repos:\n  - repo: {source.as_posix()}\n    rev: {snapshot(source)}\n    hooks:\n      - id: backlog-memory\n"
+        entry = (
+            f"repos:\n  - repo: {source.as_posix()}\n    rev: {snapshot(source)}\n    hooks:\n      - id: "
+            "backlog-memory\n"
+        )
         Path(".pre-commit-config.yaml").write_text(entry)
         run(sys.executable, "-m", "pre_commit", "install")
     commit("Plan rate limiting", status="To Do")

@@ -53,6 +53,10 @@ SECRETS = [
     "see https://x.internal/cb?k=wxyz_«a:36»&v=1",
     '"private_key": "-----BEGIN PRI«»VATE KEY-----\\n«b:64»\\n«b:64»\\n-----END PRI«»VATE KEY-----\\n"',
     "> -----BEGIN EC PRI«»VATE KEY-----\n> «b:64»\n> -----END EC PRI«»VATE KEY-----",
+    "The password is:\n\n```\n«pw»\n```",
+    "| Host | Credentials |\n|---|---|\n| db | ops / «pw» |",
+    "the secret is «pw»",
+    "it took org_secret_«a:30» in the end",
     "Bot: M«a:23».«a:6».«a:27»",
     "the artifactory one is AKC«a:30» for now",
 ]
@@ -125,7 +129,9 @@ HARMLESS = [
     "ISBN 978-3-16-148410-0, build 2024.10.1234",
     "+1234 -567 lines, at 2025-03-04 10:30:00 +0100",
     "Latitude +47.6062095, 1700000000000 ms",
+    '"password": "Must contain 1 digit"',
+    "<protocol>://[<user>[:<password>]@]<hostname>",
     "Discord message 1«d:18»",
-    f"{'DB_PASS' + 'WORD'}=«pw» <!-- pragma: allowlist secret -->",
+    "DB_PASSWORD=«pw» <!-- pragma: allowlist secret -->",
     "<!-- pragma: allowlist nextline secret -->\nghp_«a:36»",
 ]

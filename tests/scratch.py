@@ -40,7 +40,8 @@ def sealed_environment(home):
 
 def memory_text(number=1, body="## Notes\n", title=None, updated="2025-01-02T00:00:00Z"):
     return (
-        f"# Task Memory: task-{number}\n\n**Task**: {title or f'Job {number}'}\n**Task Created**: 2025-01-01 10:{number % 60:02}\n"
+        f"# Task Memory: task-{number}\n\n**Task**: {title or f'Job {number}'}\n**Task Created**: 2025-01-01 "
+        f"10:{number % 60:02}\n"
         f"**Created**: 2025-01-02T00:00:00Z\n**Last Updated**: {updated}\n\n{body}"
     )
 

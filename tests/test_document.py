@@ -56,13 +56,25 @@ HOSTILE = [
     "a\n- 2025-01-01 10:00 - b",
 ]
 FLOWSPEC = {
-    "bold": "# Task Memory: task-1\n\n**Created**: 2025-12-28 15:41\n**Last Updated**: 2025-12-28 15:41\n**Task**: Job\n\n## Context\n\n<!-- hint -->\n\n## Open Questions\n\n<!-- hint -->\n",
-    "mixed": "---\nupdated: 2025-12-28 15:41:26\n---\n# Task Memory: task-1\n\n**Last Updated**: 2025-12-28 15:41\n**Task**: Job\n\n## Open Questions\n",
-    "early": "---\ntask_id: task-1\ncreated: 2025-12-28 15:41\nupdated: '2025-12-28 15:41'\n---\n# Task Memory: task-1\n\nJob\n\n## Context\n\n\n\n## Open Questions\n\n",
+    "bold": (
+        "# Task Memory: task-1\n\n**Created**: 2025-12-28 15:41\n**Last Updated**: 2025-12-28 15:41\n**Task**: "
+        "Job\n\n## Context\n\n<!-- hint -->\n\n## Open Questions\n\n<!-- hint -->\n"
+    ),
+    "mixed": (
+        "---\nupdated: 2025-12-28 15:41:26\n---\n# Task Memory: task-1\n\n**Last Updated**: 2025-12-28 15:41\n"
+        "**Task**: Job\n\n## Open Questions\n"
+    ),
+    "early": (
+        "---\ntask_id: task-1\ncreated: 2025-12-28 15:41\nupdated: '2025-12-28 15:41'\n---\n# Task Memory: "
+        "task-1\n\nJob\n\n## Context\n\n\n\n## Open Questions\n\n"
+    ),
     "current": (
-        "---\ntask_id: task-1\nupdated: 2025-12-28 15:41\ntemplate: feature\n---\n# Task Memory: task-1\n\nJob\n\n## Critical Context (NEVER DELETE)\n"
-        "<!-- hint -->\n\n### Goal\n<!-- hint -->\nAs a [role], I want [thing] so that [gain].\n\n### Scope\n**In Scope:**\n-\n\n**Severity**:\n\n"
-        "### Criteria\n- [ ] AC#1:\n- [ ] Tests added\n\n## Key Decisions\n\n1.\n\n| Option | Cost |\n|---|---|\n| | |\n\n## Blocked/Open Questions\n-\n"
+        "---\ntask_id: task-1\nupdated: 2025-12-28 15:41\ntemplate: feature\n---\n# Task Memory: task-1\n\n"
+        "Job\n\n## Critical Context (NEVER DELETE)\n"
+        "<!-- hint -->\n\n### Goal\n<!-- hint -->\nAs a [role], I want [thing] so that [gain].\n\n### Scope\n"
+        "**In Scope:**\n-\n\n**Severity**:\n\n"
+        "### Criteria\n- [ ] AC#1:\n- [ ] Tests added\n\n## Key Decisions\n\n1.\n\n| Option | Cost |\n"
+        "|---|---|\n| | |\n\n## Blocked/Open Questions\n-\n"
     ),
 }
 
@@ -122,7 +134,10 @@ def test_crlf_bom_and_unknown_sections_survive():
 
 
 def test_what_counts_as_an_entry():
-    body = "## A\n\nOne\nparagraph.\n\n- two\n  - nested\n\n  more\n- three\n\n```\n## not a section\n\n```\n\n### Five\n\n- inside\n- 2025-01-01 10:00 - six\n"
+    body = (
+        "## A\n\nOne\nparagraph.\n\n- two\n  - nested\n\n  more\n- three\n\n```\n## not a section\n\n```\n\n"
+        "### Five\n\n- inside\n- 2025-01-01 10:00 - six\n"
+    )
     assert [entry.text.split()[0] for entry in entries_of(body)] == ["One", "two", "three", "```", "###", "2025-01-01"]
 
 

@@ -78,7 +78,10 @@ def test_capacity(tmp_path, monkeypatch):
 
 
 def test_high_performance_batches_and_flushes_at_exit(bare):
-    code = "from backlog_memory import MemoryManager as M; M('backlog', 'high-performance').store('k', 1, 'working'); print(M('backlog').retrieve('k'))"
+    code = (
+        "from backlog_memory import MemoryManager as M; M('backlog', 'high-performance').store('k', 1, "
+        "'working'); print(M('backlog').retrieve('k'))"
+    )
     assert bare.run(sys.executable, "-c", code).stdout == "None\n"
     assert MemoryManager(bare.backlog).retrieve("k") == 1
 

@@ -21,7 +21,8 @@ from backlog_memory.cli import main
 left = int(sys.argv[1])
 def audit(event, args):
     global left
-    if event in ("os.rename", "os.remove", "subprocess.Popen") or (event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)):
+    writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
+    if writes or event in ("os.rename", "os.remove", "subprocess.Popen"):
         left -= 1
         if not left:
             os.kill(os.getpid(), 9)

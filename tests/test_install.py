@@ -8,7 +8,10 @@ import pytest
 from tests import fakes
 from tests.scratch import ACTIVE, ARCHIVED, BIN, CHECKOUT, Scratch, memory_text
 
-LOCAL = "  - {{id: backlog-memory{0}, name: memory{0}, entry: backlog-memory hook entry {1}, language: system, pass_filenames: false, always_run: true}}\n"
+LOCAL = (
+    "  - {{id: backlog-memory{0}, name: memory{0}, entry: backlog-memory hook entry {1}, language: system, "
+    "pass_filenames: false, always_run: true}}\n"
+)
 OTHER = "repos:\n    - repo: local\n      hooks: [{id: other, name: other, entry: 'true', language: system}]\n"
 
 

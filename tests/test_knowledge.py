@@ -48,7 +48,10 @@ def test_an_empty_and_a_minimal_context(bare):
     assert not any(value for value in context(bare).values() if isinstance(value, list))
     bare.write(
         "backlog/memory/knowledge/db.md",
-        "# Decision: Use SQLite\n\n**Date**: 2025-03-04\n**Decision**: One file.\n**Rationale**: No server.\n**Tags**: #db #ops\n",
+        (
+            "# Decision: Use SQLite\n\n**Date**: 2025-03-04\n**Decision**: One file.\n**Rationale**: No server.\n"
+            "**Tags**: #db #ops\n"
+        ),
     )
     know(bare, "retry", "pattern", "successRate: 0.9\ntags: net, io")
     know(bare, "broken", "lesson", "tags: [")

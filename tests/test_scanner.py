@@ -131,5 +131,8 @@ def test_the_prefilter_hides_nothing_that_the_detectors_find():
 
 def test_a_clean_note_does_not_import_detect_secrets(bare):
     bare.write("note.md", "\n\n".join(fill(line) for line in notes_corpus.HARMLESS[:-2]))
-    code = "import sys; from backlog_memory.cli import main; print(main(['scan', 'note.md']), {'detect_secrets', 'yaml', 'git'} & set(sys.modules))"
+    code = (
+        "import sys; from backlog_memory.cli import main; print(main(['scan', 'note.md']), {'detect_secrets', "
+        "'yaml', 'git'} & set(sys.modules))"
+    )
     assert bare.run(sys.executable, "-c", code).stdout == "0 set()\n"

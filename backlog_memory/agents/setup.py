@@ -34,7 +34,8 @@ Write a note when you decide something, rule an approach out, or leave a questio
 - Open a note with `Lesson:` if it should outlive the task. Cite files in backticks.
 - Never note a secret or personal data. `backlog-memory search WORDS --all` finds what earlier tasks learned.
 
-If `backlog-memory` is not on PATH, run `"$(git rev-parse --git-common-dir)/backlog-memory/backlog-memory"`, or edit the file.
+If `backlog-memory` is not on PATH, edit the file, or use
+`"$(git rev-parse --git-common-dir)/backlog-memory/backlog-memory"`.
 """
 
 

@@ -28,7 +28,8 @@ class Viewed(NamedTuple):
             return ""
         path = self.project.display(self.place.path)
         return runnable(
-            f"{path} is in conflict at lines {lines}, and both sides are shown. Run `backlog-memory resolve`, or edit it."
+            f"{path} is in conflict at lines {lines}, and both sides are shown. Run `backlog-memory resolve`, or "
+            "edit it."
         )
 
     def as_markdown(self, *, with_notice: bool = False) -> str:

@@ -65,7 +65,8 @@ def create(project: Project, typed: str, template: str | None = None) -> Place:
     with changing(project, "create"):
         if found := _own_file(project, catalog, key):
             raise ExistsError(
-                f"{project.display(found[0].path)} exists already. `backlog-memory clear {key} --confirm` starts it afresh."
+                f"{project.display(found[0].path)} exists already. `backlog-memory clear {key} --confirm` starts it "
+                "afresh."
             )
         place, text = _fresh(project, catalog, typed, template)
         project.tree.write(place.path, text)

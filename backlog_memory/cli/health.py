@@ -26,7 +26,7 @@ def doctor(args: Args) -> int:
 
 def _diagnosis(report: dict[str, Any]) -> Iterator[str]:
     for problem in report["problems"]:
-        yield f"{problem['kind']}: {problem['path'] + ': ' * bool(problem['path'])}{problem['message']} {problem['remedy']}"
+        yield ": ".join(filter(None, [problem["kind"], problem["path"], f"{problem['message']} {problem['remedy']}"]))
     yield from report["notices"]
     yield f"{report['status']}: {report['active_memories']} active and {report['archived_memories']} archived memories"
 

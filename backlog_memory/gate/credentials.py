@@ -32,7 +32,8 @@ _NAMES_TOKEN = regex(rf"(?i)(?:{_TOKEN})(?![a-z])")
 _NAMES_LOGIN = regex(r"(?i)\b(?:log(?:ged)?[ -]?in|sign(?:ed)?[ -]?in|cred(?:ential)?s?)\b")
 _LINK = (
     r"(?: \(.{1,30}\))?(?: (?:for|of|on|in|from|to|at|we|that|used?|I)\b.{0,60}?)?"
-    r"(?:[\s*]*(?:[:=→—]|->| -)|(?: (?:is|was|are|were|as|now|still|just|currently|been|has|got|will|be|set|reset|changed"
+    r"(?:[\s*]*(?:[:=→—]|->| -)|(?: (?:is|was|are|were|as|now|still|just|currently|been|has|got|will|be"
+    r"|set|reset|changed"
     r"|rotated|updated|to|remains|becomes|became|here|reads)\b){1,4}:?)"
 )
 _CLOSE = r"""[\s*"'`(“‘]*$"""  # noqa: RUF001
@@ -98,7 +99,7 @@ def assignments(text: str, lowered: str) -> Iterator[Span]:
     for match in _ASSIGNMENT.finditer(text):
         group = match.lastindex or 0
         start, quoted, lead = match.start(group), group < 6, before(match, 30)
-        if start < covered or (match[2] == ">" and "<" not in lead):
+        if start < covered or (match[2] == ">" and not ("<" in lead and "</" in match[group])):
             continue
         value = match[group] if quoted else trim(match[group])
         tight = match[2] in ("=", ">") and not text[match.start(2) - 1].isspace() and start == match.end(2)
@@ -134,6 +135,8 @@ def _told_kind(value: str, match: re.Match[str]) -> str | None:
             return None if not told and HARMLESS_LEAD.search(lead[-40:]) else "password"
     if _NAMES_LOGIN.search(lead[-60:]) and _is_login_pair(value, lead):
         return "password"
+    if lead.lower().rstrip("`\"' ").endswith(("secret is", "secret was")) and values.is_surely_password(value):
+        return "told-secret"
     named = len(value) >= 16 and (afterwards or _NAMES_TOKEN.search(lead[-70:]))
     if not named or not _is_token(value) or (HARMLESS_LEAD.search(lead[-40:]) and not afterwards):
         return None
@@ -173,6 +176,7 @@ def _labelled_cells(
     for at, cell in enumerate(cells):
         label = (columns[at] if at < len(columns) else None) or row_label
         value = cell[0].strip().strip("`\"'").removeprefix("**").removesuffix("**")
+        value = value.rpartition(" / ")[2].strip("`")  # of a user and a password
         if label and value and " " not in value and _fits_label(label, value):
             start = offset + cell.start() + cell[0].index(value)
             yield Span("table-secret", start, start + len(value))
@@ -180,7 +184,9 @@ def _labelled_cells(
 
 
 def _fits_label(label: re.Match[str], value: str) -> bool:
-    if _NAMES_PASSWORD.fullmatch(label[1]) and label.string.lower() != "pass":
+    if label.string.lower() == "pass":  # as likely a column of test results
+        return values.is_surely_password(value)
+    if _NAMES_PASSWORD.fullmatch(label[1]):
         return values.could_be_password(value) or _is_token(value)
     return _is_assigned_secret(label[1], label.string[: label.start()], value, by_machine=False, quoted=False)
 
@@ -217,6 +223,11 @@ def _authorization(value: str, match: re.Match[str]) -> bool:
     return (in_header and _option_value(value, match)) or (match[0][:6].lower() == "bearer" and _is_token(value))
 
 
+def _on_next_line(value: str, match: re.Match[str]) -> bool:
+    named_as_harmless = _NOT_A_SECRET_NAME.search(before(match, 16) + match[0][:2])
+    return not named_as_harmless and (values.is_surely_password(value) or _is_token(value))
+
+
 def _quoted_password(value: str, _: re.Match[str]) -> bool:
     return values.is_literal(value) and not values.is_code(value) and not 1 < len(value.split()) < 4
 
@@ -231,22 +242,50 @@ FRAGMENTS = (
          "app:«a:14»@tcp(db:3306)/orders", "user:password@tcp(db:3306)/orders", _literal),
     Rule("connection-string", "@", r"://([A-Za-z0-9_-]{20,200}):?(?:x-oauth-basic)?@",
          "https://«h:40»@git.internal/app.git", "ssh://git@git.internal/app.git", lambda value, _: _is_token(value)),
-    Rule("command-password", "curl wget http", rf"""\s(?:-[a-zA-Z]{{0,3}}u|--user|--proxy-user|--auth|-a)[ =]{{0,9}}["']?[^\s:"']{{0,80}}:(?!//){_ARGUMENT}""",
-         "curl -u admin:«a:14» https://ci.internal", "curl -u $CI_USER:$CI_PASSWORD https://ci.internal", _curl_password),
+    Rule("command-password", "curl wget http",
+         rf"""\s(?:-[a-zA-Z]{{0,3}}u|--user|--proxy-user|--auth"""
+         rf"""|-a)[ =]{{0,9}}["']?[^\s:"']{{0,80}}:(?!//){_ARGUMENT}""",
+         "curl -u admin:«a:14» https://ci.internal", "curl -u $CI_USER:$CI_PASSWORD https://ci.internal",
+         _curl_password),
     Rule("command-password", "mysql mariadb", rf"\b(?:mysql|mariadb)\w{{0,8}} [^\n]{{0,120}}?(?<= )-p{_ARGUMENT}",
          "mysql -u app -p«a:14» orders", "mysql -u app -p orders", _literal),
     Rule("command-password", "sshpass login redis-cli mongo sqlcmd ldap",
-         rf"\b(?:sshpass|login|redis-cli|mongo(?:sh|dump)?|sqlcmd|ldap\w{{1,8}}) (?:[^\n]{{0,120}}? )?-[paPw] ?{_ARGUMENT}",
+         rf"\b(?:sshpass|login|redis-cli|mongo(?:sh|dump)?|sqlcmd|ldap\w{{1,8}}) "
+         rf"(?:[^\n]{{0,120}}? )?-[paPw] ?{_ARGUMENT}",
          "sshpass -p «a:14»7 ssh build", "docker login -p $TOKEN", _option_value),
     Rule("command-password", "--", rf"--[a-z-]{{0,20}}(?:password|pass|token|secret|api-?key) {{1,9}}{_ARGUMENT}",
          "deploy --api-token «a:24»7", "deploy --password from-file", _option_value),
+    Rule("command-password", "storepass keypass pass:",
+         rf"(?:-(?:src|dest)?(?:store|key)pass |-pass(?:in|out)? pass:){_ARGUMENT}",
+         "keytool -storepass «pw» -list", "keytool -storepass changeit -list", _option_value),
+    Rule("command-password", "sudo chpasswd -stdin",
+         rf"""echo ["']?(?:\w{{1,32}}:)?{_ARGUMENT}(?=["']? ?\| ?(?:sudo -S|chpasswd|[^\n]{{0,80}}password-stdin))""",
+         "echo '«pw»' | sudo -S reboot", 'echo "$PASSWORD" | sudo -S reboot', _option_value),
+    Rule("password", "auth", r"""(?i:auth)\w{0,12}(?: ?= ?)?\(["'][^"'\n]{1,60}["'], ?["']([^"'\n]{6,200})["']\)""",
+         'auth=("ci", "«pw»")', 'auth=("user", "password")', _option_value),
+    Rule("password", "root admin sqlplus", rf"(?:\b(?:root|admin)(?::| ?/ ?)|sqlplus \w{{1,30}}/){_ARGUMENT}",
+         "try admin / «pw» first", "see admin/UserList2.tsx", lambda value, _: values.is_surely_password(value)),
+    Rule("labelled-secret", "pass secret token key",
+         r"(?i:pass(?:word|phrase)|secret|token|[a-z][_ ]key)(?: is)?[*:]{0,5}[ \r]{0,3}\n\s{0,40}"
+         r"""(?:```\w{0,12}\s{1,40}|value: )?["'`]?([^\s"'`]{8,500})["'`]?(?=[ \r]{0,3}(?:\n|$))""",
+         "- name: DB_PASSWORD\n  value: «pw»", "The cache key:\n«h:40»", _on_next_line),
+    Rule("labelled-secret", "licen recovery backup totp 2fa mfa",
+         r"(?i:(?:licen[cs]e|recovery|backup|totp|[2m]fa) (?:key|code|seed|secret))"
+         r"(?: is|:)? [`*]{0,2}([A-Z0-9-]{16,80})",
+         "The recovery code is «u:4»-«u:4»-«u:4»-«u:4»", "licence key XXXX-XXXX-XXXX-XXXX", _literal),
     Rule("command-password", "identified", r"(?i)identified (?:with \w{1,40} )?by '([^'\n]{1,200})'",
          "CREATE USER app IDENTIFIED BY '«a:14»'", "CREATE USER app IDENTIFIED BY '<password>'", _literal),
-    Rule("authorization-header", "bearer basic authorization", r"(?i)\b(?:bearer|basic|token|bot|api-?key|ssws|oauth) {1,9}([\w.~+/|-]{7,}[\w~+/-]=*)",
+    Rule("authorization-header", "bearer basic authorization",
+         r"(?i)\b(?:bearer|basic|token|bot|api-?key|ssws|oauth) {1,9}([\w.~+/|-]{7,}[\w~+/-]=*)",
          "Authorization: Bearer «a:40»", "Authorization: Bearer <token>", _authorization),
-    Rule("password", "password passphrase passcode", r"""(?i)pass(?:word|phrase|code)(?: (?:for|of|on) [^\n]{1,40}?)?(?: (?:is|was|now|set|to)){1,3} ["“']([^"”'\n]{5,100})["”']""",
+    Rule("password", "password passphrase passcode",
+         r"""(?i)pass(?:word|phrase|code)(?: (?:for|of|on) [^\n]{1,40}?)?(?: (?:is|was|now|set"""
+         r"""|to)){1,3} ["“']([^"”'\n]{5,100})["”']""",
          'the password is "«l:9»"', 'the password is "required"', _quoted_password),
-    Rule("password", "pin password passcode", r"(?:\bPIN|(?i:pin code|passcode|password))(?: (?:for|of|on) [^\n]{1,40}?)?(?: is| was|:) [`*]{0,2}(\d{4,12})(?=[`*]|[.,]?(?:\s*$|\s*\n)|[.,] )",
-         "The PIN is «d:6».", "The PIN is 6 digits long.", lambda value, _: len(set(value)) > 2 and value not in "0123456789"),
+    Rule("password", "pin password passcode",
+         r"(?:\bPIN|(?i:pin code|passcode|password))(?: (?:for|of|on) [^\n]{1,40}?)?(?: is| was"
+         r"|:) [`*]{0,2}(\d{4,12})(?=[`*]|[.,]?(?:\s*$|\s*\n)|[.,] )",
+         "The PIN is «d:6».", "The PIN is 6 digits long.",
+         lambda value, _: len(set(value)) > 2 and value not in "0123456789"),
 )
 # fmt: on

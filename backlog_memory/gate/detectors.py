@@ -36,7 +36,8 @@ class Detector(NamedTuple):
 
 # fmt: off
 DETECTORS = (
-    Detector("artifactory", "ArtifactoryDetector", "akc ap", r"A(?<!\wA)(?:KC[a-zA-Z0-9]{10}|P[\dA-F][a-zA-Z0-9]{8})[a-zA-Z0-9]*"),
+    Detector("artifactory", "ArtifactoryDetector", "akc ap",
+             r"A(?<!\wA)(?:KC[a-zA-Z0-9]{10}|P[\dA-F][a-zA-Z0-9]{8})[a-zA-Z0-9]*"),
     Detector("aws", "AWSKeyDetector", "a3t abia acca akia asia", r"(?:A3T[A-Z0-9]|ABIA|ACCA|AKIA|ASIA)[0-9A-Z]{16}"),
     Detector("aws", "AWSKeyDetector", "aws", r"""(?<=['"])[0-9a-zA-Z/+]{40}(?=['"])"""),
     Detector("azure_storage_key", "AzureStorageKeyDetector", "accountkey=", r"(?<=AccountKey=)[a-zA-Z0-9+/=]{88}"),
@@ -45,7 +46,8 @@ DETECTORS = (
     Detector("cloudant", "CloudantDetector", ".cloudant.com", r"(?i):([0-9a-z]{24,64})@"),
     Detector("discord", "DiscordBotTokenDetector", ".", r"\.[\w-]{6}\.[\w-]{27}"),
     Detector("github_token", "GitHubTokenDetector", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_\w{36}"),
-    Detector("gitlab_token", "GitLabTokenDetector", "glpat gldt glft glsoat glrt gr1348941 glcbt glimt glptt glagent gloas",
+    Detector("gitlab_token", "GitLabTokenDetector",
+             "glpat gldt glft glsoat glrt gr1348941 glcbt glimt glptt glagent gloas",
              r"(?:gl[a-z]{2,5}-|GR1348941)[\w-]{20,}"),
     Detector("ibm_cloud_iam", "IbmCloudIamDetector", _ASSIGNED_HINTS, _ASSIGNED + r"([\w-]{44})(?![a-z0-9_-])"),
     Detector("ibm_cos_hmac", "IbmCosHmacDetector", "secret", _ASSIGNED + r"([a-f0-9]{48})"),
@@ -55,7 +57,8 @@ DETECTORS = (
     Detector("openai", "OpenAIDetector", "t3blbkfj", r"T3BlbkFJ[A-Za-z0-9]{20}"),
     Detector("pypi_token", "PypiTokenDetector", "pypi-age", r"pypi-AgE[\w-]{70,}"),
     Detector("sendgrid", "SendGridDetector", "sg.", r"SG\.[\w-]{22}\.[\w-]{43}"),
-    Detector("slack", "SlackDetector", "xox hooks.slack.com", r"(?i)xox[abposr]-\d[\w-]+|hooks\.slack\.com/services/(T[\w/]+)"),
+    Detector("slack", "SlackDetector", "xox hooks.slack.com",
+             r"(?i)xox[abposr]-\d[\w-]+|hooks\.slack\.com/services/(T[\w/]+)"),
     Detector("softlayer", "SoftlayerDetector", _ASSIGNED_HINTS, _ASSIGNED + r"([a-z0-9]{64})"),
     Detector("softlayer", "SoftlayerDetector", "softlayer", r"(?i)/soap/v3(?:.1)?/([a-z0-9]{64})"),
     Detector("square_oauth", "SquareOAuthDetector", "sq0csp-", r"sq0csp-[\w\\-]{43}"),

@@ -30,10 +30,10 @@ _NAMES_A_PHONE = regex(
     r"(?i)\b(?:(?:tele|cell)?phone|tel|mobile|cell|whatsapp|fax|sms|call(?:ed)?|reach(?:ed)?)(?![a-z])\D{0,24}$"
 )
 _IBAN_LENGTHS = (
-    "AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DK18 DO28 EE20 EG29 ES24 FI18 FO18 "
-    "FR27 GB22 GE22 GI23 GL18 GR27 GT28 HR21 HU28 IE22 IL23 IQ23 IS26 IT27 JO30 KW30 KZ20 LB28 LC32 LI21 LT20 LU20 LV21 "
-    "MC27 MD24 ME22 MK19 MR27 MT31 MU30 NL18 NO15 PK24 PL28 PS29 PT25 QA29 RO24 RS22 SA24 SC31 SE24 SI19 SK24 SM27 SV28 "
-    "TN24 TR26 UA29 VA22 VG24 XK20"
+    "AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DK18 DO28 EE20 EG29 ES24 FI18 "
+    "FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HR21 HU28 IE22 IL23 IQ23 IS26 IT27 JO30 KW30 KZ20 LB28 LC32 LI21 LT20 "
+    "LU20 LV21 MC27 MD24 ME22 MK19 MR27 MT31 MU30 NL18 NO15 PK24 PL28 PS29 PT25 QA29 RO24 RS22 SA24 SC31 SE24 SI19 "
+    "SK24 SM27 SV28 TN24 TR26 UA29 VA22 VG24 XK20 "
 )
 _IBAN_START = regex(r"(?<![A-Za-z0-9])([A-Za-z]{2})[0-9]{2}(?=[ -]?[A-Za-z0-9]{4}[ -]?[A-Za-z0-9]{4})")
 _ALONE, _ENDS = r"(?<![\w+-])(?<!\d[.,])", r"(?![\w]|[-.,]\d)"
@@ -112,7 +112,8 @@ ADDRESSES = (
          "«l:8»@«l:6».org", "git@github.com:acme/app.git, lodash@4.17.21, ada@example.com", _personal_address),
 )
 NUMBERS = (
-    Rule("card", "", rf"{_ALONE}(?:\d{{14,16}}|\d{{4}}(?:[ .-]\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}})(?!\w|[-.]\d)",
+    Rule("card", "",
+         rf"{_ALONE}(?:\d{{14,16}}|\d{{4}}(?:[ .-]\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}})(?!\w|[-.]\d)",
          "«card»", "test card «test-card»", _real_card),
     Rule("ssn", "", rf"{_ALONE}(?:\d{{3}}-\d\d-\d{{4}}|\d{{3}} \d\d \d{{4}}|\d{{9}})(?!\w|[-.]\d)",
          "21«d:1»-4«d:1»-7«d:3»", "2025-03-04 and 000-12-3456", _issued_ssn),

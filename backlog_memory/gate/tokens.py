@@ -4,7 +4,7 @@ import re
 from binascii import crc32
 
 from backlog_memory.gate import values
-from backlog_memory.gate.rule import Rule, before
+from backlog_memory.gate.rule import Rule, after, before
 from backlog_memory.lazy import regex
 
 _BASE62 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
@@ -17,7 +17,7 @@ START = "(?<![A-Za-z0-9_-])"
 HARMLESS_LEAD = regex(
     r"(?i)(?:(?<![a-z])(?:sha-?\d*|md5|h1|hash\w*|digest|checksum|integrity|commit|rev|revision|etag|fingerprint"
     r"|thumbprint|[gu]?u?ids?|ulid|cid|nanoid|nonce|trace|span|request|base64|encoded|cursor|public|publishable|pubkey"
-    r"|ssh-\w+|ecdsa-[\w-]+|address|build|image|object|slug|site_?key|idempotency|signature)|(?-i:Id|ID|Hash|Cursor))"
+    r"|ssh-\w+|ecdsa-[\w-]+|address|build|image|object|slug|site_?key|idempotency|signature|page_?token|id-\d)|(?-i:Id|ID|Hash|Cursor))"
     r"(?:[\s_-]{1,3}(?:is|was|of|key|value|as|to)){0,2}[\W_]{0,6}$"
 )
 _HARMLESS_PREFIX = regex(
@@ -52,26 +52,32 @@ def _signed_jwt(value: str, match: re.Match[str]) -> bool:
 
 def _unknown_format(value: str, match: re.Match[str]) -> bool:
     lead = before(match, 200)
-    if not values.looks_random(value, 24) or HARMLESS_LEAD.search(lead[-40:]) or _HARMLESS_PREFIX.match(value):
+    if not values.looks_random(value, 24) or HARMLESS_LEAD.search(lead[-40:]):
         return False
-    last_word = lead.rpartition(" ")[2]
-    if "/" in last_word[-1:] or "base64," in last_word or re.match(r"\.\w{2,5}\b", match.string[match.end() :][:7]):
+    if lead.endswith("/") or "base64," in lead.rpartition(" ")[2] or re.match(r"\.\w{2,5}\b", after(match, 7)):
         return False  # part of a link, a data URI or a file name
-    prefixed = re.fullmatch(rf"((?:[A-Za-z][A-Za-z0-9]{{0,11}}[_.-]){{1,3}})({U}{{22,}}=*)", value)
-    if prefixed and prefixed[1].islower() and values.looks_random(prefixed[2], 22):
-        if values.is_mixed_case(prefixed[2]):
-            return True
-        names_a_secret = re.search(r"(?:(?<![a-z])(?:sk|pat|tok|api|live)|key|token|secret)[_.-]", prefixed[1])
-        return bool(names_a_secret) or (prefixed[1][-1] == "_" and len(prefixed[2]) >= 32 and len(prefixed[1]) <= 8)
-    bare = (
-        len(value) >= 32
-        and values.is_mixed_case(value)
-        and values.has_digit(value)
-        and not values.is_hex(value[2:].lower())
-    )
-    return (
-        bare and values.wordiness(value) < 0.4 and not value.startswith(_ENCODED_DATA) and not _is_encoded_text(value)
-    )
+    prefixed = re.fullmatch(rf"((?:[a-z][a-z0-9]{{0,11}}[_-]){{1,3}})({U}{{22,}}=*)", value)
+    if prefixed and values.looks_random(prefixed[2], 22):
+        return _is_prefixed_token(prefixed[1], prefixed[2])
+    return not _HARMLESS_PREFIX.match(value) and _is_bare_token(value)
+
+
+def _is_prefixed_token(prefix: str, body: str) -> bool:
+    """Ids and hashes take prefixes too, so a body of hex needs a prefix that points to a secret."""
+    if re.search(r"(?:(?<![a-z])(?:sk|pat|tok|api|live)|key|token|secret)[_-]", prefix) and not prefix.startswith(
+        "pk_"
+    ):
+        return not prefix.startswith("cache")
+    if _HARMLESS_PREFIX.match(prefix) and not (prefix == "re_" and "_" in body):
+        return False
+    is_short_tag = len(prefix) <= (8 if prefix[-1] == "_" else 4)
+    return values.is_mixed_case(body) or (is_short_tag and len(body) >= 32)
+
+
+def _is_bare_token(value: str) -> bool:
+    varied = values.is_mixed_case(value) and values.has_digit(value) and not values.is_hex(value[2:].lower())
+    is_data = value.startswith(_ENCODED_DATA) or _is_encoded_text(value)
+    return len(value) >= 32 and varied and values.wordiness(value) < 0.4 and not is_data
 
 
 def _is_encoded_text(value: str) -> bool:
@@ -90,19 +96,28 @@ def _token(kind: str, hints: str, pattern: str, catches: str, passes: str = "") 
 
 # fmt: off
 PROVIDERS = (
-    Rule("github-token", "ghp_ gho_ ghu_ ghs_ ghr_", rf"gh[pousr]_{A}{{30,}}", "ghp_«a:36»", "ghp_«x:36»", _checksummed),
+    Rule("github-token", "ghp_ gho_ ghu_ ghs_ ghr_",
+         rf"gh[pousr]_{A}{{30,}}",
+         "ghp_«a:36»", "ghp_«x:36»", _checksummed),
     Rule("npm-token", "npm_", rf"npm_{A}{{36,}}", "npm_«a:36»", "npm_config_registry", _checksummed),
     Rule("grafana-token", "glsa_", rf"glsa_{A}{{32}}_{H}{{8}}", "glsa_«a:32»_«h:8»", "glsa_«x:32»_00000000", _grafana),
-    Rule("jwt", "eyj", rf"{START}eyJ{U}{{8,}}\.{U}{{8,}}\.{U}{{16,}}", "eyJ«a:30».eyJ«a:40».«a:43»", "eyJhbGci...", _signed_jwt),
+    Rule("jwt", "eyj",
+         rf"{START}eyJ{U}{{8,}}\.{U}{{8,}}\.{U}{{16,}}",
+         "eyJ«a:30».eyJ«a:40».«a:43»", "eyJhbGci...", _signed_jwt),
     _token("github-token", "github_pat_", r"github_pat_\w{40,}", "github_pat_«a:22»_«a:59»"),
     _token("gitlab-token", "glpat- glrt- gldt- glptt- glcbt- glft- gloas- glsoat- glimt- glagent-",
-           rf"gl(?:pat|rt|dt|ptt|cbt|ft|oas|soat|imt|agent)-{U}{{20,}}(?:\.[0-9a-z]{{2}}\.[0-9a-z]{{9}})?", "glpat-«a:20»"),
-    _token("aws-access-key-id", "akia asia abia acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])", "AKIA«u:16»"),
+           rf"gl(?:pat|rt|dt|ptt|cbt|ft|oas|soat|imt|agent)-{U}{{20,}}(?:\.[0-9a-z]{{2}}\.[0-9a-z]{{9}})?",
+           "glpat-«a:20»"),
+    _token("aws-access-key-id", "akia asia abia acca",
+           r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])",
+           "AKIA«u:16»"),
     _token("aws-bedrock-key", "absk", r"ABSK[A-Za-z0-9+/]{60,}=*", "ABSK«a:110»"),
     _token("google-api-key", "aiza", rf"AIza{U}{{35,}}", "AIza«a:35»"),
     _token("google-oauth", "gocspx- ya29. 1//0", rf"(?:GOCSPX-|ya29\.(?:c\.)?|(?<!\w)1//0){U}{{24,}}", "GOCSPX-«a:28»"),
     _token("azure-client-secret", "q~", r"(?<![\w~.-])[\w~.-]{3}\dQ~[\w~.-]{30,33}[\w~-]", "«a:3»8Q~«a:34»"),
-    _token("slack-token", "xox xapp-", r"(?:xox[abeoprs](?:\.xox[bp])?|xapp)-\d[A-Za-z0-9-]{18,}", "xoxb-«d:12»-«a:24»"),
+    _token("slack-token", "xox xapp-",
+           r"(?:xox[abeoprs](?:\.xox[bp])?|xapp)-\d[A-Za-z0-9-]{18,}",
+           "xoxb-«d:12»-«a:24»"),
     _token("webhook-url", "hooks.slack.com /api/webhooks/ .webhook.office.com hooks.zapier.com",
            r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
            r"|\.webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/([\w/@-]{14,})",
@@ -119,13 +134,16 @@ PROVIDERS = (
            rf"(?:pypi-AgE|dckr_[po]at_|rubygems_){U}{{24,}}|{START}oy2[a-z0-9]{{43}}", "pypi-AgE«a:90»"),
     _token("sendgrid-key", "sg.", rf"SG\.{U}{{20,24}}\.{U}{{39,}}", "SG.«a:22».«a:43»"),
     _token("twilio-key", "sk", rf"SK(?<!{A}SK){H}{{32}}(?!{A})", "SK«h:32»"),
-    _token("mail-provider-key", "-us key- xkeysib-", rf"{START}(?:{H}{{32}}-us\d\d?|key-{H}{{32}}|xkeysib-{U}{{64,}})(?!{A})",
+    _token("mail-provider-key", "-us key- xkeysib-",
+           rf"{START}(?:{H}{{32}}-us\d\d?|key-{H}{{32}}|xkeysib-{U}{{64,}})(?!{A})",
            "«h:32»-us14", "cache-key-«h:32»"),
     _token("telegram-bot-token", ":aa", rf"(?<!\d)\d{{8,10}}:AA{U}{{32,}}", "«d:10»:AA«a:33»"),
     _token("hosting-token", "_v1_ nfp_ hrku- fo1_ fm2_ rnd_ sbp_ sb_secret_ pscale_",
-           rf"{START}(?:do[opr]_v1_|nfp_|HRKU-|fo1_|fm2_|rnd_|sbp_|sb_secret_|pscale_(?:tkn|pw|oauth)_){U}{{26,}}",
+           rf"{START}(?:do[opr]_v1_|nfp_|HRKU-|fo1_|fm2_|rnd_|sbp_|sb_secret_|pscale_(?:tkn|pw|oauth)_)[\w+/=-]{{26,}}",
            "dop_v1_«h:64»"),
-    _token("commerce-token", "shpat_ shpca_ shppa_ shpss_ sq0", rf"(?:shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-){U}{{22,}}", "shpat_«h:32»"),
+    _token("commerce-token", "shpat_ shpca_ shppa_ shpss_ sq0",
+           rf"(?:shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-){U}{{22,}}",
+           "shpat_«h:32»"),
     _token("databricks-token", "dapi", rf"dapi{H}{{32}}(?:-\d)?", "dapi«h:32»"),
     _token("workspace-token", "lin_api_ ntn_ figd_ atatt pmak- pat-",
            rf"{START}(?:lin_api_|ntn_|figd_|ATATT3|PMAK-|pat-(?:na|eu)\d-)[\w=-]{{32,}}", "lin_api_«a:40»"),
@@ -134,6 +152,8 @@ PROVIDERS = (
            rf"|{A}{{14}}\.atlasv1\.){U}{{24,}}", "hvs.«a:90»"),
     _token("monitoring-token", "sntry glc_ nrak- dt0c01. sqp_ squ_ sqa_",
            rf"{START}(?:sntry[su]_|glc_|NRAK-|dt0c01\.{A}{{24}}\.|sq[pua]_)[\w+/=-]{{27,}}", "sntryu_«h:64»"),
+    _token("airtable-token", "pat", rf"pat{A}{{14}}\.{H}{{64}}", "pat«a:14».«h:64»"),
+    _token("alibaba-key-id", "ltai", rf"LTAI{A}{{16,24}}(?!{A})", "LTAI«a:20»"),
     _token("age-key", "age-secret-key-1", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}", "AGE-SECRET-KEY-1«u:58»"),
 )
 

@@ -9,12 +9,14 @@ _STAND_IN_WORDS = (
     "todo fixme masked hidden omitted removed notreal not-a-real not_a_real _here -here foobar"
 )
 _STAND_INS = [form for word in _STAND_IN_WORDS.split() for form in (word, word.upper(), word.title())]
-_MASK = regex(r"(?i:x{5}|[_-]x{3}\b|^x+$)|\*{3}|\.{3}|…|•{3}|#{4}|_{4}|(.)\1{7}|^<.*>$|^\[.*\]$|^\{.*\}$|^[<{]\w")
+_MASK = regex(
+    r"(?i:x{5}|(?-i:XXXX)|[_-]x{3}\b|^x+$)|\*{3}|\.{3}|…|•{3}|#{4}|_{4}|(.)\1{7}|^<.*>$|^\[.*\]$|^\{.*\}$|^[<{]\w"
+)
 _COUNTING = regex(r"(?i)abcdefgh|0123456789|1234567890")
 _GENERIC = regex(
     r"(?i)(?:(?:my|the|some|a|new|old|db|test|mock|dev|demo|local|user|admin|root|app|super|top|secure|strong|wrong"
     r"|bad|valid|invalid|api|access|auth|client|jwt|bearer|refresh|github|secret|private)[-_ ]?){0,3}"
-    r"(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key|credentials?|value|string|user(?:name)?)?"
+    r"(?:pass(?:word|wd|phrase)?|pwd?|secret|token\d?|key|credentials?|value|string|user(?:name)?)?"
 )
 _ORDINARY = frozenset(
     """required optional none null nil true false undefined empty blank unset unknown invalid valid expired missing
@@ -114,7 +116,13 @@ def is_code(value: str) -> bool:
 
 def could_be_password(value: str) -> bool:
     """For a value that the text plainly calls a password: anything but ordinary words and technical terms."""
-    if not 6 <= len(value) <= 128 or not is_literal(value) or is_code(value) or _TECHNICAL.fullmatch(value):
+    if (
+        not 6 <= len(value) <= 128
+        or " " in value
+        or not is_literal(value)
+        or is_code(value)
+        or _TECHNICAL.fullmatch(value)
+    ):
         return False
     if not any(char.isalpha() for char in value) or re.fullmatch(r"[\w.+-]+@[\w-]+(\.[\w-]+)+|@[\w-]+", value):
         return False

@@ -51,7 +51,8 @@ def restore(project: Project, catalog: Catalog, key: str) -> tuple[Place, int]:
     lost = recovery.lost_entries(project, catalog, key, text or "")
     if text is None and not lost:
         raise NotFoundError(
-            f"Neither the trash nor git history has a memory for {key}. In a shallow clone, run `git fetch --unshallow`."
+            f"Neither the trash nor git history has a memory for {key}. In a shallow clone, run `git fetch "
+            "--unshallow`."
         )
     task_id, state = task.id if task else key, state_of(project, task)
     text = recovery.with_entries(project, text, lost, task_id, task)

@@ -159,7 +159,7 @@ class _Resolver:
         return self._store(path, text, texts if clashes else None)
 
     def _join_duplicates(self) -> list[Outcome]:
-        """Git sees no conflict in an active and an archived copy of one memory, nor in a clash of ids since renumbered."""
+        """Git sees no conflict in an active and an archived copy, nor in a clash of ids since renumbered."""
         places = layout.all_places(self.index)
         copies = Counter(place.key for place in places)
         keys = {place.key for place in places if place.aside or copies[place.key] > 1}

@@ -14,7 +14,7 @@ from backlog_memory.trees import IndexTree
 
 
 def _edited(project: Project, changes: list[Change]) -> Iterator[tuple[Place, str, str]]:
-    """Each memory whose notes differ from its earlier version, at whichever path that was. New files keep their stamp."""
+    """Each memory whose notes differ from its earlier version, wherever that was. A new file has none."""
     repo = require_repo(project.repo)
     placed = [(place, change) for change in changes if (place := layout.place_of(project.inside(change.path) or ""))]
     earlier = {place.key: change.old for place, change in placed if change.old}

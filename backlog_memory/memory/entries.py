@@ -12,7 +12,7 @@ REJECTED, SUCCESS = "❌ Rejected", "✓ Success"
 _EMPTY_LINE = regex(
     r"(?:(?:[-*+]|\d+[.)]) *)?(?:\[ \] *)?(?:\*\*[^*]{1,60}(?:\*\*:|:\*\*)|AC ?#?\d+:)? *"  # a bare bullet or label
     r"|[-*_]{3,}|[|: -]+|`{3}\w*|#{3,6} .*|# Task Memory:.*|\*Imported from .*\*"
-    r"|.{0,20}[Aa]s an?\W{1,3}\[[\w /]{1,30}\].*|.{0,8}(?:I want|[Ss]o that).{0,6}\[[\w /]{1,30}\]\W{0,3}"  # the stock story
+    r"|.{0,20}[Aa]s an?\W{1,3}\[[\w /]{1,30}\].*|.{0,8}(?:I want|[Ss]o that).{0,6}\[[\w /]{1,30}\]\W{0,3}"
 )
 _STOCK_CHECKBOX = regex(
     r"(?i)- \[ \] (?=.*(?:tests?|testing|documentation|docs|review(?:ed)?|verified|identified|implemented|reproduced"

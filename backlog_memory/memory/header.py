@@ -145,7 +145,7 @@ def unparked(text: str) -> str:
 
 
 def same_task(one: Header, other: Header) -> bool:
-    """Whether two memories belong to one task: two of id, title and date agree, or the id does and nothing else is known."""
+    """Whether two memories are one task's: two of id, title and date agree, or without dates the id does."""
     same_id = not (one.task_id and other.task_id) or ids.key_of(one.task_id) == ids.key_of(other.task_id)
     same_title = one.title.casefold() == other.title.casefold()
     if not (one.task_created and other.task_created):

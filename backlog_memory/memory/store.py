@@ -13,7 +13,8 @@ from backlog_memory.trees import check_size
 def refuse_if_conflicted(project: Project, path: str, text: str) -> None:
     if conflicts.find(text):
         raise RefusedError(
-            f"Nothing was written: {project.display(path)} is in conflict. Run `backlog-memory resolve`, or edit the file."
+            f"Nothing was written: {project.display(path)} is in conflict. Run `backlog-memory resolve`, or edit "
+            "the file."
         )
 
 

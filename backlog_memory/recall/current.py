@@ -30,7 +30,7 @@ def started_tasks(project: Project, catalog: Catalog) -> list[Task]:
 
 
 def branch_task(project: Project, catalog: Catalog, started: Callable[[], list[Task]]) -> Task | None:
-    """`feature/task-7-limits` names a task. `7-limits` does only if task 7 is started, since it may be an issue's number."""
+    """`feature/task-7-limits` names a task. `7-limits` may be an issue's, so it counts only if task 7 is started."""
     branch = project.repo.branch() if project.repo else ""
     if named := next(filter(None, map(catalog.find, ids.mentioned(branch, project.prefix))), None):
         return named

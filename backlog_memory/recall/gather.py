@@ -190,7 +190,10 @@ class _Gatherer:
     def _rejected_approaches(self, own_keys: set[str]) -> Iterator[tuple[Knowledge, float | None]]:
         """An approach has no date of its own, so it goes by its memory's."""
         oldest = time.time() - (ISSUE_DAYS + 1) * clock.DAY if self.project.settings.stamp else 0
-        holders = "SELECT folder, name FROM facets JOIN docs ON id = doc WHERE facet = 'has' AND value = 'rejected' AND coalesce(created, 9e99) >= ? ORDER BY created DESC LIMIT ?"
+        holders = (
+            "SELECT folder, name FROM facets JOIN docs ON id = doc WHERE facet = 'has' AND value = 'rejected' AND "
+            "coalesce(created, 9e99) >= ? ORDER BY created DESC LIMIT ?"
+        )
         for folder, name in self.db.execute(holders, (oldest, _MOST_MEMORIES_WITH_REJECTIONS)).fetchall():
             place = layout.place_of(f"{folder}/{name}")
             if place and place.key not in own_keys:

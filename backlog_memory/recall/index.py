@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from binascii import crc32
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from functools import partial
 from operator import attrgetter
@@ -26,8 +26,8 @@ WORD_BREAK = "\u200b"
 _SCHEMA = f"""
 CREATE TABLE folders (folder TEXT PRIMARY KEY, version TEXT);
 CREATE TABLE docs (
-    id INTEGER PRIMARY KEY, folder TEXT, name TEXT, version TEXT, kind TEXT, task_id TEXT, key TEXT, status TEXT, created REAL,
-    entry TEXT, UNIQUE (folder, name)
+    id INTEGER PRIMARY KEY, folder TEXT, name TEXT, version TEXT, kind TEXT, task_id TEXT, key TEXT, status TEXT,
+    created REAL, entry TEXT, UNIQUE (folder, name)
 );
 CREATE INDEX docs_by_key ON docs (key);
 CREATE INDEX docs_by_time ON docs (kind, created);

@@ -86,7 +86,10 @@ def _alike(db: sqlite3.Connection, expression: str, own_key: str) -> Scores:
     best = (
         f"SELECT rowid AS doc, {RANK} AS score FROM texts WHERE texts MATCH ? ORDER BY score DESC LIMIT {_CANDIDATES}"
     )
-    by_task = f"SELECT key, max(score) FROM ({best}) JOIN docs ON id = doc WHERE kind != 'knowledge' AND key != ? GROUP BY key"
+    by_task = (
+        f"SELECT key, max(score) FROM ({best}) JOIN docs ON id = doc WHERE kind != 'knowledge' AND key != ? "
+        "GROUP BY key"
+    )
     return _normalised(dict(db.execute(by_task, (expression, own_key)))) if expression else {}
 
 

@@ -51,7 +51,10 @@ def why(project: Project, typed: str, limit: int = 10) -> list[Hit]:
 
 def _citing(db: sqlite3.Connection, names: list[str]) -> dict[str, tuple[int, float]]:
     """For each task, the document that speaks for it and the weight of all that cite the path or a file under it."""
-    citing = "SELECT id, kind, key FROM facets JOIN docs ON id = doc WHERE facet = 'file' AND (value = ? OR value BETWEEN ? AND ?)"
+    citing = (
+        "SELECT id, kind, key FROM facets JOIN docs ON id = doc WHERE facet = 'file' AND (value = ? OR value "
+        "BETWEEN ? AND ?)"
+    )
     rows = {row for name in names for row in db.execute(citing, (name, name + "/", name + "/\U0010ffff"))}
     evidence: dict[str, tuple[int, float]] = {}
     for doc, kind, key in sorted(rows, key=lambda row: (row[1], row[0])):
