@@ -1,6 +1,7 @@
 """Task ids. A key is the one spelling that we compare: `TASK-007.01` has the key `task-7.1`."""
 
 import re
+from functools import lru_cache
 
 from backlog_memory.errors import UsageError
 from backlog_memory.lazy import regex
@@ -21,6 +22,7 @@ def leading_id(text: str) -> str:
     return match[0] if match else ""
 
 
+@lru_cache(maxsize=1024)
 def key_of(task_id: str) -> str:
     prefix, _, number = task_id.lower().rpartition("-")
     return f"{prefix}-{'.'.join(str(int(part)) for part in number.split('.'))}"

@@ -8,7 +8,7 @@ from backlog_memory.console import runnable
 from backlog_memory.errors import NotFoundError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.listing import Outlook
-from backlog_memory.memory import conflicts, header
+from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.layout import Place, read
 from backlog_memory.project import Project
 from backlog_memory.tasks import Catalog, Task
@@ -60,7 +60,9 @@ def require_task(project: Project, catalog: Catalog, key: str) -> Task | None:
 
 
 def existing(project: Project, key: str, outlook: Outlook | None = None) -> Place:
-    place = (outlook or Outlook(project)).find(key)
+    place = (outlook or Outlook(project)).find(key) or next(
+        (found for found in layout.places_of(project.tree, key) if found.aside), None
+    )
     if place is None:
         require_task(project, Catalog(project.tree), key)
         raise NotFoundError(

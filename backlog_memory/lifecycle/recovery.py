@@ -1,7 +1,7 @@
 """Notes that were wiped before any commit held them, and pruning the local copies once git has them."""
 
 import time
-from functools import cached_property
+from functools import cache, cached_property
 
 from backlog_memory import clock, ids
 from backlog_memory.git import RAW_DIFF, literal, parse_changes
@@ -44,16 +44,20 @@ class _Committed:
         return repo is not None and any(_flat(block) in _flat(repo.text(blob)) for blob in blobs)
 
 
-def _rows_by_task(project: Project, catalog: Catalog) -> dict[str, list[Row]]:
+def _rows_by_task(project: Project, catalog: Catalog, rows: list[Row]) -> dict[str, list[Row]]:
     """This worktree's rows, and those of worktrees that are gone, under the id that their task has now."""
+
+    @cache
+    def key_now(head: header.Header) -> str | None:
+        owner = owner_of(head, ids.key_of(head.task_id), catalog)
+        key = owner.key if owner else ids.key_of(head.task_id)
+        return key if owner == catalog.find(key) else None  # or else the id has been reused
+
     here, found = journal.worktree_name(project), dict[str, list[Row]]()
-    for row in journal.rows(project):
+    for row in rows:
         is_gone = row.worktree and project.repo and not (project.repo.common_dir / "worktrees" / row.worktree).exists()
-        if row.worktree == here or is_gone:
-            key = ids.key_of(row.task_id)
-            owner = owner_of(row.header, key, catalog)
-            if owner == catalog.find(owner.key if owner else key):  # or else the id has been reused
-                found.setdefault(owner.key if owner else key, []).append(row)
+        if (row.worktree == here or is_gone) and (key := key_now(row.header)):
+            found.setdefault(key, []).append(row)
     return found
 
 
@@ -64,14 +68,21 @@ def _missing(rows: list[Row], key: str, text: str, committed: _Committed) -> lis
 
 
 def lost_entries(project: Project, catalog: Catalog, key: str, text: str) -> list[Row]:
-    return _missing(_rows_by_task(project, catalog).get(key, []), key, text, _Committed(project, count_reflog=True))
+    task = catalog.find(key)
+    # Under any other id and title, a row cannot be this task's.
+    rows = [
+        row for row in journal.rows(project) if ids.key_of(row.task_id) == key or (task and row.title == task.title)
+    ]
+    return _missing(
+        _rows_by_task(project, catalog, rows).get(key, []), key, text, _Committed(project, count_reflog=True)
+    )
 
 
 def all_lost(project: Project, catalog: Catalog) -> dict[str, int]:
     """How many entries `restore` would bring back for each task. What is in the trash was removed on purpose."""
     committed, trashed = _Committed(project, count_reflog=True), trash.items(project)
     counts = {}
-    for key, rows in _rows_by_task(project, catalog).items():
+    for key, rows in _rows_by_task(project, catalog, journal.rows(project)).items():
         keys = {key, *(ids.key_of(row.task_id) for row in rows)}
         texts = [
             project.tree.read_or_empty(place.path) for known in keys for place in layout.places_of(project.tree, known)

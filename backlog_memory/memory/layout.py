@@ -1,5 +1,7 @@
 """Where memory files are: active or archived, flat or in folders of a hundred ids."""
 
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from backlog_memory import ids
@@ -70,10 +72,19 @@ def places_of(tree: Tree, key: str) -> list[Place]:
     return sorted(found, key=lambda place: (place.aside, place.archived, place.path))
 
 
+def _spellings(key: str) -> Iterator[str]:
+    """With the zero padding that Backlog.md can be set to, and in the cases that people type."""
+    prefix, (number, *parts) = ids.prefix_of(key), ids.numbers_of(key)
+    for width, part_width in product(range(1, 7), (1, 2)):
+        digits = f"{number:0{width}}" + "".join(f".{part:0{part_width}}" for part in parts)
+        yield from (f"{spelled}-{digits}" for spelled in (prefix, prefix.upper(), prefix.capitalize()))
+
+
 def find(tree: Tree, key: str) -> Place | None:
-    """The file to read or write for an id. Trying its usual names first saves listing a large folder."""
-    path = next(filter(tree.exists, usual_paths(key)), None)
-    return place_of(path) if path else next(iter(places_of(tree, key)), None)
+    """The file to read or write for an id. Trying the names that it can have beats listing a large folder."""
+    homes = [path.rpartition("/")[0] for path in usual_paths(key)]
+    paths = (f"{home}/{name}.md" for name in dict.fromkeys(_spellings(key)) for home in homes)
+    return place_of(next(filter(tree.exists, paths), ""))
 
 
 def read(project: Project, place: Place) -> str:
