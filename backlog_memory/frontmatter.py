@@ -11,6 +11,7 @@ Fields = dict[str, "str | list[str]"]
 MAX_ALIASES = 10  # each can double the document
 
 _CLOSING = regex(r"^(?:---|\.\.\.)[ \t\r]*$\n?", re.MULTILINE)
+_ODD_BLANKS = regex("^[ \t\xa0]+|(?<=[:-])\xa0", re.MULTILINE)
 _KEY = regex(r"""["']?([A-Za-z_][\w-]*)["']?[ \t]*:(.*)""")
 _SINGLE_QUOTED = regex(r"'((?:[^']|'')*)'\s*(?:#.*)?")
 _DOUBLE_QUOTED = regex(r'"((?:[^"\\]|\\.)*)"\s*(?:#.*)?')
@@ -86,7 +87,8 @@ def load_yaml(text: str) -> dict[str, Any]:
         pass
 
     Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
-    text = readable(text).lstrip(BOM)
+    # Editors and web pages put tabs and no-break spaces where YAML wants spaces.
+    text = _ODD_BLANKS.sub(lambda blanks: " " * len(blanks[0]), readable(text).lstrip(BOM))
     try:
         if "*" in text and sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)) > MAX_ALIASES:
             raise ValueError(f"it uses more than {MAX_ALIASES} YAML aliases")

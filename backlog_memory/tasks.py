@@ -1,7 +1,7 @@
 """Backlog.md task files, as people save them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
@@ -72,14 +72,17 @@ def parse_task(path: str, text: str) -> Task | None:
 class Catalog:
     """The tasks in one tree. File names say where to look, so most questions read one file, not all of them."""
 
-    def __init__(self, tree: Tree, known_paths: Iterable[str] = ()) -> None:
+    def __init__(self, tree: Tree, known_paths: Collection[str] = ()) -> None:
         self._tree = tree
         self._read: dict[str, Task | None] = {}
         self._by_key: dict[str, list[Task]] = {}
         self._looked_up: set[str] = set()
         self._complete = False
+        # Only under the name that the folder lists: where case does not count, an old name would still open.
+        listed = {folder: set(self._names[folder]) for folder in {path.rpartition("/")[0] for path in known_paths}}
         for path in known_paths:
-            self.load(path)
+            if path.rpartition("/")[2] in listed[path.rpartition("/")[0]]:
+                self.load(path)
 
     def load(self, path: str) -> Task | None:
         if path in self._read:

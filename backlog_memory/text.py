@@ -19,6 +19,14 @@ _CONTROLS = dict.fromkeys(
 
 
 def encoding_of(data: bytes) -> str:
+    encoding = _apparent_encoding(data)
+    try:
+        return encoding if encoding == "utf-8" or data.decode(encoding, "surrogatepass") else "utf-8"
+    except UnicodeDecodeError:
+        return "utf-8"
+
+
+def _apparent_encoding(data: bytes) -> str:
     for bom, encoding in _WIDE_BOMS.items():
         if data.startswith(bom):
             return encoding
@@ -29,24 +37,28 @@ def encoding_of(data: bytes) -> str:
     return "utf-8"
 
 
+def _ends_lines_with_cr(data: bytes) -> bool:
+    return b"\r" in data and b"\n" not in data
+
+
 def decode(data: bytes) -> str:
-    """Any bytes as text. A BOM stays, and invalid UTF-8 survives as surrogates."""
+    """Any bytes as text. A BOM stays, invalid UTF-8 survives as surrogates, and CR-only line endings become LF."""
     encoding = encoding_of(data)
-    try:
-        return data.decode(encoding, "surrogateescape" if encoding == "utf-8" else "surrogatepass")
-    except UnicodeDecodeError:
-        return data.decode("utf-8", "surrogateescape")
+    if encoding != "utf-8":
+        return data.decode(encoding, "surrogatepass")
+    return (data.replace(b"\r", b"\n") if _ends_lines_with_cr(data) else data).decode("utf-8", "surrogateescape")
 
 
 def encode(text: str, like: bytes = b"") -> bytes:
     """The inverse of `decode`, in the encoding that the bytes `like` have."""
     encoding = encoding_of(like)
-    if encoding != "utf-8" and decode(like) != like.decode("utf-8", "surrogateescape"):
+    if encoding != "utf-8":
         return text.encode(encoding, "surrogatepass")
     try:
-        return text.encode("utf-8", "surrogateescape")
+        data = text.encode("utf-8", "surrogateescape")
     except UnicodeEncodeError:
-        return text.encode("utf-8", "replace")
+        data = text.encode("utf-8", "replace")
+    return data.replace(b"\n", b"\r") if _ends_lines_with_cr(like) else data
 
 
 def readable(text: str) -> str:
@@ -55,7 +67,8 @@ def readable(text: str) -> str:
         text.encode()
     except UnicodeEncodeError:
         strays = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
-        return text.translate(strays).encode("utf-8", "replace").decode()
+        # In an ASCII locale, even valid UTF-8 arrives from the command line as stray bytes.
+        return encode(text).decode("utf-8", "surrogateescape").translate(strays).encode("utf-8", "replace").decode()
     return text
 
 

@@ -215,3 +215,18 @@ def test_the_next_commit_heals_a_union_merge(repo):
     assert repo.read(ACTIVE).count("**Last Updated**") == 2
     repo.commit()
     assert [repo.committed(ACTIVE).count(part) for part in ("**Last Updated**", "Of 21.", "Of 22.")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("side", ["--ours", "--theirs"])
+def test_picking_one_side_of_two_tasks_with_one_id_keeps_the_other_too(repo, side):
+    def start(title):
+        return lambda: (repo.task(1, "In Progress", title), note(repo, f"Of {title}.")())
+
+    diverge(repo, start("Theirs"), start("Ours"))
+    repo.git("merge", "side", status=1)
+    repo.git("checkout", side, ACTIVE)
+    assert "kept" in repo.commit().said
+    repo.replace("backlog/tasks/task-1 - Theirs.md", "TASK-1", "TASK-2")
+    repo.commit()
+    assert (repo.memories(), repo.status()) == (["task-1.md", "task-2.md"], [])
+    assert "Of Ours." in repo.read(ACTIVE) and "Of Theirs." in repo.read("backlog/memory/task-2.md")

@@ -179,3 +179,14 @@ def test_limits_are_named_and_the_scan_has_none(repo):
     repo.add(ACTIVE, f"{'filler ' * 760_000}\n{fakes.token()}\n")
     assert all("5 MB" in repo.cli(*command, status=1).said for command in (["view"], ["append", "x"]))
     assert "github-token" in repo.commit(status=1).said
+
+
+def test_an_edited_note_is_not_lost_and_a_deleted_one_can_be_forgotten(repo):
+    repo.start()
+    repo.cli("append", "A note with a tpyo in it.")
+    repo.replace(ACTIVE, "tpyo", "typo")
+    kept = repo.read(ACTIVE)
+    repo.cli("append", "Second thoughts.")
+    repo.write(ACTIVE, kept)
+    assert repo.json("restore", "1", "--forget") == {"forgotten": 1}
+    assert (repo.json("restore", "1")["recovered"], repo.json("doctor")["status"]) == (0, "healthy")

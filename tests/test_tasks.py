@@ -29,8 +29,9 @@ from tests.scratch import CONFIG
         ("id: task-4\ntitle: 2024", ("task-4", "2024", "")),
     ],
 )
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8", "\r"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
 def test_a_task_reads_the_same_however_it_is_saved(head, expected, encoding, newline):
     data = f"---\n{head}\n---\n\nstatus: Wrong\n".replace("\n", newline).encode(encoding)
     task = parse_task("tasks/task-9 - x.md", decode(data))
@@ -92,7 +93,7 @@ def test_the_state_table(statuses, status, folder, state):
 
 
 def test_settings_override_status_names():
-    settings = parse_settings("statuses:\n  started: [Blocked, Done]\n", "config.yml")
+    settings = parse_settings("statuses:\n\tstarted: [Blocked, Done]\n", "config.yml")
     assert [Workflow([], settings.statuses).state(name) for name in ("blocked", "Done")] == ["started", "started"]
 
 

@@ -11,7 +11,7 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import manual
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.lifecycle.ownership import owner_of
-from backlog_memory.memory import edit, header, layout, store
+from backlog_memory.memory import edit, header, journal, layout, store
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.layout import Place
 from backlog_memory.project import Project
@@ -125,6 +125,19 @@ def restore(project: Project, typed: str) -> tuple[Place, int]:
     with changing(project, "restore"):
         _own_file(project, catalog, key)
         return manual.restore(project, catalog, key)
+
+
+def forget_wiped(project: Project, typed: str) -> int:
+    """For entries that someone deleted on purpose before any commit, which look just like wiped ones."""
+    from backlog_memory.lifecycle.recovery import lost_entries
+
+    key = key_for(project, typed)
+    with changing(project, "forget"):
+        place = layout.find(project.tree, key)
+        lost = lost_entries(project, Catalog(project.tree), key, layout.read(project, place) if place else "")
+        blocks = {(row.task_id, row.block) for row in lost}
+        journal.rewrite(project, lambda row: None if (row.task_id, row.block) in blocks else row)
+    return len(lost)
 
 
 def delete(project: Project, typed: str, archived: bool | None = None) -> Place:

@@ -30,10 +30,14 @@ def archive(args: Args) -> None:
     emit(args, {"task_id": place.id, "path": project.display(place.path)}, [project.display(place.path)])
 
 
-@command("restore", ID, FORMAT)
+@command("restore", ID, flag("--forget", "drop the wiped notes from the journal instead"), FORMAT)
 def restore(args: Args) -> None:
     """Bring a memory back, with any notes that were wiped before a commit."""
     project = project_of(args)
+    if args.forget:
+        forgotten = writing.forget_wiped(project, args.id)
+        emit(args, {"forgotten": forgotten}, [f"Forgot {counted(forgotten, 'entry', 'entries')}."])
+        return
     place, recovered = writing.restore(project, args.id)
     if recovered:
         console.say(f"Recovered {counted(recovered, 'entry', 'entries')} from the journal.")

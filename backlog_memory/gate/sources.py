@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backlog_memory import console, history
-from backlog_memory.errors import NotFoundError
+from backlog_memory.errors import NotFoundError, RefusedError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scanner import Finding
 from backlog_memory.git import Change, Repo, literal, require_repo
@@ -76,7 +76,9 @@ def expand(paths: Iterable[str]) -> list[Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise NotFoundError(f"There is no file or folder {path}. Check the path.")
-        found += _walk(path) if path.is_dir() else filter(_is_plain_file, [path])
+        if path.is_symlink():
+            raise RefusedError(f"{path} is a symbolic link, which is never followed. Give the path that it points to.")
+        found += _walk(path) if path.is_dir() else [path]
     return found
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Collection
 
-from backlog_memory import console
+from backlog_memory import console, usage
 from backlog_memory.agents.injector import keep_current
 from backlog_memory.files import write_atomic
 from backlog_memory.git import Change, Repo
@@ -82,6 +82,7 @@ def _carry(repo: Repo, project: Project, changes: list[Change], parts: Collectio
 
         stage_scaffold(project)
     for action in actions:
+        usage.record(project, action.action)
         if action.action == "remove":
             console.remark(f"{project.display(action.path)} went to the trash, and stays in git history.")
     keep_current(project)

@@ -16,6 +16,7 @@ EXECUTABLE = 0o755
 _READ_INPUT = ("post-rewrite", "pre-push")
 _SHEBANG = "#!/bin/sh\n"
 _CHAINED = ".before-backlog-memory"
+_CONFIG_HOOK = 'f() { [ ! -f "$1" ] || sh "$@"; }; f "$(git rev-parse --git-common-dir)/backlog-memory/run-hook"'
 _FIRST_GIT_WITH_CONFIG_HOOKS = (2, 54)
 
 
@@ -46,7 +47,7 @@ def install(repo: Repo, edits: Edits) -> None:
         folder = hooks_folder(repo)
         for hook in HOOKS:
             if not any(OPENING in read_text(path) for path in _candidates(folder, hook)):
-                command = 'sh "$(git rev-parse --git-common-dir)/backlog-memory/run-hook" ' + hook
+                command = f"{_CONFIG_HOOK} {hook}"
                 set_config(repo, edits, f"hook.backlog-memory-{hook}", {"command": command, "event": hook})
         return
     folder = hooks_folder(repo)

@@ -80,7 +80,9 @@ def parse(path: str, text: str) -> Knowledge:
         raise ValueError("it holds conflict markers")
     head, body = frontmatter.split(readable(text).replace("\r\n", "\n").replace("\r", "\n"))
     first, _, rest = body.strip().partition("\n")
-    title, description = (first[2:].strip(), rest.strip()) if first.startswith("# ") else ("", body.strip())
+    title, description = (
+        (first[2:].strip(), rest.strip()) if first[:1] == "#" and first[1:2].isspace() else ("", body.strip())
+    )
     if head is not None:
         return Knowledge(id_of(path), title or id_of(path), description, clean_fields(_load(head)))
     if title.lower().startswith("decision:"):

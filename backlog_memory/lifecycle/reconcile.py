@@ -30,7 +30,9 @@ class Action(NamedTuple):
 
 
 class Reconciler:
-    def __init__(self, project: Project, tree: Tree, task_paths: Iterable[str] = (), *, dry_run: bool = False) -> None:
+    def __init__(
+        self, project: Project, tree: Tree, task_paths: Collection[str] = (), *, dry_run: bool = False
+    ) -> None:
         self.project = project
         self.tree = tree
         self.dry_run = dry_run

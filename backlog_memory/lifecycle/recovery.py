@@ -8,11 +8,15 @@ from backlog_memory.git import RAW_DIFF, literal, parse_changes
 from backlog_memory.history import PLAIN_LOG
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import edit, header, journal, layout, trash
-from backlog_memory.memory.entries import entries_of
+from backlog_memory.memory.align import similarity
+from backlog_memory.memory.document import DATED
+from backlog_memory.memory.entries import Entry, entries_of, time_of
 from backlog_memory.memory.journal import Row
 from backlog_memory.project import Project
 from backlog_memory.tasks import Catalog, Task
 from backlog_memory.text import one_line
+
+_EDIT_LIKENESS = 0.8
 
 
 def _flat(text: str) -> str:
@@ -64,7 +68,15 @@ def _rows_by_task(project: Project, catalog: Catalog, rows: list[Row]) -> dict[s
 def _missing(rows: list[Row], key: str, text: str, committed: _Committed) -> list[Row]:
     present = _flat(text)
     absent = {row.block: row for row in rows if _flat(row.block) not in present}
-    return [row for row in absent.values() if not committed.holds(row.block, key, ids.key_of(row.task_id))]
+    journalled = {_flat(row.block) for row in rows}
+    by_hand = [entry for entry in (entries_of(text) if absent else ()) if _flat(entry.raw) not in journalled]
+    wiped = (row for row in absent.values() if not any(_is_edit_of(row, entry) for entry in by_hand))
+    return [row for row in wiped if not committed.holds(row.block, key, ids.key_of(row.task_id))]
+
+
+def _is_edit_of(row: Row, entry: Entry) -> bool:
+    same_slot = (entry.section.casefold(), entry.time) == (row.section.casefold(), time_of(row.block))
+    return same_slot and similarity(DATED.sub("", row.block, count=1), entry.note) >= _EDIT_LIKENESS
 
 
 def lost_entries(project: Project, catalog: Catalog, key: str, text: str) -> list[Row]:

@@ -6,10 +6,12 @@ Only memories that git could not pair up are looked at. Where it did, a missing 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from backlog_memory import ids
 from backlog_memory.files import read_text, write_atomic
 from backlog_memory.git import Repo, literal, require_repo
 from backlog_memory.memory import edit, header, layout, trash
-from backlog_memory.memory.entries import Entry, entries_of
+from backlog_memory.memory.entries import entries_of
+from backlog_memory.memory.merge import belong_together
 from backlog_memory.project import Project
 from backlog_memory.trees import IndexTree, Tree
 
@@ -59,37 +61,51 @@ def _changed_copies(project: Project, repo: Repo, base: str, side: str) -> dict[
     }
 
 
-def _unpaired_paths(project: Project, repo: Repo) -> set[str]:
-    """Paths for which git reported modify/delete. The index remembers that after the conflict is gone."""
-    stages: dict[str, set[str]] = {}
+def _unpaired_keys(project: Project, repo: Repo) -> set[str]:
+    """Where git reported modify/delete, or paired two tasks. The index remembers that after the conflict is gone."""
+    conflicted: dict[str, dict[str, str]] = {}
     for row in repo.fields("ls-files", "-z", "--resolve-undo", "--", literal(project.display("memory/"))):
         meta, _, path = row.partition("\t")
-        stages.setdefault(project.inside(path) or "", set()).add(meta[-1])
-    return {path for path, present in stages.items() if not {"2", "3"} <= present}
+        conflicted.setdefault(project.inside(path) or "", {})[meta[-1]] = repo.text(meta.split()[1])
+    keys = set()
+    for path, stages in conflicted.items():
+        base, ours, theirs = (stages.get(stage, "") for stage in "123")
+        if (place := layout.place_of(path)) and not (ours and theirs and belong_together(base, ours, theirs)):
+            keys |= {ids.key_of(header.read(text).task_id or place.id) for text in stages.values()}
+    return keys
+
+
+def _home_of(tree: Tree, key: str, copy: _Copy) -> str | None:
+    """The file in which the same task's memory lives on."""
+    places = sorted(layout.places_of(tree, key), key=lambda place: place.path != copy.path)
+    return next((at.path for at in places if belong_together(copy.base, copy.text, tree.read(at.path) or "")), None)
 
 
 def _deleted_copies(project: Project, repo: Repo, index: IndexTree) -> Iterator[tuple[str, _Copy]]:
     incoming = _INCOMING[repo.operation() or ""]
-    base = repo.run("merge-base", "HEAD", incoming, check=False).strip() if incoming == "MERGE_HEAD" else f"{incoming}^"
+    is_merge = incoming == "MERGE_HEAD"
+    base = repo.run("merge-base", "HEAD", incoming, check=False).strip() if is_merge else f"{incoming}^"
     ours, theirs = (_changed_copies(project, repo, base, side) for side in ("HEAD", incoming))
-    unpaired = _unpaired_paths(project, repo)
+    unpaired = _unpaired_keys(project, repo)
     for key in sorted((ours.keys() | theirs.keys()) - _handled(project)):
         copies = [side[key] for side in (ours, theirs) if key in side]
-        both_created = len(copies) == 2 and not any(copy.base for copy in copies)
-        if both_created or unpaired & {copy.path for copy in copies}:
-            yield from ((key, copy) for copy in copies if not index.exists(copy.path))
+        if key in unpaired or (len(copies) == 2 and not any(copy.base for copy in copies)):
+            yield from ((key, copy) for copy in copies if _home_of(index, key, copy) != copy.path)
 
 
-def _add(tree: Tree, key: str, entries: list[Entry], owner: header.Header) -> Rescued | None:
-    for place in layout.places_of(tree, key):
-        text = tree.read(place.path) or ""
-        if header.same_task(header.read(text), owner):
-            present = {entry.hash for entry in entries_of(text)}
-            missing = [entry for entry in entries if entry.hash not in present]
-            if missing:
-                tree.write(place.path, edit.add_blocks(text, ((entry.section, entry.raw) for entry in missing)))
-            return Rescued(place.path, len(missing))
-    return None
+def _keep(tree: Tree, key: str, copy: _Copy) -> Rescued | None:
+    """None if no memory with this id is left at all."""
+    old = {entry.hash for entry in entries_of(copy.base)}
+    new = [entry for entry in entries_of(copy.text) if entry.hash not in old]
+    path = _home_of(tree, key, copy)
+    if path:
+        text = tree.read(path) or ""
+        present = {entry.hash for entry in entries_of(text)}
+        if new := [entry for entry in new if entry.hash not in present]:
+            tree.write(path, edit.add_blocks(text, ((entry.section, entry.raw) for entry in new)))
+    elif layout.places_of(tree, key):  # another task has the same id
+        tree.write(path := layout.aside(copy.path, copy.text), copy.text)
+    return Rescued(path, len(new)) if path else None
 
 
 def rescue(project: Project) -> list[Rescued]:
@@ -100,10 +116,8 @@ def rescue(project: Project) -> list[Rescued]:
     with project.lock():
         index = IndexTree(repo, project.location)
         for key, copy in list(_deleted_copies(project, repo, index)):
-            old = {entry.hash for entry in entries_of(copy.base)}
-            new = [entry for entry in entries_of(copy.text) if entry.hash not in old]
-            _add(project.tree, key, new, header.read(copy.text))
-            staged = _add(index, key, new, header.read(copy.text))
+            _keep(project.tree, key, copy)
+            staged = _keep(index, key, copy)
             if staged is None:
                 trash.put(project, key, copy.text)
             elif staged.entries:

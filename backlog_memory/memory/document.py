@@ -10,7 +10,7 @@ from backlog_memory.text import one_line, split_lines
 BULLET = regex(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|(?=\r?$))")
 DATED = regex(r"[-*+] (?:~~)?(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?)(?: - |: | )")
 
-_SECTION = regex(r"##[ \t]+\S")
+_SECTION = regex(r"##[ \t\xa0]+\S")
 _HEADING = regex(r"#{1,3}[ \t]")
 _FENCE = regex(r"(`{3,})[^`]*$|(~{3,})")
 _RULE = regex(r"(?:-{3,}|\*{3,}|_{3,})\s*$")

@@ -19,6 +19,7 @@ SNIPPET_CHARS = 300
 RANK = "-bm25(texts, 3.0, 1.0)"  # a word in the title counts three times
 
 _MARK = "\x02"
+_LONGEST_HIGHLIGHTED = 200_000
 _MOST_TERMS = 64
 _LOOK_AHEAD = 100  # for the memory of a task that has already matched
 
@@ -98,9 +99,8 @@ def hit_for(project: Project, db: sqlite3.Connection, doc: int, score: float, ex
     task_id, kind, folder, name, title, body = db.execute(
         "SELECT task_id, kind, folder, name, title, body FROM docs JOIN texts ON id = texts.rowid WHERE id = ?", (doc,)
     ).fetchone()
-    marking = f"SELECT highlight(texts, 1, '{_MARK}', '') FROM texts WHERE texts MATCH ? AND rowid = ?"
-    marked = (expression and db.execute(marking, (expression, doc)).fetchone()) or (body,)
-    passage = max(index.unsegment(marked[0]).split(index.PASSAGE_BREAK), key=_distinct_matches).strip()
+    marked = index.unsegment(_marked(db, doc, body, expression) if expression else body)
+    passage = max(marked.split(index.PASSAGE_BREAK), key=_distinct_matches).strip()
     title, plain = index.unsegment(title), passage.replace(_MARK, "")
     mask = Gate(project).masker(f"{title}\n\n{plain}")
     return Hit(
@@ -111,6 +111,15 @@ def hit_for(project: Project, db: sqlite3.Connection, doc: int, score: float, ex
         kind,
         project.display(f"{folder}/{name}"),
     )
+
+
+def _marked(db: sqlite3.Connection, doc: int, body: str, expression: str) -> str:
+    """With a mark before each match. SQLite's own marking is exact, but takes quadratic time."""
+    if len(body) > _LONGEST_HIGHLIGHTED:
+        openings = {re.escape(phrase[: max(4, len(phrase) - 3)]) for phrase in re.findall(r'"([^"]+)"', expression)}
+        return re.sub(f"(?i)(?={'|'.join(openings)})", _MARK, body)
+    marking = f"SELECT highlight(texts, 1, '{_MARK}', '') FROM texts WHERE texts MATCH ? AND rowid = ?"
+    return str((db.execute(marking, (expression, doc)).fetchone() or [body])[0])
 
 
 def _distinct_matches(passage: str) -> int:

@@ -13,7 +13,8 @@ from backlog_memory.project import Project
 from backlog_memory.recall.documents import citations
 from backlog_memory.tasks import Task
 
-_MOST_PATHS = 100
+_MOST_ENTRIES = 300
+_MOST_PATHS = 300
 _MOST_RENAMES = 5
 
 
@@ -33,11 +34,15 @@ class _Commit(NamedTuple):
 def remarks(project: Project, place: Place, task: Task | None, entries: list[Entry]) -> dict[str, list[Remark]]:
     """By entry hash. Git is asked only if something is cited."""
     cited = {entry: [_from_top(project, path) for path in citations(entry.text)] for entry in entries}
+    cited = dict([item for item in cited.items() if item[1]][-_MOST_ENTRIES:])
     paths = sorted({path for found in cited.values() for path in found})[:_MOST_PATHS]
     if not paths or not project.repo:
         return {}
-    trail = _Trail(project, project.repo, place, task, paths)
-    found = {entry.hash: [remark for path in cited[entry] if (remark := trail.fate(entry, path))] for entry in entries}
+    trail, watched = _Trail(project, project.repo, place, task, paths), set(paths)
+    found = {
+        entry.hash: [remark for path in cited[entry] if path in watched and (remark := trail.fate(entry, path))]
+        for entry in cited
+    }
     return {entry_hash: listed for entry_hash, listed in found.items() if listed}
 
 
