@@ -7,11 +7,11 @@ import pytest
 from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
 from backlog_memory import scan_for_pii, scan_text
-from backlog_memory.gate import credentials, detectors, personal, scanner, tokens
+from backlog_memory.gate import detectors, fragments, personal, scanner, tokens
 from tests import fakes, notes_corpus
 from tests.fakes import fill
 
-RULES = [*tokens.PROVIDERS, tokens.UNKNOWN_FORMAT, *credentials.FRAGMENTS, *personal.ADDRESSES, *personal.NUMBERS]
+RULES = [*tokens.PROVIDERS, tokens.UNKNOWN_FORMAT, *fragments.FRAGMENTS, *personal.ADDRESSES, *personal.NUMBERS]
 SEEDS = range(8)
 FOR_DETECTORS = [
     *(
@@ -24,7 +24,7 @@ FOR_DETECTORS = [
         "cloudant_pw: '«h:64»'",
     ),
     *(
-        "https://u:«h:64»@a.cloudant.com",
+        "https:/«»/u:«h:64»@a.cloudant.com",
         "N«a:24».«a:6».«a:27»",
         "ghr_«a:36»",
         "GR1348941«a:20»",

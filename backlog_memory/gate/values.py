@@ -142,3 +142,8 @@ def is_surely_password(value: str) -> bool:
 
 def is_documented_jwt(value: str) -> bool:
     return "IxMjM0NTY3ODkwIiwibmFtZSI6IkpvaG4" in value  # the claims of the sample at jwt.io
+
+
+def is_token(value: str) -> bool:
+    """For a value that the text calls a key or a token. Publishable keys and digests are random too."""
+    return looks_random(value) and is_literal(value) and not value.startswith(("pk_", "sha256:", "SHA256:"))

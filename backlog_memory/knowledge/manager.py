@@ -13,9 +13,9 @@ from backlog_memory import clock as times
 from backlog_memory.errors import RefusedError, UsageError
 from backlog_memory.files import locked
 from backlog_memory.gate.policy import Gate, named_value
+from backlog_memory.knowledge.overlays import Batched, Private
 from backlog_memory.knowledge.tiers import (
     SESSION_BYTES,
-    WORKING_BYTES,
     Fact,
     KnowledgeTier,
     SessionTier,
@@ -31,64 +31,8 @@ MAX_VALUE_BYTES = 64 * 1024
 MAX_KEY_CHARS = 1000
 
 _HOT_LAYER_FACTOR = 10
-_BATCH_SIZE = 100
 _LEARNING_TTL_FACTOR = 7
 _READS_BEFORE_PROMOTION = 3
-
-
-class _Batched:
-    """The working tier, with writes gathered into one transaction."""
-
-    def __init__(self, tier: WorkingTier, now: Callable[[], float]) -> None:
-        self._tier = tier
-        self._now = now
-        self._waiting: dict[str, Fact] = {}
-
-    def get(self, key: str) -> Fact | None:
-        fact = self._waiting.get(key) or self._tier.get(key)
-        return fact if fact and fact.is_live(self._now()) else None
-
-    def put(self, fact: Fact) -> None:
-        self._waiting[fact.key] = fact
-        if len(self._waiting) >= _BATCH_SIZE:
-            self.flush()
-
-    def delete(self, key: str) -> bool:
-        return (self._waiting.pop(key, None) is not None) | self._tier.delete(key)
-
-    def all(self) -> list[Fact]:
-        self.flush()
-        return self._tier.all()
-
-    def flush(self) -> None:
-        if self._waiting:
-            self._tier.put(*self._waiting.values())
-            self._waiting.clear()
-
-
-class _Private:
-    """Reads fall through to the disk. Writes and deletions stay in the process."""
-
-    def __init__(self, tier: Tier, now: Callable[[], float]) -> None:
-        self._tier = tier
-        self._own = SessionTier(now, WORKING_BYTES)
-        self._hidden: set[str] = set()
-
-    def get(self, key: str) -> Fact | None:
-        return self._own.get(key) if key in self._hidden else self._tier.get(key)
-
-    def put(self, fact: Fact) -> None:
-        self._hidden.add(fact.key)
-        self._own.put(fact)
-
-    def delete(self, key: str) -> bool:
-        existed = self.get(key) is not None
-        self._own.delete(key)
-        self._hidden.add(key)
-        return existed
-
-    def all(self) -> list[Fact]:
-        return self._own.all() + [fact for fact in self._tier.all() if fact.key not in self._hidden]
 
 
 class MemoryManager:
@@ -114,12 +58,12 @@ class MemoryManager:
         if self.mode == "privacy":
             return {
                 "session": SessionTier(self._now),
-                "working": _Private(working, self._now),
-                "knowledge": _Private(knowledge, self._now),
+                "working": Private(working, self._now),
+                "knowledge": Private(knowledge, self._now),
             }
         if self.mode == "high-performance":
             hot = SessionTier(self._now, SESSION_BYTES * _HOT_LAYER_FACTOR)
-            return {"session": hot, "working": _Batched(working, self._now), "knowledge": knowledge}
+            return {"session": hot, "working": Batched(working, self._now), "knowledge": knowledge}
         return {"session": SessionTier(self._now), "working": working, "knowledge": knowledge}
 
     def __enter__(self) -> "MemoryManager":
@@ -230,7 +174,7 @@ class MemoryManager:
                     self._tiers["knowledge"].put(fact)
 
     def _flush(self) -> None:
-        if isinstance(working := self._tiers["working"], _Batched):
+        if isinstance(working := self._tiers["working"], Batched):
             working.flush()
 
 
