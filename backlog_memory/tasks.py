@@ -13,7 +13,7 @@ from backlog_memory.trees import Tree
 
 FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 
-_SCAN_AFTER_LOOKUPS = 20  # beyond this, indexing every file name once is cheaper than filtering them again
+_INDEX_AFTER_LOOKUPS = 10
 _DESCRIPTION = regex(r"^## +Description\s*?$(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 
 
@@ -102,13 +102,13 @@ class Catalog:
     def _names(self) -> dict[str, list[str]]:
         return {folder: self._tree.names(folder) for folder in FOLDERS}
 
+    @cached_property
+    def _finders(self) -> "dict[str, _Finder]":
+        return {folder: _finder(folder, names) for folder, names in self._names.items()}
+
     def _paths(self) -> list[str]:
         paths = [f"{folder}/{name}" for folder, names in self._names.items() for name in names]
         return sorted(filter(is_task_path, paths))
-
-    @cached_property
-    def _paths_by_name(self) -> dict[str, list[str]]:
-        return _by_named_key(self._paths())
 
     def with_key(self, key: str) -> list[Task]:
         """The tasks with this id, going by file names and by the files read so far."""
@@ -119,10 +119,8 @@ class Catalog:
         return self._by_key.get(key, [])
 
     def _paths_named(self, key: str) -> list[str]:
-        if len(self._looked_up) > _SCAN_AFTER_LOOKUPS:
-            return self._paths_by_name.get(key, [])
-        paths = [f"{folder}/{name}" for folder, names in self._names.items() for name in ids.numbered(names, key)]
-        return _by_named_key(sorted(filter(is_task_path, paths))).get(key, [])
+        paths = (f"{folder}/{name}" for folder, finder in self._finders.items() for name in finder.named(key))
+        return sorted(filter(is_task_path, paths))
 
     def all(self) -> list[Task]:
         if not self._complete:
@@ -159,9 +157,36 @@ class Catalog:
         return max(self.with_key(key), key=lambda task: (task.live, task.readable, task.created), default=None)
 
 
-def _by_named_key(paths: list[str]) -> dict[str, list[str]]:
+class _Finder:
+    """Sifts one folder's names for a key, and indexes them once it has been asked often enough for that to pay."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self._asked = 0
+        self._index: dict[str, list[str]] = {}
+
+    def named(self, key: str) -> list[str]:
+        self._asked += 1
+        if self._asked < _INDEX_AFTER_LOOKUPS:
+            return _by_key(ids.numbered(self.names, key)).get(key, [])
+        self._index = self._index or _by_key(self.names)
+        return self._index.get(key, [])
+
+
+_finders: dict[str, _Finder] = {}
+
+
+def _finder(folder: str, names: list[str]) -> _Finder:
+    """A tree hands out the same list while the folder is unchanged, so a long-lived process keeps its index."""
+    finder = _finders.get(folder)
+    if finder is None or finder.names is not names:
+        finder = _finders[folder] = _Finder(names)
+    return finder
+
+
+def _by_key(names: list[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for path in paths:
-        if named := ids.leading_id(path.rpartition("/")[2]):
-            found.setdefault(ids.key_of(named), []).append(path)
+    for name in names:
+        if named := ids.leading_id(name):
+            found.setdefault(ids.key_of(named), []).append(name)
     return found

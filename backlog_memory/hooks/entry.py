@@ -8,9 +8,7 @@ from backlog_memory.files import write_atomic
 from backlog_memory.git import Change, Repo
 from backlog_memory.hooks import registry, wiring
 from backlog_memory.hooks.checks import Checks, only_warning
-from backlog_memory.lifecycle import commit, pending
-from backlog_memory.lifecycle.reconcile import Reconciler
-from backlog_memory.lifecycle.sync import bring_into_step
+from backlog_memory.lifecycle import pending
 from backlog_memory.project import Project, all_projects
 
 _ANNOUNCEMENT = (
@@ -53,6 +51,8 @@ def _wire(repo: Repo, projects: list[Project], changes: list[Change], *, creates
         return
     if not was_wired:
         write_atomic(repo.shared_state / "announcement", console.runnable(_ANNOUNCEMENT).encode())
+    from backlog_memory.lifecycle import commit
+
     # Our own hook has not run for this commit.
     for project in wanted if creates and repo.commits_real_index() and repo.operation() in (None, "merge") else ():
         wiring.stage_scaffold(project)
@@ -68,6 +68,9 @@ def _rewire(repo: Repo, projects: list[Project]) -> bool:
 
 
 def _name_the_sync(project: Project, keys: set[str] | None) -> None:
+    from backlog_memory.lifecycle.reconcile import Reconciler
+    from backlog_memory.lifecycle.sync import bring_into_step
+
     actions = bring_into_step(Reconciler(project, project.tree, dry_run=True), keys)
     if behind := sorted({action.task_id for action in actions}):
         named = " ".join(behind) if len(behind) <= 10 else ""

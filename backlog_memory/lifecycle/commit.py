@@ -73,8 +73,9 @@ class Carrier:
     def _from_work_tree(self, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
         if self.project.ignores_memory():
             return
+        places_of = layout.locator(self.project.tree, len(tasks))
         for task in tasks:
-            places = layout.places_of(self.project.tree, task.key)
+            places = places_of(task.key)
             memories = (self.staged.inspect(place, self.project.tree) for place in places)
             if memory := next((found for found in memories if found.owner == task and not found.frozen), None):
                 yield task, self.project.tree.read(memory.place.path) or ""

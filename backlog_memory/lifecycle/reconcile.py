@@ -61,8 +61,9 @@ class Reconciler:
             ]
         found: list[Memory] = []
         seen, waiting = set(keys), sorted(keys)
+        places_of = layout.locator(self.tree, len(keys))
         while waiting:
-            for memory in map(self.inspect, layout.places_of(self.tree, waiting.pop())):
+            for memory in map(self.inspect, places_of(waiting.pop())):
                 found.append(memory)
                 if memory.owner and memory.owner.key not in seen:
                     seen.add(memory.owner.key)

@@ -1,6 +1,7 @@
 """Where memory files are: active or archived, flat or in folders of a hundred ids."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ KNOWLEDGE_DEPTH = 5  # in slashes; a link could otherwise lead round in a circle
 SHARDED = "memory/.sharded"
 CONTEXT = "memory/.context.md"
 
+_FEW_LOOKUPS = 10
 _PATH = regex(rf"memory/(archive/)?(?:[0-9]{{2,}}/)?({ids.ID})(~[0-9a-f]{{8}})?\.(?:md|MD)")
 
 
@@ -70,6 +72,16 @@ def places_of(tree: Tree, key: str) -> list[Place]:
     paths = (f"{folder}/{name}" for folder in homes for name in ids.numbered(tree.names(folder), key))
     found = [place for place in map(place_of, paths) if place and place.key == key]
     return sorted(found, key=lambda place: (place.aside, place.archived, place.path))
+
+
+def locator(tree: Tree, lookups: int) -> Callable[[str], list[Place]]:
+    """`places_of`, for a caller that knows how often it will ask. A new prefix makes that once for every task."""
+    if lookups <= _FEW_LOOKUPS:
+        return partial(places_of, tree)
+    by_key: dict[str, list[Place]] = {}
+    for place in all_places(tree):
+        by_key.setdefault(place.key, []).append(place)
+    return lambda key: by_key.get(key, [])
 
 
 def _spellings(key: str) -> Iterator[str]:
