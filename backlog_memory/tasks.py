@@ -13,6 +13,8 @@ from backlog_memory.trees import Tree
 
 FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 
+UNDATED = "unknown"  # as a date, so that such a task is still told from others by its title
+
 _INDEX_AFTER_LOOKUPS = 10
 _DESCRIPTION = regex(r"^## +Description\s*?$(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 
@@ -66,7 +68,7 @@ def parse_task(path: str, text: str) -> Task | None:
     if not task_id:
         return None
     title, status, created = (one_line(frontmatter.text_of(fields, key)) for key in ("title", "status", "created_date"))
-    return Task(path, task_id, ids.key_of(task_id), title, status, created, fields, readable(body))
+    return Task(path, task_id, ids.key_of(task_id), title, status, created or UNDATED, fields, readable(body))
 
 
 class Catalog:

@@ -287,3 +287,24 @@ def test_autocrlf_keeps_the_tree_clean(repo):
     repo.task(1, "Done")
     repo.commit()
     assert repo.read(ARCHIVED).count("\r\n") == repo.read(ARCHIVED).count("\n") and repo.status() == []
+
+
+def test_tasks_without_a_date_are_told_apart_by_title(repo):
+    def write(number, title):
+        repo.write(f"backlog/tasks/task-{number}.md", f"---\ntitle: {title}\nstatus: In Progress\n---\n")
+
+    write(1, "Old")
+    repo.cli("append", "1", "Of the old one.")
+    repo.commit()
+    write(2, "Old")
+    write(1, "New")
+    repo.commit()
+    assert "Of the old one." in repo.committed("backlog/memory/task-2.md") and "old" not in repo.committed(ACTIVE)
+
+
+def test_a_task_whose_title_and_date_are_both_edited_keeps_its_memory(repo):
+    path = repo.start()
+    repo.replace(path, "title: Job 1", "title: Better")
+    repo.replace(path, "2025-01-01", "2024-12-31")
+    repo.commit()
+    assert "First note." in repo.committed(ACTIVE) and "**Task Created**: 2024-12-31 10:01" in repo.committed(ACTIVE)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from backlog_memory import clock, ids
 from backlog_memory.memory.header import Header
 from backlog_memory.tasks import Catalog, Task
+from backlog_memory.text import slug
 
 
 def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
@@ -21,6 +22,7 @@ def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
         or _only(task for task in namesakes if ids.numbers_of(task.key) == ids.numbers_of(key))
         or _best(task for task in _with_id(catalog, key) if _born(task, head))
         or _best(task for task in _with_id(catalog, key) if _titled(task, head))
+        or _best(task for task in _with_id(catalog, key) if _is_filed_under(task, head.title))
         or _only(task for task in _with_new_prefix(catalog, key) if _born(task, head))
     )
 
@@ -48,6 +50,11 @@ def _titled(task: Task, head: Header) -> bool:
         return bool(head.title) and task.title.casefold() == head.title.casefold()
     opening, *_, closing = re.split(r"\[REDACTED:[^\]]*\]?", head.title)
     return task.title.startswith(opening) and task.title.endswith(closing)
+
+
+def _is_filed_under(task: Task, title: str) -> bool:
+    """An edit keeps the file's name, and a new task would have a name of its own."""
+    return bool(slug(title)) and slug(task.path.partition(" - ")[2][:-3]) == slug(title)
 
 
 def _born(task: Task, head: Header) -> bool:
