@@ -97,6 +97,18 @@ def test_a_right_checksum_outweighs_looking_like_a_placeholder():
     assert scan_text(f"ghp_{body}{tokens.base62_crc(body)}") and not scan_text(f"ghp_{body}000000")
 
 
+@pytest.mark.parametrize("rule", tokens.PROVIDERS, ids=lambda rule: rule.kind)
+def test_no_draw_of_a_provider_token_passes_for_words(rule):
+    drawn = (fill(rule.catches, seed) for seed in range(500))
+    assert [token for token in drawn if not list(rule.spans(token, token.lower()))] == []
+
+
+@pytest.mark.parametrize("word", ["your", "Fake", "TODO"])
+def test_a_short_placeholder_word_counts_at_the_start_of_a_token_but_not_deep_inside(word):
+    assert scan_text(fill(f"sk-proj-«a:60»{word}«a:56»"))
+    assert not scan_text(fill(f"sk-proj-{word}«a:116»"))
+
+
 @pytest.mark.parametrize("filler", [" ", "password", "eyJ", "password" + " " * 1000, "task-", "/"])
 def test_a_secret_at_the_end_of_a_long_line_is_found(filler):
     assert [found.kind for found in scan_text(filler * (100_000 // len(filler)) + " " + fakes.token())] == [

@@ -37,6 +37,13 @@ def _drawn(value: str, _: re.Match[str]) -> bool:
     return not values.is_stand_in(value) and len(set(value[-24:])) > 4 and values.wordiness(value[-40:]) < 0.85
 
 
+def _aws_key_id(value: str, match: re.Match[str]) -> bool:
+    """A short run of capitals often passes for words, which matters only if it could be some, like ASIAPACIFIC."""
+    if value.isalpha() and not value.startswith("AKIA"):
+        return _drawn(value, match)
+    return not values.is_stand_in(value) and len(set(value[4:])) > 4
+
+
 def _checksummed(value: str, match: re.Match[str]) -> bool:
     """A right checksum settles it, whatever the token spells. A wrong one may be one typo from a live token."""
     return base62_crc(value[-36:-6]) == value[-6:] or _drawn(value, match)
@@ -108,9 +115,9 @@ PROVIDERS = (
     _token("gitlab-token", "glpat- glrt- gldt- glptt- glcbt- glft- gloas- glsoat- glimt- glagent-",
            rf"gl(?:pat|rt|dt|ptt|cbt|ft|oas|soat|imt|agent)-{U}{{20,}}(?:\.[0-9a-z]{{2}}\.[0-9a-z]{{9}})?",
            "glpat-«a:20»"),
-    _token("aws-access-key-id", "akia asia abia acca",
-           r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])",
-           "AKIA«u:16»"),
+    Rule("aws-access-key-id", "akia asia abia acca",
+         r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])",
+         "AKIA«u:16»", "AKIA«x:16» or ASIA«»PACIFICOPERATION", _aws_key_id),
     _token("aws-bedrock-key", "absk", r"ABSK[A-Za-z0-9+/]{60,}=*", "ABSK«a:110»"),
     _token("google-api-key", "aiza", rf"AIza{U}{{35,}}", "AIza«a:35»"),
     _token("google-oauth", "gocspx- ya29. 1//0", rf"(?:GOCSPX-|ya29\.(?:c\.)?|(?<!\w)1//0){U}{{24,}}", "GOCSPX-«a:28»"),

@@ -5,10 +5,11 @@ import re
 from backlog_memory.lazy import regex
 
 _STAND_IN_WORDS = (
-    "example sample placeholder redacted changeme change-me change_me changeit replace your dummy fake insert "
-    "todo fixme masked hidden omitted removed notreal not-a-real not_a_real _here -here foobar"
+    "example sample placeholder redacted changeme change-me change_me changeit replace dummy insert "
+    "fixme masked hidden omitted removed notreal not-a-real not_a_real _here -here foobar"
 )
 _STAND_INS = [form for word in _STAND_IN_WORDS.split() for form in (word, word.upper(), word.title())]
+_SHORT_STAND_IN = regex(r"[Yy]our|YOUR|[Ff]ake|FAKE|[Tt]odo|TODO")
 _MASK = regex(
     r"(?i:x{5}|(?-i:XXXX)|[_-]x{3}\b|^x+$)|\*{3}|\.{3}|…|•{3}|#{4}|_{4}|(.)\1{7}|^<.*>$|^\[.*\]$|^\{.*\}$|^[<{]\w"
 )
@@ -54,7 +55,13 @@ _LONGEST_JUDGED = 300  # nothing is learned from the rest of a longer value
 
 def is_stand_in(value: str) -> bool:
     value = value[:_LONGEST_JUDGED]
-    return any(word in value for word in _STAND_INS) or bool(_MASK.search(value))
+    return any(word in value for word in _STAND_INS) or bool(_MASK.search(value)) or _has_short_stand_in(value)
+
+
+def _has_short_stand_in(value: str) -> bool:
+    """Four letters turn up in a long token by chance, so deep in a random stretch they mean nothing."""
+    leads = (value[: word.start()] for word in _SHORT_STAND_IN.finditer(value))
+    return any(len(lead) < 8 or not lead[-8:].isalnum() or wordiness(value) >= 0.5 for lead in leads)
 
 
 def is_literal(value: str) -> bool:
