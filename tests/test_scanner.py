@@ -109,6 +109,16 @@ def test_a_short_placeholder_word_counts_at_the_start_of_a_token_but_not_deep_in
     assert not scan_text(fill(f"sk-proj-{word}«a:116»"))
 
 
+@pytest.mark.parametrize("value", ["/k«a:38»", "/k«a:17»/«a:20»", "+«b:39»"])
+def test_a_base64_key_that_opens_like_a_path_is_caught(value):
+    assert all(scan_text(fill(f"AWS_SECRET_ACCESS_KEY={value}", seed)) for seed in range(50))
+
+
+@pytest.mark.parametrize("path", ["/run/secrets/awsSecretAccessKey", "/var/folders/k2/«a:30»/key.pem"])
+def test_a_path_to_a_key_passes(path):
+    assert scan_text(fill(f"AWS_SECRET_ACCESS_KEY={path}")) == []
+
+
 @pytest.mark.parametrize("filler", [" ", "password", "eyJ", "password" + " " * 1000, "task-", "/"])
 def test_a_secret_at_the_end_of_a_long_line_is_found(filler):
     assert [found.kind for found in scan_text(filler * (100_000 // len(filler)) + " " + fakes.token())] == [

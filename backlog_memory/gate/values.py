@@ -30,8 +30,10 @@ _REFERENCE = regex(
     r"^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|env:\w+)(?!\w)|\$[{(]|\{\{|#\{|<%|%\(|^%\w+%|^%[sv]$"
     r"|^[a-z][\w+.-]{0,20}://|^(?:arn|vault|env|file|ssm|secrets?|keyring|kms|ref|sm|secretsmanager):"
     r"|^(?:ENC\[|!vault|!secret|!Ref|@Microsoft\.KeyVault|\$(?:2[aby]|argon2\w+|scrypt|pbkdf2[\w-]*|[156y])\$)"
-    r"|^(?:~|\.{1,2})?/[a-z.][\w.-]*(?:/[\w.@-]*)*$|^[A-Z]:\\|^--?[a-z][a-z-]+(?:-\d+)?$"
+    r"|^[A-Z]:\\|^--?[a-z][a-z-]+(?:-\d+)?$"
 )
+_PATH = regex(r"(?:~|\.{1,2})?/[a-z.][\w.-]*(?:/[\w.@-]*)*")
+_BASE64 = regex(r"[A-Za-z0-9/]{24,}")
 _CODE = regex(
     r"[&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:[(\[<].*|!)?|[\w@.-]+(?:/[\w@.:#{}*-]*)+"
     r"|[\w.-]+\.[a-z]{2,5}(?::\d+)?"
@@ -69,7 +71,13 @@ def is_literal(value: str) -> bool:
     value = value[:_LONGEST_JUDGED]
     if value.lower() in _ORDINARY or not any(char.isalnum() for char in value):
         return False
-    return not (is_stand_in(value) or _GENERIC.fullmatch(value) or _REFERENCE.search(value))
+    return not (is_stand_in(value) or _GENERIC.fullmatch(value) or _REFERENCE.search(value) or _is_path(value))
+
+
+def _is_path(value: str) -> bool:
+    """One base64 key in 64 opens with a slash, too."""
+    is_key = _BASE64.fullmatch(value) and is_mixed_case(value) and wordiness(value) < 0.6
+    return bool(_PATH.fullmatch(value)) and not is_key
 
 
 def wordiness(value: str) -> float:
