@@ -31,6 +31,10 @@ class Argument(NamedTuple):
     names: tuple[str, ...]
     options: dict[str, Any]
 
+    @property
+    def is_positional(self) -> bool:
+        return not self.names[0].startswith("-")
+
 
 class Command(NamedTuple):
     handler: Handler
@@ -98,23 +102,27 @@ def task_of(args: Args, project: Project) -> str:
 
 def _without_options(chosen: Command, words: list[str]) -> dict[str, Any] | None:
     """`view 7` and `append 7 TEXT` are the commonest calls, and argparse would be a tenth of their time."""
-    values, spare = (
-        {},
-        len(words) - sum(not names[0].startswith("-") and "nargs" not in spec for names, spec in chosen.arguments),
-    )
-    if spare < 0 or any(word.startswith("-") for word in words):
-        return None
     waiting = list(words)
-    for names, spec in chosen.arguments:
-        if spec.get("required") or (
-            not names[0].startswith("-") and (spec.get("nargs", "?") != "?" or "choices" in spec)
-        ):
-            return None
-        value = spec.get("default", False if spec.get("action") == "store_true" else None)
-        if not names[0].startswith("-") and ("nargs" not in spec or spare):
-            value, spare = waiting.pop(0), spare - ("nargs" in spec)
-        values[names[-1].lstrip("-").replace("-", "_")] = value
+    spare = len(words) - sum(
+        argument.is_positional and "nargs" not in argument.options for argument in chosen.arguments
+    )
+    if spare < 0 or any(word.startswith("-") for word in words) or any(map(_needs_argparse, chosen.arguments)):
+        return None
+    values = {}
+    for argument in chosen.arguments:
+        options, is_optional = argument.options, "nargs" in argument.options
+        value = options.get("default", False if options.get("action") == "store_true" else None)
+        if argument.is_positional and (spare or not is_optional):
+            value = waiting.pop(0)
+            spare -= is_optional
+        values[argument.names[-1].lstrip("-").replace("-", "_")] = value
     return None if waiting else values
+
+
+def _needs_argparse(argument: Argument) -> bool:
+    options = argument.options
+    is_one_free_word = options.get("nargs", "?") == "?" and "choices" not in options
+    return bool(options.get("required")) or (argument.is_positional and not is_one_free_word)
 
 
 def run(words: list[str]) -> int:

@@ -71,9 +71,8 @@ def _unknown_format(value: str, match: re.Match[str]) -> bool:
 
 def _is_prefixed_token(prefix: str, body: str) -> bool:
     """Ids and hashes take prefixes too, so a body of hex needs a prefix that points to a secret."""
-    if re.search(r"(?:(?<![a-z])(?:sk|pat|tok|api|live)|key|token|secret)[_-]", prefix) and not prefix.startswith(
-        "pk_"
-    ):
+    names_a_secret = re.search(r"(?:(?<![a-z])(?:sk|pat|tok|api|live)|key|token|secret)[_-]", prefix)
+    if names_a_secret and not prefix.startswith("pk_"):
         return not prefix.startswith("cache")
     if _HARMLESS_PREFIX.match(prefix) and not (prefix == "re_" and "_" in body):
         return False

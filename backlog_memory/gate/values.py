@@ -76,8 +76,9 @@ def is_literal(value: str) -> bool:
 
 def _is_path(value: str) -> bool:
     """One base64 key in 64 opens with a slash, too."""
-    is_key = _BASE64.fullmatch(value) and is_mixed_case(value) and wordiness(value) < 0.6
-    return bool(_PATH.fullmatch(value)) and not is_key
+    if not _PATH.fullmatch(value):
+        return False
+    return not (_BASE64.fullmatch(value) and is_mixed_case(value) and wordiness(value) < 0.6)
 
 
 def wordiness(value: str) -> float:

@@ -68,8 +68,10 @@ def _rows_by_task(project: Project, catalog: Catalog, rows: list[Row]) -> dict[s
 def _missing(rows: list[Row], key: str, text: str, committed: _Committed) -> list[Row]:
     present = _flat(text)
     absent = {row.block: row for row in rows if _flat(row.block) not in present}
+    if not absent:
+        return []
     journalled = {_flat(row.block) for row in rows}
-    by_hand = [entry for entry in (entries_of(text) if absent else ()) if _flat(entry.raw) not in journalled]
+    by_hand = [entry for entry in entries_of(text) if _flat(entry.raw) not in journalled]
     wiped = (row for row in absent.values() if not any(_is_edit_of(row, entry) for entry in by_hand))
     return [row for row in wiped if not committed.holds(row.block, key, ids.key_of(row.task_id))]
 

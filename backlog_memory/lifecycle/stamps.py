@@ -45,7 +45,8 @@ def _is_fresh(text: str) -> bool:
 
 def _just_stamped(old: str, new: str) -> bool:
     """By an `append` in the last second, as from a script that goes straight on to commit."""
-    return header.read(old).updated != header.read(new).updated in (clock.iso(), clock.iso(time.time() - 1))
+    stamp = header.read(new).updated
+    return stamp in (clock.iso(), clock.iso(time.time() - 1)) and stamp != header.read(old).updated
 
 
 def stamp_edited(project: Project, index: IndexTree, changes: list[Change], overdue: set[str]) -> None:

@@ -49,6 +49,10 @@ def usual_paths(key: str) -> list[str]:
     ]
 
 
+def _homes(key: str) -> list[str]:
+    return [path.rpartition("/")[0] for path in usual_paths(key)]
+
+
 def new_path(tree: Tree, task_id: str, *, archived: bool) -> str:
     return path_for(task_id, archived=archived, sharded=tree.exists(SHARDED))
 
@@ -68,8 +72,7 @@ def all_places(tree: Tree, bases: tuple[str, ...] = (ACTIVE, ARCHIVE)) -> list[P
 
 def places_of(tree: Tree, key: str) -> list[Place]:
     """Every file with this id, however it is spelled. The plain active one comes first."""
-    homes = [path.rpartition("/")[0] for path in usual_paths(key)]
-    paths = (f"{folder}/{name}" for folder in homes for name in ids.numbered(tree.names(folder), key))
+    paths = (f"{folder}/{name}" for folder in _homes(key) for name in ids.numbered(tree.names(folder), key))
     found = [place for place in map(place_of, paths) if place and place.key == key]
     return sorted(found, key=lambda place: (place.aside, place.archived, place.path))
 
@@ -94,7 +97,7 @@ def _spellings(key: str) -> Iterator[str]:
 
 def find(tree: Tree, key: str) -> Place | None:
     """The file to read or write for an id. Trying the names that it can have beats listing a large folder."""
-    homes = [path.rpartition("/")[0] for path in usual_paths(key)]
+    homes = _homes(key)
     paths = (f"{home}/{name}.md" for name in dict.fromkeys(_spellings(key)) for home in homes)
     return place_of(next(filter(tree.exists, paths), ""))
 
