@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from backlog_memory.errors import RefusedError
-from backlog_memory.files import read_bytes, read_text, write_atomic
-from backlog_memory.text import BOM, decode, encode, newline_of
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.files import read_bytes, read_text, write_atomic
+from backlog_memory.base.text import BOM, decode, encode, newline_of
 
 # For committed settings: no absolute path, and silent success for a teammate who has not installed us.
 _PORTABLE = (

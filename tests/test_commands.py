@@ -11,7 +11,8 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 import backlog_memory
-from backlog_memory import CleanupManager, LifecycleManager, TaskMemoryStore, clock, health_check
+from backlog_memory import CleanupManager, LifecycleManager, TaskMemoryStore, health_check
+from backlog_memory.base import clock
 from tests import fakes
 from tests.scratch import ACTIVE, ARCHIVED, memory_text
 

@@ -5,13 +5,13 @@ import random
 import pytest
 
 from backlog_memory import parse_memory_markdown
+from backlog_memory.backlog.tasks import parse_task
+from backlog_memory.base.text import decode, encode
 from backlog_memory.knowledge import entries as knowledge
 from backlog_memory.memory import conflicts, edit, header
 from backlog_memory.memory.document import parse
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.heal import heal
-from backlog_memory.tasks import parse_task
-from backlog_memory.text import decode, encode
 from tests.scratch import memory_text
 
 PIECES = [

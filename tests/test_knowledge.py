@@ -6,7 +6,8 @@ import time
 import jsonschema
 import pytest
 
-from backlog_memory import ContextInjector, clock
+from backlog_memory import ContextInjector
+from backlog_memory.base import clock
 from tests.scratch import CHECKOUT
 from tests.test_recall import fill_memory
 

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 import backlog_memory
+from backlog_memory.backlog.settings import Settings
 from backlog_memory.cli import parser
-from backlog_memory.settings import Settings
 from tests.scratch import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md")]

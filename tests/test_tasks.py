@@ -5,13 +5,14 @@ import random
 import pytest
 import yaml
 
-from backlog_memory import clock, frontmatter, ids
-from backlog_memory.errors import UserError
-from backlog_memory.project import find_project
-from backlog_memory.settings import parse_settings
-from backlog_memory.states import Workflow
-from backlog_memory.tasks import parse_task
-from backlog_memory.text import decode, encode
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import find_project
+from backlog_memory.backlog.settings import parse_settings
+from backlog_memory.backlog.tasks import parse_task
+from backlog_memory.backlog.workflow import Workflow
+from backlog_memory.base import clock, frontmatter
+from backlog_memory.base.errors import UserError
+from backlog_memory.base.text import decode, encode
 from tests.scratch import CONFIG
 
 

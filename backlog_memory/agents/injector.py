@@ -6,12 +6,12 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from backlog_memory import console
 from backlog_memory.agents.hosts import HOSTS, IMPORT_OPENING
-from backlog_memory.errors import UserError, explain
-from backlog_memory.files import read_text
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
+from backlog_memory.base.errors import UserError, explain
+from backlog_memory.base.files import read_text
 from backlog_memory.memory import layout
-from backlog_memory.project import Project
 
 if TYPE_CHECKING:
     from pathlib import Path

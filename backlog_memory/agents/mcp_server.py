@@ -10,14 +10,15 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import Resource
 
-from backlog_memory import __version__, console
+from backlog_memory import __version__
 from backlog_memory.agents import injector
 from backlog_memory.api import facts, reading, writing
-from backlog_memory.errors import UsageError, UserError, explain
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
+from backlog_memory.base.errors import UsageError, UserError, explain
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge.manager import MemoryManager
 from backlog_memory.lifecycle.listing import listing
-from backlog_memory.project import Project
 from backlog_memory.recall import compiled, search
 from backlog_memory.recall.gather import Request
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from backlog_memory.agents.hosts import HOSTS, IMPORT_CLOSING, IMPORT_OPENING, Host
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.files import read_text
+from backlog_memory.base.text import BOM, newline_of
 from backlog_memory.edits import Edits, portable_command, with_block, without_block
-from backlog_memory.errors import RefusedError
-from backlog_memory.files import read_text
 from backlog_memory.memory import layout
-from backlog_memory.project import Project
-from backlog_memory.text import BOM, newline_of
 
 OPENING, CLOSING = "<!-- backlog-memory:begin -->", "<!-- backlog-memory:end -->"
 

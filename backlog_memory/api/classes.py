@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from backlog_memory.api import reading, upkeep, writing
+from backlog_memory.backlog.project import Project
 from backlog_memory.lifecycle.listing import Outlook
-from backlog_memory.project import Project
 
 
 class _ForBacklog:

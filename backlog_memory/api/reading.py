@@ -3,15 +3,15 @@
 import time
 from typing import Any, NamedTuple
 
-from backlog_memory import ids, usage
-from backlog_memory.console import runnable
-from backlog_memory.errors import NotFoundError
+from backlog_memory.backlog import ids, usage
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.base.console import runnable
+from backlog_memory.base.errors import NotFoundError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.layout import Place, read
-from backlog_memory.project import Project
-from backlog_memory.tasks import Catalog, Task
 
 
 class Viewed(NamedTuple):

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backlog_memory.api.writing import changing
-from backlog_memory.files import write_atomic
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.base.files import write_atomic
+from backlog_memory.base.text import decode, encode
 from backlog_memory.gate import scanner, sources
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge.tiers import WorkingTier
 from backlog_memory.memory import journal, trash
-from backlog_memory.project import Project
 from backlog_memory.recall import index
-from backlog_memory.text import decode, encode
-from backlog_memory.trees import IndexTree
 
 
 class Redacted(NamedTuple):

@@ -10,17 +10,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from backlog_memory import clock, console, frontmatter, ids
 from backlog_memory.api import reading, writing
-from backlog_memory.errors import NotFoundError, RefusedError, UserError
-from backlog_memory.files import read_bytes, read_text
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.trees import check_size
+from backlog_memory.base import clock, console, frontmatter
+from backlog_memory.base.errors import NotFoundError, RefusedError, UserError
+from backlog_memory.base.files import read_bytes, read_text
+from backlog_memory.base.text import BOM, decode, encode, readable
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.memory import conflicts, edit, header, layout, store
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.project import Project
-from backlog_memory.text import BOM, decode, encode, readable
-from backlog_memory.trees import check_size
 
 
 def export(project: Project, typed: str | None) -> Iterator[reading.Viewed]:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
-from backlog_memory import console, ids
 from backlog_memory.api.reading import key_for, require_task
 from backlog_memory.api.writing import changing
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.base import console
 from backlog_memory.memory import header, layout
-from backlog_memory.project import Project
-from backlog_memory.tasks import Task
 
 if TYPE_CHECKING:
     from backlog_memory.lifecycle.reconcile import Action

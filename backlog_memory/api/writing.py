@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from backlog_memory import clock, ids, usage
 from backlog_memory.agents.injector import keep_current
 from backlog_memory.api.reading import existing, key_for, require_task
-from backlog_memory.errors import ExistsError, NotFoundError, UsageError
+from backlog_memory.backlog import ids, usage
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog
+from backlog_memory.backlog.workflow import CLOSED
+from backlog_memory.base import clock
+from backlog_memory.base.errors import ExistsError, NotFoundError, UsageError
+from backlog_memory.base.text import one_line
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import manual
 from backlog_memory.lifecycle.listing import Outlook
@@ -14,10 +19,6 @@ from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import edit, header, journal, layout, store
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.layout import Place
-from backlog_memory.project import Project
-from backlog_memory.states import CLOSED
-from backlog_memory.tasks import Catalog
-from backlog_memory.text import one_line
 
 
 @contextmanager

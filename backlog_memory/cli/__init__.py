@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from backlog_memory import __version__, console
-from backlog_memory.errors import UserError, explain
+from backlog_memory import __version__
+from backlog_memory.base import console
+from backlog_memory.base.errors import UserError, explain
 
 OUR_BUG = 3
 INTERRUPTED = 130

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from backlog_memory.base.console import PROGRAM
 from backlog_memory.cli.parser import MODULES, load
-from backlog_memory.console import PROGRAM
 
 _BASH = """\
 _backlog_memory() {{

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from backlog_memory import console
+from backlog_memory.base import console
+from backlog_memory.base.errors import NotFoundError, UsageError
+from backlog_memory.base.text import counted, printable
 from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats, project_of
-from backlog_memory.errors import NotFoundError, UsageError
 from backlog_memory.gate import policy, reports, sources
 from backlog_memory.gate.policy import Gate
-from backlog_memory.git import require_repo
-from backlog_memory.text import counted, printable
+from backlog_memory.git.repo import require_repo
 
 _PATHS = arg("paths", "files or folders; the memory folder by default", metavar="PATH", nargs="*")
 

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from backlog_memory import console
 from backlog_memory.api.writing import changing
+from backlog_memory.base import console
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.text import counted, decode
 from backlog_memory.cli.notes import text_or_stdin
 from backlog_memory.cli.output import emit
 from backlog_memory.cli.parser import CURRENT_ID, FORMAT, Args, arg, command, flag, project_of
-from backlog_memory.errors import UsageError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries, rules
-from backlog_memory.text import counted, decode
 
 _RANGE = arg("--range", "check the rules against what these commits add", metavar="A..B")
 

@@ -1,11 +1,11 @@
 """Moving memories."""
 
-from backlog_memory import console
 from backlog_memory.api import upkeep, writing
+from backlog_memory.base import console
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.text import counted
 from backlog_memory.cli.output import emit, emit_table
 from backlog_memory.cli.parser import DRY_RUN, FORMAT, ID, Args, arg, command, flag, project_of
-from backlog_memory.errors import RefusedError
-from backlog_memory.text import counted
 
 
 @command(

@@ -3,15 +3,16 @@
 import sys
 from pathlib import Path
 
-from backlog_memory import console, ids
 from backlog_memory.api import reading
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.trees import MAX_FILE_BYTES
+from backlog_memory.base import console
+from backlog_memory.base.errors import RefusedError, UsageError
+from backlog_memory.base.text import counted, decode
 from backlog_memory.cli.output import emit, emit_table, print_json, serialise
 from backlog_memory.cli.parser import CURRENT_ID, FORMAT, ID, Args, arg, command, flag, formats, project_of, task_of
-from backlog_memory.errors import RefusedError, UsageError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.listing import listing
-from backlog_memory.text import counted, decode
-from backlog_memory.trees import MAX_FILE_BYTES
 
 _TEMPLATE = arg("--template", "one that `templates` lists", metavar="NAME")
 

@@ -3,9 +3,9 @@
 import argparse
 from typing import Any, NoReturn
 
+from backlog_memory.base.console import PROGRAM
+from backlog_memory.base.errors import UsageError
 from backlog_memory.cli.parser import Command
-from backlog_memory.console import PROGRAM
-from backlog_memory.errors import UsageError
 
 _LITERAL = "\0"  # marks a word that only looks like an option; no real argument can hold it
 

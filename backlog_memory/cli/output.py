@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from backlog_memory.base.text import printable
 from backlog_memory.cli.parser import Args
-from backlog_memory.text import printable
 
 
 def print_json(data: object) -> None:
@@ -44,7 +44,7 @@ def serialise(rows: Iterable[object], form: str, *, single: bool) -> Iterator[st
     """JSON or YAML, a row at a time, so that 10,000 memories are never all held at once."""
     import json
 
-    from backlog_memory.frontmatter import dump_yaml
+    from backlog_memory.base.frontmatter import dump_yaml
 
     if form == "yaml":
         yield from (dump_yaml(row if single else [row]) for row in rows)

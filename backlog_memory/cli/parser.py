@@ -6,9 +6,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from backlog_memory.console import PROGRAM
-from backlog_memory.errors import NotFoundError, UsageError
-from backlog_memory.project import Project, find_project
+from backlog_memory.backlog.project import Project, find_project
+from backlog_memory.base.console import PROGRAM
+from backlog_memory.base.errors import NotFoundError, UsageError
 
 Args = SimpleNamespace
 Handler = Callable[[Args], "int | None"]

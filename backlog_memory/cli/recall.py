@@ -3,8 +3,11 @@
 import sys
 from typing import Any
 
-from backlog_memory import console, ids, usage
 from backlog_memory.agents.hosts import HOSTS
+from backlog_memory.backlog import ids, usage
+from backlog_memory.backlog.tasks import Catalog
+from backlog_memory.base import console
+from backlog_memory.base.errors import NotFoundError
 from backlog_memory.cli.output import emit
 from backlog_memory.cli.parser import (
     CURRENT_ID,
@@ -18,9 +21,7 @@ from backlog_memory.cli.parser import (
     project_of,
     task_of,
 )
-from backlog_memory.errors import NotFoundError
 from backlog_memory.recall import search as searching
-from backlog_memory.tasks import Catalog
 
 _LIMIT = arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=10)
 _HOST_INPUT_SECONDS = 0.3

@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from backlog_memory import console
 from backlog_memory.agents.hosts import HOSTS
+from backlog_memory.backlog.project import all_projects
+from backlog_memory.base import console
+from backlog_memory.base.errors import NotFoundError, UserError
 from backlog_memory.cli import completion
 from backlog_memory.cli.facts import MODE
 from backlog_memory.cli.output import emit
 from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, project_of
 from backlog_memory.edits import Edits
-from backlog_memory.errors import NotFoundError, UserError
-from backlog_memory.git import Repo, find_repo, require_repo
+from backlog_memory.git.repo import Repo, find_repo, require_repo
 from backlog_memory.hooks import setup
-from backlog_memory.project import all_projects
 
 
 def _repo(args: Args) -> Repo:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from backlog_memory.base.lazy import regex
 from backlog_memory.gate import values
 from backlog_memory.gate.rule import Span, before
 from backlog_memory.gate.vocabulary import (
@@ -15,7 +16,6 @@ from backlog_memory.gate.vocabulary import (
     mentions_a_credential,
     trim,
 )
-from backlog_memory.lazy import regex
 
 _BARE = r"""[^\s"'`]{1,130}"""  # enough to judge by; reading on from every name in a long line would be slow
 _VALUE = rf"""(?:\\?"([^"\n]{{1,4096}}?)\\?"|'([^'\n]{{1,4096}})'|`([^`\n]{{1,4096}})`|({_BARE}))"""

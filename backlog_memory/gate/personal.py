@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from backlog_memory.base.lazy import regex
 from backlog_memory.gate.rule import Rule, Span, after, before
-from backlog_memory.lazy import regex
 
 _IMPERSONAL_MAILBOX = regex(
     r"(?i).*(?:no[-_.]?reply|do[-_.]?not[-_.]?reply|\[bot\]|[-_.]bot$).*|git|hg|root|ubuntu|ec2-user|bot|ci|actions?"

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from backlog_memory import console
-from backlog_memory.errors import RefusedError, UsageError
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.settings import Settings
+from backlog_memory.base import console
+from backlog_memory.base.errors import RefusedError, UsageError
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import newline_of, one_line, printable
 from backlog_memory.gate import scanner
 from backlog_memory.gate.scanner import Finding
-from backlog_memory.lazy import regex
-from backlog_memory.project import Project
-from backlog_memory.settings import Settings
-from backlog_memory.text import newline_of, one_line, printable
 
 ALLOWLIST = "memory/allowlist.txt"
 

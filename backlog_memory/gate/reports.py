@@ -3,7 +3,7 @@
 from typing import Any
 
 from backlog_memory import __version__
-from backlog_memory.console import runnable
+from backlog_memory.base.console import runnable
 from backlog_memory.gate.sources import Hit
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from backlog_memory.base.lazy import regex
 from backlog_memory.gate import values
 from backlog_memory.gate.rule import Span, after, before
 from backlog_memory.gate.tokens import HARMLESS_LEAD
@@ -15,7 +16,6 @@ from backlog_memory.gate.vocabulary import (
     mentions_a_credential,
     trim,
 )
-from backlog_memory.lazy import regex
 
 _SPOKEN_HINTS = (*HINTS, "log")
 # Ordinary words, with their punctuation, are passed over here, where that is cheapest.

@@ -6,13 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from backlog_memory import console, history
-from backlog_memory.errors import NotFoundError, RefusedError
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
+from backlog_memory.base.errors import NotFoundError, RefusedError
+from backlog_memory.base.text import decode, encode
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scanner import Finding
-from backlog_memory.git import Change, Repo, literal, require_repo
-from backlog_memory.project import Project
-from backlog_memory.text import decode, encode
+from backlog_memory.git import history
+from backlog_memory.git.repo import Change, Repo, literal, require_repo
 
 _NEVER_COMMITTED = (".git", ".local", ".context.md")
 

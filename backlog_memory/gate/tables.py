@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import split_lines
 from backlog_memory.gate import values
 from backlog_memory.gate.assignments import is_secret_for
 from backlog_memory.gate.rule import Span
@@ -12,8 +14,6 @@ from backlog_memory.gate.vocabulary import (
     TOKEN,
     mentions_a_credential,
 )
-from backlog_memory.lazy import regex
-from backlog_memory.text import split_lines
 
 _CELL = regex(r"[^|]+")
 _LABEL = regex(rf"(?i)({PASSWORD}|{TOKEN}){SUFFIX}(?: value| \(.{{1,30}}\))?[\s*`:]*$")

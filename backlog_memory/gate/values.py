@@ -2,7 +2,7 @@
 
 import re
 
-from backlog_memory.lazy import regex
+from backlog_memory.base.lazy import regex
 
 _STAND_IN_WORDS = (
     "example sample placeholder redacted changeme change-me change_me changeit replace dummy insert "

@@ -2,7 +2,7 @@
 
 import re
 
-from backlog_memory.lazy import regex
+from backlog_memory.base.lazy import regex
 
 PASSWORD = (
     r"pass(?:word|wd|wort|phrase|code)s?|(?<![a-z])(?:pass(?<!(?:irst|cond|hird|inal|next|ests|ecks) pass)|pwd?|psk)"

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from backlog_memory import ids
-from backlog_memory.errors import UserError, explain
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.errors import UserError, explain
+from backlog_memory.base.text import counted, decode
 from backlog_memory.gate import reports, scanner, sources
 from backlog_memory.gate.policy import Gate
-from backlog_memory.git import literal
+from backlog_memory.git.repo import literal
 from backlog_memory.health.problem import FIX, Problem
 from backlog_memory.knowledge import entries as knowledge
 from backlog_memory.lifecycle import misfiled, pending, recovery
@@ -15,9 +17,7 @@ from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.heal import mixes_tasks
-from backlog_memory.project import Project
 from backlog_memory.recall import stale
-from backlog_memory.text import counted, decode
 
 _RESOLVE = "Run `backlog-memory resolve`, or edit the file."
 

@@ -4,8 +4,12 @@ import os
 from typing import Any
 
 from backlog_memory.api.writing import changing
-from backlog_memory.console import runnable
-from backlog_memory.errors import UserError, explain
+from backlog_memory.backlog.project import SETTINGS_FILE, Project
+from backlog_memory.backlog.settings import Settings
+from backlog_memory.backlog.tasks import Catalog
+from backlog_memory.base.console import runnable
+from backlog_memory.base.errors import UserError, explain
+from backlog_memory.base.text import counted
 from backlog_memory.health import installation
 from backlog_memory.health.contents import Examination
 from backlog_memory.health.problem import Problem
@@ -13,10 +17,6 @@ from backlog_memory.lifecycle import misfiled, recovery, shard
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
-from backlog_memory.project import SETTINGS_FILE, Project
-from backlog_memory.settings import Settings
-from backlog_memory.tasks import Catalog
-from backlog_memory.text import counted
 
 
 def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:

@@ -4,14 +4,14 @@ import subprocess
 from collections.abc import Iterator
 
 from backlog_memory.agents import setup as agents
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.files import read_text
 from backlog_memory.edits import Edits
-from backlog_memory.errors import RefusedError
-from backlog_memory.files import read_text
-from backlog_memory.git import LAUNCHER, Repo
+from backlog_memory.git.repo import LAUNCHER, Repo
 from backlog_memory.health.problem import FIX, Problem
 from backlog_memory.hooks import registry, wiring
 from backlog_memory.memory import layout
-from backlog_memory.project import Project
 
 _INIT = "Run `backlog-memory init`."
 

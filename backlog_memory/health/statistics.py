@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from backlog_memory import clock, console, usage
-from backlog_memory.errors import UserError
+from backlog_memory.backlog import usage
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog
+from backlog_memory.base import clock, console
+from backlog_memory.base.errors import UserError
+from backlog_memory.base.text import byte_size
 from backlog_memory.knowledge import entries as knowledge
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.templates import Boilerplate
-from backlog_memory.project import Project
-from backlog_memory.tasks import Catalog
-from backlog_memory.text import byte_size
 
 WEEKS = 8
 

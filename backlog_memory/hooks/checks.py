@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from backlog_memory import console
-from backlog_memory.errors import UserError, explain
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.settings import Settings
+from backlog_memory.base import console
+from backlog_memory.base.errors import UserError, explain
+from backlog_memory.base.text import shorten
 from backlog_memory.gate.policy import Gate
-from backlog_memory.git import Change, require_repo
+from backlog_memory.git.repo import Change, require_repo
 from backlog_memory.memory import conflicts, layout
-from backlog_memory.project import Project
-from backlog_memory.settings import Settings
-from backlog_memory.text import shorten
 
 if TYPE_CHECKING:
     from backlog_memory.gate.sources import Hit, Scope

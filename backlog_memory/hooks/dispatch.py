@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from backlog_memory.errors import UsageError
-from backlog_memory.git import find_repo, require_repo
+from backlog_memory.base.errors import UsageError
+from backlog_memory.git.repo import find_repo, require_repo
 
 _GIT_HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
 

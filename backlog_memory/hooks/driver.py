@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from backlog_memory import console
+from backlog_memory.backlog.trees import check_size
+from backlog_memory.base import console
+from backlog_memory.base.text import BOM, decode, encode, newline_of
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.merge import belong_together, merge
-from backlog_memory.text import BOM, decode, encode, newline_of
-from backlog_memory.trees import check_size
 
 CONFLICT = 10  # not 1, which is also how Python dies; the configured command tells the two apart
 

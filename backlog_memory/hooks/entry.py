@@ -2,14 +2,14 @@
 
 import os
 
-from backlog_memory import console
-from backlog_memory.errors import UsageError
-from backlog_memory.files import write_atomic
-from backlog_memory.git import Change, Repo
+from backlog_memory.backlog.project import Project, all_projects
+from backlog_memory.base import console
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.files import write_atomic
+from backlog_memory.git.repo import Change, Repo
 from backlog_memory.hooks import registry, wiring
 from backlog_memory.hooks.checks import Checks, only_warning
 from backlog_memory.lifecycle import pending
-from backlog_memory.project import Project, all_projects
 
 _ANNOUNCEMENT = (
     "backlog-memory: wired its git hooks and merge driver into this clone.\n"

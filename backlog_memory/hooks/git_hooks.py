@@ -4,16 +4,17 @@ import os
 import sys
 from collections.abc import Collection
 
-from backlog_memory import console, usage
 from backlog_memory.agents.injector import keep_current
-from backlog_memory.files import write_atomic
-from backlog_memory.git import Change, Repo
+from backlog_memory.backlog import usage
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
+from backlog_memory.base.files import write_atomic
+from backlog_memory.base.text import counted
+from backlog_memory.git.repo import Change, Repo
 from backlog_memory.hooks import registry
 from backlog_memory.hooks.checks import Checks, only_warning, scope_for
 from backlog_memory.lifecycle import commit
 from backlog_memory.lifecycle.reconcile import Action
-from backlog_memory.project import Project
-from backlog_memory.text import counted
 
 _HANDS_OFF = ("rebase", "cherry-pick", "bisect")
 _OUTCOMES = {

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from backlog_memory.files import read_text
-from backlog_memory.git import Change, Repo
-from backlog_memory.project import Project, projects_at
+from backlog_memory.backlog.project import Project, projects_at
+from backlog_memory.base.files import read_text
+from backlog_memory.git.repo import Change, Repo
 
 PARTS = frozenset({"lifecycle", "scan", "stamp", "conflicts", "rules"})
 BACKLOGS, RUNNER = "backlogs", "runner"

@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.files import data_path, read_text
 from backlog_memory.edits import Edits, block_span
-from backlog_memory.errors import RefusedError
-from backlog_memory.files import data_path, read_text
-from backlog_memory.git import Repo
+from backlog_memory.git.repo import Repo
 
 HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
 OPENING, CLOSING = "# >>> backlog-memory", "# <<< backlog-memory"

@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 
-from backlog_memory import console, frontmatter
 from backlog_memory.agents import injector
 from backlog_memory.agents import setup as agents
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console, frontmatter
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.files import read_text
+from backlog_memory.base.text import newline_of, one_line, split_lines
 from backlog_memory.edits import Edits, portable_command, without_block
-from backlog_memory.errors import RefusedError
-from backlog_memory.files import read_text
-from backlog_memory.git import Repo, require_repo
+from backlog_memory.git.repo import Repo, require_repo
 from backlog_memory.hooks import registry, scripts, wiring
 from backlog_memory.hooks.scripts import CLOSING, OPENING
 from backlog_memory.memory import layout
-from backlog_memory.project import Project
-from backlog_memory.text import newline_of, one_line, split_lines
 
 _CALLBACK = portable_command('sync "$TASK_ID"')
 _CALLBACK_KEY = re.compile(r"\ufeff?(?:onStatusChange|on_status_change)\s*:")

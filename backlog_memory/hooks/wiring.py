@@ -7,14 +7,14 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.base.files import read_text
 from backlog_memory.edits import Edits, with_block, without_block
-from backlog_memory.files import read_text
-from backlog_memory.git import LAUNCHER, Repo
+from backlog_memory.git.repo import LAUNCHER, Repo
 from backlog_memory.hooks import scripts
 from backlog_memory.hooks.registry import BACKLOGS, RUNNER, registered
 from backlog_memory.hooks.scripts import CLOSING, EXECUTABLE, OPENING
-from backlog_memory.project import Project
-from backlog_memory.trees import IndexTree
 
 DRIVER = "merge.backlog-memory"
 # Any status but our two means that we are uninstalled or crashed, and git's own markers are the safe answer.

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from backlog_memory import clock, frontmatter
-from backlog_memory.errors import RefusedError
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.trees import Tree
+from backlog_memory.base import clock, frontmatter
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.text import one_line, readable, slug, split_lines
 from backlog_memory.memory import conflicts, header, layout
-from backlog_memory.project import Project
-from backlog_memory.text import one_line, readable, slug, split_lines
-from backlog_memory.trees import Tree
 
 KINDS = ("rule", "lesson", "pattern", "issue", "qa", "requirement", "decision", "fact")
 BUILDERS = ("ui", "api", "schema", "integration", "qa")

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from backlog_memory import clock, frontmatter
-from backlog_memory.errors import ExistsError, UsageError
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import clock, frontmatter
+from backlog_memory.base.errors import ExistsError, UsageError
+from backlog_memory.base.text import short_hash
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries
 from backlog_memory.memory.edit import check_entry_size
-from backlog_memory.project import Project
-from backlog_memory.text import short_hash
 
 
 def learn(project: Project, kind: str, title: str, text: str = "", settings: Sequence[str] = ()) -> str:

@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from backlog_memory import clock as times
-from backlog_memory.errors import RefusedError, UsageError
-from backlog_memory.files import locked
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import clock as times
+from backlog_memory.base.errors import RefusedError, UsageError
+from backlog_memory.base.files import locked
+from backlog_memory.base.text import byte_size, readable
 from backlog_memory.gate.policy import Gate, named_value
 from backlog_memory.knowledge.overlays import Batched, Private
 from backlog_memory.knowledge.tiers import (
@@ -22,8 +24,6 @@ from backlog_memory.knowledge.tiers import (
     Tier,
     WorkingTier,
 )
-from backlog_memory.project import Project
-from backlog_memory.text import byte_size, readable
 
 TIERS = ("session", "working", "knowledge")
 MODES = ("standard", "high-performance", "privacy", "learning")

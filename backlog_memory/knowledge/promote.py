@@ -2,15 +2,15 @@
 
 from functools import cached_property
 
-from backlog_memory import clock
-from backlog_memory.git import literal
-from backlog_memory.lazy import regex
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.trees import Tree
+from backlog_memory.base import clock
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import one_line, short_hash, shorten, slug
+from backlog_memory.git.repo import literal
 from backlog_memory.memory import header, layout
 from backlog_memory.memory.entries import Entry, entries_of
-from backlog_memory.project import Project
-from backlog_memory.tasks import Task
-from backlog_memory.text import one_line, short_hash, shorten, slug
-from backlog_memory.trees import Tree
 
 _KINDS = ("lesson", "pattern", "issue", "qa", "rule")
 _OPENING = regex(rf"(?is)(?:### )?(?:\*\*)?({'|'.join(_KINDS)})(?::\*\*|\*\*:|:)\s*(\S.*)")

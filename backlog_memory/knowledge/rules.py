@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from backlog_memory import console
-from backlog_memory.git import Repo, require_repo
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
+from backlog_memory.base.text import counted, encode, one_line
+from backlog_memory.git.repo import Repo, require_repo
 from backlog_memory.knowledge import entries
 from backlog_memory.knowledge.entries import Knowledge
-from backlog_memory.project import Project
-from backlog_memory.text import counted, encode, one_line
 
 _DIFF = ("-c", "core.quotePath=false", "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "-M")
 _LONGEST_LINE = 10_000  # a project's pattern may be slow on a minified file
@@ -57,7 +57,7 @@ def check(project: Project, revision_range: str | None = None, *, with_prose: bo
 def _comparisons(repo: Repo, revision_range: str | None) -> list[list[str]]:
     if revision_range is None:
         return [["--cached"], *(["--cached", parent] for parent in repo.parents_to_be()[1:])]
-    from backlog_memory.history import parse_range
+    from backlog_memory.git.history import parse_range
 
     start, end = parse_range(repo, revision_range)
     base = start and (repo.run("merge-base", start, end, check=False).strip() or start)

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple, Protocol
 
-from backlog_memory import clock
-from backlog_memory.errors import RefusedError, UserError
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import clock
+from backlog_memory.base.errors import RefusedError, UserError
+from backlog_memory.base.text import byte_size, short_hash, shorten
 from backlog_memory.knowledge import entries
-from backlog_memory.project import Project
-from backlog_memory.text import byte_size, short_hash, shorten
 
 SESSION_BYTES = 100 * 1024
 WORKING_BYTES = 10 * 1024 * 1024

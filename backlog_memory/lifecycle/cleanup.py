@@ -3,13 +3,13 @@
 import time
 from typing import Any
 
-from backlog_memory import clock
-from backlog_memory.errors import UsageError
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog
+from backlog_memory.base import clock
+from backlog_memory.base.errors import UsageError
 from backlog_memory.lifecycle import manual, recovery
 from backlog_memory.lifecycle.listing import Listed, listing
 from backlog_memory.memory import store
-from backlog_memory.project import Project
-from backlog_memory.tasks import Catalog
 
 
 def cleanup(

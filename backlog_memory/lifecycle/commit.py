@@ -6,17 +6,17 @@ blob along while unstaged edits stay unstaged.
 
 from collections.abc import Iterator
 
-from backlog_memory.git import Change, require_repo
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.backlog.workflow import CLOSED
+from backlog_memory.base.text import short_hash
+from backlog_memory.git.repo import Change, require_repo
 from backlog_memory.lifecycle import pending, stamps
 from backlog_memory.lifecycle.pending import Work
 from backlog_memory.lifecycle.reconcile import Action, Reconciler
 from backlog_memory.lifecycle.sync import create_missing
 from backlog_memory.memory import layout
-from backlog_memory.project import Project
-from backlog_memory.states import CLOSED
-from backlog_memory.tasks import Task
-from backlog_memory.text import short_hash
-from backlog_memory.trees import IndexTree
 
 
 class Carrier:

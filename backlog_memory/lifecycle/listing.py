@@ -3,13 +3,13 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from backlog_memory import clock
-from backlog_memory.errors import RefusedError
-from backlog_memory.git import literal
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import clock
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.git.repo import literal
 from backlog_memory.lifecycle import pending
 from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.layout import Place
-from backlog_memory.project import Project
 
 
 class Listed(NamedTuple):

@@ -1,12 +1,12 @@
 """Moves that a person asks for: parking a memory, and getting one back. Callers hold the project's lock."""
 
-from backlog_memory.errors import NotFoundError
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.workflow import CLOSED, State
+from backlog_memory.base.errors import NotFoundError
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import header, layout, store
 from backlog_memory.memory.layout import Place
-from backlog_memory.project import Project
-from backlog_memory.states import CLOSED, State
-from backlog_memory.tasks import Catalog, Task
 
 
 def state_of(project: Project, task: Task | None) -> State:

@@ -7,16 +7,17 @@ only repeats an earlier commit, which has the same author time and subject.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from backlog_memory import history, ids
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog, Task
 from backlog_memory.gate.policy import Gate
-from backlog_memory.git import literal
+from backlog_memory.git import history
+from backlog_memory.git.repo import literal
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import conflicts, edit, header, layout, templates, trash
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.heal import heal, identities, mixes_tasks
 from backlog_memory.memory.layout import Place
-from backlog_memory.project import Project
-from backlog_memory.tasks import Catalog, Task
 
 
 class Misfiled(NamedTuple):

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from backlog_memory import clock, ids
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.base import clock
+from backlog_memory.base.text import slug
 from backlog_memory.memory.header import Header
-from backlog_memory.tasks import Catalog, Task
-from backlog_memory.text import slug
 
 
 def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:

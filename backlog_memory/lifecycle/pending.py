@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from backlog_memory.files import read_text, write_atomic
-from backlog_memory.git import Change
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.files import read_text, write_atomic
+from backlog_memory.git.repo import Change
 from backlog_memory.memory import layout
-from backlog_memory.project import Project
 
 Name = Literal["pending", "attempt"]
 
@@ -38,7 +38,7 @@ class Work:
 
 def touched(project: Project, changes: Iterable[Change], *, own: bool) -> Work:
     """The tasks and memories that a diff points at. What happened to them is read from the files, not from here."""
-    from backlog_memory.tasks import is_task_path, parse_task
+    from backlog_memory.backlog.tasks import is_task_path, parse_task
 
     assert project.repo
     work = Work()

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.workflow import State, Workflow, normalise
 from backlog_memory.memory import layout
 from backlog_memory.memory.header import Header
 from backlog_memory.memory.layout import Place
-from backlog_memory.states import State, Workflow, normalise
-from backlog_memory.tasks import Catalog, Task
 
 
 class Memory(NamedTuple):

@@ -6,18 +6,19 @@ Each step leaves files that the next run recognises, so a run that was killed is
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from backlog_memory import clock, console, ids
-from backlog_memory.errors import RefusedError
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.trees import Tree
+from backlog_memory.backlog.workflow import CLOSED
+from backlog_memory.base import clock, console
+from backlog_memory.base.errors import RefusedError
 from backlog_memory.knowledge.promote import Promoter, may_teach
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.plan import Goal, Memory, Planner, is_parked
 from backlog_memory.memory import conflicts, header, layout, trash
 from backlog_memory.memory.heal import heal, mixes_tasks
 from backlog_memory.memory.layout import Place
-from backlog_memory.project import Project
-from backlog_memory.states import CLOSED
-from backlog_memory.tasks import Catalog, Task
-from backlog_memory.trees import Tree
 
 Supplier = Callable[[list[Task]], Iterable[tuple[Task, str]]]
 

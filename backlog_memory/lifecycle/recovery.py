@@ -3,18 +3,19 @@
 import time
 from functools import cache, cached_property
 
-from backlog_memory import clock, ids
-from backlog_memory.git import RAW_DIFF, literal, parse_changes
-from backlog_memory.history import PLAIN_LOG
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.base import clock
+from backlog_memory.base.text import one_line
+from backlog_memory.git.history import PLAIN_LOG
+from backlog_memory.git.repo import RAW_DIFF, literal, parse_changes
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import edit, header, journal, layout, trash
 from backlog_memory.memory.align import similarity
 from backlog_memory.memory.document import DATED
 from backlog_memory.memory.entries import Entry, entries_of, time_of
 from backlog_memory.memory.journal import Row
-from backlog_memory.project import Project
-from backlog_memory.tasks import Catalog, Task
-from backlog_memory.text import one_line
 
 _EDIT_LIKENESS = 0.8
 

@@ -6,14 +6,14 @@ Only memories that git could not pair up are looked at. Where it did, a missing 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from backlog_memory import ids
-from backlog_memory.files import read_text, write_atomic
-from backlog_memory.git import Repo, literal, require_repo
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.trees import IndexTree, Tree
+from backlog_memory.base.files import read_text, write_atomic
+from backlog_memory.git.repo import Repo, literal, require_repo
 from backlog_memory.memory import edit, header, layout, trash
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.merge import belong_together
-from backlog_memory.project import Project
-from backlog_memory.trees import IndexTree, Tree
 
 _INCOMING = {"merge": "MERGE_HEAD", "cherry-pick": "CHERRY_PICK_HEAD"}
 

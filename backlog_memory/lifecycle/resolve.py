@@ -3,8 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from backlog_memory import ids
-from backlog_memory.git import require_repo
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.git.repo import require_repo
 from backlog_memory.knowledge.promote import Promoter
 from backlog_memory.lifecycle import rescue
 from backlog_memory.lifecycle.ownership import owner_of
@@ -12,9 +15,6 @@ from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import conflicts, header, layout, trash
 from backlog_memory.memory.layout import Place
 from backlog_memory.memory.merge import belong_together, merge
-from backlog_memory.project import Project
-from backlog_memory.tasks import Task
-from backlog_memory.trees import IndexTree
 
 BASE, OURS, THEIRS = 1, 2, 3
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from backlog_memory import clock, ids
-from backlog_memory.git import RAW_DIFF, literal, parse_changes
-from backlog_memory.history import PLAIN_LOG
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.base import clock
+from backlog_memory.git.history import PLAIN_LOG
+from backlog_memory.git.repo import RAW_DIFF, literal, parse_changes
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import conflicts, header, layout, trash
-from backlog_memory.project import Project
-from backlog_memory.tasks import Catalog, Task
 
 _CLOCK_SLACK = 2 * clock.DAY
 

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from backlog_memory import console
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
-from backlog_memory.project import Project
 
 SUGGEST_ABOVE = 10_000
 

@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from backlog_memory import clock
-from backlog_memory.errors import RefusedError
-from backlog_memory.git import Change, require_repo
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.base import clock
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.git.repo import Change, require_repo
 from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.layout import Place
-from backlog_memory.project import Project
-from backlog_memory.trees import IndexTree
 
 
 def _edited(project: Project, changes: list[Change]) -> Iterator[tuple[Place, str, str]]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.lifecycle.reconcile import Action, Reconciler
-from backlog_memory.tasks import Task
 
 
 def bring_into_step(work: Reconciler, keys: Collection[str] | None) -> list[Action]:

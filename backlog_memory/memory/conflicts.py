@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from backlog_memory.lazy import regex
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import BOM, split_lines
 from backlog_memory.memory.document import fence_ends
-from backlog_memory.text import BOM, split_lines
 
 _MARKER = regex(r"(<{7,}|>{7,}|\|{7,})(?: (.*?))?\s*$|(={7,})\s*$")
 

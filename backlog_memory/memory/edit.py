@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from backlog_memory.errors import RefusedError, UsageError
+from backlog_memory.base.errors import RefusedError, UsageError
+from backlog_memory.base.text import BOM, byte_size, newline_of, one_line, readable, split_lines
 from backlog_memory.memory.document import BULLET, DATED, Block, Document, Section, parse
 from backlog_memory.memory.entries import REJECTED, SUCCESS
-from backlog_memory.text import BOM, byte_size, newline_of, one_line, readable, split_lines
 
 MAX_ENTRY_BYTES = 256 * 1024
 

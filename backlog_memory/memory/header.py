@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from backlog_memory import clock, ids
-from backlog_memory.lazy import regex
-from backlog_memory.text import BOM, newline_of, one_line, readable, split_lines
+from backlog_memory.backlog import ids
+from backlog_memory.base import clock
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import BOM, newline_of, one_line, readable, split_lines
 
 # Our bold lines, and the frontmatter keys that flowspec uses for the same things.
 CREATED = ("created",)

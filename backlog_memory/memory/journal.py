@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from backlog_memory.files import append_line, locked, read_text, write_atomic
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.files import append_line, locked, read_text, write_atomic
 from backlog_memory.memory.header import Header
-from backlog_memory.project import Project
 
 
 class Row(NamedTuple):

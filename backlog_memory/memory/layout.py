@@ -5,12 +5,12 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from backlog_memory import ids
-from backlog_memory.errors import NotFoundError
-from backlog_memory.lazy import regex
-from backlog_memory.project import Project
-from backlog_memory.text import short_hash
-from backlog_memory.trees import Tree
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.trees import Tree
+from backlog_memory.base.errors import NotFoundError
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import short_hash
 
 ACTIVE, ARCHIVE, KNOWLEDGE, TEMPLATES = "memory", "memory/archive", "memory/knowledge", "memory/templates"
 KNOWLEDGE_DEPTH = 5  # in slashes; a link could otherwise lead round in a circle

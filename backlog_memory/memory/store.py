@@ -1,13 +1,14 @@
 """Writing memory files in the work tree. Callers hold the project's lock."""
 
-from backlog_memory import clock, ids
-from backlog_memory.errors import NotFoundError, RefusedError
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.trees import check_size
+from backlog_memory.base import clock
+from backlog_memory.base.errors import NotFoundError, RefusedError
+from backlog_memory.base.text import byte_size
 from backlog_memory.memory import conflicts, edit, header, journal, layout, trash
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
-from backlog_memory.project import Project
-from backlog_memory.text import byte_size
-from backlog_memory.trees import check_size
 
 
 def refuse_if_conflicted(project: Project, path: str, text: str) -> None:

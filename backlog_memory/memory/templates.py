@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from backlog_memory import clock
-from backlog_memory.errors import NotFoundError
-from backlog_memory.files import data_path, list_folder, read_text
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.trees import WorkTree
+from backlog_memory.base import clock
+from backlog_memory.base.errors import NotFoundError
+from backlog_memory.base.files import data_path, list_folder, read_text
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import BOM, one_line, shorten
 from backlog_memory.gate.policy import Gate
-from backlog_memory.lazy import regex
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import Entry, entries_of
-from backlog_memory.project import Project
-from backlog_memory.tasks import Task
-from backlog_memory.text import BOM, one_line, shorten
-from backlog_memory.trees import WorkTree
 
 DESCRIPTION_CHARS = 600
 

@@ -4,9 +4,9 @@ import time
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from backlog_memory.files import list_folder, read_text, write_atomic
-from backlog_memory.project import Project
-from backlog_memory.text import encode, short_hash
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.files import list_folder, read_text, write_atomic
+from backlog_memory.base.text import encode, short_hash
 
 # Only a `removed` memory is ever brought back. The others are there for a person to look at.
 Reason = Literal["removed", "staged", "cleared", "replaced"]

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
-from backlog_memory import clock
-from backlog_memory.errors import UsageError
+from backlog_memory.base import clock
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.text import byte_size
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.recall.gather import GROUPS, Material, masked, statement
 from backlog_memory.recall.search import as_rows
-from backlog_memory.text import byte_size
 
 MAX_BYTES = 50_000
 

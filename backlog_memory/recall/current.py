@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from backlog_memory import ids
-from backlog_memory.errors import UsageError
-from backlog_memory.project import Project
-from backlog_memory.tasks import Catalog, Task
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.base.errors import UsageError
 
 if TYPE_CHECKING:
     from backlog_memory.recall.index import Database

@@ -3,12 +3,13 @@
 import re
 from typing import Any, NamedTuple
 
-from backlog_memory import clock, frontmatter, ids
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.tasks import Task, is_task_path, parse_task
+from backlog_memory.base import clock, frontmatter
+from backlog_memory.base.lazy import regex
 from backlog_memory.knowledge import entries as knowledge
-from backlog_memory.lazy import regex
 from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.tasks import Task, is_task_path, parse_task
 
 _CITATION = regex(r"`(?:\./)?([^`\s:#()]{1,240}(?: [^`\s:#()]{1,80}){0,3})(?:::?[\w.:-]+|#L?[\w-]+)?`")
 _TASK_SCAFFOLDING = regex(r"<!--[^>]{0,200}-->|^#{1,2} .*|^- \[[ xX]\] (?:#\d+ )?", re.MULTILINE)

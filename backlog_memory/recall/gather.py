@@ -5,8 +5,11 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from backlog_memory import clock, console, ids
-from backlog_memory.errors import NotFoundError, UsageError
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.base import clock, console
+from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge.entries import BUILDERS, Knowledge, complaint
 from backlog_memory.lifecycle.listing import Outlook
@@ -16,11 +19,9 @@ from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
 from backlog_memory.memory.templates import Boilerplate
-from backlog_memory.project import Project
 from backlog_memory.recall import current, index, related, stale
 from backlog_memory.recall.search import Hit
 from backlog_memory.recall.wording import words_of
-from backlog_memory.tasks import Catalog, Task
 
 ISSUE_DAYS = 30
 # In the order in which they are kept when space is short.

@@ -10,13 +10,14 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
-from backlog_memory import console, ids
-from backlog_memory.files import is_settled, locked
-from backlog_memory.lazy import regex
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import FOLDERS
+from backlog_memory.base import console
+from backlog_memory.base.files import is_settled, locked
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import encode, readable
 from backlog_memory.memory import layout
-from backlog_memory.project import Project
-from backlog_memory.tasks import FOLDERS
-from backlog_memory.text import encode, readable
 
 SCHEMA_VERSION = 1
 TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"

@@ -4,14 +4,15 @@ import math
 import sqlite3
 from collections.abc import Iterator
 
-from backlog_memory import clock, ids
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Task, parse_task
+from backlog_memory.backlog.workflow import CLOSED
+from backlog_memory.base import clock
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.project import Project
 from backlog_memory.recall import documents, index, wording
 from backlog_memory.recall.search import RANK, Hit, hit_for
-from backlog_memory.states import CLOSED
-from backlog_memory.tasks import Task, parse_task
 
 Scores = dict[str, float]  # by task key, from 0 to 1
 

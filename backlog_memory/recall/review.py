@@ -4,18 +4,18 @@ import json
 import re
 from typing import Any
 
-from backlog_memory import ids
-from backlog_memory.errors import UsageError
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.text import BOM, one_line, shorten
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries, rules
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.project import Project
 from backlog_memory.recall.briefing import inert
 from backlog_memory.recall.gather import Request, gather, masked, statement
-from backlog_memory.tasks import Catalog
-from backlog_memory.text import BOM, one_line, shorten
 
 _MOST_LISTED = 10
 _FAILED = "❌"

@@ -5,13 +5,13 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from backlog_memory.errors import UsageError
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.text import readable, shorten
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.memory import layout
-from backlog_memory.project import Project
 from backlog_memory.recall import index
-from backlog_memory.text import readable, shorten
 
 Scope = Literal["active", "archived", "all"]
 

@@ -3,15 +3,16 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from backlog_memory import clock, ids
-from backlog_memory.git import RAW_DIFF, Change, Repo, literal, parse_change
-from backlog_memory.history import PLAIN_LOG
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.base import clock
+from backlog_memory.git.history import PLAIN_LOG
+from backlog_memory.git.repo import RAW_DIFF, Change, Repo, literal, parse_change
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import Entry
 from backlog_memory.memory.layout import Place
-from backlog_memory.project import Project
 from backlog_memory.recall.documents import citations
-from backlog_memory.tasks import Task
 
 _MOST_ENTRIES = 300
 _MOST_PATHS = 300

@@ -4,9 +4,10 @@ import os
 import sqlite3
 from pathlib import Path
 
-from backlog_memory import history, ids
-from backlog_memory.errors import UsageError
-from backlog_memory.project import Project
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.errors import UsageError
+from backlog_memory.git import history
 from backlog_memory.recall import index
 from backlog_memory.recall.search import Hit, hit_for, quote
 

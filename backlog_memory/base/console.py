@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from backlog_memory.git import LAUNCHER, find_repo
-from backlog_memory.text import printable
+from backlog_memory.base.text import printable
+from backlog_memory.git.repo import LAUNCHER, find_repo
 
 PROGRAM = "backlog-memory"
 _WORTH_A_BAR = 200

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from backlog_memory.errors import UserError
-from backlog_memory.files import append_line, locked, read_text, write_atomic
-from backlog_memory.project import Project
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.errors import UserError
+from backlog_memory.base.files import append_line, locked, read_text, write_atomic
 
 READ_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.5, 1.0, float("inf"))
 _COMPACT_ABOVE_BYTES = 256 * 1024

@@ -8,10 +8,10 @@ import stat
 from pathlib import Path
 from typing import Protocol
 
-from backlog_memory.errors import RefusedError
-from backlog_memory.files import list_folder, read_bytes, write_atomic
-from backlog_memory.git import Repo, literal
-from backlog_memory.text import decode, encode
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.files import list_folder, read_bytes, write_atomic
+from backlog_memory.base.text import decode, encode
+from backlog_memory.git.repo import Repo, literal
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 

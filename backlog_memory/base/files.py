@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from backlog_memory.errors import RefusedError
-from backlog_memory.text import decode
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.text import decode
 
 LOCK_PATIENCE_SECONDS = 120
 _SETTLED_NS = 2_000_000_000  # the coarsest time stamps in use, on FAT
@@ -20,7 +20,7 @@ _listings: dict[Path, tuple[tuple[int, int], list[str]]] = {}
 
 def data_path(*parts: str) -> Path:
     """A wheel carries `hooks/` and `templates/` under `_data/`; a checkout has them at its root."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     return (package / "_data" if (package / "_data").is_dir() else package.parent).joinpath(*parts)
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from backlog_memory.lazy import regex
+from backlog_memory.base.lazy import regex
 
 DAY = 86_400
 

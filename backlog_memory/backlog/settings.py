@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from backlog_memory import frontmatter
-from backlog_memory.errors import UserError
-from backlog_memory.lazy import regex
-from backlog_memory.text import BOM
+from backlog_memory.base import frontmatter
+from backlog_memory.base.errors import UserError
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import BOM
 
 STATUS_GROUPS = ("waiting", "started", "finished", "retired")
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from backlog_memory.lazy import regex
-from backlog_memory.text import BOM, readable
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import BOM, readable
 
 Fields = dict[str, "str | list[str]"]
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from backlog_memory.errors import GitError, UsageError
-from backlog_memory.git import RAW_DIFF, Change, Repo, literal, parse_change
-from backlog_memory.text import one_line, readable
+from backlog_memory.base.errors import GitError, UsageError
+from backlog_memory.base.text import one_line, readable
+from backlog_memory.git.repo import RAW_DIFF, Change, Repo, literal, parse_change
 
 # Settings of the user's that would change the output that is parsed here.
 PLAIN_LOG = ("--no-show-signature", "--no-color", "--no-relative", "--no-ext-diff", "--no-textconv")

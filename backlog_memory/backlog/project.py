@@ -6,14 +6,14 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
-from backlog_memory import frontmatter
-from backlog_memory.errors import NotFoundError
-from backlog_memory.files import locked, read_text
-from backlog_memory.git import Repo, find_repo
-from backlog_memory.settings import Settings, parse_settings
-from backlog_memory.states import Workflow
-from backlog_memory.text import short_hash
-from backlog_memory.trees import WorkTree
+from backlog_memory.backlog.settings import Settings, parse_settings
+from backlog_memory.backlog.trees import WorkTree
+from backlog_memory.backlog.workflow import Workflow
+from backlog_memory.base import frontmatter
+from backlog_memory.base.errors import NotFoundError
+from backlog_memory.base.files import locked, read_text
+from backlog_memory.base.text import short_hash
+from backlog_memory.git.repo import Repo, find_repo
 
 ROOT_CONFIG = "backlog.config.yml"
 SETTINGS_FILE = "memory/config.yml"

@@ -2,7 +2,7 @@
 
 from binascii import crc32
 
-from backlog_memory.lazy import regex
+from backlog_memory.base.lazy import regex
 
 BOM = "\ufeff"
 

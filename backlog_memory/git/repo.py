@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from backlog_memory.errors import GitError
-from backlog_memory.files import read_text
-from backlog_memory.text import decode, one_line
+from backlog_memory.base.errors import GitError
+from backlog_memory.base.files import read_text
+from backlog_memory.base.text import decode, one_line
 
 if TYPE_CHECKING:
     from subprocess import Popen

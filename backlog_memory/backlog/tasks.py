@@ -5,11 +5,12 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
-from backlog_memory import frontmatter, ids
-from backlog_memory.errors import RefusedError
-from backlog_memory.lazy import regex
-from backlog_memory.text import one_line, readable
-from backlog_memory.trees import Tree
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.trees import Tree
+from backlog_memory.base import frontmatter
+from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import one_line, readable
 
 FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 

@@ -1,0 +1,1 @@
+"""A Backlog.md project: its folders, settings, tasks and their states."""

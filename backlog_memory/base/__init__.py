@@ -1,0 +1,1 @@
+"""Text, files, times and errors: what every other room stands on."""

@@ -1,0 +1,1 @@
+"""The one way into git: running it, reading objects, and parsing its logs and diffs."""
