@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 
     from backlog_memory.agents.injector import ContextInjector
     from backlog_memory.api.classes import CleanupManager, LifecycleManager, TaskMemoryStore
+    from backlog_memory.facts.manager import MemoryManager
     from backlog_memory.gate.scanner import scan_for_pii, scan_text
     from backlog_memory.health.doctor import health_check
-    from backlog_memory.knowledge.manager import MemoryManager
     from backlog_memory.memory.summary import parse_memory_markdown
 
 __all__ = [
@@ -31,7 +31,7 @@ _HOMES = {
     "CleanupManager": "api.classes",
     "ContextInjector": "agents.injector",
     "LifecycleManager": "api.classes",
-    "MemoryManager": "knowledge.manager",
+    "MemoryManager": "facts.manager",
     "TaskMemoryStore": "api.classes",
     "health_check": "health.doctor",
     "parse_memory_markdown": "memory.summary",

@@ -8,10 +8,10 @@ from backlog_memory import parse_memory_markdown
 from backlog_memory.backlog.tasks import parse_task
 from backlog_memory.base.text import decode, encode
 from backlog_memory.knowledge import entries as knowledge
-from backlog_memory.memory import conflicts, edit, header
+from backlog_memory.memory import blocks, conflicts, header
 from backlog_memory.memory.document import parse
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.memory.heal import heal
+from backlog_memory.memory.union import heal
 from tests.scratch import memory_text
 
 PIECES = [
@@ -107,7 +107,7 @@ def test_any_bytes_survive_decoding():
 
 def test_appending_to_any_text_adds_the_entry_and_removes_nothing():
     for text in random_texts(700):
-        after = edit.add_blocks(text, [("Notes", edit.note_block("Fresh.", "2025-02-02 10:00"))])
+        after = blocks.add_blocks(text, [("Notes", blocks.note_block("Fresh.", "2025-02-02 10:00"))])
         remaining = iter(after)
         assert all(char in remaining for char in text), (text, after)
         assert any("Fresh." in entry.text for entry in entries_of(after)), (text, after)
@@ -116,9 +116,11 @@ def test_appending_to_any_text_adds_the_entry_and_removes_nothing():
 @pytest.mark.parametrize("note", HOSTILE)
 @pytest.mark.parametrize("as_approach", [False, True])
 def test_appended_text_stays_one_entry(note, as_approach):
-    block = edit.approach_block(note, "rejected", note) if as_approach else edit.note_block(note, "2025-01-01 10:00")
-    text = edit.add_blocks(memory_text(body="## Notes\n\n## Last\n"), [("Notes", block)])
-    text = edit.add_blocks(text, [("Notes", edit.note_block("After. ```", "2025-01-01 10:01"))])
+    block = (
+        blocks.approach_block(note, "rejected", note) if as_approach else blocks.note_block(note, "2025-01-01 10:00")
+    )
+    text = blocks.add_blocks(memory_text(body="## Notes\n\n## Last\n"), [("Notes", block)])
+    text = blocks.add_blocks(text, [("Notes", blocks.note_block("After. ```", "2025-01-01 10:01"))])
     assert [(section["name"], len(section["entries"])) for section in parse_memory_markdown(text)["sections"]] == [
         ("Notes", 2),
         ("Last", 0),
@@ -129,7 +131,7 @@ def test_appended_text_stays_one_entry(note, as_approach):
 
 def test_crlf_bom_and_unknown_sections_survive():
     before = "\ufeff" + memory_text(body="## notes\n\n*  odd bullet  \n\n\n## Mine\n\nKeep.\n").replace("\n", "\r\n")
-    after = edit.add_blocks(before, [("Notes", "- 2025-01-01 10:00 - a\n  b\n")])
+    after = blocks.add_blocks(before, [("Notes", "- 2025-01-01 10:00 - a\n  b\n")])
     assert after == before.replace("bullet  \r\n", "bullet  \r\n- 2025-01-01 10:00 - a\r\n  b\r\n")
 
 
@@ -147,7 +149,7 @@ def test_flowspec_forms_are_read_and_appended_to_in_place(form):
     assert entries_of(text) == []
     assert (header.read(text).task_id, header.read(text).title) == ("task-1", "Job")
     after = header.stamped(
-        edit.add_blocks(text, [("Open Questions", "- 2026-01-01 10:00 - Why?\n")]), "2026-01-01T10:00:00Z"
+        blocks.add_blocks(text, [("Open Questions", "- 2026-01-01 10:00 - Why?\n")]), "2026-01-01T10:00:00Z"
     )
     assert [entry.note for entry in entries_of(after)] == ["Why?"]
     assert after.count("\n## ") == text.count("\n## ")

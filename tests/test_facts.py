@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from backlog_memory import MemoryManager
-from backlog_memory.knowledge import tiers
+from backlog_memory.facts import tiers
 
 HOUR = 3600
 

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from backlog_memory.memory import conflicts, edit, header
+from backlog_memory.memory import blocks, conflicts, header
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.memory.heal import heal
 from backlog_memory.memory.merge import belong_together, merge
+from backlog_memory.memory.union import heal
 from tests.scratch import memory_text
 from tests.test_document import FLOWSPEC, random_texts
 
@@ -44,9 +44,9 @@ def at(minute, text):
         ),
         (
             [at(1, "old")],
-            [edit.struck(at(1, "old")), at(3, "new")],
+            [blocks.struck(at(1, "old")), at(3, "new")],
             [at(1, "old"), at(2, "b")],
-            [edit.struck(at(1, "old")), at(2, "b"), at(3, "new")],
+            [blocks.struck(at(1, "old")), at(2, "b"), at(3, "new")],
         ),
     ],
 )
@@ -92,11 +92,11 @@ def test_line_endings_follow_our_side():
 def test_flowspec_forms_merge(form):
     base = FLOWSPEC[form]
     ours, theirs = (
-        header.stamped(edit.add_blocks(base, [("Open Questions", at(n, f"q{n}"))]), f"2026-01-0{n}T00:00:00Z")
+        header.stamped(blocks.add_blocks(base, [("Open Questions", at(n, f"q{n}"))]), f"2026-01-0{n}T00:00:00Z")
         for n in (1, 2)
     )
     assert merge(base, ours, theirs) == (
-        header.stamped(edit.add_blocks(ours, [("Open Questions", at(2, "q2"))]), "2026-01-02T00:00:00Z"),
+        header.stamped(blocks.add_blocks(ours, [("Open Questions", at(2, "q2"))]), "2026-01-02T00:00:00Z"),
         0,
     )
 
@@ -135,11 +135,11 @@ def _grow(rng, text, side):
         note = f"{side} note {number}" + rng.choice(["", "\n## more\n\ntext"])
         block = rng.choice(
             [
-                edit.note_block(note, f"2025-02-{len(side):02} 10:{rng.randrange(60):02}"),
-                edit.approach_block(note, "rejected", note),
+                blocks.note_block(note, f"2025-02-{len(side):02} 10:{rng.randrange(60):02}"),
+                blocks.approach_block(note, "rejected", note),
             ]
         )
-        text = edit.add_blocks(text, [(rng.choice(["Notes", "Key Decisions", "Own", side]), block)])
+        text = blocks.add_blocks(text, [(rng.choice(["Notes", "Key Decisions", "Own", side]), block)])
         added.append(block)
     return text, added
 
@@ -153,9 +153,9 @@ def test_no_entry_is_lost_doubled_or_brought_back(seed):
         deleted = rng.sample(old, rng.randint(0, len(old)))
         for block in deleted:
             ours, theirs = (
-                (edit.replace_block(ours, block, None), theirs)
+                (blocks.replace_block(ours, block, None), theirs)
                 if rng.random() < 0.5
-                else (ours, edit.replace_block(theirs, block, None))
+                else (ours, blocks.replace_block(theirs, block, None))
             )
         expected = Counter(old + our_new + their_new) - Counter(deleted)
         sections = {entry.raw: entry.section for text in (ours, theirs) for entry in entries_of(text)}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from backlog_memory.memory import edit
+from backlog_memory.memory.blocks import add_blocks, note_block
 from tests.scratch import ACTIVE, memory_text
 
 
@@ -13,11 +13,11 @@ def found(repo, *command):
 def fill_memory(repo, number, **sections):
     repo.task(number, "In Progress")
     blocks = [
-        (name.replace("_", " "), edit.note_block(note, "2025-01-03 10:00"))
+        (name.replace("_", " "), note_block(note, "2025-01-03 10:00"))
         for name, notes in sections.items()
         for note in notes
     ]
-    repo.write(f"backlog/memory/task-{number}.md", edit.add_blocks(memory_text(number), blocks))
+    repo.write(f"backlog/memory/task-{number}.md", add_blocks(memory_text(number), blocks))
 
 
 @pytest.mark.parametrize(

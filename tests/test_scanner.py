@@ -7,7 +7,8 @@ import pytest
 from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
 from backlog_memory import scan_for_pii, scan_text
-from backlog_memory.gate import detectors, fragments, personal, scanner, tokens
+from backlog_memory.gate import scanner
+from backlog_memory.gate.finders import detectors, fragments, personal, tokens
 from tests import fakes, notes_corpus
 from tests.fakes import fill
 

@@ -16,8 +16,8 @@ from backlog_memory.api import facts, reading, writing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError, UserError, explain
+from backlog_memory.facts.manager import MemoryManager
 from backlog_memory.gate.policy import Gate
-from backlog_memory.knowledge.manager import MemoryManager
 from backlog_memory.lifecycle.listing import listing
 from backlog_memory.recall import compiled, search
 from backlog_memory.recall.gather import Request

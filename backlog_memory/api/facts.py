@@ -4,8 +4,8 @@ from typing import Any
 
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
+from backlog_memory.facts.manager import MemoryManager, inventory, lookup
 from backlog_memory.gate.policy import Gate
-from backlog_memory.knowledge.manager import MemoryManager, inventory, lookup
 
 
 def perform(project: Project, manager: MemoryManager, operation: str, key: str, **options: Any) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.base.files import write_atomic
 from backlog_memory.base.text import decode, encode
-from backlog_memory.gate import scanner, sources
+from backlog_memory.facts.tiers import WorkingTier
+from backlog_memory.gate import scanner
 from backlog_memory.gate.policy import Gate
-from backlog_memory.knowledge.tiers import WorkingTier
+from backlog_memory.gate.scope import Scope, display, expand
 from backlog_memory.memory import journal, trash
 from backlog_memory.recall import index
 
@@ -49,16 +50,16 @@ class _Redactor:
 
 def redact(project: Project, paths: list[str]) -> list[Redacted]:
     redactor = _Redactor(Gate(project))
-    scope = sources.Scope(project, redactor.gate)
-    files = [file.resolve() for file in sources.expand(paths)] if paths else scope.files()
+    scope = Scope(project, redactor.gate)
+    files = [file.resolve() for file in expand(paths)] if paths else scope.files()
     with changing(project, "redact"):
-        done = [Redacted(sources.display(file, project.top), redactor.file(file), staged=False) for file in files]
+        done = [Redacted(display(file, project.top), redactor.file(file), staged=False) for file in files]
         done += _redact_staged(scope, redactor, {item.path for item in done}, whole_scope=not paths)
         _redact_local_stores(project, redactor)
     return [item for item in done if item.values]
 
 
-def _redact_staged(scope: sources.Scope, redactor: _Redactor, names: set[str], *, whole_scope: bool) -> list[Redacted]:
+def _redact_staged(scope: Scope, redactor: _Redactor, names: set[str], *, whole_scope: bool) -> list[Redacted]:
     repo = scope.project.repo
     if not repo:
         return []

@@ -20,7 +20,8 @@ from backlog_memory.base.files import read_bytes, read_text
 from backlog_memory.base.text import BOM, decode, encode, readable
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.listing import Outlook
-from backlog_memory.memory import conflicts, edit, header, layout, store
+from backlog_memory.memory import conflicts, header, layout, store
+from backlog_memory.memory.blocks import check_entry_size, note_block
 from backlog_memory.memory.entries import entries_of
 
 
@@ -47,9 +48,9 @@ def import_file(project: Project, typed: str, path: Path) -> list[str]:
     if conflicts.find(text):
         raise RefusedError(f"Nothing was written: {path} holds conflict markers. Settle them first.")
     if header.read(text).task_id:
-        blocks = [(entry.section or "Notes", edit.check_entry_size(entry.raw)) for entry in entries_of(text)]
+        blocks = [(entry.section or "Notes", check_entry_size(entry.raw)) for entry in entries_of(text)]
     else:
-        blocks = [("Notes", edit.note_block(text, clock.minute()))]
+        blocks = [("Notes", note_block(text, clock.minute()))]
     Gate(project).check(text)
     return writing.add_blocks(project, typed, blocks, only_new=True)
 

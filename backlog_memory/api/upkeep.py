@@ -36,7 +36,7 @@ def sync(project: Project, typed: Sequence[str] = (), *, dry_run: bool = False) 
                 require_task(project, work.catalog, key)
         actions = bring_into_step(work, keys)
         if keys is None and not dry_run:
-            from backlog_memory.lifecycle.recovery import prune
+            from backlog_memory.lifecycle.wiped_notes import prune
 
             prune(project)
     for task in work.catalog.loaded():

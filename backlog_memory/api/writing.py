@@ -13,10 +13,11 @@ from backlog_memory.base import clock
 from backlog_memory.base.errors import ExistsError, NotFoundError, UsageError
 from backlog_memory.base.text import one_line
 from backlog_memory.gate.policy import Gate
-from backlog_memory.lifecycle import manual
+from backlog_memory.lifecycle import parking
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.lifecycle.ownership import owner_of
-from backlog_memory.memory import edit, header, journal, layout, store
+from backlog_memory.memory import header, journal, layout, store
+from backlog_memory.memory.blocks import approach_block, note_block, section_name
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.layout import Place
 
@@ -51,10 +52,10 @@ def _fresh(project: Project, catalog: Catalog, typed: str, template: str | None 
     from backlog_memory.memory import templates
 
     task = require_task(project, catalog, key := key_for(project, typed))
-    task_id, state = task.id if task else ids.qualify(typed, project.prefix), manual.state_of(project, task)
+    task_id, state = task.id if task else ids.qualify(typed, project.prefix), parking.state_of(project, task)
     text = templates.render(project, task_id, task, template)
     if task and state == "retired":
-        from backlog_memory.lifecycle.revive import Revival
+        from backlog_memory.lifecycle.earlier_copies import Revival
 
         text = header.parked((not template and Revival(project, catalog).earlier(key, task)) or text, task.status)
     path = layout.new_path(project.tree, task_id, archived=state in CLOSED)
@@ -89,11 +90,11 @@ def add_blocks(
         if only_new:
             present = {one_line(entry.raw) for entry in entries_of(text)}
             blocks = [(section, block) for section, block in blocks if one_line(block) not in present]
-        state = manual.state_of(project, catalog.find(key)) if header.read(text).parked is not None else None
+        state = parking.state_of(project, catalog.find(key)) if header.read(text).parked is not None else None
         wakes = state not in (None, "retired")
         refs = store.append(project, place, header.unparked(text) if wakes else text, blocks, supersedes)
         if wakes:
-            manual.relocate(project, place, layout.read(project, place), archived=state in CLOSED)
+            parking.relocate(project, place, layout.read(project, place), archived=state in CLOSED)
     return refs
 
 
@@ -109,8 +110,8 @@ def append(
 ) -> str:
     if reason and not result:
         raise UsageError("A reason goes with a result. Add `--result success` or `--result rejected`.")
-    block = edit.approach_block(text, result, reason) if result else edit.note_block(text, clock.minute())
-    name = edit.section_name(section) if section is not None else "Approaches Tried" if result else "Notes"
+    block = approach_block(text, result, reason) if result else note_block(text, clock.minute())
+    name = section_name(section) if section is not None else "Approaches Tried" if result else "Notes"
     Gate(project).check(f"{block}\n## {name}")
     return add_blocks(project, typed, [(name, block)], supersedes)[0]
 
@@ -118,19 +119,19 @@ def append(
 def archive(project: Project, typed: str) -> Place:
     key = key_for(project, typed)
     with changing(project, "archive"):
-        return manual.archive(project, Catalog(project.tree), existing(project, key))
+        return parking.archive(project, Catalog(project.tree), existing(project, key))
 
 
 def restore(project: Project, typed: str) -> tuple[Place, int]:
     key, catalog = key_for(project, typed), Catalog(project.tree)
     with changing(project, "restore"):
         _own_file(project, catalog, key)
-        return manual.restore(project, catalog, key)
+        return parking.restore(project, catalog, key)
 
 
 def forget_wiped(project: Project, typed: str) -> int:
     """For entries that someone deleted on purpose before any commit, which look just like wiped ones."""
-    from backlog_memory.lifecycle.recovery import lost_entries
+    from backlog_memory.lifecycle.wiped_notes import lost_entries
 
     key = key_for(project, typed)
     with changing(project, "forget"):

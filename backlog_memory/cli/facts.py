@@ -11,8 +11,8 @@ from backlog_memory.base.text import counted
 from backlog_memory.cli.notes import text_or_stdin
 from backlog_memory.cli.output import emit, emit_table, print_json
 from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, project_of
+from backlog_memory.facts.manager import MODES, TIERS, MemoryManager, inventory
 from backlog_memory.gate.policy import Gate
-from backlog_memory.knowledge.manager import MODES, TIERS, MemoryManager, inventory
 
 MODE = arg("--mode", "standard by default", choices=MODES, default="standard")
 _KEY = arg("key", "any text", metavar="KEY")

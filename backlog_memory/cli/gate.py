@@ -7,8 +7,9 @@ from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.base.text import counted, printable
 from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats, project_of
-from backlog_memory.gate import policy, reports, sources
+from backlog_memory.gate import policy, reports
 from backlog_memory.gate.policy import Gate
+from backlog_memory.gate.scope import Hit, Scope, expand, in_commits, in_files, in_index, in_range
 from backlog_memory.git.repo import require_repo
 
 _PATHS = arg("paths", "files or folders; the memory folder by default", metavar="PATH", nargs="*")
@@ -34,28 +35,28 @@ def scan(args: Args) -> int:
     return int(any(hit.blocks for hit in hits))
 
 
-def _scan_paths(args: Args) -> list[sources.Hit]:
+def _scan_paths(args: Args) -> list[Hit]:
     """This works outside a backlog too, with the default settings."""
     try:
         project = project_of(args)
     except NotFoundError:
         project = None
-    files = [file.absolute() for file in sources.expand(args.paths)]
-    return sources.in_files(Gate(project), files, project.top if project else Path.cwd())
+    files = [file.absolute() for file in expand(args.paths)]
+    return in_files(Gate(project), files, project.top if project else Path.cwd())
 
 
-def _scan_project(args: Args) -> list[sources.Hit]:
+def _scan_project(args: Args) -> list[Hit]:
     project = project_of(args)
-    scope = sources.Scope(project, Gate(project))
+    scope = Scope(project, Gate(project))
     if args.staged:
-        return sources.in_index(scope)
+        return in_index(scope)
     if not (args.range or args.history):
-        return sources.in_files(scope.gate, scope.files(), project.top)
+        return in_files(scope.gate, scope.files(), project.top)
     if (require_repo(project.repo).common_dir / "shallow").exists():
         console.remark(
             "warning: this clone is shallow, so its older commits are not scanned. Run `git fetch --unshallow`."
         )
-    return sources.in_range(scope, args.range) if args.range else sources.in_commits(scope, ["--all"])
+    return in_range(scope, args.range) if args.range else in_commits(scope, ["--all"])
 
 
 @command("redact", _PATHS, FORMAT)

@@ -79,7 +79,7 @@ def cleanup(args: Args) -> None:
 @command("resolve", FORMAT)
 def resolve(args: Args) -> int:
     """Settle the memories that a merge, rebase or cherry-pick stopped at."""
-    from backlog_memory.lifecycle import resolve as work
+    from backlog_memory.merging import unmerged as work
 
     project = project_of(args)
     with writing.changing(project, "resolve"):

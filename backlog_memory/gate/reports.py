@@ -4,7 +4,7 @@ from typing import Any
 
 from backlog_memory import __version__
 from backlog_memory.base.console import runnable
-from backlog_memory.gate.sources import Hit
+from backlog_memory.gate.scope import Hit
 
 
 def subject(hit: Hit) -> str:

@@ -6,17 +6,18 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import counted, decode
-from backlog_memory.gate import reports, scanner, sources
+from backlog_memory.gate import reports, scanner, scope
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.repo import literal
 from backlog_memory.health.problem import FIX, Problem
 from backlog_memory.knowledge import entries as knowledge
-from backlog_memory.lifecycle import misfiled, pending, recovery
+from backlog_memory.lifecycle import pending, wiped_notes
 from backlog_memory.lifecycle.plan import Memory
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.memory.heal import mixes_tasks
+from backlog_memory.memory.union import mixes_tasks
+from backlog_memory.merging import misfiled
 from backlog_memory.recall import stale
 
 _RESOLVE = "Run `backlog-memory resolve`, or edit the file."
@@ -124,22 +125,22 @@ class Examination:
 
     def _findings(self) -> Iterator[Problem]:
         gate = Gate(self.project)
-        for file in sources.Scope(self.project, gate).files():
-            path = sources.display(file, self.project.top)
+        for file in scope.Scope(self.project, gate).files():
+            path = scope.display(file, self.project.top)
             try:
                 text = decode(file.read_bytes())
             except OSError as error:
                 yield Problem("unreadable", path, "It cannot be scanned.", explain(error))
                 continue
             self.pragmas += len(scanner.PRAGMA.findall(text))
-            for hit in (sources.Hit(path, finding, gate.blocks(finding)) for finding in gate.findings(text)):
+            for hit in (scope.Hit(path, finding, gate.blocks(finding)) for finding in gate.findings(text)):
                 if hit.blocks:
                     yield Problem(
                         "finding", path, f"Line {hit.finding.line} holds {reports.subject(hit)}.", reports.advice(hit)
                     )
 
     def _history(self) -> Iterator[Problem]:
-        lost = recovery.all_lost(self.project, self.work.catalog)
+        lost = wiped_notes.all_lost(self.project, self.work.catalog)
         for key in sorted(lost, key=ids.order):
             message = f"The journal holds {counted(lost[key], 'entry', 'entries')} of {key} that no file or commit has."
             yield Problem("lost", "", message, f"Run `backlog-memory restore {key}`, with --forget if that was meant.")

@@ -13,10 +13,11 @@ from backlog_memory.base.text import counted
 from backlog_memory.health import installation
 from backlog_memory.health.contents import Examination
 from backlog_memory.health.problem import Problem
-from backlog_memory.lifecycle import misfiled, recovery, shard
+from backlog_memory.lifecycle import shard, wiped_notes
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
+from backlog_memory.merging import misfiled
 
 
 def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
@@ -78,7 +79,7 @@ def repair(project: Project) -> None:
         project.tree.locate(layout.ARCHIVE).mkdir(parents=True, exist_ok=True)
         misfiled.move_back(project, Catalog(project.tree))
         Reconciler(project, project.tree).settle(None)
-        recovery.prune(project)
+        wiped_notes.prune(project)
         for folder in (*layout.folders(project.tree, layout.ACTIVE), *layout.folders(project.tree, layout.ARCHIVE)):
             for name in project.tree.names(folder):
                 if name.startswith(".") and name.endswith(".tmp"):  # left by a killed writer

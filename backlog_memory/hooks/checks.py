@@ -16,7 +16,7 @@ from backlog_memory.git.repo import Change, require_repo
 from backlog_memory.memory import conflicts, layout
 
 if TYPE_CHECKING:
-    from backlog_memory.gate.sources import Hit, Scope
+    from backlog_memory.gate.scope import Hit, Scope
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def gate_for(project: Project) -> Gate:
 
 
 def scope_for(project: Project) -> Scope:
-    from backlog_memory.gate.sources import Scope
+    from backlog_memory.gate.scope import Scope
 
     return Scope(project, gate_for(project))
 
@@ -62,7 +62,7 @@ class Checks:
 
     def staged(self, project: Project, changes: list[Change], parts: Collection[str]) -> None:
         if "scan" in parts:
-            from backlog_memory.gate.sources import in_changes
+            from backlog_memory.gate.scope import in_changes
 
             self.add_hits(in_changes(scope_for(project), changes, require_repo(project.repo).parents_to_be()))
         if "conflicts" in parts:
@@ -73,14 +73,14 @@ class Checks:
 
     def everything(self, project: Project, parts: Collection[str], revision_range: str | None) -> None:
         """Outside a commit, as in CI: every tracked file counts, whoever brought it."""
-        from backlog_memory.gate import sources
+        from backlog_memory.gate.scope import display, in_files, in_range
 
         scope = scope_for(project)
         files = scope.tracked_files()
         if "scan" in parts:
-            self.add_hits(sources.in_files(scope.gate, files, project.top))
-            self.add_hits(sources.in_range(scope, revision_range) if revision_range else [])
-        for name in (sources.display(file, project.top) for file in files if "conflicts" in parts):
+            self.add_hits(in_files(scope.gate, files, project.top))
+            self.add_hits(in_range(scope, revision_range) if revision_range else [])
+        for name in (display(file, project.top) for file in files if "conflicts" in parts):
             if _is_note(path := project.inside(name) or ""):
                 self.refusals += (
                     describe_conflict(project, path, found)

@@ -69,7 +69,7 @@ def _carry_all(repo: Repo, projects: list[Project], changes: list[Change], parts
 
 def _carry(repo: Repo, project: Project, changes: list[Change], parts: Collection[str]) -> bool:
     if "lifecycle" in parts and repo.operation() in ("merge", "cherry-pick"):
-        from backlog_memory.lifecycle.rescue import rescue
+        from backlog_memory.merging.deleted_copy import rescue
 
         for path, count in rescue(project):
             console.remark(
@@ -144,7 +144,7 @@ def pre_push(repo: Repo, remote: str = "", _url: str = "") -> int:
     for location in {*registry.registered(repo), *(project.location for project in registry.projects_for(repo))}:
         scope = scope_for(Project(repo.root / location, repo))
         if outgoing and repo.run("rev-list", "-1", "--full-history", *revisions, "--", *scope.pathspecs):
-            from backlog_memory.gate.sources import in_commits
+            from backlog_memory.gate.scope import in_commits
 
             checks.add_hits(in_commits(scope, revisions, sorted({*replaced, *tracked})))
     return checks.report()

@@ -1,1 +1,1 @@
-"""What outlives a task: knowledge files, the three tiers of facts, and rules."""
+"""What outlives a task: knowledge files, and the rules among them."""

@@ -9,7 +9,7 @@ from backlog_memory.base.errors import ExistsError, UsageError
 from backlog_memory.base.text import short_hash
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries
-from backlog_memory.memory.edit import check_entry_size
+from backlog_memory.memory.blocks import check_entry_size
 
 
 def learn(project: Project, kind: str, title: str, text: str = "", settings: Sequence[str] = ()) -> str:

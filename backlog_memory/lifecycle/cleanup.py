@@ -7,7 +7,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.base import clock
 from backlog_memory.base.errors import UsageError
-from backlog_memory.lifecycle import manual, recovery
+from backlog_memory.lifecycle import parking, wiped_notes
 from backlog_memory.lifecycle.listing import Listed, listing
 from backlog_memory.memory import store
 
@@ -21,12 +21,12 @@ def cleanup(
     idle = [memory.place for memory in memories if not memory.place.archived and _is_older(memory, archive_after)]
     old = [memory.place for memory in memories if memory.place.archived and _is_older(memory, delete_after)]
     if not dry_run:
-        recovery.prune(project)
+        wiped_notes.prune(project)
         catalog = Catalog(project.tree)
         for place in old:
             store.discard(project, place)
         for place in idle:
-            manual.archive(project, catalog, place)
+            parking.archive(project, catalog, place)
     return {"archived": [place.id for place in idle], "deleted": [place.id for place in old], "dry_run": dry_run}
 
 

@@ -66,7 +66,7 @@ class Carrier:
         return self.staged.supply(self.staged.started(self.staged.lacking(active)), self._from_work_tree)
 
     def _earlier(self, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
-        from backlog_memory.lifecycle.revive import earlier_memories
+        from backlog_memory.lifecycle.earlier_copies import earlier_memories
 
         return earlier_memories(self.project, self.files.catalog, tasks)
 
@@ -84,7 +84,7 @@ class Carrier:
 
     def _create(self, task: Task) -> str:
         """For a task that is started in the index but not in the work tree."""
-        from backlog_memory.lifecycle.revive import earlier_or_new
+        from backlog_memory.lifecycle.earlier_copies import earlier_or_new
 
         if self.staged.dry_run:
             return ""

@@ -13,12 +13,12 @@ from backlog_memory.backlog.trees import Tree
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import RefusedError
-from backlog_memory.knowledge.promote import Promoter, may_teach
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.plan import Goal, Memory, Planner, is_parked
+from backlog_memory.lifecycle.promote import Promoter, may_teach
 from backlog_memory.memory import conflicts, header, layout, trash
-from backlog_memory.memory.heal import heal, mixes_tasks
 from backlog_memory.memory.layout import Place
+from backlog_memory.memory.union import heal, mixes_tasks
 
 Supplier = Callable[[list[Task]], Iterable[tuple[Task, str]]]
 

@@ -13,7 +13,7 @@ def bring_into_step(work: Reconciler, keys: Collection[str] | None) -> list[Acti
 
 def create_missing(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
     def supplier(tasks: list[Task]) -> list[tuple[Task, str]]:
-        from backlog_memory.lifecycle.revive import earlier_or_new
+        from backlog_memory.lifecycle.earlier_copies import earlier_or_new
 
         return [(task, "") for task in tasks] if work.dry_run else earlier_or_new(work.project, work.catalog, tasks)
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from backlog_memory.base.text import BOM, newline_of, split_lines
 from backlog_memory.memory import conflicts, header
 from backlog_memory.memory.align import EDIT_THRESHOLD, Added, similarity, three_way
+from backlog_memory.memory.blocks import gap_between
 from backlog_memory.memory.document import DATED, Block, Document, Section, parse
-from backlog_memory.memory.edit import gap_between
 from backlog_memory.memory.entries import time_of
 
 SectionKey = tuple[str, int]  # a name may occur twice

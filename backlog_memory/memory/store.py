@@ -6,7 +6,8 @@ from backlog_memory.backlog.trees import check_size
 from backlog_memory.base import clock
 from backlog_memory.base.errors import NotFoundError, RefusedError
 from backlog_memory.base.text import byte_size
-from backlog_memory.memory import conflicts, edit, header, journal, layout, trash
+from backlog_memory.memory import conflicts, header, journal, layout, trash
+from backlog_memory.memory.blocks import add_blocks, replace_block, struck
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
 
@@ -31,8 +32,8 @@ def append(
     refuse_if_conflicted(project, place.path, text)
     outdated = _entry_by_ref(text, place, supersedes) if supersedes else None
     if outdated and not outdated.superseded:
-        text = edit.replace_block(text, outdated.raw, edit.struck(outdated.raw))
-    save(project, place.path, edit.add_blocks(text, blocks))
+        text = replace_block(text, outdated.raw, struck(outdated.raw))
+    save(project, place.path, add_blocks(text, blocks))
     # After the file, so that a refused or failed write is never offered back as a lost note.
     journal.record(project, place.id, header.read(text), blocks)
     return [f"{place.id}#{Entry(section, block, '').hash}" for section, block in blocks]

@@ -2,9 +2,9 @@
 
 import re
 
-from backlog_memory.gate import values
-from backlog_memory.gate.rule import Rule, before
-from backlog_memory.gate.vocabulary import NOT_A_SECRET_NAME
+from backlog_memory.gate.finders import values
+from backlog_memory.gate.finders.rule import Rule, before
+from backlog_memory.gate.finders.vocabulary import NOT_A_SECRET_NAME
 
 
 def _literal(value: str, _: re.Match[str]) -> bool:

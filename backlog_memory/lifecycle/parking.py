@@ -42,20 +42,20 @@ def archive(project: Project, catalog: Catalog, place: Place) -> Place:
 
 def restore(project: Project, catalog: Catalog, key: str) -> tuple[Place, int]:
     """Put a memory back where it can be used, with any notes that were wiped. Returns where, and how many."""
-    from backlog_memory.lifecycle import recovery
-    from backlog_memory.lifecycle.revive import Revival
+    from backlog_memory.lifecycle import wiped_notes
+    from backlog_memory.lifecycle.earlier_copies import Revival
 
     task = catalog.find(key)
     place = layout.find(project.tree, key)
     text = layout.read(project, place) if place else Revival(project, catalog).earlier(key, task)
-    lost = recovery.lost_entries(project, catalog, key, text or "")
+    lost = wiped_notes.lost_entries(project, catalog, key, text or "")
     if text is None and not lost:
         raise NotFoundError(
             f"Neither the trash nor git history has a memory for {key}. In a shallow clone, run `git fetch "
             "--unshallow`."
         )
     task_id, state = task.id if task else key, state_of(project, task)
-    text = recovery.with_entries(project, text, lost, task_id, task)
+    text = wiped_notes.with_entries(project, text, lost, task_id, task)
     text = header.parked(text, task.status) if task and state == "retired" else header.unparked(text)
     if not place:
         path = layout.new_path(project.tree, task_id, archived=state in CLOSED)

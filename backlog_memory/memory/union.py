@@ -4,8 +4,8 @@ from itertools import groupby
 
 from backlog_memory.base.text import BOM, newline_of, split_lines
 from backlog_memory.memory import header
+from backlog_memory.memory.blocks import gap_between
 from backlog_memory.memory.document import Block, Section, fence_ends, parse
-from backlog_memory.memory.edit import gap_between
 
 
 def identities(text: str) -> list[header.Header]:

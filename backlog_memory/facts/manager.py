@@ -14,16 +14,9 @@ from backlog_memory.base import clock as times
 from backlog_memory.base.errors import RefusedError, UsageError
 from backlog_memory.base.files import locked
 from backlog_memory.base.text import byte_size, readable
+from backlog_memory.facts.overlays import Batched, Private
+from backlog_memory.facts.tiers import SESSION_BYTES, Fact, KnowledgeTier, SessionTier, Tier, WorkingTier
 from backlog_memory.gate.policy import Gate, named_value
-from backlog_memory.knowledge.overlays import Batched, Private
-from backlog_memory.knowledge.tiers import (
-    SESSION_BYTES,
-    Fact,
-    KnowledgeTier,
-    SessionTier,
-    Tier,
-    WorkingTier,
-)
 
 TIERS = ("session", "working", "knowledge")
 MODES = ("standard", "high-performance", "privacy", "learning")

@@ -4,8 +4,8 @@ import re
 from binascii import crc32
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.gate import values
-from backlog_memory.gate.rule import Rule, after, before
+from backlog_memory.gate.finders import values
+from backlog_memory.gate.finders.rule import Rule, after, before
 
 _BASE62 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 A = "[A-Za-z0-9]"

@@ -8,13 +8,13 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.git.repo import require_repo
-from backlog_memory.knowledge.promote import Promoter
-from backlog_memory.lifecycle import rescue
 from backlog_memory.lifecycle.ownership import owner_of
+from backlog_memory.lifecycle.promote import Promoter
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import conflicts, header, layout, trash
 from backlog_memory.memory.layout import Place
 from backlog_memory.memory.merge import belong_together, merge
+from backlog_memory.merging import deleted_copy
 
 BASE, OURS, THEIRS = 1, 2, 3
 
@@ -112,7 +112,7 @@ class _Resolver:
         text, clashes = merge(base, case.texts.get(OURS, survivor), case.texts.get(THEIRS, survivor))
         task_id = case.task.id if case.task else header.read(text).task_id or case.place.id
         target = self._target(case, task_id, text)
-        rescue.note_handled(self.project, {case.place.key, ids.key_of(task_id)})
+        deleted_copy.note_handled(self.project, {case.place.key, ids.key_of(task_id)})
         if target is None:
             text = conflicts.without_markers(text)
             trash.put(self.project, task_id, text)

@@ -11,7 +11,7 @@ from backlog_memory.base.text import one_line
 from backlog_memory.git.history import PLAIN_LOG
 from backlog_memory.git.repo import RAW_DIFF, literal, parse_changes
 from backlog_memory.lifecycle.ownership import owner_of
-from backlog_memory.memory import edit, header, journal, layout, trash
+from backlog_memory.memory import blocks, header, journal, layout, trash
 from backlog_memory.memory.align import similarity
 from backlog_memory.memory.document import DATED
 from backlog_memory.memory.entries import Entry, entries_of, time_of
@@ -114,7 +114,7 @@ def with_entries(project: Project, text: str | None, lost: list[Row], task_id: s
         text = templates.render(project, task_id, task)
     if not lost:
         return text
-    text = edit.add_blocks(text, ((row.section, row.block) for row in lost))
+    text = blocks.add_blocks(text, ((row.section, row.block) for row in lost))
     return header.stamped(text, clock.iso()) if project.settings.stamp else text
 
 

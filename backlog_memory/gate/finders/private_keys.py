@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.gate import values
-from backlog_memory.gate.rule import Span, after, before
+from backlog_memory.gate.finders import values
+from backlog_memory.gate.finders.rule import Span, after, before
 
 _OPENING = regex(r"-{0,5} ?BEGIN (?:[A-Z0-9]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)? ?-{0,5}|PuTTY-User-Key-File-\d: \S+")
 _GAP = r"(?:[\s>\"',]|\\[rn]){0,80}"

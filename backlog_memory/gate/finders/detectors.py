@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from backlog_memory.gate import values
-from backlog_memory.gate.rule import Span
+from backlog_memory.gate.finders import values
+from backlog_memory.gate.finders.rule import Span
 
 # These flag placeholders, hashes, addresses and mere mentions. Our own rules stand in for them.
 REPLACED = (

@@ -14,10 +14,10 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.git import history
 from backlog_memory.git.repo import literal
 from backlog_memory.lifecycle.ownership import owner_of
-from backlog_memory.memory import conflicts, edit, header, layout, templates, trash
+from backlog_memory.memory import blocks, conflicts, header, layout, templates, trash
 from backlog_memory.memory.entries import Entry, entries_of
-from backlog_memory.memory.heal import heal, identities, mixes_tasks
 from backlog_memory.memory.layout import Place
+from backlog_memory.memory.union import heal, identities, mixes_tasks
 
 
 class Misfiled(NamedTuple):
@@ -137,9 +137,9 @@ def move_back(project: Project, catalog: Catalog) -> None:
     for stray in find(project, catalog):
         path, text = _memory_of(project, stray.task, stray.place) or _new_home(project, stray)
         if stray.entry.hash not in {entry.hash for entry in entries_of(text)}:
-            text = edit.add_blocks(text, [(stray.entry.section, stray.entry.raw)])
+            text = blocks.add_blocks(text, [(stray.entry.section, stray.entry.raw)])
         tree.write(path, text)
-        tree.write(stray.place.path, edit.replace_block(tree.read_or_empty(stray.place.path), stray.entry.raw, None))
+        tree.write(stray.place.path, blocks.replace_block(tree.read_or_empty(stray.place.path), stray.entry.raw, None))
     for place in layout.all_places(tree):
         text = tree.read_or_empty(place.path)
         if mixes_tasks(text) and not conflicts.find(text) and (task := _keeper(text, place, catalog)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.gate.rule import Rule, Span, after, before
+from backlog_memory.gate.finders.rule import Rule, Span, after, before
 
 _IMPERSONAL_MAILBOX = regex(
     r"(?i).*(?:no[-_.]?reply|do[-_.]?not[-_.]?reply|\[bot\]|[-_.]bot$).*|git|hg|root|ubuntu|ec2-user|bot|ci|actions?"

@@ -11,7 +11,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree, Tree
 from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.git.repo import Repo, literal, require_repo
-from backlog_memory.memory import edit, header, layout, trash
+from backlog_memory.memory import blocks, header, layout, trash
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.merge import belong_together
 
@@ -102,7 +102,7 @@ def _keep(tree: Tree, key: str, copy: _Copy) -> Rescued | None:
         text = tree.read(path) or ""
         present = {entry.hash for entry in entries_of(text)}
         if new := [entry for entry in new if entry.hash not in present]:
-            tree.write(path, edit.add_blocks(text, ((entry.section, entry.raw) for entry in new)))
+            tree.write(path, blocks.add_blocks(text, ((entry.section, entry.raw) for entry in new)))
     elif layout.places_of(tree, key):  # another task has the same id
         tree.write(path := layout.aside(copy.path, copy.text), copy.text)
     return Rescued(path, len(new)) if path else None

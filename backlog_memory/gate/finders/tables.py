@@ -5,15 +5,10 @@ from collections.abc import Iterator
 
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import split_lines
-from backlog_memory.gate import values
-from backlog_memory.gate.assignments import is_secret_for
-from backlog_memory.gate.rule import Span
-from backlog_memory.gate.vocabulary import (
-    PASSWORD,
-    SUFFIX,
-    TOKEN,
-    mentions_a_credential,
-)
+from backlog_memory.gate.finders import values
+from backlog_memory.gate.finders.assignments import is_secret_for
+from backlog_memory.gate.finders.rule import Span
+from backlog_memory.gate.finders.vocabulary import PASSWORD, SUFFIX, TOKEN, mentions_a_credential
 
 _CELL = regex(r"[^|]+")
 _LABEL = regex(rf"(?i)({PASSWORD}|{TOKEN}){SUFFIX}(?: value| \(.{{1,30}}\))?[\s*`:]*$")

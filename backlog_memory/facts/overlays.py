@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from backlog_memory.knowledge.tiers import WORKING_BYTES, Fact, SessionTier, Tier, WorkingTier
+from backlog_memory.facts.tiers import WORKING_BYTES, Fact, SessionTier, Tier, WorkingTier
 
 _BATCH_SIZE = 100
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.gate import values
-from backlog_memory.gate.rule import Span, after, before
-from backlog_memory.gate.tokens import HARMLESS_LEAD
-from backlog_memory.gate.vocabulary import (
+from backlog_memory.gate.finders import values
+from backlog_memory.gate.finders.rule import Span, after, before
+from backlog_memory.gate.finders.tokens import HARMLESS_LEAD
+from backlog_memory.gate.finders.vocabulary import (
     HINTS,
     NAMES_PASSWORD,
     NOT_A_SECRET_NAME,

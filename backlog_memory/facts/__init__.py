@@ -1,0 +1,1 @@
+"""Values by key, in a session, a working and a knowledge tier."""

@@ -1,0 +1,1 @@
+"""Settling memories after a merge, where no merge driver could."""
