@@ -1,1 +1,1 @@
-"""Coding agents: what each host is given, how it is set up, and the MCP server."""
+"""Coding agents: the table of hosts, their events, and the context file."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from backlog_memory.agents.injector import keep_current
+from backlog_memory.agents.context_file import keep_current
 from backlog_memory.api.reading import existing, key_for, require_task
 from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.project import Project

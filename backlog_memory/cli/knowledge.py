@@ -58,10 +58,10 @@ def check_rules(args: Args) -> int:
 @command("pr-section", CURRENT_ID, _RANGE, FORMAT)
 def pr_section(args: Args) -> None:
     """Print the Memory Context section for a pull request."""
-    from backlog_memory.recall import review
+    from backlog_memory.context import pull_request
 
-    section = review.pr_section(project_of(args), args.id, args.range)
-    emit(args, section, [review.as_markdown(section)])
+    section = pull_request.pr_section(project_of(args), args.id, args.range)
+    emit(args, section, [pull_request.as_markdown(section)])
 
 
 @command(
@@ -72,10 +72,10 @@ def pr_section(args: Args) -> None:
 )
 def verify(args: Args) -> int:
     """Check that cited references exist and that no strict rule failed."""
-    from backlog_memory.recall import review
+    from backlog_memory.context import pull_request
 
     text = text_or_stdin("-") if args.file == "-" else decode(Path(args.file).read_bytes())
-    problems = review.verify(project_of(args), text, args.range)
+    problems = pull_request.verify(project_of(args), text, args.range)
     emit(args, {"passed": not problems, "problems": problems}, problems)
     console.say(
         f"{counted(len(problems), 'problem')}." if problems else "Every reference exists, and no strict rule failed."

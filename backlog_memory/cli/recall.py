@@ -39,23 +39,23 @@ _HOST_INPUT_SECONDS = 0.3
 )
 def context(args: Args) -> None:
     """Print what an agent should know before it starts."""
-    from backlog_memory.agents import injector
-    from backlog_memory.recall import compiled
-    from backlog_memory.recall.gather import Request
+    from backlog_memory.agents import context_file
+    from backlog_memory.context import builders
+    from backlog_memory.context.select import Request
 
     request = Request(args.id, args.builder, args.module, args.advisory)
     if args.host:
         text = ""
         try:
             event = _host_event(args)
-            text = injector.start_up_context(project_of(args), args.host, event, request, args.budget)
+            text = context_file.start_up_context(project_of(args), args.host, event, request, args.budget)
         finally:  # some hosts reject anything but JSON, whatever went wrong
-            print(compiled.as_text(HOSTS[args.host].output(text)))
+            print(builders.as_text(HOSTS[args.host].output(text)))
         return
     project = project_of(args)
     if args.format == "json":
-        print(compiled.as_text(injector.as_json(project, request, args.budget, complain=True)))
-    elif text := injector.as_markdown(project, request, args.budget, complain=True):
+        print(builders.as_text(context_file.as_json(project, request, args.budget, complain=True)))
+    elif text := context_file.as_markdown(project, request, args.budget, complain=True):
         sys.stdout.write(text)
     else:
         console.say("No task is started, and there is no project knowledge yet.")

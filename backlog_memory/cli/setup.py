@@ -10,9 +10,9 @@ from backlog_memory.cli import completion
 from backlog_memory.cli.facts import MODE
 from backlog_memory.cli.output import emit
 from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, project_of
-from backlog_memory.edits import Edits
 from backlog_memory.git.repo import Repo, find_repo, require_repo
-from backlog_memory.hooks import setup
+from backlog_memory.install import setup
+from backlog_memory.install.edits import Edits
 
 
 def _repo(args: Args) -> Repo:
@@ -71,7 +71,7 @@ def print_completion(args: Args) -> None:
 def mcp(args: Args) -> None:
     """Serve the memory to an MCP client over stdio."""
     try:
-        from backlog_memory.agents.mcp_server import serve
+        from backlog_memory.mcp_server import serve
     except ImportError:
         raise UserError(console.missing_extra("mcp")) from None
     serve(project_of(args).backlog_dir, args.mode)

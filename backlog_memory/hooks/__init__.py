@@ -1,1 +1,1 @@
-"""Git hooks, the entries for hook runners, the merge driver, and installing them."""
+"""What runs inside git: our hooks, the entries for hook runners, and the merge driver."""

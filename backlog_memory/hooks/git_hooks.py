@@ -4,15 +4,15 @@ import os
 import sys
 from collections.abc import Collection
 
-from backlog_memory.agents.injector import keep_current
+from backlog_memory.agents.context_file import keep_current
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.files import write_atomic
 from backlog_memory.base.text import counted
 from backlog_memory.git.repo import Change, Repo
-from backlog_memory.hooks import registry
 from backlog_memory.hooks.checks import Checks, only_warning, scope_for
+from backlog_memory.install import registry
 from backlog_memory.lifecycle import commit
 from backlog_memory.lifecycle.reconcile import Action
 
@@ -30,7 +30,7 @@ _OUTCOMES = {
 def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
     projects = registry.projects_for(repo, changes)
     if not {project.location for project in projects} <= {*registry.registered(repo)}:
-        from backlog_memory.hooks import wiring
+        from backlog_memory.install import wiring
 
         with only_warning("registering a new backlog"):
             wiring.register(repo, (project.location for project in projects), wiring.new_edits(repo))
@@ -79,7 +79,7 @@ def _carry(repo: Repo, project: Project, changes: list[Change], parts: Collectio
         return False
     actions = commit.before_commit(project, changes, moves="lifecycle" in parts, stamp="stamp" in parts)
     if any(action.action == "create" for action in actions):
-        from backlog_memory.hooks.wiring import stage_scaffold
+        from backlog_memory.install.wiring import stage_scaffold
 
         stage_scaffold(project)
     for action in actions:

@@ -1,1 +1,1 @@
-"""Getting memory back: the search index, related tasks, and the context that agents are given."""
+"""Getting notes back: the index, search, related tasks and the reasons behind a file."""

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import data_path, read_text
-from backlog_memory.edits import Edits, block_span
 from backlog_memory.git.repo import Repo
+from backlog_memory.install.edits import Edits, block_span
 
 HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
 OPENING, CLOSING = "# >>> backlog-memory", "# <<< backlog-memory"

@@ -9,13 +9,13 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import BOM, one_line, shorten
+from backlog_memory.context.markdown import inert
+from backlog_memory.context.select import Request, gather, masked, statement
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries, rules
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.recall.briefing import inert
-from backlog_memory.recall.gather import Request, gather, masked, statement
 
 _MOST_LISTED = 10
 _FAILED = "❌"

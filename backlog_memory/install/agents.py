@@ -13,7 +13,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import read_text
 from backlog_memory.base.text import BOM, newline_of
-from backlog_memory.edits import Edits, portable_command, with_block, without_block
+from backlog_memory.install.edits import Edits, portable_command, with_block, without_block
 from backlog_memory.memory import layout
 
 OPENING, CLOSING = "<!-- backlog-memory:begin -->", "<!-- backlog-memory:end -->"

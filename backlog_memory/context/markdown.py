@@ -7,9 +7,9 @@ from typing import NamedTuple
 from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import byte_size, counted, one_line, shorten
+from backlog_memory.context.select import Material, Note, TaskNotes, masked, statement
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge.entries import Knowledge
-from backlog_memory.recall.gather import Material, Note, TaskNotes, masked, statement
 
 DEFAULT_BYTES = 9_500
 SMALLEST_BYTES = 200

@@ -33,7 +33,7 @@ def projects_for(repo: Repo, changes: Iterable[Change] = ()) -> list[Project]:
 
 def describe_runner(repo: Repo) -> str:
     """Whether git calls a runner itself (another hook manager may instead), then where its configuration can be."""
-    from backlog_memory.hooks.scripts import runner_script
+    from backlog_memory.install.scripts import runner_script
 
     script = runner_script(repo)
     here = Path.cwd().resolve()
@@ -73,7 +73,7 @@ def active_parts(repo: Repo) -> frozenset[str]:
     """Hooks that a runner's entry wired go inert once that entry, or the runner, is removed."""
     if not uses_runner(repo):
         return PARTS
-    from backlog_memory.hooks.scripts import runner_script
+    from backlog_memory.install.scripts import runner_script
 
     how, *configs = read_text(repo.shared_state / RUNNER).splitlines() or [""]
     if how == _INSTALLED and not runner_script(repo):

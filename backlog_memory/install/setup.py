@@ -8,17 +8,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 
-from backlog_memory.agents import injector
-from backlog_memory.agents import setup as agents
+from backlog_memory.agents import context_file
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console, frontmatter
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import read_text
 from backlog_memory.base.text import newline_of, one_line, split_lines
-from backlog_memory.edits import Edits, portable_command, without_block
 from backlog_memory.git.repo import Repo, require_repo
-from backlog_memory.hooks import registry, scripts, wiring
-from backlog_memory.hooks.scripts import CLOSING, OPENING
+from backlog_memory.install import agents, registry, scripts, wiring
+from backlog_memory.install.edits import Edits, portable_command, without_block
+from backlog_memory.install.scripts import CLOSING, OPENING
 from backlog_memory.memory import layout
 
 _CALLBACK = portable_command('sync "$TASK_ID"')
@@ -66,7 +65,7 @@ def _install(repo: Repo, projects: list[Project], hosts: Sequence[str], edits: E
     python = wiring.wired_python(repo) if with_runner and registry.uses_runner(repo) else None
     wiring.wire(repo, projects, edits, registry.describe_runner(repo) if with_runner else None, python)
     for project in () if edits.dry_run else projects:
-        injector.keep_current(project)
+        context_file.keep_current(project)
     return edits
 
 

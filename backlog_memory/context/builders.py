@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from backlog_memory.base import clock
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import byte_size
+from backlog_memory.context.select import GROUPS, Material, masked, statement
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge.entries import Knowledge
-from backlog_memory.recall.gather import GROUPS, Material, masked, statement
 from backlog_memory.recall.search import as_rows
 
 MAX_BYTES = 50_000

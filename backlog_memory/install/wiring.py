@@ -10,11 +10,11 @@ from pathlib import Path
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.base.files import read_text
-from backlog_memory.edits import Edits, with_block, without_block
 from backlog_memory.git.repo import LAUNCHER, Repo
-from backlog_memory.hooks import scripts
-from backlog_memory.hooks.registry import BACKLOGS, RUNNER, registered
-from backlog_memory.hooks.scripts import CLOSING, EXECUTABLE, OPENING
+from backlog_memory.install import scripts
+from backlog_memory.install.edits import Edits, with_block, without_block
+from backlog_memory.install.registry import BACKLOGS, RUNNER, registered
+from backlog_memory.install.scripts import CLOSING, EXECUTABLE, OPENING
 
 DRIVER = "merge.backlog-memory"
 # Any status but our two means that we are uninstalled or crashed, and git's own markers are the safe answer.

@@ -16,7 +16,7 @@ from backlog_memory.memory import layout
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from backlog_memory.recall.gather import Request
+    from backlog_memory.context.select import Request
 
 _CHANGED = "The task context in the project instructions is out of date. These lines are new since:\n\n"
 
@@ -29,7 +29,7 @@ class ContextInjector:
         self, task_id: str | None = None, builder: str | None = None, module: str | None = None
     ) -> dict[str, Any]:
         """The memory context, as `context --format json` prints it."""
-        from backlog_memory.recall.gather import Request
+        from backlog_memory.context.select import Request
 
         return as_json(Project(self._backlog_dir), Request(task_id, builder, module))
 
@@ -37,7 +37,7 @@ class ContextInjector:
         """Write `.context.md`, which later writes and hooks then keep current."""
         project = Project(self._backlog_dir)
         if not project.tree.exists("memory/.gitignore"):
-            from backlog_memory.hooks.wiring import SCAFFOLD
+            from backlog_memory.install.wiring import SCAFFOLD
 
             project.tree.write("memory/.gitignore", SCAFFOLD["memory/.gitignore"])
         _refresh(project)
@@ -45,9 +45,9 @@ class ContextInjector:
 
 
 def as_json(project: Project, request: Request, budget: int | None = None, *, complain: bool = False) -> dict[str, Any]:
+    from backlog_memory.context.builders import MAX_BYTES, compile_context
+    from backlog_memory.context.select import gather
     from backlog_memory.gate.policy import Gate
-    from backlog_memory.recall.compiled import MAX_BYTES, compile_context
-    from backlog_memory.recall.gather import gather
 
     return compile_context(gather(project, request, complain=complain), Gate(project), budget or MAX_BYTES)
 
@@ -55,9 +55,9 @@ def as_json(project: Project, request: Request, budget: int | None = None, *, co
 def as_markdown(
     project: Project, request: Request | None = None, budget: int | None = None, *, complain: bool = False
 ) -> str:
+    from backlog_memory.context.markdown import DEFAULT_BYTES, brief
+    from backlog_memory.context.select import Request, gather
     from backlog_memory.gate.policy import Gate
-    from backlog_memory.recall.briefing import DEFAULT_BYTES, brief
-    from backlog_memory.recall.gather import Request, gather
 
     return brief(gather(project, request or Request(), complain=complain), Gate(project), budget or DEFAULT_BYTES)
 

@@ -1,0 +1,1 @@
+"""Everything that `init` and `uninstall` do."""
