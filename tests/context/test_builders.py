@@ -1,4 +1,4 @@
-"""Knowledge files, the compiled context, rules and pull requests."""
+"""The builders' JSON, and pull requests."""
 
 import json
 import time
@@ -8,22 +8,13 @@ import pytest
 
 from backlog_memory import ContextInjector
 from backlog_memory.base import clock
+from tests.samples import class_rule, fill_memory, know
 from tests.scratch import CHECKOUT
-from tests.test_recall import fill_memory
 
 SCHEMA = json.loads((CHECKOUT / "backlog_memory/memory-context.schema.json").read_text())
+
+
 TRIMMING_ORDER = ["qaInsights", "historicalIssues", "reasoningPatterns", "architectureLessons", "governanceRules"]
-REFUSAL = """\
-src/a.tsx:2: breaks the rule no-class-components
-Error: Task violates governance rule "No class components"
-Rule enforcement: strict
-Description: Use only functional components
-Memory reference: no-class-components
-"""
-
-
-def know(repo, name, kind, head="", body="Text."):
-    repo.write(f"backlog/memory/knowledge/{name}.md", f"---\nkind: {kind}\n{head}\n---\n# {name.title()}\n\n{body}\n")
 
 
 def context(repo, *options):
@@ -32,17 +23,6 @@ def context(repo, *options):
     jsonschema.validate(compiled, SCHEMA)
     assert compiled["sizeBytes"] == len(printed.encode()) - 1
     return compiled
-
-
-def class_rule(repo, enforcement="strict"):
-    settings = [f"enforcement={enforcement}", "paths=src/**/*.tsx", r"forbid=extends (React\.)?Component"]
-    repo.cli(
-        "learn",
-        "rule",
-        "No class components",
-        "Use only functional components",
-        *(f"--set={setting}" for setting in settings),
-    )
 
 
 def test_an_empty_and_a_minimal_context(bare):
@@ -120,56 +100,6 @@ def test_an_over_full_context_is_trimmed_in_order(bare):
         assert len(compiled["memoryReferences"]) == sum(counts) + len(compiled["taskMemory"])
         assert sum(compiled["omitted"].values()) == 350 - len(compiled["memoryReferences"])
     assert trimmed == [0, 1, 2, 3, 4]
-
-
-@pytest.mark.parametrize("ending", [("Done", "tasks"), ("In Progress", "archive/tasks"), ("Archived", "tasks")])
-def test_closing_a_task_promotes_its_lessons_once(repo, ending):
-    repo.remove(repo.start(note="Lesson: Retry with jitter."))
-    repo.task(1, "In Progress")
-    repo.cli("append", "**Rule:** No sleeps in tests.")
-    repo.commit()
-    repo.remove(repo.task(1, "In Progress"))
-    path = repo.task(1, ending[0], folder=ending[1])
-    repo.commit()
-    rule, lesson = repo.git("ls-files", "backlog/memory/knowledge").stdout.split()
-    assert (
-        "enforcement: advisory" in repo.committed(rule)
-        and "source: task-1#" in repo.committed(lesson)
-        and repo.status() == []
-    )
-    repo.git("rm", "-q", rule, path)
-    for status in ("In Progress", "Done"):
-        repo.task(1, status)
-        repo.commit()
-    assert repo.git("ls-files", "backlog/memory/knowledge").stdout.split() == [lesson]
-
-
-def test_a_strict_rule_stops_only_what_is_added(repo):
-    repo.write("src/old.tsx", "class Old extends Component {}\n")
-    repo.commit()
-    class_rule(repo)
-    repo.commit()
-    repo.git("mv", "src/old.tsx", "src/moved.tsx")
-    repo.write("docs/a.tsx", "class A extends Component {}\n")
-    repo.commit()
-    repo.write("src/a.tsx", "++ x\nclass A extends React.Component {}\n")
-    assert repo.commit(status=1).said == REFUSAL
-    repo.git("switch", "-qc", "side")
-    repo.commit("--no-verify")
-    repo.git("switch", "-q", "main")
-    repo.git("merge", "--no-ff", "--no-commit", "side")
-    repo.commit()
-
-
-def test_advisory_names_and_prose_rules(repo):
-    know(repo, "kebab", "rule", "names: '^[a-z-]+\\.py$'\npaths: [src/]")
-    know(repo, "kind", "rule", "enforcement: strict")
-    repo.commit()
-    repo.write("src/Größe x.py", "")
-    repo.write("src/fine-name.py", "")
-    assert repo.commit().said.startswith("src/Größe x.py: breaks the rule kebab\nWarning:")
-    result = repo.json("rules", "--range", "HEAD^..HEAD")
-    assert ([item["passed"] for item in result["governanceValidation"]], result["notChecked"]) == ([False], ["kind"])
 
 
 def test_pr_section_and_verify(bare):

@@ -1,0 +1,39 @@
+"""Rules that check what a commit adds."""
+
+from tests.samples import class_rule, know
+
+REFUSAL = """\
+src/a.tsx:2: breaks the rule no-class-components
+Error: Task violates governance rule "No class components"
+Rule enforcement: strict
+Description: Use only functional components
+Memory reference: no-class-components
+"""
+
+
+def test_a_strict_rule_stops_only_what_is_added(repo):
+    repo.write("src/old.tsx", "class Old extends Component {}\n")
+    repo.commit()
+    class_rule(repo)
+    repo.commit()
+    repo.git("mv", "src/old.tsx", "src/moved.tsx")
+    repo.write("docs/a.tsx", "class A extends Component {}\n")
+    repo.commit()
+    repo.write("src/a.tsx", "++ x\nclass A extends React.Component {}\n")
+    assert repo.commit(status=1).said == REFUSAL
+    repo.git("switch", "-qc", "side")
+    repo.commit("--no-verify")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "side")
+    repo.commit()
+
+
+def test_advisory_names_and_prose_rules(repo):
+    know(repo, "kebab", "rule", "names: '^[a-z-]+\\.py$'\npaths: [src/]")
+    know(repo, "kind", "rule", "enforcement: strict")
+    repo.commit()
+    repo.write("src/Größe x.py", "")
+    repo.write("src/fine-name.py", "")
+    assert repo.commit().said.startswith("src/Größe x.py: breaks the rule kebab\nWarning:")
+    result = repo.json("rules", "--range", "HEAD^..HEAD")
+    assert ([item["passed"] for item in result["governanceValidation"]], result["notChecked"]) == ([False], ["kind"])

@@ -1,0 +1,58 @@
+"""The MCP server, through the SDK's client."""
+
+import asyncio
+import json
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters, stdio_client
+
+from tests import fakes
+from tests.scratch import ACTIVE, BIN
+
+
+def test_mcp(repo):
+    repo.start()
+    repo.task(2, "Done")
+
+    async def converse():
+        server = StdioServerParameters(command=str(BIN / "backlog-memory"), args=["mcp"], cwd=repo.root, env=repo.env)
+        async with Client(stdio_client(server)) as client:
+
+            async def call(tool, *, fails=False, **arguments):
+                result = await client.call_tool(tool, arguments)
+                assert result.is_error == fails, result
+                return result.content[0].text
+
+            assert not any("allow" in tool.name for tool in (await client.list_tools()).tools)
+            assert (await call("append_task_memory", task_id="2", content="Over MCP.", section="Resources")).startswith(
+                "task-2#"
+            )
+            assert {str(found.uri).rpartition("/")[2] for found in (await client.list_resources()).resources} == {
+                "active",
+                "task-1",
+                "task-2",
+            }
+            repo.add(ACTIVE, f"- On disk {fakes.token()}\n")
+            for name in ("task-1", "active"):
+                assert "On disk [REDACTED" in (await client.read_resource(f"backlog://memory/{name}")).contents[0].text
+            assert "Over MCP." in await call("read_task_memory", task_id="task-2")
+            assert json.loads(await call("search_task_memory", query="mcp"))[0]["task_id"] == "task-2"
+            assert "On disk" in str(json.loads(await call("get_memory_context"))["taskMemory"])
+            assert "github-token" in await call("append_task_memory", task_id="1", content=fakes.token(), fails=True)
+            assert "not a task id" in await call("read_task_memory", task_id="a/b", fails=True)
+            await call("store_fact", key="k", value={"a": 1})
+            await call("update_fact", key="k", value={"b": 2}, merge=True)
+            found = json.loads(await call("retrieve_fact", key="k"))
+            assert (found["tier"], found["value"]) == ("session", {"a": 1, "b": 2})
+
+    asyncio.run(converse())
+
+
+@pytest.mark.parametrize(("command", "module"), [("mcp", "mcp"), ("metrics", "prometheus_client")])
+def test_without_an_extra_the_command_says_how_to_get_it(bare, command, module):
+    code = (
+        f"import sys; sys.modules['{module}'] = None; from backlog_memory.cli import main; "
+        f"sys.exit(main(['{command}']))"
+    )
+    assert f'pip install ".[{command}]"' in bare.run(sys.executable, "-c", code, status=1).said
