@@ -15,6 +15,7 @@ lint: $(VENV)/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict backlog_memory
+	$(BIN)/lint-imports --no-cache
 
 wheel: $(VENV)/.ready
 	rm -rf dist

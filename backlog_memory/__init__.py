@@ -8,8 +8,7 @@ TYPE_CHECKING = False  # as typing's, without importing it
 if TYPE_CHECKING:
     from typing import Any
 
-    from backlog_memory.agents.context_file import ContextInjector
-    from backlog_memory.api.classes import CleanupManager, LifecycleManager, TaskMemoryStore
+    from backlog_memory.api.classes import CleanupManager, ContextInjector, LifecycleManager, TaskMemoryStore
     from backlog_memory.facts.manager import MemoryManager
     from backlog_memory.gate.scanner import scan_for_pii, scan_text
     from backlog_memory.health.doctor import health_check
@@ -29,7 +28,7 @@ __all__ = [
 
 _HOMES = {
     "CleanupManager": "api.classes",
-    "ContextInjector": "agents.context_file",
+    "ContextInjector": "api.classes",
     "LifecycleManager": "api.classes",
     "MemoryManager": "facts.manager",
     "TaskMemoryStore": "api.classes",

@@ -11,12 +11,11 @@ from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import Resource
 
 from backlog_memory import __version__
-from backlog_memory.agents import context_file
 from backlog_memory.api import facts, reading, writing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError, UserError, explain
-from backlog_memory.context import builders
+from backlog_memory.context import builders, compose
 from backlog_memory.context.select import Request
 from backlog_memory.facts.manager import MemoryManager
 from backlog_memory.gate.policy import Gate
@@ -52,7 +51,7 @@ class _Memory:
 
     def active(self) -> str:
         """The memory of the tasks in progress, with the project's rules and knowledge."""
-        return context_file.as_markdown(self.project)
+        return compose.as_markdown(self.project)
 
     def read_task_memory(self, task_id: str) -> str:
         """Read a task's whole memory: its decisions, the approaches tried, open questions and notes."""
@@ -93,9 +92,9 @@ class _Memory:
         if format not in ("json", "markdown"):
             raise UsageError("The format is json or markdown.")
         return (
-            builders.as_text(context_file.as_json(self.project, request))
+            builders.as_text(compose.as_json(self.project, request))
             if format == "json"
-            else context_file.as_markdown(self.project, request)
+            else compose.as_markdown(self.project, request)
         )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -14,55 +13,14 @@ from backlog_memory.base.files import read_text
 from backlog_memory.memory import layout
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from backlog_memory.context.select import Request
 
 _CHANGED = "The task context in the project instructions is out of date. These lines are new since:\n\n"
 
 
-class ContextInjector:
-    def __init__(self, backlog_dir: str | os.PathLike[str]) -> None:
-        self._backlog_dir = os.path.abspath(backlog_dir)
+def refresh(project: Project) -> str:
+    from backlog_memory.context.compose import as_markdown
 
-    def compile(
-        self, task_id: str | None = None, builder: str | None = None, module: str | None = None
-    ) -> dict[str, Any]:
-        """The memory context, as `context --format json` prints it."""
-        from backlog_memory.context.select import Request
-
-        return as_json(Project(self._backlog_dir), Request(task_id, builder, module))
-
-    def refresh(self) -> Path:
-        """Write `.context.md`, which later writes and hooks then keep current."""
-        project = Project(self._backlog_dir)
-        if not project.tree.exists("memory/.gitignore"):
-            from backlog_memory.install.wiring import SCAFFOLD
-
-            project.tree.write("memory/.gitignore", SCAFFOLD["memory/.gitignore"])
-        _refresh(project)
-        return project.backlog_dir / layout.CONTEXT
-
-
-def as_json(project: Project, request: Request, budget: int | None = None, *, complain: bool = False) -> dict[str, Any]:
-    from backlog_memory.context.builders import MAX_BYTES, compile_context
-    from backlog_memory.context.select import gather
-    from backlog_memory.gate.policy import Gate
-
-    return compile_context(gather(project, request, complain=complain), Gate(project), budget or MAX_BYTES)
-
-
-def as_markdown(
-    project: Project, request: Request | None = None, budget: int | None = None, *, complain: bool = False
-) -> str:
-    from backlog_memory.context.markdown import DEFAULT_BYTES, brief
-    from backlog_memory.context.select import Request, gather
-    from backlog_memory.gate.policy import Gate
-
-    return brief(gather(project, request or Request(), complain=complain), Gate(project), budget or DEFAULT_BYTES)
-
-
-def _refresh(project: Project) -> str:
     with project.lock():
         text = as_markdown(project)
         if project.tree.read(layout.CONTEXT) != text:
@@ -79,7 +37,7 @@ def keep_current(project: Project) -> None:
     try:
         importers = (name for name, host in HOSTS.items() if host.imports)
         if project.tree.exists(layout.CONTEXT) or any(is_imported_by(project, name) for name in importers):
-            _refresh(project)
+            refresh(project)
     except (UserError, OSError) as error:
         console.remark(f"warning: the agents' context file was not refreshed. {explain(error)}")
 
@@ -97,9 +55,11 @@ def start_up_context(
     reader = "claude" if host == "copilot" else host  # Copilot's CLI expands the imports in CLAUDE.md
     imported = project.tree.read(layout.CONTEXT) if HOSTS[reader].imports and is_imported_by(project, reader) else None
     if imported is None:
+        from backlog_memory.context.compose import as_markdown
+
         # As on a fresh clone. Writing the file now could have the host load it as well.
         return as_markdown(project, request, budget)
-    return _news(imported, _refresh(project))
+    return _news(imported, refresh(project))
 
 
 def _news(old: str, new: str) -> str:

@@ -5,9 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from backlog_memory.agents import context_file
 from backlog_memory.api import reading, upkeep, writing
 from backlog_memory.backlog.project import Project
 from backlog_memory.lifecycle.listing import Outlook
+from backlog_memory.memory import layout
+from backlog_memory.memory.scaffold import SCAFFOLD
 
 
 class _ForBacklog:
@@ -84,3 +87,22 @@ class CleanupManager(_ForBacklog):
     ) -> dict[str, Any]:
         """Returns `{archived, deleted, dry_run}`, the first two as lists of ids."""
         return upkeep.cleanup(self._project, archive_older_than_days, delete_archived_older_than_days, dry_run=dry_run)
+
+
+class ContextInjector(_ForBacklog):
+    def compile(
+        self, task_id: str | None = None, builder: str | None = None, module: str | None = None
+    ) -> dict[str, Any]:
+        """The memory context, as `context --format json` prints it."""
+        from backlog_memory.context.compose import as_json
+        from backlog_memory.context.select import Request
+
+        return as_json(self._project, Request(task_id, builder, module))
+
+    def refresh(self) -> Path:
+        """Write `.context.md`, which later writes and hooks then keep current."""
+        project = self._project
+        if not project.tree.exists("memory/.gitignore"):
+            project.tree.write("memory/.gitignore", SCAFFOLD["memory/.gitignore"])
+        context_file.refresh(project)
+        return project.backlog_dir / layout.CONTEXT

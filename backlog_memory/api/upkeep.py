@@ -73,3 +73,10 @@ def cleanup(
 
     with nullcontext() if dry_run else changing(project, "cleanup"):
         return work.cleanup(project, archive_after, delete_after, dry_run=dry_run)
+
+
+def repair(project: Project) -> None:
+    from backlog_memory.health import doctor
+
+    with changing(project, "repair"):
+        doctor.repair(project)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from backlog_memory.base.checkout import LAUNCHER, STATE_FOLDER, find_checkout
 from backlog_memory.base.text import printable
-from backlog_memory.git.repo import LAUNCHER, find_repo
 
 PROGRAM = "backlog-memory"
 _WORTH_A_BAR = 200
@@ -25,9 +25,9 @@ def command_name() -> str:
         folders = [folder for folder in folders if Path(folder) != Path(sys.executable).parent]
     if shutil.which(PROGRAM, path=os.pathsep.join(folders)):
         return PROGRAM
-    repo = find_repo(Path.cwd())
-    if repo and (repo.shared_state / LAUNCHER).is_file():
-        return shlex.quote((repo.shared_state / LAUNCHER).as_posix())
+    checkout = find_checkout(Path.cwd())
+    if checkout and (launcher := checkout.common_dir / STATE_FOLDER / LAUNCHER).is_file():
+        return shlex.quote(launcher.as_posix())
     return f"{shlex.quote(Path(sys.executable).as_posix())} -m backlog_memory"
 
 

@@ -14,7 +14,8 @@ _CHART_WIDTH = 30
 @command("doctor", flag("--fix", "make the safe repairs first"), FORMAT)
 def doctor(args: Args) -> int:
     """Check the set-up and every file, and name a remedy for each problem."""
-    from backlog_memory.health.doctor import health_check, repair
+    from backlog_memory.api.upkeep import repair
+    from backlog_memory.health.doctor import health_check
 
     project = project_of(args)
     if args.fix:

@@ -40,7 +40,7 @@ _HOST_INPUT_SECONDS = 0.3
 def context(args: Args) -> None:
     """Print what an agent should know before it starts."""
     from backlog_memory.agents import context_file
-    from backlog_memory.context import builders
+    from backlog_memory.context import builders, compose
     from backlog_memory.context.select import Request
 
     request = Request(args.id, args.builder, args.module, args.advisory)
@@ -54,8 +54,8 @@ def context(args: Args) -> None:
         return
     project = project_of(args)
     if args.format == "json":
-        print(builders.as_text(context_file.as_json(project, request, args.budget, complain=True)))
-    elif text := context_file.as_markdown(project, request, args.budget, complain=True):
+        print(builders.as_text(compose.as_json(project, request, args.budget, complain=True)))
+    elif text := compose.as_markdown(project, request, args.budget, complain=True):
         sys.stdout.write(text)
     else:
         console.say("No task is started, and there is no project knowledge yet.")

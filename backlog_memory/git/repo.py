@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from backlog_memory.base.checkout import STATE_FOLDER, Checkout, find_checkout
 from backlog_memory.base.errors import GitError
 from backlog_memory.base.files import read_text
 from backlog_memory.base.text import decode, one_line
@@ -12,8 +13,6 @@ from backlog_memory.base.text import decode, one_line
 if TYPE_CHECKING:
     from subprocess import Popen
 
-STATE_FOLDER = "backlog-memory"
-LAUNCHER = "backlog-memory"
 RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-color")
 
 _OPERATIONS = {
@@ -39,8 +38,7 @@ class Repo:
     def __init__(self, root: Path, git_dir: Path) -> None:
         self.root = root
         self.git_dir = git_dir
-        common = read_text(git_dir / "commondir").strip()
-        self.common_dir = (git_dir / common).resolve() if common else git_dir
+        self.common_dir = Checkout(root, git_dir).common_dir
         self.shared_state = self.common_dir / STATE_FOLDER
         self.worktree_state = git_dir / STATE_FOLDER
         self._reader: Popen[bytes] | None = None
@@ -143,13 +141,8 @@ def parse_change(meta: str, path: str) -> Change:
 
 
 def find_repo(start: Path) -> Repo | None:
-    for folder in (start, *start.parents):
-        marker = folder / ".git"
-        if marker.is_file():
-            return Repo(folder, (folder / read_text(marker).partition("gitdir:")[2].strip()).resolve())
-        if (marker / "HEAD").exists():
-            return Repo(folder, marker)
-    return None
+    checkout = find_checkout(start)
+    return Repo(*checkout) if checkout else None
 
 
 def require_repo(repo: Repo | None) -> Repo:

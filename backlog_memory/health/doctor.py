@@ -3,7 +3,6 @@
 import os
 from typing import Any
 
-from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import SETTINGS_FILE, Project
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.backlog.tasks import Catalog
@@ -73,14 +72,13 @@ def _notices(project: Project, examination: Examination) -> list[str]:
 
 
 def repair(project: Project) -> None:
-    """Only what loses nothing and needs no judgement."""
-    with changing(project, "repair"):
-        installation.repair(project)
-        project.tree.locate(layout.ARCHIVE).mkdir(parents=True, exist_ok=True)
-        misfiled.move_back(project, Catalog(project.tree))
-        Reconciler(project, project.tree).settle(None)
-        wiped_notes.prune(project)
-        for folder in (*layout.folders(project.tree, layout.ACTIVE), *layout.folders(project.tree, layout.ARCHIVE)):
-            for name in project.tree.names(folder):
-                if name.startswith(".") and name.endswith(".tmp"):  # left by a killed writer
-                    project.tree.remove(f"{folder}/{name}")
+    """Only what loses nothing and needs no judgement. The caller holds the project's lock."""
+    installation.repair(project)
+    project.tree.locate(layout.ARCHIVE).mkdir(parents=True, exist_ok=True)
+    misfiled.move_back(project, Catalog(project.tree))
+    Reconciler(project, project.tree).settle(None)
+    wiped_notes.prune(project)
+    for folder in (*layout.folders(project.tree, layout.ACTIVE), *layout.folders(project.tree, layout.ARCHIVE)):
+        for name in project.tree.names(folder):
+            if name.startswith(".") and name.endswith(".tmp"):  # left by a killed writer
+                project.tree.remove(f"{folder}/{name}")

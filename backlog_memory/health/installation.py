@@ -4,9 +4,10 @@ import subprocess
 from collections.abc import Iterator
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import read_text
-from backlog_memory.git.repo import LAUNCHER, Repo
+from backlog_memory.git.repo import Repo
 from backlog_memory.health.problem import FIX, Problem
 from backlog_memory.install import agents, registry, wiring
 from backlog_memory.install.edits import Edits

@@ -19,6 +19,7 @@ from backlog_memory.install import agents, registry, scripts, wiring
 from backlog_memory.install.edits import Edits, portable_command, without_block
 from backlog_memory.install.scripts import CLOSING, OPENING
 from backlog_memory.memory import layout
+from backlog_memory.memory.scaffold import SCAFFOLD
 
 _CALLBACK = portable_command('sync "$TASK_ID"')
 _CALLBACK_KEY = re.compile(r"\ufeff?(?:onStatusChange|on_status_change)\s*:")
@@ -161,7 +162,7 @@ def _remove_scaffold(project: Project, edits: Edits) -> None:
     """Only from a folder that holds nothing else: memories stay, and teammates' merges rely on these files."""
     names = {*project.tree.names(layout.ACTIVE), *project.tree.names(layout.ARCHIVE)}
     if names <= {"archive", ".gitattributes", ".gitignore", ".gitkeep", ".context.md"}:
-        for path, text in wiring.SCAFFOLD.items():
+        for path, text in SCAFFOLD.items():
             if project.tree.read(path) == text:
                 edits.write(project.tree.locate(path), None)
         for folder in () if edits.dry_run else (layout.ARCHIVE, layout.ACTIVE):

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.files import read_text
-from backlog_memory.git.repo import LAUNCHER, Repo
+from backlog_memory.git.repo import Repo
 from backlog_memory.install import scripts
 from backlog_memory.install.edits import Edits, with_block, without_block
 from backlog_memory.install.registry import BACKLOGS, RUNNER, registered
 from backlog_memory.install.scripts import CLOSING, EXECUTABLE, OPENING
+from backlog_memory.memory.scaffold import SCAFFOLD, TASK_MEMORIES
 
 DRIVER = "merge.backlog-memory"
 # Any status but our two means that we are uninstalled or crashed, and git's own markers are the safe answer.
@@ -22,15 +24,6 @@ DRIVER_COMMAND = (
     'sh "$(git rev-parse --git-common-dir)/backlog-memory/backlog-memory" hook merge %O %A %B %L %P; '
     "case $? in 0) ;; 10) exit 1 ;; *) git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B ;; esac"
 )
-
-_TASK_MEMORIES = ("*-[0-9]*.md", "[0-9][0-9]*/*.md", "archive/**/*.md")
-SCAFFOLD = {
-    "memory/.gitattributes": "# For clones without backlog-memory's merge driver, which overrides this.\n"
-    + "".join(f"/{pattern} merge=union\n" for pattern in _TASK_MEMORIES),
-    "memory/.gitignore": ".context.md\n.local/\n.*.tmp\n",
-    # Without it, git takes the last file to leave `archive/` for a rename of the whole folder.
-    "memory/archive/.gitkeep": "",
-}
 
 
 def new_edits(repo: Repo, *, dry_run: bool = False) -> Edits:
@@ -63,7 +56,7 @@ def register(repo: Repo, locations: Iterable[str], edits: Edits) -> None:
     attributes = [
         f"{folder}{pattern} merge=backlog-memory"
         for folder in folders
-        for pattern in (*_TASK_MEMORIES, "knowledge/**/*.md")
+        for pattern in (*TASK_MEMORIES, "knowledge/**/*.md")
     ]
     # Also ignored on a branch from before memory/.gitignore.
     for name, lines in (("attributes", attributes), ("exclude", [f"{folder}.context.md" for folder in folders])):

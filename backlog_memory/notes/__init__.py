@@ -1,0 +1,1 @@
+"""What someone learnt, wherever it was written down: the `Note` type, and a pure reader for each source."""
