@@ -102,7 +102,7 @@ def edit_in_editor(project: Project, typed: str) -> bool:
 
 def _run_editor(project: Project, draft: Path) -> None:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    editor = editor or (project.repo.run("var", "GIT_EDITOR", check=False).strip() if project.repo else "")
+    editor = editor or (project.repo.ask("var", "GIT_EDITOR") if project.repo else "")
     if not editor:
         raise RefusedError("No editor is set. Set EDITOR, or open the file yourself.")
     quoted = f'"{draft}"' if os.name == "nt" else shlex.quote(str(draft))

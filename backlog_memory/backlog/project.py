@@ -77,9 +77,7 @@ class Project:
     def ignores_memory(self) -> bool:
         """Whether the team keeps its memories out of git, in which case no hook stages one."""
         probe = os.fsencode(self.display(f"memory/{self.prefix}-1.md"))
-        return bool(
-            self.repo and self.repo.run("check-ignore", "--no-index", "-z", "--stdin", stdin=probe, check=False)
-        )
+        return bool(self.repo and self.repo.ask("check-ignore", "--no-index", "-z", "--stdin", stdin=probe))
 
     def matcher(self, patterns: Sequence[str]) -> Callable[[str], bool]:
         """Gitignore patterns, written from the project's folder, as a test of paths from the top of the repository."""

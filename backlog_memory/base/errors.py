@@ -25,6 +25,10 @@ class GitError(UserError):
     pass
 
 
+class MissingObjectError(GitError):
+    """As in a partial clone. Only a caller that can do without the object, and says so, may catch this."""
+
+
 def explain(error: Exception) -> str:
     """One line for an error that is not a bug of ours."""
     if isinstance(error, OSError) and not isinstance(error, UserError):

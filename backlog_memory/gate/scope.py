@@ -13,7 +13,8 @@ from backlog_memory.base.text import decode, encode
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scanner import Finding
 from backlog_memory.git import history
-from backlog_memory.git.repo import Change, Repo, literal, require_repo
+from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import Repo, literal, require_repo
 
 _NEVER_COMMITTED = (".git", ".local", ".context.md")
 
@@ -118,14 +119,14 @@ def _held_by(scope: Scope, repo: Repo, commits: Sequence[str], text: str, findin
     needle = max(text[finding.start : finding.end].split(), key=len, default="")
     # On stdin, because arguments show in the process list.
     search = ("grep", "-lzF", "--no-color", "--full-name", "-f", "-", *commits, "--", *scope.pathspecs)
-    places = [
-        place
-        for place in repo.fields(*search, stdin=encode(needle), check=False)
-        if scope.covers(place.partition(":")[2])
-    ]
-    return any(
-        old.fingerprint == finding.fingerprint for place in places for old in scope.gate.findings(repo.text(place))
+    places = (repo.ask(*search, stdin=encode(needle)) or "").split("\0")[:-1]
+    blobs = (
+        blob
+        for commit, _, path in (place.partition(":") for place in places)
+        if scope.covers(path)
+        for blob in repo.files_at(commit, path).values()
     )
+    return any(old.fingerprint == finding.fingerprint for blob in blobs for old in scope.gate.findings(repo.text(blob)))
 
 
 def in_index(scope: Scope) -> list[Hit]:

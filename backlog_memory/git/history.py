@@ -1,55 +1,58 @@
-"""Walks through git history. Each is long enough that importing GitPython, which they use, does not show."""
+"""The one parser of `git log`, and ranges of commits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from backlog_memory.base.errors import GitError, UsageError
-from backlog_memory.base.text import one_line, readable
-from backlog_memory.git.repo import RAW_DIFF, Change, Repo, literal, parse_change
+from backlog_memory.git import runner
+from backlog_memory.git.changes import RAW_DIFF, Change, read_change
+from backlog_memory.git.repo import Repo
 
-# Settings of the user's that would change the output that is parsed here.
-PLAIN_LOG = ("--no-show-signature", "--no-color", "--no-relative", "--no-ext-diff", "--no-textconv")
-_START = "\x01\x02"
+_FORMAT = "--format=%ct %at %H %P%n%B"
 
 
 class Commit(NamedTuple):
     id: str
     parents: list[str]
+    time: int
+    authored: int
+    message: str
     changes: list[Change]
 
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
 
-def log(repo: Repo, *args: str) -> str:
-    from git import Git
-    from git.exc import CommandError
 
-    command = ["git", "-c", "log.showRoot=true", "-c", "log.follow=false", "log", *PLAIN_LOG, *args]
-    try:
-        output = Git(repo.root).execute(command, stdout_as_string=False, strip_newline_in_stdout=False)
-    except CommandError as error:
-        raise GitError(f"git log failed: {one_line(str(error.stderr))[:300]}") from None
-    return bytes(output).decode("utf-8", "surrogateescape")
+def log(repo: Repo, *options: str, pathspecs: Iterable[str] = (), stdin: bytes = b"") -> list[Commit]:
+    """What `git log` lists with these options and revisions. `-M` finds renames, and `-s` spares the changes."""
+    if "HEAD" in options and not repo.has_commits():
+        return []
+    return _parse(repo.run(*_arguments(options, pathspecs), stdin=stdin))
 
 
 def commits(repo: Repo, revisions: Sequence[str], pathspecs: Sequence[str]) -> list[Commit]:
-    """The commits that change these paths, oldest first. A merge is compared with its first parent."""
-    options = ("--reverse", "--topo-order", "--full-history", "--diff-merges=first-parent", f"--format={_START}%H %P")
-    found = []
-    for record in log(repo, *options, *RAW_DIFF, *revisions, "--", *pathspecs).split(_START)[1:]:
-        head, *fields = record.split("\0")
-        commit_id, *parents = head.split()
-        changes = [parse_change(meta, path) for meta, path in zip(fields[::2], fields[1::2], strict=False)]
-        found.append(Commit(commit_id, parents, changes))
+    """Every commit that changes these paths, oldest first. A merge is compared with its first parent."""
+    options = ("--reverse", "--topo-order", "--full-history", "--diff-merges=first-parent", *revisions)
+    return _parse(runner.walk(repo.checkout, _arguments(options, pathspecs)))
+
+
+def _arguments(options: Iterable[str], pathspecs: Iterable[str]) -> list[str]:
+    return ["log", *RAW_DIFF, "--no-notes", _FORMAT, *options, "--", *pathspecs]
+
+
+def _parse(output: str) -> list[Commit]:
+    """NUL is the only separator, since it is the one character that neither a message nor a path can hold."""
+    found: list[Commit] = []
+    fields = iter(output.split("\0"))
+    for field in fields:
+        if field.startswith((":", "\n:")):
+            found[-1].changes.append(read_change(field, fields))
+        elif field.strip():
+            head, _, message = field.lstrip("\n").partition("\n")
+            time, authored, commit_id, *parents = head.split()
+            found.append(Commit(commit_id, parents, int(time), int(authored), message, []))
     return found
-
-
-def trail(repo: Repo, path: str, limit: int = 500) -> tuple[list[str], list[str]]:
-    """The messages of the commits that touched a path, newest first, and the names that a file has had."""
-    if not repo.commit_id("HEAD"):
-        return [], []
-    follow = [] if (repo.root / path).is_dir() else ["--follow", "--name-only"]
-    output = log(repo, f"-{limit}", "-z", f"--format={_START}%B", *follow, "--", literal(path))
-    records = [readable(record).split("\0") for record in output.split(_START)[1:]]
-    return [record[0] for record in records], [name.strip("\n") for record in records for name in record[1:] if name]
 
 
 def parse_range(repo: Repo, text: str) -> tuple[str | None, str]:

@@ -1,19 +1,19 @@
-"""Questions to git, by subprocess. Finding the repository and its branch starts no process."""
+"""Questions to one repository. What is absent is None, and what cannot be read raises GitError."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from backlog_memory.base.checkout import STATE_FOLDER, Checkout, find_checkout
-from backlog_memory.base.errors import GitError
+from backlog_memory.base.errors import GitError, MissingObjectError
 from backlog_memory.base.files import read_text
 from backlog_memory.base.text import decode, one_line
+from backlog_memory.git import runner
+from backlog_memory.git.changes import RAW_DIFF, Change, parse_changes
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
-RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-color")
 
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -26,19 +26,12 @@ _OPERATIONS = {
 }
 
 
-class Change(NamedTuple):
-    """One path of a diff, with its blobs. A side on which the file is absent is None."""
-
-    path: str
-    old: str | None
-    new: str | None
-
-
 class Repo:
     def __init__(self, root: Path, git_dir: Path) -> None:
         self.root = root
         self.git_dir = git_dir
-        self.common_dir = Checkout(root, git_dir).common_dir
+        self.checkout = Checkout(root, git_dir)
+        self.common_dir = self.checkout.common_dir
         self.shared_state = self.common_dir / STATE_FOLDER
         self.worktree_state = git_dir / STATE_FOLDER
         self._reader: Popen[bytes] | None = None
@@ -47,54 +40,62 @@ class Repo:
         if reader := getattr(self, "_reader", None):
             reader.communicate()
 
-    def run(self, *args: str, stdin: bytes = b"", check: bool = True) -> str:
-        """Git's output. With `check` off, a failure gives whatever it printed, usually nothing."""
-        process = self._start(args)
-        output, complaint = process.communicate(stdin)
-        if check and process.returncode:
-            raise GitError(f"git {args[0]} failed: {one_line(decode(complaint))[:300]}")
-        return output.decode("utf-8", "surrogateescape")
+    def run(self, *args: str, stdin: bytes = b"") -> str:
+        return runner.call(self.checkout, args, stdin, accepted=(0,))[1]
 
-    def fields(self, *args: str, stdin: bytes = b"", check: bool = True) -> list[str]:
+    def ask(self, *args: str, stdin: bytes = b"") -> str | None:
+        """For commands such as `config`, `grep` and `merge-base`, whose exit status 1 means that there is none."""
+        status, output = runner.call(self.checkout, args, stdin, accepted=(0, 1))
+        return None if status else output.removesuffix("\n")
+
+    def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         """The output of a command that was given `-z`."""
-        return self.run(*args, stdin=stdin, check=check).split("\0")[:-1]
+        return self.run(*args, stdin=stdin).split("\0")[:-1]
 
-    def _start(self, args: Iterable[str]) -> "Popen[bytes]":
-        from subprocess import PIPE, Popen
-
-        # In a partial clone, reading an old blob would otherwise reach for the network.
-        environment = {**os.environ, "GIT_NO_LAZY_FETCH": "1"}
-        try:
-            return Popen(["git", *args], cwd=self.root, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
-        except FileNotFoundError:
-            raise GitError("git is not on PATH. Install it, then try again.") from None
-
-    def blob(self, name: str) -> bytes | None:
-        """An object by id or as `REV:PATH`, through one long-lived `cat-file`."""
-        if "\n" in name:
-            return None
-        self._reader = self._reader or self._start(["cat-file", "--batch"])
+    def blob(self, blob_id: str) -> bytes:
+        """Through one long-lived `cat-file`."""
+        self._reader = self._reader or runner.start(self.checkout, ["cat-file", "--batch"])
         requests, answers = self._reader.stdin, self._reader.stdout
         assert requests and answers
-        requests.write(os.fsencode(name) + b"\n")
+        requests.write(f"{blob_id}\n".encode())
         requests.flush()
         size = answers.readline().rpartition(b" ")[2].strip()
-        return answers.read(int(size) + 1)[:-1] if size.isdigit() else None
+        if size.isdigit() and len(data := answers.read(int(size) + 1)) > int(size):
+            return data[:-1]
+        complaint, self._reader = self._reader.communicate()[1], None
+        raise MissingObjectError(
+            f"This clone cannot read the object {blob_id} ({one_line(decode(complaint)) or 'it is missing'}). "
+            f"In a partial clone `git cat-file -e {blob_id}` fetches it; otherwise run `git fsck`."
+        )
 
-    def text(self, name: str | None) -> str:
-        return decode(self.blob(name) or b"") if name else ""
+    def text(self, blob_id: str | None) -> str:
+        """None is the side of a change on which there is no file, and so no text."""
+        return decode(self.blob(blob_id)) if blob_id else ""
+
+    def files_at(self, revision: str, *paths: str) -> dict[str, str]:
+        """The blob of each file at or under these paths in a commit."""
+        if revision == "HEAD" and not self.has_commits():
+            return {}
+        rows = (row.partition("\t") for row in self.fields("ls-tree", "-rz", "--end-of-options", revision, *paths))
+        return {path: entry.split()[2] for entry, _, path in rows if entry.startswith("100")}
+
+    def has_commits(self) -> bool:
+        """False on a branch whose first commit is yet to be made."""
+        branch = self.branch()
+        if not branch or (self.common_dir / "refs/heads" / branch).is_file():
+            return True
+        return self.ask("rev-parse", "-q", "--verify", "HEAD") is not None
 
     def commit_id(self, revision: str) -> str | None:
-        named = f"{revision}^{{commit}}"
-        return self.run("rev-parse", "-q", "--verify", "--end-of-options", named, check=False).strip() or None
+        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
-    def config(self, key: str) -> str:
-        return self.run("config", "--get", key, check=False).strip()
+    def config(self, key: str) -> str | None:
+        return self.ask("config", "--get", key)
 
     def branch(self) -> str:
         head = read_text(self.git_dir / "HEAD").strip()
         if head.endswith("/.invalid"):  # the reftable backend keeps HEAD elsewhere
-            head = "ref: " + self.run("symbolic-ref", "-q", "HEAD", check=False).strip()
+            head = f"ref: {self.ask('symbolic-ref', '-q', 'HEAD')}"
         return head.partition("ref: refs/heads/")[2]
 
     def operation(self) -> str | None:
@@ -106,7 +107,7 @@ class Repo:
 
     def parents_to_be(self) -> list[str]:
         """The parents of the commit that is being made."""
-        return ["HEAD", *read_text(self.git_dir / "MERGE_HEAD").split()]
+        return ["HEAD", *read_text(self.git_dir / "MERGE_HEAD").split()] if self.has_commits() else []
 
     def commits_real_index(self) -> bool:
         """False under `commit PATH` and Backlog.md's `auto_commit`, which discard whatever a hook stages."""
@@ -115,12 +116,15 @@ class Repo:
         return not index or os.path.realpath(self.root / index) in real
 
     def staged(self) -> list[Change]:
-        return parse_changes(self.fields("diff", "--cached", "--no-relative", *RAW_DIFF))
+        return parse_changes(self.fields("diff", "--cached", *RAW_DIFF))
 
     def between(self, *revisions: str) -> list[Change]:
         """What differs between two commits, or what one commit changed."""
         diff = ("diff-tree", "-r", "-m", "--root", "--no-commit-id", *RAW_DIFF)
-        return parse_changes(self.fields(*diff, *revisions, "--", check=False))
+        return parse_changes(self.fields(*diff, *revisions, "--"))
+
+    def empty_tree(self) -> str:
+        return self.run("hash-object", "-t", "tree", "--stdin").strip()
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -128,16 +132,6 @@ class Repo:
 
 def literal(path: str) -> str:
     return f":(literal){path}"
-
-
-def parse_changes(fields: list[str]) -> list[Change]:
-    return [parse_change(meta, path) for meta, path in zip(fields[::2], fields[1::2], strict=True)]
-
-
-def parse_change(meta: str, path: str) -> Change:
-    old_mode, new_mode, old, new, _ = meta.strip().lstrip(":").split()
-    # Symbolic links and submodules have other modes, and count as absent.
-    return Change(path, old if old_mode.startswith("100") else None, new if new_mode.startswith("100") else None)
 
 
 def find_repo(start: Path) -> Repo | None:

@@ -12,7 +12,8 @@ from backlog_memory.base import console
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import shorten
 from backlog_memory.gate.policy import Gate
-from backlog_memory.git.repo import Change, require_repo
+from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import require_repo
 from backlog_memory.memory import conflicts, layout
 
 if TYPE_CHECKING:
@@ -108,9 +109,9 @@ class Checks:
             if found := conflicts.find(repo.text(change.new)):
                 earlier = [
                     *(note.old for note in notes),
-                    *(f"{parent}:{change.path}" for parent in repo.parents_to_be()),
+                    *(repo.files_at(parent, change.path).get(change.path) for parent in repo.parents_to_be()),
                 ]
-                inherited = {(old.ours, old.theirs) for name in earlier for old in conflicts.find(repo.text(name))}
+                inherited = {(old.ours, old.theirs) for blob in earlier for old in conflicts.find(repo.text(blob))}
                 fresh = (conflict for conflict in found if (conflict.ours, conflict.theirs) not in inherited)
                 self.refusals += (
                     describe_conflict(project, project.inside(change.path) or "", conflict) for conflict in fresh

@@ -6,7 +6,8 @@ from backlog_memory.backlog.project import Project, all_projects
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.files import write_atomic
-from backlog_memory.git.repo import Change, Repo
+from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import Repo
 from backlog_memory.hooks.checks import Checks, only_warning
 from backlog_memory.install import registry, wiring
 from backlog_memory.lifecycle import pending

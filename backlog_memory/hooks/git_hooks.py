@@ -10,7 +10,8 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.files import write_atomic
 from backlog_memory.base.text import counted
-from backlog_memory.git.repo import Change, Repo
+from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import Repo
 from backlog_memory.hooks.checks import Checks, only_warning, scope_for
 from backlog_memory.install import registry
 from backlog_memory.lifecycle import commit
@@ -105,7 +106,10 @@ def post_rewrite(repo: Repo, old: str, new: str) -> int:
 
 def post_merge(repo: Repo, squash: str) -> int:
     return _defer(
-        repo, repo.staged() if squash == "1" else repo.between("ORIG_HEAD", "HEAD"), own=False, may_be_eager=True
+        repo,
+        repo.staged() if squash == "1" else repo.between(repo.commit_id("ORIG_HEAD") or repo.empty_tree(), "HEAD"),
+        own=False,
+        may_be_eager=True,
     )
 
 

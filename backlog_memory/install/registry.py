@@ -7,7 +7,8 @@ from pathlib import Path
 
 from backlog_memory.backlog.project import Project, projects_at
 from backlog_memory.base.files import read_text
-from backlog_memory.git.repo import Change, Repo
+from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import Repo
 
 PARTS = frozenset({"lifecycle", "scan", "stamp", "conflicts", "rules"})
 BACKLOGS, RUNNER = "backlogs", "runner"

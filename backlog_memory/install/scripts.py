@@ -37,7 +37,7 @@ def runner_script(repo: Repo) -> str:
     for folder in (repo.common_dir / "hooks", None):
         if _is_runner(script := (folder or hooks_folder(repo)) / "pre-commit"):
             return read_text(script)
-    commands = repo.run("config", "--get-regexp", r"^hook\..*\.command$", check=False).splitlines()
+    commands = (repo.ask("config", "--get-regexp", r"^hook\..*\.command$") or "").splitlines()
     return "\n".join(command for command in commands if "hook-impl" in command)
 
 
@@ -126,7 +126,7 @@ def set_config(repo: Repo, edits: Edits, section: str, values: dict[str, str]) -
 
 
 def remove_config(repo: Repo, edits: Edits, section: str) -> None:
-    if repo.run("config", "--local", "--get-regexp", rf"^{re.escape(section)}\.", check=False):
+    if repo.ask("config", "--local", "--get-regexp", rf"^{re.escape(section)}\."):
         edits.note("remove", f"git config {section}")
         if not edits.dry_run:
             repo.run("config", "--local", "--remove-section", section)

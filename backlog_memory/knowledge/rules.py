@@ -1,25 +1,18 @@
 """Checking what changed against the rules that have a `forbid` or `names` pattern."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
-from backlog_memory.base.text import counted, encode, one_line
-from backlog_memory.git.repo import Repo, require_repo
+from backlog_memory.base.text import counted, one_line
+from backlog_memory.git.added import Added, added, comparisons_for
+from backlog_memory.git.repo import require_repo
 from backlog_memory.knowledge import entries
 from backlog_memory.knowledge.entries import Knowledge
 
-_DIFF = ("-c", "core.quotePath=false", "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "-M")
 _LONGEST_LINE = 10_000  # a project's pattern may be slow on a minified file
-
-
-class Added(NamedTuple):
-    """What a change brings: lines as (path, number, text), and the paths of new files."""
-
-    lines: list[tuple[str, int, str]]
-    files: list[str]
 
 
 class Verdict(NamedTuple):
@@ -43,58 +36,15 @@ class Report(NamedTuple):
 def check(project: Project, revision_range: str | None = None, *, with_prose: bool = True) -> Report:
     """The staged changes, or what a range adds since its two ends parted."""
     repo = require_repo(project.repo)
-    comparisons = _comparisons(repo, revision_range)
+    comparisons = comparisons_for(repo, revision_range)
     loaded, broken = entries.load(project, mentioning=("rule",) if with_prose else ("forbid", "names"))
     for path, reason in broken.items():
         console.remark(entries.complaint(project, path, reason))
     rules = [entry for entry in loaded if entry.kind == "rule" and entry.enforcement != "deprecated"]
     checkable = [rule for rule in rules if rule.items("forbid") or rule.items("names")]
-    added = _added(repo, comparisons) if checkable else Added([], [])
-    verdicts = [Verdict(rule, list(_breaches(project, rule, added))) for rule in checkable]
+    brought = added(repo, comparisons) if checkable else Added([], [])
+    verdicts = [Verdict(rule, list(_breaches(project, rule, brought))) for rule in checkable]
     return Report(verdicts, [rule for rule in rules if rule not in checkable])
-
-
-def _comparisons(repo: Repo, revision_range: str | None) -> list[list[str]]:
-    if revision_range is None:
-        return [["--cached"], *(["--cached", parent] for parent in repo.parents_to_be()[1:])]
-    from backlog_memory.git.history import parse_range
-
-    start, end = parse_range(repo, revision_range)
-    base = start and (repo.run("merge-base", start, end, check=False).strip() or start)
-    return [[base or repo.run("hash-object", "-t", "tree", "--stdin").strip(), end]]
-
-
-def _added(repo: Repo, comparisons: Sequence[list[str]]) -> Added:
-    """In a merge, only what is new to every parent."""
-    first, *others = (
-        Added(
-            list(_added_lines(repo.run(*_DIFF, "-U0", "--inter-hunk-context=0", "--no-prefix", *comparison, "--"))),
-            repo.fields(*_DIFF, "-z", "--name-only", "--diff-filter=ACR", *comparison, "--"),
-        )
-        for comparison in comparisons
-    )
-    lines = set(first.lines).intersection(*(other.lines for other in others))
-    return Added(sorted(lines), sorted(set(first.files).intersection(*(other.files for other in others))))
-
-
-def _added_lines(patch: str) -> Iterator[tuple[str, int, str]]:
-    path, number, in_hunk = "", 0, False
-    for line in patch.split("\n"):
-        if line.startswith("diff --git "):
-            in_hunk = False
-        elif line.startswith("@@ "):
-            number, in_hunk = int(line.split()[2].partition(",")[0]), True
-        elif line.startswith("+++ ") and not in_hunk:
-            path = _unquoted(line[4:].removesuffix("\t"))
-        elif line.startswith("+") and in_hunk:
-            yield path, number, line[1:].rstrip("\r").lstrip("\ufeff")
-            number += 1
-
-
-def _unquoted(path: str) -> str:
-    if not path.startswith('"'):
-        return path
-    return encode(path[1:-1]).decode("unicode_escape").encode("latin-1").decode("utf-8", "surrogateescape")
 
 
 def _breaches(project: Project, rule: Knowledge, added: Added) -> Iterator[str]:

@@ -11,7 +11,8 @@ from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base.text import short_hash
-from backlog_memory.git.repo import Change, require_repo
+from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import require_repo
 from backlog_memory.lifecycle import pending, stamps
 from backlog_memory.lifecycle.pending import Work
 from backlog_memory.lifecycle.reconcile import Action, Reconciler
@@ -107,7 +108,7 @@ class Carrier:
                 continue
             self.work.made.remove(record)
             untouched = short_hash(self.project.tree.read(path) or "") == made
-            if untouched and self.repo.blob(f"HEAD:{self.project.display(path)}") is None:
+            if untouched and not self.repo.files_at("HEAD", self.project.display(path)):
                 self.project.tree.remove(path)
                 self.index.remove(path)
 

@@ -7,9 +7,8 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Catalog, Task
 from backlog_memory.base import clock
-from backlog_memory.git.history import PLAIN_LOG
-from backlog_memory.git.repo import RAW_DIFF, literal, parse_changes
 from backlog_memory.lifecycle.ownership import owner_of
+from backlog_memory.lifecycle.versions import changes_to_memories
 from backlog_memory.memory import conflicts, header, layout, trash
 
 _CLOCK_SLACK = 2 * clock.DAY
@@ -43,7 +42,7 @@ class Revival:
         """Newest first."""
         yield from self._trashed
         if repo := self.project.repo:
-            yield from ((key, repo.text(f"HEAD:{self.project.display(path)}")) for path in layout.usual_paths(key))
+            yield from ((key, repo.text(blob)) for blob in self._committed.get(key, ()))
             yield from ((old_key, repo.text(blob)) for old_key, blob in self._deleted.get(ids.numbers_of(key), ()))
 
     @cached_property
@@ -54,24 +53,21 @@ class Revival:
     @cached_property
     def _deleted(self) -> dict[tuple[int, ...], list[tuple[str, str]]]:
         """By number alone, so that a memory is found after the prefix has changed."""
-        assert self.project.repo
         since = [f"--since={clock.iso(self.since)}"] if self.since else []
-        log = (
-            "log",
-            *PLAIN_LOG,
-            *RAW_DIFF,
-            "--format=",
-            "--diff-filter=D",
-            "--diff-merges=separate",
-            "--full-history",
-            *since,
-        )
-        fields = self.project.repo.fields(*log, "HEAD", "--", literal(self.project.display("memory/")), check=False)
+        deletions = changes_to_memories(self.project, "--diff-filter=D", "--diff-merges=separate", *since, "HEAD")
         found: dict[tuple[int, ...], list[tuple[str, str]]] = {}
-        for change in parse_changes(fields):
-            place = layout.place_of(self.project.inside(change.path) or "")
-            if place and change.old:
+        for _, place, change in deletions:
+            if change.old:
                 found.setdefault(ids.numbers_of(place.key), []).append((place.key, change.old))
+        return found
+
+    @cached_property
+    def _committed(self) -> dict[str, list[str]]:
+        """The blobs that HEAD has for each id, whose files may have been deleted since."""
+        repo, found = self.project.repo, dict[str, list[str]]()
+        for path, blob in repo.files_at("HEAD", self.project.display("memory/")).items() if repo else ():
+            if place := layout.place_of(self.project.inside(path) or ""):
+                found.setdefault(place.key, []).append(blob)
         return found
 
 

@@ -61,16 +61,12 @@ class Outlook:
 
     @cached_property
     def _commit_times(self) -> dict[str, float]:
-        repo, times = self.project.repo, dict[str, float]()
-        if not repo:
-            return times
-        folder = literal(self.project.display("memory/"))
-        log = ("log", "-z", "--no-show-signature", "--no-relative", "--no-renames", "--name-only", "--format=%x01%ct")
-        for record in repo.run(*log, "--", folder, check=False).split("\x01")[1:]:
-            moment, *paths = record.split("\0")
-            for path in paths:
-                times.setdefault(path.lstrip("\n"), float(moment))
-        edited = repo.fields("diff", "-z", "--no-relative", "--name-only", "HEAD", "--", folder, check=False)
+        from backlog_memory.git import history
+
+        repo, folder = self.project.repo, literal(self.project.display("memory/"))
+        commits = history.log(repo, "HEAD", pathspecs=[folder]) if repo else []
+        edited = repo.fields("diff", "-z", "--name-only", "HEAD", "--", folder) if repo and commits else []
+        times = {change.path: commit.time for commit in reversed(commits) for change in commit.changes}
         return {path: moment for path, moment in times.items() if path not in edited}
 
     def places(self, state: str | None = None) -> list[Place]:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.files import read_text, write_atomic
-from backlog_memory.git.repo import Change
+from backlog_memory.git.changes import Change
 from backlog_memory.memory import layout
 
 Name = Literal["pending", "attempt"]

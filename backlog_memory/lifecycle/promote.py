@@ -8,6 +8,7 @@ from backlog_memory.backlog.trees import Tree
 from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, short_hash, shorten, slug
+from backlog_memory.git import history
 from backlog_memory.git.repo import literal
 from backlog_memory.memory import header, layout
 from backlog_memory.memory.entries import Entry, entries_of
@@ -56,9 +57,9 @@ class Promoter:
 
     @cached_property
     def _ever_committed(self) -> str:
-        folder = literal(self.project.display(layout.KNOWLEDGE))
-        log = ("log", "--no-show-signature", "--format=", "--name-only", "--no-renames", "HEAD", "--", folder)
-        return self.project.repo.run(*log, check=False) if self.project.repo else ""
+        repo, folder = self.project.repo, literal(self.project.display(layout.KNOWLEDGE))
+        commits = history.log(repo, "HEAD", pathspecs=[folder]) if repo else []
+        return "\n".join(change.path for commit in commits for change in commit.changes)
 
     @cached_property
     def _sources(self) -> str:

@@ -8,7 +8,8 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.base import clock
 from backlog_memory.base.errors import RefusedError
-from backlog_memory.git.repo import Change, require_repo
+from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import require_repo
 from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.layout import Place
 

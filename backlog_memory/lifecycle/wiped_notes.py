@@ -7,10 +7,10 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Catalog, Task
 from backlog_memory.base import clock
+from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.text import one_line
-from backlog_memory.git.history import PLAIN_LOG
-from backlog_memory.git.repo import RAW_DIFF, literal, parse_changes
 from backlog_memory.lifecycle.ownership import owner_of
+from backlog_memory.lifecycle.versions import changes_to_memories
 from backlog_memory.memory import blocks, header, journal, layout, trash
 from backlog_memory.memory.align import similarity
 from backlog_memory.memory.document import DATED
@@ -35,18 +35,20 @@ class _Committed:
     @cached_property
     def _blobs(self) -> dict[str, dict[str, None]]:
         found: dict[str, dict[str, None]] = {}
-        if repo := self.project.repo:
-            log = ("log", *PLAIN_LOG, *RAW_DIFF, "--format=", "--root", "--diff-merges=separate", "--full-history")
-            fields = repo.fields(*log, *self.revisions, "--", literal(self.project.display("memory/")), check=False)
-            for change in parse_changes(fields):
-                if change.new and (place := layout.place_of(self.project.inside(change.path) or "")):
-                    found.setdefault(place.key, {})[change.new] = None
+        for _, place, change in changes_to_memories(self.project, "--diff-merges=separate", *self.revisions):
+            if change.new:
+                found.setdefault(place.key, {})[change.new] = None
         return found
 
     def holds(self, block: str, *keys: str) -> bool:
-        repo = self.project.repo
-        blobs = (blob for key in {*keys} for blob in self._blobs.get(key, ()))
-        return repo is not None and any(_flat(block) in _flat(repo.text(blob)) for blob in blobs)
+        return any(self._is_in(block, blob) for key in {*keys} for blob in self._blobs.get(key, ()))
+
+    def _is_in(self, block: str, blob: str) -> bool:
+        assert self.project.repo
+        try:
+            return _flat(block) in _flat(self.project.repo.text(blob))
+        except MissingObjectError:
+            return False  # a version that a partial clone never fetched vouches for nothing, so the local copy stays
 
 
 def _rows_by_task(project: Project, catalog: Catalog, rows: list[Row]) -> dict[str, list[Row]]:

@@ -84,8 +84,8 @@ def _home_of(tree: Tree, key: str, copy: _Copy) -> str | None:
 def _deleted_copies(project: Project, repo: Repo, index: IndexTree) -> Iterator[tuple[str, _Copy]]:
     incoming = _INCOMING[repo.operation() or ""]
     is_merge = incoming == "MERGE_HEAD"
-    base = repo.run("merge-base", "HEAD", incoming, check=False).strip() if is_merge else f"{incoming}^"
-    ours, theirs = (_changed_copies(project, repo, base, side) for side in ("HEAD", incoming))
+    base = repo.ask("merge-base", "HEAD", incoming) if is_merge else repo.commit_id(f"{incoming}^")
+    ours, theirs = (_changed_copies(project, repo, base or repo.empty_tree(), side) for side in ("HEAD", incoming))
     unpaired = _unpaired_keys(project, repo)
     for key in sorted((ours.keys() | theirs.keys()) - _handled(project)):
         copies = [side[key] for side in (ours, theirs) if key in side]

@@ -5,15 +5,17 @@ only repeats an earlier commit, which has the same author time and subject.
 """
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.base.files import read_text
 from backlog_memory.gate.policy import Gate
-from backlog_memory.git import history
-from backlog_memory.git.repo import literal
+from backlog_memory.git.repo import Repo
 from backlog_memory.lifecycle.ownership import owner_of
+from backlog_memory.lifecycle.versions import changes_to_memories
 from backlog_memory.memory import blocks, conflicts, header, layout, templates, trash
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
@@ -34,35 +36,22 @@ class _Writing(NamedTuple):
     blob: str
 
 
-def _patches(project: Project) -> Iterator[tuple[str, int, list[str]]]:
-    """Each commit's signature, time and file patches."""
-    assert project.repo
-    options = ("--all", "--reflog", "--no-merges", "--full-history", "-p", "-U0", "--full-index", "-M100%")
-    shape = ("--src-prefix=a/", "--dst-prefix=b/", "--format=%x01%ct %at %s")
-    output = history.log(project.repo, *options, *shape, "--", literal(project.display("memory/")))
-    for record in ("\n" + output).split("\n\x01")[1:]:
-        head, *files = record.split("\ndiff --git ")
-        committed, _, signature = head.strip().partition(" ")
-        yield signature, int(committed), files
-
-
-def _writings(project: Project) -> dict[int, list[_Writing]]:
+def _writings(project: Project, repo: Repo) -> dict[int, list[_Writing]]:
     """Who wrote each line, by the line's hash."""
     found: dict[int, list[_Writing]] = {}
-    for signature, committed, files in _patches(project):
-        moved = {line[1:].strip() for patch in files for line in patch.split("\n") if line.startswith("-")}
-        for patch in files:
-            preamble, _, hunks = patch.partition("\n@@")
-            place = layout.place_of("memory/" + preamble.partition("\n+++ ")[2].rpartition("memory/")[2].strip('"\t'))
-            if not place:
-                continue
-            writing = _Writing(
-                signature, committed, place.key, preamble.partition("\nindex ")[2].split()[0].partition("..")[2]
-            )
-            for line in (line[1:].strip() for line in hunks.split("\n") if line.startswith("+")):
-                if line and not ("\nnew file" in preamble and line in moved):
-                    found.setdefault(hash(line), []).append(writing)
+    history = changes_to_memories(project, "--all", "--reflog", "--no-merges")
+    for commit, rows in groupby(history, key=lambda row: row[0]):
+        files = [(place, change, _lines(repo, change.old), _lines(repo, change.new)) for _, place, change in rows]
+        removed = {line for _, _, old, new in files for line in old - new}
+        for place, change, old, new in files:
+            writing = _Writing(f"{commit.authored} {commit.subject}", commit.time, place.key, change.new or "")
+            for line in new - (old if change.old else removed):  # a file that moved wrote nothing
+                found.setdefault(hash(line), []).append(writing)
     return found
+
+
+def _lines(repo: Repo, blob: str | None) -> set[str]:
+    return {line.strip() for line in repo.text(blob).split("\n")}
 
 
 def _originals(writings: list[_Writing]) -> list[_Writing]:
@@ -72,19 +61,18 @@ def _originals(writings: list[_Writing]) -> list[_Writing]:
     return [writing for writing in writings if writing.committed == first[writing.signature]]
 
 
-def _has_joins(project: Project) -> bool:
-    """Without a merge, rebase or cherry-pick there is nothing to find, and the patches need not be read."""
-    assert project.repo
-    if project.repo.run("rev-list", "-1", "--merges", "--all", check=False):
+def _has_joins(repo: Repo) -> bool:
+    """Without a merge, rebase or cherry-pick there is nothing to find, and history need not be read."""
+    if repo.run("rev-list", "-1", "--merges", "--all"):
         return True
-    subjects = project.repo.run("log", "-g", "--format=%gs", "HEAD", "--", check=False)
-    return "(pick)" in subjects or "cherry-pick" in subjects
+    steps = read_text(repo.git_dir / "logs/HEAD")
+    return "(pick)" in steps or "cherry-pick" in steps or (repo.common_dir / "reftable").is_dir()
 
 
 def find(project: Project, catalog: Catalog) -> list[Misfiled]:
-    if not project.repo or not _has_joins(project):
+    if not project.repo or not _has_joins(project.repo):
         return []
-    writings = _writings(project)
+    writings = _writings(project, project.repo)
     return [found for place in layout.all_places(project.tree) for found in _strays(project, catalog, place, writings)]
 
 

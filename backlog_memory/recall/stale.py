@@ -7,8 +7,9 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock
-from backlog_memory.git.history import PLAIN_LOG
-from backlog_memory.git.repo import RAW_DIFF, Change, Repo, literal, parse_change
+from backlog_memory.git import history
+from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import Repo, literal
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import Entry
 from backlog_memory.memory.layout import Place
@@ -72,18 +73,11 @@ class _Trail:
         """Oldest first. With `--parents`, git rewrites each commit's parents to the ones that it lists."""
         born = clock.parse(self.task.created) if self.task else None
         since = [f"--since={clock.iso(born - 2 * clock.DAY)}"] if born else []
-        options = ("--parents", "--topo-order", "--reverse", "--root", "-2000", "--format=%x01%ct %H %P%n%B", *since)
-        output = self.repo.run(
-            "log", *PLAIN_LOG, *RAW_DIFF, *options, "HEAD", "--", *map(literal, sorted(paths)), check=False
-        )
-        commits = []
-        for record in output.split("\x01")[1:]:
-            head, *fields = record.split("\0")
-            first, _, message = head.partition("\n")
-            moment, commit_id, *parents = first.split()
-            changes = {path: parse_change(meta, path) for meta, path in zip(fields[::2], fields[1::2], strict=False)}
-            commits.append(_Commit(commit_id, parents, int(moment), message, changes))
-        return commits
+        options = ("--parents", "--topo-order", "--reverse", "-2000", *since, "HEAD")
+        return [
+            _Commit(found.id, found.parents, found.time, found.message, {one.path: one for one in found.changes})
+            for found in history.log(self.repo, *options, pathspecs=map(literal, sorted(paths)))
+        ]
 
     def _find_renames(self, watched: set[str]) -> None:
         for commit in self.commits:
@@ -125,7 +119,7 @@ class _Trail:
         if self.place.key not in ids.mentioned(branch, self.project.prefix):
             return set()
         others = (f"--exclude={branch}", "--branches", f"--exclude=*/{branch}", "--remotes")
-        return set(self.repo.run("rev-list", "-2000", "HEAD", "--not", *others, "--", check=False).split())
+        return set(self.repo.run("rev-list", "-2000", "HEAD", "--not", *others, "--").split())
 
     def _is_own(self, commit: _Commit) -> bool:
         if named := ids.mentioned(commit.message, self.project.prefix):

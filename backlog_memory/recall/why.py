@@ -8,6 +8,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import UsageError
 from backlog_memory.git import history
+from backlog_memory.git.repo import Repo, literal
 from backlog_memory.recall import index
 from backlog_memory.recall.search import Hit, hit_for, quote
 
@@ -26,7 +27,7 @@ def _repo_path(project: Project, typed: str) -> str:
 
 def why(project: Project, typed: str, limit: int = 10) -> list[Hit]:
     path = _repo_path(project, typed)
-    messages, earlier_names = history.trail(project.repo, path) if project.repo else ([], [])
+    messages, earlier_names = _trail(project.repo, path) if project.repo else ([], [])
     below_root = [
         (project.top / name).relative_to(project.root).as_posix()
         for name in [path]
@@ -62,3 +63,10 @@ def _citing(db: sqlite3.Connection, names: list[str]) -> dict[str, tuple[int, fl
         speaker, score = evidence.get(key, (doc, 0.0))
         evidence[key] = (speaker, score + _EVIDENCE[kind])
     return evidence
+
+
+def _trail(repo: Repo, path: str) -> tuple[list[str], list[str]]:
+    """The messages of the commits that touched a path, newest first, and the names that a file has had."""
+    follow = ["-s"] if (repo.root / path).is_dir() else ["--follow", "-M"]
+    commits = history.log(repo, "-500", *follow, "HEAD", pathspecs=[literal(path)])
+    return [commit.message for commit in commits], [change.path for commit in commits for change in commit.changes]

@@ -9,8 +9,8 @@ from backlog_memory.memory import blocks, conflicts, header
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.merge import belong_together, merge
 from backlog_memory.memory.union import heal
+from tests.memory.test_document import FLOWSPEC, random_texts
 from tests.scratch import memory_text
-from tests.test_document import FLOWSPEC, random_texts
 
 APPROACH = "### Approach: Cache\n**Result**: {}\n**Reason**: {}\n"
 

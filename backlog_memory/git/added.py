@@ -1,0 +1,60 @@
+"""The lines and files that the staged changes, or a range of commits, add."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from backlog_memory.base.text import encode
+from backlog_memory.git.history import parse_range
+from backlog_memory.git.repo import Repo
+
+_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "-M")
+
+
+class Added(NamedTuple):
+    """What a change brings: lines as (path, number, text), and the paths of new files."""
+
+    lines: list[tuple[str, int, str]]
+    files: list[str]
+
+
+def comparisons_for(repo: Repo, revision_range: str | None) -> list[list[str]]:
+    """What to give `git diff`: the index against each parent, or a range from where its two ends parted."""
+    if revision_range is None:
+        return [["--cached"], *(["--cached", parent] for parent in repo.parents_to_be()[1:])]
+
+    start, end = parse_range(repo, revision_range)
+    base = start and (repo.ask("merge-base", start, end) or start)
+    return [[base or repo.empty_tree(), end]]
+
+
+def added(repo: Repo, comparisons: Sequence[list[str]]) -> Added:
+    """In a merge, only what is new to every parent."""
+    first, *others = (
+        Added(
+            list(_added_lines(repo.run(*_DIFF, "-U0", "--inter-hunk-context=0", "--no-prefix", *comparison, "--"))),
+            repo.fields(*_DIFF, "-z", "--name-only", "--diff-filter=ACR", *comparison, "--"),
+        )
+        for comparison in comparisons
+    )
+    lines = set(first.lines).intersection(*(other.lines for other in others))
+    return Added(sorted(lines), sorted(set(first.files).intersection(*(other.files for other in others))))
+
+
+def _added_lines(patch: str) -> Iterator[tuple[str, int, str]]:
+    path, number, in_hunk = "", 0, False
+    for line in patch.split("\n"):
+        if line.startswith("diff --git "):
+            in_hunk = False
+        elif line.startswith("@@ "):
+            number, in_hunk = int(line.split()[2].partition(",")[0]), True
+        elif line.startswith("+++ ") and not in_hunk:
+            path = _unquoted(line[4:].removesuffix("\t"))
+        elif line.startswith("+") and in_hunk:
+            yield path, number, line[1:].rstrip("\r").lstrip("\ufeff")
+            number += 1
+
+
+def _unquoted(path: str) -> str:
+    if not path.startswith('"'):
+        return path
+    return encode(path[1:-1]).decode("unicode_escape").encode("latin-1").decode("utf-8", "surrogateescape")

@@ -1,0 +1,87 @@
+"""Starting git. Every call has the same environment, and a failure is an error with git's own cause."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from backlog_memory.base.checkout import Checkout, find_checkout
+from backlog_memory.base.errors import GitError
+from backlog_memory.base.text import decode, one_line, shorten
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+_VARIABLES = {
+    # An editor that runs `git --literal-pathspecs push` hands that on to the hooks.
+    **{f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")},
+    # A partial clone would reach for the network. The second stops a git that is too old to know the first.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_DIFF_OPTS": "",
+}
+# Settings of the user's that would change what is parsed here, or refuse a file for its line endings.
+_SETTINGS = (
+    "color.ui=false",
+    "core.quotePath=false",
+    "core.safecrlf=false",
+    "diff.relative=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.follow=false",
+    "log.showRoot=true",
+    "log.showSignature=false",
+)
+
+
+def _command(args: Sequence[str]) -> list[str]:
+    return ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
+
+
+def _variables(checkout: Checkout) -> dict[str, str]:
+    """Git tells a hook which repository and index it is about. Those must not reach another worktree or a submodule."""
+    own = {"GIT_DIR": checkout.git_dir, "GIT_WORK_TREE": checkout.root, "GIT_INDEX_FILE": checkout.git_dir / "index"}
+    if own.keys() & os.environ.keys() and find_checkout(Path.cwd().resolve()) != checkout:
+        return _VARIABLES | {name: str(path) for name, path in own.items()}
+    return _VARIABLES
+
+
+def _failure(args: Sequence[str], complaint: str) -> GitError:
+    return GitError(f"git {args[0]} failed: {shorten(one_line(complaint), 300) or 'it gave no reason'}")
+
+
+def start(checkout: Checkout, args: Sequence[str]) -> "Popen[bytes]":
+    from subprocess import PIPE, Popen
+
+    environment = os.environ | _variables(checkout)
+    try:
+        return Popen(_command(args), cwd=checkout.root, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+    except FileNotFoundError:
+        cause = "git is not on PATH. Install it" if checkout.root.is_dir() else f"{checkout.root} is gone. Restore it"
+        raise GitError(f"{cause}, then try again.") from None
+
+
+def call(checkout: Checkout, args: Sequence[str], stdin: bytes, accepted: Sequence[int]) -> tuple[int, str]:
+    """The exit status, if it is one of those accepted, and the output."""
+    process = start(checkout, args)
+    output, complaint = process.communicate(stdin)
+    if process.returncode not in accepted:
+        raise _failure(args, decode(complaint))
+    return process.returncode, output.decode("utf-8", "surrogateescape")
+
+
+def walk(checkout: Checkout, args: Sequence[str]) -> str:
+    """For scans of history, which are long enough that importing GitPython does not show."""
+    from git import Git
+
+    status, output, complaint = Git(checkout.root).execute(
+        _command(args),
+        env=_variables(checkout),
+        with_extended_output=True,
+        with_exceptions=False,
+        stdout_as_string=False,
+        strip_newline_in_stdout=False,
+    )
+    if status:
+        raise _failure(args, complaint)
+    return bytes(output).decode("utf-8", "surrogateescape")
