@@ -5,10 +5,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from tests.test_scanner import RULES
+
 from benchmarks.harness import Timer, print_table
 from tests import fakes, notes_corpus
 from tests.scratch import Scratch
-from tests.test_scanner import RULES
 
 SEEDS = range(3)
 LONG_LINES = (" ", "password", "eyJ")

@@ -1,0 +1,74 @@
+"""The trailers of a commit message. A squash leaves some in the middle of it, where git itself does not look."""
+
+from collections.abc import Iterator
+
+from backlog_memory.base import clock
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import one_line, readable, short_hash
+from backlog_memory.notes import kinds
+from backlog_memory.notes.citations import citations
+from backlog_memory.notes.note import Note, short_commit
+
+_RECORD_IDS = ("record-id", "lore-id")
+_OURS = regex(rf"(?im)^[ \t]*(?:{'|'.join(kinds.TRAILERS)}|supersedes):")
+_TRAILER = regex(r"([ \t]*)([A-Za-z][A-Za-z-]{1,40}):[ \t]+(\S.*)")
+
+Block = list[tuple[str, str]]  # keys in lower case, and their values
+
+
+def may_hold_notes(message: str) -> bool:
+    return "\n" in message.rstrip() and bool(_OURS.search(message))
+
+
+def read(commit_id: str, message: str, date: str, task_id: str = "") -> list[Note]:
+    notes: dict[str, Note] = {}
+    for block in _blocks(message):
+        for note in _notes_in(block, Note(short_commit(commit_id), "note", "", "commit", task_id, date)):
+            notes.setdefault(note.ref, note)
+    return list(notes.values())
+
+
+def supersedes(message: str) -> list[str]:
+    """All that a commit supersedes, which it can do without giving a note of its own."""
+    return [name for block in _blocks(message) for name in _superseded_by(block)]
+
+
+def _notes_in(block: Block, commit: Note) -> Iterator[Note]:
+    aliases = (commit.ref, *(value for key, value in block if key in _RECORD_IDS))
+    expiry = next((clock.parse(value) for key, value in block if key == "expires"), None)
+    shared = commit._replace(
+        aliases=aliases, supersedes=tuple(_superseded_by(block)), expires=clock.iso(expiry)[:10] if expiry else ""
+    )
+    for key, value in block:
+        if kind := kinds.TRAILERS.get(key):
+            text = value.replace(" | ", " — ", 1) if kind == "rejected" else value
+            ref = f"{commit.ref}#{short_hash(value)}"
+            yield shared._replace(ref=ref, kind=kind, text=text, paths=tuple(citations(text)))
+
+
+def _superseded_by(block: Block) -> list[str]:
+    """A name may be followed by a remark, as in `Supersedes: 1a2b3c4 (the first try)`."""
+    listed = (item for key, value in block if key == "supersedes" for item in value.split(","))
+    return [item.split()[0].strip("`.") for item in listed if item.strip()]
+
+
+def _blocks(message: str) -> Iterator[Block]:
+    """Each run of trailers after the subject. `git merge --squash` indents the messages that it gathers."""
+    block: Block = []
+    margin = 0
+    for line in [*readable(message).splitlines()[1:], ""]:
+        trailer = _TRAILER.fullmatch(line)
+        is_folded = bool(block and line.strip()) and len(line) - len(line.lstrip()) > margin
+        if is_folded or (block and line.strip() and not trailer and _runs_on(block[-1], line)):
+            block[-1] = (block[-1][0], one_line(f"{block[-1][1]} {line}"))
+        elif trailer:
+            block.append((trailer[2].lower(), one_line(trailer[3])))
+            margin = len(trailer[1])
+        elif block:
+            yield block
+            block = []
+
+
+def _runs_on(trailer: tuple[str, str], line: str) -> bool:
+    """An editor or a hosting site wraps a long trailer without indenting the rest of it."""
+    return trailer[0] in kinds.TRAILERS and not line.lstrip().startswith(("* ", "- ", "---", "(cherry picked"))
