@@ -9,9 +9,10 @@ from pathlib import Path
 from backlog_memory.backlog.settings import Settings, parse_settings
 from backlog_memory.backlog.trees import WorkTree
 from backlog_memory.backlog.workflow import Workflow
-from backlog_memory.base import frontmatter
-from backlog_memory.base.errors import NotFoundError
+from backlog_memory.base import console, frontmatter
+from backlog_memory.base.errors import NotFoundError, UserError, explain
 from backlog_memory.base.files import locked, read_text
+from backlog_memory.base.patterns import path_matcher
 from backlog_memory.base.text import short_hash
 from backlog_memory.git.repo import Repo, find_repo
 
@@ -81,13 +82,17 @@ class Project:
 
     def matcher(self, patterns: Sequence[str]) -> Callable[[str], bool]:
         """Gitignore patterns, written from the project's folder, as a test of paths from the top of the repository."""
-        if not patterns:
-            return lambda _: False
-        from pathspec import GitIgnoreSpec
-
-        spec = GitIgnoreSpec.from_lines(patterns)
+        matches = path_matcher(patterns)
         base = "" if self.root == self.top else self.root.relative_to(self.top).as_posix() + "/"
-        return lambda path: path.startswith(base) and spec.match_file(path[len(base) :])
+        return lambda path: path.startswith(base) and matches(path[len(base) :])
+
+    def read_or_skip(self, path: str) -> str | None:
+        """For sweeps over many files, where one that cannot be read is named and must not hide the others."""
+        try:
+            return self.tree.read(path)
+        except (OSError, UserError) as error:
+            console.warn_once(f"skipped: {explain(error)}")
+            return None
 
     @cached_property
     def shared_state(self) -> Path:

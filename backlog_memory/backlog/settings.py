@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from backlog_memory.base import frontmatter
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import path_matcher
 from backlog_memory.base.text import BOM
 
 STATUS_GROUPS = ("waiting", "started", "finished", "retired")
+CUE_GROUPS = ("decision", "rejected", "constraint", "question", "lesson")
 
 _WORD_SETTING = regex(r"(\w+): +([\w.-]+)(?: +#.*)?")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -28,6 +30,10 @@ class Settings(NamedTuple):
     scan_paths: tuple[str, ...] = ()
     working_ttl_hours: float = 48
     retention_days: float = 90
+    cues: Mapping[str, tuple[str, ...]] = {}
+    notes_on_files: bool = True
+    handover_on_prompt: bool = True
+    remind_on_stop: bool = True
     unknown_keys: tuple[str, ...] = ()
 
 
@@ -80,11 +86,16 @@ def _pii(value: object) -> str:
     return {"block": "block", "warn": "warn", "off": "off", "false": "off"}[str(value).lower()]
 
 
-def _statuses(value: Any) -> dict[str, tuple[str, ...]]:
+def _groups(value: Any, allowed: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     groups = {group.lower(): _words(names) for group, names in value.items()}
-    if not set(groups) <= set(STATUS_GROUPS):
+    if not set(groups) <= set(allowed):
         raise ValueError
     return groups
+
+
+def _path_patterns(value: Any) -> tuple[str, ...]:
+    path_matcher(_words(value))
+    return _words(value)
 
 
 def _patterns(value: Any) -> dict[str, str]:
@@ -102,10 +113,14 @@ _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "stamp": (_switch, "true or false"),
     "template": (_word, "a template's name"),
     "label_templates": (_label_templates, "a mapping from label to template"),
-    "statuses": (_statuses, f"a mapping from {', '.join(STATUS_GROUPS)} to status names"),
+    "statuses": (partial(_groups, allowed=STATUS_GROUPS), f"a mapping from {', '.join(STATUS_GROUPS)} to status names"),
     "pii": (_pii, "block, warn or off"),
     "patterns": (_patterns, "a mapping from name to valid regular expression"),
-    "scan_paths": (_words, "a list of gitignore patterns"),
+    "scan_paths": (_path_patterns, "a list of gitignore patterns"),
     "working_ttl_hours": (_positive, "a positive number"),
     "retention_days": (_positive, "a positive number"),
+    "cues": (partial(_groups, allowed=CUE_GROUPS), f"a mapping from {', '.join(CUE_GROUPS)} to words"),
+    "notes_on_files": (_switch, "true or false"),
+    "handover_on_prompt": (_switch, "true or false"),
+    "remind_on_stop": (_switch, "true or false"),
 }

@@ -1,5 +1,6 @@
 """Counts of operations, which add up across processes. Recording one is a single appended line."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,16 +13,24 @@ _COMPACT_ABOVE_BYTES = 256 * 1024
 
 
 def record(project: Project, operation: str, read_seconds: float | None = None) -> None:
-    line = f"operation:{operation}=1"
+    amounts: dict[str, float] = {f"operation:{operation}": 1}
     if read_seconds is not None:
         bucket = next(bound for bound in READ_BUCKETS if read_seconds <= bound)
-        line += f" read:{bucket}=1 read:sum={read_seconds:.6f}"
+        amounts |= {f"read:{bucket}": 1, "read:sum": round(read_seconds, 6)}
+    add(project, amounts)
+
+
+def add(project: Project, amounts: Mapping[str, float]) -> None:
     with suppress(OSError, UserError):  # a count is never worth a failed command
         log = project.shared_state / "usage.log"
         if project.repo or project.memory_dir.is_dir():
             with locked(log.with_suffix(".lock")):
-                if append_line(log, line) > _COMPACT_ABOVE_BYTES:
-                    write_atomic(log, " ".join(f"{name}={n}" for name, n in _add_up(log).items()).encode())
+                if append_line(log, _line(amounts)) > _COMPACT_ABOVE_BYTES:
+                    write_atomic(log, _line(_add_up(log)).encode())
+
+
+def _line(amounts: Mapping[str, float]) -> str:
+    return " ".join(f"{name}={amount}" for name, amount in amounts.items())
 
 
 def totals(project: Project) -> dict[str, float]:

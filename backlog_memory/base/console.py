@@ -14,6 +14,8 @@ _WORTH_A_BAR = 200
 
 Item = TypeVar("Item")
 
+_warned: set[str] = set()
+
 
 def command_name() -> str:
     """Someone who installed us through pre-commit has no `backlog-memory` on PATH."""
@@ -44,6 +46,12 @@ def say(message: str) -> None:
 def remark(message: str) -> None:
     """For hooks and errors, where other programs speak too."""
     say(f"{PROGRAM}: {message}")
+
+
+def warn_once(message: str) -> None:
+    if message not in _warned:
+        _warned.add(message)
+        remark(f"warning: {message}")
 
 
 def missing_extra(extra: str) -> str:

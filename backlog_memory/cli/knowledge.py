@@ -51,6 +51,7 @@ def check_rules(args: Args) -> int:
         rules.explain(verdict) if verdict.places else f"passed: {verdict.rule.title}" for verdict in report.verdicts
     ]
     lines += [f"not checked, since it has no pattern: {rule.title}" for rule in report.unchecked]
+    lines += [f"not checked, since its pattern takes too long: {rule.title}" for rule in report.too_slow]
     emit(args, gate.outgoing_value(rules.as_json(report)), map(gate.outgoing, lines))
     return int(report.blocks)
 

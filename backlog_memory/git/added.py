@@ -10,11 +10,15 @@ from backlog_memory.git.repo import Repo
 _DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "-M")
 
 
-class Added(NamedTuple):
-    """What a change brings: lines as (path, number, text), and the paths of new files."""
+class Line(NamedTuple):
+    path: str
+    number: int
+    text: str
 
-    lines: list[tuple[str, int, str]]
-    files: list[str]
+
+class Added(NamedTuple):
+    lines: list[Line]
+    files: list[str]  # new, or under a new name
 
 
 def comparisons_for(repo: Repo, revision_range: str | None) -> list[list[str]]:
@@ -29,18 +33,19 @@ def comparisons_for(repo: Repo, revision_range: str | None) -> list[list[str]]:
 
 def added(repo: Repo, comparisons: Sequence[list[str]]) -> Added:
     """In a merge, only what is new to every parent."""
-    first, *others = (
-        Added(
-            list(_added_lines(repo.run(*_DIFF, "-U0", "--inter-hunk-context=0", "--no-prefix", *comparison, "--"))),
-            repo.fields(*_DIFF, "-z", "--name-only", "--diff-filter=ACR", *comparison, "--"),
-        )
-        for comparison in comparisons
-    )
-    lines = set(first.lines).intersection(*(other.lines for other in others))
-    return Added(sorted(lines), sorted(set(first.files).intersection(*(other.files for other in others))))
+    each = [_added_by(repo, comparison) for comparison in comparisons]
+    lines = set.intersection(*(set(one.lines) for one in each))
+    files = set.intersection(*(set(one.files) for one in each))
+    return Added(sorted(lines), sorted(files))
 
 
-def _added_lines(patch: str) -> Iterator[tuple[str, int, str]]:
+def _added_by(repo: Repo, comparison: list[str]) -> Added:
+    patch = repo.run(*_DIFF, "-U0", "--inter-hunk-context=0", "--no-prefix", *comparison, "--")
+    files = repo.fields(*_DIFF, "-z", "--name-only", "--diff-filter=ACR", *comparison, "--")
+    return Added(list(_added_lines(patch)), files)
+
+
+def _added_lines(patch: str) -> Iterator[Line]:
     path, number, in_hunk = "", 0, False
     for line in patch.split("\n"):
         if line.startswith("diff --git "):
@@ -50,7 +55,7 @@ def _added_lines(patch: str) -> Iterator[tuple[str, int, str]]:
         elif line.startswith("+++ ") and not in_hunk:
             path = _unquoted(line[4:].removesuffix("\t"))
         elif line.startswith("+") and in_hunk:
-            yield path, number, line[1:].rstrip("\r").lstrip("\ufeff")
+            yield Line(path, number, line[1:].rstrip("\r").lstrip("\ufeff"))
             number += 1
 
 

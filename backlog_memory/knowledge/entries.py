@@ -1,19 +1,23 @@
 """Knowledge files: reading them as people write them, and writing new ones."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import Tree
-from backlog_memory.base import clock, frontmatter
-from backlog_memory.base.errors import RefusedError
+from backlog_memory.base import clock, console, frontmatter
+from backlog_memory.base.errors import UserError
+from backlog_memory.base.patterns import check_expression, path_matcher
 from backlog_memory.base.text import one_line, readable, slug, split_lines
 from backlog_memory.memory import conflicts, header, layout
 
 KINDS = ("rule", "lesson", "pattern", "issue", "qa", "requirement", "decision", "fact")
 BUILDERS = ("ui", "api", "schema", "integration", "qa")
-LIST_KEYS = ("tags", "builders", "modules", "paths", "benefits", "tradeoffs", "applicability", "examples")
+_WORD_LIST_KEYS = ("tags", "builders", "modules")
+_EXPRESSION_KEYS = ("forbid", "names")
+LIST_KEYS = (*_WORD_LIST_KEYS, "paths", "benefits", "tradeoffs", "applicability", "examples", "supersedes")
 
 _CHOICES = {
     "kind": KINDS,
@@ -38,6 +42,10 @@ class Knowledge(NamedTuple):
     def enforcement(self) -> str:
         return self.text("enforcement") or "advisory"
 
+    @property
+    def retired(self) -> bool:
+        return self.text("retired").lower() not in ("", "false", "no") or self.enforcement == "deprecated"
+
     def text(self, key: str) -> str:
         return str(self.fields.get(key, ""))
 
@@ -51,7 +59,18 @@ class Knowledge(NamedTuple):
 
 
 def id_of(path: str) -> str:
+    """The id of a file whose name no other has."""
     return path.rpartition("/")[2][:-3]
+
+
+def ids(tree: Tree) -> dict[str, str]:
+    """The id of each knowledge file, by its path. Files that share a name go by their folders too."""
+    found = paths(tree)
+    bearers = Counter(id_of(path).casefold() for path in found)
+    return {
+        path: id_of(path) if bearers[id_of(path).casefold()] == 1 else path[len(layout.KNOWLEDGE) + 1 : -3]
+        for path in found
+    }
 
 
 def path_of(entry_id: str) -> str:
@@ -66,28 +85,35 @@ def file_name_for(title: str) -> str:
 
 def paths(tree: Tree, folder: str = layout.KNOWLEDGE) -> list[str]:
     found = []
-    for name in sorted(tree.names(folder)):
+    for name in sorted(name for name in tree.names(folder) if not name.startswith(".")):
+        path = f"{folder}/{name}"
         if name.lower().endswith(".md"):
-            found += [f"{folder}/{name}"] * (name.lower() != "readme.md" and not name.startswith("."))
-        elif "." not in name and folder.count("/") < layout.KNOWLEDGE_DEPTH:
-            found += paths(tree, f"{folder}/{name}")
+            found += [] if name.lower() == "readme.md" else [path]
+        elif folder.count("/") < layout.KNOWLEDGE_DEPTH:
+            found += paths(tree, path)
+        elif tree.names(path):
+            console.warn_once(f"skipped: {path} is nested too deep. Move its files up, to four folders at most.")
     return found
 
 
-def parse(path: str, text: str) -> Knowledge:
+def parse(path: str, text: str, entry_id: str = "") -> Knowledge:
     """Raises ValueError with the reason."""
     if conflicts.find(text):
         raise ValueError("it holds conflict markers")
+    entry_id = entry_id or id_of(path)
     head, body = frontmatter.split(readable(text).replace("\r\n", "\n").replace("\r", "\n"))
-    first, _, rest = body.strip().partition("\n")
-    title, description = (
-        (first[2:].strip(), rest.strip()) if first[:1] == "#" and first[1:2].isspace() else ("", body.strip())
-    )
+    title, description = _split_title(body.strip())
     if head is not None:
-        return Knowledge(id_of(path), title or id_of(path), description, clean_fields(_load(head)))
+        return Knowledge(entry_id, title or entry_id, description, clean_fields(_load(head)))
     if title.lower().startswith("decision:"):
-        return _decision(id_of(path), title.partition(":")[2].strip(), description)
+        return _decision(entry_id, title.partition(":")[2].strip(), description)
     raise ValueError("it has neither frontmatter with a `kind` nor a `# Decision:` heading")
+
+
+def _split_title(body: str) -> tuple[str, str]:
+    first, _, rest = body.partition("\n")
+    is_heading = first[:1] == "#" and first[1:2].isspace()
+    return (first[2:].strip(), rest.strip()) if is_heading else ("", body)
 
 
 def _load(head: str) -> Mapping[str, Any]:
@@ -110,22 +136,30 @@ def clean_fields(raw: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _clean(key: str, value: Any) -> Any:
-    if key in LIST_KEYS or (key in ("forbid", "names") and isinstance(value, list)):
-        items = value if isinstance(value, list) else str(value).split(",") if key in LIST_KEYS[:3] else [value]
-        value = [text for item in items if (text := str(item).strip())]
-    elif key in _NUMBERS:
+    if key in _EXPRESSION_KEYS or key == "paths":
+        return _patterns(key, _listed(key, value))
+    if key in LIST_KEYS:
+        return _listed(key, value)
+    if key in _NUMBERS:
         return _number(key, str(value))
-    elif key in _CHOICES:
-        value = str(value).strip().lower()
-        if value not in _CHOICES[key]:
-            raise ValueError(f"`{key}` must be one of {', '.join(_CHOICES[key])}")
-    else:
-        value = str(value)
-    if key in ("forbid", "names"):
-        value = [value] if isinstance(value, str) else value
-        _check_patterns(key, value)
-    if key == "date" and clock.parse(value) is None:
+    if key in _CHOICES:
+        return _choice(key, str(value).strip().lower())
+    if key == "date" and clock.parse(str(value)) is None:
         raise ValueError("its `date` cannot be read or is ambiguous; write it as YYYY-MM-DD")
+    return str(value)
+
+
+def _listed(key: str, value: Any) -> list[str]:
+    if not isinstance(value, list):
+        if key in _EXPRESSION_KEYS:
+            return [str(value)]
+        value = str(value).split(",") if key in _WORD_LIST_KEYS else [value]
+    return [text for item in value if (text := str(item).strip())]
+
+
+def _choice(key: str, value: str) -> str:
+    if value not in _CHOICES[key]:
+        raise ValueError(f"`{key}` must be one of {', '.join(_CHOICES[key])}")
     return value
 
 
@@ -135,12 +169,16 @@ def _number(key: str, text: str) -> float:
     return float(text[:-1]) / 100 if text.endswith("%") else _NUMBERS[key](float(text))
 
 
-def _check_patterns(key: str, patterns: list[str]) -> None:
+def _patterns(key: str, patterns: list[str]) -> list[str]:
     try:
-        for pattern in patterns:
-            re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"`{key}` is not a valid regular expression ({error.msg})") from None
+        if key == "paths":
+            path_matcher(patterns)
+        else:
+            for pattern in patterns:
+                check_expression(pattern)
+    except ValueError as error:
+        raise ValueError(f"`{key}` {error}") from None
+    return patterns
 
 
 def _decision(entry_id: str, title: str, body: str) -> Knowledge:
@@ -170,12 +208,12 @@ def render(title: str, description: str, fields: Mapping[str, Any]) -> str:
 def load(project: Project, mentioning: tuple[str, ...] = ("",)) -> tuple[list[Knowledge], dict[str, str]]:
     """The entries, and for each broken file why. `mentioning` spares the parsing of files that lack these words."""
     entries, broken = [], {}
-    for path in paths(project.tree):
+    for path, entry_id in ids(project.tree).items():
         try:
             text = project.tree.read(path) or ""
             if any(word in text.lower() for word in mentioning):
-                entries.append(parse(path, text))
-        except (ValueError, OSError, RefusedError) as error:
+                entries.append(parse(path, text, entry_id))
+        except (ValueError, OSError, UserError) as error:
             broken[path] = str(error)
     return entries, broken
 

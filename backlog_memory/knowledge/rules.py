@@ -1,18 +1,17 @@
 """Checking what changed against the rules that have a `forbid` or `names` pattern."""
 
-import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
+from backlog_memory.base.patterns import TOO_SLOW, Expression
 from backlog_memory.base.text import counted, one_line
 from backlog_memory.git.added import Added, added, comparisons_for
 from backlog_memory.git.repo import require_repo
 from backlog_memory.knowledge import entries
 from backlog_memory.knowledge.entries import Knowledge
 
-_LONGEST_LINE = 10_000  # a project's pattern may be slow on a minified file
+_MOST_PLACES = 20
 
 
 class Verdict(NamedTuple):
@@ -27,51 +26,89 @@ class Verdict(NamedTuple):
 class Report(NamedTuple):
     verdicts: list[Verdict]
     unchecked: list[Knowledge]  # rules in prose alone
+    too_slow: tuple[Knowledge, ...] = ()  # given up on, having found no breach so far
 
     @property
     def blocks(self) -> bool:
         return any(verdict.blocks for verdict in self.verdicts)
 
 
-def check(project: Project, revision_range: str | None = None, *, with_prose: bool = True) -> Report:
-    """The staged changes, or what a range adds since its two ends parted."""
-    repo = require_repo(project.repo)
-    comparisons = comparisons_for(repo, revision_range)
-    loaded, broken = entries.load(project, mentioning=("rule",) if with_prose else ("forbid", "names"))
-    for path, reason in broken.items():
-        console.remark(entries.complaint(project, path, reason))
-    rules = [entry for entry in loaded if entry.kind == "rule" and entry.enforcement != "deprecated"]
-    checkable = [rule for rule in rules if rule.items("forbid") or rule.items("names")]
-    brought = added(repo, comparisons) if checkable else Added([], [])
-    verdicts = [Verdict(rule, list(_breaches(project, rule, brought))) for rule in checkable]
-    return Report(verdicts, [rule for rule in rules if rule not in checkable])
+class _Compiled:
+    def __init__(self, project: Project, rule: Knowledge) -> None:
+        self._project = project
+        self._paths = project.matcher(rule.items("paths")) if rule.items("paths") else None
+        self._forbidden = [Expression(source) for source in rule.items("forbid")]
+        self._names = [Expression(source) for source in rule.items("names")]
+        self.gave_up = False
 
+    def breaches(self, change: Added) -> list[str]:
+        covered = set(filter(self._covers, {*change.files, *(line.path for line in change.lines)}))
+        lines, files = [], []
+        try:
+            files = [path for path in change.files if path in covered and self._is_misnamed(path)]
+            # Shortest first, so that one minified file cannot use up the time that the others need.
+            for line in sorted(change.lines, key=lambda line: len(line.text)):
+                if line.path in covered and any(pattern.occurs_in(line.text) for pattern in self._forbidden):
+                    lines.append(line)
+        except TimeoutError:
+            self.gave_up = True
+        return [*(f"{line.path}:{line.number}" for line in sorted(lines)), *files]
 
-def _breaches(project: Project, rule: Knowledge, added: Added) -> Iterator[str]:
-    matches = project.matcher(rule.items("paths"))
-
-    def applies(path: str) -> bool:
-        if rule.items("paths"):
-            return matches(path) and not path.startswith(project.display("memory/"))
+    def _covers(self, path: str) -> bool:
+        project = self._project
+        if self._paths:
+            return self._paths(path) and not path.startswith(project.display("memory/"))
         # The backlog talks about code, and a rule's own file holds its pattern.
         return project.inside(path) is None and (project.top / path).is_relative_to(project.root)
 
-    covered = set(filter(applies, {*added.files, *(path for path, _, _ in added.lines)}))
-    for path, number, text in added.lines:
-        if path in covered and any(re.search(pattern, text[:_LONGEST_LINE]) for pattern in rule.items("forbid")):
-            yield f"{path}:{number}"
-    for path in added.files if rule.items("names") else ():
-        names = (path.rpartition("/")[2], path)
-        if path in covered and not any(
-            re.search(pattern, names["/" in pattern.replace("[^/]", "")]) for pattern in rule.items("names")
-        ):
-            yield path
+    def _is_misnamed(self, path: str) -> bool:
+        def fits(pattern: Expression) -> bool:
+            names_folders = "/" in pattern.source.replace("[^/]", "")
+            return pattern.occurs_in(path if names_folders else path.rpartition("/")[2])
+
+        return bool(self._names) and not any(map(fits, self._names))
+
+
+def _rules(project: Project, *, with_prose: bool) -> list[Knowledge]:
+    loaded, broken = entries.load(project, mentioning=("rule",) if with_prose else ("forbid", "names"))
+    for path, reason in broken.items():
+        console.warn_once(entries.complaint(project, path, reason))
+    return [entry for entry in loaded if entry.kind == "rule" and not entry.retired]
+
+
+def _has_pattern(rule: Knowledge) -> bool:
+    return bool(rule.items("forbid") or rule.items("names"))
+
+
+def watches_code(project: Project) -> bool:
+    """Whether a commit of code alone has to be checked. A broken rule counts, so that each commit names it."""
+    loaded, broken = entries.load(project, mentioning=("forbid", "names"))
+    return bool(broken) or any(entry.kind == "rule" and not entry.retired and _has_pattern(entry) for entry in loaded)
+
+
+def check(project: Project, revision_range: str | None = None, *, with_prose: bool = True) -> Report:
+    """The staged changes, or what a range adds since its two ends parted."""
+    repo = require_repo(project.repo)
+    comparisons, rules = comparisons_for(repo, revision_range), _rules(project, with_prose=with_prose)
+    change = added(repo, comparisons) if any(map(_has_pattern, rules)) else Added([], [])
+    verdicts, too_slow = [], []
+    for rule in filter(_has_pattern, rules):
+        compiled = _Compiled(project, rule)
+        places = compiled.breaches(change)
+        if compiled.gave_up:
+            console.remark(f"warning: the rule {rule.id} was not checked to the end. {TOO_SLOW}")
+        if places or not compiled.gave_up:
+            verdicts.append(Verdict(rule, places))
+        else:
+            too_slow.append(rule)
+    return Report(verdicts, [rule for rule in rules if not _has_pattern(rule)], tuple(too_slow))
 
 
 def explain(verdict: Verdict) -> str:
     rule = verdict.rule
-    places = [f"{place}: breaks the rule {rule.id}" for place in verdict.places[:20]]
-    places += [f"and {counted(len(verdict.places) - 20, 'more place')}"] * (len(verdict.places) > 20)
+    places = [f"{place}: breaks the rule {rule.id}" for place in verdict.places[:_MOST_PLACES]]
+    if len(verdict.places) > _MOST_PLACES:
+        places.append(f"and {counted(len(verdict.places) - _MOST_PLACES, 'more place')}")
     return "\n".join(
         [
             *places,
@@ -84,7 +121,9 @@ def explain(verdict: Verdict) -> str:
 
 
 def outcome(verdict: Verdict) -> str:
-    return f"Broken at {', '.join(verdict.places[:20])}" if verdict.places else "Nothing that changed breaks it"
+    return (
+        f"Broken at {', '.join(verdict.places[:_MOST_PLACES])}" if verdict.places else "Nothing that changed breaks it"
+    )
 
 
 def as_json(report: Report) -> dict[str, Any]:
@@ -100,5 +139,5 @@ def as_json(report: Report) -> dict[str, Any]:
             }
             for verdict in report.verdicts
         ],
-        "notChecked": [rule.id for rule in report.unchecked],
+        "notChecked": [rule.id for rule in (*report.unchecked, *report.too_slow)],
     }
