@@ -2,14 +2,19 @@ PYTHON ?= $(shell command -v python3 || command -v python)
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BACKLOG_MD := backlog.md@1.52.0
+HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102
 
-.PHONY: demo test lint wheel bench clean
+.PHONY: demo test test-hosts lint wheel bench clean
 
 demo: $(VENV)/.ready
 	$(BIN)/python docs/demo.py
 
 test: $(VENV)/.ready $(VENV)/.backlog-md
 	$(BIN)/python -m pytest -n auto $(ARGS)
+
+test-hosts: $(VENV)/.ready
+	npm install --silent --no-audit --no-fund --prefix $(VENV)/hosts $(HOSTS)
+	PATH="$(abspath $(VENV))/hosts/node_modules/.bin:$$PATH" $(BIN)/python -m pytest tests/agents/real_hosts.py $(ARGS)
 
 lint: $(VENV)/.ready
 	$(BIN)/ruff check .
