@@ -20,7 +20,8 @@ def run(name: str = "", *arguments: str) -> int:
         return entry.run(repo, arguments[0] if arguments else "all")
     if name not in _GIT_HOOKS:
         raise UsageError("`hook` is for git to call. `backlog-memory init` installs the hooks.")
-    from backlog_memory.hooks import git_hooks
+    from backlog_memory.hooks import git_hooks, watch
 
+    watch.record(repo)
     status: int = getattr(git_hooks, name.replace("-", "_"))(repo, *arguments)
     return status
