@@ -18,8 +18,6 @@ from backlog_memory.base.errors import UsageError, UserError, explain
 from backlog_memory.context import builders, compose
 from backlog_memory.context.select import Request
 from backlog_memory.facts.manager import MemoryManager
-from backlog_memory.gate.policy import Gate
-from backlog_memory.lifecycle.listing import listing
 from backlog_memory.recall import search
 
 Arguments = ParamSpec("Arguments")
@@ -142,18 +140,17 @@ class _Server(MCPServer[Any]):
 
     async def list_resources(self) -> list[Resource]:
         """The SDK lists only resources that were registered up front, and memories come and go."""
-        project = self._memory.project
-        gate, found = Gate(project), {memory.task_id: memory for memory in listing(project)}
+        found = {row["task_id"]: row for row in reading.listing(self._memory.project)}
         return [
             *await super().list_resources(),
             *(
                 Resource(
                     uri=f"backlog://memory/{task_id}",
                     name=task_id,
-                    description=f"{gate.outgoing(memory.title)} ({memory.state})",
+                    description=f"{row['title']} ({row['state']})",
                     mime_type=_MARKDOWN,
                 )
-                for task_id, memory in found.items()
+                for task_id, row in found.items()
             ),
         ]
 

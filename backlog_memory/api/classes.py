@@ -8,7 +8,7 @@ from typing import Any
 from backlog_memory.agents import context_file
 from backlog_memory.api import reading, upkeep, writing
 from backlog_memory.backlog.project import Project
-from backlog_memory.lifecycle.listing import Outlook
+from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import layout
 from backlog_memory.memory.scaffold import SCAFFOLD
 
@@ -51,7 +51,7 @@ class TaskMemoryStore(_ForBacklog):
         return self._backlog_dir / writing.archive(self._project, task_id).path
 
     def restore(self, task_id: str) -> Path:
-        return self._backlog_dir / writing.restore(self._project, task_id)[0].path
+        return self._backlog_dir / writing.restore(self._project, task_id).place.path
 
     def delete(self, task_id: str, archived: bool = False) -> None:
         """A copy stays in the trash."""
@@ -64,8 +64,7 @@ class TaskMemoryStore(_ForBacklog):
         return self._ids("archived")
 
     def _ids(self, state: str) -> list[str]:
-        outlook = Outlook(self._project)
-        return list(dict.fromkeys((outlook.destination(place) or place).id for place in outlook.places(state)))
+        return list(dict.fromkeys(memory.task_id for memory in reading.in_state(Memories(self._project), state)))
 
 
 class LifecycleManager(_ForBacklog):

@@ -6,45 +6,42 @@ from typing import Any, NamedTuple
 from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Catalog, Task
-from backlog_memory.base.console import runnable
+from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.gate.policy import Gate
-from backlog_memory.lifecycle.listing import Outlook
-from backlog_memory.memory import conflicts, header, layout
-from backlog_memory.memory.layout import Place, read
+from backlog_memory.lifecycle.memories import Memories, Memory
+from backlog_memory.memory import conflicts
 
 
 class Viewed(NamedTuple):
-    project: Project
-    outlook: Outlook
-    task_id: str
-    place: Place
+    memories: Memories
+    memory: Memory
     text: str
 
     @property
+    def path(self) -> str:
+        return self.memories.project.display(self.memory.file.place.path)
+
+    @property
     def notice(self) -> str:
-        lines = ", ".join(f"{found.first_line}-{found.last_line}" for found in conflicts.find(self.text))
+        lines = ", ".join(f"{found.first_line}-{found.last_line}" for found in conflicts.find(self.memory.file.text))
         if not lines:
             return ""
-        path = self.project.display(self.place.path)
-        return runnable(
-            f"{path} is in conflict at lines {lines}, and both sides are shown. Run `backlog-memory resolve`, or "
+        return console.runnable(
+            f"{self.path} is in conflict at lines {lines}, and both sides are shown. Run `backlog-memory resolve`, or "
             "edit it."
         )
 
     def as_markdown(self, *, with_notice: bool = False) -> str:
-        text = Gate(self.project).outgoing(conflicts.without_markers(self.text))
+        text = Gate(self.memories.project).outgoing(conflicts.without_markers(self.text))
         return f"{self.notice}\n\n{text}" if with_notice and self.notice else text
 
     def as_json(self) -> dict[str, Any]:
         from backlog_memory.memory.summary import summarise
 
-        summary = summarise(self.text, self.task_id, Gate(self.project).masker(self.text))
-        current = {
-            "state": self.outlook.state(self.place),
-            "updated": self.outlook.updated(self.place, header.read(self.text)),
-        }
-        return summary | current | {"path": self.project.display(self.place.path), "conflict": bool(self.notice)}
+        summary = summarise(self.text, self.memory.task_id, Gate(self.memories.project).masker(self.text))
+        current = {"state": self.memory.listed_as, "updated": self.memories.updated(self.memory)}
+        return summary | current | {"path": self.path, "conflict": bool(self.notice)}
 
 
 def key_for(project: Project, typed: str) -> str:
@@ -59,28 +56,48 @@ def require_task(project: Project, catalog: Catalog, key: str) -> Task | None:
     return task
 
 
-def existing(project: Project, key: str, outlook: Outlook | None = None) -> Place:
-    place = (outlook or Outlook(project)).find(key) or next(
-        (found for found in layout.places_of(project.tree, key) if found.aside), None
-    )
-    if place is None:
-        require_task(project, Catalog(project.tree), key)
+def require_memory(memories: Memories, key: str, found: Memory | None) -> Memory:
+    if found is None:
+        require_task(memories.project, memories.catalog, key)
         raise NotFoundError(
             f"{key} has no memory. `backlog-memory create {key}` starts one, and `restore` brings one back."
         )
-    return place
+    return found
 
 
 def view(project: Project, typed: str) -> Viewed:
-    began, key, outlook = time.perf_counter(), key_for(project, typed), Outlook(project)
-    try:
-        place = existing(project, key, outlook)
-        text = read(project, place)
-    except NotFoundError:
-        if not project.memory_dir.is_dir():
-            raise
+    began, key, memories = time.perf_counter(), key_for(project, typed), Memories(project)
+    found = memories.find(key)
+    if found is None and project.memory_dir.is_dir():
         with project.lock():  # a hook may have been moving the file just then
-            place = existing(project, key, outlook)
-            text = read(project, place)
+            found = memories.find(key)
+    memory = require_memory(memories, key, found)
+    viewed = Viewed(memories, memory, memory.read())
     usage.record(project, "read", time.perf_counter() - began)
-    return Viewed(project, outlook, (outlook.destination(place) or place).id, place, text)
+    return viewed
+
+
+def in_state(memories: Memories, state: str | None) -> list[Memory]:
+    """`active`, `archived`, or with None both."""
+    found = memories.active() if state == "active" else memories.all()
+    return [memory for memory in found if state in (None, memory.listed_as)]
+
+
+def listing(project: Project, state: str | None = None) -> list[dict[str, Any]]:
+    memories, gate, rows = Memories(project), Gate(project), []
+    for memory in in_state(memories, state):
+        if memory.unreadable:
+            console.remark(f"{memory.task_id} is unreadable: {memory.unreadable}")
+        elif memory.file.frozen:
+            console.remark(
+                f"{project.display(memory.file.place.path)} is in conflict. `backlog-memory doctor` says more."
+            )
+        rows.append(
+            {
+                "task_id": memory.task_id,
+                "title": gate.outgoing(memory.file.header.title),
+                "state": memory.listed_as,
+                "updated": None if memory.unreadable else memories.updated(memory),
+            }
+        )
+    return rows

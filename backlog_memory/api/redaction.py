@@ -76,7 +76,7 @@ def _redact_staged(scope: Scope, redactor: _Redactor, names: set[str], *, whole_
 
 def _redact_local_stores(project: Project, redactor: _Redactor) -> None:
     drafts = project.worktree_state.glob("draft-*/*.md")
-    for path in (*(item.path for item in trash.items(project)), *drafts):
+    for path in (*(item.path for item in trash.everything(project)), *drafts):
         text = decode(path.read_bytes())
         if (clean := redactor.clean_copy(text)) != text:
             write_atomic(path, encode(clean))

@@ -19,8 +19,8 @@ from backlog_memory.base.errors import NotFoundError, RefusedError, UserError
 from backlog_memory.base.files import read_bytes, read_text
 from backlog_memory.base.text import BOM, decode, encode, readable
 from backlog_memory.gate.policy import Gate
-from backlog_memory.lifecycle.listing import Outlook
-from backlog_memory.memory import conflicts, header, layout, store
+from backlog_memory.lifecycle.memories import Memories
+from backlog_memory.memory import conflicts, header, store
 from backlog_memory.memory.blocks import check_entry_size, note_block
 from backlog_memory.memory.entries import entries_of
 
@@ -29,12 +29,12 @@ def export(project: Project, typed: str | None) -> Iterator[reading.Viewed]:
     if typed:
         yield reading.view(project, typed)
         return
-    outlook = Outlook(project)
-    for place in console.progress(outlook.places(), "Exporting"):
-        try:
-            yield reading.Viewed(project, outlook, place.id, place, layout.read(project, place))
-        except UserError as error:
-            console.remark(f"left out: {error}")
+    memories = Memories(project)
+    for memory in console.progress(memories.all(), "Exporting"):
+        if memory.unreadable:
+            console.remark(f"left out: {memory.unreadable}")
+        else:
+            yield reading.Viewed(memories, memory, memory.read())
 
 
 def import_file(project: Project, typed: str, path: Path) -> list[str]:
@@ -81,8 +81,10 @@ def _unwrapped(text: str, key: str) -> str:
 def edit_in_editor(project: Project, typed: str) -> bool:
     """The editor gets a copy, so that the gate sees the result first and notes appended meanwhile are kept."""
     key = reading.key_for(project, typed)
-    place = Outlook(project).find(key) or writing.create(project, typed)
-    before = layout.read(project, place)
+    if Memories(project).find(key) is None:
+        writing.create(project, typed)
+    with project.lock():
+        place, before = writing.open_existing(project, key).file[:2]
     project.worktree_state.mkdir(parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(prefix="draft-", dir=project.worktree_state), f"{place.id}.md")
     draft.write_bytes(encode(before))
@@ -115,8 +117,8 @@ def _save_edit(project: Project, key: str, before: str, after: str) -> None:
 
     Gate(project).check(after, already_in=before)
     with writing.changing(project, "edit"):
-        place = reading.existing(project, key)
-        text, clashes = merge(before, layout.read(project, place), after)
+        file = writing.open_existing(project, key).file
+        text, clashes = merge(before, file.text, after)
         if clashes:
             raise RefusedError("Nothing was written: someone changed the same entry meanwhile.")
-        store.save(project, place.path, text)
+        store.save(project, file.place.path, text)

@@ -12,6 +12,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import console
+from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import header, layout
 
 if TYPE_CHECKING:
@@ -31,8 +32,10 @@ def sync(project: Project, typed: Sequence[str] = (), *, dry_run: bool = False) 
     keys = {key_for(project, one) for one in typed} or None
     with nullcontext() if dry_run else changing(project, "sync"):
         work = Reconciler(project, project.tree, dry_run=dry_run)
-        for key in keys or ():
-            if not layout.find(project.tree, key):
+        for key in sorted(keys or ()):
+            if memory := work.memories.find(key):
+                keys = {*(keys or ()), *(copy.place.key for copy in memory.copies)}
+            elif not layout.places_of(project.tree, key):
                 require_task(project, work.catalog, key)
         actions = bring_into_step(work, keys)
         if keys is None and not dry_run:
@@ -42,7 +45,8 @@ def sync(project: Project, typed: Sequence[str] = (), *, dry_run: bool = False) 
     for task in work.catalog.loaded():
         if not task.readable and (keys is None or task.key in keys):
             console.remark(
-                f"warning: {project.display(task.path)} cannot be read, so any memory of {task.id} is left alone."
+                f"warning: {project.display(task.path)} cannot be read, so any memory of {task.id} is left alone. "
+                + task.problem
             )
     return _rows(project, actions)
 
@@ -61,8 +65,8 @@ def apply_status(project: Project, typed: str, status: str) -> list[dict[str, st
 
 def _stand_in(project: Project, task_id: str) -> Task:
     """In a bare folder, the task is whatever its memory says."""
-    place = layout.find(project.tree, ids.key_of(task_id))
-    head = header.read(project.tree.read_or_empty(place.path) if place else "")
+    memory = Memories(project).find(ids.key_of(task_id))
+    head = header.read(memory.read() if memory else "")
     return Task(f"tasks/{task_id}.md", task_id, ids.key_of(task_id), head.title, created=head.task_created)
 
 

@@ -2,24 +2,26 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from backlog_memory.agents.context_file import keep_current
-from backlog_memory.api.reading import existing, key_for, require_task
+from backlog_memory.api.reading import key_for, require_memory, require_task
 from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog
-from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock
 from backlog_memory.base.errors import ExistsError, NotFoundError, UsageError
 from backlog_memory.base.text import one_line
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import parking
-from backlog_memory.lifecycle.listing import Outlook
-from backlog_memory.lifecycle.ownership import owner_of
-from backlog_memory.memory import header, journal, layout, store
+from backlog_memory.lifecycle.memories import Memories, Memory
+from backlog_memory.lifecycle.opening import new_file, open_memory
+from backlog_memory.memory import journal, store
 from backlog_memory.memory.blocks import approach_block, note_block, section_name
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.layout import Place
+
+if TYPE_CHECKING:
+    from backlog_memory.lifecycle.restoring import Restored
 
 
 @contextmanager
@@ -31,46 +33,36 @@ def changing(project: Project, operation: str) -> Iterator[None]:
     usage.record(project, operation)
 
 
-def _own_file(project: Project, catalog: Catalog, key: str) -> tuple[Place, str] | None:
-    """This task's memory. If the file with its id is still another task's, that one moves on first."""
-    place = Outlook(project).find(key) or layout.find(project.tree, key)
-    if place is None:
-        return None
-    text = layout.read(project, place)
-    task = catalog.find(key) if catalog.with_key(key) else None
-    if place.key == key and (task is None or owner_of(header.read(text), key, catalog) == task):
-        return place, text
-    from backlog_memory.lifecycle.reconcile import Reconciler
-
-    Reconciler(project, project.tree).settle({key, place.key})
-    place = layout.find(project.tree, key)
-    return (place, layout.read(project, place)) if place else None
+def open_existing(project: Project, key: str) -> Memory:
+    memories = Memories(project)
+    return require_memory(memories, key, open_memory(memories, key))
 
 
-def _fresh(project: Project, catalog: Catalog, typed: str, template: str | None = None) -> tuple[Place, str]:
-    """A memory that is not written yet. A retired task's is parked, or the next commit would remove it."""
+def _first_file(memories: Memories, typed: str, template: str | None = None) -> tuple[Place, str]:
+    """For a task that has no memory: its earlier one, unless someone has asked to start afresh."""
+    from backlog_memory.lifecycle.earlier_copies import earlier_or_new, was_deleted_on_request
     from backlog_memory.memory import templates
 
-    task = require_task(project, catalog, key := key_for(project, typed))
-    task_id, state = task.id if task else ids.qualify(typed, project.prefix), parking.state_of(project, task)
-    text = templates.render(project, task_id, task, template)
-    if task and state == "retired":
-        from backlog_memory.lifecycle.earlier_copies import Revival
-
-        text = header.parked((not template and Revival(project, catalog).earlier(key, task)) or text, task.status)
-    path = layout.new_path(project.tree, task_id, archived=state in CLOSED)
-    return Place(path, task_id, key, archived=state in CLOSED, aside=False), text
+    project, key = memories.project, key_for(memories.project, typed)
+    task = require_task(project, memories.catalog, key)
+    task_id = task.id if task else ids.qualify(typed, project.prefix)
+    if task and not template and not was_deleted_on_request(project, key):
+        ((_, text),) = earlier_or_new(project, memories.catalog, [task])
+    else:
+        text = templates.render(project, task_id, task, template)
+    return new_file(project, task_id, task, text)
 
 
 def create(project: Project, typed: str, template: str | None = None) -> Place:
-    key, catalog = key_for(project, typed), Catalog(project.tree)
+    key = key_for(project, typed)
     with changing(project, "create"):
-        if found := _own_file(project, catalog, key):
+        memories = Memories(project)
+        if memory := open_memory(memories, key):
             raise ExistsError(
-                f"{project.display(found[0].path)} exists already. `backlog-memory clear {key} --confirm` starts it "
-                "afresh."
+                f"{project.display(memory.file.place.path)} exists already. `backlog-memory clear {key} --confirm` "
+                "starts it afresh."
             )
-        place, text = _fresh(project, catalog, typed, template)
+        place, text = _first_file(memories, typed, template)
         project.tree.write(place.path, text)
     return place
 
@@ -84,17 +76,17 @@ def add_blocks(
     only_new: bool = False,
 ) -> list[str]:
     """Append blocks that have passed the gate, each to its section, and return their refs."""
-    key, catalog = key_for(project, typed), Catalog(project.tree)
+    key = key_for(project, typed)
     with changing(project, "append"):
-        place, text = _own_file(project, catalog, key) or _fresh(project, catalog, typed)
+        memories = Memories(project)
+        memory = open_memory(memories, key)
+        place, text = (memory.file.place, memory.file.text) if memory else _first_file(memories, typed)
         if only_new:
             present = {one_line(entry.raw) for entry in entries_of(text)}
             blocks = [(section, block) for section, block in blocks if one_line(block) not in present]
-        state = parking.state_of(project, catalog.find(key)) if header.read(text).parked is not None else None
-        wakes = state not in (None, "retired")
-        refs = store.append(project, place, header.unparked(text) if wakes else text, blocks, supersedes)
-        if wakes:
-            parking.relocate(project, place, layout.read(project, place), archived=state in CLOSED)
+        refs = store.append(project, place, text, blocks, supersedes)
+        if memory and memory.file.header.parked is not None:
+            parking.resume(project, memory, project.tree.read(place.path) or "")
     return refs
 
 
@@ -119,14 +111,15 @@ def append(
 def archive(project: Project, typed: str) -> Place:
     key = key_for(project, typed)
     with changing(project, "archive"):
-        return parking.archive(project, Catalog(project.tree), existing(project, key))
+        return parking.park(project, open_existing(project, key))
 
 
-def restore(project: Project, typed: str) -> tuple[Place, int]:
-    key, catalog = key_for(project, typed), Catalog(project.tree)
+def restore(project: Project, typed: str) -> "Restored":
+    from backlog_memory.lifecycle import restoring
+
+    key = key_for(project, typed)
     with changing(project, "restore"):
-        _own_file(project, catalog, key)
-        return parking.restore(project, catalog, key)
+        return restoring.restore(Memories(project), key)
 
 
 def forget_wiped(project: Project, typed: str) -> int:
@@ -135,34 +128,35 @@ def forget_wiped(project: Project, typed: str) -> int:
 
     key = key_for(project, typed)
     with changing(project, "forget"):
-        place = layout.find(project.tree, key)
-        lost = lost_entries(project, Catalog(project.tree), key, layout.read(project, place) if place else "")
+        memories = Memories(project)
+        memory = memories.find(key)
+        lost = lost_entries(project, memories.catalog, key, memory.read() if memory else "")
         blocks = {(row.task_id, row.block) for row in lost}
-        journal.rewrite(project, lambda row: None if (row.task_id, row.block) in blocks else row)
+        journal.forget(project, lambda row: (row.task_id, row.block) in blocks)
     return len(lost)
 
 
 def delete(project: Project, typed: str, archived: bool | None = None) -> Place:
-    """With `archived` set, only the copy in that state."""
+    """With `archived` set, only if the memory is in that state, or has a copy in that folder."""
     key = key_for(project, typed)
     with changing(project, "delete"):
-        place: Place | None = existing(project, key)
-        if place and archived not in (None, place.archived):
-            place = next((other for other in layout.places_of(project.tree, key) if other.archived == archived), None)
-        if place is None:
+        memory = open_existing(project, key)
+        copies = [copy for copy in memory.copies if archived in (None, copy.place.archived)]
+        if not copies and archived != (memory.listed_as == "archived"):
             raise NotFoundError(
                 f"{key} has no {'archived' if archived else 'active'} memory. Pass archived={not archived}."
             )
-        store.discard(project, place)
-    return place
+        copies = copies or list(memory.copies)
+        parking.discard(project, copies, "deleted")
+    return copies[0].place
 
 
 def clear(project: Project, typed: str, template: str | None = None) -> Place:
     from backlog_memory.memory import templates
 
-    key, catalog = key_for(project, typed), Catalog(project.tree)
+    key = key_for(project, typed)
     with changing(project, "clear"):
-        found = _own_file(project, catalog, key)
-        place = found[0] if found else existing(project, key)
-        store.clear(project, place, templates.render(project, place.id, catalog.find(key), template))
+        memory = open_existing(project, key)
+        place = memory.file.place
+        store.clear(project, place, memory.file.text, templates.render(project, place.id, memory.task, template))
     return place

@@ -1,25 +1,23 @@
-"""Finding a backlog the way Backlog.md does, and the folders that belong to it."""
+"""One backlog: its configuration, its files and its local state."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from backlog_memory.backlog import discovery, state_folder
 from backlog_memory.backlog.settings import Settings, parse_settings
+from backlog_memory.backlog.sparse import SparseWorkTree
 from backlog_memory.backlog.trees import WorkTree
 from backlog_memory.backlog.workflow import Workflow
 from backlog_memory.base import console, frontmatter
 from backlog_memory.base.errors import NotFoundError, UserError, explain
-from backlog_memory.base.files import locked, read_text
+from backlog_memory.base.files import is_read_only, locked_folder, read_text
 from backlog_memory.base.patterns import path_matcher
-from backlog_memory.base.text import short_hash
 from backlog_memory.git.repo import Repo, find_repo
 
-ROOT_CONFIG = "backlog.config.yml"
 SETTINGS_FILE = "memory/config.yml"
-_FOLDERS = ("backlog", ".backlog")
-_CONFIGS = ("config.yml", "config.yaml")
 
 
 class Project:
@@ -30,24 +28,30 @@ class Project:
         self.memory_dir = self.backlog_dir / "memory"
         self.repo = repo or find_repo(self.backlog_dir)
         self.top = self.repo.root if self.repo else self.backlog_dir.parent
-        self.tree = WorkTree(self.backlog_dir, boundary=self.repo.root if self.repo else self.backlog_dir)
+
+    @cached_property
+    def tree(self) -> WorkTree:
+        if self.repo and (self.repo.git_dir / "info/sparse-checkout").exists():
+            return SparseWorkTree(self.backlog_dir, self.repo)
+        return WorkTree(self.backlog_dir, boundary=self.repo.root if self.repo else self.backlog_dir)
 
     @cached_property
     def config_path(self) -> Path | None:
-        for folder in self.backlog_dir.parents:
-            if _declared_backlog(folder) == self.backlog_dir:
-                return folder / ROOT_CONFIG
-        return next((self.backlog_dir / name for name in _CONFIGS if (self.backlog_dir / name).is_file()), None)
+        return discovery.config_of(self.backlog_dir)
 
     @property
     def root(self) -> Path:
         """The folder that Backlog.md calls the project."""
         config = self.config_path
-        return config.parent if config and config.name == ROOT_CONFIG else self.backlog_dir.parent
+        return config.parent if config and config.name == discovery.ROOT_CONFIG else self.backlog_dir.parent
 
     @cached_property
     def config(self) -> frontmatter.Fields:
         return frontmatter.read_flat(read_text(self.config_path)) if self.config_path else {}
+
+    @property
+    def name(self) -> str:
+        return discovery.project_name(self.config)
 
     @property
     def prefix(self) -> str:
@@ -59,7 +63,8 @@ class Project:
 
     @cached_property
     def workflow(self) -> Workflow:
-        return Workflow(frontmatter.list_of(self.config, "statuses"), self.settings.statuses)
+        default = frontmatter.text_of(self.config, "default_status", "defaultstatus")
+        return Workflow(frontmatter.list_of(self.config, "statuses"), self.settings.statuses, default)
 
     @cached_property
     def location(self) -> str:
@@ -83,7 +88,7 @@ class Project:
     def matcher(self, patterns: Sequence[str]) -> Callable[[str], bool]:
         """Gitignore patterns, written from the project's folder, as a test of paths from the top of the repository."""
         matches = path_matcher(patterns)
-        base = "" if self.root == self.top else self.root.relative_to(self.top).as_posix() + "/"
+        base = self.root.relative_to(self.top).as_posix() + "/" if self.top in self.root.parents else ""
         return lambda path: path.startswith(base) and matches(path[len(base) :])
 
     def read_or_skip(self, path: str) -> str | None:
@@ -97,60 +102,52 @@ class Project:
     @cached_property
     def shared_state(self) -> Path:
         """Local, uncommitted data that all worktrees share: trash, journal, working tier."""
-        return self._state_in(self.repo.shared_state) if self.repo else self._state_without_git()
+        if not self.repo:
+            return self._state_in_tree
+        return self.repo.shared_state / state_folder.name_for(self.repo, self.backlog_dir, self.name)
 
     @cached_property
     def worktree_state(self) -> Path:
-        """Local data of this worktree alone: lock, search index."""
-        return self._state_in(self.repo.worktree_state) if self.repo else self._state_without_git()
+        """Local data of this worktree alone: pending work, search index."""
+        return self.repo.worktree_state / self.shared_state.name if self.repo else self._state_in_tree
 
-    def _state_in(self, folder: Path) -> Path:
-        return folder / f"{self.backlog_dir.name.lstrip('.')}-{short_hash(self.location)}"
-
-    def _state_without_git(self) -> Path:
+    @property
+    def _state_in_tree(self) -> Path:
         return self.tree.locate("memory/.local/lock").parent
 
+    @property
+    def safekeeping(self) -> list[Path]:
+        """The folders that `keep` may have written to."""
+        has_own = self.repo and self.tree.names("memory/.local")
+        return [self.shared_state, self._state_in_tree] if has_own else [self.shared_state]
+
+    def keep(self, write_into: Callable[[Path], object]) -> None:
+        """Write to the shared state or, where a sandbox makes `.git` read-only, to a folder that git ignores."""
+        try:
+            write_into(self.shared_state)
+        except OSError as error:
+            if not (self.repo and is_read_only(error)):
+                raise
+            self.tree.write("memory/.local/.gitignore", "*\n")
+            write_into(self._state_in_tree)
+
+    def answers_for(self, worktree: str) -> bool:
+        """Whether what a worktree left in the shared state is ours to use: it is this one, or it is gone."""
+        return not self.repo or worktree == self.repo.worktree or not self.repo.has_worktree(worktree)
+
     def lock(self) -> AbstractContextManager[None]:
-        return locked(self.worktree_state / "lock")
-
-
-def _declared_backlog(folder: Path) -> Path | None:
-    if not (folder / ROOT_CONFIG).is_file():
-        return None
-    config = frontmatter.read_flat(read_text(folder / ROOT_CONFIG))
-    if not frontmatter.text_of(config, "project_name", "projectname"):
-        return None
-    named = frontmatter.text_of(config, "backlog_directory", "backlogdirectory").replace("\\", "/")
-    target = Path(os.path.normpath(folder / named))
-    if not os.path.isabs(named) and folder in target.parents:
-        return target
-    return next((folder / name for name in _FOLDERS if (folder / name).is_dir()), folder / _FOLDERS[0])
-
-
-def _backlog_in(folder: Path) -> Path | None:
-    if declared := _declared_backlog(folder):
-        return declared
-    for signs in (_CONFIGS, ("tasks",)):
-        for name in _FOLDERS:
-            if any((folder / name / sign).exists() for sign in signs):
-                return folder / name
-    return None
-
-
-def _nearest_backlog(start: Path, top: Path | None) -> Path | None:
-    for folder in (start, *start.parents):
-        if found := _backlog_in(folder):
-            return found
-        if folder == top:
-            break
-    return None
+        if self.repo:
+            with suppress(OSError):  # it only spares a search, and tells projects apart after a move
+                state_folder.remember(self.repo, self.backlog_dir, self.name, self.shared_state.name)
+        self.backlog_dir.mkdir(parents=True, exist_ok=True)
+        return locked_folder(self.backlog_dir, stand_in=self.worktree_state / "lock")
 
 
 def find_project(start: Path | None = None) -> Project:
     """The nearest backlog at or above `start`, or else the only one in the repository."""
     start = (start or Path(os.environ.get("BACKLOG_CWD") or ".")).resolve()
     repo = find_repo(start)
-    if backlog := _nearest_backlog(start, repo.root if repo else None):
+    if backlog := discovery.nearest(start, repo.root if repo else None):
         return Project(backlog)
     below = all_projects(repo) if repo else []
     if len(below) == 1:
@@ -162,13 +159,8 @@ def find_project(start: Path | None = None) -> Project:
 
 
 def projects_at(repo: Repo, folders: Iterable[str]) -> list[Project]:
-    """The backlogs that govern these folders of the repository."""
-    found = {_nearest_backlog(repo.root / folder, repo.root) for folder in {"", *folders}}
-    real = {backlog.resolve() for backlog in found if backlog}
-    return [Project(backlog, repo) for backlog in sorted(real) if repo.root in backlog.parents]
+    return [Project(backlog, repo) for backlog in discovery.governing(repo, folders)]
 
 
 def all_projects(repo: Repo) -> list[Project]:
-    patterns = [f":(glob)**/{ROOT_CONFIG}", *(f":(glob)**/{folder}/config.y*ml" for folder in _FOLDERS)]
-    configs = repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
-    return projects_at(repo, (path.rpartition("/")[0] for path in configs))
+    return [Project(backlog, repo) for backlog in discovery.everywhere_in(repo)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.trees import Tree
 from backlog_memory.base import frontmatter
-from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, readable
 
@@ -16,7 +16,7 @@ FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 
 UNDATED = "unknown"  # as a date, so that such a task is still told from others by its title
 
-_INDEX_AFTER_LOOKUPS = 10
+_MERGETOOL = regex(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$")
 _DESCRIPTION = regex(r"^## +Description\s*?$(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 
 
@@ -29,7 +29,11 @@ class Task(NamedTuple):
     created: str = ""
     fields: frontmatter.Fields = {}  # noqa: RUF012 - never changed
     body: str = ""
-    readable: bool = True
+    problem: str = ""  # why it cannot be read, and what to do
+
+    @property
+    def readable(self) -> bool:
+        return not self.problem
 
     @property
     def folder(self) -> str:
@@ -54,22 +58,50 @@ class Task(NamedTuple):
 
 
 def is_task_path(path: str) -> bool:
-    return path.rpartition("/")[0] in FOLDERS and path.lower().endswith(".md")
+    folder, _, name = path.rpartition("/")
+    return folder in FOLDERS and name.lower().endswith(".md") and not _is_scratch_copy(name)
+
+
+def _is_scratch_copy(name: str) -> bool:
+    """What an editor, macOS or `git mergetool` leaves beside a file."""
+    return name.startswith((".", "#", "~")) or name[-4:-3] == "~" or ("_" in name and bool(_MERGETOOL.search(name)))
+
+
+def unreadable(path: str, problem: str) -> Task | None:
+    """A file that is named like a task still holds its id. Any other is no task."""
+    named = _id_in_name(path)
+    return Task(path, named, ids.key_of(named), problem=problem) if named else None
+
+
+def _id_in_name(path: str) -> str:
+    return ids.leading_id(path.rpartition("/")[2]).lower()
+
+
+def _fault(head: str, fields: frontmatter.Fields) -> str:
+    if not fields:
+        return "It has no frontmatter. Add one with its id, title and status."
+    if "\n<<<<<<<" in f"\n{head}":
+        return "Its frontmatter holds conflict markers. Settle them."
+    if len({value.casefold() for value in frontmatter.every_text_of(head, "status")}) > 1:
+        return "It has two different `status` keys. Delete one."
+    return ""
 
 
 def parse_task(path: str, text: str) -> Task | None:
-    """None for a file that is no task. One that is named like a task but cannot be read is kept, as unreadable."""
-    named = ids.leading_id(path.rpartition("/")[2]).lower()
+    """None for a file that is no task."""
     head, body = frontmatter.split(text)
     fields = frontmatter.read_flat(head or "")
-    if not fields or "\n<<<<<<<" in f"\n{head}":
-        return Task(path, named, ids.key_of(named), readable=False) if named else None
+    if fault := _fault(head or "", fields):
+        return unreadable(path, fault)
     stated = frontmatter.text_of(fields, "id").lower()
-    task_id = stated if ids.is_id(stated) else named
+    task_id = stated if ids.is_id(stated) else _id_in_name(path)
     if not task_id:
         return None
     title, status, created = (one_line(frontmatter.text_of(fields, key)) for key in ("title", "status", "created_date"))
     return Task(path, task_id, ids.key_of(task_id), title, status, created or UNDATED, fields, readable(body))
+
+
+_INDEX_AFTER_LOOKUPS = 10
 
 
 class Catalog:
@@ -88,18 +120,18 @@ class Catalog:
                 self.load(path)
 
     def load(self, path: str) -> Task | None:
-        if path in self._read:
-            return self._read[path]
+        if path not in self._read:
+            task = self._read[path] = self._parse(path)
+            if task:
+                self._by_key.setdefault(task.key, []).append(task)
+        return self._read[path]
+
+    def _parse(self, path: str) -> Task | None:
         try:
             text = self._tree.read(path)
-        except (OSError, RefusedError):
-            text = ""
-        task = self._read[path] = None if text is None else parse_task(path, text)
-        if task:
-            # The description is all that callers need of the body, and 10,000 bodies are a lot to hold.
-            task = self._read[path] = task._replace(body=task.body[:2000])
-            self._by_key.setdefault(task.key, []).append(task)
-        return task
+        except (OSError, UserError) as error:
+            return unreadable(path, explain(error))
+        return None if text is None else parse_task(path, text)
 
     @cached_property
     def _names(self) -> dict[str, list[str]]:
@@ -149,6 +181,10 @@ class Catalog:
 
     def with_title(self, title: str) -> list[Task]:
         return self._by_title.get(title.casefold(), [])
+
+    def file_ids(self) -> set[str]:
+        """The ids as the file names spell them, in lower case. No file is read for this."""
+        return {name.partition(" ")[0].lower() for names in self._names.values() for name in names}
 
     def holders(self, key: str) -> list[Task]:
         return [task for task in self.with_key(key) if task.live]

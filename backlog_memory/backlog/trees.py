@@ -69,6 +69,10 @@ class WorkTree:
     def exists(self, path: str) -> bool:
         return os.path.lexists(f"{self.base}/{path}")
 
+    def is_checked_out(self, path: str) -> bool:
+        """False for a file that a sparse checkout leaves in the index."""
+        return True
+
     def read(self, path: str) -> str | None:
         try:
             file = self.locate(path)

@@ -18,17 +18,21 @@ _WELL_KNOWN: dict[State, tuple[str, ...]] = {
 
 def normalise(status: str) -> str:
     """`Won't Do`, `wont-do` and `WONT_DO` are one status. One that is only a symbol stays as it is."""
-    from unicodedata import normalize
+    if not status.isascii():
+        from unicodedata import normalize  # a shared library, and slow to load
 
-    return "".join(char for char in normalize("NFC", status).casefold() if char.isalnum()) or status.strip()
+        status = normalize("NFC", status)
+    return "".join(char for char in status.casefold() if char.isalnum()) or status.strip()
 
 
 class Workflow:
-    def __init__(self, statuses: Sequence[str] = (), overrides: Mapping[str, Sequence[str]] | None = None) -> None:
+    def __init__(
+        self, statuses: Sequence[str] = (), overrides: Mapping[str, Sequence[str]] | None = None, default: str = ""
+    ) -> None:
         listed = [normalise(status) for status in statuses or _DEFAULT_STATUSES]
         # Later assignments win.
         self._states: dict[str, State] = dict.fromkeys(listed, "started")
-        self._states[listed[0]] = "waiting"
+        self._states[listed[0]] = self._states[normalise(default)] = "waiting"
         self._states |= {name: state for state, names in _WELL_KNOWN.items() for name in names}
         if self._states[listed[-1]] != "retired":
             self._states[listed[-1]] = "finished"

@@ -1,11 +1,12 @@
 """Atomic writes, a lock between processes, and the files that ship with the package."""
 
+import errno
 import os
 import sys
 import time
 from _thread import get_ident
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from backlog_memory.base.errors import RefusedError
@@ -90,15 +91,36 @@ def list_folder(folder: Path) -> list[str]:
     return names
 
 
+def is_read_only(error: OSError) -> bool:
+    return error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)
+
+
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """An exclusive, re-entrant lock. The kernel holds it, so a killed process leaves none behind."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _holding(path, os.O_RDWR | os.O_CREAT):
+        yield
+
+
+@contextmanager
+def locked_folder(folder: Path, stand_in: Path) -> Iterator[None]:
+    """Locks the folder itself, which writes nothing, so that processes in and out of a sandbox exclude each other."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(_holding(folder, os.O_RDONLY))
+        except OSError:  # Windows and NFS lock only files, and do so for every process alike
+            stack.enter_context(locked(stand_in))
+        yield
+
+
+@contextmanager
+def _holding(path: Path, flags: int) -> Iterator[None]:
     holder = (path, get_ident())
     if holder in _held_locks:
         yield
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    descriptor = os.open(path, flags, 0o666)
     try:
         _wait_for_lock(descriptor, path)
         _held_locks.add(holder)

@@ -1,6 +1,7 @@
 """Frontmatter and settings: a tolerant reader of flat keys, and PyYAML with bounds."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from backlog_memory.base.lazy import regex
@@ -31,14 +32,23 @@ def read_flat(text: str) -> Fields:
 
     This takes what YAML rejects and people write anyway (`@name`, `[P1] title`, `a: b`), and costs no import.
     """
-    raw: dict[str, list[str]] = {}
-    lines: list[str] = []
+    return {key: _value(key, first, rest) for key, (first, *rest) in _keyed_lines(text)}
+
+
+def every_text_of(text: str, wanted: str) -> list[str]:
+    """The values of a key that may be given more than once."""
+    return [str(_value(key, first, rest)) for key, (first, *rest) in _keyed_lines(text) if key == wanted]
+
+
+@lru_cache(maxsize=1)
+def _keyed_lines(text: str) -> list[tuple[str, list[str]]]:
+    keyed: list[tuple[str, list[str]]] = []
     for line in readable(text).lstrip(BOM).replace("\r", "\n").split("\n"):
         if match := _KEY.match(line):
-            lines = raw[match[1].lower()] = [match[2].strip()]
-        elif line.strip() and not line.startswith("#"):
-            lines.append(line.strip())
-    return {key: _value(key, first, rest) for key, (first, *rest) in raw.items()}
+            keyed.append((match[1].lower(), [match[2].strip()]))
+        elif keyed and line.strip() and not line.startswith("#"):
+            keyed[-1][1].append(line.strip())
+    return keyed
 
 
 def text_of(fields: Fields, *keys: str) -> str:

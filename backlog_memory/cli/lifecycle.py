@@ -38,14 +38,16 @@ def restore(args: Args) -> None:
         forgotten = writing.forget_wiped(project, args.id)
         emit(args, {"forgotten": forgotten}, [f"Forgot {counted(forgotten, 'entry', 'entries')}."])
         return
-    place, recovered = writing.restore(project, args.id)
+    place, recovered, changed = writing.restore(project, args.id)
+    if not changed:
+        console.say(f"There was nothing to bring back: the memory of {place.id} is in place, and no note is missing.")
     if recovered:
         console.say(f"Recovered {counted(recovered, 'entry', 'entries')} from the journal.")
-    if place.archived:
+    if changed and place.archived:
         console.say(f"{place.id} is closed, so its memory is in the archive. Reopen the task to make it active.")
     emit(
         args,
-        {"task_id": place.id, "path": project.display(place.path), "recovered": recovered},
+        {"task_id": place.id, "path": project.display(place.path), "recovered": recovered, "changed": changed},
         [project.display(place.path)],
     )
 

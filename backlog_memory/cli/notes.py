@@ -11,8 +11,6 @@ from backlog_memory.base.errors import RefusedError, UsageError
 from backlog_memory.base.text import counted, decode
 from backlog_memory.cli.output import emit, emit_table, print_json, serialise
 from backlog_memory.cli.parser import CURRENT_ID, FORMAT, ID, Args, arg, command, flag, formats, project_of, task_of
-from backlog_memory.gate.policy import Gate
-from backlog_memory.lifecycle.listing import listing
 
 _TEMPLATE = arg("--template", "one that `templates` lists", metavar="NAME")
 
@@ -91,23 +89,8 @@ def clear(args: Args) -> None:
 @command("list", flag("--archived", "only archived memories"), flag("--all", "active and archived memories"), FORMAT)
 def list_memories(args: Args) -> None:
     """List the active memories."""
-    project = project_of(args)
-    gate, found = Gate(project), listing(project, None if args.all else "archived" if args.archived else "active")
-    rows = [
-        {
-            "task_id": memory.task_id,
-            "title": gate.outgoing(memory.title),
-            "state": memory.state,
-            "updated": memory.updated,
-        }
-        for memory in found
-    ]
-    emit_table(args, rows, "task_id", "state", "updated", "title")
-    for memory in found:
-        if memory.problem:
-            console.remark(
-                f"{project.display(memory.place.path)} is {memory.problem}. `backlog-memory doctor` says more."
-            )
+    state = None if args.all else "archived" if args.archived else "active"
+    emit_table(args, reading.listing(project_of(args), state), "task_id", "state", "updated", "title")
 
 
 @command("templates", FORMAT)
@@ -139,7 +122,7 @@ def export(args: Args) -> None:
         sys.stdout.writelines("\n" * bool(at) + viewed.as_markdown() for at, viewed in enumerate(found))
     elif args.format == "jsonl":
         sys.stdout.writelines(
-            json.dumps({"task_id": viewed.task_id, "memory": viewed.as_markdown()}) + "\n" for viewed in found
+            json.dumps({"task_id": viewed.memory.task_id, "memory": viewed.as_markdown()}) + "\n" for viewed in found
         )
     else:
         rows = (viewed.as_json() | {"memory": viewed.as_markdown()} for viewed in found)

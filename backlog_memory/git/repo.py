@@ -126,6 +126,17 @@ class Repo:
     def empty_tree(self) -> str:
         return self.run("hash-object", "-t", "tree", "--stdin").strip()
 
+    @property
+    def worktree(self) -> str:
+        """Git's name for this worktree. The main one has none."""
+        return "" if self.git_dir == self.common_dir else self.git_dir.name
+
+    def has_worktree(self, name: str) -> bool:
+        """A folder that was deleted by hand leaves its record behind. A locked one may only be unmounted."""
+        record = self.common_dir / "worktrees" / name
+        marker = read_text(record / "gitdir").strip()
+        return not name or (bool(marker) and (record / marker).exists()) or (record / "locked").exists()
+
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 

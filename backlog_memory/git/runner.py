@@ -18,6 +18,8 @@ _VARIABLES = {
     # A partial clone would reach for the network. The second stops a git that is too old to know the first.
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",
+    "GIT_NO_REPLACE_OBJECTS": "1",  # a push sends the real commits
+    "GIT_REF_PARANOIA": "1",  # an older git passes over a broken ref in silence
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_DIFF_OPTS": "",
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.errors import UserError, explain
+from backlog_memory.base.errors import explain
 from backlog_memory.base.text import counted, decode
 from backlog_memory.gate import reports, scanner, scope
 from backlog_memory.gate.policy import Gate
@@ -12,7 +12,7 @@ from backlog_memory.git.repo import literal
 from backlog_memory.health.problem import FIX, Problem
 from backlog_memory.knowledge import entries as knowledge
 from backlog_memory.lifecycle import pending, wiped_notes
-from backlog_memory.lifecycle.plan import Memory
+from backlog_memory.lifecycle.plan import Copy
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.entries import entries_of
@@ -27,7 +27,7 @@ class Examination:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.work = Reconciler(project, project.tree, dry_run=True)
-        self.memories = self.work.survey(None)
+        self.copies = self.work.memories.survey(None)
         self.pragmas = 0
 
     def problems(self) -> Iterator[Problem]:
@@ -46,9 +46,7 @@ class Examination:
         for task in self.work.catalog.all():
             path = self.project.display(task.path)
             if not task.readable:
-                yield Problem(
-                    "unreadable", path, "The task cannot be read, so its memory is left alone.", "Mend its frontmatter."
-                )
+                yield Problem("unreadable", path, "The task cannot be read, so its memory is left alone.", task.problem)
             elif self.work.planner.is_contested(task):
                 remedy = "Run `backlog doctor --fix` to renumber one; each memory then follows its task."
                 yield Problem("duplicate", path, f"Two live tasks have the id {task.id}.", remedy)
@@ -63,35 +61,32 @@ class Examination:
 
     def _memories(self) -> Iterator[Problem]:
         has_tasks = bool(self.project.config_path or self.work.catalog.all())
-        for memory in self.memories:
-            path, key = self.project.display(memory.place.path), memory.place.key
-            if memory.frozen:
-                yield self._why_frozen(memory, path)
-            elif has_tasks and not memory.owner and all(task.readable for task in self.work.catalog.with_key(key)):
+        for copy in self.copies:
+            path, key = self.project.display(copy.place.path), copy.place.key
+            if copy.frozen:
+                yield self._why_frozen(copy, path)
+            elif has_tasks and not copy.owner and all(task.readable for task in self.work.catalog.with_key(key)):
                 remedy = f"Bring the task back, or run `backlog-memory delete {key} --confirm`."
                 yield Problem("orphan", path, f"No task owns the memory {key}.", remedy)
-            elif not memory.place.archived:
-                yield from self._stale(memory, path)
+            elif not copy.place.archived:
+                yield from self._stale(copy, path)
 
-    def _why_frozen(self, memory: Memory, path: str) -> Problem:
-        try:
-            text = self.project.tree.read(memory.place.path) or ""
-        except (UserError, OSError) as error:
-            return Problem("unreadable", path, "The memory cannot be read.", explain(error))
+    def _why_frozen(self, copy: Copy, path: str) -> Problem:
+        text = copy.text
+        if copy.unreadable:
+            return Problem("unreadable", path, "The memory cannot be read.", copy.unreadable)
         if mixes_tasks(text) and not conflicts.find(text):
             return Problem("misfiled", path, "A merge joined the memories of two tasks.", FIX)
         lines = ", ".join(f"{found.first_line}-{found.last_line}" for found in conflicts.find(text))
         return Problem("conflict", path, f"It is in conflict at lines {lines}.", _RESOLVE)
 
-    def _stale(self, memory: Memory, path: str) -> Iterator[Problem]:
-        entries = [
-            entry for entry in entries_of(self.project.tree.read_or_empty(memory.place.path)) if not entry.superseded
-        ]
-        if memory.owner:
+    def _stale(self, copy: Copy, path: str) -> Iterator[Problem]:
+        entries = [entry for entry in entries_of(copy.text) if not entry.superseded]
+        if copy.owner:
             entries = [entry for entry in entries if entry.time or not entry.section.lower().endswith("context")]
-        for entry_hash, remarks in stale.remarks(self.project, memory.place, memory.owner, entries).items():
-            ref = f"{memory.place.id}#{entry_hash}"
-            remedy = f"Check it, then run `backlog-memory append {memory.place.id} TEXT --supersedes '{ref}'`."
+        for entry_hash, remarks in stale.remarks(self.project, copy.place, copy.owner, entries).items():
+            ref = f"{copy.place.id}#{entry_hash}"
+            remedy = f"Check it, then run `backlog-memory append {copy.place.id} TEXT --supersedes '{ref}'`."
             yield from (
                 Problem("stale", path, f"{ref} is {remark.text}.", remedy) for remark in remarks if remark.stale
             )
@@ -99,7 +94,7 @@ class Examination:
     def _places(self) -> Iterator[Problem]:
         """A move that waits for the next commit is as it should be."""
         waiting = pending.load(self.project, "pending").keys
-        for action in self.work.carry_out(self.memories):
+        for action in self.work.carry_out(self.copies):
             path = self.project.display(action.path)
             if action.action == "merge":
                 yield Problem("duplicate", path, f"{action.task_id} has more than one memory file.", FIX)
@@ -114,7 +109,7 @@ class Examination:
         if repo := self.project.repo:
             rows = repo.fields("ls-files", "-z", "--unmerged", "--", literal(self.project.display("memory/")))
             for path in dict.fromkeys(row.partition("\t")[2] for row in rows):
-                if not conflicts.find(self.project.tree.read_or_empty(self.project.inside(path) or "")):
+                if not conflicts.find(self.project.read_or_skip(self.project.inside(path) or "") or ""):
                     yield Problem("conflict", path, "Git reports it as in conflict.", "Run `backlog-memory resolve`.")
 
     def _knowledge(self) -> Iterator[Problem]:
@@ -140,7 +135,7 @@ class Examination:
                     )
 
     def _history(self) -> Iterator[Problem]:
-        lost = wiped_notes.all_lost(self.project, self.work.catalog)
+        lost = wiped_notes.all_lost(self.work.memories)
         for key in sorted(lost, key=ids.order):
             message = f"The journal holds {counted(lost[key], 'entry', 'entries')} of {key} that no file or commit has."
             yield Problem("lost", "", message, f"Run `backlog-memory restore {key}`, with --forget if that was meant.")

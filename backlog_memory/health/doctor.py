@@ -1,6 +1,7 @@
 """The report of `doctor`, and its safe repairs."""
 
 import os
+from collections import Counter
 from typing import Any
 
 from backlog_memory.backlog.project import SETTINGS_FILE, Project
@@ -13,7 +14,6 @@ from backlog_memory.health import installation
 from backlog_memory.health.contents import Examination
 from backlog_memory.health.problem import Problem
 from backlog_memory.lifecycle import shard, wiped_notes
-from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
 from backlog_memory.merging import misfiled
@@ -31,11 +31,11 @@ def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
         problems.append(
             Problem("unreadable", project.display("memory"), "The examination stopped here.", explain(error))
         )
-    outlook = Outlook(project)
+    states = Counter(memory.listed_as for memory in examination.work.memories.all())
     return {
         "status": "unhealthy" if problems else "healthy",
-        "active_memories": len(outlook.places("active")),
-        "archived_memories": len(outlook.places("archived")),
+        "active_memories": states["active"],
+        "archived_memories": states["archived"],
         "memory_dir_exists": project.memory_dir.is_dir(),
         "archive_dir_exists": (project.backlog_dir / layout.ARCHIVE).is_dir(),
         "problems": [problem._replace(remedy=runnable(problem.remedy))._asdict() for problem in problems],
@@ -66,7 +66,7 @@ def _notices(project: Project, examination: Examination) -> list[str]:
         notices.append(
             f"No memory yet for {counted(len(lacking), 'started task')}. `backlog-memory sync` creates them."
         )
-    if len(examination.memories) > shard.SUGGEST_ABOVE and not project.tree.exists(layout.SHARDED):
+    if len(examination.copies) > shard.SUGGEST_ABOVE and not project.tree.exists(layout.SHARDED):
         notices.append("There are more than 10,000 memories. `backlog-memory shard` spreads them over subfolders.")
     return notices
 

@@ -1,15 +1,15 @@
-"""Parking idle memories and deleting old archived ones. Callers hold the project's lock."""
+"""Parking idle memories and deleting old closed ones. Callers hold the project's lock."""
 
 import time
 from typing import Any
 
+from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog
-from backlog_memory.base import clock
+from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UsageError
 from backlog_memory.lifecycle import parking, wiped_notes
-from backlog_memory.lifecycle.listing import Listed, listing
-from backlog_memory.memory import store
+from backlog_memory.lifecycle.memories import Memories, Memory
+from backlog_memory.lifecycle.reconcile import Reconciler
 
 
 def cleanup(
@@ -17,20 +17,44 @@ def cleanup(
 ) -> dict[str, Any]:
     if any(days is not None and not days >= 0 for days in (archive_after, delete_after)):
         raise UsageError("A number of days cannot be negative.")
-    memories = [memory for memory in listing(project) if not memory.problem]
-    idle = [memory.place for memory in memories if not memory.place.archived and _is_older(memory, archive_after)]
-    old = [memory.place for memory in memories if memory.place.archived and _is_older(memory, delete_after)]
+    memories, idle, old = Memories(project), list[Memory](), list[Memory]()
+    for memory in memories.all():
+        if memory.file.frozen:
+            console.warn_once(f"{memory.task_id} is left alone. `backlog-memory doctor` says what is wrong with it.")
+        elif memory.state == "closed" and _is_idle(memories, memory, delete_after):
+            old.append(memory)
+        elif _is_in_the_way(memory) and _is_idle(memories, memory, archive_after):
+            idle.append(memory)
     if not dry_run:
         wiped_notes.prune(project)
-        catalog = Catalog(project.tree)
-        for place in old:
-            store.discard(project, place)
-        for place in idle:
-            parking.archive(project, catalog, place)
-    return {"archived": [place.id for place in idle], "deleted": [place.id for place in old], "dry_run": dry_run}
+        _carry_out(project, idle, old)
+    return {
+        "archived": [memory.task_id for memory in idle],
+        "deleted": [memory.task_id for memory in old],
+        "dry_run": dry_run,
+    }
 
 
-def _is_older(memory: Listed, days: float | None) -> bool:
+def _is_in_the_way(memory: Memory) -> bool:
+    return memory.state == "active" or not memory.file.place.archived
+
+
+def _is_idle(memories: Memories, memory: Memory, days: float | None) -> bool:
     """By the memory's own stamp, since a checkout resets file times. One that cannot be dated is left alone."""
-    updated = clock.parse(memory.updated or "")
+    updated = None if days is None else clock.parse(memories.updated(memory))
     return days is not None and updated is not None and updated <= time.time() - days * clock.DAY
+
+
+def _carry_out(project: Project, idle: list[Memory], old: list[Memory]) -> None:
+    """Settling comes first: it joins copies, and turns a closed task's lessons into knowledge."""
+    keys = {copy.place.key for memory in (*idle, *old) for copy in memory.copies}
+    Reconciler(project, project.tree).settle(keys)
+    settled = Memories(project)
+    parked, deleted = ({ids.key_of(memory.task_id) for memory in chosen} for chosen in (idle, old))
+    for memory in settled.among(parked | deleted):
+        if memory.file.frozen:
+            continue
+        if ids.key_of(memory.task_id) in parked:
+            parking.park(project, memory)
+        elif memory.state == "closed":
+            parking.discard(project, list(memory.copies), "removed")

@@ -5,6 +5,7 @@ blob along while unstaged edits stay unstaged.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
@@ -61,9 +62,10 @@ class Carrier:
         self.files.settle(self.work.keys)
         self.staged.dry_run = self.files.dry_run = False
         unstaged = {key for key in self.work.own if not layout.places_of(self.index, key)}
-        self._remember(create_missing(self.files, {key for key in unstaged if not layout.find(self.project.tree, key)}))
+        places_of = partial(layout.places_of, self.project.tree)
+        self._remember(create_missing(self.files, {key for key in unstaged if not places_of(key)}))
         # A file that has to move first would differ from what is staged, and the runner would fail the commit.
-        active = {key for key in unstaged if (place := layout.find(self.project.tree, key)) and not place.archived}
+        active = {key for key in unstaged if any(not place.archived for place in places_of(key))}
         return self.staged.supply(self.staged.started(self.staged.lacking(active)), self._from_work_tree)
 
     def _earlier(self, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
@@ -77,9 +79,9 @@ class Carrier:
         places_of = layout.locator(self.project.tree, len(tasks))
         for task in tasks:
             places = places_of(task.key)
-            memories = (self.staged.inspect(place, self.project.tree) for place in places)
-            if memory := next((found for found in memories if found.owner == task and not found.frozen), None):
-                yield task, self.project.tree.read(memory.place.path) or ""
+            copies = filter(None, (self.staged.memories.inspect(place, self.project.tree) for place in places))
+            if own := next((copy for copy in copies if copy.owner == task and not copy.frozen), None):
+                yield task, own.text
             elif not places and task.key in self.work.own and self.staged.started([task]):
                 yield task, self._create(task)
 

@@ -9,7 +9,7 @@ from backlog_memory.backlog.tasks import Catalog, Task
 from backlog_memory.base import clock
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.versions import changes_to_memories
-from backlog_memory.memory import conflicts, header, layout, trash
+from backlog_memory.memory import conflicts, header, layout, templates, trash
 
 _CLOCK_SLACK = 2 * clock.DAY
 
@@ -47,7 +47,11 @@ class Revival:
 
     @cached_property
     def _trashed(self) -> list[tuple[str, str]]:
-        removed = [item for item in trash.items(self.project) if item.reason == "removed" and ids.is_id(item.task_id)]
+        removed = [
+            item
+            for item in trash.items(self.project)
+            if item.reason in ("removed", "deleted") and ids.is_id(item.task_id)
+        ]
         return [(ids.key_of(item.task_id), item.read()) for item in removed]
 
     @cached_property
@@ -79,7 +83,10 @@ def earlier_memories(project: Project, catalog: Catalog, tasks: list[Task]) -> I
 
 
 def earlier_or_new(project: Project, catalog: Catalog, tasks: list[Task]) -> list[tuple[Task, str]]:
-    from backlog_memory.memory import templates
-
     found = {task.path: text for task, text in earlier_memories(project, catalog, tasks)}
     return [(task, found.get(task.path) or templates.render(project, task.id, task)) for task in tasks]
+
+
+def was_deleted_on_request(project: Project, key: str) -> bool:
+    own = (item for item in trash.items(project) if ids.is_id(item.task_id) and ids.key_of(item.task_id) == key)
+    return next((item.reason == "deleted" for item in own), False)

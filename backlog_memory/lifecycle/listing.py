@@ -33,7 +33,7 @@ class Outlook:
 
         work = pending.load(self.project, "pending")
         files = Reconciler(self.project, self.project.tree, work.task_paths, dry_run=True)
-        goals = files.planner.goals(files.survey(work.keys))
+        goals = files.planner.goals(files.memories.survey(work.keys))
         return {source.place.path: layout.place_of(goal.target or "") for goal in goals for source in goal.sources}
 
     def destination(self, place: Place) -> Place | None:

@@ -7,7 +7,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Catalog, Task
 from backlog_memory.base import clock
 from backlog_memory.base.text import slug
-from backlog_memory.memory.header import Header
+from backlog_memory.memory.header import Header, read
 
 
 def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
@@ -26,6 +26,11 @@ def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
         or _best(task for task in _with_id(catalog, key) if _is_filed_under(task, head.title))
         or _only(task for task in _with_new_prefix(catalog, key) if _born(task, head))
     )
+
+
+def may_belong_to(task: Task, text: str, key: str) -> bool:
+    """Whether `owner_of` could give a memory with another id to this task. Asking that outright reads every task."""
+    return ids.numbers_of(key) == ids.numbers_of(task.key) or _titled(task, read(text))
 
 
 def _with_id(catalog: Catalog, key: str) -> list[Task]:

@@ -10,20 +10,22 @@ from backlog_memory.memory.header import Header
 from backlog_memory.memory.layout import Place
 
 
-class Memory(NamedTuple):
+class Copy(NamedTuple):
+    """One file. A stash or a merge can leave a task's memory in several."""
+
     place: Place
+    text: str
     header: Header
     owner: Task | None
     frozen: bool = False  # unreadable, in conflict or holding two tasks: for a person to settle
-    damaged: bool = False  # by a union merge
-    teaches: bool = False  # may hold entries that become knowledge
+    unreadable: str = ""  # the cause, and what to do
 
 
 class Goal(NamedTuple):
-    """These files become one at `target`, or with None go to the trash. No files means a memory to be made."""
+    """These files become one at `target`, or with None go to the trash."""
 
     task: Task | None
-    sources: tuple[Memory, ...]
+    sources: tuple[Copy, ...]
     target: str | None
 
 
@@ -59,33 +61,32 @@ class Planner:
             return current.path
         return layout.path_for(task.id, archived=archived, sharded=self.sharded)
 
-    def goals(self, memories: list[Memory]) -> list[Goal]:
-        groups: dict[str, list[Memory]] = {}
+    def goals(self, copies: list[Copy]) -> list[Goal]:
+        groups: dict[str, list[Copy]] = {}
         goals = []
-        for memory in memories:
-            if memory.owner is None:
-                goals += [Goal(None, (memory,), None)] * self._is_displaced(memory)
-            elif not memory.frozen and not (self.is_contested(memory.owner) and memory.place.key == memory.owner.key):
-                groups.setdefault(memory.owner.path, []).append(memory)
+        for copy in (copy for copy in copies if not copy.frozen):
+            if copy.owner is None:
+                if self._is_displaced(copy):
+                    goals.append(Goal(None, (copy,), target=None))
+            elif not (self.is_contested(copy.owner) and copy.place.key == copy.owner.key):
+                groups.setdefault(copy.owner.path, []).append(copy)
         goals += map(self._goal, groups.values())
         planned = {source.place.path for goal in goals for source in goal.sources}
-        return _without_collisions(
-            goals, (memory.place.path for memory in memories if memory.place.path not in planned)
-        )
+        return _without_collisions(goals, (copy.place.path for copy in copies if copy.place.path not in planned))
 
-    def _is_displaced(self, orphan: Memory) -> bool:
+    def _is_displaced(self, orphan: Copy) -> bool:
         """Its task is gone and a new one has the id. An unreadable task might still be the old one."""
         key = orphan.place.key
         certain = all(task.readable for task in self.catalog.with_key(key)) and len(self.catalog.holders(key)) == 1
-        return certain and not orphan.frozen and not orphan.place.aside
+        return certain and not orphan.place.aside
 
-    def _goal(self, group: list[Memory]) -> Goal:
+    def _goal(self, group: list[Copy]) -> Goal:
         task = group[0].owner
         assert task
         # Of several copies, one that is already in place stays; best of all, one in the current layout.
         group.sort(key=lambda copy: [self.home(task, copy.header, at) != copy.place.path for at in (copy.place, None)])
         # With one copy parked and one not, someone has gone on working.
-        head = next((memory.header for memory in group if memory.header.parked is None), group[0].header)
+        head = next((copy.header for copy in group if copy.header.parked is None), group[0].header)
         target = self.home(task, head, group[0].place)
         if target is None and not all(holder.readable for holder in self.catalog.holders(task.key)):
             target = group[0].place.path

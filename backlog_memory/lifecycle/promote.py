@@ -65,7 +65,7 @@ class Promoter:
     def _sources(self) -> str:
         from backlog_memory.knowledge import entries
 
-        texts = (self.project.tree.read_or_empty(path) for path in entries.paths(self.tree))
+        texts = (self.project.read_or_skip(path) or "" for path in entries.paths(self.tree))
         return "\n".join(text.partition("\nsource:")[2].partition("\n")[0] for text in texts)
 
     def _write(self, path: str, task: Task, entry: Entry, kind: str, lesson: str, date: str) -> None:

@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import Tree
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock, console
-from backlog_memory.base.errors import RefusedError
-from backlog_memory.lifecycle.ownership import owner_of
-from backlog_memory.lifecycle.plan import Goal, Memory, Planner, is_parked
+from backlog_memory.gate.policy import Gate
+from backlog_memory.lifecycle.memories import Memories, joined
+from backlog_memory.lifecycle.plan import Copy, Goal, is_parked
 from backlog_memory.lifecycle.promote import Promoter, may_teach
-from backlog_memory.memory import conflicts, header, layout, trash
-from backlog_memory.memory.layout import Place
-from backlog_memory.memory.union import heal, mixes_tasks
+from backlog_memory.memory import header, layout, trash
+from backlog_memory.memory.union import heal
 
 Supplier = Callable[[list[Task]], Iterable[tuple[Task, str]]]
 
@@ -37,51 +36,22 @@ class Reconciler:
         self.project = project
         self.tree = tree
         self.dry_run = dry_run
-        self.catalog = Catalog(tree, task_paths)
-        self.planner = Planner(self.catalog, project.workflow, sharded=tree.exists(layout.SHARDED))
+        self.memories = Memories(project, tree, task_paths)
+        self.catalog = self.memories.catalog
+        self.planner = self.memories.planner
         self.promoter = Promoter(project, tree)
         self._accounted_for: set[str] = set()  # the paths of tasks that have a memory
         self._frozen_keys: set[str] = set()
 
-    def inspect(self, place: Place, tree: Tree | None = None) -> Memory:
-        try:
-            text = (tree or self.tree).read(place.path) or ""
-        except (OSError, RefusedError):
-            return Memory(place, header.Header(), None, frozen=True)
-        head, frozen = header.read(text), bool(conflicts.find(text)) or mixes_tasks(text)
-        owner = owner_of(head, place.key, self.catalog)
-        return Memory(place, head, owner, frozen, damaged=not frozen and heal(text) != text, teaches=may_teach(text))
-
-    def survey(self, keys: Collection[str] | None) -> list[Memory]:
-        """The memories with these ids, and those that stand where they may be going. None means all."""
-        if keys is None:
-            self.catalog.all()
-            return [
-                self.inspect(place)
-                for place in console.progress(layout.all_places(self.tree), "Reading memories", 2000)
-            ]
-        found: list[Memory] = []
-        seen, waiting = set(keys), sorted(keys)
-        places_of = layout.locator(self.tree, len(keys))
-        while waiting:
-            for memory in map(self.inspect, places_of(waiting.pop())):
-                found.append(memory)
-                if memory.owner and memory.owner.key not in seen:
-                    seen.add(memory.owner.key)
-                    waiting.append(memory.owner.key)
-        return found
-
     def settle(self, keys: Collection[str] | None) -> list[Action]:
         """Move, merge, mend and remove the memories that exist."""
-        return self.carry_out(self.survey(keys))
+        return self.carry_out(self.memories.survey(keys))
 
-    def carry_out(self, memories: list[Memory]) -> list[Action]:
-        goals = self.planner.goals(memories)
+    def carry_out(self, copies: list[Copy]) -> list[Action]:
+        goals = self.planner.goals(copies)
         removed = {source.place.path for goal in goals if goal.target is None for source in goal.sources}
-        self._accounted_for |= {
-            memory.owner.path for memory in memories if memory.owner and memory.place.path not in removed
-        }
-        self._frozen_keys |= {memory.place.key for memory in memories if memory.frozen}
+        self._accounted_for |= {copy.owner.path for copy in copies if copy.owner and copy.place.path not in removed}
+        self._frozen_keys |= {copy.place.key for copy in copies if copy.frozen}
         promotions = [action for goal in goals for action in self._promote(goal)]
         work = [(goal, verb) for goal in goals if (verb := self._verb(goal))]
         if not self.dry_run:
@@ -131,9 +101,8 @@ class Reconciler:
             return "archive" if target.archived else "restore"
         if target.path != first.place.path:
             return "rename"
-        if first.damaged or self._header_is_behind(first.header, goal.task):
-            text = self.tree.read(first.place.path) or ""
-            return "update" if self._refreshed(text, goal.task) != text else None
+        if self._header_is_behind(first.header, goal.task) or heal(first.text) != first.text:
+            return "update" if self._refreshed(first.text, goal.task) != first.text else None
         return None
 
     def _header_is_behind(self, head: header.Header, task: Task) -> bool:
@@ -145,8 +114,6 @@ class Reconciler:
         """The header has to keep up with the task, or a new title today and a new id tomorrow would lose it."""
         text, head = header.with_id(heal(text), task.id), header.read(text)
         if head.task_created and head.title != task.title:
-            from backlog_memory.gate.policy import Gate
-
             text = header.with_field(text, header.TITLE, Gate(self.project).outgoing(task.title))
         if head.task_created and task.created and not clock.same_time(head.task_created, task.created):
             text = header.with_field(text, header.TASK_CREATED, task.created)
@@ -155,8 +122,8 @@ class Reconciler:
 
     def _apply(self, goals: list[Goal]) -> None:
         for goal in goals:
-            for source in goal.sources if goal.target is None else ():
-                self._discard(source.place)
+            if goal.target is None:
+                self._discard(goal.sources)
         # Two tasks can swap ids, so files that stand in another's way step aside first.
         targets = {goal.target for goal in goals}
         moving = [
@@ -168,11 +135,12 @@ class Reconciler:
             assert goal.task and goal.target
             self._combine(goal, paths, goal.task, goal.target)
 
-    def _discard(self, place: Place) -> None:
+    def _discard(self, copies: tuple[Copy, ...]) -> None:
         # The work tree's copy, with its unstaged notes, is the one to bring back.
         reason: trash.Reason = "removed" if self.tree is self.project.tree else "staged"
-        trash.put(self.project, place.id, self.tree.read(place.path) or "", reason)
-        self.tree.remove(place.path)
+        trash.put(self.project, copies[0].place.id, joined([copy.text for copy in copies]), reason)
+        for copy in copies:
+            self.tree.remove(copy.place.path)
 
     def _make_way(self, path: str, goal: Goal, targets: set[str | None]) -> str:
         if path == goal.target or path not in targets:
@@ -184,21 +152,17 @@ class Reconciler:
         paths.sort(key=lambda path: path != target)
         if paths[0] != target:
             self.tree.move(paths[0], target)
-        text = original = self.tree.read(target) or ""
-        for path in paths[1:]:
-            from backlog_memory.memory.merge import merge
-
-            text = merge("", text, self.tree.read(path) or "").text
+        texts = [self.tree.read(path) or "" for path in (target, *paths[1:])]
+        text = joined(texts)
         if any(source.header.parked is None for source in goal.sources):
             text = header.unparked(text)
-        if (text := self._refreshed(text, task)) != original:
+        if (text := self._refreshed(text, task)) != texts[0]:
             self.tree.write(target, text)
         for path in paths[1:]:
             self.tree.remove(path)
 
     def _promote(self, goal: Goal) -> list[Action]:
-        texts = (self.tree.read(source.place.path) or "" for source in goal.sources if source.teaches)
-        return [action for text in texts if goal.task for action in self._promote_text(goal.task, text)]
+        return self._promote_text(goal.task, joined([copy.text for copy in goal.sources])) if goal.task else []
 
     def _promote_text(self, task: Task, text: str) -> list[Action]:
         if self.planner.state(task) not in CLOSED or not may_teach(text):

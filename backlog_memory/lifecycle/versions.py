@@ -19,3 +19,15 @@ def changes_to_memories(project: Project, *options: str) -> Iterator[tuple[histo
         for change in commit.changes:
             if place := layout.place_of(project.inside(change.path) or ""):
                 yield commit, place, change
+
+
+def commit_times(project: Project) -> dict[str, int]:
+    """When each memory file was last committed, leaving out those that have been edited since."""
+    times: dict[str, int] = {}
+    for commit, place, _ in changes_to_memories(project, "HEAD"):
+        times.setdefault(place.path, commit.time)
+    if project.repo and times:
+        edited = project.repo.fields("diff", "-z", "--name-only", "HEAD", "--", literal(project.display("memory/")))
+        for path in edited:
+            times.pop(project.inside(path) or "", None)
+    return times

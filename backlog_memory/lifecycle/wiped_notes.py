@@ -5,13 +5,14 @@ from functools import cache, cached_property
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.base import clock
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.text import one_line
+from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.versions import changes_to_memories
-from backlog_memory.memory import blocks, header, journal, layout, trash
+from backlog_memory.memory import blocks, header, journal, trash
 from backlog_memory.memory.align import similarity
 from backlog_memory.memory.document import DATED
 from backlog_memory.memory.entries import Entry, entries_of, time_of
@@ -51,8 +52,8 @@ class _Committed:
             return False  # a version that a partial clone never fetched vouches for nothing, so the local copy stays
 
 
-def _rows_by_task(project: Project, catalog: Catalog, rows: list[Row]) -> dict[str, list[Row]]:
-    """This worktree's rows, and those of worktrees that are gone, under the id that their task has now."""
+def _rows_by_task(catalog: Catalog, rows: list[Row]) -> dict[str, list[Row]]:
+    """Under the id that their task has now."""
 
     @cache
     def key_now(head: header.Header) -> str | None:
@@ -60,10 +61,9 @@ def _rows_by_task(project: Project, catalog: Catalog, rows: list[Row]) -> dict[s
         key = owner.key if owner else ids.key_of(head.task_id)
         return key if owner == catalog.find(key) else None  # or else the id has been reused
 
-    here, found = journal.worktree_name(project), dict[str, list[Row]]()
+    found: dict[str, list[Row]] = {}
     for row in rows:
-        is_gone = row.worktree and project.repo and not (project.repo.common_dir / "worktrees" / row.worktree).exists()
-        if (row.worktree == here or is_gone) and (key := key_now(row.header)):
+        if key := key_now(row.header):
             found.setdefault(key, []).append(row)
     return found
 
@@ -90,30 +90,24 @@ def lost_entries(project: Project, catalog: Catalog, key: str, text: str) -> lis
     rows = [
         row for row in journal.rows(project) if ids.key_of(row.task_id) == key or (task and row.title == task.title)
     ]
-    return _missing(
-        _rows_by_task(project, catalog, rows).get(key, []), key, text, _Committed(project, count_reflog=True)
-    )
+    return _missing(_rows_by_task(catalog, rows).get(key, []), key, text, _Committed(project, count_reflog=True))
 
 
-def all_lost(project: Project, catalog: Catalog) -> dict[str, int]:
+def all_lost(memories: Memories) -> dict[str, int]:
     """How many entries `restore` would bring back for each task. What is in the trash was removed on purpose."""
+    project, catalog = memories.project, memories.catalog
     committed, trashed = _Committed(project, count_reflog=True), trash.items(project)
     counts = {}
-    for key, rows in _rows_by_task(project, catalog, journal.rows(project)).items():
+    for key, rows in _rows_by_task(catalog, journal.rows(project)).items():
         keys = {key, *(ids.key_of(row.task_id) for row in rows)}
-        texts = [
-            project.tree.read_or_empty(place.path) for known in keys for place in layout.places_of(project.tree, known)
-        ]
-        texts = texts or [item.read() for item in trashed if ids.key_of(item.task_id) in keys]
-        counts[key] = len(_missing(rows, key, "\n".join(texts), committed))
+        copies = memories.survey(keys)
+        texts = [copy.text for copy in copies] or [item.read() for item in trashed if ids.key_of(item.task_id) in keys]
+        if not any(copy.unreadable for copy in copies):
+            counts[key] = len(_missing(rows, key, "\n".join(texts), committed))
     return {key: count for key, count in counts.items() if count}
 
 
-def with_entries(project: Project, text: str | None, lost: list[Row], task_id: str, task: Task | None) -> str:
-    if text is None:
-        from backlog_memory.memory import templates
-
-        text = templates.render(project, task_id, task)
+def with_entries(project: Project, text: str, lost: list[Row]) -> str:
     if not lost:
         return text
     text = blocks.add_blocks(text, ((row.section, row.block) for row in lost))
@@ -127,7 +121,7 @@ def prune(project: Project) -> None:
     journal.rewrite(
         project, lambda row: None if row.time < cutoff and committed.holds(row.block, ids.key_of(row.task_id)) else row
     )
-    for item in trash.items(project):
+    for item in trash.everything(project):
         if item.time < cutoff and all(
             committed.holds(entry.raw, ids.key_of(item.task_id)) for entry in entries_of(item.read())
         ):

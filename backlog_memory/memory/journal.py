@@ -3,13 +3,15 @@
 import json
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.files import append_line, locked, read_text, write_atomic
 from backlog_memory.memory.header import Header
+
+_FILE, _LOCK = "journal.jsonl", "journal.lock"
 
 
 class Row(NamedTuple):
@@ -26,45 +28,48 @@ class Row(NamedTuple):
         return Header(self.task_id, self.title, self.task_created)
 
 
-def _path(project: Project) -> Path:
-    return project.shared_state / "journal.jsonl"
-
-
-def _lock(project: Project) -> AbstractContextManager[None]:
-    return locked(project.shared_state / "journal.lock")
-
-
-def worktree_name(project: Project) -> str:
-    return project.repo.git_dir.name if project.repo and project.repo.git_dir != project.repo.common_dir else ""
-
-
 def record(project: Project, task_id: str, owner: Header, blocks: list[tuple[str, str]]) -> None:
-    new = [
-        Row(time.time(), worktree_name(project), task_id, owner.title, owner.task_created, *block) for block in blocks
-    ]
-    with suppress(OSError), _lock(project):  # the entry itself is safely written by now
-        append_line(_path(project), "\n".join(map(_line, new)))
+    worktree = project.repo.worktree if project.repo else ""
+    new = [Row(time.time(), worktree, task_id, owner.title, owner.task_created, *block) for block in blocks]
+
+    def write_into(folder: Path) -> None:
+        with locked(folder / _LOCK):
+            append_line(folder / _FILE, "\n".join(map(_line, new)))
+
+    with suppress(OSError):  # the entry itself is safely written by now
+        project.keep(write_into)
 
 
 def _line(row: Row) -> str:
     return json.dumps({"version": 1, **row._asdict()}, ensure_ascii=False)
 
 
-def rows(project: Project) -> list[Row]:
+def _read(folder: Path) -> list[Row]:
     found = []
-    for line in read_text(_path(project)).split("\n"):
+    for line in read_text(folder / _FILE).split("\n"):
         with suppress(ValueError, KeyError, TypeError):  # a blank line, or one that a crash tore
             data = json.loads(line)
             found.append(Row(*(data[name] for name in Row._fields)))
     return found
 
 
+def rows(project: Project) -> list[Row]:
+    """This worktree's, and those of worktrees that are gone. Oldest first."""
+    found = (row for folder in project.safekeeping for row in _read(folder))
+    return sorted((row for row in found if project.answers_for(row.worktree)), key=lambda row: row.time)
+
+
+def forget(project: Project, is_unwanted: Callable[[Row], bool]) -> None:
+    """Another worktree's rows stay: they may be the only copy of its notes."""
+    rewrite(project, lambda row: None if project.answers_for(row.worktree) and is_unwanted(row) else row)
+
+
 def rewrite(project: Project, change: Callable[[Row], Row | None]) -> None:
-    """Replace each row by what `change` returns, or with None drop it."""
-    if not _path(project).exists():
-        return
-    with _lock(project):
-        old = rows(project)
-        new = [changed for row in old if (changed := change(row))]
-        if new != old:
-            write_atomic(_path(project), "\n".join(map(_line, new)).encode())
+    """Replace each row, whichever worktree wrote it, by what `change` returns, or with None drop it."""
+    for folder in project.safekeeping:
+        if (folder / _FILE).exists():
+            with locked(folder / _LOCK):
+                old = _read(folder)
+                new = [changed for row in old if (changed := change(row))]
+                if new != old:
+                    write_atomic(folder / _FILE, "\n".join(map(_line, new)).encode())

@@ -13,6 +13,7 @@ from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import short_hash
 
 ACTIVE, ARCHIVE, KNOWLEDGE, TEMPLATES = "memory", "memory/archive", "memory/knowledge", "memory/templates"
+BOTH = (ACTIVE, ARCHIVE)
 KNOWLEDGE_DEPTH = 5  # in slashes; a link could otherwise lead round in a circle
 SHARDED = "memory/.sharded"
 CONTEXT = "memory/.context.md"
@@ -65,7 +66,7 @@ def folders(tree: Tree, base: str) -> list[str]:
     return [base, *(f"{base}/{name}" for name in tree.names(base) if name.isdigit())]
 
 
-def all_places(tree: Tree, bases: tuple[str, ...] = (ACTIVE, ARCHIVE)) -> list[Place]:
+def all_places(tree: Tree, bases: tuple[str, ...] = BOTH) -> list[Place]:
     paths = (f"{folder}/{name}" for base in bases for folder in folders(tree, base) for name in tree.names(folder))
     return sorted(filter(None, map(place_of, paths)), key=lambda place: (ids.order(place.key), place.path))
 
@@ -74,7 +75,18 @@ def places_of(tree: Tree, key: str) -> list[Place]:
     """Every file with this id, however it is spelled. The plain active one comes first."""
     paths = (f"{folder}/{name}" for folder in _homes(key) for name in ids.numbered(tree.names(folder), key))
     found = [place for place in map(place_of, paths) if place and place.key == key]
-    return sorted(found, key=lambda place: (place.aside, place.archived, place.path))
+    return sorted(found, key=precedence)
+
+
+def precedence(place: Place) -> tuple[bool, bool, str]:
+    return place.aside, place.archived, place.path
+
+
+def places_not_named(tree: Tree, task_ids: set[str]) -> list[Place]:
+    """The files whose name is none of these ids, by a comparison of text that is quick enough for every lookup."""
+    homes = (folder for base in BOTH for folder in folders(tree, base))
+    paths = (f"{home}/{name}" for home in homes for name in tree.names(home) if name[:-3].lower() not in task_ids)
+    return list(filter(None, map(place_of, paths)))
 
 
 def locator(tree: Tree, lookups: int) -> Callable[[str], list[Place]]:

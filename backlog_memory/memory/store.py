@@ -6,7 +6,7 @@ from backlog_memory.backlog.trees import check_size
 from backlog_memory.base import clock
 from backlog_memory.base.errors import NotFoundError, RefusedError
 from backlog_memory.base.text import byte_size
-from backlog_memory.memory import conflicts, header, journal, layout, trash
+from backlog_memory.memory import conflicts, header, journal, trash
 from backlog_memory.memory.blocks import add_blocks, replace_block, struck
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
@@ -50,15 +50,9 @@ def _entry_by_ref(text: str, place: Place, ref: str) -> Entry:
     return found
 
 
-def discard(project: Project, place: Place) -> None:
-    trash.put(project, place.id, layout.read(project, place))
-    project.tree.remove(place.path)
-
-
-def clear(project: Project, place: Place, fresh: str) -> None:
-    old = layout.read(project, place)
+def clear(project: Project, place: Place, old: str, fresh: str) -> None:
     was = header.read(old)
     trash.put(project, place.id, old, "cleared")
-    journal.rewrite(project, lambda row: None if header.same_task(row.header, was._replace(task_id=place.id)) else row)
+    journal.forget(project, lambda row: header.same_task(row.header, was._replace(task_id=place.id)))
     fresh = header.with_field(fresh, header.CREATED, was.created) if was.created else fresh
     project.tree.write(place.path, header.parked(fresh, was.parked) if was.parked else fresh)

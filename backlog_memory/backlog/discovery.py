@@ -1,0 +1,78 @@
+"""Finding backlog folders the way Backlog.md does."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from backlog_memory.base import frontmatter
+from backlog_memory.base.files import read_text
+from backlog_memory.git.repo import Repo
+
+ROOT_CONFIG = "backlog.config.yml"
+
+_FOLDERS = ("backlog", ".backlog")
+_CONFIGS = ("config.yml", "config.yaml")
+
+
+def config_of(backlog: Path) -> Path | None:
+    for folder in backlog.parents:
+        if _declared_in(folder) == backlog:
+            return folder / ROOT_CONFIG
+    return _config_in(backlog)
+
+
+def _config_in(backlog: Path) -> Path | None:
+    return next((backlog / name for name in _CONFIGS if (backlog / name).is_file()), None)
+
+
+def _declared_in(folder: Path) -> Path | None:
+    if not (folder / ROOT_CONFIG).is_file():
+        return None
+    config = frontmatter.read_flat(read_text(folder / ROOT_CONFIG))
+    if not project_name(config):
+        return None
+    named = frontmatter.text_of(config, "backlog_directory", "backlogdirectory").replace("\\", "/")
+    target = Path(os.path.normpath(folder / named))
+    if not os.path.isabs(named) and folder in target.parents:
+        return target
+    return next((folder / name for name in _FOLDERS if (folder / name).is_dir()), folder / _FOLDERS[0])
+
+
+def _configured_in(folder: Path) -> Path | None:
+    return _declared_in(folder) or next((folder / name for name in _FOLDERS if _config_in(folder / name)), None)
+
+
+def _unconfigured_in(folder: Path) -> Path | None:
+    return next((folder / name for name in _FOLDERS if (folder / name / "tasks").is_dir()), None)
+
+
+def _repository_of_its_own(folder: Path) -> Path | None:
+    """A backlog that is a submodule, seen from inside."""
+    config = _config_in(folder) if (folder / ".git").exists() else None
+    return folder if config and project_name(frontmatter.read_flat(read_text(config))) else None
+
+
+def project_name(config: frontmatter.Fields) -> str:
+    return frontmatter.text_of(config, "project_name", "projectname")
+
+
+def nearest(start: Path, top: Path | None) -> Path | None:
+    """A folder without a configuration may be source code, so it counts only if there is nothing better above it."""
+    folders = [folder for folder in (start, *start.parents) if top is None or folder.is_relative_to(top)]
+    for backlog_in in (_configured_in, _unconfigured_in, _repository_of_its_own):
+        if found := next(filter(None, map(backlog_in, folders)), None):
+            return found
+    return None
+
+
+def governing(repo: Repo, folders: Iterable[str]) -> list[Path]:
+    """The backlogs that govern these folders of the repository."""
+    found = {nearest(repo.root / folder, repo.root) for folder in {"", *folders}}
+    real = {backlog.resolve() for backlog in found if backlog}
+    return [backlog for backlog in sorted(real) if backlog.is_relative_to(repo.root)]
+
+
+def everywhere_in(repo: Repo) -> list[Path]:
+    patterns = [f":(glob)**/{ROOT_CONFIG}", *(f":(glob)**/{folder}/config.y*ml" for folder in _FOLDERS)]
+    configs = repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
+    return governing(repo, (path.rpartition("/")[0] for path in configs))

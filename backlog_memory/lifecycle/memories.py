@@ -1,0 +1,192 @@
+"""The one lookup: where a task's memory is, whose it is, and in what state.
+
+The answer comes from the tasks and the memory files alone, so it is the same in every clone, whether or not the files
+have moved yet.
+"""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.trees import Tree
+from backlog_memory.backlog.workflow import CLOSED
+from backlog_memory.base import clock, console
+from backlog_memory.base.errors import RefusedError, UserError, explain
+from backlog_memory.lifecycle.ownership import may_belong_to, owner_of
+from backlog_memory.lifecycle.plan import Copy, Planner, is_parked
+from backlog_memory.memory import conflicts, header, layout
+from backlog_memory.memory.layout import Place
+from backlog_memory.memory.union import mixes_tasks
+
+State = Literal["active", "parked", "closed"]
+
+
+class Memory(NamedTuple):
+    """One task's memory, in however many files."""
+
+    task_id: str
+    task: Task | None
+    state: State
+    copies: tuple[Copy, ...]
+
+    @property
+    def file(self) -> Copy:
+        """The copy that stands for the others: one that needs a person, or else the plain active one."""
+        return self.copies[0]
+
+    @property
+    def listed_as(self) -> str:
+        return "active" if self.state == "active" else "archived"
+
+    @property
+    def unreadable(self) -> str:
+        """Why `read` would fail, and what to do about it."""
+        return next((copy.unreadable for copy in self.copies if copy.unreadable), "")
+
+    def read(self) -> str:
+        """The notes of every copy, each once."""
+        if self.unreadable:
+            raise RefusedError(self.unreadable)
+        return joined([copy.text for copy in self.copies])
+
+
+def joined(texts: list[str]) -> str:
+    """Copies of one memory as one text."""
+    text, *others = texts
+    for other in others:
+        from backlog_memory.memory.merge import merge  # `view` would wait for difflib
+
+        text = merge("", text, other).text
+    return text
+
+
+class Memories:
+    """The memories in one tree, the work tree by default. It reads each task once, so make a new one after a change."""
+
+    def __init__(self, project: Project, tree: Tree | None = None, task_paths: Collection[str] = ()) -> None:
+        self.project = project
+        self.tree = tree or project.tree
+        self.catalog = Catalog(self.tree, task_paths)
+        self.planner = Planner(self.catalog, project.workflow, sharded=self.tree.exists(layout.SHARDED))
+
+    def find(self, key: str) -> Memory | None:
+        """The memory of the task that someone means by this id, under whatever name its files still have."""
+        copies = self.survey([key])
+        task = self.catalog.find(key) if self.catalog.with_key(key) or not copies else None
+        if task:
+            has_own = any(copy.owner == task for copy in copies)
+            copies += self._under_other_names(task, {copy.place for copy in copies}, thorough=not has_own)
+        found = [memory for memory in self._assemble(copies) if ids.key_of(memory.task_id) == key]
+        return min(found, key=lambda memory: (memory.task != task, memory.file.place.aside), default=None)
+
+    def all(self) -> list[Memory]:
+        return self._assemble(self.survey(None))
+
+    def among(self, keys: Collection[str]) -> list[Memory]:
+        """Those whose files bear these ids."""
+        return self._assemble(self.survey(keys))
+
+    def active(self) -> list[Memory]:
+        """Without reading the archive, which is most of a large backlog."""
+        open_keys = {task.key for task in self.catalog.all() if self.planner.state(task) not in CLOSED}
+        places = [*layout.all_places(self.tree, (layout.ACTIVE,)), *self._without_namesake]
+        candidates = self.among(open_keys | {place.key for place in places})
+        return [memory for memory in candidates if memory.state == "active"]
+
+    def updated(self, memory: Memory) -> str:
+        """The stamp; or where there is none to trust, the last commit; or for an uncommitted file, its time."""
+        return header.latest([self._updated(copy) for copy in memory.copies])
+
+    def _updated(self, copy: Copy) -> str:
+        if copy.header.updated and self.project.settings.stamp:
+            return copy.header.updated
+        committed = self._commit_times.get(copy.place.path)
+        return clock.iso(committed or (self.project.backlog_dir / copy.place.path).lstat().st_mtime)
+
+    @cached_property
+    def _commit_times(self) -> dict[str, int]:
+        from backlog_memory.lifecycle.versions import commit_times
+
+        return commit_times(self.project)
+
+    def inspect(self, place: Place, tree: Tree | None = None) -> Copy | None:
+        """None if no file is there."""
+        try:
+            text = (tree or self.tree).read(place.path)
+        except (OSError, UserError) as error:
+            return Copy(place, "", header.Header(), None, frozen=True, unreadable=explain(error))
+        if text is None:
+            return None
+        head, frozen = header.read(text), bool(conflicts.find(text)) or mixes_tasks(text)
+        return Copy(place, text, head, owner_of(head, place.key, self.catalog), frozen)
+
+    def survey(self, keys: Collection[str] | None) -> list[Copy]:
+        """The files with these ids, and those that stand where they may be going. None means all."""
+        if keys is None:
+            self.catalog.all()
+            places = console.progress(layout.all_places(self.tree), "Reading memories", worth_it=2000)
+            return list(filter(None, map(self.inspect, places)))
+        found: list[Copy] = []
+        seen, waiting = set(keys), sorted(keys)
+        places_of = layout.locator(self.tree, len(keys))
+        while waiting:
+            for copy in filter(None, map(self.inspect, places_of(waiting.pop()))):
+                found.append(copy)
+                if copy.owner and copy.owner.key not in seen:
+                    seen.add(copy.owner.key)
+                    waiting.append(copy.owner.key)
+        return found
+
+    @cached_property
+    def _without_namesake(self) -> list[Place]:
+        return layout.places_not_named(self.tree, self.catalog.file_ids())
+
+    def _under_other_names(self, task: Task, known: set[Place], *, thorough: bool) -> list[Copy]:
+        """A renumbered task's files keep the old id until they move. Another task may have taken that id meanwhile."""
+        places = set(self._without_namesake)
+        if thorough:
+            is_closed = self.planner.state(task) in CLOSED
+            places.update(layout.all_places(self.tree, layout.BOTH if is_closed else (layout.ACTIVE,)))
+        likely = (place for place in sorted(places - known) if self._may_belong(place, task))
+        return [copy for copy in map(self.inspect, likely) if copy and copy.owner == task]
+
+    def _may_belong(self, place: Place, task: Task) -> bool:
+        try:
+            return may_belong_to(task, self.tree.read(place.path) or "", place.key)
+        except (OSError, UserError):
+            return False  # it is listed, as unreadable, under the id in its name
+
+    def _assemble(self, copies: list[Copy]) -> list[Memory]:
+        """Without those that are on their way to the trash."""
+        leaving = {copy.place for goal in self.planner.goals(copies) if goal.target is None for copy in goal.sources}
+        groups: dict[str, list[Copy]] = {}
+        for copy in sorted(copies, key=lambda copy: (not copy.frozen, layout.precedence(copy.place))):
+            if copy.place not in leaving:
+                task = self._task_of(copy)
+                ownerless = copy.place.path if copy.place.aside else copy.place.key
+                groups.setdefault(task.path if task else ownerless, []).append(copy)
+        return sorted(map(self._memory, groups.values()), key=lambda memory: ids.order(memory.task_id))
+
+    def _task_of(self, copy: Copy) -> Task | None:
+        """A file whose header cannot be trusted goes by its name."""
+        if copy.owner is None and copy.frozen and self.catalog.with_key(copy.place.key):
+            return self.catalog.find(copy.place.key)
+        return copy.owner
+
+    def _memory(self, copies: list[Copy]) -> Memory:
+        task = self._task_of(copies[0])
+        return Memory(task.id if task else copies[0].place.id, task, self._state(task, copies), tuple(copies))
+
+    def _state(self, task: Task | None, copies: list[Copy]) -> State:
+        state = self.planner.state(task) if task else "unknown"
+        if state in CLOSED:
+            return "closed"
+        if task and state != "unknown":
+            return "parked" if all(is_parked(task, copy.header) for copy in copies) else "active"
+        # No task has a say, so the folder does. Only a memory whose task is really gone counts as closed.
+        if not all(copy.place.archived for copy in copies):
+            return "active"
+        return "parked" if self.catalog.with_key(copies[0].place.key) else "closed"
