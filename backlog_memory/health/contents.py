@@ -139,6 +139,6 @@ class Examination:
         for key in sorted(lost, key=ids.order):
             message = f"The journal holds {counted(lost[key], 'entry', 'entries')} of {key} that no file or commit has."
             yield Problem("lost", "", message, f"Run `backlog-memory restore {key}`, with --forget if that was meant.")
-        for stray in misfiled.find(self.project, self.work.catalog):
+        for stray in misfiled.find(self.work.memories):
             message = f"A merge carried {stray.place.id}#{stray.entry.hash} here from {stray.task.id}."
             yield Problem("misfiled", self.project.display(stray.place.path), message, FIX)

@@ -6,7 +6,6 @@ from typing import Any
 
 from backlog_memory.backlog.project import SETTINGS_FILE, Project
 from backlog_memory.backlog.settings import Settings
-from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import counted
@@ -14,6 +13,7 @@ from backlog_memory.health import installation
 from backlog_memory.health.contents import Examination
 from backlog_memory.health.problem import Problem
 from backlog_memory.lifecycle import shard, wiped_notes
+from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
 from backlog_memory.merging import misfiled
@@ -75,7 +75,7 @@ def repair(project: Project) -> None:
     """Only what loses nothing and needs no judgement. The caller holds the project's lock."""
     installation.repair(project)
     project.tree.locate(layout.ARCHIVE).mkdir(parents=True, exist_ok=True)
-    misfiled.move_back(project, Catalog(project.tree))
+    misfiled.move_back(Memories(project))
     Reconciler(project, project.tree).settle(None)
     wiped_notes.prune(project)
     for folder in (*layout.folders(project.tree, layout.ACTIVE), *layout.folders(project.tree, layout.ARCHIVE)):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.tasks import Catalog, Task
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base.text import short_hash
@@ -27,8 +27,8 @@ class Carrier:
         self.repo = require_repo(project.repo)
         self.work = work
         self.index = IndexTree(self.repo, project.location)
-        self.files = Reconciler(project, project.tree, sorted(work.task_paths), dry_run=dry_run)
-        self.staged = Reconciler(project, self.index, sorted(work.task_paths), dry_run=dry_run)
+        self.files = Reconciler(project, project.tree, Catalog(project.tree, sorted(work.task_paths)), dry_run=dry_run)
+        self.staged = Reconciler(project, self.index, Catalog(self.index, sorted(work.task_paths)), dry_run=dry_run)
         deleted = (layout.place_of(project.inside(change.path) or "") for change in changes if not change.new)
         # `commit -a` stages only the vanished half of a move that `sync` or `archive` made.
         self._half_moved = {place.key for place in deleted if place and not project.tree.exists(place.path)}
@@ -163,7 +163,7 @@ def defer(project: Project, changes: list[Change], *, own: bool, eager: bool) ->
         carrier = Carrier(project, work, [], dry_run=True)
         actions = carrier.staged.settle(work.keys) + carrier.stage_missing()
         if eager:
-            Reconciler(project, project.tree, work.task_paths).settle(work.keys)
+            Reconciler(project, project.tree, Catalog(project.tree, work.task_paths)).settle(work.keys)
         work.restrict({key for action in actions for key in action.keys} | work.unstamped)
         pending.save(project, "pending", work)
         return actions

@@ -32,7 +32,7 @@ class Outlook:
         from backlog_memory.lifecycle.reconcile import Reconciler
 
         work = pending.load(self.project, "pending")
-        files = Reconciler(self.project, self.project.tree, work.task_paths, dry_run=True)
+        files = Reconciler(self.project, self.project.tree, dry_run=True)
         goals = files.planner.goals(files.memories.survey(work.keys))
         return {source.place.path: layout.place_of(goal.target or "") for goal in goals for source in goal.sources}
 

@@ -66,10 +66,10 @@ def joined(texts: list[str]) -> str:
 class Memories:
     """The memories in one tree, the work tree by default. It reads each task once, so make a new one after a change."""
 
-    def __init__(self, project: Project, tree: Tree | None = None, task_paths: Collection[str] = ()) -> None:
+    def __init__(self, project: Project, tree: Tree | None = None, catalog: Catalog | None = None) -> None:
         self.project = project
         self.tree = tree or project.tree
-        self.catalog = Catalog(self.tree, task_paths)
+        self.catalog = catalog or Catalog(self.tree)
         self.planner = Planner(self.catalog, project.workflow, sharded=self.tree.exists(layout.SHARDED))
 
     def find(self, key: str) -> Memory | None:

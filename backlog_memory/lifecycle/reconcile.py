@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.tasks import Catalog, Task
 from backlog_memory.backlog.trees import Tree
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock, console
@@ -30,13 +30,11 @@ class Action(NamedTuple):
 
 
 class Reconciler:
-    def __init__(
-        self, project: Project, tree: Tree, task_paths: Collection[str] = (), *, dry_run: bool = False
-    ) -> None:
+    def __init__(self, project: Project, tree: Tree, catalog: Catalog | None = None, *, dry_run: bool = False) -> None:
         self.project = project
         self.tree = tree
         self.dry_run = dry_run
-        self.memories = Memories(project, tree, task_paths)
+        self.memories = Memories(project, tree, catalog)
         self.catalog = self.memories.catalog
         self.planner = self.memories.planner
         self.promoter = Promoter(project, tree)

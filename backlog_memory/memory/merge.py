@@ -27,7 +27,8 @@ def merge(base: str, ours: str, theirs: str, marker_size: int = 7) -> Merged:
         return Merged(theirs, 0)
     merger = _Merger(parse(_plain(base)), parse(_plain(ours)), parse(_plain(theirs)), marker_size)
     text = merger.document().render()
-    return Merged(BOM * ours.startswith(BOM) + text.replace("\n", newline_of(ours)), merger.clashes)
+    bom = BOM if ours.startswith(BOM) else ""
+    return Merged(bom + text.replace("\n", newline_of(ours)), merger.clashes)
 
 
 def belong_together(base: str, ours: str, theirs: str) -> bool:
@@ -64,8 +65,8 @@ def _entry_likeness(old: str, new: str) -> float:
     same_opening = old.partition("\n")[0] == new.partition("\n")[0]
     if old.startswith("###") and not same_opening:  # all approaches share their labels
         rests = [text.partition("\n")[2] for text in (old, new)]
-        return 1.0 if new.replace("~~", "") == old else similarity(old, new) - 0.35 * (rests[0] != rests[1])
-    return similarity(old, new) + EDIT_THRESHOLD * same_opening
+        return 1.0 if new.replace("~~", "") == old else similarity(old, new) - (0 if rests[0] == rests[1] else 0.35)
+    return similarity(old, new) + (EDIT_THRESHOLD if same_opening else 0)
 
 
 def _line_likeness(old: str, new: str) -> float:
@@ -137,20 +138,11 @@ class _Merger:
         return conflicts.marked(ours, theirs, "\n", self.marker_size)
 
     def _header(self) -> str:
-        heads = [document.header for document in (self.base, self.ours, self.theirs)]
-        for names, choose in (
-            (header.CREATED, header.earliest),
-            (header.UPDATED, header.latest),
-            (("date",), header.earliest),
-        ):
-            stamps = [stamp for head in heads[1:] for stamp in header.values(head, names)]
-            if stamps and not (names == ("date",) and heads[0]):
-                heads = [header.with_field(head, names, choose(stamps)) for head in heads]
-        base, ours, theirs = heads
+        base, ours, theirs = _with_generated_lines_agreed(self.base.header, self.ours.header, self.theirs.header)
         if not base:
             return self._independent_headers(ours, theirs)
         merged = merge_lines(base, ours, theirs)
-        doubled = merged is not None and _repeated_fields(merged) - _repeated_fields(ours) - {"parked"}
+        doubled = merged is not None and _repeated_fields(merged) - _repeated_fields(ours)
         return self._clash(ours, theirs) if merged is None or doubled else merged
 
     def _independent_headers(self, ours: str, theirs: str) -> str:
@@ -202,6 +194,28 @@ class _Merger:
         merged = merge_lines(base.text, ours.text, theirs.text) if ours and theirs else None
         texts = [side.text if side else "" for side in (ours, theirs)]
         return Block(base.gap, merged if merged is not None else self._clash(*texts))
+
+
+def _with_generated_lines_agreed(base: str, ours: str, theirs: str) -> list[str]:
+    """The three headers, with one value on each line that we write, so that no such line can clash."""
+    heads = [base, ours, theirs]
+    stamps = [(header.CREATED, header.earliest), (header.UPDATED, header.latest)]
+    if not base:
+        stamps.append((("date",), header.earliest))  # a lesson that two branches promoted on different days
+    for names, choose in stamps:
+        if found := header.values(ours, names) + header.values(theirs, names):
+            heads = [header.with_field(head, names, choose(found)) for head in heads]
+    if not (base and header.read(base).task_id):
+        return heads
+    # These repeat the task, from which the next commit refreshes them, so either side's value will do.
+    for names in (header.TASK_ID, header.TITLE, header.TASK_CREATED):
+        was, one, other = (header.values(head, names)[:1] for head in (base, ours, theirs))
+        if one and other and was not in (one, other):
+            heads = [header.with_field(head, names, one[0]) for head in heads]
+    was, one, other = (header.values(head, header.PARKED)[:1] for head in (base, ours, theirs))
+    if was not in (one, other) and one != other:
+        heads = [header.unparked(head) for head in heads]  # in doubt, a memory stays in sight
+    return heads
 
 
 def _merged_count(base: int, ours: int, theirs: int) -> int:

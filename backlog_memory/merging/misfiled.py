@@ -11,15 +11,21 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.base import console
+from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.files import read_text
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.repo import Repo
+from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.lifecycle.ownership import owner_of
+from backlog_memory.lifecycle.plan import Copy
 from backlog_memory.lifecycle.versions import changes_to_memories
 from backlog_memory.memory import blocks, conflicts, header, layout, templates, trash
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
 from backlog_memory.memory.union import heal, identities, mixes_tasks
+
+_MOST_AUTHORS = 20
 
 
 class Misfiled(NamedTuple):
@@ -69,74 +75,69 @@ def _has_joins(repo: Repo) -> bool:
     return "(pick)" in steps or "cherry-pick" in steps or (repo.common_dir / "reftable").is_dir()
 
 
-def find(project: Project, catalog: Catalog) -> list[Misfiled]:
-    if not project.repo or not _has_joins(project.repo):
+def find(memories: Memories) -> list[Misfiled]:
+    repo = memories.project.repo
+    if not repo or not _has_joins(repo):
         return []
-    writings = _writings(project, project.repo)
-    return [found for place in layout.all_places(project.tree) for found in _strays(project, catalog, place, writings)]
+    try:
+        writings = _writings(memories.project, repo)
+    except MissingObjectError:
+        console.warn_once(
+            "this clone lacks old versions of memories, so entries that a merge misfiled are not looked for."
+        )
+        return []
+    return [found for copy in memories.survey(None) for found in _strays(memories, repo, copy, writings)]
 
 
-def _strays(
-    project: Project, catalog: Catalog, place: Place, writings: dict[int, list[_Writing]]
-) -> Iterator[Misfiled]:
-    assert project.repo
-    text = project.tree.read_or_empty(place.path)
-    mixed = mixes_tasks(text)
-    for entry in [] if conflicts.find(text) else entries_of(text):
+def _strays(memories: Memories, repo: Repo, copy: Copy, writings: dict[int, list[_Writing]]) -> Iterator[Misfiled]:
+    if conflicts.find(copy.text):
+        return
+    mixed = mixes_tasks(copy.text)
+    for entry in entries_of(copy.text):
         authors = _originals(writings.get(hash(entry.raw.partition("\n")[0].strip()), []))
-        if not authors or (not mixed and any(writing.key == place.key for writing in authors)):
+        if not authors or (not mixed and any(writing.key == copy.place.key for writing in authors)):
             continue
-        heads = [(header.read(project.repo.text(writing.blob)), writing.key) for writing in authors[:20]]
-        owners = [owner_of(head, key, catalog) for head, key in heads]
-        if owners[0] and _keeper(text, place, catalog) not in owners and not _holds(project, owners[0], entry, place):
-            yield Misfiled(place, entry, owners[0], heads[0][0])
+        heads = [(header.read(repo.text(writing.blob)), writing.key) for writing in authors[:_MOST_AUTHORS]]
+        owners = [owner_of(head, key, memories.catalog) for head, key in heads]
+        if owners[0] and _keeper(copy, memories.catalog) not in owners:
+            home = _memory_of(memories, owners[0], besides=copy.place)
+            if not (home and _holds(home.text, entry)):
+                yield Misfiled(copy.place, entry, owners[0], heads[0][0])
 
 
-def _keeper(text: str, place: Place, catalog: Catalog) -> Task | None:
+def _keeper(copy: Copy, catalog: Catalog) -> Task | None:
     """Of two tasks that share a file, the one that it is named after."""
-    owners = filter(None, (owner_of(head, place.key, catalog) for head in identities(text)))
-    return min(owners, key=lambda task: task.key != place.key, default=None)
+    owners = filter(None, (owner_of(head, copy.place.key, catalog) for head in identities(copy.text)))
+    return min(owners, key=lambda task: task.key != copy.place.key, default=None)
 
 
-def _memory_of(project: Project, task: Task, besides: Place) -> tuple[str, str] | None:
-    texts = (
-        (place.path, project.tree.read_or_empty(place.path))
-        for place in layout.places_of(project.tree, task.key)
-        if place != besides
-    )
-    return next(
-        (
-            (path, text)
-            for path, text in texts
-            if header.same_task(header.read(text), header.Header(task.id, task.title, task.created))
-        ),
-        None,
-    )
+def _memory_of(memories: Memories, task: Task, besides: Place) -> Copy | None:
+    return next((copy for copy in memories.survey([task.key]) if copy.owner == task and copy.place != besides), None)
 
 
-def _holds(project: Project, task: Task, entry: Entry, besides: Place) -> bool:
-    memory = _memory_of(project, task, besides)
-    return memory is not None and entry.hash in {other.hash for other in entries_of(memory[1])}
+def _holds(text: str, entry: Entry) -> bool:
+    return any(other.hash == entry.hash for other in entries_of(text))
 
 
-def move_back(project: Project, catalog: Catalog) -> None:
+def move_back(memories: Memories) -> None:
     """Each entry is written to its own task before it is taken from the other. A later `sync` places new files."""
-    tree = project.tree
-    for stray in find(project, catalog):
-        path, text = _memory_of(project, stray.task, stray.place) or _new_home(project, stray)
-        if stray.entry.hash not in {entry.hash for entry in entries_of(text)}:
+    project, tree = memories.project, memories.tree
+    for stray in find(memories):
+        home = _memory_of(memories, stray.task, besides=stray.place)
+        path, text = (home.place.path, home.text) if home else _new_home(project, stray)
+        if not _holds(text, stray.entry):
             text = blocks.add_blocks(text, [(stray.entry.section, stray.entry.raw)])
         tree.write(path, text)
-        tree.write(stray.place.path, blocks.replace_block(tree.read_or_empty(stray.place.path), stray.entry.raw, None))
-    for place in layout.all_places(tree):
-        text = tree.read_or_empty(place.path)
-        if mixes_tasks(text) and not conflicts.find(text) and (task := _keeper(text, place, catalog)):
-            trash.put(project, place.id, text, "replaced")
-            text = header.with_field(heal(text, even_if_mixed=True), header.TASK_CREATED, task.created)
-            tree.write(
-                place.path,
-                header.with_id(header.with_field(text, header.TITLE, Gate(project).outgoing(task.title)), task.id),
-            )
+        tree.write(stray.place.path, blocks.replace_block(tree.read(stray.place.path) or "", stray.entry.raw, None))
+    for copy in memories.survey(None):
+        if mixes_tasks(copy.text) and not conflicts.find(copy.text) and (task := _keeper(copy, memories.catalog)):
+            trash.put(project, copy.place.id, copy.text, "replaced")
+            tree.write(copy.place.path, _headed_by(project, task, heal(copy.text, even_if_mixed=True)))
+
+
+def _headed_by(project: Project, task: Task, text: str) -> str:
+    text = header.with_field(text, header.TASK_CREATED, task.created)
+    return header.with_id(header.with_field(text, header.TITLE, Gate(project).outgoing(task.title)), task.id)
 
 
 def _new_home(project: Project, stray: Misfiled) -> tuple[str, str]:

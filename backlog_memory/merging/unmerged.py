@@ -8,6 +8,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.git.repo import require_repo
+from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.promote import Promoter
 from backlog_memory.lifecycle.reconcile import Reconciler
@@ -32,6 +33,12 @@ class _Case:
         self.task = task
         self.place = place
         self.texts: dict[int, str] = {}
+        self.unstaged: list[tuple[str, str]] = []  # a copy as it is staged, and as it is in the work tree
+
+    def with_unstaged_edits(self, merged: str) -> str:
+        for staged, edited in self.unstaged:
+            merged = merge(staged, merged, edited).text
+        return merged
 
 
 class _Resolver:
@@ -39,7 +46,7 @@ class _Resolver:
         self.project = project
         self.repo = require_repo(project.repo)
         self.index = IndexTree(self.repo, project.location)
-        self.files = Reconciler(project, project.tree)
+        self.files = Memories(project)
         self.cases: list[_Case] = []
         self.consumed: set[str] = set()
         self.taken: set[str] = set()
@@ -89,10 +96,11 @@ class _Resolver:
         known = [header.read(text).task_id or case.place.id for text in case.texts.values()]
         keys = {*map(ids.key_of, known), *([case.task.key] if case.task else [])}
         for place in (place for key in sorted(keys) for place in layout.places_of(self.index, key)):
-            text = self.project.tree.read(place.path) or self.index.read(place.path) or ""
+            text = self.index.read(place.path) or ""
             if place.path not in self.consumed and _is_same(case, self._owner(place, text), text):
                 stage = next((side for side in (OURS, THEIRS) if side not in case.texts), OURS)
                 case.texts[stage] = merge("", case.texts.get(stage, ""), text).text
+                case.unstaged.append((text, self.project.tree.read(place.path) or text))
                 case.place = place
                 self.consumed.add(place.path)
 
@@ -115,12 +123,13 @@ class _Resolver:
         deleted_copy.note_handled(self.project, {case.place.key, ids.key_of(task_id)})
         if target is None:
             text = conflicts.without_markers(text)
-            trash.put(self.project, task_id, text)
+            trash.put(self.project, task_id, conflicts.without_markers(case.with_unstaged_edits(text)))
             if case.task:
                 Promoter(self.project, self.index).promote(case.task, text)
             detail = f"its task is retired, so it went to the trash; `backlog-memory restore {task_id}` brings it back"
             return Outcome(case.place.path, True, detail)
-        outcome = self._store(target, header.with_id(text, task_id), case.texts if clashes else None)
+        staged, on_disk = (header.with_id(version, task_id) for version in (text, case.with_unstaged_edits(text)))
+        outcome = self._store(target, staged, on_disk, case.texts if clashes else None)
         if case.task and self.files.planner.is_contested(case.task) and outcome.settled:
             detail = (
                 f"two tasks have the id {task_id}; both memories are kept until `backlog doctor --fix` renumbers one"
@@ -140,23 +149,23 @@ class _Resolver:
             return layout.aside(target, head.title + head.task_created)
         return target
 
-    def _store(self, path: str, text: str, clashing: dict[int, str] | None) -> Outcome:
+    def _store(self, path: str, staged: str, on_disk: str, clashing: dict[int, str] | None) -> Outcome:
         self.taken.add(path)
-        self.project.tree.write(path, text)
+        self.project.tree.write(path, on_disk)
         if clashing:
             self.index.mark_conflict(path, clashing)
             return Outcome(
                 path, False, "both sides changed one entry; choose between the markers, then `git add` the file"
             )
         self.index.remove(path)
-        self.index.write(path, text)
+        self.index.write(path, staged)
         return Outcome(path, True, "merged and staged")
 
     def _settle_knowledge(self, path: str, texts: dict[int, str]) -> Outcome:
         if not {OURS, THEIRS} <= texts.keys():
             return Outcome(path, False, "one side deleted it and the other changed it; run `git add` or `git rm` on it")
         text, clashes = merge(texts.get(BASE, ""), texts[OURS], texts[THEIRS])
-        return self._store(path, text, texts if clashes else None)
+        return self._store(path, text, text, texts if clashes else None)
 
     def _join_duplicates(self) -> list[Outcome]:
         """Git sees no conflict in an active and an archived copy, nor in a clash of ids since renumbered."""
@@ -165,8 +174,9 @@ class _Resolver:
         keys = {place.key for place in places if place.aside or copies[place.key] > 1}
         keys |= {place.key for place in map(layout.place_of, self.taken - self.index.unmerged.keys()) if place}
         Reconciler(self.project, self.project.tree).settle(keys)
-        staged = Reconciler(self.project, self.index)
-        staged.catalog, staged.planner = self.files.catalog, self.files.planner  # the index may lack a conflicted task
+        staged = Reconciler(
+            self.project, self.index, catalog=self.files.catalog
+        )  # the index may lack a conflicted task
         return [Outcome(action.path, True, f"{action.action}: staged") for action in staged.settle(keys)]
 
 
