@@ -1,7 +1,5 @@
 """The paths that a text names. Which file each one means is a question for whoever knows the repository."""
 
-from collections.abc import Iterable
-
 from backlog_memory.base.lazy import regex
 
 _QUOTED = regex(r"`(?:\./)?([^`\s:#()]{1,240}(?: [^`\s:#()]{1,80}){0,3})(?:::?[\w.:-]+|#L?[\w-]+)?`")
@@ -24,14 +22,6 @@ def endings(path: str) -> list[str]:
     """The ways to cite a path, from the whole of it to its last name."""
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
-
-
-def meant_by(cited: str, files: Iterable[str]) -> str | None:
-    """The file that has this path, or else the only one that ends with it."""
-    matching = {file for file in files if file == cited or file.endswith(f"/{cited}")}
-    if cited in matching:
-        return cited
-    return matching.pop() if len(matching) == 1 else None
 
 
 def _tidy(path: str) -> str:

@@ -11,7 +11,6 @@ from backlog_memory.notes.note import Note
 def read(entry: Knowledge) -> Note:
     text, origin, moment = statement(entry), entry.text("source"), clock.parse(entry.text("date"))
     task_id = origin.partition("#")[0].lower()
-    replaced = (name.strip("[]'\" ") for name in entry.text("supersedes").split(","))
     return Note(
         entry.id,
         kinds.KNOWLEDGE[entry.kind],
@@ -21,9 +20,9 @@ def read(entry: Knowledge) -> Note:
         clock.iso(moment)[:10] if moment else "",
         paths=tuple(citations(text)),
         patterns=tuple(entry.items("paths")),
-        supersedes=tuple(filter(None, replaced)),
+        supersedes=tuple(entry.items("supersedes")),
         aliases=(origin,) if "#" in origin else (),
-        retired=bool(entry.text("retired")) or entry.enforcement == "deprecated",
+        retired=entry.retired,
     )
 
 

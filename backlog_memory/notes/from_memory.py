@@ -7,7 +7,7 @@ from backlog_memory.notes import kinds
 from backlog_memory.notes.citations import citations
 from backlog_memory.notes.note import Kind, Note
 
-_LINK = regex(r"\n[ \t]*(?:~~)?(About|Supersedes): +(.+?)(?:~~)?[ \t]*(?=\n|\Z)")
+_LINK = regex(r"\n[ \t]*(About|Supersedes): +(.+?)[ \t]*(?=\n|\Z)")
 _QUOTED = regex(r"`([^`\n]+)`")
 _APPROACH = regex(r"(?s)(?:### )?(?:Approach: *)?(.*?)\n\W{0,4}Result\b[^\n]*(?:\n\W{0,4}Reason\W{1,4})?(.*)")
 
@@ -20,7 +20,7 @@ def read(task_id: str, text: str) -> list[Note]:
 
 
 def note_of(entry: Entry, task_id: str, date: str = "") -> Note:
-    written = entry.note.replace("~~", "") if entry.superseded else entry.note
+    written = (_unstruck(entry) if entry.superseded else entry).note
     links = [link for link in _LINK.finditer(written) if _is_link(link[1], link[2])]
     for link in links:
         written = written.replace(link[0], "", 1)
@@ -36,8 +36,13 @@ def note_of(entry: Entry, task_id: str, date: str = "") -> Note:
         entry.time[:10] or date,
         paths=tuple(dict.fromkeys([*about, *citations(text)])),
         supersedes=tuple(replaced),
+        aliases=(f"{task_id}#{_unstruck(entry).hash}",) if entry.superseded else (),
         retired=entry.superseded,
     )
+
+
+def _unstruck(entry: Entry) -> Entry:
+    return entry._replace(raw=entry.raw.replace("~~", ""), text=entry.text.replace("~~", ""))
 
 
 def _is_link(name: str, value: str) -> bool:

@@ -3,12 +3,16 @@
 from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
+from backlog_memory.base.lazy import regex
 
 Kind = Literal["rejected", "constraint", "decision", "lesson", "question", "note"]
 Source = Literal["memory", "task", "commit", "knowledge"]
 
 # In the order in which someone who is about to change a file needs them.
 KINDS: tuple[Kind, ...] = ("rejected", "constraint", "decision", "lesson", "question", "note")
+
+_WORD = regex(r"[^\W_]+")
+_WORDS_COMPARED = 60
 
 
 class Note(NamedTuple):
@@ -32,6 +36,15 @@ class Note(NamedTuple):
 
     def has_ended(self, today: str) -> bool:
         return self.retired or "" < self.expires < today
+
+    def is_in(self, text: str) -> bool:
+        """Whether a text holds its words in their order, whatever markup a reader has taken from between them."""
+        position = 0
+        for word in _WORD.findall(self.text)[:_WORDS_COMPARED]:
+            position = text.find(word, position) + 1
+            if not position:
+                return False
+        return True
 
 
 def canonical(ref: str) -> str:

@@ -26,7 +26,7 @@ def started_in(project: Project, catalog: Catalog, db: Database) -> list[Task]:
 def started_tasks(project: Project, catalog: Catalog) -> list[Task]:
     from backlog_memory.recall import index
 
-    return index.consult(project, lambda db: started_in(project, catalog, db))
+    return index.consult(project, lambda db: started_in(project, catalog, db), history=False)
 
 
 def branch_task(project: Project, catalog: Catalog, started: Callable[[], list[Task]]) -> Task | None:

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task, parse_task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock
-from backlog_memory.memory import layout
-from backlog_memory.memory.entries import entries_of
-from backlog_memory.recall import documents, index, wording
+from backlog_memory.notes.citations import citations
+from backlog_memory.recall import index, wording
+from backlog_memory.recall.index import documents
 from backlog_memory.recall.search import RANK, Hit, hit_for
+from backlog_memory.recall.shelf import Shelf
 
 Scores = dict[str, float]  # by task key, from 0 to 1
 
@@ -28,25 +29,26 @@ _WEIGHTS = {
     "opener": 0.4,
 }
 _BY_TIME_ALONE = ("recency", "opener")
+_OF_A_TASK = "+kind IN ('task', 'memory')"
 _RECENT_TASKS = 1000
 _CANDIDATES = 300
 _SITTING_GAP_SECONDS = 1800
 
 
 def related(project: Project, task: Task, limit: int = 5) -> list[Hit]:
-    return index.consult(project, lambda db: rank(project, db, task, limit))
+    return index.consult(project, lambda db: rank(project, db, task, limit), history=False)
 
 
 def rank(project: Project, db: sqlite3.Connection, task: Task, limit: int, *, by_time_alone: bool = True) -> list[Hit]:
-    task = parse_task(task.path, project.tree.read_or_empty(task.path)) or task  # with its whole body
-    place = layout.find(project.tree, task.key)
-    notes = "\n".join(entry.text for entry in entries_of(project.tree.read_or_empty(place.path))) if place else ""
+    shelf = Shelf(db)
+    written = [note for memory in shelf.of_task(task.key, "memory") for note in shelf.notes(memory)]
+    notes = "\n".join(note.text for note in written)
     links = dict.fromkeys(ids.mentioned(notes, project.prefix), 0.75) | documents.links_of(task, project.prefix)
     queries = wording.queries(db, task.title, "\n".join([*documents.passages_of(task), notes]))
     signals = {
         "links": links,
         "backlinks": _sharing(db, "link", [task.key]),
-        "files": _sharing(db, "file", documents.files_of(task) + documents.citations(notes)),
+        "files": _sharing(db, "file", documents.files_of(task) + citations(notes)),
         "labels": _sharing(db, "label", task.labels),
         **{name: _alike(db, expression, task.key) for name, expression in queries._asdict().items()},
         **_by_time(db, task),
@@ -87,18 +89,13 @@ def _alike(db: sqlite3.Connection, expression: str, own_key: str) -> Scores:
     best = (
         f"SELECT rowid AS doc, {RANK} AS score FROM texts WHERE texts MATCH ? ORDER BY score DESC LIMIT {_CANDIDATES}"
     )
-    by_task = (
-        f"SELECT key, max(score) FROM ({best}) JOIN docs ON id = doc WHERE kind != 'knowledge' AND key != ? "
-        "GROUP BY key"
-    )
+    by_task = f"SELECT key, max(score) FROM ({best}) JOIN docs ON id = doc WHERE {_OF_A_TASK} AND key != ? GROUP BY key"
     return _normalised(dict(db.execute(by_task, (expression, own_key)))) if expression else {}
 
 
 def _sharing(db: sqlite3.Connection, facet: str, values: list[str]) -> Scores:
     """The share of these labels or files that each task has too. One that many tasks have counts for less."""
-    holders = (
-        "SELECT DISTINCT key FROM facets JOIN docs ON id = doc WHERE facet = ? AND value = ? AND kind != 'knowledge'"
-    )
+    holders = f"SELECT DISTINCT key FROM facets JOIN docs ON id = doc WHERE facet = ? AND value = ? AND {_OF_A_TASK}"
     scores: Scores = {}
     for value in set(values[:100]):
         keys = [key for (key,) in db.execute(holders, (facet, value))]

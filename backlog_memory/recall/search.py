@@ -12,6 +12,7 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.listing import Outlook
 from backlog_memory.memory import layout
 from backlog_memory.recall import index
+from backlog_memory.recall.index import schema
 
 Scope = Literal["active", "archived", "all"]
 
@@ -39,7 +40,7 @@ def as_rows(hits: Iterable[Hit]) -> list[dict[str, Any]]:
 
 def quote(text: str) -> str:
     """As an FTS5 phrase, in which no character is syntax."""
-    return '"' + index.segment(readable(text)).replace('"', " ").replace("\0", " ") + '"'
+    return '"' + schema.segment(readable(text)).replace('"', " ").replace("\0", " ") + '"'
 
 
 def _expressions(query: str) -> list[str]:
@@ -99,9 +100,9 @@ def hit_for(project: Project, db: sqlite3.Connection, doc: int, score: float, ex
     task_id, kind, folder, name, title, body = db.execute(
         "SELECT task_id, kind, folder, name, title, body FROM docs JOIN texts ON id = texts.rowid WHERE id = ?", (doc,)
     ).fetchone()
-    marked = index.unsegment(_marked(db, doc, body, expression) if expression else body)
-    passage = max(marked.split(index.PASSAGE_BREAK), key=_distinct_matches).strip()
-    title, plain = index.unsegment(title), passage.replace(_MARK, "")
+    marked = schema.unsegment(_marked(db, doc, body, expression) if expression else body)
+    passage = max(marked.split(schema.PASSAGE_BREAK), key=_distinct_matches).strip()
+    title, plain = schema.unsegment(title), passage.replace(_MARK, "")
     mask = Gate(project).masker(f"{title}\n\n{plain}")
     return Hit(
         task_id,

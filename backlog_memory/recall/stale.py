@@ -1,5 +1,6 @@
-"""Entries whose cited files have gone or changed since, outside the task's own work."""
+"""Notes whose files have gone, or were changed by later work."""
 
+import os
 from functools import cached_property
 from typing import NamedTuple
 
@@ -7,17 +8,16 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock
-from backlog_memory.git import history
-from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import Repo, literal
-from backlog_memory.memory import layout
+from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.memory.entries import Entry
 from backlog_memory.memory.layout import Place
-from backlog_memory.recall.documents import citations
+from backlog_memory.notes.note import Note, canonical
+from backlog_memory.recall import index
+from backlog_memory.recall.shelf import Doc, Shelf
+from backlog_memory.recall.trails import Touch, Trails
 
-_MOST_ENTRIES = 300
-_MOST_PATHS = 300
-_MOST_RENAMES = 5
+_MOST_PATHS = 20
+_MOST_VERSIONS = 50
 
 
 class Remark(NamedTuple):
@@ -25,117 +25,110 @@ class Remark(NamedTuple):
     stale: bool  # a file that was only renamed is not
 
 
-class _Commit(NamedTuple):
-    id: str
-    parents: list[str]
-    time: int
-    message: str
-    changes: dict[str, Change]
-
-
 def remarks(project: Project, place: Place, task: Task | None, entries: list[Entry]) -> dict[str, list[Remark]]:
-    """By entry hash. Git is asked only if something is cited."""
-    cited = {entry: [_from_top(project, path) for path in citations(entry.text)] for entry in entries}
-    cited = dict([item for item in cited.items() if item[1]][-_MOST_ENTRIES:])
-    paths = sorted({path for found in cited.values() for path in found})[:_MOST_PATHS]
-    if not paths or not project.repo:
-        return {}
-    trail, watched = _Trail(project, project.repo, place, task, paths), set(paths)
-    found = {
-        entry.hash: [remark for path in cited[entry] if path in watched and (remark := trail.fate(entry, path))]
-        for entry in cited
-    }
-    return {entry_hash: listed for entry_hash, listed in found.items() if listed}
+    """By entry hash."""
+    from backlog_memory.notes.from_memory import note_of
+
+    def question(db: index.Database) -> dict[str, list[Remark]]:
+        staleness = Staleness(project, db)
+        found = {entry.hash: staleness.remarks(note_of(entry, place.id)) for entry in entries}
+        return {entry_hash: listed for entry_hash, listed in found.items() if listed}
+
+    return index.consult(project, question)
 
 
-def _from_top(project: Project, path: str) -> str:
-    """In a project below the top of the repository, people write paths from either."""
-    if project.root == project.top or (project.top / path.partition("/")[0]).exists() > (project.root / path).exists():
-        return path
-    return (project.root / path).relative_to(project.top).as_posix()
+class Staleness:
+    def __init__(self, project: Project, db: index.Database, trails: Trails | None = None) -> None:
+        self.project, self.shelf, self.trails = project, Shelf(db), trails or Trails(project, db)
+        self._texts: dict[str, str] = {}
 
+    def remarks(self, note: Note) -> list[Remark]:
+        """One for each file that it cites and that something has happened to."""
+        cited = {path: self.trails.meant_by(path) for path in note.paths[:_MOST_PATHS]}
+        home = self._home(note) if any(cited.values()) else None
+        found = [self._fate(note, home, spelling, path) for spelling, path in cited.items() if home and path]
+        return [remark for remark in found if remark]
 
-class _Trail:
-    def __init__(self, project: Project, repo: Repo, place: Place, task: Task | None, paths: list[str]) -> None:
-        self.project, self.repo, self.place, self.task = project, repo, place, task
-        self.memory_paths = {project.display(path) for path in (place.path, *layout.usual_paths(place.key))}
-        self.own_paths = self.memory_paths | ({project.display(task.path)} if task else set())
-        self.renames: dict[tuple[str, str], str] = {}  # commit, old path: new path
-        watched = set(paths)
-        for _ in range(_MOST_RENAMES):
-            self.commits = self._log(watched | self.own_paths)
-            self._find_renames(watched)
-            if watched >= set(self.renames.values()):
-                break
-            watched |= set(self.renames.values())
+    def is_stale(self, note: Note, home: Doc, path: str) -> bool:
+        """As a note about this file, which it need not cite."""
+        is_gone = bool(self.trails.of(path)) and self.trails.now(path) is None
+        return is_gone or bool(self.later_work(note, home, path))
 
-    def _log(self, paths: set[str]) -> list[_Commit]:
-        """Oldest first. With `--parents`, git rewrites each commit's parents to the ones that it lists."""
-        born = clock.parse(self.task.created) if self.task else None
-        since = [f"--since={clock.iso(born - 2 * clock.DAY)}"] if born else []
-        options = ("--parents", "--topo-order", "--reverse", "-2000", *since, "HEAD")
-        return [
-            _Commit(found.id, found.parents, found.time, found.message, {one.path: one for one in found.changes})
-            for found in history.log(self.repo, *options, pathspecs=map(literal, sorted(paths)))
-        ]
+    def later_work(self, note: Note, home: Doc, path: str) -> list[Touch]:
+        """The changes to a file that the note's writer cannot have seen, other than those of the same task."""
+        trail, keys = self.trails.of(path), self._tasks_of(note, home)
+        own = {touch.seq for touch in trail if keys.intersection(touch.tasks.split())}
+        others = [touch for touch in trail if touch.is_work and touch.seq not in own]
+        if home.seq or not others:
+            return [touch for touch in others if touch.seq > (home.seq or 0)]
+        if note.source == "task" and own:
+            return [touch for touch in others if touch.seq > max(own)]
+        versions = self.trails.of(self.project.display(home.path))
+        beside_it = {version.seq for version in versions}
+        later = self._after(note, home, versions, others)
+        return [touch for touch in later if touch.tasks or not (touch.seq in beside_it or self._on_branch(touch, keys))]
 
-    def _find_renames(self, watched: set[str]) -> None:
-        for commit in self.commits:
-            if any(path in watched and not change.new for path, change in commit.changes.items()):
-                fields = self.repo.fields(
-                    "diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", "--no-commit-id", commit.id
-                )
-                self.renames |= {
-                    (commit.id, old): new for old, new in zip(fields[1::3], fields[2::3], strict=True) if old in watched
-                }
+    def _home(self, note: Note) -> Doc | None:
+        """By its kind too, since promoted knowledge also goes by the ref of the note that it was made of."""
+        homes = self.shelf.with_facet("name", [canonical(note.ref)])
+        if not homes and note.task_id:  # a memory whose task has a new id, and whose file is yet to follow
+            homes = self.shelf.of_task(ids.key_of(note.task_id), note.source)
+        return next((doc for doc in homes if doc.kind == note.source), None)
+
+    def _fate(self, note: Note, home: Doc, spelling: str, path: str) -> Remark | None:
+        now = self.trails.now(path)
+        is_news = now != path and not self._postdates(note, home, self.trails.of(path)[0])
+        if now is None:
+            return Remark(f"possibly stale: `{spelling}` is gone", True) if is_news else None
+        moved = [f"is now `{now}`"] if is_news else []
+        if self.later_work(note, home, now):
+            return Remark(f"possibly stale: `{spelling}` {' and '.join([*moved, 'has changed since'])}", True)
+        return Remark(f"`{spelling}` {moved[0]}", False) if moved else None
+
+    def _postdates(self, note: Note, home: Doc, touch: Touch) -> bool:
+        """A note may well speak of a file that had gone or moved before it was written."""
+        if home.seq:
+            return touch.seq <= home.seq
+        return not self._after(note, home, self.trails.of(self.project.display(home.path)), [touch])
+
+    def _tasks_of(self, note: Note, home: Doc) -> set[str]:
+        if home.seq:
+            return set(self.shelf.tasks_of_commit(home.seq))
+        return {ids.key_of(note.task_id)} if note.task_id else set()
+
+    def _after(self, note: Note, home: Doc, versions: list[Touch], touches: list[Touch]) -> list[Touch]:
+        """Those that landed after the first commit to hold the note, or that were made after an uncommitted one."""
+        oldest_first = [version for version in reversed(versions) if version.blob]
+        if oldest_first and touches[0].seq <= oldest_first[0].seq:
+            return []
+        day = clock.parse(note.date) if note.source == "memory" else None
+        likely = [version for version in oldest_first if version.time >= (day or 0) - clock.DAY] or oldest_first
+        for version in (likely + oldest_first[-1:])[-_MOST_VERSIONS:]:
+            if self._holds(version, note):
+                return [touch for touch in touches if touch.seq > version.seq]
+        saved = os.stat(self.project.top / self.project.display(home.path)).st_mtime
+        written = min(saved, day + clock.DAY) if day else saved
+        return [touch for touch in touches if touch.time > written]
+
+    def _holds(self, version: Touch, note: Note) -> bool:
+        """A partial clone lacks old versions, and then a later one dates the note."""
+        if self.project.repo and version.blob and version.blob not in self._texts:
+            try:
+                self._texts[version.blob] = self.project.repo.text(version.blob)
+            except MissingObjectError:
+                self._texts[version.blob] = ""
+        return note.is_in(self._texts.get(version.blob or "", ""))
+
+    def _on_branch(self, touch: Touch, keys: set[str]) -> bool:
+        """On a branch that is named after the task, a commit that no other branch has is the task's own."""
+        return not keys.isdisjoint(ids.mentioned(self._branch, self.project.prefix)) and touch.commit in self._unshared
 
     @cached_property
-    def _versions(self) -> list[tuple[_Commit, str]]:
-        blobs = (
-            (commit, change.new)
-            for commit in self.commits
-            for path, change in commit.changes.items()
-            if path in self.memory_paths
-        )
-        return [(commit, self.repo.text(blob)) for commit, blob in blobs if blob]
-
-    def _after(self, entry: Entry) -> list[_Commit]:
-        """The commits that the entry's writer cannot have seen."""
-        opening = entry.raw.partition("\n")[0].strip()
-        introduced = next((commit for commit, text in self._versions if opening in text), None)
-        if introduced is None:
-            saved = self.project.tree.locate(self.place.path).stat().st_mtime
-            written = min(saved, (clock.parse(entry.time) or saved) + 60)
-            return [commit for commit in self.commits if commit.time > written]
-        seen = {introduced.id}
-        for commit in reversed(self.commits):
-            seen.update(commit.parents if commit.id in seen else ())
-        return [commit for commit in self.commits if commit.id not in seen]
+    def _branch(self) -> str:
+        return self.project.repo.branch() if self.project.repo else ""
 
     @cached_property
-    def _own_branch(self) -> set[str]:
-        """On a branch that is named after the task, the commits that no other branch has."""
-        branch = self.repo.branch()
-        if self.place.key not in ids.mentioned(branch, self.project.prefix):
-            return set()
-        others = (f"--exclude={branch}", "--branches", f"--exclude=*/{branch}", "--remotes")
-        return set(self.repo.run("rev-list", "-2000", "HEAD", "--not", *others, "--").split())
-
-    def _is_own(self, commit: _Commit) -> bool:
-        if named := ids.mentioned(commit.message, self.project.prefix):
-            return self.place.key in named
-        return bool(self.own_paths & commit.changes.keys()) or commit.id in self._own_branch
-
-    def fate(self, entry: Entry, cited: str) -> Remark | None:
-        path, changed, gone = cited, False, False
-        for commit in self._after(entry):
-            if change := commit.changes.get(path):
-                path = self.renames.get((commit.id, path), path)
-                now = commit.changes.get(path, change).new
-                gone, changed = not now, changed or (now != change.old and not self._is_own(commit))
-        if gone and not (self.repo.root / path).exists():
-            return Remark(f"possibly stale: `{cited}` is gone", True)
-        moved = f"is now `{path}`" * (path != cited)
-        if changed:
-            return Remark(f"possibly stale: `{cited}` {moved + ' and ' * bool(moved)}has changed since", True)
-        return Remark(f"`{cited}` {moved}", False) if moved else None
+    def _unshared(self) -> set[str]:
+        others = (f"--exclude={self._branch}", "--branches", f"--exclude=*/{self._branch}", "--remotes")
+        repo = self.project.repo
+        return set(repo.run("rev-list", "-2000", "HEAD", "--not", *others, "--").split()) if repo else set()

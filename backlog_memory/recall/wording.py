@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from backlog_memory.recall import index
+from backlog_memory.recall.index import schema
 from backlog_memory.recall.search import quote
 
 _STOP_WORDS = frozenset(
@@ -28,12 +28,12 @@ class Queries(NamedTuple):
 
 
 def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", index.segment(text).lower())
+    return re.findall(r"[^\W_]+", schema.segment(text).lower())
 
 
 def _stems(db: sqlite3.Connection, words: list[str]) -> dict[str, str]:
     """By the index's own tokenizer, so that the two always agree."""
-    db.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.probe USING fts5(word, {index.TOKENIZER})")
+    db.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.probe USING fts5(word, {schema.TOKENIZER})")
     db.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.probe_terms USING fts5vocab(probe, instance)")
     db.execute("DELETE FROM probe")
     db.executemany("INSERT INTO probe (rowid, word) VALUES (?, ?)", enumerate(words))

@@ -1,0 +1,149 @@
+"""Keeping the index in step with the backlog's files."""
+
+import os
+from binascii import crc32
+from collections.abc import Iterable
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import FOLDERS
+from backlog_memory.base import console
+from backlog_memory.base.errors import UserError, explain
+from backlog_memory.base.files import is_settled
+from backlog_memory.base.text import encode, readable, short_hash
+from backlog_memory.memory import layout
+from backlog_memory.recall.index import rows
+from backlog_memory.recall.index.schema import Database, NotReadyError
+
+Versions = dict[str, tuple[int, int, int]]  # by file name
+
+_VERSION_OF = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size")
+_UNSETTLED = "unsettled"
+_MOST_FILES_IN_A_HURRY = 100
+
+
+def refresh(project: Project, db: Database, *, hurried: bool) -> None:
+    _Refresh(project, db, hurried).run()
+
+
+class _Refresh:
+    def __init__(self, project: Project, db: Database, hurried: bool) -> None:
+        self.project, self.db, self.hurried = project, db, hurried
+        # What a reader makes of a file depends on these too.
+        self.basis = short_hash(f"{project.prefix} {project.settings.cues}")
+        self.known = {folder: rest for folder, *rest in db.execute("SELECT folder, version, stamp FROM folders")}
+        self.knowledge_changed = False
+
+    def run(self) -> None:
+        waiting = sorted({*FOLDERS, layout.ACTIVE, layout.ARCHIVE, layout.KNOWLEDGE, *self.known})
+        while waiting:
+            folder = waiting.pop()
+            waiting += [found for found in _subfolders(folder, self._folder(folder)) if found not in self.known]
+        if self.knowledge_changed:
+            self._tell_namesakes_apart()
+
+    def _folder(self, folder: str) -> Iterable[str]:
+        """Returns the names in it, unless its own time stamp spared us the look."""
+        location = self.project.tree.folder(folder)
+        old_version, old_stamp = self.known.get(folder, (None, None))
+        stamp = self._stamp(location)
+        if self.hurried and stamp == old_stamp != _UNSETTLED and folder != layout.ACTIVE:
+            return ()
+        files = _stat_files(location)
+        version = f"{self.basis} {hash(tuple(files.values()))} {crc32(encode(''.join(files)))}"
+        if not files and folder not in self.known:
+            return ()
+        if version != old_version and not self._files(folder, files):
+            version = stamp = _UNSETTLED
+        if (version, stamp) != (old_version, old_stamp):
+            self.db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?)", (folder, version, stamp))
+        return files
+
+    def _stamp(self, location: Path | None) -> str:
+        status = _lstat(location) if location else None
+        if status and not is_settled(status.st_mtime_ns):
+            return _UNSETTLED
+        return f"{self.basis} {status and _VERSION_OF(status)}"
+
+    def _files(self, folder: str, files: Versions) -> bool:
+        """False while a file is so fresh that another edit could hide behind the same time stamp."""
+        stored = dict(self.db.execute("SELECT name, version FROM docs WHERE folder = ?", (folder,)))
+        versions = {name: f"{self.basis} {hash(status)}" for name, status in files.items() if _is_markdown(name)}
+        changed = [name for name, version in versions.items() if stored.get(name) != version]
+        if self.hurried and len(changed) > _MOST_FILES_IN_A_HURRY:
+            raise NotReadyError
+        self.knowledge_changed |= folder.startswith(layout.KNOWLEDGE)
+        for name in stored.keys() - versions.keys():
+            rows.remove(self.db, "folder = ? AND name = ?", folder, name)
+        fresh = {name for name in changed if not is_settled(files[name][0])}
+        for name in console.progress(changed, f"Indexing {folder}"):
+            self._file(folder, name, None if name in fresh else versions[name], stored.get(name))
+        return not fresh
+
+    def _file(self, folder: str, name: str, version: str | None, stored: str | None, entry_id: str = "") -> None:
+        """A fresh file is known by its content until its time stamp can be trusted."""
+        path, text, complaint = f"{folder}/{name}", "", ""
+        try:
+            text = self.project.tree.read(path) or ""
+        except (OSError, UserError) as error:
+            complaint = readable(explain(error))
+        content = f"{_UNSETTLED} {self.basis} {len(text)} {short_hash(text + complaint)}"
+        if stored != content:
+            from backlog_memory.recall.index import documents  # with every reader, which most runs do not need
+
+            found = rows.Document("skipped", entry=complaint) if complaint else None
+            rows.remove(self.db, "folder = ? AND name = ?", folder, name)
+            document = found or documents.read(self.project, path, text, entry_id)
+            rows.insert(self.db, folder, name, version or content, document)
+        elif version:
+            self.db.execute("UPDATE docs SET version = ? WHERE folder = ? AND name = ?", (version, folder, name))
+
+    def _tell_namesakes_apart(self) -> None:
+        """A knowledge file's id depends on whether another file has its name."""
+        from backlog_memory.knowledge import entries
+
+        ids = entries.ids(self.project.tree)
+        stored = self.db.execute("SELECT folder, name, version, task_id FROM docs WHERE kind = 'knowledge'")
+        for folder, name, version, old_id in stored.fetchall():
+            entry_id = ids.get(f"{folder}/{name}", old_id)
+            if entry_id != old_id:
+                self._file(folder, name, version, None, entry_id)
+
+
+def _is_markdown(name: str) -> bool:
+    return name.endswith((".md", ".MD")) and name[0] != "." and readable(name) == name
+
+
+def _subfolders(folder: str, names: Iterable[str]) -> list[str]:
+    """Shards, and whatever folders people sort their knowledge into."""
+    if folder in (layout.ACTIVE, layout.ARCHIVE):
+        return [f"{folder}/{name}" for name in names if name.isdigit()]
+    if folder.startswith(layout.KNOWLEDGE) and folder.count("/") < layout.KNOWLEDGE_DEPTH:
+        return [f"{folder}/{name}" for name in names if name[0] != "." and not name.lower().endswith(".md")]
+    return []
+
+
+def _stat_files(folder: Path | None) -> Versions:
+    """An edit in place does not change the folder's own time, so every file is asked. In a large backlog this is
+    most of a search's time, hence the relative lookups and the loop that stays out of Python."""
+    if not folder or not folder.is_dir():
+        return {}
+    descriptor = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
+    try:
+        names = os.listdir(folder)
+        paths = names if descriptor is not None else [os.path.join(folder, name) for name in names]
+        return dict(zip(names, map(_VERSION_OF, map(partial(os.lstat, dir_fd=descriptor), paths)), strict=True))
+    except FileNotFoundError:  # one was moved meanwhile
+        return {file.name: _VERSION_OF(status) for file in folder.iterdir() if (status := _lstat(file))}
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+def _lstat(file: Path) -> os.stat_result | None:
+    try:
+        return file.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None

@@ -1,0 +1,82 @@
+"""Putting a document and its notes into the index, and taking them out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from backlog_memory.notes.note import Note, canonical
+from backlog_memory.recall.index.schema import PASSAGE_BREAK, Database, segment
+
+NOTE_COLUMNS = ", ".join(f"notes.{name}" for name in Note._fields)
+
+_SEARCHED = ("task", "memory", "knowledge", "commit")
+
+
+class Document(NamedTuple):
+    kind: str  # one that is searched; or "broken" knowledge, a "skipped" file, or "other"
+    task_id: str = ""
+    key: str = ""
+    title: str = ""
+    passages: Sequence[str] = ()
+    notes: Sequence[Note] = ()
+    facets: Mapping[str, Iterable[str]] = {}
+    status: str = ""
+    created: float | None = None
+    entry: str = ""  # knowledge as JSON, or why a file is broken or skipped
+    seq: int | None = None  # of a commit
+
+
+def insert(db: Database, folder: str, name: str, version: str, document: Document) -> None:
+    described = (document.kind, document.task_id, document.key, document.status, document.created, document.entry)
+    row = (folder, name, version, *described, document.seq)
+    doc = db.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    facets = [(facet, value) for facet, values in document.facets.items() for value in values]
+    facets += [facet for note in document.notes for facet in _facets_of(note)]
+    db.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?)", [(*facet, doc) for facet in facets])
+    notes = [(doc, position, *map(_stored, note)) for position, note in enumerate(document.notes)]
+    db.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", notes)
+    if document.kind in _SEARCHED:
+        body = f" {PASSAGE_BREAK} ".join(document.passages)
+        texts = (doc, segment(document.title), segment(body))
+        db.execute("INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)", texts)
+
+
+def remove(db: Database, condition: str, *values: object) -> None:
+    docs = db.execute(f"SELECT id FROM docs WHERE {condition}", values).fetchall()
+    for table, column in (("docs", "id"), ("facets", "doc"), ("notes", "doc"), ("texts", "rowid")):
+        db.executemany(f"DELETE FROM {table} WHERE {column} = ?", docs)
+
+
+def note_from(row: Sequence[Any]) -> Note:
+    """From the `NOTE_COLUMNS`."""
+    note = Note(*row)
+    lists = {name: _listed(getattr(note, name)) for name in ("paths", "patterns", "supersedes", "aliases")}
+    return note._replace(retired=bool(note.retired), **lists)
+
+
+def ending(name: str) -> tuple[str, str]:
+    """The facet of a document that supersedes this name. The hash comes first, for a ref whose owner has changed."""
+    return "ends", hash_first(canonical(name))
+
+
+def hash_first(name: str) -> str:
+    owner, mark, digest = name.partition("#")
+    return digest + mark + owner
+
+
+def _facets_of(note: Note) -> list[tuple[str, str]]:
+    facets = [("name", name) for name in note.names]
+    facets += [("cited", path) for path in note.paths]
+    facets += [ending(name) for name in note.supersedes]
+    if note.retired:  # and with it the note that it was made of, or the knowledge that it became
+        facets += [ending(name) for name in note.names if "#" in name]
+    if note.patterns:
+        facets.append(("has", "patterns"))
+    return facets
+
+
+def _stored(value: object) -> object:
+    return "\n".join(value) if isinstance(value, tuple) else value
+
+
+def _listed(stored: str) -> Any:
+    return tuple(stored.split("\n")) if stored else ()

@@ -1,0 +1,93 @@
+"""The index's documents and their notes, looked up by what they cite, are called or belong to."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from backlog_memory.base import clock
+from backlog_memory.notes.note import Note
+from backlog_memory.recall.index import Database, rows
+from backlog_memory.recall.index.schema import unsegment
+
+# Tasks are dated in their writer's time zone, and some are written down the day after.
+_DATE_SLACK = 2 * clock.DAY
+_MOST_VALUES = 500
+
+
+class Doc(NamedTuple):
+    id: int
+    kind: str  # task, memory, knowledge or commit
+    task_id: str  # or a knowledge entry's id, or a commit's short hash
+    key: str
+    folder: str
+    name: str
+    status: str
+    created: float | None
+    seq: int | None
+
+    @property
+    def path(self) -> str:
+        """Inside the backlog."""
+        return f"{self.folder}/{self.name}"
+
+    @property
+    def gave_up_id(self) -> bool:
+        return self.folder.startswith("archive/")
+
+
+class Shelf:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self._by_key: dict[str, list[Doc]] = {}
+
+    def where(self, condition: str, *values: object) -> list[Doc]:
+        found = self.db.execute(f"SELECT {', '.join(Doc._fields)} FROM docs WHERE {condition}", values)
+        return list(map(Doc._make, found))
+
+    def with_facet(self, facet: str, values: Collection[str]) -> list[Doc]:
+        listed = list(values)[:_MOST_VALUES]
+        having = f"SELECT doc FROM facets WHERE facet = ? AND value IN ({', '.join('?' * len(listed))})"
+        return self.where(f"id IN ({having})", facet, *listed)
+
+    def citing_below(self, folder: str) -> list[Doc]:
+        citing = "SELECT doc FROM facets WHERE facet IN ('cited', 'file') AND (value = ? OR value BETWEEN ? AND ?)"
+        return self.where(f"id IN ({citing})", folder, f"{folder}/", f"{folder}/\U0010ffff")
+
+    def of_commits(self, seqs: Collection[int]) -> list[Doc]:
+        return self.where(f"seq IN ({', '.join(map(str, seqs))})") if seqs else []
+
+    def tasks_of_commit(self, seq: int) -> list[str]:
+        return str(self.db.execute("SELECT tasks FROM commits WHERE seq = ?", (seq,)).fetchone()[0]).split()
+
+    def of_task(self, key: str, kind: str) -> list[Doc]:
+        if key not in self._by_key:
+            self._by_key[key] = self.where("key = ?", key)
+        return [doc for doc in self._by_key[key] if doc.kind == kind]
+
+    def notes(self, doc: Doc) -> list[Note]:
+        found = self.db.execute(f"SELECT {rows.NOTE_COLUMNS} FROM notes WHERE doc = ? ORDER BY position", (doc.id,))
+        return list(map(rows.note_from, found))
+
+    def title(self, doc: Doc) -> str:
+        return unsegment(self.db.execute("SELECT title FROM texts WHERE rowid = ?", (doc.id,)).fetchone()[0])
+
+    def task_at(self, key: str, moment: float) -> Doc | None:
+        """The task that had this id at that time. Backlog.md hands out the id of an archived task again."""
+        born = [task for task in self.of_task(key, "task") if (task.created or 0) <= moment + _DATE_SLACK]
+        surely_born = [task for task in born if (task.created or 0) <= moment]
+        return max(surely_born or born, key=lambda task: (task.created or 0, not task.gave_up_id), default=None)
+
+    def task_of(self, doc: Doc) -> Doc | None:
+        """The task that a memory is about, or the task itself."""
+        if doc.kind != "memory":
+            return doc if doc.kind == "task" else None
+        tasks = self.of_task(doc.key, "task")
+        namesakes = [task for task in tasks if self.title(task) == self.title(doc)] if len(tasks) > 1 else []
+        return max(namesakes or tasks, key=lambda task: (not task.gave_up_id, task.created or 0), default=None)
+
+    def memories_of(self, task: Doc) -> list[Doc]:
+        return [memory for memory in self.of_task(task.key, "memory") if self.task_of(memory) == task]
+
+    def is_reused(self, doc: Doc) -> bool:
+        """Whether it is of an archived task whose id now means another."""
+        task = self.task_of(doc)
+        return bool(task and task.gave_up_id and any(not other.gave_up_id for other in self.of_task(task.key, "task")))
