@@ -19,6 +19,26 @@ class Checkout(NamedTuple):
         common = read_text(self.git_dir / "commondir").strip()
         return (self.git_dir / common).resolve() if common else self.git_dir
 
+    @property
+    def is_bare(self) -> bool:
+        """True also for a folder whose `.git` only points at a bare repository, beside its worktrees."""
+        settings = ("".join(line.split()) for line in read_text(self.git_dir / "config").splitlines())
+        return "bare=true" in settings
+
+
+def is_git_folder(folder: Path) -> bool:
+    return (folder / "HEAD").is_file() and (folder / "objects").is_dir()
+
+
+def linked_checkouts(common_dir: Path) -> list[Checkout]:
+    """The worktrees that `git worktree add` made, as far as they are still there."""
+    found = []
+    for record in sorted(common_dir.glob("worktrees/*/gitdir")):
+        marker = (record.parent / read_text(record).strip()).resolve()
+        if marker.is_file():
+            found.append(Checkout(marker.parent, record.parent))
+    return found
+
 
 def find_checkout(start: Path) -> Checkout | None:
     for folder in (start, *start.parents):

@@ -1,16 +1,20 @@
 """Secrets and personal data."""
 
+import os
+import sys
 from pathlib import Path
 
+from backlog_memory.api import scanning
+from backlog_memory.api.scanning import Scan
+from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.base.text import counted, printable
 from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats, project_of
 from backlog_memory.gate import policy, reports
-from backlog_memory.gate.policy import Gate
-from backlog_memory.gate.scope import Hit, Scope, expand, in_commits, in_files, in_index, in_range
-from backlog_memory.git.repo import require_repo
+from backlog_memory.git.repo import find_repo, require_repo
+from backlog_memory.install import backlogs
 
 _PATHS = arg("paths", "files or folders; the memory folder by default", metavar="PATH", nargs="*")
 
@@ -25,38 +29,55 @@ _PATHS = arg("paths", "files or folders; the memory folder by default", metavar=
 )
 def scan(args: Args) -> int:
     """Look for secrets and personal data."""
-    if sum(map(bool, (args.paths, args.staged, args.range, args.history))) > 1:
+    targets = (args.paths, args.staged, args.range is not None, args.history)
+    if len([target for target in targets if target]) > 1:
         raise UsageError("Give paths, --staged, --range or --history, but only one of them.")
-    hits = _scan_paths(args) if args.paths else _scan_project(args)
+    done = scanning.of_paths(_project_if_any(args), args.paths) if args.paths else _scan_backlogs(args)
+    hits = done.hits
     if args.format in ("json", "sarif"):
         print_json(reports.as_json(hits) if args.format == "json" else reports.as_sarif(hits))
     elif hits:
-        print(printable(reports.as_text(hits) if args.format == "text" else reports.as_github(hits)))
+        print(printable(reports.as_text(hits) if args.format == "text" else reports.as_github(hits)), flush=True)
+    if sys.stderr.isatty() or os.environ.get("CI", "").lower() not in ("", "0", "false"):
+        console.say(_summary(done))
     return int(any(hit.blocks for hit in hits))
 
 
-def _scan_paths(args: Args) -> list[Hit]:
-    """This works outside a backlog too, with the default settings."""
+def start_of(args: Args) -> Path:
+    if args.project_root and not args.project_root.is_dir():
+        raise NotFoundError(f"There is no folder {args.project_root}. Check the path.")
+    return Path(args.project_root or os.environ.get("BACKLOG_CWD") or ".").resolve()
+
+
+def _project_if_any(args: Args) -> Project | None:
+    """Paths can be scanned outside a backlog too, with the default settings."""
     try:
-        project = project_of(args)
+        return project_of(args)
     except NotFoundError:
-        project = None
-    files = [file.absolute() for file in expand(args.paths)]
-    return in_files(Gate(project), files, project.top if project else Path.cwd())
+        return None
 
 
-def _scan_project(args: Args) -> list[Hit]:
-    project = project_of(args)
-    scope = Scope(project, Gate(project))
+def _scan_backlogs(args: Args) -> Scan:
+    """Every backlog from the top of a repository, and the nearest one from a folder inside it."""
+    start = start_of(args)
+    repo = find_repo(start)
+    is_top = repo is not None and repo.root == start
+    projects = (backlogs.reachable(repo) if repo and is_top else []) or [project_of(args)]
     if args.staged:
-        return in_index(scope)
-    if not (args.range or args.history):
-        return in_files(scope.gate, scope.files(), project.top)
-    if (require_repo(project.repo).common_dir / "shallow").exists():
-        console.remark(
-            "warning: this clone is shallow, so its older commits are not scanned. Run `git fetch --unshallow`."
-        )
-    return in_range(scope, args.range) if args.range else in_commits(scope, ["--all"])
+        return scanning.of_staged(projects)
+    if args.range is not None:
+        return scanning.of_range(require_repo(repo), projects, args.range, with_former=is_top)
+    if args.history:
+        return scanning.of_history(projects, with_former=is_top)
+    return scanning.of_files(projects, repo.root if repo else projects[0].top)
+
+
+def _summary(done: Scan) -> str:
+    amount = counted(done.files, "file")
+    if done.commits is not None:
+        amount = f"{counted(done.commits, 'commit')}, with {counted(done.files, 'changed file')}"
+    where = f" for {', '.join(done.folders)}" if done.folders else ""
+    return f"Scanned {amount}{where}: {counted(len(done.hits), 'finding') if done.hits else 'no findings'}."
 
 
 @command("redact", _PATHS, FORMAT)
@@ -65,7 +86,8 @@ def redact(args: Args) -> None:
     from backlog_memory.api import redaction
 
     done = redaction.redact(project_of(args), args.paths)
-    lines = (f"{item.path}{' (staged)' * item.staged}: {counted(item.values, 'value')} redacted" for item in done)
+    places = (f"{item.path} (staged)" if item.staged else item.path for item in done)
+    lines = (f"{place}: {counted(item.values, 'value')} redacted" for place, item in zip(places, done, strict=True))
     emit(args, [item._asdict() for item in done], lines)
     if not done:
         console.say("Nothing to redact in the files. `backlog-memory scan --history` checks the commits.")

@@ -1,36 +1,51 @@
 """Installing and uninstalling, shell completion, and the MCP server."""
 
-from pathlib import Path
-
 from backlog_memory.agents.hosts import HOSTS
-from backlog_memory.backlog.project import all_projects
+from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
-from backlog_memory.base.errors import NotFoundError, UserError
+from backlog_memory.base.checkout import is_git_folder
+from backlog_memory.base.errors import NotFoundError, RefusedError, UserError
 from backlog_memory.cli import completion
 from backlog_memory.cli.facts import MODE
+from backlog_memory.cli.gate import start_of
 from backlog_memory.cli.output import emit
 from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, project_of
 from backlog_memory.git.repo import Repo, find_repo, require_repo
-from backlog_memory.install import setup
+from backlog_memory.install import backlogs, setup
 from backlog_memory.install.edits import Edits
 
 
 def _repo(args: Args) -> Repo:
-    return require_repo(find_repo((args.project_root or Path.cwd()).resolve()))
+    start = start_of(args)
+    repo = find_repo(start)
+    if is_git_folder(start) or (repo and repo.checkout.is_bare):
+        raise RefusedError("This is a bare repository or a git folder. Run this in one of its worktrees.")
+    return require_repo(repo)
 
 
 def _show(args: Args, edits: Edits) -> None:
-    lines = (f"{'would ' * args.dry_run}{verb} {subject}" for verb, subject in edits.done)
+    mood = "would " if args.dry_run else ""
+    lines = (f"{mood}{verb} {subject}" for verb, subject in edits.done)
     emit(args, [{"action": verb, "path": subject} for verb, subject in edits.done], lines)
     if not edits.done:
         console.say("Nothing to change.")
+
+
+def _projects_to_set_up(args: Args) -> list[Project]:
+    try:
+        return [project_of(args)]
+    except NotFoundError:
+        repo = find_repo(start_of(args))
+        if projects := backlogs.reachable(repo) if repo else []:
+            return projects
+        raise
 
 
 @command(
     "init",
     arg(
         "--hooks",
-        "by default pre-commit if it already runs our entry, and otherwise plain",
+        "by default pre-commit if it already runs our entry, and otherwise plain (also for husky and lefthook)",
         choices=("plain", "pre-commit"),
     ),
     arg("--agent", "also set this coding agent up; may be repeated", choices=tuple(HOSTS), action="append", default=[]),
@@ -39,14 +54,8 @@ def _show(args: Args, edits: Edits) -> None:
 )
 def init(args: Args) -> None:
     """Install the git hooks and the merge driver, and set coding agents up."""
-    try:
-        projects = [project_of(args)]
-    except NotFoundError:
-        repo = find_repo((args.project_root or Path.cwd()).resolve())
-        projects = all_projects(repo) if repo else []
-        if not projects:
-            raise
-    edits = setup.init(projects, args.hooks, args.agent, dry_run=args.dry_run)
+    here = _repo(args)
+    edits = setup.init(here, _projects_to_set_up(args), args.hooks, args.agent, dry_run=args.dry_run)
     _show(args, edits)
     if edits.done and not args.dry_run:
         console.say(
@@ -57,8 +66,7 @@ def init(args: Args) -> None:
 @command("uninstall", DRY_RUN, FORMAT)
 def uninstall(args: Args) -> None:
     """Take out everything that init put in. The memories stay."""
-    repo = _repo(args)
-    _show(args, setup.uninstall(repo, all_projects(repo), dry_run=args.dry_run))
+    _show(args, setup.uninstall(_repo(args), dry_run=args.dry_run))
 
 
 @command("completion", arg("shell", "bash, zsh or fish", metavar="SHELL", choices=tuple(completion.SCRIPTS)))

@@ -13,9 +13,8 @@ def subject(hit: Hit) -> str:
 
 def advice(hit: Hit) -> str:
     rewrite = f" and rewrite commit {hit.commit[:10]} (git rebase -i)" if hit.commit else ""
-    return f"Run `backlog-memory redact`{rewrite}." + " Rotate it if it was shared." * (
-        hit.finding.category == "secret"
-    )
+    rotate = " Rotate it if it was shared." if hit.finding.category == "secret" else ""
+    return f"Run `backlog-memory redact`{rewrite}.{rotate}"
 
 
 def message(hit: Hit) -> str:
@@ -31,17 +30,19 @@ def as_text(hits: list[Hit]) -> str:
 
 
 def as_json(hits: list[Hit]) -> list[dict[str, Any]]:
-    return [
-        {
-            "path": path,
-            "line": found.line,
-            "class": found.category,
-            "kind": found.kind,
-            "fingerprint": found.fingerprint,
-        }
-        | ({"commit": commit} if commit else {})
-        for path, found, _, commit in hits
-    ]
+    return [_json_row(hit) for hit in hits]
+
+
+def _json_row(hit: Hit) -> dict[str, Any]:
+    found = hit.finding
+    row = {
+        "path": hit.path,
+        "line": found.line,
+        "class": found.category,
+        "kind": found.kind,
+        "fingerprint": found.fingerprint,
+    }
+    return row | {"commit": hit.commit} if hit.commit else row
 
 
 def as_github(hits: list[Hit]) -> str:

@@ -11,6 +11,7 @@ from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, RefusedError
 from backlog_memory.base.text import decode, encode
 from backlog_memory.gate.policy import Gate
+from backlog_memory.gate.push import Push
 from backlog_memory.gate.scanner import Finding
 from backlog_memory.git import history
 from backlog_memory.git.changes import Change
@@ -33,6 +34,7 @@ class Scope:
         self.project = project
         self.gate = gate
         self.memory = project.display("memory/")
+        self.files_read = 0
 
     @cached_property
     def _is_extra(self) -> Callable[[str], bool]:
@@ -49,6 +51,18 @@ class Scope:
         repo = require_repo(self.project.repo)
         listed = dict.fromkeys(repo.fields("ls-files", "-z", "--cached", *options, "--", *self.pathspecs))
         return [repo.root / path for path in listed if self.covers(path) and _is_plain_file(repo.root / path)]
+
+    def absent_files(self) -> dict[str, str]:
+        """The blob of each file that a sparse checkout leaves out."""
+        repo = self.project.repo
+        rows = (row.partition("\t") for row in repo.fields("ls-files", "-zts", "--", *self.pathspecs)) if repo else ()
+        skipped = {path: entry.split()[2] for entry, _, path in rows if entry.startswith("S 100") and self.covers(path)}
+        return {path: blob for path, blob in skipped.items() if not (self.project.top / path).exists()}
+
+    def in_blob(self, name: str, blob: str) -> list[Hit]:
+        self.files_read += 1
+        findings = self.gate.findings(require_repo(self.project.repo).text(blob))
+        return [Hit(name, finding, self.gate.blocks(finding)) for finding in findings]
 
     def files(self) -> list[Path]:
         self.project.tree.locate("memory/")  # refuses a folder that links elsewhere
@@ -96,10 +110,17 @@ def in_files(gate: Gate, files: Sequence[Path], top: Path) -> list[Hit]:
     ]
 
 
+def in_work_tree(scope: Scope, files: Sequence[Path], top: Path) -> list[Hit]:
+    scope.files_read += len(files)
+    absent = [hit for path, blob in scope.absent_files().items() for hit in scope.in_blob(path, blob)]
+    return in_files(scope.gate, files, top) + absent
+
+
 def in_changes(scope: Scope, changes: Iterable[Change], earlier: Sequence[str], commit: str | None = None) -> list[Hit]:
     """The findings that these changes bring, leaving out any that one of the `earlier` commits holds."""
     repo, gate = require_repo(scope.project.repo), scope.gate
     covered = [change for change in changes if scope.covers(change.path)]
+    scope.files_read += len([change for change in covered if change.new])
     old_blobs = {change.old for change in covered if change.old}
     inherited: set[str] | None = None
     hits = []
@@ -144,6 +165,13 @@ def in_commits(scope: Scope, revisions: Sequence[str], published: Sequence[str] 
     ]
 
 
-def in_range(scope: Scope, text: str) -> list[Hit]:
-    start, end = history.parse_range(require_repo(scope.project.repo), text)
-    return in_commits(scope, [end, f"^{start}"] if start else [end])
+def in_push(scope: Scope, push: Push) -> list[Hit]:
+    repo, hits = require_repo(scope.project.repo), []
+    # Most pushes change no memory, and finding that out spares them the import of GitPython.
+    if push.revisions and repo.run("rev-list", "-1", "--full-history", *push.revisions, "--", *scope.pathspecs):
+        hits += in_commits(scope, push.revisions, push.published)
+    for tree in push.trees:
+        hits += in_changes(scope, repo.between(repo.empty_tree(), tree), push.published)
+    for blob, ref in push.blobs.items():  # with no path, nothing says that it is not a memory
+        hits += [hit for hit in scope.in_blob(ref, blob) if hit.finding.category == "secret"]
+    return hits

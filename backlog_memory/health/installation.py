@@ -1,6 +1,5 @@
 """Whether the hooks, the merge driver and the agents' settings would really run."""
 
-import subprocess
 from collections.abc import Iterator
 
 from backlog_memory.backlog.project import Project
@@ -8,27 +7,12 @@ from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import Repo
+from backlog_memory.health import probe
 from backlog_memory.health.problem import FIX, Problem
-from backlog_memory.install import agents, registry, wiring
-from backlog_memory.install.edits import Edits
+from backlog_memory.install import agents, hooks_path, refresh, registration, registry, wiring
 from backlog_memory.memory import layout
 
 _INIT = "Run `backlog-memory init`."
-
-
-def _launcher_runs(repo: Repo) -> bool:
-    if not wiring.wired_python(repo):
-        return False
-    # Through git, which knows where `sh` is on Windows.
-    alias = f'alias.probe=!sh "{(repo.shared_state / LAUNCHER).as_posix()}" --version'
-    return (
-        subprocess.run(["git", "-c", alias, "probe"], cwd=repo.root, capture_output=True, check=False).returncode == 0
-    )
-
-
-def _rewire(project: Project, repo: Repo, edits: Edits, *, keep_python: bool) -> None:
-    runner = read_text(repo.shared_state / registry.RUNNER) or None
-    wiring.wire(repo, [project], edits, runner, wiring.wired_python(repo) if keep_python else None)
 
 
 def problems(project: Project) -> Iterator[Problem]:
@@ -45,31 +29,65 @@ def problems(project: Project) -> Iterator[Problem]:
     if not registry.is_wired(repo):
         yield Problem("hooks", "", "The git hooks and the merge driver are not wired in this clone.", _INIT)
         return
-    if not _launcher_runs(repo):
-        yield Problem("hooks", "", "The hooks' interpreter is gone, or no longer has backlog-memory.", FIX)
-    if not registry.active_parts(repo):
-        yield Problem("hooks", "", "The hooks are inert, because the runner or its entry was removed.", _INIT)
-    yield from _missing_wiring(project, repo)
+    if refresh.is_upgraded_in_place(repo):
+        wiring.wire_unasked(repo)  # an earlier release's scripts cannot answer the probe
+    yield from _launcher_problems(repo)
+    yield from _git_folder_problems(project, repo)
+    if not refresh.is_stale(repo):
+        for worktree in probe.worktrees(repo):
+            yield from _worktree_problems(worktree, is_here=worktree is repo)
+    if not registry.uses_runner(repo):
+        yield from _registration_problems(repo)
 
 
-def _missing_wiring(project: Project, repo: Repo) -> Iterator[Problem]:
+def _launcher_problems(repo: Repo) -> Iterator[Problem]:
+    failure = probe.launcher_failure(repo)
+    if failure is not None:
+        message = "The hooks' interpreter is gone, or cannot import backlog-memory."
+        yield Problem("hooks", "", f"{message} {failure}".strip(), FIX)
+
+
+def _git_folder_problems(project: Project, repo: Repo) -> Iterator[Problem]:
+    edits = wiring.new_edits(repo, dry_run=True)
+    wiring.wire_git_folder(repo, [project], edits, registry.wired_python(repo))
+    for _, subject in edits.done:
+        if not subject.endswith((f"/{LAUNCHER}", f"/{hooks_path.CORRECTION}")):
+            is_driver = subject.endswith((wiring.DRIVER, "attributes"))
+            yield Problem("driver" if is_driver else "hooks", subject, "It is missing or out of date.", FIX)
+    memory = project.display(layout.path_for(f"{project.prefix}-1", archived=False, sharded=False))
+    if not edits.done and repo.fields("check-attr", "-z", "merge", "--", memory)[-1] != "backlog-memory":
+        yield Problem("driver", "info/attributes", "A later line overrides the merge driver.", "Remove that line.")
+
+
+def _worktree_problems(worktree: Repo, *, is_here: bool) -> Iterator[Problem]:
+    where = "" if is_here else worktree.root.as_posix()
+    if not registry.active_parts(worktree):
+        remedy = _INIT if is_here else "Run `backlog-memory init` in that worktree."
+        yield Problem("hooks", where, "The hooks are inert, because the runner or its entry was removed.", remedy)
+    elif hooks := probe.unreached(worktree):
+        message = f"Git's hooks do not reach backlog-memory at {', '.join(hooks)}."
+        fix = FIX if is_here else "Run `backlog-memory doctor --fix` in that worktree."
+        folder = hooks_path.ask(worktree).as_posix()
+        yield Problem("hooks", where, message, f"{fix} If that is not enough, see what comes before it in {folder}.")
+    if is_here and "scan" in registry.skipped_parts():
+        yield Problem("hooks", "", "SKIP or PREK_SKIP turns the scan off in this shell.", "Unset the variable.")
+
+
+def _registration_problems(repo: Repo) -> Iterator[Problem]:
     edits = wiring.new_edits(repo, dry_run=True)
     try:
-        _rewire(project, repo, edits, keep_python=True)
+        registration.register(repo, edits)
     except RefusedError as error:
         yield Problem("hooks", "", str(error), _INIT)
-    for _, subject in edits.done:
-        if not subject.endswith(f"/{LAUNCHER}"):
-            is_driver = "merge" in subject.partition("git config")[2] or subject.endswith("attributes")
-            yield Problem("driver" if is_driver else "hooks", subject, "It is missing or out of date.", FIX)
-    probe = project.display(layout.path_for(f"{project.prefix}-1", archived=False, sharded=False))
-    if not edits.done and repo.fields("check-attr", "-z", "merge", "--", probe)[-1] != "backlog-memory":
-        yield Problem("driver", "info/attributes", "A later line overrides the merge driver.", "Remove that line.")
+    if files := [subject for _, subject in edits.done]:
+        message = "The hook manager's files do not call backlog-memory, so it can drop the gate when it next installs."
+        yield Problem("hooks", files[0], message, _INIT)
 
 
 def repair(project: Project) -> None:
     repo = project.repo
     if repo and registry.is_wired(repo):
         edits = wiring.new_edits(repo)
-        _rewire(project, repo, edits, keep_python=_launcher_runs(repo))
+        python = registry.wired_python(repo) if probe.launcher_failure(repo) is None else None
+        wiring.wire(repo, [project], edits, read_text(repo.shared_state / registry.RUNNER) or None, python)
         wiring.scaffold(project, edits)

@@ -13,7 +13,7 @@ from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import shorten
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import require_repo
+from backlog_memory.git.repo import Repo, require_repo
 from backlog_memory.memory import conflicts, layout
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Checks:
         for hit in hits:
             from backlog_memory.gate.reports import as_line
 
-            (self.refusals if hit.blocks else self.warnings).append(as_line(hit))
+            self._add(as_line(hit), blocks=hit.blocks)
 
     def staged(self, project: Project, changes: list[Change], parts: Collection[str]) -> None:
         if "scan" in parts:
@@ -74,19 +74,17 @@ class Checks:
 
     def everything(self, project: Project, parts: Collection[str], revision_range: str | None) -> None:
         """Outside a commit, as in CI: every tracked file counts, whoever brought it."""
-        from backlog_memory.gate.scope import display, in_files, in_range
+        from backlog_memory.gate.scope import display, in_work_tree
 
         scope = scope_for(project)
         files = scope.tracked_files()
         if "scan" in parts:
-            self.add_hits(in_files(scope.gate, files, project.top))
-            self.add_hits(in_range(scope, revision_range) if revision_range else [])
-        for name in (display(file, project.top) for file in files if "conflicts" in parts):
-            if _is_note(path := project.inside(name) or ""):
-                self.refusals += (
-                    describe_conflict(project, path, found)
-                    for found in conflicts.find(project.tree.read_or_empty(path))
-                )
+            self.add_hits(in_work_tree(scope, files, project.top))
+        if "conflicts" in parts:
+            paths = (project.inside(display(file, project.top)) or "" for file in files)
+            for path in filter(_is_note, paths):
+                marked = conflicts.find(project.tree.read(path) or "")
+                self.refusals += (describe_conflict(project, path, conflict) for conflict in marked)
         if "rules" in parts:
             self.rules(project, revision_range)
 
@@ -98,24 +96,27 @@ class Checks:
         with only_warning("the check of rules"):
             for verdict in rules.check(project, revision_range, with_prose=False).verdicts:
                 if verdict.places:
-                    (self.refusals if verdict.blocks else self.warnings).append(
-                        gate_for(project).outgoing(rules.explain(verdict))
-                    )
+                    self._add(gate_for(project).outgoing(rules.explain(verdict)), blocks=verdict.blocks)
 
     def _new_markers(self, project: Project, changes: list[Change]) -> None:
         repo = require_repo(project.repo)
         notes = [change for change in changes if _is_note(project.inside(change.path) or "")]
         for change in notes:
-            if found := conflicts.find(repo.text(change.new)):
-                earlier = [
-                    *(note.old for note in notes),
-                    *(repo.files_at(parent, change.path).get(change.path) for parent in repo.parents_to_be()),
-                ]
-                inherited = {(old.ours, old.theirs) for blob in earlier for old in conflicts.find(repo.text(blob))}
-                fresh = (conflict for conflict in found if (conflict.ours, conflict.theirs) not in inherited)
-                self.refusals += (
-                    describe_conflict(project, project.inside(change.path) or "", conflict) for conflict in fresh
-                )
+            marked = conflicts.find(repo.text(change.new))
+            inherited = _earlier_conflicts(repo, change, notes) if marked else set()
+            for conflict in marked:
+                if (conflict.ours, conflict.theirs) not in inherited:
+                    self.refusals.append(describe_conflict(project, project.inside(change.path) or "", conflict))
+
+    def _add(self, message: str, *, blocks: bool) -> None:
+        (self.refusals if blocks else self.warnings).append(message)
+
+
+def _earlier_conflicts(repo: Repo, change: Change, notes: list[Change]) -> set[tuple[str, str]]:
+    """The sides of those that a parent commit had, in this file or in one that may have moved here."""
+    blobs = [note.old for note in notes]
+    blobs += (repo.files_at(parent, change.path).get(change.path) for parent in repo.parents_to_be())
+    return {(old.ours, old.theirs) for blob in blobs for old in conflicts.find(repo.text(blob))}
 
 
 def _is_note(path: str) -> bool:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from backlog_memory.base.checkout import is_git_folder, linked_checkouts
 from backlog_memory.base.errors import UsageError
-from backlog_memory.git.repo import find_repo, require_repo
-
-_GIT_HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
+from backlog_memory.git.repo import Repo, find_repo, require_repo
+from backlog_memory.install.route import HOOKS
 
 
 def run(name: str = "", *arguments: str) -> int:
@@ -13,15 +13,26 @@ def run(name: str = "", *arguments: str) -> int:
         from backlog_memory.hooks import driver
 
         return driver.run(*arguments)
-    repo = require_repo(find_repo(Path.cwd().resolve()))
+    here = Path.cwd().resolve()
+    repo = _pushing_repo(here) if name == "pre-push" else require_repo(find_repo(here))
     if name == "entry":
         from backlog_memory.hooks import entry
 
         return entry.run(repo, arguments[0] if arguments else "all")
-    if name not in _GIT_HOOKS:
+    if name not in HOOKS:
         raise UsageError("`hook` is for git to call. `backlog-memory init` installs the hooks.")
-    from backlog_memory.hooks import git_hooks, watch
+    from backlog_memory.hooks import git_hooks, upkeep
 
-    watch.record(repo)
+    upkeep.before(repo, name)
     status: int = getattr(git_hooks, name.replace("-", "_"))(repo, *arguments)
     return status
+
+
+def _pushing_repo(here: Path) -> Repo:
+    """A push can start in a bare repository. The settings and the allowlist then come from one of its worktrees."""
+    repo = find_repo(here)
+    if is_git_folder(here) and (not repo or repo.git_dir != here):
+        repo = Repo(here, here)
+    repo = require_repo(repo)
+    worktrees = linked_checkouts(repo.common_dir) if repo.checkout.is_bare else []
+    return Repo(*worktrees[0]) if worktrees else repo

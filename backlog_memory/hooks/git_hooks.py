@@ -12,8 +12,8 @@ from backlog_memory.base.files import write_atomic
 from backlog_memory.base.text import counted
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo
-from backlog_memory.hooks.checks import Checks, only_warning, scope_for
-from backlog_memory.install import registry
+from backlog_memory.hooks.checks import Checks, gate_for, only_warning
+from backlog_memory.install import backlogs, managers, registry
 from backlog_memory.lifecycle import commit
 from backlog_memory.lifecycle.reconcile import Action
 
@@ -29,8 +29,10 @@ _OUTCOMES = {
 
 
 def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
-    projects = registry.projects_for(repo, changes)
-    if not {project.location for project in projects} <= {*registry.registered(repo)}:
+    if not registry.is_wired(repo):  # a hook manager calls us, and the team has set `wire: false`
+        return backlogs.own(repo)
+    projects = backlogs.known(repo, changes)
+    if not {project.location for project in projects} <= {*backlogs.registered(repo)}:
         from backlog_memory.install import wiring
 
         with only_warning("registering a new backlog"):
@@ -38,22 +40,30 @@ def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
     return projects
 
 
-def is_wanted(repo: Repo, project: Project) -> bool:
-    return project.settings.wire or not registry.uses_runner(repo)
+def _is_wanted(repo: Repo, project: Project) -> bool:
+    """`wire: false` holds for hooks that wired themselves, and not for those that someone asked for."""
+    return project.settings.wire or (registry.is_wired(repo) and not registry.uses_runner(repo))
 
 
 def pre_commit(repo: Repo) -> int:
     parts = registry.active_parts(repo) - registry.skipped_parts()
     changes = repo.staged() if parts else []
     projects = _projects(repo, changes) if parts else []
-    if parts & {"lifecycle", "stamp"} and repo.commits_real_index():
+    if parts & {"lifecycle", "stamp"} and repo.commits_real_index() and not _is_memory_hidden(repo):
         changes = _carry_all(repo, projects, changes, parts)
     checks = Checks()
     for project in projects:
         checks.staged(project, changes, parts)
-    if registry.uses_runner(repo) and os.environ.get("PRE_COMMIT_RUNNING_LEGACY"):
-        checks.refusals.clear()  # our entry is next and will give them; it cannot show a warning
+    if checks.refusals and registry.uses_runner(repo) and os.environ.get("PRE_COMMIT_RUNNING_LEGACY"):
+        # Our entry is next and gives the reasons. The commit stops even if the entry's settings keep it from running.
+        checks.refusals = ["backlog-memory: this commit is stopped. Its entry in pre-commit says why."]
     return checks.report()
+
+
+def _is_memory_hidden(repo: Repo) -> bool:
+    """As lefthook's job we run inside its stash. A move would strand hidden edits, so it waits for a later commit."""
+    is_before_lefthook = "BACKLOG_MEMORY_RAN" in os.environ
+    return not is_before_lefthook and managers.lefthook_hides_memory(repo.common_dir)
 
 
 def _carry_all(repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> list[Change]:
@@ -61,7 +71,8 @@ def _carry_all(repo: Repo, projects: list[Project], changes: list[Change], parts
     carried = 0
     for project in projects:
         with only_warning("moving memories"):
-            carried += is_wanted(repo, project) and _carry(repo, project, changes, parts)
+            if _is_wanted(repo, project) and _carry(repo, project, changes, parts):
+                carried += 1
     if carried == len(projects):
         with only_warning("recording the commit"):  # so that post-commit need not start Python
             write_atomic(repo.worktree_state / "carried", repo.run("write-tree").encode(), durable=False)
@@ -105,12 +116,8 @@ def post_rewrite(repo: Repo, old: str, new: str) -> int:
 
 
 def post_merge(repo: Repo, squash: str) -> int:
-    return _defer(
-        repo,
-        repo.staged() if squash == "1" else repo.between(repo.commit_id("ORIG_HEAD") or repo.empty_tree(), "HEAD"),
-        own=False,
-        may_be_eager=True,
-    )
+    changes = repo.staged() if squash == "1" else repo.between(repo.commit_id("ORIG_HEAD") or repo.empty_tree(), "HEAD")
+    return _defer(repo, changes, own=False, may_be_eager=True)
 
 
 def _defer(repo: Repo, changes: list[Change], *, own: bool, quiet: bool = False, may_be_eager: bool = False) -> int:
@@ -118,7 +125,7 @@ def _defer(repo: Repo, changes: list[Change], *, own: bool, quiet: bool = False,
         return 0
     for project in _projects(repo, changes):
         with only_warning("looking for memories to move"):
-            if is_wanted(repo, project):
+            if _is_wanted(repo, project):
                 eager = project.settings.eager and not own and (may_be_eager or repo.operation() is None)
                 actions = commit.defer(project, changes, own=own, eager=eager)
                 if not (own or quiet):
@@ -130,25 +137,16 @@ def _defer(repo: Repo, changes: list[Change], *, own: bool, quiet: bool = False,
 def _report(actions: list[Action], *, eager: bool) -> None:
     told = [f"{action.task_id} {_OUTCOMES[action.action]}" for action in actions if action.action in _OUTCOMES]
     if told:
-        summary = ", ".join(told[:5]) + f" and {len(told) - 5} more" * (len(told) > 5)
+        more = f" and {len(told) - 5} more" if len(told) > 5 else ""
+        summary = ", ".join(told[:5]) + more
         console.remark(f"{summary}. " + ("Moved in the work tree." if eager else "The files move in your next commit."))
 
 
-def pre_push(repo: Repo, remote: str = "", _url: str = "") -> int:
-    updates = [line.split() for line in sys.stdin.read().splitlines() if len(line.split()) == 4]
-    if "scan" not in registry.active_parts(repo) - registry.skipped_parts():
-        return 0
-    outgoing, replaced = ({found for update in updates if (found := repo.commit_id(update[side]))} for side in (1, 3))
-    tracked = repo.run(
-        "for-each-ref", "--sort=-committerdate", "--count=50", "--format=%(objectname)", f"refs/remotes/{remote}/"
-    ).split()
-    revisions = [*sorted(outgoing), "--not", *sorted(replaced), *([f"--remotes={remote}"] if tracked else [])]
-    checks = Checks()
-    # By location, since the branch that is checked out may lack a backlog that the pushed one has.
-    for location in {*registry.registered(repo), *(project.location for project in registry.projects_for(repo))}:
-        scope = scope_for(Project(repo.root / location, repo))
-        if outgoing and repo.run("rev-list", "-1", "--full-history", *revisions, "--", *scope.pathspecs):
-            from backlog_memory.gate.scope import in_commits
+def pre_push(repo: Repo, remote: str = "", *_url: str) -> int:
+    from backlog_memory.api import scanning
 
-            checks.add_hits(in_commits(scope, revisions, sorted({*replaced, *tracked})))
+    lines = sys.stdin.buffer.read().decode("utf-8", "replace")
+    checks = Checks()
+    if "scan" in registry.active_parts(repo) - registry.skipped_parts():
+        checks.add_hits(scanning.of_push(repo, remote, lines, gate_for))
     return checks.report()

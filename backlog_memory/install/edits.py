@@ -23,10 +23,11 @@ def portable_command(arguments: str) -> str:
 
 
 class Edits:
-    def __init__(self, top: Path, ledger: Path, *, dry_run: bool = False) -> None:
+    def __init__(self, top: Path, ledger: Path, *, dry_run: bool = False, report_to: "Edits | None" = None) -> None:
         self.top = top
         self.dry_run = dry_run
         self.done: list[tuple[str, str]] = []  # what was done, and to what
+        self._reporter = report_to or self
         self._ledger_path = ledger
         self._planned: dict[Path, str | None] = {}
 
@@ -37,17 +38,19 @@ class Edits:
         return None if data is None else decode(data)
 
     def note(self, verb: str, subject: str | Path) -> None:
+        top, done = self._reporter.top, self._reporter.done
         if isinstance(subject, Path):
-            subject = (subject.relative_to(self.top) if subject.is_relative_to(self.top) else subject).as_posix()
-        if subject not in (known for _, known in self.done):
-            self.done.append((verb, subject))
+            subject = (subject.relative_to(top) if subject.is_relative_to(top) else subject).as_posix()
+        if subject not in (known for _, known in done):
+            done.append((verb, subject))
 
     def write(self, path: Path, text: str | None, mode: int | None = None) -> None:
         """None deletes the file."""
         old = self.read(path)
-        if text == old and not (mode and text is not None and path.exists() and not os.access(path, os.X_OK)):
+        lacks_mode = mode is not None and path.exists() and not os.access(path, os.X_OK)
+        if text == old and not lacks_mode:
             return
-        self.note("remove" if text is None else "create" if old is None else "update", path)
+        self.note(_verb(old, text), path)
         if self.dry_run:
             self._planned[path] = text
         elif text is None:
@@ -64,7 +67,7 @@ class Edits:
             )
         return real
 
-    def change(self, path: Path, transform: Callable[[str], str]) -> None:
+    def change(self, path: Path, transform: Callable[[str], str], mode: int | None = None) -> None:
         """Edit one of the user's files, and remember how it was."""
         path = self.real(path)
         old = self.read(path)
@@ -74,7 +77,7 @@ class Edits:
         ledger, name = self._ledger(), path.relative_to(self.top).as_posix()
         earlier = ledger.get(name)
         ledger[name] = [earlier[0] if earlier and earlier[1] == old else old, new]
-        self.write(path, new)
+        self.write(path, new, mode)
         if not self.dry_run:
             write_atomic(self._ledger_path, json.dumps({"version": 1, "files": ledger}).encode())
 
@@ -86,7 +89,8 @@ class Edits:
             return
         before, after = self._ledger().get(path.relative_to(self.top).as_posix(), (None, None))
         is_exact = text == after and strip(before or "") == (before or "")
-        self.write(path, before if is_exact else stripped if stripped.strip() else None)
+        remainder = stripped if stripped.strip() else None
+        self.write(path, before if is_exact else remainder)
         with suppress(OSError):
             if not self.dry_run and not path.exists():
                 os.removedirs(path.parent)  # those that it leaves empty
@@ -96,6 +100,12 @@ class Edits:
             return dict(json.loads(read_text(self._ledger_path))["files"])
         except (ValueError, KeyError):
             return {}
+
+
+def _verb(old: str | None, new: str | None) -> str:
+    if new is None:
+        return "remove"
+    return "create" if old is None else "update"
 
 
 def block_span(text: str, opening: str, closing: str) -> tuple[int, int] | None:
@@ -110,8 +120,11 @@ def with_block(text: str, block: str, opening: str, closing: str) -> str:
     block = block.replace("\n", newline)
     if span := block_span(text, opening, closing):
         return text[: span[0]] + block + text[span[1] :]
-    ended = text if text.endswith("\n") or not text.strip(BOM) else text + newline
-    return ended + newline * bool(text.strip(BOM)) + block
+    return with_final_newline(text) + newline + block if text.strip(BOM) else text + block
+
+
+def with_final_newline(text: str) -> str:
+    return text if text.endswith("\n") or not text.strip(BOM) else text + newline_of(text)
 
 
 def without_block(text: str, opening: str, closing: str) -> str:

@@ -1,82 +1,88 @@
-"""What a wired clone knows about itself: its backlogs, and which parts its hook runner has switched on."""
+"""What a wired clone knows about itself: its Python, and which parts its hook runner has switched on."""
 
 import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from backlog_memory.backlog.project import Project, projects_at
+from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.files import read_text
-from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo
+from backlog_memory.install import hooks_path, route
 
 PARTS = frozenset({"lifecycle", "scan", "stamp", "conflicts", "rules"})
-BACKLOGS, RUNNER = "backlogs", "runner"
+RUNNER = "runner"
 
 _RUNNER_CONFIGS = (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml")
-_BACKLOG_FOLDERS = re.compile(r"/(?:tasks|completed|drafts|memory)/")
 _INSTALLED = "installed"
 
 
 def is_wired(repo: Repo) -> bool:
-    return (repo.shared_state / "run-hook").exists()
+    return (repo.shared_state / route.RUN_HOOK).exists()
 
 
-def registered(repo: Repo) -> list[str]:
-    return read_text(repo.shared_state / BACKLOGS).splitlines()
+def wired_python(repo: Repo) -> str | None:
+    """The interpreter that the launcher starts, if it still exists."""
+    quoted = read_text(repo.shared_state / LAUNCHER).partition("\npython=")[2].partition("\n")[0]
+    # The inverse of `shlex.quote`, without the import.
+    python = quoted[1:-1].replace("'\"'\"'", "'") if quoted.startswith("'") else quoted
+    return python if os.access(python, os.X_OK) else None
 
 
-def projects_for(repo: Repo, changes: Iterable[Change] = ()) -> list[Project]:
-    """The known backlogs that this branch has, and any that these changes point at."""
-    hinted = {change.path[: found.start()] for change in changes for found in _BACKLOG_FOLDERS.finditer(change.path)}
-    return projects_at(repo, {*registered(repo), *hinted})
+def runner_script(repo: Repo) -> str:
+    """The script or setting through which git calls pre-commit or prek, or an empty string."""
+    usual = repo.common_dir / "hooks/pre-commit"
+    script = usual if route.is_runner(usual) else hooks_path.ask(repo) / "pre-commit"
+    if route.is_runner(script):
+        return read_text(script)
+    commands = (repo.ask("config", "--get-regexp", r"^hook\..*\.command$") or "").splitlines()
+    return "\n".join(command for command in commands if "hook-impl" in command)
 
 
 def describe_runner(repo: Repo) -> str:
     """Whether git calls a runner itself (another hook manager may instead), then where its configuration can be."""
-    from backlog_memory.install.scripts import runner_script
-
     script = runner_script(repo)
     here = Path.cwd().resolve()
     folders = {repo.root, here if here.is_relative_to(repo.root) else repo.root}
-    configs = {
-        repo.relative(folder / name) for folder in folders for name in _RUNNER_CONFIGS if (folder / name).exists()
-    }
-    configs |= {
-        *re.findall(r"--config[= ]['\"]?([^\s'\")]+)", script),
-        *read_text(repo.shared_state / RUNNER).splitlines()[1:],
-    }
+    candidates = (folder / name for folder in folders for name in _RUNNER_CONFIGS)
+    configs = {repo.relative(path) for path in candidates if path.exists()}
+    configs.update(re.findall(r"--config[= ]['\"]?([^\s'\")]+)", script), runner_configs(repo))
     return "".join(f"{line}\n" for line in (_INSTALLED if script else "indirect", *sorted(configs)))
-
-
-def configured_ids(repo: Repo, extra_configs: Iterable[str] = ()) -> set[str]:
-    text = "\n".join(read_text(repo.root / name) for name in {*_RUNNER_CONFIGS, *extra_configs})
-    code = "\n".join(line.partition("#")[0] for line in text.splitlines())
-    return set(re.findall(r"""\bid["']?\s*[:=]\s*["']?(backlog-memory(?:-[a-z]+)?)(?![\w-])""", code))
-
-
-def _parts_of(hook_ids: Iterable[str]) -> frozenset[str]:
-    named = {hook_id.strip() for hook_id in hook_ids}
-    return (
-        PARTS if "backlog-memory" in named else frozenset(part for part in PARTS if f"backlog-memory-{part}" in named)
-    )
-
-
-def skipped_parts() -> frozenset[str]:
-    return _parts_of(",".join(os.environ.get(name, "") for name in ("SKIP", "PREK_SKIP")).split(","))
 
 
 def uses_runner(repo: Repo) -> bool:
     return (repo.shared_state / RUNNER).exists()
 
 
+def was_runner_installed(repo: Repo) -> bool:
+    return read_text(repo.shared_state / RUNNER).startswith(_INSTALLED)
+
+
+def runner_configs(repo: Repo) -> list[str]:
+    return read_text(repo.shared_state / RUNNER).splitlines()[1:]
+
+
+def configured_ids(repo: Repo) -> set[str]:
+    text = "\n".join(read_text(repo.root / name) for name in {*_RUNNER_CONFIGS, *runner_configs(repo)})
+    code = "\n".join(line.partition("#")[0] for line in text.splitlines())
+    return set(re.findall(r"""\bid["']?\s*[:=]\s*["']?(backlog-memory(?:-[a-z]+)?)(?![\w-])""", code))
+
+
+def _parts_of(hook_ids: Iterable[str]) -> frozenset[str]:
+    named = {hook_id.strip() for hook_id in hook_ids}
+    if "backlog-memory" in named:
+        return PARTS
+    return frozenset(part for part in PARTS if f"backlog-memory-{part}" in named)
+
+
+def skipped_parts() -> frozenset[str]:
+    return _parts_of(",".join(os.environ.get(name, "") for name in ("SKIP", "PREK_SKIP")).split(","))
+
+
 def active_parts(repo: Repo) -> frozenset[str]:
     """Hooks that a runner's entry wired go inert once that entry, or the runner, is removed."""
     if not uses_runner(repo):
         return PARTS
-    from backlog_memory.install.scripts import runner_script
-
-    how, *configs = read_text(repo.shared_state / RUNNER).splitlines() or [""]
-    if how == _INSTALLED and not runner_script(repo):
+    if was_runner_installed(repo) and not runner_script(repo):
         return frozenset()
-    return _parts_of(configured_ids(repo, configs))
+    return _parts_of(configured_ids(repo))

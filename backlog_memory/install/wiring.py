@@ -1,21 +1,23 @@
 """What ties one clone to us: the launchers in the git folder, the hooks, and the merge driver."""
 
-import os
 import re
 import shlex
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.base import console
 from backlog_memory.base.checkout import LAUNCHER
-from backlog_memory.base.files import read_text
-from backlog_memory.git.repo import Repo
-from backlog_memory.install import scripts
+from backlog_memory.base.files import write_atomic
+from backlog_memory.git.repo import Repo, require_repo
+from backlog_memory.install import backlogs, config, hooks_path, managers, registry, scripts
+from backlog_memory.install.blocks import CLOSING, EXECUTABLE, OPENING, template
 from backlog_memory.install.edits import Edits, with_block, without_block
-from backlog_memory.install.registry import BACKLOGS, RUNNER, registered
-from backlog_memory.install.scripts import CLOSING, EXECUTABLE, OPENING
+from backlog_memory.install.registry import RUNNER
+from backlog_memory.install.route import RUN_HOOK
 from backlog_memory.memory.scaffold import SCAFFOLD, TASK_MEMORIES
 
 DRIVER = "merge.backlog-memory"
@@ -24,71 +26,106 @@ DRIVER_COMMAND = (
     'sh "$(git rev-parse --git-common-dir)/backlog-memory/backlog-memory" hook merge %O %A %B %L %P; '
     "case $? in 0) ;; 10) exit 1 ;; *) git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B ;; esac"
 )
+_LEDGER = "edited.json"
+_ANNOUNCEMENT = (
+    "backlog-memory: wired its git hooks and merge driver into this clone.\n"
+    "To give a coding agent the memory, run `backlog-memory init --agent claude` (or codex, gemini, cursor, copilot).\n"
+)
 
 
 def new_edits(repo: Repo, *, dry_run: bool = False) -> Edits:
-    return Edits(repo.root, repo.shared_state / "edited.json", dry_run=dry_run)
+    return Edits(repo.root, repo.shared_state / _LEDGER, dry_run=dry_run)
 
 
-def wired_python(repo: Repo) -> str | None:
-    """The interpreter that the launcher starts, if it still exists."""
-    line = re.search(r"^python=(.+)$", read_text(repo.shared_state / LAUNCHER), re.MULTILINE)
-    python = shlex.split(line[1])[0] if line else ""
-    return python if os.access(python, os.X_OK) else None
+def edits_in(repo: Repo, outer: Edits) -> Edits:
+    """For the repository that holds a backlog, reported together with those of the one around it."""
+    if repo.root == outer.top:
+        return outer
+    return Edits(repo.root, repo.shared_state / _LEDGER, dry_run=outer.dry_run, report_to=outer)
 
 
 def wire(repo: Repo, projects: list[Project], edits: Edits, runner: str | None, python: str | None = None) -> None:
     """`runner` is what `registry.describe_runner` says, or None for plain hooks."""
-    interpreter = shlex.quote(Path(python or sys.executable).as_posix())
-    edits.write(repo.shared_state / LAUNCHER, scripts.template("launcher").replace("@PYTHON@", interpreter), EXECUTABLE)
-    edits.write(repo.shared_state / "run-hook", scripts.template("run-hook"), EXECUTABLE)
     edits.write(repo.shared_state / RUNNER, runner)
-    register(repo, (project.location for project in projects), edits)
-    scripts.set_config(repo, edits, DRIVER, {"driver": DRIVER_COMMAND})
+    wire_git_folder(repo, projects, edits, python)
     scripts.install(repo, edits)
+
+
+def wire_git_folder(repo: Repo, projects: list[Project], edits: Edits, python: str | None) -> None:
+    """Everything but the hook files."""
+    interpreter = shlex.quote(Path(python or sys.executable).as_posix())
+    edits.write(repo.shared_state / LAUNCHER, template("launcher").replace("@PYTHON@", interpreter), EXECUTABLE)
+    edits.write(repo.shared_state / RUN_HOOK, template(RUN_HOOK), EXECUTABLE)
+    edits.write(repo.shared_state / hooks_path.CORRECTION, hooks_path.correction(repo))
+    register(repo, (project.location for project in projects), edits)
+    config.set_section(repo, edits, DRIVER, {"driver": DRIVER_COMMAND})
+
+
+def wire_unasked(repo: Repo) -> None:
+    """From inside a hook, where no tracked file may change."""
+    is_new = not registry.is_wired(repo)
+    projects = [project for project in backlogs.own(repo) if project.settings.wire] if is_new else []
+    if is_new and not projects:
+        return
+    edits, folder = new_edits(repo), hooks_path.ask(repo).resolve()
+    is_in_work_tree = folder.is_relative_to(repo.root) and not folder.is_relative_to(repo.common_dir)
+    # First, so that the scripts stay due for as long as these cannot be written.
+    if not is_in_work_tree or managers.is_huskys_own(folder):
+        scripts.install(repo, edits)
+    wire_git_folder(repo, projects, edits, registry.wired_python(repo))
+    if is_new:
+        announce(repo)
+
+
+def announce(repo: Repo) -> None:
+    """Through post-commit, since hook runners hide what a passing hook says."""
+    write_atomic(repo.shared_state / "announcement", console.runnable(_ANNOUNCEMENT).encode())
 
 
 def register(repo: Repo, locations: Iterable[str], edits: Edits) -> None:
     """`info/attributes` overrides the committed `merge=union`, so only clones that have the driver name it."""
-    known = sorted({*registered(repo), *locations})
-    edits.write(repo.shared_state / BACKLOGS, "".join(f"{location}\n" for location in known))
+    known = sorted({*backlogs.registered(repo), *locations})
+    edits.write(repo.shared_state / backlogs.REGISTER, "".join(f"{location}\n" for location in known))
     folders = ["/" + re.sub(r'[][*?\\" #!]', "?", location) + "memory/" for location in known]
-    attributes = [
-        f"{folder}{pattern} merge=backlog-memory"
-        for folder in folders
-        for pattern in (*TASK_MEMORIES, "knowledge/**/*.md")
-    ]
+    merged = [folder + pattern for folder in folders for pattern in (*TASK_MEMORIES, "knowledge/**/*.md")]
+    _write_info(repo, edits, "attributes", [f"{pattern} merge=backlog-memory" for pattern in merged])
     # Also ignored on a branch from before memory/.gitignore.
-    for name, lines in (("attributes", attributes), ("exclude", [f"{folder}.context.md" for folder in folders])):
-        path, block = repo.common_dir / "info" / name, "".join(f"{line}\n" for line in (OPENING, *lines, CLOSING))
-        edits.write(path, with_block(edits.read(path) or "", block, OPENING, CLOSING))
+    _write_info(repo, edits, "exclude", [f"{folder}.context.md" for folder in folders])
+
+
+def _write_info(repo: Repo, edits: Edits, name: str, lines: list[str]) -> None:
+    path, block = repo.common_dir / "info" / name, "\n".join([OPENING, *lines, CLOSING, ""])
+    edits.write(path, with_block(edits.read(path) or "", block, OPENING, CLOSING))
 
 
 def unwire(repo: Repo, edits: Edits) -> None:
     """The trash, the journal and the working tier stay: they may hold the only copy of a note."""
     scripts.uninstall(repo, edits)
-    scripts.remove_config(repo, edits, DRIVER)
+    config.remove_section(repo, edits, DRIVER)
     for name in ("attributes", "exclude"):
         if OPENING in (text := edits.read(repo.common_dir / "info" / name) or ""):
             edits.write(repo.common_dir / "info" / name, without_block(text, OPENING, CLOSING) or None)
-    for name in ("run-hook", LAUNCHER, RUNNER, BACKLOGS, "announcement", "edited.json"):
+    for name in (RUN_HOOK, LAUNCHER, RUNNER, backlogs.REGISTER, hooks_path.CORRECTION, "announcement", _LEDGER):
         edits.write(repo.shared_state / name, None)
 
 
 def scaffold(project: Project, edits: Edits) -> None:
     for path, text in SCAFFOLD.items():
         file = project.tree.locate(path)
-        present = edits.read(file)
-        if present is None:
+        if edits.read(file) is None:
             edits.write(file, text)
-        elif missing := [line for line in text.splitlines() if line not in present and not line.startswith("#")]:
-            edits.change(file, lambda old, lines=missing: "\n".join([*old.splitlines(), *lines, ""]))  # type: ignore[misc]
+        else:
+            edits.change(file, partial(_with_lines_of, wanted=text))
+
+
+def _with_lines_of(text: str, wanted: str) -> str:
+    missing = [line for line in wanted.splitlines() if line not in text and not line.startswith("#")]
+    return "\n".join([*text.splitlines(), *missing, ""]) if missing else text
 
 
 def stage_scaffold(project: Project) -> None:
     """Add those that git lacks to the commit being made. A file that exists is never changed here."""
-    assert project.repo
-    index = IndexTree(project.repo, project.location)
+    index = IndexTree(require_repo(project.repo), project.location)
     absent = [path for path in SCAFFOLD if not index.exists(path)]
     if absent and not project.ignores_memory():
         for path in absent:

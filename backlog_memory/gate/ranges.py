@@ -1,0 +1,51 @@
+"""The commits that a scan is about. If git cannot show all of them, that is an error and never a shorter list."""
+
+from collections.abc import Sequence
+
+from backlog_memory.base.errors import GitError, UsageError
+from backlog_memory.base.files import read_text
+from backlog_memory.base.lazy import regex
+from backlog_memory.git import history
+from backlog_memory.git.repo import Repo
+
+EVERYTHING = ("--all",)
+
+_USUAL_BACKLOG = regex(r"(?:.*/)?\.?backlog/(?=memory/)")
+_BACKLOG_SIGNS = ("config.yml", "config.yaml", "tasks")
+
+
+def revisions_of(repo: Repo, text: str) -> list[str]:
+    if text.strip().startswith(".."):  # git would read HEAD there, and so find no commit
+        raise UsageError(
+            f"The range {text!r} has no start, as when a CI variable is unset. "
+            "Name one, as in origin/main..HEAD, or use --history."
+        )
+    start, end = history.parse_range(repo, text)
+    return [end, f"^{start}"] if start else [end]
+
+
+def count(repo: Repo, revisions: Sequence[str]) -> int:
+    """Refuses where a shallow clone has cut some off."""
+    commits = repo.run("rev-list", *revisions, "--").split()
+    for edge in sorted(set(read_text(repo.common_dir / "shallow").split()).intersection(commits)):
+        header = repo.run("cat-file", "commit", edge).partition("\n\n")[0]
+        if "\nparent " in header:
+            raise GitError(
+                f"This clone is shallow, and cannot see the commits before {edge[:10]}. "
+                "Run `git fetch --unshallow`, then scan again."
+            )
+    return len(commits)
+
+
+def backlogs_in(repo: Repo, revisions: Sequence[str]) -> set[str]:
+    """Where these commits change the memory of a backlog, which the work tree need not have."""
+    options = ("--full-history", "--diff-merges=first-parent", *revisions)
+    found: set[str] = set()
+    for commit in history.log(repo, *options, pathspecs=[":(glob)**/*backlog/memory/**"]):
+        named = {place[0] for change in commit.changes if (place := _USUAL_BACKLOG.match(change.path))}
+        found.update(location for location in named - found if _is_backlog(repo, commit.id, location))
+    return found
+
+
+def _is_backlog(repo: Repo, commit: str, location: str) -> bool:
+    return bool(repo.fields("ls-tree", "-z", commit, "--", *(location + sign for sign in _BACKLOG_SIGNS)))

@@ -1,0 +1,47 @@
+"""Proving the gate: starting what git would start, and seeing that it gets to us and that we can stop it.
+
+Nobody else's hook may run meanwhile. So only a script that leads to us is started, and `run-hook` then fails at once.
+"""
+
+import shlex
+from pathlib import Path
+
+from backlog_memory.base.checkout import LAUNCHER, find_checkout, linked_checkouts
+from backlog_memory.git.repo import Repo
+from backlog_memory.install import config, hooks_path, route
+
+_ANSWER, _FAILED = "backlog-memory-was-reached", "and-the-command-failed"
+
+
+def worktrees(repo: Repo) -> list[Repo]:
+    """This one first. A bare repository has no main one."""
+    main = find_checkout(repo.common_dir.parent)
+    others = [main] if main and main.git_dir == repo.common_dir and not main.is_bare else []
+    others += linked_checkouts(repo.common_dir)
+    return [repo, *(Repo(*checkout) for checkout in others if checkout.root != repo.root)]
+
+
+def unreached(repo: Repo) -> list[str]:
+    """The hooks by which git would not get to us in this worktree."""
+    folder = hooks_path.ask(repo)
+    return [hook for hook in route.HOOKS if not _is_reached(repo, folder, hook)]
+
+
+def _is_reached(repo: Repo, folder: Path, hook: str) -> bool:
+    way = route.find(repo.root, folder, hook)
+    command = shlex.join([way.script.as_posix(), *way.options]) if way else config.hook_command(repo, hook)
+    if not command or hook not in route.GATES:
+        return bool(command)
+    output = _shell(repo, f"export BACKLOG_MEMORY_PROBE={_ANSWER}; {command}")
+    return f"{_ANSWER} {hook}" in output and _FAILED in output
+
+
+def launcher_failure(repo: Repo) -> str | None:
+    """What the launcher says if it cannot start us, which is nothing if we are gone."""
+    output = _shell(repo, shlex.join(["sh", (repo.shared_state / LAUNCHER).as_posix(), "--version"]))
+    return output.partition(_FAILED)[0].strip() if _FAILED in output else None
+
+
+def _shell(repo: Repo, command: str) -> str:
+    """Through git, which knows where `sh` is on Windows."""
+    return repo.run("-c", f"alias.probe=!({command}) 2>&1 || echo {_FAILED}", "probe")

@@ -1,0 +1,39 @@
+"""Backlog.md's `onStatusChange`, which makes a memory appear as soon as `backlog task edit` returns."""
+
+import re
+
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console, frontmatter
+from backlog_memory.base.text import newline_of, split_lines
+from backlog_memory.install.edits import Edits, portable_command, with_final_newline
+
+_COMMAND = portable_command('sync "$TASK_ID"')
+_KEY = re.compile(r"\ufeff?(?:onStatusChange|on_status_change)\s*:")
+
+
+def install(project: Project, edits: Edits) -> None:
+    if not project.config_path:
+        return
+    current = frontmatter.text_of(project.config, "onstatuschange", "on_status_change")
+    if not current:
+        edits.change(project.config_path, _with_callback)
+    elif "backlog-memory" not in current and not edits.dry_run:
+        console.remark("onStatusChange is taken, so a memory appears at the next commit or `backlog-memory sync`.")
+
+
+def uninstall(project: Project, edits: Edits) -> None:
+    if project.config_path:
+        edits.revert(project.config_path, _without_callback)
+
+
+def _with_callback(text: str) -> str:
+    kept = "".join(line for line in split_lines(text) if not _KEY.match(line))
+    return f"{with_final_newline(kept)}onStatusChange: '{_COMMAND}'{newline_of(text)}"
+
+
+def _without_callback(text: str) -> str:
+    return "".join(line for line in split_lines(text) if not _is_ours(line))
+
+
+def _is_ours(line: str) -> bool:
+    return bool(_KEY.match(line)) and line.partition(":")[2].strip().strip("'") == _COMMAND
