@@ -21,9 +21,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="replace", newline="\n")
     status = _guarded(arguments)
-    # To an agent's host, a failing start-up hook is noise at best, and status 2 has a meaning of its own.
-    is_host_hook = arguments[:1] == ["context"] and any(word.partition("=")[0] == "--host" for word in arguments)
-    return 0 if is_host_hook else status
+    # To an agent's host, a failing hook is noise at best, and status 2 blocks a tool or erases a prompt.
+    return 0 if _is_host_hook(arguments) else status
+
+
+def _is_host_hook(arguments: list[str]) -> bool:
+    return arguments[:1] == ["context"] and any(word.partition("=")[0] == "--host" for word in arguments)
 
 
 def run() -> NoReturn:
@@ -59,6 +62,11 @@ def _run(arguments: list[str]) -> int:
         from backlog_memory.hooks import dispatch
 
         return dispatch.run(*arguments[1:])
+    if _is_host_hook(arguments):
+        from backlog_memory.cli import host_hook
+
+        if host_hook.run_if_plain(arguments):
+            return 0
     if arguments == ["--version"]:
         print(f"{console.PROGRAM} {__version__}")
         return 0

@@ -1,9 +1,11 @@
 """How the memory is doing."""
 
+import math
 import sys
 from collections.abc import Iterator
 from typing import Any
 
+from backlog_memory.base.text import counted
 from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import FORMAT, Args, command, flag, project_of
 from backlog_memory.health import statistics
@@ -34,7 +36,7 @@ def _diagnosis(report: dict[str, Any]) -> Iterator[str]:
 
 @command("stats", FORMAT)
 def stats(args: Args) -> None:
-    """Show counts, sizes and entries per week."""
+    """Show counts, sizes, entries per week, and what agents were given."""
     figures = statistics.stats(project_of(args))
     emit(args, figures, _summary(figures))
 
@@ -45,10 +47,19 @@ def _summary(figures: dict[str, Any]) -> Iterator[str]:
     yield "Entries:   {entries}, in {tasks_with_entries} of {tasks} tasks ({share_with_entries:.0%})".format_map(
         figures
     )
-    yield "Knowledge: {knowledge_entries}\n\nDated entries per week:".format_map(figures)
+    yield "Knowledge: {knowledge_entries}\n\nAgents, in this clone:".format_map(figures)
+    yield from _use_by_agents(figures["agents"])
+    yield "\nDated entries per week:"
     most = max(figures["entries_per_week"].values()) or 1
     for week, count in figures["entries_per_week"].items():
-        yield f"  {week} {count:>5} {'█' * -(-count * _CHART_WIDTH // most)}".rstrip()
+        bar = "█" * math.ceil(count * _CHART_WIDTH / most)
+        yield f"  {week} {count:>5} {bar}".rstrip()
+
+
+def _use_by_agents(use: dict[str, Any]) -> Iterator[str]:
+    delivered = "{start} at a start, {prompt} with a prompt, {file} with a file".format_map(use["notes_delivered"])
+    yield f"  Notes delivered: {delivered}"
+    yield f"  Reminders:       {use['reminders']}, and {counted(use['notes_after_reminder'], 'note')} written after one"
 
 
 @command("metrics", FORMAT)

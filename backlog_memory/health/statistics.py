@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from backlog_memory.agents import counts
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.text import byte_size
 from backlog_memory.knowledge import entries as knowledge
-from backlog_memory.lifecycle.listing import Outlook
+from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.templates import Boilerplate
@@ -28,16 +28,21 @@ def _monday(moment: float) -> str:
 
 
 def stats(project: Project) -> dict[str, Any]:
-    outlook, catalog, boilerplate = Outlook(project), Catalog(project.tree), Boilerplate(project)
-    tasks = {task.key for task in catalog.all()}
-    states, weekly, sizes, noted, entries = Counter[str](), Counter[str](), [], set(), 0
-    for place in console.progress(outlook.places(), "Reading memories", 2000):
-        text = project.tree.read_or_empty(place.path)
-        notes = boilerplate.notes(entries_of(conflicts.without_markers(text)), catalog.find(place.key))
-        states[outlook.state(place)] += 1
+    memories, boilerplate = Memories(project), Boilerplate(project)
+    tasks = {task.key for task in memories.catalog.all()}
+    states, weekly = Counter[str](), Counter[str]()
+    sizes, noted, entries = [], set(), 0
+    for memory in memories.all():
+        states[memory.listed_as] += 1
+        if memory.unreadable:
+            console.warn_once(f"skipped: {memory.unreadable}")
+            continue
+        text = memory.read()
+        notes = boilerplate.notes(entries_of(conflicts.without_markers(text)), memory.task)
         sizes.append(byte_size(text))
         entries += len(notes)
-        noted |= {place.key} if notes else set()
+        if notes and memory.task:
+            noted.add(memory.task.key)
         weekly.update(_monday(moment) for note in notes if (moment := clock.parse(note.time)))
     weeks = [_monday(time.time() - ago * _WEEK) for ago in reversed(range(WEEKS))]
     return {
@@ -48,9 +53,18 @@ def stats(project: Project) -> dict[str, Any]:
         "total_bytes": sum(sizes),
         "largest_bytes": max(sizes, default=0),
         "tasks": len(tasks),
-        "tasks_with_entries": len(noted & tasks),
-        "share_with_entries": round(len(noted & tasks) / len(tasks), 3) if tasks else 0.0,
+        "tasks_with_entries": len(noted),
+        "share_with_entries": round(len(noted) / len(tasks), 3) if tasks else 0.0,
         "entries_per_week": {week: weekly[week] for week in weeks},
+        "agents": _use_by_agents(usage.totals(project)),
+    }
+
+
+def _use_by_agents(totals: dict[str, float]) -> dict[str, Any]:
+    return {
+        "notes_delivered": {event: int(totals.get(name, 0)) for event, name in counts.NOTES_DELIVERED.items()},
+        "reminders": int(totals.get(counts.REMINDERS, 0)),
+        "notes_after_reminder": int(totals.get(counts.NOTES_AFTER_REMINDER, 0)),
     }
 
 
@@ -74,10 +88,9 @@ class _Collector:
         yield HistogramMetricFamily(
             "task_memory_read_duration_seconds", "Time to find and read a memory.", buckets, totals.get("read:sum", 0)
         )
+        states = Counter(memory.listed_as for memory in Memories(self.project).all())
         for state in ("active", "archived"):
-            yield GaugeMetricFamily(
-                f"task_memory_{state}_memories", f"Memories that are {state}.", len(Outlook(self.project).places(state))
-            )
+            yield GaugeMetricFamily(f"task_memory_{state}_memories", f"Memories that are {state}.", states[state])
 
 
 def metrics(project: Project) -> str:

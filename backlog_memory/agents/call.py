@@ -1,0 +1,46 @@
+"""One call of a hook: who sent it, and what that agent is known to have been given."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from backlog_memory.agents.context_file import is_imported_by
+from backlog_memory.agents.hosts import CLAUDE, COPILOT, Host
+from backlog_memory.agents.payload import Payload
+from backlog_memory.agents.session import Session
+from backlog_memory.backlog import usage
+from backlog_memory.backlog.project import Project
+from backlog_memory.memory import layout
+
+
+class Call:
+    def __init__(self, project: Project, host: Host, payload: Payload, session: Session) -> None:
+        self.project, self.host, self.payload, self.session = project, host, payload, session
+        self.folder = payload.folder or Path.cwd()
+
+    @property
+    def given(self) -> set[str]:
+        return set(self.session.given.get(self.payload.agent_id, ()))
+
+    def give(self, names: Iterable[str]) -> None:
+        if new := set(names) - self.given:
+            self.session.given[self.payload.agent_id] = sorted(self.given | new)
+
+    def forget(self) -> None:
+        self.session.given.pop(self.payload.agent_id, None)
+
+    def count(self, name: str, amount: int = 1) -> None:
+        if amount and not self.payload.is_trial:
+            usage.add(self.project, {name: amount})
+
+    def imported_context(self) -> str | None:
+        """The context file, if the host loads it through its instructions."""
+        reader = CLAUDE if self.host == COPILOT else self.host  # Copilot expands the imports in CLAUDE.md
+        if not is_imported_by(self.project, reader) or (self.host == CLAUDE and self._started_beside_memory()):
+            return None
+        return self.project.tree.read(layout.CONTEXT)
+
+    def _started_beside_memory(self) -> bool:
+        """Claude Code imports nothing from outside the folder in which it was started."""
+        started_in = Path(os.environ.get("CLAUDE_PROJECT_DIR") or self.folder).resolve()
+        return not self.project.memory_dir.is_relative_to(started_in)

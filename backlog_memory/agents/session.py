@@ -1,0 +1,85 @@
+"""What one session of an agent has been given and has done, kept between the calls of its hooks."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import clock
+from backlog_memory.base.files import locked, read_text, write_atomic
+from backlog_memory.base.text import short_hash, slug
+
+EXPIRES_AFTER_DAYS = 14
+_VERSION = 1
+
+
+class Session:
+    def __init__(self) -> None:
+        self.began = time.time()
+        self.given: dict[str, list[str]] = {}  # to each agent: refs, task keys and whatever else is said only once
+        self.transcript_read = 0  # bytes
+        self.awaiting_index: list[str] = []  # paths
+        self.named_tasks: list[str] = []
+        # How things stood before the agent's first turn, if a hook ran then.
+        self.has_baseline = False
+        self.head = ""
+        self.uncommitted_notes: list[str] = []
+        self.edited: list[str] = []
+        self.ran_programs = False
+        self.reminded = False
+        self.notes_counted = 0  # of those written after the reminder
+
+
+@contextmanager
+def opened(project: Project, host: str, session_id: str, *, must_keep: bool) -> Iterator[Session]:
+    """Hooks of parallel tool calls take turns. A session without an id is not kept.
+
+    Without `must_keep`, neither is one for which there is nowhere to write.
+    """
+    file = project.worktree_state / "sessions" / f"{host}-{slug(session_id)}-{short_hash(session_id)}.json"
+    with ExitStack() as stack:
+        is_kept = bool(session_id and project.repo)
+        try:
+            if is_kept:
+                stack.enter_context(locked(file.with_suffix(".lock")))
+        except OSError:
+            if must_keep:
+                raise
+            is_kept = False
+        stored = read_text(file) if is_kept else ""
+        session = _parse(stored)
+        yield session
+        if is_kept:
+            _save(session, file, stored)
+
+
+def _parse(stored: str) -> Session:
+    """State that is damaged, or of another version, starts afresh: at worst a note arrives again."""
+    session = Session()
+    with suppress(ValueError, KeyError, TypeError):
+        fields: dict[str, Any] = json.loads(stored)
+        if fields["version"] == _VERSION and all(
+            type(fields[name]) is type(new) for name, new in vars(session).items()
+        ):
+            vars(session).update({name: fields[name] for name in vars(session)})
+    return session
+
+
+def _save(session: Session, file: Path, stored: str) -> None:
+    text = json.dumps({"version": _VERSION, **vars(session)})
+    if text != stored:
+        write_atomic(file, text.encode(), durable=False)
+    if not stored:
+        _remove_expired(file.parent)
+
+
+def _remove_expired(folder: Path) -> None:
+    oldest = time.time() - EXPIRES_AFTER_DAYS * clock.DAY
+    for entry in os.scandir(folder):
+        with suppress(FileNotFoundError):  # another new session got there first
+            if entry.stat().st_mtime < oldest:
+                os.unlink(entry)

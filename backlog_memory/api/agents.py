@@ -1,0 +1,83 @@
+"""Answering a host's hook."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from backlog_memory.agents import on_file, session
+from backlog_memory.agents.call import Call
+from backlog_memory.agents.hosts import COMPACT, FILE, PROMPT, START, STOP, Host
+from backlog_memory.agents.payload import Payload
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.files import read_text
+
+if TYPE_CHECKING:
+    from backlog_memory.context.select import Request
+
+
+def answer(
+    project: Project,
+    addressed: Host,
+    event: str,
+    payload: Payload,
+    request: Request | None = None,
+    budget: int | None = None,
+) -> dict[str, Any]:
+    """What to print for the host. A request and a budget shape the context at the start."""
+    host = payload.sender(addressed)
+    if event not in host.events or (host != addressed and _has_own_hook(project, host, event)):
+        return {}
+    # Without its state, any hook but the first would repeat itself.
+    with session.opened(project, host.name, payload.session_id, must_keep=event != START) as state:
+        call = Call(project, host, payload, state)
+        _catch_up(call, event)
+        text = _text(call, event, request, budget)
+    return host.reply(event, text)
+
+
+def _has_own_hook(project: Project, host: Host, event: str) -> bool:
+    return (host.call if event == START else f"{host.call} --on {event}") in read_text(project.root / host.settings)
+
+
+def _catch_up(call: Call, event: str) -> None:
+    """With what happened before this call, and had no hook."""
+    if event in (START, PROMPT) and call.payload.session_id and call.project.repo and not call.session.has_baseline:
+        from backlog_memory.agents import work
+
+        work.record_baseline(call.project, call.project.repo, call.session)
+    if _was_compacted(call, event):
+        from backlog_memory.agents import on_start
+
+        on_start.after_compaction(call)
+
+
+def _was_compacted(call: Call, event: str) -> bool:
+    mark = call.host.compaction_mark
+    if not mark or (event == COMPACT and call.payload.text("trigger") != "auto"):
+        return event == COMPACT
+    with suppress(OSError, ValueError), open(call.payload.text("transcript_path"), "rb") as transcript:
+        transcript.seek(call.session.transcript_read)
+        added = transcript.read()
+        call.session.transcript_read = transcript.tell()
+        return mark in added
+    return False
+
+
+def _text(call: Call, event: str, request: Request | None, budget: int | None) -> str:
+    """Each event's module is imported late, since the hook for files cannot afford the others."""
+    if event == FILE:
+        return on_file.answer(call)
+    if event == PROMPT:
+        from backlog_memory.agents import on_prompt
+
+        return on_prompt.answer(call)
+    if event == START:
+        from backlog_memory.agents import on_start
+
+        return on_start.answer(call, request, budget)
+    if event == STOP:
+        from backlog_memory.agents import on_stop
+
+        return on_stop.answer(call)
+    return ""

@@ -1,0 +1,81 @@
+"""The door for the hosts' hooks: `context --host NAME [--on EVENT]`. It prints JSON, whatever goes wrong."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from _thread import allocate_lock, start_new_thread
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from backlog_memory.agents.hosts import HOSTS, START
+from backlog_memory.agents.payload import TRIAL, Payload
+from backlog_memory.api import agents
+from backlog_memory.backlog.project import find_project
+from backlog_memory.base.checkout import STATE_FOLDER
+from backlog_memory.base.errors import UserError, explain
+
+if TYPE_CHECKING:
+    from backlog_memory.context.select import Request
+
+# A start needs no payload, and people try it by hand, so an input that stays open is not waited for.
+_START_PATIENCE_SECONDS, _PATIENCE_SECONDS = 0.3, 3
+
+
+def run_if_plain(arguments: list[str]) -> bool:
+    """Answer the command lines that `init` writes. They come on every tool call, and argparse is slow to load."""
+    match arguments:
+        case ["context", "--host", host] if host in HOSTS:
+            run(host, START)
+        case ["context", "--host", host, "--on", event] if host in HOSTS:
+            run(host, event)
+        case _:
+            return False
+    return True
+
+
+def run(
+    host: str, event: str, request: Request | None = None, budget: int | None = None, folder: Path | None = None
+) -> None:
+    _drop_launcher_from_path()
+    payload = Payload(_read_input(_START_PATIENCE_SECONDS if event == START else _PATIENCE_SECONDS))
+    reply: dict[str, Any] = {}
+    fault = "it ran into a bug of ours"
+    try:
+        reply = agents.answer(find_project(folder or payload.folder), HOSTS[host], event, payload, request, budget)
+        fault = ""
+    except (UserError, OSError) as error:
+        fault = explain(error)
+        raise
+    finally:
+        print(json.dumps({TRIAL: fault} if payload.is_trial else reply, ensure_ascii=False))
+
+
+def _drop_launcher_from_path() -> None:
+    """The hook's command put it there. The agent's PATH lacks it, and our text must name a command that works."""
+    others, _, last = os.environ.get("PATH", "").rpartition(os.pathsep)
+    if os.path.basename(last) == STATE_FOLDER:
+        os.environ["PATH"] = others
+
+
+def _read_input(patience: float) -> bytes:
+    """All of it, or what came before the sender fell silent."""
+    if not sys.stdin or sys.stdin.isatty():
+        return b""
+    chunks: list[bytes] = []
+    reading = allocate_lock()
+
+    def read() -> None:
+        with suppress(OSError):
+            while chunk := os.read(0, 1 << 20):
+                chunks.append(chunk)
+        reading.release()
+
+    reading.acquire()
+    start_new_thread(read, ())
+    seen = 0
+    while not reading.acquire(timeout=patience) and len(chunks) > seen:
+        seen = len(chunks)
+    return b"".join(chunks)

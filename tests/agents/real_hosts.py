@@ -1,0 +1,142 @@
+"""What reaches the model through the real hosts. `make test-hosts` installs them and runs this; it needs Linux.
+
+With RECORD_PAYLOADS=1 it also renews the payloads that `make test` replays.
+"""
+
+import json
+import os
+import re
+
+import pytest
+
+from tests.agents.agent import PAYLOADS, recorded
+from tests.agents.drivers import DRIVERS, Claude, Codex, Copilot, Gemini
+from tests.agents.story import ABOUT_LIMIT, LIMIT, OF_STARTED, OF_WAITING, PLAIN, set_up
+
+REMINDER = "left no note"
+APPEND = 'backlog-memory append "Walnut trim lasts longer" --section "Key Decisions"'
+
+
+@pytest.fixture(params=DRIVERS)
+def host(request, story):
+    set_up(story, request.param)
+    return DRIVERS[request.param](story)
+
+
+def times(text, requests):
+    return [request.count(text) for request in requests]
+
+
+@pytest.mark.parametrize("folder", ["", "src"])
+def test_the_started_task_arrives_once(host, folder):
+    assert times(OF_STARTED, host.converse(prompt="Finish task-2.", cwd=folder)) == [1]
+
+
+def test_the_started_task_arrives_once_in_a_fresh_clone(host):
+    assert times(OF_STARTED, type(host)(host.repo.clone("clone")).converse()) == [1]
+
+
+def test_a_note_written_by_hand_since_the_last_session_arrives_once(host):
+    host.repo.add("backlog/memory/task-2.md", "\n- Ochre fades.\n")
+    assert times("Ochre fades.", host.converse()) == [1]
+
+
+def test_a_files_note_arrives_with_the_first_read_and_not_again(host):
+    assert times(ABOUT_LIMIT, host.converse(*host.change(LIMIT)))[:3] == [0, 1, 1]
+
+
+def test_a_prompt_brings_the_task_that_it_names(host):
+    assert times(OF_WAITING, host.converse(prompt="Please pick up TASK-3.")) == [1]
+
+
+def test_reading_a_file_without_notes_adds_nothing(host):
+    before, after = host.converse(host.read(PLAIN))
+    assert "VALUE = 1" in after and times("backlog-memory", [after]) == times("backlog-memory", [before])
+
+
+def test_a_change_without_a_note_earns_one_reminder_which_stats_follows_up(host):
+    requests = host.converse(*host.change(PLAIN), (None, "Done."), host.run(APPEND))
+    assert times(REMINDER, requests) == [0, 0, 0, 1, 1]
+    assert "Walnut trim" in host.repo.cli("view", "2").stdout
+    assert host.repo.json("stats")["agents"]["notes_after_reminder"] == 1
+
+
+def test_a_change_with_a_note_earns_none(host):
+    assert times(REMINDER, host.converse(*host.change(PLAIN), host.run(APPEND))) == [0, 0, 0, 0]
+
+
+def test_claude_code_runs_every_hook_in_a_subfolder(story):
+    set_up(story, "claude")
+    host = Claude(story)
+    last = host.converse(*host.change(LIMIT), prompt="Look at task-3.", cwd="src")[-1]
+    assert [last.count(text) for text in (OF_STARTED, OF_WAITING, ABOUT_LIMIT)] == [1, 1, 1] and REMINDER in last
+
+
+@pytest.mark.parametrize("folder", ["", "src"])
+@pytest.mark.parametrize("hosts", [["claude"], ["claude", "copilot"]])
+def test_copilot_gets_each_thing_once_though_it_runs_claude_codes_hooks_too(story, hosts, folder):
+    set_up(story, *hosts)
+    host = Copilot(story)
+    last = host.converse(*host.change(LIMIT), prompt="Look at task-3.", cwd=folder)[-1]
+    assert [last.count(text) for text in (OF_STARTED, OF_WAITING, ABOUT_LIMIT, REMINDER)] == [1, 1, 1, 1]
+
+
+def test_claude_code_gets_a_note_again_after_a_compaction_but_not_after_resuming(story):
+    set_up(story, "claude")
+    host = Claude(story)
+    host.converse(host.read(LIMIT))
+    assert times(ABOUT_LIMIT, host.converse(host.run(f"cat {LIMIT}"), options=["--continue"])) == [1, 1]
+    host.converse(prompt="/compact", options=["--continue"])
+    assert times(ABOUT_LIMIT, host.converse(host.run(f"cat {LIMIT}"), options=["--continue"])) == [0, 1]
+
+
+def test_codex_gets_a_note_again_after_each_compaction(story):
+    set_up(story, "codex")
+    host = Codex(story)
+    host.converse(host.read(LIMIT), host.read(LIMIT), options=["-c", "model_auto_compact_token_limit=100"])
+    assert story.json("stats")["agents"]["notes_delivered"]["file"] == 2
+
+
+def test_gemini_gets_a_note_again_after_a_compaction_that_no_event_announces(story):
+    set_up(story, "gemini")
+    story.write("long.txt", "Many words make a long line.\n" * 1500)
+    host = Gemini(story)
+    host.compacts_at = 0.005
+    requests = host.converse(host.read(LIMIT), host.read("long.txt"), *[host.read(PLAIN)] * 2, host.read(LIMIT))
+    assert times(ABOUT_LIMIT, requests)[-2:] == [0, 1]
+
+
+def test_every_command_for_agents_works_in_the_sandbox_of_codex(story):
+    set_up(story, "codex")
+    commands = (
+        "context",
+        f"context --path {LIMIT}",
+        f"why {LIMIT}",
+        "search counters --all",
+        "view",
+        "related",
+        "list",
+    )
+    parallel = 'for n in 1 2 3 4 5 6; do backlog-memory append "Parallel $n" & done; wait'
+    checks = "; ".join(f"backlog-memory {command} >/dev/null || echo FAI''LED {command}" for command in commands)
+    host = Codex(story)
+    last = host.converse(host.run(f"touch .git/probe; {parallel}; {checks}; echo FINI''SHED"))[-1]
+    assert not story.exists(".git/probe") and "FINISHED" in last and "FAILED" not in last
+    assert story.cli("view", "2").stdout.count("Parallel") == 6
+
+
+def test_the_payloads_that_are_replayed_have_the_fields_that_the_host_sends(host):
+    log = host.home / "payloads"
+    spy = f'#!/bin/sh\n[ "$1" != context ] || printf "%s\\n" "$(cat)" >>"{log}"\n'
+    host.repo.script("../spy/backlog-memory", spy)
+    host.path = f"{host.repo.root.parent / 'spy'}{os.pathsep}{host.path}"
+    host.converse(*host.change(LIMIT), host.run("backlog-memory list"))
+    text = log.read_text().replace(str(host.repo.root), "ROOT").replace(str(host.home), "HOME")
+    text = re.sub(r'"HOME/[^"]*"', '"HOME/transcript.jsonl"', text)
+    payloads = [json.loads(line) for line in text.splitlines() if line]
+    sent = dict(zip(("start", "prompt", "read", "edit", "shell", "stop"), payloads, strict=True))
+    if os.environ.get("RECORD_PAYLOADS"):
+        (PAYLOADS / f"{host.name}.json").write_text(json.dumps(sent, indent=2) + "\n")
+    assert {name: set(fields) for name, fields in sent.items()} == {
+        name: set(fields) for name, fields in recorded(host.name).items()
+    }

@@ -1,0 +1,130 @@
+"""Who is reminded at a stop, and who is left alone."""
+
+import pytest
+
+from backlog_memory.agents.hosts import HOSTS
+from tests.agents.agent import started
+from tests.agents.story import PLAIN
+
+TASK, MEMORY = "backlog/tasks/task-2 - Paint-the-banner.md", "backlog/memory/task-2.md"
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_change_without_a_note_earns_one_reminder(story, host):
+    agent = started(story, host)
+    assert agent.stop() == ""
+    agent.edit(PLAIN)
+    assert "`backlog-memory append task-2 " in agent.stop()
+    agent.edit("src/new.py")
+    agent.compact()
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"echo more >>{PLAIN}",
+        "python -c \"open('made.py', 'w')\"",
+        f"rm {PLAIN}",
+        "touch made.py && git add -A && git commit -qm 'Make a file'",
+        f"touch made.py && printf '\\n## Implementation Plan\\n\\n1. Paint.\\n' >>'{TASK}'",
+    ],
+)
+def test_a_change_through_the_shell_counts(story, command):
+    agent = started(story, "codex")
+    agent.shell(command)
+    assert "task-2" in agent.stop()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "backlog-memory append 'Two coats.'",
+        "backlog-memory append 'Two coats.' && git commit -qam Paint",
+        f"echo '- Two coats.' >>{MEMORY}",
+        f"printf '\\n## Implementation Notes\\n\\nPainted twice.\\n' >>'{TASK}'",
+        "git commit -qam Paint -m 'Rejected: one coat | it streaks'",
+        "backlog-memory learn lesson 'Two coats' 'One streaks.'",
+    ],
+)
+def test_any_kind_of_note_spares_the_reminder(story, command):
+    agent = started(story, "codex")
+    agent.edit(PLAIN)
+    agent.shell(command)
+    assert agent.stop() == ""
+
+
+def test_notes_from_before_the_session_do_not_spare_it(story):
+    agent = started(story, "codex")
+    story.git("commit", "-q", "--allow-empty", "-m", "Earlier", "-m", "Decision: Paint by hand.")
+    story.cli("append", "Yesterday's note.")
+    agent.fields = {"session_id": "today"}
+    agent.start()
+    agent.edit(PLAIN)
+    agent.shell("git commit -qam Paint")
+    assert "task-2" in agent.stop()
+
+
+def test_changes_from_before_the_session_are_not_the_agents(story):
+    agent = started(story, "codex")
+    story.write(PLAIN, "VALUE = 3\n")
+    agent.fields = {"session_id": "today"}
+    agent.start()
+    agent.shell("python -c pass")
+    assert agent.stop() == ""
+
+
+def test_what_a_person_changes_while_the_agent_only_reads_is_not_the_agents(story):
+    agent = started(story, "codex")
+    story.write(PLAIN, "VALUE = 3\n")
+    agent.shell(f"git diff | head; sed -n 1p {PLAIN} 2>/dev/null")
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize("path", ["backlog/docs/plan.md", "scratch.log", "../outside.py"])
+def test_the_backlog_and_what_git_does_not_track_are_not_work_on_a_task(story, path):
+    story.write(".gitignore", "*.log\n")
+    agent = started(story, "claude")
+    agent.edit(path)
+    assert agent.stop() == ""
+
+
+def test_with_no_task_started_there_is_no_reminder(story):
+    story.task(2, "To Do", "Paint the banner")
+    agent = started(story, "claude")
+    agent.edit(PLAIN)
+    assert agent.stop() == ""
+
+
+def test_a_task_that_the_session_finished_is_still_worth_a_note(story):
+    agent = started(story, "claude")
+    agent.edit(PLAIN)
+    story.task(2, "Done", "Paint the banner")
+    story.commit()
+    assert "append task-2" in agent.stop()
+
+
+@pytest.mark.parametrize(
+    ("branch", "prompt", "expected"),
+    [
+        ("task-3-export", "Go on.", "append task-3"),
+        ("work", "Do task-3.", "append task-3"),
+        ("work", "Go.", "task-2, task-3"),
+    ],
+)
+def test_of_several_started_tasks_the_branch_or_the_prompt_picks_one(story, branch, prompt, expected):
+    story.task(3, "In Progress", "Export invoices")
+    story.git("switch", "-qc", branch)
+    agent = started(story, "claude")
+    agent.prompt(prompt)
+    agent.edit(PLAIN)
+    assert expected in agent.stop()
+
+
+@pytest.mark.parametrize(
+    ("host", "fields"), [("claude", {"stop_hook_active": True}), ("cursor", {"status": "aborted"})]
+)
+def test_an_agent_that_was_sent_back_or_interrupted_may_stop(story, host, fields):
+    agent = started(story, host)
+    agent.edit(PLAIN)
+    assert agent.stop(**fields) == ""
