@@ -10,10 +10,14 @@ from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import COMPACT, FILE, PROMPT, START, STOP, Host
 from backlog_memory.agents.payload import Payload
 from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
 from backlog_memory.base.files import read_text
+from backlog_memory.install import lapse
 
 if TYPE_CHECKING:
     from backlog_memory.context.select import Request
+
+_GATE_WARNING = "gate"  # its name among what a session was given
 
 
 def answer(
@@ -33,6 +37,8 @@ def answer(
         call = Call(project, host, payload, state)
         _catch_up(call, event)
         text = _text(call, event, request, budget)
+        if event in (START, PROMPT, FILE):
+            text = _gate_warning(call) + text
     return host.reply(event, text)
 
 
@@ -81,3 +87,11 @@ def _text(call: Call, event: str, request: Request | None, budget: int | None) -
 
         return on_stop.answer(call)
     return ""
+
+
+def _gate_warning(call: Call) -> str:
+    warning = None if _GATE_WARNING in call.given else lapse.warning(call.project.repo)
+    if not warning:
+        return ""
+    call.give([_GATE_WARNING])
+    return f"{console.PROGRAM}: {console.runnable(warning)}\n"
