@@ -1,0 +1,58 @@
+"""An overlap with work elsewhere, as an agent reads it."""
+
+from collections.abc import Collection, Iterator
+
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.console import runnable
+from backlog_memory.base.text import counted, short_hash, shorten
+from backlog_memory.context.bullets import bullet, note_bullet
+from backlog_memory.context.escape import as_code
+from backlog_memory.gate.policy import Gate
+from backlog_memory.recall.elsewhere.seen import Found, without_copies
+
+_TASKS = 3
+_NOTES = 3
+_FILES = 4
+_TITLE_CHARS = 80
+_NOTE_CHARS = 300
+
+
+def lines(project: Project, found: list[Found], paths: set[str], given: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each with its ref. Worktrees come first: someone is at work there now."""
+    overlapping = without_copies([one for one in found if not paths.isdisjoint(one.work.paths)])
+    told = set(given)
+    for one in overlapping[:_TASKS]:
+        shared = [path for path in one.work.paths if path in paths]
+        ref = _ref(one.work.key, one.side.branch, *shared)
+        notes = [note for note in one.notes_about(shared)[:_NOTES] if note.ref not in told]
+        if notes or ref not in told:
+            yield ref, bullet(Gate(project).outgoing(_who(one, shared)), ref)
+        for note in notes:
+            told.add(note.ref)
+            yield note.ref, _indented(note_bullet(note, most_chars=_NOTE_CHARS))
+    if rest := overlapping[_TASKS:]:
+        ref = _ref(*(one.side.branch for one in rest))
+        if ref not in told:
+            more = f"{counted(len(rest), 'more task')} elsewhere; `backlog-memory elsewhere PATH` lists them."
+            yield ref, bullet(runnable(more), ref)
+
+
+def _ref(*parts: str) -> str:
+    """So that a line which is no note is still said only once in a session."""
+    return f"elsewhere#{short_hash(' '.join(parts))}"
+
+
+def _who(found: Found, shared: list[str]) -> str:
+    side, work = found
+    task = f"{work.task_id} ({shorten(work.title, _TITLE_CHARS)})" if work.title else work.task_id
+    files = ", ".join(map(as_code, shared[:_FILES]))
+    if len(shared) > _FILES:
+        files += f" and {len(shared) - _FILES} more"
+    where = f"on the branch {as_code(side.branch)}" if side.branch else "on a detached HEAD"
+    if side.worktree:
+        return f"Unmerged: {task} is changing {files} in another worktree, {where}."
+    return f"Unmerged: {task} has changed {files} {where}."
+
+
+def _indented(text: str) -> str:
+    return "".join(f"  {line}\n" for line in text.rstrip("\n").split("\n"))

@@ -1,0 +1,126 @@
+"""The committed work of other sides. Each tip is read once, and from then on only our new commits are."""
+
+from functools import partial
+from itertools import dropwhile
+
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
+from backlog_memory.git import forks
+from backlog_memory.git.changes import Change
+from backlog_memory.git.forks import Fork
+from backlog_memory.git.history import Commit
+from backlog_memory.git.repo import require_repo
+from backlog_memory.merging.squashes import was_merged_on_a_site
+from backlog_memory.recall.elsewhere.landing import Arrivals
+from backlog_memory.recall.elsewhere.reader import Changes, Reader, text_at
+from backlog_memory.recall.elsewhere.sides import Side
+from backlog_memory.recall.elsewhere.work import Branch, Ledger
+
+_HURRIED_COMMITS = 200
+_TRUNK_COMMITS = 100  # work in progress is recent, and we may be years behind
+_CLOCK_SKEW_SECONDS = 24 * 3600
+
+
+class TooMuchHistoryError(Exception):
+    """Catching up would keep a hurried caller waiting."""
+
+
+class Accountant:
+    def __init__(self, project: Project, *, hurried: bool) -> None:
+        self._project = project
+        self._repo = require_repo(project.repo)
+        self._reader = Reader(project)
+        self._hurried = hurried
+
+    def up_to_date(self, ledger: Ledger, sides: list[Side], bases: list[str]) -> Ledger:
+        branches = {side.key: ledger.branches[side.key] for side in sides if side.key in ledger.branches}
+        if branches and ledger.bases != bases:
+            branches = self._caught_up(branches, ledger.bases, bases)
+        if unread := [side for side in sides if side.key not in branches]:
+            branches |= self._read(unread, bases)
+        return Ledger(bases, branches)
+
+    def _between(self, excluded: list[str], included: list[str], *options: str) -> list[Commit]:
+        if not self._hurried:
+            return forks.between(self._repo, excluded, included, *options)
+        commits = forks.between(self._repo, excluded, included, f"--max-count={_HURRIED_COMMITS}", *options)
+        if len(commits) == _HURRIED_COMMITS:
+            raise TooMuchHistoryError
+        return commits
+
+    def _caught_up(self, branches: dict[str, Branch], old: list[str], new: list[str]) -> dict[str, Branch]:
+        """Without those that must be read again."""
+        arrived = self._between(old, new, "--ignore-missing")
+        gained = {commit.id for commit in arrived}
+        kept = {*new, *(parent for commit in arrived for parent in commit.parents)}
+        lost: set[str] = set()
+        if left := [base for base in old if base not in kept]:
+            if not all(map(self._repo.commit_id, left)):  # git has pruned it since
+                return {}
+            lost = {commit.id for commit in self._between(new, left, "-s")}
+        arrivals = Arrivals(self._project, arrived)
+        return {
+            key: arrivals.remainder(branch)
+            for key, branch in branches.items()
+            if gained.isdisjoint(branch.roots) and lost.isdisjoint(branch.anchors)
+        }
+
+    def _read(self, sides: list[Side], bases: list[str]) -> dict[str, Branch]:
+        forked = self._forks(sides, bases)
+        bases_of = {side.tip: base for side in sides if (base := self._base_for_tasks(side, forked[side.tip]))}
+        net = forks.net_changes(self._repo, bases_of)
+        branches = {side.key: self._branch(side, forked[side.tip], net.get(side.tip)) for side in sides}
+        active = [side for side in sides if branches[side.key].works]
+        if active:
+            since = min(min(branches[side.key].authored) for side in active)
+            arrivals = self._arrivals(since, {bases_of[side.tip] for side in active}, bases)
+            branches |= {side.key: arrivals.remainder(branches[side.key], bases_of[side.tip]) for side in active}
+        return branches
+
+    def _forks(self, sides: list[Side], bases: list[str]) -> dict[str, Fork]:
+        """A branch whose commit is missing must not hide the others."""
+        found = {}
+        if tips := [side.tip for side in sides if not side.is_trunk]:
+            found = forks.forks(tips, self._between(bases, tips, "--ignore-missing"))
+        for tip in (side.tip for side in sides if side.is_trunk):
+            recent = self._between(bases, [tip], "--first-parent", f"--max-count={_TRUNK_COMMITS}")
+            found[tip] = Fork(next(iter(recent[0].parents), None) if recent else tip, recent)
+        return found
+
+    def _base_for_tasks(self, side: Side, fork: Fork) -> str | None:
+        """None if there is nothing to compare, or no sign of a task."""
+        if not fork.commits or not (self._named(side) or any(map(self._reader.keys_in, fork.commits))):
+            return None
+        if fork.base is None and (self._repo.common_dir / "shallow").exists():
+            console.warn_once(
+                "skipped a branch that began before this shallow clone does. Run `git fetch --unshallow`."
+            )
+        return fork.base
+
+    def _named(self, side: Side) -> list[str]:
+        return ids.mentioned(side.branch, self._project.prefix)
+
+    def _branch(self, side: Side, fork: Fork, net: list[Change] | None) -> Branch:
+        own = {commit.id for commit in fork.commits}
+        roots = [commit.id for commit in fork.commits if own.isdisjoint(commit.parents)]
+        anchors = [fork.base] if fork.base else []
+        steps = self._made_on_trunk(fork.commits) if side.is_trunk else fork.commits
+        works = self._reader.works(Changes(steps, net, partial(text_at, self._repo), self._named(side))) if net else []
+        if not works:
+            return Branch([], anchors, roots, [], [])
+        final = {change.path: change.new for work in works for change in work.files}
+        versions = (change for commit in fork.commits for change in commit.changes if change.path in final)
+        drafts = [change.new for change in versions if change.new and change.new != final[change.path]]
+        return Branch(works, anchors, roots, [commit.authored for commit in fork.commits], drafts)
+
+    def _made_on_trunk(self, commits: list[Commit]) -> list[Commit]:
+        """What was merged into a trunk is no longer anyone's work in progress."""
+        direct = (commit for commit in commits if len(commit.parents) == 1 and not was_merged_on_a_site(commit))
+        return list(dropwhile(lambda commit: not self._reader.keys_in(commit), direct))
+
+    def _arrivals(self, since: int, forked_at: set[str], bases: list[str]) -> Arrivals:
+        """Our commits that may have brought work which began then."""
+        shared_base = list(forked_at) if len(forked_at) == 1 else []
+        commits = self._between(shared_base, bases, f"--max-age={max(since - _CLOCK_SKEW_SECONDS, 0)}")
+        return Arrivals(self._project, commits)
