@@ -8,7 +8,6 @@ from pathlib import Path
 
 from backlog_memory.backlog import discovery, state_folder
 from backlog_memory.backlog.settings import Settings, parse_settings
-from backlog_memory.backlog.sparse import SparseWorkTree
 from backlog_memory.backlog.trees import WorkTree
 from backlog_memory.backlog.workflow import Workflow
 from backlog_memory.base import console, frontmatter
@@ -32,6 +31,8 @@ class Project:
     @cached_property
     def tree(self) -> WorkTree:
         if self.repo and (self.repo.git_dir / "info/sparse-checkout").exists():
+            from backlog_memory.backlog.sparse import SparseWorkTree
+
             return SparseWorkTree(self.backlog_dir, self.repo)
         return WorkTree(self.backlog_dir, boundary=self.repo.root if self.repo else self.backlog_dir)
 

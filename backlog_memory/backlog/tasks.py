@@ -183,8 +183,8 @@ class Catalog:
         return self._by_title.get(title.casefold(), [])
 
     def file_ids(self) -> set[str]:
-        """The ids as the file names spell them, in lower case. No file is read for this."""
-        return {name.partition(" ")[0].lower() for names in self._names.values() for name in names}
+        """The ids as the file names spell them. No file is read for this."""
+        return {name.partition(" ")[0] for names in self._names.values() for name in names}
 
     def holders(self, key: str) -> list[Task]:
         return [task for task in self.with_key(key) if task.live]

@@ -15,8 +15,8 @@ from backlog_memory.lifecycle import pending, wiped_notes
 from backlog_memory.lifecycle.plan import Copy
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import conflicts
+from backlog_memory.memory.doubled_header import mixes_tasks
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.memory.union import mixes_tasks
 from backlog_memory.merging import misfiled
 from backlog_memory.recall import stale
 

@@ -4,7 +4,7 @@ The answer comes from the tasks and the memory files alone, so it is the same in
 have moved yet.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -18,8 +18,8 @@ from backlog_memory.base.errors import RefusedError, UserError, explain
 from backlog_memory.lifecycle.ownership import may_belong_to, owner_of
 from backlog_memory.lifecycle.plan import Copy, Planner, is_parked
 from backlog_memory.memory import conflicts, header, layout
+from backlog_memory.memory.doubled_header import mixes_tasks
 from backlog_memory.memory.layout import Place
-from backlog_memory.memory.union import mixes_tasks
 
 State = Literal["active", "parked", "closed"]
 
@@ -74,11 +74,15 @@ class Memories:
 
     def find(self, key: str) -> Memory | None:
         """The memory of the task that someone means by this id, under whatever name its files still have."""
-        copies = self.survey([key])
+        copies = self._inspect_all(layout.likely_places_of(self.tree, key))
         task = self.catalog.find(key) if self.catalog.with_key(key) or not copies else None
+        is_plain = bool(copies) and all(copy.owner == task for copy in copies)
+        if not is_plain:
+            copies = self.survey([key])
         if task:
-            has_own = any(copy.owner == task for copy in copies)
-            copies += self._under_other_names(task, {copy.place for copy in copies}, thorough=not has_own)
+            places = self._where_an_old_id_could_be(task, thorough=not is_plain) - {copy.place for copy in copies}
+            likely = (place for place in sorted(places) if self._may_belong(place, task))
+            copies += [copy for copy in self._inspect_all(likely) if copy.owner == task]
         found = [memory for memory in self._assemble(copies) if ids.key_of(memory.task_id) == key]
         return min(found, key=lambda memory: (memory.task != task, memory.file.place.aside), default=None)
 
@@ -92,7 +96,10 @@ class Memories:
     def active(self) -> list[Memory]:
         """Without reading the archive, which is most of a large backlog."""
         open_keys = {task.key for task in self.catalog.all() if self.planner.state(task) not in CLOSED}
-        places = [*layout.all_places(self.tree, (layout.ACTIVE,)), *self._without_namesake]
+        places = [
+            *layout.all_places(self.tree, (layout.ACTIVE,)),
+            *layout.places_not_named(self.tree, self._task_file_ids, (layout.ARCHIVE,)),
+        ]
         candidates = self.among(open_keys | {place.key for place in places})
         return [memory for memory in candidates if memory.state == "active"]
 
@@ -128,30 +135,34 @@ class Memories:
         if keys is None:
             self.catalog.all()
             places = console.progress(layout.all_places(self.tree), "Reading memories", worth_it=2000)
-            return list(filter(None, map(self.inspect, places)))
+            return self._inspect_all(places)
         found: list[Copy] = []
         seen, waiting = set(keys), sorted(keys)
         places_of = layout.locator(self.tree, len(keys))
         while waiting:
-            for copy in filter(None, map(self.inspect, places_of(waiting.pop()))):
+            for copy in self._inspect_all(places_of(waiting.pop())):
                 found.append(copy)
                 if copy.owner and copy.owner.key not in seen:
                     seen.add(copy.owner.key)
                     waiting.append(copy.owner.key)
         return found
 
-    @cached_property
-    def _without_namesake(self) -> list[Place]:
-        return layout.places_not_named(self.tree, self.catalog.file_ids())
+    def _inspect_all(self, places: Iterable[Place]) -> list[Copy]:
+        return list(filter(None, map(self.inspect, places)))
 
-    def _under_other_names(self, task: Task, known: set[Place], *, thorough: bool) -> list[Copy]:
-        """A renumbered task's files keep the old id until they move. Another task may have taken that id meanwhile."""
-        places = set(self._without_namesake)
-        if thorough:
-            is_closed = self.planner.state(task) in CLOSED
-            places.update(layout.all_places(self.tree, layout.BOTH if is_closed else (layout.ACTIVE,)))
-        likely = (place for place in sorted(places - known) if self._may_belong(place, task))
-        return [copy for copy in map(self.inspect, likely) if copy and copy.owner == task]
+    @cached_property
+    def _task_file_ids(self) -> set[str]:
+        return self.catalog.file_ids()
+
+    def _where_an_old_id_could_be(self, task: Task, *, thorough: bool) -> set[Place]:
+        """A renumbered task's files keep the old id until they move. Mostly no task has that id, but one may by now."""
+        if not thorough:
+            return set(layout.places_not_named(self.tree, self._task_file_ids, (layout.ACTIVE,)))
+        bases = layout.BOTH if self.planner.state(task) in CLOSED else (layout.ACTIVE,)
+        return {
+            *layout.places_not_named(self.tree, self._task_file_ids, layout.BOTH),
+            *layout.all_places(self.tree, bases),
+        }
 
     def _may_belong(self, place: Place, task: Task) -> bool:
         try:

@@ -19,6 +19,7 @@ SHARDED = "memory/.sharded"
 CONTEXT = "memory/.context.md"
 
 _FEW_LOOKUPS = 10
+_WIDEST_PADDING = 10
 _PATH = regex(rf"memory/(archive/)?(?:[0-9]{{2,}}/)?({ids.ID})(~[0-9a-f]{{8}})?\.(?:md|MD)")
 
 
@@ -50,8 +51,8 @@ def usual_paths(key: str) -> list[str]:
     ]
 
 
-def _homes(key: str) -> list[str]:
-    return [path.rpartition("/")[0] for path in usual_paths(key)]
+def _homes(key: str, base: str) -> list[str]:
+    return [path_for(key, archived=base == ARCHIVE, sharded=sharded).rpartition("/")[0] for sharded in (False, True)]
 
 
 def new_path(tree: Tree, task_id: str, *, archived: bool) -> str:
@@ -71,22 +72,33 @@ def all_places(tree: Tree, bases: tuple[str, ...] = BOTH) -> list[Place]:
     return sorted(filter(None, map(place_of, paths)), key=lambda place: (ids.order(place.key), place.path))
 
 
-def places_of(tree: Tree, key: str) -> list[Place]:
+def places_of(tree: Tree, key: str, bases: tuple[str, ...] = BOTH) -> list[Place]:
     """Every file with this id, however it is spelled. The plain active one comes first."""
-    paths = (f"{folder}/{name}" for folder in _homes(key) for name in ids.numbered(tree.names(folder), key))
-    found = [place for place in map(place_of, paths) if place and place.key == key]
-    return sorted(found, key=precedence)
+    homes = (home for base in bases for home in _homes(key, base))
+    paths = (f"{home}/{name}" for home in homes for name in ids.numbered(tree.names(home), key))
+    return sorted((place for place in map(place_of, paths) if place and place.key == key), key=precedence)
 
 
 def precedence(place: Place) -> tuple[bool, bool, str]:
     return place.aside, place.archived, place.path
 
 
-def places_not_named(tree: Tree, task_ids: set[str]) -> list[Place]:
+def places_not_named(tree: Tree, task_ids: set[str], bases: tuple[str, ...]) -> list[Place]:
     """The files whose name is none of these ids, by a comparison of text that is quick enough for every lookup."""
-    homes = (folder for base in BOTH for folder in folders(tree, base))
-    paths = (f"{home}/{name}" for home in homes for name in tree.names(home) if name[:-3].lower() not in task_ids)
+    homes = (folder for base in bases for folder in folders(tree, base))
+    paths = (f"{home}/{name}" for home in homes for name in tree.names(home) if name[:-3] not in task_ids)
     return list(filter(None, map(place_of, paths)))
+
+
+def likely_places_of(tree: Tree, key: str) -> list[Place]:
+    """`places_of` without listing the archive, which can be huge. There, only the names that we give are tried."""
+    prefix, (number, *parts) = ids.prefix_of(key), ids.numbers_of(key)
+    names = {
+        f"{prefix}-{number:0{width}}{''.join(f'.{part:0{part_width}}' for part in parts)}.md"
+        for width, part_width in product(range(1, _WIDEST_PADDING + 1), (1, 2))
+    }
+    archived = filter(tree.exists, (f"{home}/{name}" for home in _homes(key, ARCHIVE) for name in names))
+    return [*places_of(tree, key, (ACTIVE,)), *filter(None, map(place_of, sorted(archived)))]
 
 
 def locator(tree: Tree, lookups: int) -> Callable[[str], list[Place]]:
@@ -109,7 +121,7 @@ def _spellings(key: str) -> Iterator[str]:
 
 def find(tree: Tree, key: str) -> Place | None:
     """The file to read or write for an id. Trying the names that it can have beats listing a large folder."""
-    homes = _homes(key)
+    homes = _homes(key, ACTIVE) + _homes(key, ARCHIVE)
     paths = (f"{home}/{name}.md" for name in dict.fromkeys(_spellings(key)) for home in homes)
     return place_of(next(filter(tree.exists, paths), ""))
 

@@ -1,59 +1,23 @@
 """Repairing what `merge=union` leaves on a clone without our driver: a doubled stamp, header or section."""
 
-from itertools import groupby
-
-from backlog_memory.base.text import BOM, newline_of, split_lines
+from backlog_memory.base.text import newline_of, split_lines
 from backlog_memory.memory import header
 from backlog_memory.memory.blocks import gap_between
-from backlog_memory.memory.document import Block, Section, fence_ends, parse
-
-
-def identities(text: str) -> list[header.Header]:
-    """The title and date of each task that has left header lines in this text."""
-    heads = header.header_of(text) + _without_second_header(text)[1]
-    titles, dates = (header.values(heads, names) or [""] for names in (header.TITLE, header.TASK_CREATED))
-    return [header.Header("", *pair) for pair in dict.fromkeys([(titles[0], dates[0]), (titles[-1], dates[-1])])]
-
-
-def mixes_tasks(text: str) -> bool:
-    """Union also joins the headers of two different tasks. That evidence stays until `doctor --fix` parts them."""
-    return len(identities(text)) > 1
+from backlog_memory.memory.document import Block, Section, parse
+from backlog_memory.memory.doubled_header import mixes_tasks, without_second_header
 
 
 def heal(text: str, *, even_if_mixed: bool = False) -> str:
     """Of two headers, the first says whose memory it is."""
     if mixes_tasks(text) and not even_if_mixed:
         return text
-    rest, second_header = _without_second_header(text)
+    rest, second_header = without_second_header(text)
     document, sections = parse(rest), dict[str, Section]()
     for section in document.sections:
         first = sections.get(section.name.casefold())
         sections[section.name.casefold()] = _joined(first, section.blocks, newline_of(text)) if first else section
     head = _single(document.header + second_header, document.header)
     return document._replace(header=head, sections=tuple(sections.values())).render()
-
-
-def _without_second_header(text: str) -> tuple[str, str]:
-    """The text without the header lines that union left among its sections, and those lines."""
-    head = header.header_of(text)
-    body = text[len(head) :]
-    if not header.values(head, header.UPDATED) or "\n**Last Updated**:" not in body:
-        return text, ""
-    lines = split_lines(body)
-    fenced = {at for start, end in fence_ends(lines).items() for at in range(start, end)}
-    kept, strays = list[str](), list[str]()
-    for is_header, group in groupby(enumerate(lines), lambda pair: pair[0] not in fenced and _fits_a_header(pair[1])):
-        run = [line for _, line in group]
-        if is_header and any(line.startswith("**Last Updated**:") for line in run):
-            strays += run
-            run = [newline_of(text)]
-        kept += run
-    return head + "".join(kept), "".join(strays)
-
-
-def _fits_a_header(line: str) -> bool:
-    field = header.field_of(line) if line.lstrip(BOM).startswith(("**", "# ")) else None
-    return field[0] in header.OWN_FIELDS if field else not line.strip()
 
 
 def _single(everything: str, head: str) -> str:

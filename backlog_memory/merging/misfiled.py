@@ -21,9 +21,10 @@ from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.plan import Copy
 from backlog_memory.lifecycle.versions import changes_to_memories
 from backlog_memory.memory import blocks, conflicts, header, layout, templates, trash
+from backlog_memory.memory.doubled_header import identities, mixes_tasks
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
-from backlog_memory.memory.union import heal, identities, mixes_tasks
+from backlog_memory.memory.union import heal
 
 _MOST_AUTHORS = 20
 
