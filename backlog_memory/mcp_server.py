@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import Resource
 
 from backlog_memory import __version__
-from backlog_memory.api import facts, reading, writing
+from backlog_memory.api import appending, facts, reading
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError, UserError, explain
@@ -63,14 +63,23 @@ class _Memory:
         result: str | None = None,
         reason: str | None = None,
         supersedes: str | None = None,
+        paths: list[str] | None = None,
     ) -> str:
         """Add one entry to a task's memory, and return its ref. Secrets and personal data are refused.
 
         `section` is Notes by default; others are Key Decisions, Open Questions and Resources. For an approach that
-        was tried, give `result` (success or rejected) and `reason`. `supersedes` is the ref of an outdated entry.
+        was tried, give `result` (success or rejected) and `reason`. `supersedes` is the ref of an outdated note, from
+        any task or source. `paths` are the files that the note is about.
         """
-        return writing.append(
-            self.project, task_id, content, section, result=result, reason=reason, supersedes=supersedes
+        return appending.append(
+            self.project,
+            task_id,
+            content,
+            section,
+            result=result,
+            reason=reason,
+            supersedes=supersedes,
+            paths=paths or (),
         )
 
     def search_task_memory(self, query: str, limit: int = 10) -> str:

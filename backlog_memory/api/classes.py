@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from backlog_memory.agents import context_file
-from backlog_memory.api import reading, upkeep, writing
+from backlog_memory.api import appending, reading, upkeep, writing
 from backlog_memory.backlog.project import Project
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import layout
@@ -45,7 +45,7 @@ class TaskMemoryStore(_ForBacklog):
 
     def append(self, task_id: str, content: str, section: str | None = None) -> str:
         """Add one entry, to Notes by default, and return its ref. Raises ValueError for a secret or personal data."""
-        return writing.append(self._project, task_id, content, section)
+        return appending.append(self._project, task_id, content, section)
 
     def archive(self, task_id: str) -> Path:
         return self._backlog_dir / writing.archive(self._project, task_id).path

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from backlog_memory.api import reading, writing
+from backlog_memory.api import appending, reading, writing
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import check_size
@@ -52,7 +52,7 @@ def import_file(project: Project, typed: str, path: Path) -> list[str]:
     else:
         blocks = [("Notes", note_block(text, clock.minute()))]
     Gate(project).check(text)
-    return writing.add_blocks(project, typed, blocks, only_new=True)
+    return appending.add_new(project, typed, blocks)
 
 
 def _unwrapped(text: str, key: str) -> str:

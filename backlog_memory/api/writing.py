@@ -8,16 +8,11 @@ from backlog_memory.agents.context_file import keep_current
 from backlog_memory.api.reading import key_for, require_memory, require_task
 from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.project import Project
-from backlog_memory.base import clock
-from backlog_memory.base.errors import ExistsError, NotFoundError, UsageError
-from backlog_memory.base.text import one_line
-from backlog_memory.gate.policy import Gate
+from backlog_memory.base.errors import ExistsError, NotFoundError
 from backlog_memory.lifecycle import parking
 from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.lifecycle.opening import new_file, open_memory
 from backlog_memory.memory import journal, store
-from backlog_memory.memory.blocks import approach_block, note_block, section_name
-from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.layout import Place
 
 if TYPE_CHECKING:
@@ -38,7 +33,7 @@ def open_existing(project: Project, key: str) -> Memory:
     return require_memory(memories, key, open_memory(memories, key))
 
 
-def _first_file(memories: Memories, typed: str, template: str | None = None) -> tuple[Place, str]:
+def first_file(memories: Memories, typed: str, template: str | None = None) -> tuple[Place, str]:
     """For a task that has no memory: its earlier one, unless someone has asked to start afresh."""
     from backlog_memory.lifecycle.earlier_copies import earlier_or_new, was_deleted_on_request
     from backlog_memory.memory import templates
@@ -62,50 +57,9 @@ def create(project: Project, typed: str, template: str | None = None) -> Place:
                 f"{project.display(memory.file.place.path)} exists already. `backlog-memory clear {key} --confirm` "
                 "starts it afresh."
             )
-        place, text = _first_file(memories, typed, template)
+        place, text = first_file(memories, typed, template)
         project.tree.write(place.path, text)
     return place
-
-
-def add_blocks(
-    project: Project,
-    typed: str,
-    blocks: list[tuple[str, str]],
-    supersedes: str | None = None,
-    *,
-    only_new: bool = False,
-) -> list[str]:
-    """Append blocks that have passed the gate, each to its section, and return their refs."""
-    key = key_for(project, typed)
-    with changing(project, "append"):
-        memories = Memories(project)
-        memory = open_memory(memories, key)
-        place, text = (memory.file.place, memory.file.text) if memory else _first_file(memories, typed)
-        if only_new:
-            present = {one_line(entry.raw) for entry in entries_of(text)}
-            blocks = [(section, block) for section, block in blocks if one_line(block) not in present]
-        refs = store.append(project, place, text, blocks, supersedes)
-        if memory and memory.file.header.parked is not None:
-            parking.resume(project, memory, project.tree.read(place.path) or "")
-    return refs
-
-
-def append(
-    project: Project,
-    typed: str,
-    text: str,
-    section: str | None = None,
-    *,
-    result: str | None = None,
-    reason: str | None = None,
-    supersedes: str | None = None,
-) -> str:
-    if reason and not result:
-        raise UsageError("A reason goes with a result. Add `--result success` or `--result rejected`.")
-    block = approach_block(text, result, reason) if result else note_block(text, clock.minute())
-    name = section_name(section) if section is not None else "Approaches Tried" if result else "Notes"
-    Gate(project).check(f"{block}\n## {name}")
-    return add_blocks(project, typed, [(name, block)], supersedes)[0]
 
 
 def archive(project: Project, typed: str) -> Place:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from backlog_memory.base.console import PROGRAM
-from backlog_memory.cli.parser import MODULES, load
+from backlog_memory.cli.parser import FAMILIES, MODULES, load
 
 _BASH = """\
 _backlog_memory() {{
     local command="${{COMP_WORDS[1]}}" words
-    [ "$command" = fact ] && [ "$COMP_CWORD" -gt 2 ] && command="fact ${{COMP_WORDS[2]}}"
+    case $command in {families}) [ "$COMP_CWORD" -le 2 ] || command="$command ${{COMP_WORDS[2]}}" ;; esac
     [ "$COMP_CWORD" = 1 ] && command=
     case "$command/${{COMP_WORDS[COMP_CWORD-1]}}" in
 {cases}
@@ -29,7 +29,8 @@ def _words() -> dict[tuple[str, str], list[str]]:
             if is_option and "choices" in options:
                 table[name, names[-1]] = list(options["choices"])
         table[name, ""] = general
-    table["fact", ""] = [name.split()[1] for name in MODULES if " " in name]
+    for family in FAMILIES:
+        table[family, ""] = [name.split()[1] for name in MODULES if name.startswith(f"{family} ")]
     table["", ""] = list(dict.fromkeys(name.split()[0] for name in MODULES))
     return table
 
@@ -38,7 +39,7 @@ def bash() -> str:
     cases = (
         f"""    "{name}/"{option or "*"}) words="{" ".join(words)}" ;;""" for (name, option), words in _words().items()
     )
-    return _BASH.format(cases="\n".join(cases), program=PROGRAM)
+    return _BASH.format(cases="\n".join(cases), families="|".join(FAMILIES), program=PROGRAM)
 
 
 def zsh() -> str:
@@ -49,7 +50,8 @@ def fish() -> str:
     lines = []
     for (name, option), words in _words().items():
         when = "; and ".join(f"__fish_seen_subcommand_from {word}" for word in name.split()) or "__fish_use_subcommand"
-        lines.append(f"complete -c {PROGRAM} -n '{when}'{f' -l {option[2:]} -x' * bool(option)} -a '{' '.join(words)}'")
+        after = f" -l {option[2:]} -x" if option else ""
+        lines.append(f"complete -c {PROGRAM} -n '{when}'{after} -a '{' '.join(words)}'")
     return "\n".join(lines)
 
 

@@ -1,17 +1,19 @@
 """Knowledge, rules and pull requests."""
 
 from pathlib import Path
+from typing import Any
 
-from backlog_memory.api.writing import changing
+from backlog_memory.api import knowledge
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import counted, decode
 from backlog_memory.cli.notes import text_or_stdin
-from backlog_memory.cli.output import emit
+from backlog_memory.cli.output import emit, emit_table
 from backlog_memory.cli.parser import CURRENT_ID, FORMAT, Args, arg, command, flag, project_of
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries, rules
 
+_ENTRY = arg("id", "as `knowledge list` prints it", metavar="ID")
 _RANGE = arg("--range", "check the rules against what these commits add", metavar="A..B")
 
 
@@ -31,13 +33,39 @@ _RANGE = arg("--range", "check the rules against what these commits add", metava
 )
 def learn(args: Args) -> None:
     """Write a knowledge entry, which outlives tasks."""
-    from backlog_memory.knowledge import learn as learning
+    learnt = knowledge.learn(project_of(args), args.kind, args.title, text_or_stdin(args.text), args.set)
+    emit(args, learnt, [learnt["path"]])
 
-    project, text = project_of(args), text_or_stdin(args.text)
-    with changing(project, "learn"):
-        entry_id = learning.learn(project, args.kind, args.title, text, args.set)
-    path = project.display(entries.path_of(entry_id))
-    emit(args, {"id": entry_id, "path": path}, [path])
+
+@command("knowledge list", flag("--all", "retired and superseded entries too"), FORMAT)
+def list_knowledge(args: Args) -> None:
+    """List the knowledge entries, and say which may be stale."""
+    rows = knowledge.listing(project_of(args), with_retired=args.all)
+    shown = rows if args.format == "json" else [row | {"state": _state(row)} for row in rows]
+    emit_table(args, shown, "id", "kind", "date", "state", "title")
+
+
+def _state(row: dict[str, Any]) -> str:
+    if row["retired"]:
+        return "retired"
+    return "stale" if row["stale"] else "live"
+
+
+@command("knowledge view", _ENTRY, FORMAT)
+def view_knowledge(args: Args) -> None:
+    """Print a knowledge entry, even a retired one."""
+    entry = knowledge.view(project_of(args), args.id)
+    remarks = [f"Retired: {entry['reason']}"] if entry["retired"] else entry["remarks"]
+    emit(args, entry, [entry["text"].rstrip(), *(f"\n> {remark}" for remark in remarks)])
+
+
+@command("knowledge retire", _ENTRY, arg("--reason", "why it no longer holds", metavar="TEXT", required=True), FORMAT)
+def retire_knowledge(args: Args) -> None:
+    """Take an entry out of context and search, and keep it readable."""
+    done = knowledge.retire(project_of(args), args.id, args.reason)
+    emit(args, done, [done["path"]])
+    if not done["changed"]:
+        console.say("It was retired already, and keeps its first reason.")
 
 
 @command("rules", flag("--staged", "check the staged changes, as by default"), _RANGE, FORMAT)

@@ -5,18 +5,22 @@ from pathlib import Path
 
 from backlog_memory.api import reading
 from backlog_memory.backlog import ids
-from backlog_memory.backlog.trees import MAX_FILE_BYTES
+from backlog_memory.backlog.trees import MAX_FILE_BYTES, check_size
 from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError, UsageError
 from backlog_memory.base.text import counted, decode
-from backlog_memory.cli.output import emit, emit_table, print_json, serialise
+from backlog_memory.cli.output import emit, emit_table, print_json, separated, serialise
 from backlog_memory.cli.parser import CURRENT_ID, FORMAT, ID, Args, arg, command, flag, formats, project_of, task_of
 
 _TEMPLATE = arg("--template", "one that `templates` lists", metavar="NAME")
 
 
 def text_or_stdin(text: str) -> str:
-    return decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1)) if text == "-" else text
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    check_size("The input", len(data))
+    return decode(data)
 
 
 @command("view", CURRENT_ID, FORMAT)
@@ -39,18 +43,19 @@ def view(args: Args) -> None:
     arg("--section", "Notes by default; a missing section is added", metavar="NAME"),
     arg("--result", "record an approach that was tried", choices=("success", "rejected")),
     arg("--reason", "why it went that way", metavar="TEXT"),
-    arg("--supersedes", "strike this earlier entry through", metavar="REF"),
+    arg("--supersedes", "an earlier note that this one replaces, from any task or source", metavar="REF"),
+    arg("--path", "a file or folder that the note is about; may be repeated", metavar="PATH", action="append"),
     FORMAT,
 )
 def append(args: Args) -> None:
     """Add one entry to a task's memory."""
-    from backlog_memory.api import writing
+    from backlog_memory.api import appending
 
     project = project_of(args)
     if not args.id and ids.is_id(args.text) and args.text.lower().startswith(f"{project.prefix}-"):
         raise UsageError("The note is missing. Give it after the id, or `-` to read it from standard input.")
-    options = {"result": args.result, "reason": args.reason, "supersedes": args.supersedes}
-    ref = writing.append(project, task_of(args, project), text_or_stdin(args.text), args.section, **options)
+    options = {"result": args.result, "reason": args.reason, "supersedes": args.supersedes, "paths": args.path or ()}
+    ref = appending.append(project, task_of(args, project), text_or_stdin(args.text), args.section, **options)
     emit(args, {"ref": ref}, [ref])
 
 
@@ -119,7 +124,7 @@ def export(args: Args) -> None:
 
     found = transfer.export(project_of(args), args.id)
     if args.format == "markdown":
-        sys.stdout.writelines("\n" * bool(at) + viewed.as_markdown() for at, viewed in enumerate(found))
+        sys.stdout.writelines(separated((viewed.as_markdown() for viewed in found), "\n"))
     elif args.format == "jsonl":
         sys.stdout.writelines(
             json.dumps({"task_id": viewed.memory.task_id, "memory": viewed.as_markdown()}) + "\n" for viewed in found

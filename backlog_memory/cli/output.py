@@ -40,6 +40,12 @@ def emit_table(args: Args, rows: Sequence[Mapping[str, object]], *columns: str) 
     Console().print(table)
 
 
+def separated(texts: Iterable[str], separator: str) -> Iterator[str]:
+    """`separator.join`, a piece at a time."""
+    for at, text in enumerate(texts):
+        yield separator + text if at else text
+
+
 def serialise(rows: Iterable[object], form: str, *, single: bool) -> Iterator[str]:
     """JSON or YAML, a row at a time, so that 10,000 memories are never all held at once."""
     import json
@@ -52,5 +58,5 @@ def serialise(rows: Iterable[object], form: str, *, single: bool) -> Iterator[st
         yield from (json.dumps(row, indent=2, ensure_ascii=False) + "\n" for row in rows)
     else:
         yield "["
-        yield from (f"{',' * bool(at)}\n{json.dumps(row, ensure_ascii=False)}" for at, row in enumerate(rows))
+        yield from separated((f"\n{json.dumps(row, ensure_ascii=False)}" for row in rows), ",")
         yield "\n]\n"

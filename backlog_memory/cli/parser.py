@@ -20,12 +20,16 @@ GROUPS = {
     "Lifecycle": ("lifecycle", ("sync", "archive", "restore", "delete", "cleanup", "resolve", "shard")),
     "Agents": ("context", ("context",)),
     "Recall": ("recall", ("search", "related", "why")),
-    "Knowledge": ("knowledge", ("learn", "rules", "pr-section", "verify")),
+    "Knowledge": (
+        "knowledge",
+        ("learn", "knowledge list", "knowledge view", "knowledge retire", "rules", "pr-section", "verify"),
+    ),
     "Facts": ("facts", ("fact store", "fact retrieve", "fact update", "fact forget", "fact archive", "fact list")),
     "Secrets": ("gate", ("scan", "redact", "allow")),
     "Health": ("health", ("doctor", "stats", "metrics")),
 }
 MODULES = {name: module for module, names in GROUPS.values() for name in names}
+FAMILIES = sorted({name.split()[0] for name in MODULES if " " in name})
 
 
 class Argument(NamedTuple):
@@ -127,10 +131,10 @@ def _needs_argparse(argument: Argument) -> bool:
 
 
 def run(words: list[str]) -> int:
-    length = 2 if words[:1] == ["fact"] else 1
+    length = 2 if words and words[0] in FAMILIES else 1
     name = " ".join(words[:length])
     if name not in MODULES:
-        return _no_command(words)
+        return _no_command(name, words)
     chosen = load(name)
     values = _without_options(chosen, words[length:])
     if values is None:
@@ -140,16 +144,15 @@ def run(words: list[str]) -> int:
     return 0 if values is None else chosen.handler(Args(**values)) or 0
 
 
-def _no_command(words: list[str]) -> int:
+def _no_command(typed: str, words: list[str]) -> int:
     if words and words[-1] not in ("-h", "--help", "help"):
         from difflib import get_close_matches
 
-        typed = " ".join(words[: 2 if words[0] == "fact" else 1])
         guess = "".join(f" Did you mean `{near}`?" for near in get_close_matches(typed, MODULES, 1))
         raise UsageError(f"That is not a command.{guess} `{PROGRAM} --help` lists them.")
     print(
         f"usage: {PROGRAM} COMMAND [--help]\n\nOne markdown memory for each Backlog.md task, kept in step by git hooks."
     )
     for heading, (_, names) in GROUPS.items():
-        print(f"\n{heading}:", *(f"  {name:<15}{load(name).summary}" for name in names), sep="\n")
+        print(f"\n{heading}:", *(f"  {name:<18}{load(name).summary}" for name in names), sep="\n")
     return 0 if words else UsageError.exit_status

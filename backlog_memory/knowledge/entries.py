@@ -190,7 +190,8 @@ def _decision(entry_id: str, title: str, body: str) -> Knowledge:
         parts[name] = parts.get(name, "") + line
     parts = {name: text.strip() for name, text in parts.items()}
     tags = [tag.lstrip("#") for tag in parts.get("tags", "").replace(",", " ").split()]
-    known = {key: parts.get(key) for key in ("date", "context", "rationale")}
+    known = {key: parts.get(key) for key in ("date", "context", "rationale", "retired")}
+    known["retired_reason"] = parts.get("retired reason")
     return Knowledge(
         entry_id, title, parts.get("decision") or body, clean_fields({"kind": "decision", "tags": tags, **known})
     )
@@ -205,17 +206,28 @@ def render(title: str, description: str, fields: Mapping[str, Any]) -> str:
     return f"---\n{head}---\n# {one_line(readable(title))}\n" + (f"\n{body}\n" if body else "")
 
 
-def load(project: Project, mentioning: tuple[str, ...] = ("",)) -> tuple[list[Knowledge], dict[str, str]]:
-    """The entries, and for each broken file why. `mentioning` spares the parsing of files that lack these words."""
-    entries, broken = [], {}
+class Files(NamedTuple):
+    entries: dict[str, Knowledge]  # by path
+    broken: dict[str, str]  # why, by path
+
+
+def read_all(project: Project, mentioning: tuple[str, ...] = ("",)) -> Files:
+    """`mentioning` spares the parsing of files that lack these words."""
+    found = Files({}, {})
     for path, entry_id in ids(project.tree).items():
         try:
             text = project.tree.read(path) or ""
             if any(word in text.lower() for word in mentioning):
-                entries.append(parse(path, text, entry_id))
+                found.entries[path] = parse(path, text, entry_id)
         except (ValueError, OSError, UserError) as error:
-            broken[path] = str(error)
-    return entries, broken
+            found.broken[path] = str(error)
+    return found
+
+
+def load(project: Project, mentioning: tuple[str, ...] = ("",)) -> tuple[list[Knowledge], dict[str, str]]:
+    """The entries, and for each broken file why."""
+    entries, broken = read_all(project, mentioning)
+    return list(entries.values()), broken
 
 
 def complaint(project: Project, path: str, reason: str) -> str:

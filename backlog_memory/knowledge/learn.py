@@ -13,7 +13,7 @@ from backlog_memory.memory.blocks import check_entry_size
 
 
 def learn(project: Project, kind: str, title: str, text: str = "", settings: Sequence[str] = ()) -> str:
-    """Returns the entry's id. Learning the same thing twice changes nothing."""
+    """Returns the file's path. Learning the same thing twice changes nothing."""
     if not title.strip():
         raise UsageError("The title is empty. Say in a few words what the entry is about.")
     fields = {"kind": kind.lower(), "date": clock.today()} | _fields(settings)
@@ -33,7 +33,7 @@ def learn(project: Project, kind: str, title: str, text: str = "", settings: Seq
         if existing not in (None, content):
             raise ExistsError(f"{project.display(path)} exists already. Edit that file, or choose another title.")
         project.tree.write(path, content)
-    return entry_id
+    return path
 
 
 def _fields(settings: Sequence[str]) -> dict[str, Any]:

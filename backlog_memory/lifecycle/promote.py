@@ -1,6 +1,8 @@
-"""Turning a closed task's `Lesson:`, `Pattern:`, `Issue:`, `QA:` and `Rule:` entries into knowledge files."""
+"""Turning a closed task's `Lesson:`, `Pattern:`, `Issue:`, `QA:`, `Rule:` and `Constraint:` entries into knowledge."""
 
+from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
@@ -8,19 +10,35 @@ from backlog_memory.backlog.trees import Tree
 from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, short_hash, shorten, slug
+from backlog_memory.gate.policy import Gate
 from backlog_memory.git import history
 from backlog_memory.git.repo import literal
+from backlog_memory.knowledge import entries
 from backlog_memory.memory import header, layout
 from backlog_memory.memory.entries import Entry, entries_of
+from backlog_memory.notes import from_memory
 
-_KINDS = ("lesson", "pattern", "issue", "qa", "rule")
+_KINDS = {"lesson": "lesson", "pattern": "pattern", "issue": "issue", "qa": "qa", "rule": "rule", "constraint": "rule"}
 _OPENING = regex(rf"(?is)(?:### )?(?:\*\*)?({'|'.join(_KINDS)})(?::\*\*|\*\*:|:)\s*(\S.*)")
+_SUPERSEDES = regex(r"\n *Supersedes: \S+\Z")  # it goes into the frontmatter
 _TITLE_CHARS = 100
 
 
 def may_teach(text: str) -> bool:
     lowered = text.lower()
-    return any(f"{kind}:" in lowered or f"{kind}**:" in lowered for kind in _KINDS)
+    return any(f"{label}:" in lowered or f"{label}**:" in lowered for label in _KINDS)
+
+
+class _Lesson(NamedTuple):
+    entry: Entry
+    kind: str
+    text: str
+
+
+def _lessons(text: str) -> Iterator[_Lesson]:
+    for entry in entries_of(text):
+        if not entry.superseded and (opening := _OPENING.fullmatch(entry.note)):
+            yield _Lesson(entry, _KINDS[opening[1].lower()], _SUPERSEDES.sub("", opening[2]))
 
 
 class Promoter:
@@ -33,27 +51,23 @@ class Promoter:
     def promote(self, task: Task, text: str, *, dry_run: bool = False) -> list[str]:
         """Returns the paths of the new files."""
         made = []
-        for entry in entries_of(text):
-            opening = None if entry.superseded else _OPENING.fullmatch(entry.note)
-            if opening and (path := self._new_path(entry, opening[1].lower(), opening[2])) and path not in made:
+        for lesson in _lessons(text):
+            path = self._new_path(lesson)
+            if path and path not in made:
                 made.append(path)
                 if not dry_run:
-                    date = (entry.time or header.read(text).updated)[:10]
-                    self._write(
-                        path, task, entry, opening[1].lower(), opening[2], date if clock.parse(date) else clock.today()
-                    )
+                    self._write(path, self._render(task, lesson, header.read(text).updated))
         return made
 
-    def _new_path(self, entry: Entry, kind: str, lesson: str) -> str | None:
-        """None for an entry that was promoted before, even if its file has since been renamed or deleted."""
-        mark = f"-{short_hash(kind + one_line(lesson))[:6]}.md"
+    def _new_path(self, lesson: _Lesson) -> str | None:
+        """None for an entry that was promoted before, even if its file has since been renamed, retired or deleted."""
+        mark = f"-{short_hash(lesson.kind + one_line(lesson.text))[:6]}.md"
         if any(name.endswith(mark) for name in self.tree.names(layout.KNOWLEDGE)):
             return None
-        if mark in self._ever_committed or f"#{entry.hash}" in self._sources:
+        if mark in self._ever_committed or f"#{lesson.entry.hash}" in self._sources:
             return None
-        from backlog_memory.gate.policy import Gate
-
-        return f"{layout.KNOWLEDGE}/{slug(_title(Gate(self.project).outgoing(lesson)), 50) or kind}{mark}"
+        name = slug(_title(Gate(self.project).outgoing(lesson.text)), 50) or lesson.kind
+        return f"{layout.KNOWLEDGE}/{name}{mark}"
 
     @cached_property
     def _ever_committed(self) -> str:
@@ -63,27 +77,29 @@ class Promoter:
 
     @cached_property
     def _sources(self) -> str:
-        from backlog_memory.knowledge import entries
-
         texts = (self.project.read_or_skip(path) or "" for path in entries.paths(self.tree))
         return "\n".join(text.partition("\nsource:")[2].partition("\n")[0] for text in texts)
 
-    def _write(self, path: str, task: Task, entry: Entry, kind: str, lesson: str, date: str) -> None:
-        from backlog_memory.gate.policy import Gate
-        from backlog_memory.knowledge import entries
+    def _render(self, task: Task, lesson: _Lesson, updated: str) -> str:
+        gate, note = Gate(self.project), from_memory.note_of(lesson.entry, task.id, updated[:10])
+        fields = {
+            "kind": lesson.kind,
+            "date": note.date if clock.parse(note.date) else clock.today(),
+            "source": note.ref,
+            "tags": task.labels,
+            "enforcement": "advisory" if lesson.kind == "rule" else "",  # only a person makes a rule strict
+            "supersedes": list(note.supersedes),
+        }
+        text = gate.outgoing(lesson.text)
+        return gate.mask(entries.render(_title(text), text, {key: value for key, value in fields.items() if value}))
 
-        gate = Gate(self.project)
-        fields = {"kind": kind, "date": date, "source": f"{task.id}#{entry.hash}", "tags": task.labels}
-        fields |= {"enforcement": "advisory"} if kind == "rule" else {}
-        lesson = gate.outgoing(lesson)
+    def _write(self, path: str, text: str) -> None:
+        """A file that is there already may have been edited, and is what gets staged."""
         on_disk = self.project.tree.read(path)
-        text = on_disk or gate.mask(
-            entries.render(_title(lesson), lesson, {key: value for key, value in fields.items() if value})
-        )
         if on_disk is None:
             self.project.tree.write(path, text)
         if self.tree is not self.project.tree:
-            self.tree.write(path, text)
+            self.tree.write(path, on_disk or text)
 
 
 def _title(lesson: str) -> str:

@@ -1,18 +1,16 @@
 """Changes to a memory's text that leave every other byte alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from backlog_memory.base.errors import RefusedError, UsageError
-from backlog_memory.base.text import BOM, byte_size, newline_of, one_line, readable, split_lines
+from backlog_memory.base.text import BOM, byte_size, newline_of, readable, split_lines
 from backlog_memory.memory.document import BULLET, DATED, Block, Document, Section, parse
 from backlog_memory.memory.entries import REJECTED, SUCCESS
+from backlog_memory.memory.sections import NOTES, position
 
 MAX_ENTRY_BYTES = 256 * 1024
 
 _RESULTS = {"success": SUCCESS, "rejected": REJECTED}
-# flowspec's current form has its own names for two of our sections.
-_SAME_SECTION = {"open questions": "blocked/open questions", "context": "critical context (never delete)",
-                 "critical context": "critical context (never delete)"}  # fmt: skip
 
 
 def note_block(text: str, time: str) -> str:
@@ -24,6 +22,11 @@ def approach_block(text: str, result: str, reason: str | None) -> str:
         raise UsageError("The result must be `success` or `rejected`.")
     why = f"**Reason**: {_indented(reason)}\n" if reason and reason.strip() else ""
     return check_entry_size(f"### Approach: {_indented(text)}\n**Result**: {_RESULTS[result]}\n{why}")
+
+
+def with_link(block: str, name: str, targets: Sequence[str]) -> str:
+    """With a last line that ties the note to files (`About`), or to the note that it replaces (`Supersedes`)."""
+    return f"{block}  {name}: {', '.join(targets)}\n" if targets else block
 
 
 def _indented(text: str) -> str:
@@ -40,13 +43,6 @@ def check_entry_size(block: str) -> str:
     return block
 
 
-def section_name(text: str) -> str:
-    name = one_line(readable(text)).lstrip("# ")
-    if not name:
-        raise UsageError("The section's name is empty. Give one such as Notes.")
-    return name
-
-
 def gap_between(previous: str, following: str, newline: str) -> str:
     """Bullets follow each other directly; anything else needs a blank line to stay a block of its own."""
     return "" if BULLET.match(previous) and BULLET.match(following) else newline
@@ -58,18 +54,20 @@ def add_blocks(text: str, blocks: Iterable[tuple[str, str]]) -> str:
     document = parse(text if text.endswith("\n") or text in ("", BOM) else text + newline)
     by_section: dict[str, list[str]] = {}
     for name, block in blocks:
-        by_section.setdefault(name or "Notes", []).append(
-            block.replace("\r\n", "\n").rstrip("\n").replace("\n", newline) + newline
-        )
+        with_own_newlines = block.replace("\r\n", "\n").rstrip("\n").replace("\n", newline) + newline
+        by_section.setdefault(name or NOTES, []).append(with_own_newlines)
     for name, new in by_section.items():
-        sections, at = list(document.sections), _find_section(document, name)
-        if at is None:
-            at, gap = len(sections), document.tail or newline * bool(document.render().strip(BOM))
-            sections.append(Section(gap, f"## {name}{newline}", ()))
-            document = document._replace(tail="")
+        if (at := position(document, name)) is None:
+            at, document = len(document.sections), _with_section(document, name, newline)
+        sections = list(document.sections)
         sections[at] = sections[at]._replace(blocks=_extended(sections[at].blocks, new, newline))
         document = document._replace(sections=tuple(sections))
     return document.render()
+
+
+def _with_section(document: Document, name: str, newline: str) -> Document:
+    gap = document.tail or (newline if document.render().strip(BOM) else "")
+    return document._replace(sections=(*document.sections, Section(gap, f"## {name}{newline}", ())), tail="")
 
 
 def _extended(old: tuple[Block, ...], new: list[str], newline: str) -> tuple[Block, ...]:
@@ -80,13 +78,6 @@ def _extended(old: tuple[Block, ...], new: list[str], newline: str) -> tuple[Blo
         target = back if text.startswith("###") or (back and DATED.match(text)) else front
         target.append(Block(gap_between(target[-1].text if target else "", text, newline), text))
     return (*front, *back)
-
-
-def _find_section(document: Document, name: str) -> int | None:
-    names = [section.name.casefold() for section in document.sections]
-    wanted = name.casefold()
-    spellings = (wanted, _SAME_SECTION.get(wanted), wanted.replace("-", " ").replace("_", " "))
-    return next((names.index(spelling) for spelling in spellings if spelling in names), None)
 
 
 def replace_block(text: str, old: str, new: str | None) -> str:

@@ -138,6 +138,7 @@ def test_an_ambiguous_date_is_not_guessed(text):
     ("files", "start", "expected"),
     [
         ({".backlog/config.yml": CONFIG}, "", "backlog"),
+        ({"src/backlog/tasks/send.py": ""}, "src", "backlog"),
         ({"app/.backlog/config.yaml": CONFIG, "app/src/x": ""}, "app/src", "app/.backlog"),
         ({"backlog.config.yml": CONFIG + "backlog_directory: docs/plan\n"}, "", "docs/plan"),
         ({"backlog.config.yml": CONFIG + "backlog_directory: ../outside\n"}, "", "backlog"),
@@ -148,3 +149,24 @@ def test_finding_the_backlog(bare, files, start, expected):
     for path, text in files.items():
         bare.write(path, text)
     assert find_project(bare.root / start).backlog_dir == bare.root / expected
+
+
+@pytest.mark.parametrize(("second", "is_readable"), [("status: Done", False), ("Status: 'to do'", True)])
+def test_two_different_statuses_make_a_task_unreadable(second, is_readable):
+    task = parse_task("tasks/task-1 - A.md", f"---\nid: task-1\nstatus: To Do\n{second}\n---\n")
+    assert task.readable == is_readable
+
+
+@pytest.mark.parametrize(
+    "name", [".#task-1 - A.md", "._task-1 - A.md", "#task-1 - A.md", "task-1 - A~.md", "task-1 - A_BASE_42.md"]
+)
+def test_an_editors_copy_is_no_task(bare, name):
+    bare.write(f"backlog/tasks/{name}", bare.read(bare.task(1, "In Progress", "A")))
+    assert [row["action"] for row in bare.json("sync")] == ["create"]
+
+
+def test_a_description_is_found_however_late_it_comes(bare):
+    path = bare.task(1, "In Progress", body="The point.")
+    bare.replace(path, "## Description", "## Criteria\n\n" + "- [ ] One of many\n" * 500 + "\n## Description")
+    bare.cli("create", "1")
+    assert "The point." in bare.cli("view", "1").stdout

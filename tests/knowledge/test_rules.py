@@ -1,5 +1,7 @@
 """Rules that check what a commit adds."""
 
+import pytest
+
 from tests.samples import class_rule, know
 
 REFUSAL = """\
@@ -37,3 +39,27 @@ def test_advisory_names_and_prose_rules(repo):
     assert repo.commit().said.startswith("src/Größe x.py: breaks the rule kebab\nWarning:")
     result = repo.json("rules", "--range", "HEAD^..HEAD")
     assert ([item["passed"] for item in result["governanceValidation"]], result["notChecked"]) == ([False], ["kind"])
+
+
+@pytest.mark.parametrize("fault", ["paths: ['docs\\']", "paths: ['[z-a]']", "names: '('"])
+def test_a_bad_rule_is_named_and_costs_only_itself(repo, fault):
+    class_rule(repo)
+    know(repo, "bad", "rule", f"forbid: TODO\n{fault}")
+    repo.write("src/a.tsx", "extends Component\n")
+    said = repo.commit(status=1).said
+    assert "knowledge/bad.md is skipped" in said and "No class components" in said
+
+
+def test_a_pattern_that_backtracks_is_given_up_on_and_never_called_passed(bare):
+    know(bare, "slow", "rule", "enforcement: strict\nforbid: '^(a|aa)+\\1$'")
+    bare.write("a.txt", "a" * 200 + "b\n")
+    bare.git("add", "-A")
+    done = bare.cli("rules")
+    assert "the rule slow was not checked" in done.stderr and "passed" not in done.stdout
+
+
+def test_the_whole_of_a_long_line_is_checked(bare):
+    class_rule(bare)
+    bare.write("src/a.tsx", "x;" * 50_000 + "extends Component\n")
+    bare.git("add", "-A")
+    assert "src/a.tsx:1: breaks" in bare.cli("rules", status=1).stdout

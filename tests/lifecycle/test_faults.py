@@ -149,28 +149,18 @@ def test_pruning_spares_text_that_no_commit_holds(repo):
 
 @pytest.mark.parametrize("link", [ACTIVE, "backlog/memory/archive", "backlog/memory/knowledge", "backlog/memory"])
 def test_a_link_never_leads_outside(bare, tmp_path, link):
-    outside = tmp_path / "outside"
+    outside, private = tmp_path / "outside", "---\nkind: lesson\n---\n# Private\n\n- Private words.\n"
     outside.mkdir()
-    (outside / "task-1.md").write_text("---\nkind: lesson\n---\n# Private\n\n- Private words.\n")
+    (outside / "task-1.md").write_text(private)
     (bare.root / link).parent.mkdir(exist_ok=True)
     (bare.root / link).symlink_to(outside / "task-1.md" if link == ACTIVE else outside)
     bare.task(1, "Done")
-    commands = [
-        "view 1",
-        "append 1 x",
-        "sync",
-        "context 1",
-        "export",
-        "search words --all",
-        "learn lesson x",
-        "redact",
-        "delete 1 --confirm",
-        "doctor --fix",
-    ]
-    assert not any("Private" in bare.cli(*command.split(), status=None).said for command in commands)
-    assert [path.name for path in outside.iterdir()] == ["task-1.md"] and (outside / "task-1.md").read_text().endswith(
-        "words.\n"
-    )
+    reading = ["view 1", "context 1", "export", "search words --all"]
+    writing = ["append 1 x", "sync", "learn lesson x", "redact", "delete 1 --confirm", "doctor --fix"]
+    results = {command: bare.cli(*command.split(), status=None) for command in (*reading, *writing)}
+    assert [command for command, done in results.items() if done.returncode > 1 or "Private" in done.said] == []
+    assert {path.name: path.read_text() for path in outside.iterdir()} == {"task-1.md": private}
+    assert "link" in results["learn lesson x" if link.endswith("knowledge") else "append 1 x"].stderr
 
 
 def test_limits_are_named_and_the_scan_has_none(repo):

@@ -162,3 +162,18 @@ def test_no_entry_is_lost_doubled_or_brought_back(seed):
         for text, clashes in (merge(base, ours, theirs), merge(base, theirs, ours)):
             assert (clashes, Counter(entry.raw for entry in entries_of(text))) == (0, expected)
             assert all(entry.section == sections[entry.raw] for entry in entries_of(text))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text, side: header.with_field(text, header.TITLE, f"Title {side}"),
+        lambda text, side: header.with_field(text, header.TASK_CREATED, f"2025-02-0{side}"),
+        lambda text, side: header.with_id(text, f"task-1{side}"),
+        lambda text, side: header.parked(text, f"Status {side}"),
+    ],
+)
+def test_a_generated_header_line_never_clashes(change):
+    base = memory_text()
+    merged = merge(base, change(base, 1), change(base, 2))
+    assert merged.clashes == 0 and merged.text in (base, change(base, 1))

@@ -230,3 +230,36 @@ def test_picking_one_side_of_two_tasks_with_one_id_keeps_the_other_too(repo, sid
     repo.commit()
     assert (repo.memories(), repo.status()) == (["task-1.md", "task-2.md"], [])
     assert "Of Ours." in repo.read(ACTIVE) and "Of Theirs." in repo.read("backlog/memory/task-2.md")
+
+
+def test_resolve_leaves_an_unstaged_note_unstaged(repo):
+    repo.start()
+    repo.git("switch", "-qc", "side")
+    repo.cli("append", "1", "Timings: " + ", ".join(f"{n} ms" for n in range(200)))
+    repo.task(1, "Done")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.cli("append", "1", "From main.")
+    repo.commit()
+    repo.git("switch", "-q", "side")
+    repo.cli("append", "1", "Not ready.")
+    repo.git("merge", "main", status=1)
+    repo.cli("resolve")
+    repo.git("commit", "-qm", "merge")
+    assert "From main." in repo.committed(ARCHIVED) and "Not ready." not in repo.committed(ARCHIVED)
+    assert "From main." in repo.read(ARCHIVED) and "Not ready." in repo.read(ARCHIVED)
+
+
+@pytest.mark.parametrize("kept", ["main", "side"])
+def test_the_title_follows_whichever_task_file_is_kept(repo, kept):
+    path = repo.start()
+    repo.git("branch", "side")
+    for branch in ("side", "main"):
+        repo.git("switch", "-q", branch)
+        repo.replace(path, "title: Job 1", f"title: Title of {branch}")
+        repo.commit()
+    repo.git("merge", "side", status=1)
+    assert repo.git("diff", "--name-only", "--diff-filter=U").stdout.splitlines() == [path]
+    repo.git("checkout", kept, "--", path)
+    repo.commit()
+    assert f"**Task**: Title of {kept}\n" in repo.committed(ACTIVE)

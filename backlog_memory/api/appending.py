@@ -1,0 +1,100 @@
+"""Adding entries to a task's memory."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backlog_memory.api.reading import key_for
+from backlog_memory.api.writing import changing, first_file
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import clock, console
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.text import one_line
+from backlog_memory.gate.policy import Gate
+from backlog_memory.lifecycle import parking
+from backlog_memory.lifecycle.memories import Memories, Memory
+from backlog_memory.lifecycle.opening import open_memory
+from backlog_memory.memory import sections, store
+from backlog_memory.memory.blocks import approach_block, note_block, with_link
+from backlog_memory.memory.document import parse
+from backlog_memory.memory.entries import entries_of
+from backlog_memory.memory.layout import Place
+
+
+class _Draft(NamedTuple):
+    memory: Memory | None  # None until its file is first written
+    place: Place
+    text: str
+
+
+def _draft(project: Project, typed: str) -> _Draft:
+    memories = Memories(project)
+    if memory := open_memory(memories, key_for(project, typed)):
+        return _Draft(memory, memory.file.place, memory.file.text)
+    return _Draft(None, *first_file(memories, typed))
+
+
+def _write(project: Project, draft: _Draft, blocks: list[tuple[str, str]]) -> list[str]:
+    refs = store.append(project, draft.place, draft.text, blocks)
+    if draft.memory and draft.memory.file.header.parked is not None:
+        parking.resume(project, draft.memory, project.tree.read(draft.place.path) or "")
+    return refs
+
+
+def add_new(project: Project, typed: str, blocks: list[tuple[str, str]]) -> list[str]:
+    """Of these blocks, which have passed the gate, add those that the memory lacks. Returns their refs."""
+    key_for(project, typed)  # a bad id is refused before anything changes
+    with changing(project, "append"):
+        draft = _draft(project, typed)
+        present = {one_line(entry.raw) for entry in entries_of(draft.text)}
+        return _write(project, draft, [(name, block) for name, block in blocks if one_line(block) not in present])
+
+
+def append(
+    project: Project,
+    typed: str,
+    text: str,
+    section: str | None = None,
+    *,
+    result: str | None = None,
+    reason: str | None = None,
+    supersedes: str | None = None,
+    paths: Sequence[str] = (),
+) -> str:
+    if reason and not result:
+        raise UsageError("A reason goes with a result. Add `--result success` or `--result rejected`.")
+    key_for(project, typed)
+    block = approach_block(text, result, reason) if result else note_block(text, clock.minute())
+    block = with_link(block, "About", [_cited(project, path) for path in dict.fromkeys(paths)])
+    usual = sections.APPROACHES if result else sections.NOTES
+    name = usual if section is None else sections.checked_name(section)
+    Gate(project).check(f"{block}\n## {name}")
+    with changing(project, "append"):
+        draft = _draft(project, typed)
+        name = sections.meant_by(parse(draft.text), name)
+        if supersedes:
+            return _append_in_place_of(project, draft, name, block, supersedes)
+        return _write(project, draft, [(name, block)])[0]
+
+
+def _append_in_place_of(project: Project, draft: _Draft, section: str, block: str, outdated: str) -> str:
+    from backlog_memory.api import superseding
+
+    replacement = superseding.prepare(project, draft.place, draft.text, outdated)
+    block = with_link(block, "Supersedes", replacement.links)
+    (ref,) = _write(project, draft._replace(text=replacement.text), [(section, block)])
+    superseding.retire_knowledge(project, replacement.ref, by=ref)
+    return ref
+
+
+def _cited(project: Project, typed: str) -> str:
+    from backlog_memory.recall.target import repo_path
+
+    path = repo_path(project, typed)
+    if not path or {"`", "\n", "\r"} & set(path):
+        raise UsageError("A note cannot be tied to that path. Give a file or a folder below the top of the repository.")
+    if not os.path.lexists(project.top / path):
+        console.remark(
+            f"warning: there is no {Gate(project).outgoing(path)} yet. The note will go with it once there is."
+        )
+    return f"`{path}`"

@@ -1,0 +1,104 @@
+"""Writing knowledge, and keeping it true."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any
+
+from backlog_memory.api.writing import changing
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
+from backlog_memory.base.errors import NotFoundError, RefusedError, UsageError
+from backlog_memory.gate.policy import Gate
+from backlog_memory.knowledge import entries
+from backlog_memory.knowledge import learn as learning
+from backlog_memory.knowledge.entries import Knowledge
+from backlog_memory.knowledge.retire import retire as mark_retired
+from backlog_memory.notes import from_knowledge
+
+
+def learn(project: Project, kind: str, title: str, text: str, settings: Sequence[str]) -> dict[str, str]:
+    with changing(project, "learn"):
+        path = learning.learn(project, kind, title, text, settings)
+    return {"id": entries.ids(project.tree)[path], "path": project.display(path)}
+
+
+def listing(project: Project, *, with_retired: bool = False) -> list[dict[str, Any]]:
+    found = entries.read_all(project)
+    for path, reason in found.broken.items():
+        console.warn_once(entries.complaint(project, path, reason))
+    return [row for row in _describe(project, found.entries) if with_retired or not row["retired"]]
+
+
+def view(project: Project, entry_id: str) -> dict[str, Any]:
+    """Its row in the list, and as `text` its whole file."""
+    path, entry = _find(project, entry_id)
+    (row,) = _describe(project, {path: entry})
+    return row | {"text": Gate(project).outgoing(project.tree.read(path) or "")}
+
+
+def retire(project: Project, entry_id: str, reason: str) -> dict[str, Any]:
+    if not reason.strip():
+        raise UsageError("The reason is empty. Say why the entry no longer holds, for whoever reads it later.")
+    Gate(project).check(reason)
+    with changing(project, "retire"):
+        path, entry = _find(project, entry_id)
+        if entry.kind == "fact":
+            raise RefusedError(
+                f"{entry.id} is a fact, which has no retired state. `backlog-memory fact forget` removes it."
+            )
+        changed = mark_retired(project, path, entry, reason)
+    return {"id": entry.id, "path": project.display(path), "retired": True, "changed": changed}
+
+
+def _find(project: Project, typed: str) -> tuple[str, Knowledge]:
+    ids = entries.ids(project.tree)
+    wanted = typed.strip().strip("[]`").removesuffix(".md")
+    matching = sorted(
+        (entry_id != wanted, path) for path, entry_id in ids.items() if entry_id.lower() == wanted.lower()
+    )
+    if not matching:
+        near = [entry_id for entry_id in ids.values() if entry_id.endswith(f"/{wanted}")]
+        guess = " or ".join(near or get_close_matches(wanted, ids.values(), 1))
+        hint = f" Did you mean {guess}?" if guess else ""
+        raise NotFoundError(
+            f"There is no knowledge entry {wanted}.{hint} `backlog-memory knowledge list --all` lists them."
+        )
+    path = matching[0][1]
+    try:
+        return path, entries.parse(path, project.tree.read(path) or "", ids[path])
+    except ValueError as error:
+        raise RefusedError(f"{entries.complaint(project, path, str(error))} Correct the file.") from None
+
+
+def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, Any]]:
+    from backlog_memory.recall import index, links, stale
+
+    notes, gate = {path: from_knowledge.read(entry) for path, entry in found.items()}, Gate(project)
+
+    def question(db: index.Database) -> list[dict[str, Any]]:
+        ended, staleness = links.superseded(db, notes.values()), stale.Staleness(project, db)
+        rows = []
+        for path, note in notes.items():
+            entry, remarks = found[path], staleness.remarks(note)
+            rows.append(
+                {
+                    "id": entry.id,
+                    "kind": entry.kind,
+                    "title": entry.title,
+                    "date": note.date or None,
+                    "stale": any(remark.stale for remark in remarks),
+                    "retired": note.ref in ended,
+                    "reason": _why_ended(entry) if note.ref in ended else None,
+                    "remarks": [remark.text for remark in remarks],
+                    "path": project.display(path),
+                }
+            )
+        return rows
+
+    return list(map(gate.outgoing_value, index.consult(project, question)))
+
+
+def _why_ended(entry: Knowledge) -> str:
+    if entry.retired:
+        return entry.text("retiredreason") or "Its file says so, and gives no reason."
+    return "A later note supersedes it."

@@ -1,0 +1,46 @@
+"""Tying a note to files, and to the note that it replaces."""
+
+import pytest
+
+from tests.scratch import ACTIVE
+
+
+def test_a_note_goes_with_the_files_that_it_is_tied_to(bare):
+    bare.write("src/limit.py", "")
+    bare.task(1, "In Progress")
+    bare.commit()
+    bare.cli("append", "Bursts are fine.", "--section", "decisions", "--path", "limit.py", cwd="src")
+    assert "Bursts are fine.\n  About: `src/limit.py`\n\n## Approaches" in bare.read(ACTIVE)
+    assert [note["text"] for note in bare.json("context", "--path", "src/limit.py")["notes"]] == ["Bursts are fine."]
+
+
+@pytest.mark.parametrize("path", ["../outside.py", ".", "a`b"])
+def test_a_path_that_cannot_be_cited_is_refused(bare, path):
+    bare.task(1, "In Progress")
+    bare.cli("append", "Note.", "--path", path, status=2)
+    assert not bare.exists(ACTIVE)
+
+
+def test_superseding_another_tasks_note_changes_only_this_memory(repo):
+    repo.task(1, "In Progress")
+    old = repo.json("append", "1", "Use Redis.")["ref"]
+    repo.start(2)
+    repo.cli("append", "2", "Use Postgres.", "--supersedes", old)
+    assert repo.status() == [" M backlog/memory/task-2.md"]
+    assert "Redis" not in repo.cli("context", "1").stdout
+
+
+@pytest.mark.parametrize("writer", ["1", "2"])
+def test_superseding_a_promoted_note_retires_its_lesson(repo, writer):
+    repo.task(1, "In Progress")
+    old = repo.json("append", "1", "Lesson: Retry at once.")["ref"]
+    repo.task(1, "Done")
+    repo.start(2)
+    new = repo.json("append", writer, "Back off.", "--supersedes", old)["ref"]
+    assert [row["reason"] for row in repo.json("knowledge", "list", "--all")] == [f"Superseded by {new}."]
+
+
+def test_an_unknown_ref_is_refused(repo):
+    repo.start()
+    assert "No note has that ref" in repo.cli("append", "New.", "--supersedes", "task-9#00000000", status=1).said
+    assert repo.status() == []
