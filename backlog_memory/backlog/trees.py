@@ -5,9 +5,10 @@ Paths are relative to the backlog folder and use forward slashes.
 
 import os
 import stat
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Protocol
 
+from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import list_folder, read_bytes, write_atomic
 from backlog_memory.base.text import decode, encode
@@ -59,11 +60,19 @@ class WorkTree:
         folder, _, name = path.rpartition("/")
         real = self.folder(folder)
         if real is None:
-            raise RefusedError(f"{self.base / folder} links to a place outside the project. Make it a real folder.")
+            raise self._outside(folder)
         return real / name
+
+    def _outside(self, folder: str) -> RefusedError:
+        linked = PurePosixPath(folder)
+        while linked.name and self.folder(str(linked.parent)) is None:
+            linked = linked.parent
+        return RefusedError(f"{self.base / linked} links to a place outside the project. Make it a real folder.")
 
     def names(self, folder: str) -> list[str]:
         real = self.folder(folder)
+        if real is None:
+            console.warn_once(f"skipped: {self._outside(folder)}")
         return list_folder(real) if real else []
 
     def exists(self, path: str) -> bool:

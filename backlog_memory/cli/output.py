@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from backlog_memory.base.text import printable
+from backlog_memory.base.text import one_line, printable
 from backlog_memory.cli.parser import Args
 
 
@@ -23,10 +23,7 @@ def emit(args: Args, data: object, lines: Iterable[str]) -> None:
 
 def emit_table(args: Args, rows: Sequence[Mapping[str, object]], *columns: str) -> None:
     """A drawn table on a terminal, and tab-separated lines for a pipe."""
-    cells = [
-        [printable(" ".join(str(row[column] if row[column] is not None else "").split())) for column in columns]
-        for row in rows
-    ]
+    cells = ([_cell(row[column]) for column in columns] for row in rows)
     if args.format == "json" or not sys.stdout.isatty() or not rows:
         emit(args, rows, map("\t".join, cells))
         return
@@ -38,6 +35,10 @@ def emit_table(args: Args, rows: Sequence[Mapping[str, object]], *columns: str) 
     for row in cells:
         table.add_row(*map(Text, row))  # as Text, so that [brackets] in a note are not markup
     Console().print(table)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else printable(one_line(str(value)))
 
 
 def separated(texts: Iterable[str], separator: str) -> Iterator[str]:

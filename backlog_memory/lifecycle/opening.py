@@ -3,6 +3,8 @@
 Every write starts here, which is what keeps one from replacing a file that it has not read.
 """
 
+import os
+
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.workflow import CLOSED, State
@@ -45,7 +47,7 @@ def new_file(project: Project, task_id: str, task: Task | None, text: str) -> tu
     state = state_of(project, task)
     place = layout.place_of(layout.new_path(project.tree, task_id, archived=state in CLOSED))
     assert place
-    if project.tree.exists(place.path):
+    if os.path.lexists(project.tree.locate(place.path)):
         raise RefusedError(
             f"Nothing was written: {project.display(place.path)} is in the way, and is not the memory of {task_id}. "
             "`backlog-memory doctor` says what is wrong with it."

@@ -156,7 +156,7 @@ def test_events_on_a_bare_folder(tmp_path):
         (["append", "../../x-1", "x"], 2, "not a task id"),
         (["append", "1", " "], 2, "empty"),
         (["append", "task-1"], 2, "note is missing"),
-        (["append", "1", "x", "--supersedes", "task-1#0"], 1, "no entry"),
+        (["append", "1", "x", "--supersedes", "task-1#0"], 1, "No note has that ref"),
         (["create", "2", "--template", "nope"], 1, "no template"),
         (["create", "1"], 1, "exists already"),
         (["delete", "1"], 1, "--confirm"),

@@ -59,7 +59,7 @@ def test_a_backlog_that_moves_keeps_its_journal_trash_and_facts(repo, recorded):
     for owner in [] if recorded else (repo.root / ".git/backlog-memory").glob("*/owner"):
         owner.unlink()
     (repo.root / "app").mkdir()
-    repo.git("mv", "backlog", "app/.backlog")
+    repo.backlog.rename(repo.root / "app/.backlog")
     for number, note in (("1", "Wiped."), ("2", "Trashed.")):
         repo.cli("restore", number)
         assert note in repo.cli("view", number).stdout
