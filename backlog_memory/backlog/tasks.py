@@ -1,7 +1,7 @@
 """Backlog.md task files, as people save them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 
 UNDATED = "unknown"  # as a date, so that such a task is still told from others by its title
 
+_OPEN_FOLDERS = ("tasks/", "drafts/")
+_STATUS_LINE = regex(r"\A---\r?\n(?:(?!---).*\n)*?status: (\w[\w ]*)\r?\n")
 _MERGETOOL = regex(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$")
 _DESCRIPTION = regex(r"^## +Description\s*?$(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 
@@ -163,6 +165,18 @@ class Catalog:
                 self.load(path)
             self._complete = True
         return self.loaded()
+
+    def possibly_open(self, is_closed: Callable[[str], bool]) -> list[Task]:
+        """Every task whose status may not be a closed one. Most plainly are, and are not worth parsing."""
+        paths = (path for path in self._paths() if path.startswith(_OPEN_FOLDERS))
+        return list(filter(None, (self.load(path) for path in paths if not self._plainly(is_closed, path))))
+
+    def _plainly(self, is_closed: Callable[[str], bool], path: str) -> bool:
+        try:
+            status = _STATUS_LINE.search(self._tree.read(path) or "")
+        except (OSError, UserError):
+            return False
+        return bool(status and is_closed(status[1]))
 
     def loaded(self) -> list[Task]:
         return [task for task in self._read.values() if task]

@@ -57,11 +57,15 @@ class WorkTree:
         return self._folders[folder]
 
     def locate(self, path: str) -> Path:
+        return Path(self._locate(path))
+
+    def _locate(self, path: str) -> str:
+        """As text, because making a Path costs as much as reading a small file."""
         folder, _, name = path.rpartition("/")
         real = self.folder(folder)
         if real is None:
             raise self._outside(folder)
-        return real / name
+        return f"{real}/{name}"
 
     def _outside(self, folder: str) -> RefusedError:
         linked = PurePosixPath(folder)
@@ -84,12 +88,15 @@ class WorkTree:
 
     def read(self, path: str) -> str | None:
         try:
-            file = self.locate(path)
-            status = file.lstat()
+            file = self._locate(path)
+            status = os.lstat(file)
             if stat.S_ISLNK(status.st_mode):
                 raise _link_refusal(path)
             check_size(path, status.st_size)
-            return decode(file.read_bytes()) if stat.S_ISREG(status.st_mode) else None
+            if not stat.S_ISREG(status.st_mode):
+                return None
+            with open(file, "rb", buffering=0) as stream:
+                return decode(stream.read())
         except (FileNotFoundError, NotADirectoryError):
             return None
 

@@ -9,7 +9,7 @@ from backlog_memory.backlog.settings import Settings
 from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import counted
-from backlog_memory.health import installation
+from backlog_memory.health import agents, installation
 from backlog_memory.health.contents import Examination
 from backlog_memory.health.problem import Problem
 from backlog_memory.lifecycle import shard, wiped_notes
@@ -23,10 +23,12 @@ def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
     """What `doctor --format json` prints. It changes no file."""
     project = Project(backlog_dir)
     problems = _settings_problems(project)
-    examination = Examination(project)
+    examination, notices = Examination(project), []
     try:
         problems += installation.problems(project)
+        problems += agents.problems(project)
         problems += examination.problems()
+        notices = [*_notices(project, examination), *agents.notices(project)]
     except (UserError, OSError) as error:
         problems.append(
             Problem("unreadable", project.display("memory"), "The examination stopped here.", explain(error))
@@ -40,7 +42,7 @@ def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
         "archive_dir_exists": (project.backlog_dir / layout.ARCHIVE).is_dir(),
         "problems": [problem._replace(remedy=runnable(problem.remedy))._asdict() for problem in problems],
         "pragmas": examination.pragmas,
-        "notices": [runnable(notice) for notice in _notices(project, examination)],
+        "notices": [runnable(notice) for notice in notices],
     }
 
 

@@ -5,7 +5,7 @@ have moved yet.
 """
 
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
@@ -95,7 +95,8 @@ class Memories:
 
     def active(self) -> list[Memory]:
         """Without reading the archive, which is most of a large backlog."""
-        open_keys = {task.key for task in self.catalog.all() if self.planner.state(task) not in CLOSED}
+        is_closed = cache(lambda status: self.project.workflow.state(status) in CLOSED)
+        open_keys = {task.key for task in self.catalog.possibly_open(is_closed)}
         places = [
             *layout.all_places(self.tree, (layout.ACTIVE,)),
             *layout.places_not_named(self.tree, self._task_file_ids, (layout.ARCHIVE,)),
