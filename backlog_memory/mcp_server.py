@@ -53,7 +53,7 @@ class _Memory:
 
     def read_task_memory(self, task_id: str) -> str:
         """Read a task's whole memory: its decisions, the approaches tried, open questions and notes."""
-        return reading.view(self.project, task_id).as_markdown(with_notice=True)
+        return reading.view(self.project, task_id, or_elsewhere=True).as_markdown(with_notice=True)
 
     def append_task_memory(
         self,

@@ -1,6 +1,7 @@
 """Finding and reading one task's memory. `view` waits for these imports, so they are few."""
 
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids, usage
@@ -14,34 +15,46 @@ from backlog_memory.memory import conflicts
 
 
 class Viewed(NamedTuple):
-    memories: Memories
-    memory: Memory
+    project: Project
+    task_id: str
     text: str
-
-    @property
-    def path(self) -> str:
-        return self.memories.project.display(self.memory.file.place.path)
-
-    @property
-    def notice(self) -> str:
-        lines = ", ".join(f"{found.first_line}-{found.last_line}" for found in conflicts.find(self.memory.file.text))
-        if not lines:
-            return ""
-        return console.runnable(
-            f"{self.path} is in conflict at lines {lines}, and both sides are shown. Run `backlog-memory resolve`, or "
-            "edit it."
-        )
+    notice: str
+    whereabouts: Callable[[], dict[str, Any]]  # asked for late, since the time of the last change may take git
 
     def as_markdown(self, *, with_notice: bool = False) -> str:
-        text = Gate(self.memories.project).outgoing(conflicts.without_markers(self.text))
+        text = Gate(self.project).outgoing(conflicts.without_markers(self.text))
         return f"{self.notice}\n\n{text}" if with_notice and self.notice else text
 
     def as_json(self) -> dict[str, Any]:
         from backlog_memory.memory.summary import summarise
 
-        summary = summarise(self.text, self.memory.task_id, Gate(self.memories.project).masker(self.text))
-        current = {"state": self.memory.listed_as, "updated": self.memories.updated(self.memory)}
-        return summary | current | {"path": self.path, "conflict": bool(self.notice)}
+        summary = summarise(self.text, self.task_id, Gate(self.project).masker(self.text))
+        return summary | self.whereabouts() | {"conflict": bool(conflicts.find(self.text))}
+
+
+def viewed(memories: Memories, memory: Memory) -> Viewed:
+    path, notice = memories.project.display(memory.file.place.path), ""
+    if lines := ", ".join(f"{found.first_line}-{found.last_line}" for found in conflicts.find(memory.file.text)):
+        notice = console.runnable(
+            f"{path} is in conflict at lines {lines}, and both sides are shown. Run `backlog-memory resolve`, or "
+            "edit it."
+        )
+
+    def whereabouts() -> dict[str, Any]:
+        return {"state": memory.listed_as, "updated": memories.updated(memory), "path": path}
+
+    return Viewed(memories.project, memory.task_id, memory.read(), notice, whereabouts)
+
+
+def _viewed_elsewhere(project: Project, key: str) -> Viewed | None:
+    from backlog_memory.recall.elsewhere.memories import borrow
+
+    if not (borrowed := borrow(project, key)):
+        return None
+    gate = Gate(project)
+    notice = gate.outgoing(f"{key} has no memory here. This is its unmerged memory, read from {borrowed.origin}.")
+    where = {name: getattr(borrowed, name) for name in ("state", "path", "branch", "worktree")}
+    return Viewed(project, borrowed.task_id, borrowed.text, notice, lambda: dict(gate.outgoing_value(where)))
 
 
 def key_for(project: Project, typed: str) -> str:
@@ -65,16 +78,17 @@ def require_memory(memories: Memories, key: str, found: Memory | None) -> Memory
     return found
 
 
-def view(project: Project, typed: str) -> Viewed:
+def view(project: Project, typed: str, *, or_elsewhere: bool = False) -> Viewed:
     began, key, memories = time.perf_counter(), key_for(project, typed), Memories(project)
     found = memories.find(key)
     if found is None and project.memory_dir.is_dir():
         with project.lock():  # a hook may have been moving the file just then
             found = memories.find(key)
-    memory = require_memory(memories, key, found)
-    viewed = Viewed(memories, memory, memory.read())
+    if found is None and or_elsewhere and (unmerged := _viewed_elsewhere(project, key)):
+        return unmerged
+    result = viewed(memories, require_memory(memories, key, found))
     usage.record(project, "read", time.perf_counter() - began)
-    return viewed
+    return result
 
 
 def in_state(memories: Memories, state: str | None) -> list[Memory]:

@@ -34,7 +34,7 @@ def export(project: Project, typed: str | None) -> Iterator[reading.Viewed]:
         if memory.unreadable:
             console.remark(f"left out: {memory.unreadable}")
         else:
-            yield reading.Viewed(memories, memory, memory.read())
+            yield reading.viewed(memories, memory)
 
 
 def import_file(project: Project, typed: str, path: Path) -> list[str]:

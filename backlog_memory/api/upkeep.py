@@ -84,3 +84,21 @@ def repair(project: Project) -> None:
 
     with changing(project, "repair"):
         doctor.repair(project)
+
+
+def resolve(project: Project) -> list[dict[str, Any]]:
+    from backlog_memory.merging import unmerged
+
+    with changing(project, "resolve"):
+        outcomes = unmerged.resolve(project)
+    return [
+        {"path": project.display(path), "settled": settled, "detail": console.runnable(detail)}
+        for path, settled, detail in outcomes
+    ]
+
+
+def shard(project: Project, *, undo: bool) -> int:
+    from backlog_memory.lifecycle import shard as sharding
+
+    with changing(project, "shard"):
+        return sharding.shard(project, undo=undo)

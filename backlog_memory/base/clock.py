@@ -60,6 +60,8 @@ def _seconds_into_day(text: str) -> int:
     match = _TIME.match(text)
     if not match:
         return 0
-    hour = int(match[1]) % 12 + 12 * (match[4].lower() == "pm") if match[4] else int(match[1])
+    hour = int(match[1])
+    if match[4]:
+        hour = hour % 12 + (12 if match[4].lower() == "pm" else 0)
     offset = int(match[5] + "1") * (int(match[6]) * 3600 + int(match[7]) * 60) if match[5] else 0
     return hour * 3600 + int(match[2]) * 60 + int(match[3] or 0) - offset

@@ -82,7 +82,8 @@ def printable(text: str) -> str:
 def split_lines(text: str) -> list[str]:
     """Lines with their endings, counted as git counts them: `str.splitlines` also breaks at form feeds."""
     *whole, last = text.split("\n")
-    return [line + "\n" for line in whole] + [last] * bool(last)
+    lines = [line + "\n" for line in whole]
+    return [*lines, last] if last else lines
 
 
 def newline_of(text: str) -> str:

@@ -49,7 +49,8 @@ def _perform(args: Args, operation: str, **options: Any) -> int:
 
 
 def _describe(result: dict[str, Any], manager: MemoryManager) -> Iterator[str]:
-    yield f"Request: {result['operation']} {result['key']}" + f" ({result['tier']})" * bool(result["tier"])
+    tier = f" ({result['tier']})" if result["tier"] else ""
+    yield f"Request: {result['operation']} {result['key']}{tier}"
     yield f"Result: {result['status']}"
     if result["status"] == "success" and result["operation"] != "forget":
         yield f"Value: {json.dumps(result['value'], ensure_ascii=False)}"

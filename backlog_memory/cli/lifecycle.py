@@ -74,38 +74,22 @@ def cleanup(args: Args) -> None:
     result = upkeep.cleanup(
         project_of(args), args.archive_older_than, args.delete_archived_older_than, dry_run=args.dry_run
     )
-    would = "would be " * args.dry_run
+    would = "would be " if args.dry_run else ""
     emit(args, result, (f"{task_id} {would}{verb}" for verb in ("archived", "deleted") for task_id in result[verb]))
 
 
 @command("resolve", FORMAT)
 def resolve(args: Args) -> int:
     """Settle the memories that a merge, rebase or cherry-pick stopped at."""
-    from backlog_memory.merging import unmerged as work
-
-    project = project_of(args)
-    with writing.changing(project, "resolve"):
-        outcomes = work.resolve(project)
-    rows = [
-        outcome._replace(path=project.display(outcome.path), detail=console.runnable(outcome.detail))
-        for outcome in outcomes
-    ]
-    emit(
-        args,
-        [row._asdict() for row in rows],
-        (f"{row.path}: {'' if row.settled else 'not settled: '}{row.detail}" for row in rows),
-    )
+    rows = upkeep.resolve(project_of(args))
+    emit(args, rows, (f"{row['path']}: {'' if row['settled'] else 'not settled: '}{row['detail']}" for row in rows))
     if not rows:
         console.say("No memory is in conflict.")
-    return int(not all(row.settled for row in rows))
+    return int(not all(row["settled"] for row in rows))
 
 
 @command("shard", flag("--undo", "move them back into one folder"), FORMAT)
 def shard(args: Args) -> None:
     """Spread the memories over subfolders of a hundred ids."""
-    from backlog_memory.lifecycle import shard as work
-
-    project = project_of(args)
-    with writing.changing(project, "shard"):
-        moved = work.shard(project, undo=args.undo)
+    moved = upkeep.shard(project_of(args), undo=args.undo)
     emit(args, {"moved": moved}, [f"Moved {counted(moved, 'memory', 'memories')}."])

@@ -27,7 +27,7 @@ def text_or_stdin(text: str) -> str:
 def view(args: Args) -> None:
     """Print a task's memory."""
     project = project_of(args)
-    viewed = reading.view(project, task_of(args, project))
+    viewed = reading.view(project, task_of(args, project), or_elsewhere=True)
     if viewed.notice:
         console.remark(viewed.notice)
     if args.format == "json":
@@ -130,7 +130,7 @@ def export(args: Args) -> None:
         sys.stdout.writelines(separated((viewed.as_markdown() for viewed in found), "\n"))
     elif args.format == "jsonl":
         sys.stdout.writelines(
-            json.dumps({"task_id": viewed.memory.task_id, "memory": viewed.as_markdown()}) + "\n" for viewed in found
+            json.dumps({"task_id": viewed.task_id, "memory": viewed.as_markdown()}) + "\n" for viewed in found
         )
     else:
         rows = (viewed.as_json() | {"memory": viewed.as_markdown()} for viewed in found)

@@ -20,6 +20,7 @@ GROUPS = {
     "Lifecycle": ("lifecycle", ("sync", "archive", "restore", "delete", "cleanup", "resolve", "shard")),
     "Agents": ("context", ("context",)),
     "Recall": ("recall", ("search", "related", "why")),
+    "Side by side": ("elsewhere", ("elsewhere",)),
     "Knowledge": (
         "knowledge",
         ("learn", "knowledge list", "knowledge view", "knowledge retire", "rules", "pr-section", "verify"),

@@ -166,9 +166,8 @@ class KnowledgeTier:
     def _paths(self, key: str) -> list[str]:
         """The key itself where that is a safe name, and always one that no other key has."""
         name = entries.file_name_for(key)
-        return [
-            entries.path_of(candidate) for candidate in [key] * (name == key) + [f"{name or 'fact'}-{short_hash(key)}"]
-        ]
+        unique = entries.path_of(f"{name or 'fact'}-{short_hash(key)}")
+        return [entries.path_of(key), unique] if name == key else [unique]
 
     def _read(self, path: str) -> Fact | None:
         text = self._project.tree.read(path)

@@ -49,7 +49,8 @@ def _variables(checkout: Checkout) -> dict[str, str]:
 
 
 def _failure(args: Sequence[str], complaint: str) -> GitError:
-    return GitError(f"git {args[0]} failed: {shorten(one_line(complaint), 300) or 'it gave no reason'}")
+    command = next(word for word in args if not word.startswith("-") and "=" not in word)
+    return GitError(f"git {command} failed: {shorten(one_line(complaint), 300) or 'it gave no reason'}")
 
 
 def start(checkout: Checkout, args: Sequence[str]) -> "Popen[bytes]":

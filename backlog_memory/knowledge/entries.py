@@ -88,7 +88,8 @@ def paths(tree: Tree, folder: str = layout.KNOWLEDGE) -> list[str]:
     for name in sorted(name for name in tree.names(folder) if not name.startswith(".")):
         path = f"{folder}/{name}"
         if name.lower().endswith(".md"):
-            found += [] if name.lower() == "readme.md" else [path]
+            if name.lower() != "readme.md":
+                found.append(path)
         elif folder.count("/") < layout.KNOWLEDGE_DEPTH:
             found += paths(tree, path)
         elif tree.names(path):

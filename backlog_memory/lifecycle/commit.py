@@ -15,6 +15,7 @@ from backlog_memory.base.text import short_hash
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import require_repo
 from backlog_memory.lifecycle import pending, stamps
+from backlog_memory.lifecycle.earlier_copies import earlier_memories, earlier_or_new
 from backlog_memory.lifecycle.pending import Work
 from backlog_memory.lifecycle.reconcile import Action, Reconciler
 from backlog_memory.lifecycle.sync import create_missing
@@ -69,8 +70,6 @@ class Carrier:
         return self.staged.supply(self.staged.started(self.staged.lacking(active)), self._from_work_tree)
 
     def _earlier(self, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
-        from backlog_memory.lifecycle.earlier_copies import earlier_memories
-
         return earlier_memories(self.project, self.files.catalog, tasks)
 
     def _from_work_tree(self, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
@@ -87,8 +86,6 @@ class Carrier:
 
     def _create(self, task: Task) -> str:
         """For a task that is started in the index but not in the work tree."""
-        from backlog_memory.lifecycle.earlier_copies import earlier_or_new
-
         if self.staged.dry_run:
             return ""
         ((_, text),) = earlier_or_new(self.project, self.staged.catalog, [task])

@@ -3,11 +3,14 @@
 The `sh` launchers start Python whenever either file exists, so neither is ever left empty.
 """
 
+import json
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import is_task_path, parse_task
 from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.git.changes import Change
 from backlog_memory.memory import layout
@@ -38,8 +41,6 @@ class Work:
 
 def touched(project: Project, changes: Iterable[Change], *, own: bool) -> Work:
     """The tasks and memories that a diff points at. What happened to them is read from the files, not from here."""
-    from backlog_memory.backlog.tasks import is_task_path, parse_task
-
     assert project.repo
     work = Work()
     for change in changes:
@@ -50,7 +51,8 @@ def touched(project: Project, changes: Iterable[Change], *, own: bool) -> Work:
             versions = (parse_task(path, project.repo.text(blob)) for blob in (change.old, change.new) if blob)
             keys = {task.key for task in versions if task}
             work.keys |= keys
-            work.own |= keys if own else set()
+            if own:
+                work.own |= keys
             work.task_paths.add(path)
     return work
 
@@ -66,8 +68,6 @@ def exists(project: Project, name: Name) -> bool:
 def load(project: Project, name: Name) -> Work:
     work = Work()
     if exists(project, name):
-        import json
-
         try:
             stored = json.loads(read_text(_file(project, name)))
         except ValueError:
@@ -81,7 +81,15 @@ def save(project: Project, name: Name, work: Work) -> None:
     if not work.keys:
         _file(project, name).unlink(missing_ok=True)
         return
-    import json
-
     stored = {"version": 1} | {field: sorted(getattr(work, field)) for field in _SETS}
     write_atomic(_file(project, name), json.dumps(stored).encode(), durable=False)
+
+
+def schedule_joins(project: Project) -> None:
+    """For a clone that is being wired, where no hook saw the merges that left some task with two files."""
+    files = Counter(place.key for place in layout.all_places(project.tree))
+    if doubled := {key for key, count in files.items() if count > 1}:
+        with project.lock():
+            work = load(project, "pending")
+            work.keys |= doubled
+            save(project, "pending", work)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from backlog_memory.backlog.tasks import Task
+from backlog_memory.lifecycle.earlier_copies import earlier_or_new
 from backlog_memory.lifecycle.reconcile import Action, Reconciler
 
 
@@ -13,8 +14,6 @@ def bring_into_step(work: Reconciler, keys: Collection[str] | None) -> list[Acti
 
 def create_missing(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
     def supplier(tasks: list[Task]) -> list[tuple[Task, str]]:
-        from backlog_memory.lifecycle.earlier_copies import earlier_or_new
-
         return [(task, "") for task in tasks] if work.dry_run else earlier_or_new(work.project, work.catalog, tasks)
 
     return work.supply(work.started(work.lacking(keys)), supplier)

@@ -98,7 +98,7 @@ def notes_in(text):
 def assert_the_commands_agree(team):
     project = Project(team.repo.backlog)
     listed = [(row["task_id"], row["state"]) for row in reading.listing(project)]
-    exported = {viewed.memory.task_id: viewed.text for viewed in transfer.export(project, None)}
+    exported = {viewed.task_id: viewed.text for viewed in transfer.export(project, None)}
     to_create = {row["task_id"] for row in upkeep.sync(project, dry_run=True) if row["action"] == "create"}
     assert [task_id for task_id, _ in listed] == list(exported)
     for number in NUMBERS:
