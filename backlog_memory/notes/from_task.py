@@ -1,23 +1,88 @@
-"""The sentences of a task's notes, summary and comments that a later reader needs."""
+"""The sentences of a task's notes, summary and comments that a later reader needs, each understandable alone."""
 
-import re
+from collections.abc import Iterator
 
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock, frontmatter
-from backlog_memory.base.text import one_line, short_hash
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import short_hash
+from backlog_memory.memory import conflicts
+from backlog_memory.notes import kinds, prose
 from backlog_memory.notes.citations import citations
-from backlog_memory.notes.cues import Cues
+from backlog_memory.notes.cues import Cue, Cues
 from backlog_memory.notes.note import Note
+
+_SHORTEST, _LONGEST = 20, 420
+_MOST_NOTES = 100
+_SAME_THING = 0.6  # of their words. A summary tends to repeat the notes.
+
+_NOT_REASONS = regex(r"(?i)\b(?:plan|steps|to-?do|tests?|testing|validation|verification|files|usage|examples?)\b")
+_LEANS_BACK = regex(
+    r"(?i)(?:it|its|they|their|he|his|she|her|that|these|those|both|neither|such|so|instead|otherwise|but|however|hence"
+    r"|therefore|thus|which|and|the (?:same|latter|former)|this(?! (?:task|change|file|module|project)\b)"
+    r"|(?:rationale|reason|why|intentional)(?=:))\b"
+)
+_OCCASION = regex(
+    r"(?i)[^:.`]{0,50}\b(?:review|follow-up|round \d|feedback|update|note|correction|summary)\b[^:.`]{0,40}: (?=\S)"
+)
+_WORD = regex(r"\w{3,}")
 
 
 def read(task: Task, cues: Cues | None = None) -> list[Note]:
     cues = cues or Cues()
     moment = clock.parse(frontmatter.text_of(task.fields, "updated_date") or task.created)
     date = clock.iso(moment)[:10] if moment else ""
-    sections = re.findall(r"(?ims)^## (?:Implementation Notes|Final Summary|Comments)\s*?$(.*?)(?=^## |\Z)", task.body)
-    sentences = [one_line(part).lstrip("-* ") for text in sections for part in re.split(r"\n|(?<=[.!?]) ", text)]
+    paragraphs = prose.paragraphs(conflicts.without_markers(task.body))
+    reasons = [reason for paragraph in paragraphs for reason in _reasons_in(paragraph, cues)]
     return [
-        Note(f"{task.id}#{short_hash(text)}", kind, text, "task", task.id, date, tuple(citations(text)))
-        for text in dict.fromkeys(sentences)
-        if (kind := cues.kind_of(text))
+        Note(f"{task.id}#{short_hash(text)}", cue.kind, text, "task", task.id, date, tuple(citations(text)))._replace(
+            strength=cue.strength
+        )
+        for text, cue in _each_once(reasons[:_MOST_NOTES])
     ]
+
+
+def _reasons_in(paragraph: prose.Paragraph, cues: Cues) -> Iterator[tuple[str, Cue]]:
+    if _NOT_REASONS.search(paragraph.heading):
+        return
+    previous = ""
+    for sentence in map(_without_occasion, prose.sentences(paragraph.text)):
+        for part in _parts(sentence):
+            plain = prose.without_quotations(part[: 2 * _LONGEST])
+            cue = cues.in_sentence(plain) or (None if previous else cues.in_heading(paragraph.heading, plain))
+            text = _standing_alone(part, previous) if cue else ""
+            if cue and _SHORTEST <= len(text) <= _LONGEST and not text.endswith(":"):
+                yield text, cue
+            previous = part
+
+
+def _without_occasion(sentence: str) -> str:
+    """ "Second review round:" says when, which is of no use later."""
+    occasion = _OCCASION.match(sentence)
+    return sentence[occasion.end() :] if occasion else sentence
+
+
+def _parts(sentence: str) -> list[str]:
+    """A long run of clauses is a list, of which only one item may be wanted."""
+    clauses = prose.clauses(sentence)
+    return clauses if len(clauses) > 2 or len(sentence) > _LONGEST * 2 // 3 else [sentence]
+
+
+def _standing_alone(sentence: str, previous: str) -> str:
+    """With the sentence before it if it leans on that, or empty if even the two would not do."""
+    if not _LEANS_BACK.match(sentence):
+        return kinds.split_label(sentence)[1]
+    if not previous:
+        return sentence.partition(": ")[2] if sentence.partition(": ")[0].isalpha() else ""
+    joint = " " if previous.endswith((".", "!", "?")) else "; "
+    return "" if _LEANS_BACK.match(previous) else previous + joint + sentence
+
+
+def _each_once(reasons: list[tuple[str, Cue]]) -> list[tuple[str, Cue]]:
+    """Of two that say the same, the surer or else the fuller one."""
+    kept: dict[tuple[str, Cue], set[str]] = {}
+    for text, cue in sorted(reasons, key=lambda reason: (-reason[1].strength, -len(reason[0]))):
+        words = set(_WORD.findall(text.lower()))
+        if all(len(words & other) <= _SAME_THING * len(words) for other in kept.values()):
+            kept[text, cue] = words
+    return [reason for reason in dict.fromkeys(reasons) if reason in kept]

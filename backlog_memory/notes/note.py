@@ -28,6 +28,7 @@ class Note(NamedTuple):
     aliases: tuple[str, ...] = ()  # what else supersedes it: its commit, its record's id, the note that it was made of
     expires: str = ""  # YYYY-MM-DD, the last day on which it holds
     retired: bool = False  # struck through, retired or deprecated where it is written
+    strength: float = 1.0  # below 1 for a sentence that may be no reason after all
 
     @property
     def names(self) -> list[str]:

@@ -44,7 +44,7 @@ class Candidate(NamedTuple):
 
     @property
     def weight(self) -> float:
-        return self.bearing * _WORTH[self.note.kind] / (1 + self.later / _FADING_CHANGES)
+        return self.bearing * self.note.strength * _WORTH[self.note.kind] / (1 + self.later / _FADING_CHANGES)
 
 
 def notes_about(project: Project, db: Database, paths: Iterable[str], *, unasked: bool = False) -> list[Found]:
@@ -63,7 +63,7 @@ class File:
         self.project, self.db, self.path = project, db, path
         self.shelf, self.trails = Shelf(db), trails or Trails(project, db)
         self.staleness = Staleness(project, db, self.trails)
-        self.bearing = Bearing(project, db, path)
+        self.bearing = Bearing(project, path)
 
     @cached_property
     def spellings(self) -> set[str]:
@@ -126,10 +126,11 @@ class File:
     def through_work(self, doc: Doc, touches: list[Touch]) -> Iterator[Candidate]:
         """The notes of a commit or a task that changed the file, unless they say that they are about others."""
         later = sum(touch.is_work for touch in self.touches if touch.seq > touches[0].seq)
-        size = max(touch.size for touch in touches)
-        for note in self.shelf.notes(doc):
+        notes, title = self.shelf.notes(doc), self.shelf.title(doc)
+        size = touches[0].size if doc.seq else self.shelf.files_changed({touch.tasks for touch in touches})
+        for note in notes:
             if note.source == "commit" or not any(map(self.trails.is_file_name, note.paths)):
-                yield Candidate(note, doc, self.bearing.of(note, size), later)
+                yield Candidate(note, doc, self.bearing.of(note, len(touches) / max(size, 1), title), later)
 
     def _by_task(self, touches: Iterable[Touch]) -> dict[Doc, list[Touch]]:
         found: dict[Doc, list[Touch]] = {}

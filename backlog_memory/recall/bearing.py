@@ -1,20 +1,74 @@
-"""How surely a note bears on a file, from 0 to 1."""
+"""How surely a note bears on a file, from 0 to 1.
+
+A task's reasons are seldom about all the files that it changed. What counts is how much of the work went into this
+file, and whether the note speaks of things that are in it.
+"""
+
+from contextlib import suppress
+from functools import cached_property
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import decode
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.index import Database
 
 CITED = 1.0
 FOLDER = 0.6
-FLOOR = 0.3
+FLOOR = 0.33
+
+_MOST_BYTES_READ = 500_000
+_TOKEN = regex(r"`[^`]+`|[\w-]+")
+_NAME = regex(r"[A-Za-z_][\w-]{3,}")
+_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+")
+_STEM_LETTERS = 5
 
 
 class Bearing:
-    def __init__(self, project: Project, db: Database, path: str) -> None:
-        self.project, self.db, self.path = project, db, path
+    def __init__(self, project: Project, path: str) -> None:
+        self.project, self.path = project, path
 
     def of_citing(self, note: Note) -> float:
-        return CITED
+        """A note that lists many files is less about each."""
+        return CITED if len(note.paths) <= 3 else FOLDER
 
-    def of(self, note: Note, size: int) -> float:
-        return 0.5 if note.source == "commit" or size < 4 else 0.1
+    def of(self, note: Note, share: float, title: str) -> float:
+        """For a note that does not cite the file. `share` is the file's part in all that the work changed."""
+        symbols = _symbols(note.text)
+        present = sum(symbol in self._content for symbol in symbols)
+        evidence = min(share, 0.6) + 0.3 * self._named_in(note.text) + 0.15 * self._named_in(title)
+        if symbols and share < 0.5:
+            evidence += 0.3 * min(present, 2) * present / len(symbols) if present else -0.3
+        # Whoever writes a trailer means it for the commit's files.
+        return min(max(evidence, FLOOR if note.source == "commit" else 0), 0.9)
+
+    def _named_in(self, text: str) -> float:
+        """The share of the words in the file's name that a text has."""
+        lowered = text.lower()
+        return sum(stem in lowered for stem in self._name_stems) / max(len(self._name_stems), 1)
+
+    @cached_property
+    def _name_stems(self) -> list[str]:
+        name = self.path.rpartition("/")[2].lstrip(".").partition(".")[0]
+        return [word.lower()[:_STEM_LETTERS] for word in _WORD.findall(name) if len(word) > 2]
+
+    @cached_property
+    def _content(self) -> str:
+        file = self.project.top / self.path
+        with suppress(OSError):  # without it a note only ranks lower
+            if file.is_file():
+                with file.open("rb") as opened:
+                    return decode(opened.read(_MOST_BYTES_READ))
+        return ""
+
+
+def _symbols(text: str) -> set[str]:
+    """The names in it that can only be code: camelCase, snake_case, an --option, or a word alone in backticks."""
+    found = set()
+    for token in _TOKEN.findall(text):
+        names = _NAME.findall(token)
+        found |= {name for name in names if _is_compound(name) or token in (f"`{name}`", f"--{name}", f"`--{name}`")}
+    return found
+
+
+def _is_compound(name: str) -> bool:
+    return "_" in name.strip("_") or ("-" not in name and not name[1:].islower() and not name.isupper() and len(name) > 7)

@@ -58,6 +58,11 @@ class Shelf:
     def tasks_of_commit(self, seq: int) -> list[str]:
         return str(self.db.execute("SELECT tasks FROM commits WHERE seq = ?", (seq,)).fetchone()[0]).split()
 
+    def files_changed(self, tasks: Collection[str]) -> int:
+        """By all the commits that belong to just these tasks, counting a file each time."""
+        total = f"SELECT sum(size) FROM commits WHERE tasks IN ({', '.join('?' * len(tasks))})"
+        return int(self.db.execute(total, list(tasks)).fetchone()[0])
+
     def of_task(self, key: str, kind: str) -> list[Doc]:
         if key not in self._by_key:
             self._by_key[key] = self.where("key = ?", key)

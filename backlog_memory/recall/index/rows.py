@@ -33,7 +33,7 @@ def insert(db: Database, folder: str, name: str, version: str, document: Documen
     facets += [facet for note in document.notes for facet in _facets_of(note)]
     db.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?)", [(*facet, doc) for facet in facets])
     notes = [(doc, position, *map(_stored, note)) for position, note in enumerate(document.notes)]
-    db.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", notes)
+    db.executemany(f"INSERT INTO notes VALUES (?, ?{', ?' * len(Note._fields)})", notes)
     if document.kind in _SEARCHED:
         body = f" {PASSAGE_BREAK} ".join(document.passages)
         texts = (doc, segment(document.title), segment(body))

@@ -6,7 +6,7 @@ from backlog_memory.base.errors import UserError
 from backlog_memory.base.lazy import regex
 
 # Raise it when a table changes, or what a reader makes of a file: another version's index is built again.
-VERSION = 2
+VERSION = 3
 TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 PASSAGE_BREAK = "\x1e"
 WORD_BREAK = "\u200b"
@@ -30,7 +30,8 @@ CREATE INDEX facets_by_doc ON facets (doc);
 CREATE VIRTUAL TABLE texts USING fts5(title, body, {TOKENIZER});
 CREATE TABLE notes (
     doc INTEGER, position INTEGER, ref TEXT, kind TEXT, text TEXT, source TEXT, task_id TEXT, date TEXT, paths TEXT,
-    patterns TEXT, supersedes TEXT, aliases TEXT, expires TEXT, retired INTEGER, PRIMARY KEY (doc, position)
+    patterns TEXT, supersedes TEXT, aliases TEXT, expires TEXT, retired INTEGER, strength REAL,
+    PRIMARY KEY (doc, position)
 );
 
 -- The history of HEAD. `seq` is the order in which commits landed on its line of first parents.
@@ -39,6 +40,7 @@ CREATE TABLE commits (
     seq INTEGER PRIMARY KEY, id TEXT, mainline INTEGER, time INTEGER, subject TEXT, tasks TEXT, named INTEGER,
     size INTEGER
 );
+CREATE INDEX commits_by_tasks ON commits (tasks, size);
 CREATE TABLE changes (
     path TEXT, seq INTEGER, status TEXT, other TEXT, swept INTEGER, blob TEXT, PRIMARY KEY (path, seq)
 ) WITHOUT ROWID;
