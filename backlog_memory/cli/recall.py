@@ -1,10 +1,12 @@
 """Search, related tasks, and the reasons behind a file."""
 
+import sys
+
 from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError
-from backlog_memory.cli.output import emit
+from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import (
     CURRENT_ID,
     FORMAT,
@@ -66,9 +68,27 @@ def related(args: Args) -> None:
     _show(args, ranking.related(project, task, args.limit))
 
 
-@command("why", arg("path", "a file or folder of the repository", metavar="PATH"), _LIMIT, FORMAT)
+@command(
+    "why",
+    arg("path", "a file, one of its lines, or a folder", metavar="PATH[:LINE]"),
+    flag("--all", "superseded, expired and retired notes too"),
+    _LIMIT,
+    FORMAT,
+)
 def why(args: Args) -> None:
-    """List the decisions and tasks behind a file."""
+    """List the tasks and commits that made a file what it is, and their reasons."""
+    from backlog_memory.cli.why import show
     from backlog_memory.recall import why as tracing
 
-    _show(args, tracing.why(project_of(args), args.path, args.limit))
+    project = project_of(args)
+    answer = tracing.why(project, args.path, args.limit, with_superseded=args.all)
+    if args.format == "json":
+        print_json([story.as_json() for story in answer.stories])
+    else:
+        show(answer)
+        sys.stdout.flush()
+    for remark in answer.remarks:
+        console.say(remark)
+    if answer.more and args.format == "text":
+        console.say(f"\n{answer.more} more; --limit {args.limit + answer.more} shows them all.")
+    usage.record(project, "why")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from backlog_memory.base.lazy import regex
 from backlog_memory.notes.note import KINDS, Kind
 
-SURE, LIKELY = 1.0, 0.6
+SURE, LIKELY, POSSIBLE = 1.0, 0.8, 0.5
 
 
 class Cue(NamedTuple):
@@ -60,28 +60,30 @@ CUES = (
         r"because|chose|(?:was|were) chosen|decided|opted|settled on|in favou?r of",
         r"deliberately|intentionally|on purpose|by design|(?:is|was) (?:deliberate|intentional)",
         r"otherwise [^,;]*would|would (?:otherwise|have|break|make|add|require|need|lose)",
-        r"(?:instead of|rather than) .*(?:since|so|as it|due to|to (?:avoid|keep|prevent))",
+        r"(?:instead of|rather than) .*\b(?:since|as it|due to|to (?:avoid|keep|prevent))",
     ),
-    _cue("constraint", LIKELY, r"must|cannot|can't|out of scope|is limited to|(?:allows?|accepts?) (?:only|at most)"),
+    _cue("constraint", LIKELY, r"must|out of scope|is limited to|(?:allows?|accepts?) (?:only|at most)"),
     _cue(
         "decision",
         LIKELY,
-        r"so that|\w+, (?:so|since)|due to|to (?:avoid|prevent)|work(?:s|ed)? ?around|trade-?off",
+        r"so that|(?<=, )since|due to|to (?:avoid|prevent)|work(?:s|ed)? ?around|trade-?off",
         r"(?:^|we |i )(?:use|used|using|kept|went with|picked|prefer|preferred) .*(?:instead of|rather than)",
     ),
+    _cue("constraint", POSSIBLE, r"cannot|can't"),
+    _cue("decision", POSSIBLE, r"(?<=, )so"),
 )
 # Under a heading with one of these words, the first sentence of each item needs no cue of its own.
 HEADINGS = (
     _cue("rejected", LIKELY, r"rejected|alternatives"),
     _cue("constraint", LIKELY, r"(?:known )?(?:limitations?|caveats?|constraints?|gotchas?)|known issues"),
     _cue("lesson", LIKELY, r"root causes?|lessons?"),
-    _cue("decision", LIKELY, r"decisions|rationale|trade-?offs?"),
+    _cue("decision", POSSIBLE, r"decisions|rationale|trade-?offs?"),
 )
 # A report on the work as a process says nothing of the code, whatever reason it gives.
 PROCESS = regex(
     r"(?<![a-z-])(?:"
     r"^(?:re-?)?(?:verified|validated|validation|verification|confirmed|ran|tests?|testing|tested|evidence|coverage)"
-    r"|^(?:rebased|merged|pushed|committed|reopened|closed|closing|marked|filed|opened)"
+    r"|^(?:rebased|merged|pushed|committed|reopened|closed|closing|marked|filed|opened|reproduced)"
     r"|\d+ (?:\w+ )?(?:pass|passed|passing|fail|failed|failures?|tests)|(?:tests?|suites?|checks?|ci) (?:\w+ )?pass\w*"
     r"|(?:regression|unit|integration|new) (?:tests?|coverage)|(?:full|whole)[ -](?:test )?(?:suite|run)"
     r"|pre-?existing (?:\w+ )?(?:failures?|flakes?|warnings?)|unrelated"
@@ -93,6 +95,10 @@ PROCESS = regex(
 )
 
 
+# An item in a list of changes needs more than a hint to count.
+_CHANGE = regex(r"(?:also )?(?:added|updated|extended|implemented|fixed|completed|created|renamed|modified|routed)\b")
+
+
 class Cues:
     def __init__(self, own: Mapping[str, Sequence[str]] | None = None) -> None:
         """A project's own cues are plain words, by kind, and come before ours."""
@@ -101,12 +107,15 @@ class Cues:
 
     def in_sentence(self, prose: str) -> Cue | None:
         lowered = prose.lower().replace("\u2019", "'")
-        own, ours = _first(self._own, lowered), _first(CUES, lowered)
-        return own or (ours if ours and not PROCESS.search(lowered) else None)
+        return _first(self._own, lowered) or _unless_report(_first(CUES, lowered), lowered)
 
     def in_heading(self, heading: str, prose: str) -> Cue | None:
-        cue = _first(HEADINGS, heading.lower())
-        return cue if cue and not PROCESS.search(prose.lower()) else None
+        return _unless_report(_first(HEADINGS, heading.lower()), prose.lower())
+
+
+def _unless_report(cue: Cue | None, lowered: str) -> Cue | None:
+    is_report = cue and (PROCESS.search(lowered) or (cue.strength == POSSIBLE and _CHANGE.match(lowered)))
+    return None if is_report else cue
 
 
 def _first(cues: Sequence[Cue], lowered: str) -> Cue | None:

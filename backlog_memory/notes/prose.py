@@ -15,7 +15,7 @@ _NOT_PROSE = regex(r"(?:[-*+] )?\[[ xX]\]|\||<!--|[-*_=]{3,}$|(?:author|created)
 _EMPHASIS = regex(r"`[^`]{1,300}`|\*\*(\w[^*]{0,200})\*\*")
 _QUOTATION = regex(r"""`[^`]{1,300}`|"[^"]{1,300}"|(?<!\w)'[^']{1,300}'(?!\w)""")
 _ASIDE = regex(r"\([^()]{1,400}\)")
-_SENTENCE_END = regex(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)(?<!\bcf)(?<!\.\.)[.!?] |[。\uff01\uff1f]")
+_SENTENCE_END = regex(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)(?<!\bcf)(?<!\.\.)(?<! )[.!?] |[。\uff01\uff1f]")
 _CLAUSE_END = regex(r"; ")
 _WRAPPED_AT = 60  # a line that is shorter was ended on purpose
 

@@ -20,16 +20,13 @@ _MOST_BYTES_READ = 500_000
 _TOKEN = regex(r"`[^`]+`|[\w-]+")
 _NAME = regex(r"[A-Za-z_][\w-]{3,}")
 _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+")
+_TESTING = regex(r"(?i)(?<![a-z])(?:tests?|spec|suite|harness|fixtures?|assert\w*|mock\w*)(?![a-z])")
 _STEM_LETTERS = 5
 
 
 class Bearing:
     def __init__(self, project: Project, path: str) -> None:
         self.project, self.path = project, path
-
-    def of_citing(self, note: Note) -> float:
-        """A note that lists many files is less about each."""
-        return CITED if len(note.paths) <= 3 else FOLDER
 
     def of(self, note: Note, share: float, title: str) -> float:
         """For a note that does not cite the file. `share` is the file's part in all that the work changed."""
@@ -38,8 +35,10 @@ class Bearing:
         evidence = min(share, 0.6) + 0.3 * self._named_in(note.text) + 0.15 * self._named_in(title)
         if symbols and share < 0.5:
             evidence += 0.3 * min(present, 2) * present / len(symbols) if present else -0.3
-        # Whoever writes a trailer means it for the commit's files.
-        return min(max(evidence, FLOOR if note.source == "commit" else 0), 0.9)
+        if note.source == "task" and _TESTING.search(note.text) and not _TESTING.search(self.path):
+            evidence /= 2
+        # Whoever writes a trailer or a memory means it for all of the work.
+        return min(max(evidence, 0 if note.source == "task" else FLOOR), 0.9)
 
     def _named_in(self, text: str) -> float:
         """The share of the words in the file's name that a text has."""
@@ -71,4 +70,6 @@ def _symbols(text: str) -> set[str]:
 
 
 def _is_compound(name: str) -> bool:
-    return "_" in name.strip("_") or ("-" not in name and not name[1:].islower() and not name.isupper() and len(name) > 7)
+    return "_" in name.strip("_") or (
+        "-" not in name and not name[1:].islower() and not name.isupper() and len(name) > 7
+    )

@@ -7,6 +7,7 @@ from backlog_memory.base import clock
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.index import Database, rows
 from backlog_memory.recall.index.schema import unsegment
+from backlog_memory.recall.trails import Touch
 
 # Tasks are dated in their writer's time zone, and some are written down the day after.
 _DATE_SLACK = 2 * clock.DAY
@@ -52,8 +53,9 @@ class Shelf:
         citing = "SELECT doc FROM facets WHERE facet IN ('cited', 'file') AND (value = ? OR value BETWEEN ? AND ?)"
         return self.where(f"id IN ({citing})", folder, f"{folder}/", f"{folder}/\U0010ffff")
 
-    def of_commits(self, seqs: Collection[int]) -> list[Doc]:
-        return self.where(f"seq IN ({', '.join(map(str, seqs))})") if seqs else []
+    def of_commits(self, seqs: Collection[int | None]) -> list[Doc]:
+        """Those that have notes, newest first."""
+        return self.where(f"seq IN ({', '.join(map(str, seqs))}) ORDER BY seq DESC") if seqs else []
 
     def tasks_of_commit(self, seq: int) -> list[str]:
         return str(self.db.execute("SELECT tasks FROM commits WHERE seq = ?", (seq,)).fetchone()[0]).split()
@@ -75,11 +77,20 @@ class Shelf:
     def title(self, doc: Doc) -> str:
         return unsegment(self.db.execute("SELECT title FROM texts WHERE rowid = ?", (doc.id,)).fetchone()[0])
 
-    def task_at(self, key: str, moment: float) -> Doc | None:
-        """The task that had this id at that time. Backlog.md hands out the id of an archived task again."""
-        born = [task for task in self.of_task(key, "task") if (task.created or 0) <= moment + _DATE_SLACK]
-        surely_born = [task for task in born if (task.created or 0) <= moment]
-        return max(surely_born or born, key=lambda task: (task.created or 0, not task.gave_up_id), default=None)
+    def tasks_behind(self, touch: Touch) -> list[Doc]:
+        return [task for task in (self._task_then(key, touch) for key in touch.tasks.split()) if task]
+
+    def _task_then(self, key: str, touch: Touch) -> Doc | None:
+        """The task that had this id when the commit was made. Backlog.md hands out an archived task's id again."""
+        born = [task for task in self.of_task(key, "task") if (task.created or 0) <= touch.time + _DATE_SLACK]
+        if len(born) < 2:
+            return born[0] if born else None
+
+        def likelihood(task: Doc) -> tuple[bool, bool, bool, float]:
+            is_named = self.title(task).casefold() in touch.subject.casefold()
+            return is_named, (task.created or 0) <= touch.time, not task.gave_up_id, task.created or 0
+
+        return max(born, key=likelihood)
 
     def task_of(self, doc: Doc) -> Doc | None:
         """The task that a memory is about, or the task itself."""

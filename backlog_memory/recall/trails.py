@@ -1,6 +1,7 @@
 """What the index knows of a file: its names, the commits that changed it, and the ways in which notes cite it."""
 
 import os
+from collections.abc import Collection
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -10,10 +11,12 @@ from backlog_memory.base import clock
 from backlog_memory.base.files import read_text
 from backlog_memory.notes.citations import endings
 from backlog_memory.recall.index import Database
+from backlog_memory.recall.index.schema import SWEEP_FILES
 
 IGNORED_COMMITS = ".git-blame-ignore-revs"
 
 _MOST_TOUCHES = 1_000
+_MOST_COMMITS_BY_ID = 900
 _MOST_RENAMES = 20
 _TOUCHES = (
     "SELECT path, seq, status, other, swept, blob, id, time, subject, tasks, size "
@@ -66,6 +69,13 @@ class Trails:
     def below(self, folder: str) -> list[Touch]:
         start = f"{folder}/" if folder else ""
         return self._touches("path BETWEEN ? AND ?", start, start + "\U0010ffff", most=20 * _MOST_TOUCHES)
+
+    def by_commits(self, path: str, commits: Collection[str]) -> list[Touch]:
+        """Commits as if they had edited a file."""
+        listed = list(commits)[:_MOST_COMMITS_BY_ID]
+        columns = f"?, seq, 'edited', NULL, size > {SWEEP_FILES}, NULL, id, time, subject, tasks, size"
+        rows = f"SELECT {columns} FROM commits WHERE id IN ({', '.join('?' * len(listed))})"
+        return list(map(Touch._make, self.db.execute(rows, (path, *listed)))) if listed else []
 
     def _under_one_name(self, name: str, renamed_at: int | None) -> list[Touch]:
         """Back to the rename that gave it this name. A branch that began before a rename still edits the old name."""

@@ -1,72 +1,173 @@
-"""The decisions and tasks behind a file."""
+"""The tasks and commits that made a file, a line or a folder what it is, each with its reasons."""
 
 import os
-import sqlite3
-from pathlib import Path
+from typing import Any, NamedTuple
 
-from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.errors import UsageError
-from backlog_memory.git import history
-from backlog_memory.git.repo import Repo, literal
-from backlog_memory.recall import index
-from backlog_memory.recall.search import Hit, hit_for, quote
+from backlog_memory.base import clock
+from backlog_memory.base.errors import GitError, UsageError
+from backlog_memory.base.text import counted, shorten
+from backlog_memory.gate.policy import Gate
+from backlog_memory.git.head import is_partial, shallow_ends
+from backlog_memory.git.repo import Repo
+from backlog_memory.notes.note import KINDS, short_commit
+from backlog_memory.recall import index, surviving
+from backlog_memory.recall.about import File, Folder, Found
+from backlog_memory.recall.origins import Origin, Origins
+from backlog_memory.recall.target import split_line
+from backlog_memory.recall.trails import Trails
 
-# A note about the file says most, then the task's own list of files, then a commit that names the task.
-_EVIDENCE = {"memory": 3.0, "knowledge": 3.0, "task": 2.0, "commit": 1.0}
-
-
-def _repo_path(project: Project, typed: str) -> str:
-    """From the current folder, or failing that from the top, as notes write it."""
-    here, from_top = Path(os.path.normpath(Path.cwd().resolve() / typed)), Path(os.path.normpath(project.top / typed))
-    path = from_top if not here.exists() and from_top.exists() else here
-    if project.top not in path.parents:
-        raise UsageError(f"{typed} is not inside the repository. Give the path of one of its files or folders.")
-    return path.relative_to(project.top).as_posix()
-
-
-def why(project: Project, typed: str, limit: int = 10) -> list[Hit]:
-    path = _repo_path(project, typed)
-    messages, earlier_names = _trail(project.repo, path) if project.repo else ([], [])
-    below_root = [
-        (project.top / name).relative_to(project.root).as_posix()
-        for name in [path]
-        if project.root in (project.top / name).parents
-    ]
-    names = list(dict.fromkeys([path, *earlier_names, *below_root]))
-    committed = list(dict.fromkeys(key for message in messages for key in ids.mentioned(message, project.prefix)))
-
-    def question(db: sqlite3.Connection) -> list[Hit]:
-        evidence = _citing(db, names)
-        for age, key in enumerate(committed):
-            speaker = db.execute(
-                "SELECT id FROM docs WHERE key = ? AND +kind IN ('memory', 'task') ORDER BY kind", (key,)
-            ).fetchone()
-            if speaker:
-                doc, score = evidence.get(key, (speaker[0], 0.0))
-                evidence[key] = (doc, score + _EVIDENCE["commit"] / (1 + age / 100))
-        best = sorted(evidence.values(), key=lambda found: -found[1])[:limit]
-        return [hit_for(project, db, doc, score, " OR ".join(map(quote, names))) for doc, score in best]
-
-    return index.consult(project, question)
+_SNIPPET_CHARS = 300
+_MOST_SENTENCES = 3
+_MOST_NOTES = 20
 
 
-def _citing(db: sqlite3.Connection, names: list[str]) -> dict[str, tuple[int, float]]:
-    """For each task, the document that speaks for it and the weight of all that cite the path or a file under it."""
-    citing = (
-        "SELECT id, kind, key FROM facets JOIN docs ON id = doc WHERE facet = 'file' AND (value = ? OR value "
-        "BETWEEN ? AND ?)"
-    )
-    rows = {row for name in names for row in db.execute(citing, (name, name + "/", name + "/\U0010ffff"))}
-    evidence: dict[str, tuple[int, float]] = {}
-    for doc, kind, key in sorted(rows, key=lambda row: (row[1], row[0])):
-        speaker, score = evidence.get(key, (doc, 0.0))
-        evidence[key] = (speaker, score + _EVIDENCE[kind])
-    return evidence
+class Story(NamedTuple):
+    """One task, commit or knowledge entry. Its texts are masked."""
+
+    task_id: str
+    title: str
+    score: float
+    kind: str  # task, memory, knowledge or commit: where its first note is from, or else what it is
+    path: str  # the file in which to read on; empty for a commit
+    date: str
+    commits: list[str]
+    share: float  # of the file's lines, or of the changes in a folder
+    wrote_line: bool
+    reused: bool
+    notes: list[Found]
+
+    def as_json(self) -> dict[str, Any]:
+        snippet = shorten(self.notes[0].note.text, _SNIPPET_CHARS) if self.notes else ""
+        figures = {"score": round(self.score, 3), "share": round(self.share, 3), "date": self.date or None}
+        return self._asdict() | figures | {"snippet": snippet, "notes": [found.as_json() for found in self.notes]}
 
 
-def _trail(repo: Repo, path: str) -> tuple[list[str], list[str]]:
-    """The messages of the commits that touched a path, newest first, and the names that a file has had."""
-    follow = ["-s"] if (repo.root / path).is_dir() else ["--follow", "-M"]
-    commits = history.log(repo, "-500", *follow, "HEAD", pathspecs=[literal(path)])
-    return [commit.message for commit in commits], [change.path for commit in commits for change in commit.changes]
+class Answer(NamedTuple):
+    path: str
+    line: int | None
+    is_folder: bool
+    stories: list[Story]
+    more: int  # than the limit allowed
+    remarks: list[str]
+
+
+def why(project: Project, typed: str, limit: int = 10, *, with_superseded: bool = False) -> Answer:
+    path, line = split_line(project, typed)
+    return index.consult(project, lambda db: _Inquiry(project, db, path, line).answer(limit, with_superseded))
+
+
+class _Inquiry:
+    def __init__(self, project: Project, db: index.Database, path: str, line: int | None) -> None:
+        self.project, self.line, self.gate = project, line, Gate(project)
+        self.remarks = _gaps_in(project.repo)
+        self.file = self._locate(db, path)
+        self.origins = Origins(self.file)
+        self.all_lines = 0
+
+    def answer(self, limit: int, with_superseded: bool) -> Answer:
+        self._check_line()
+        self.origins.add_work(touch for touch in self.file.touches if touch.is_work)
+        self._weigh_lines()
+        self.origins.add_citations()
+        self.origins.add_notes(self.file.reasons(with_superseded=with_superseded))
+        ranked = self.origins.ranked()
+        if not ranked:
+            self._explain_silence()
+        stories = [self._story(origin) for origin in ranked[:limit]]
+        remarks = [self.gate.outgoing(remark) for remark in self.remarks]
+        return Answer(self.file.path, self.line, isinstance(self.file, Folder), stories, len(ranked[limit:]), remarks)
+
+    def _locate(self, db: index.Database, path: str) -> File:
+        """Someone may type a file's old name, or only the end of its path."""
+        trails, on_disk = Trails(self.project, db), self.project.top / path
+        if os.path.isdir(on_disk) or (not os.path.lexists(on_disk) and not trails.of(path) and trails.below(path)):
+            return Folder(self.project, db, path, trails)
+        meant = path if os.path.lexists(on_disk) else trails.meant_by(path) or path
+        now = trails.now(meant)
+        if now and now != meant:
+            self.remarks.append(f"{meant} is now {now}.")
+        elif not now and trails.of(meant):
+            self.remarks.append(f"{meant} was deleted in {short_commit(trails.of(meant)[0].commit)}.")
+        return File(self.project, db, now or meant, trails)
+
+    def _check_line(self) -> None:
+        on_disk = self.project.top / self.file.path
+        if self.line is not None and isinstance(self.file, Folder):
+            raise UsageError(f"{self.file.path} is a folder, which has no lines. Leave out the number.")
+        if self.line is not None and on_disk.is_file():
+            with on_disk.open("rb") as opened:
+                length = sum(1 for _ in opened)
+            if not 1 <= self.line <= length:
+                raise UsageError(f"{self.file.path} has {counted(length, 'line')}. Give the number of one of them.")
+
+    def _weigh_lines(self) -> None:
+        """Where there are no lines to go by, each change counts as one."""
+        by_commit = self._blame() or self.file.changes_by_commit()
+        self.origins.add_lines(by_commit)
+        self.all_lines = sum(by_commit.values()) if self.blamed or isinstance(self.file, Folder) else 0
+
+    def _blame(self) -> dict[str, int]:
+        repo, self.blamed = self.project.repo, False
+        if not repo or isinstance(self.file, Folder) or not self.file.is_committed:
+            return {}
+        try:
+            if self.line is not None:
+                self._find_writer(repo, self.line)
+            by_commit = surviving.lines_by_commit(repo, self.file)
+        except GitError as error:
+            cause = "the clone lacks its earlier versions" if is_partial(repo) else error
+            self.remarks.append(f"Who wrote which line of {self.file.path} is not known: {cause}.")
+            return {}
+        self.blamed = bool(by_commit)
+        return by_commit
+
+    def _find_writer(self, repo: Repo, line: int) -> None:
+        commit = surviving.writer_of(repo, self.file, line)
+        if commit is None:
+            self.remarks.append(f"Line {line} is not committed yet, so this is about the whole file.")
+        elif commit in shallow_ends(repo):
+            self.remarks.append(f"Line {line} is as old as this clone's history, so this is about the whole file.")
+        else:
+            self.origins.add_line(commit)
+
+    def _explain_silence(self) -> None:
+        path, sweeps = self.file.path or ".", [touch for touch in self.file.touches if touch.swept]
+        if sweeps:
+            first = f"{short_commit(sweeps[-1].commit)} ({sweeps[-1].subject})"
+            self.remarks.append(f"Only sweeps over many files have changed {path}, beginning with {first}.")
+        elif os.path.lexists(self.project.top / path):
+            self.remarks.append(f"No commit, task or note speaks of {path} yet.")
+        else:
+            self.remarks.append(f"There is no {path}, here or in the history. Check the path.")
+
+    def _story(self, origin: Origin) -> Story:
+        doc, shelf = origin.doc, self.file.shelf
+        candidates = sorted(origin.candidates, key=lambda one: -one.weight)
+        surplus = [one for one in candidates if one.note.source == "task"][_MOST_SENTENCES:]
+        chosen = [one for one in candidates if one not in surplus][:_MOST_NOTES]
+        chosen.sort(key=lambda one: (one.superseded, KINDS.index(one.note.kind)))
+        source = chosen[0].home if chosen and chosen[0].home.kind != "commit" else doc
+        dates = [touch.date for touch in origin.touches[:1]] or [one.note.date for one in chosen]
+        created = clock.iso(doc.created)[:10] if doc and doc.created else ""
+        return Story(
+            self.gate.outgoing(doc.task_id) if doc else origin.commits[0],
+            self.gate.outgoing(shelf.title(doc) if doc else origin.touches[0].subject),
+            origin.score,
+            source.kind if source else "commit",
+            self.gate.outgoing(self.project.display(source.path)) if source else "",
+            max(dates, default="") or created,
+            origin.commits,
+            origin.lines / self.all_lines if self.all_lines else 0,
+            origin.wrote_line,
+            bool(doc and shelf.is_reused(doc)),
+            [self.file.found(one).masked(self.gate) for one in chosen],
+        )
+
+
+def _gaps_in(repo: Repo | None) -> list[str]:
+    if repo and shallow_ends(repo):
+        return ["This is a shallow clone, so older work is missing. `git fetch --unshallow` brings it."]
+    if repo and is_partial(repo):
+        return ["This is a partial clone, and nothing was fetched, so older work may be missing."]
+    return []

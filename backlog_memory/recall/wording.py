@@ -10,7 +10,7 @@ from typing import NamedTuple
 from backlog_memory.recall.index import schema
 from backlog_memory.recall.search import quote
 
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     """a an and are as at be but by can do for from has have if in into is it its not of on or should so than that the
     their then there these they this to was we were when which will with""".split()  # noqa: SIM905
 )
@@ -31,7 +31,7 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", schema.segment(text).lower())
 
 
-def _stems(db: sqlite3.Connection, words: list[str]) -> dict[str, str]:
+def stems_of(db: sqlite3.Connection, words: list[str]) -> dict[str, str]:
     """By the index's own tokenizer, so that the two always agree."""
     db.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.probe USING fts5(word, {schema.TOKENIZER})")
     db.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.probe_terms USING fts5vocab(probe, instance)")
@@ -40,7 +40,7 @@ def _stems(db: sqlite3.Connection, words: list[str]) -> dict[str, str]:
     return {words[at]: stem for stem, at in db.execute("SELECT term, doc FROM probe_terms")}
 
 
-def _holders(db: sqlite3.Connection, word: str, total: int) -> int:
+def holders_of(db: sqlite3.Connection, word: str, total: int) -> int:
     """How many documents hold a word. For a common one, an estimate from how soon the first few hundred turn up."""
     first = f"SELECT rowid FROM texts WHERE texts MATCH ? LIMIT {_COUNTED_EXACTLY}"
     count, low, high = db.execute(f"SELECT count(*), min(rowid), max(rowid) FROM ({first})", (quote(word),)).fetchone()
@@ -49,10 +49,10 @@ def _holders(db: sqlite3.Connection, word: str, total: int) -> int:
 
 def queries(db: sqlite3.Connection, title: str, body: str) -> Queries:
     title_words, sequence = words_of(title), words_of(f"{title}\n{body}")[:_MOST_WORDS_READ]
-    stems = _stems(db, sorted(set(sequence) - _STOP_WORDS))
+    stems = stems_of(db, sorted(set(sequence) - STOP_WORDS))
     spelling = {stem: word for word, stem in stems.items()}
     total = db.execute("SELECT count(*) FROM docs").fetchone()[0]
-    holders = {stem: _holders(db, word, total) for stem, word in spelling.items()}
+    holders = {stem: holders_of(db, word, total) for stem, word in spelling.items()}
     counts = Counter(stems[word] for word in sequence + title_words * 2 if word in stems)
     emphasis = {stem: 1 + math.log(count) for stem, count in counts.items() if holders[stem]}
     weight = {stem: emphasis[stem] * math.log((total + 1) / holders[stem]) for stem in emphasis}

@@ -86,7 +86,7 @@ class Recorder:
 
     def _record(self, order: Sequence[Landing], commits: Sequence[Commit]) -> None:
         by_id = {commit.id: commit for commit in commits}
-        moved = renames.find(self.repo, commits, may_read_files=not self.partial)
+        moved = renames.find(self.repo, commits)
         last = self.db.execute("SELECT coalesce(max(seq), 0) FROM commits").fetchone()[0]
         changes: list[_Row] = []
         for seq, step in enumerate(order, last + 1):
@@ -106,7 +106,7 @@ class Recorder:
             changes += [_Row(path, seq, "landed") for path in landed]
         size = sum(change.status != "deleted" or not change.other for change in changes if self._is_code(change.path))
         is_cut_off = commit.id in self.shallow_ends  # it seems to add every file
-        named = authorship.named_by(commit, self.prefix)
+        named = [] if is_cut_off else authorship.named_by(commit, self.prefix)
         if named and step.brought:
             adopt = "UPDATE commits SET tasks = ?, named = 1 WHERE seq >= ? AND NOT named"
             self.db.execute(adopt, (" ".join(named), seq - step.brought))

@@ -10,8 +10,10 @@ from backlog_memory.git.repo import Repo
 
 Renames = dict[str, str]  # the old path, by the new one
 
+_MOST_FAILURES = 30
 
-def find(repo: Repo, commits: Sequence[Commit], *, may_read_files: bool) -> dict[str, Renames]:
+
+def find(repo: Repo, commits: Sequence[Commit]) -> dict[str, Renames]:
     """By commit. Git is asked only where equal contents leave a deleted and an added file unexplained."""
     found: dict[str, Renames] = {}
     unclear: dict[str, list[Change]] = {}
@@ -22,7 +24,7 @@ def find(repo: Repo, commits: Sequence[Commit], *, may_read_files: bool) -> dict
             rest = [change for change in commit.changes if change.path not in explained]
             if any(change.new and not change.old for change in rest) and not all(change.new for change in rest):
                 unclear[commit.id] = rest
-    alike = _by_likeness(repo, list(unclear)) if unclear and may_read_files else {}
+    alike = _by_likeness(repo, list(unclear)) if unclear else {}
     for commit_id, rest in unclear.items():
         found[commit_id] |= alike[commit_id] if commit_id in alike else _paired(rest, _file_name)
     return found
@@ -43,13 +45,17 @@ def _paired(changes: Sequence[Change], mark: Callable[[Change], str | None]) -> 
 
 
 def _by_likeness(repo: Repo, commit_ids: list[str]) -> dict[str, Renames]:
-    """Without the commits whose files cannot be read."""
-    try:
-        commits = history.log(repo, "-M", "-l2000", "--no-walk", "--stdin", stdin="\n".join(commit_ids).encode())
-    except GitError:
-        half = len(commit_ids) // 2
-        return _by_likeness(repo, commit_ids[:half]) | _by_likeness(repo, commit_ids[half:]) if half else {}
-    return {
-        commit.id: {change.path: change.renamed_from for change in commit.changes if change.renamed_from}
-        for commit in commits
-    }
+    """Without the commits whose files cannot be read. One of those fails its whole batch, which is then halved."""
+    found: dict[str, Renames] = {}
+    batches, failures = [commit_ids], 0
+    while batches and failures < _MOST_FAILURES:
+        batch = batches.pop(0)
+        try:
+            commits = history.log(repo, "-M", "-l2000", "--no-walk", "--stdin", stdin="\n".join(batch).encode())
+        except GitError:
+            failures, half = failures + 1, len(batch) // 2
+            batches += [batch[:half], batch[half:]] if half else []
+            continue
+        for commit in commits:
+            found[commit.id] = {change.path: change.renamed_from for change in commit.changes if change.renamed_from}
+    return found

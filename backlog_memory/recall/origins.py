@@ -1,0 +1,108 @@
+"""The tasks, commits and knowledge that have to do with a file, and how much of it each explains."""
+
+from collections.abc import Iterable, Mapping
+
+from backlog_memory.notes.note import short_commit
+from backlog_memory.recall.about import Candidate, File
+from backlog_memory.recall.shelf import Doc
+from backlog_memory.recall.trails import Touch
+
+# Surviving lines say what a file is, and recent work what it is about to become. Neither alone finds both.
+WEIGHTS = {"lines": 1.0, "recency": 0.6, "cited": 0.15, "notes": 0.3}
+_BARE_COMMIT = 0.5  # with no task and no note, it has only its subject to give
+
+
+class Origin:
+    def __init__(self, doc: Doc | None) -> None:
+        self.doc = doc  # a task, knowledge, or a memory without its task; None for a commit without a task
+        self.touches: list[Touch] = []  # newest first
+        self.candidates: list[Candidate] = []
+        self.lines = 0.0
+        self.is_citing = False
+        self.wrote_line = False
+        self.score = 0.0
+
+    @property
+    def commits(self) -> list[str]:
+        return list(dict.fromkeys(short_commit(touch.commit) for touch in self.touches))
+
+
+class Origins:
+    def __init__(self, file: File) -> None:
+        self.file, self.shelf = file, file.shelf
+        self._found: dict[Doc | str, Origin] = {}
+
+    def add_work(self, touches: Iterable[Touch]) -> None:
+        for touch in touches:
+            for origin in self.of_commit(touch):
+                origin.touches.append(touch)
+
+    def add_lines(self, by_commit: Mapping[str, int]) -> None:
+        for touch in self.file.touches_by(by_commit):
+            writers = self.of_commit(touch) if not touch.swept or self._created(touch) else []
+            for origin in writers:
+                origin.lines += by_commit[touch.commit] / len(writers)
+                origin.touches = origin.touches or [touch]
+
+    def add_line(self, commit: str) -> None:
+        """Even a sweep is named, if nothing earlier had the line."""
+        for touch in self.file.touches_by([commit]):
+            for origin in self.of_commit(touch):
+                origin.wrote_line = True
+                origin.touches = [touch, *(other for other in origin.touches if other.commit != commit)]
+
+    def add_citations(self) -> None:
+        """A task that is waiting has only plans for the file."""
+        for doc in self.file.mentioned_in():
+            if doc.kind == "task" and not self.file.is_waiting(doc):
+                self._origin(doc).is_citing = True
+
+    def add_notes(self, candidates: Iterable[Candidate]) -> None:
+        for candidate in candidates:
+            for origin in self._holders_of(candidate.home)[:1]:
+                origin.candidates.append(candidate)
+
+    def of_commit(self, touch: Touch) -> list[Origin]:
+        return [self._origin(task) for task in self.shelf.tasks_behind(touch)] or [self._origin(touch.commit)]
+
+    def ranked(self) -> list[Origin]:
+        found = list(self._found.values())
+        worked = sorted((one for one in found if one.touches), key=lambda one: -max(t.seq for t in one.touches))
+        recency = {origin: 1 / rank**0.5 for rank, origin in enumerate(worked, 1)}
+        most_lines = max((origin.lines for origin in found), default=0) or 1
+        for origin in found:
+            signals = {
+                "lines": origin.lines / most_lines,
+                "recency": recency.get(origin, 0),
+                "cited": origin.is_citing,
+                "notes": max((one.weight * _deliberateness(one) for one in origin.candidates), default=0),
+            }
+            origin.score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
+            if not origin.doc and not origin.candidates:
+                origin.score *= _BARE_COMMIT
+            if origin.wrote_line:
+                origin.score += 2 * sum(WEIGHTS.values())
+        return sorted(found, key=lambda origin: -origin.score)
+
+    def _created(self, touch: Touch) -> bool:
+        """However large a task's commit, it wrote the files that it added. Its reasons stay with those it names."""
+        is_new = touch.status == "added" and touch.commit not in self.file.trails.ignored
+        return is_new and bool(self.shelf.tasks_behind(touch))
+
+    def _holders_of(self, home: Doc) -> list[Origin]:
+        if home.kind != "commit":
+            return [self._origin(self.shelf.task_of(home) or home)]
+        (touch,) = self.file.touches_by([home.name])
+        holders = self.of_commit(touch)
+        holders[0].touches = holders[0].touches or [touch]
+        return holders
+
+    def _origin(self, what: Doc | str) -> Origin:
+        if what not in self._found:
+            self._found[what] = Origin(what if isinstance(what, Doc) else None)
+        return self._found[what]
+
+
+def _deliberateness(candidate: Candidate) -> float:
+    """A note that someone wrote as one counts for more than a sentence that we picked."""
+    return 1.0 if candidate.note.source == "task" else 3.0
