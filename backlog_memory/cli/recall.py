@@ -1,6 +1,7 @@
 """Search, related tasks, and the reasons behind a file."""
 
 import sys
+from typing import TYPE_CHECKING
 
 from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.tasks import Catalog
@@ -18,40 +19,44 @@ from backlog_memory.cli.parser import (
     project_of,
     task_of,
 )
-from backlog_memory.recall import search as searching
+from backlog_memory.recall.shelf import REUSED
+from backlog_memory.recall.snippets import Hit, as_rows
+
+if TYPE_CHECKING:
+    from backlog_memory.recall.search import Scope
 
 _LIMIT = arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=10)
 
 
-def _show(args: Args, hits: list[searching.Hit]) -> None:
-    emit(
-        args,
-        searching.as_rows(hits),
-        (f"{hit.task_id}  {hit.title}" + f"\n    {hit.snippet}" * bool(hit.snippet) for hit in hits),
-    )
+def _show(args: Args, hits: list[Hit]) -> None:
+    emit(args, as_rows(hits), (line for hit in hits for line in _lines(hit)))
     if not hits and args.format == "text":
-        console.say(
-            "Nothing found." + " --all also searches the archive and the tasks." * (getattr(args, "all", True) is False)
-        )
+        console.say("Nothing found.")
+
+
+def _lines(hit: Hit) -> list[str]:
+    heading = f"{hit.task_id}  {hit.title} ({REUSED})" if hit.reused else f"{hit.task_id}  {hit.title}"
+    return [heading] if hit.snippet in ("", hit.title) else [heading, f"    {hit.snippet}"]
 
 
 @command(
     "search",
-    arg("query", 'words, or a "quoted phrase"', metavar="QUERY", nargs="+"),
+    arg("query", 'words, a "quoted phrase", or a task\'s id', metavar="QUERY", nargs="+"),
     flag("--archived", "only archived memories"),
-    flag("--all", "every memory, knowledge entry and task"),
+    flag("--all", "every memory, knowledge entry, commit note and task"),
     _LIMIT,
     FORMAT,
 )
 def search(args: Args) -> None:
-    """Search the active memories and the knowledge."""
+    """Search active memories, knowledge and commit notes, and failing those everything."""
+    from backlog_memory.recall.search import look_up
+
     project = project_of(args)
-    _show(
-        args,
-        searching.search(
-            project, " ".join(args.query), "all" if args.all else "archived" if args.archived else "active", args.limit
-        ),
-    )
+    scope: Scope = "all" if args.all else "archived" if args.archived else "active"
+    results = look_up(project, " ".join(args.query), scope, args.limit)
+    if results.widened:
+        console.say("Active work has nothing on that. These are from finished work and the tasks themselves.")
+    _show(args, results.hits)
     usage.record(project, "search")
 
 
@@ -77,11 +82,11 @@ def related(args: Args) -> None:
 )
 def why(args: Args) -> None:
     """List the tasks and commits that made a file what it is, and their reasons."""
+    from backlog_memory.api import recall
     from backlog_memory.cli.why import show
-    from backlog_memory.recall import why as tracing
 
     project = project_of(args)
-    answer = tracing.why(project, args.path, args.limit, with_superseded=args.all)
+    answer = recall.why(project, args.path, args.limit, with_superseded=args.all)
     if args.format == "json":
         print_json([story.as_json() for story in answer.stories])
     else:

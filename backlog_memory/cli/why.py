@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from backlog_memory.base.text import one_line, printable
-from backlog_memory.recall.about import REUSED, Found
-from backlog_memory.recall.why import Answer, Story
+from backlog_memory.context.bullets import LABELS
+from backlog_memory.recall.about import REUSED
+from backlog_memory.recall.why import Answer, Reason, Story
 
 _WIDEST = 110
 _COMMITS_SHOWN = 3
@@ -20,7 +21,12 @@ class _Line(NamedTuple):
 
 
 def show(answer: Answer) -> None:
-    lines = [line for story in answer.stories for line in _story(answer, story)][:-1]
+    lines: list[_Line] = []
+    for story in answer.stories:
+        block = list(_story(answer, story))
+        if lines and (len(block) > 1 or lines[-1].indent):
+            lines.append(_Line(0))
+        lines += block
     if sys.stdout.isatty():
         _draw(lines)
     else:
@@ -31,11 +37,15 @@ def show(answer: Answer) -> None:
 
 def _story(answer: Answer, story: Story) -> Iterator[_Line]:
     yield _Line(0, story.task_id, story.title, f"({', '.join(_facts(answer, story))})")
-    for found in story.notes:
-        yield _Line(2, f"{found.note.kind.capitalize()}:", one_line(found.note.text), _provenance(found, story))
+    for reason in story.notes:
+        yield _Line(2, LABELS[reason.note.kind].strip(), one_line(reason.note.text), _provenance(reason, story))
     if story.notes or story.wrote_line:
-        yield _Line(2, aside=f"Read on: {_further_reading(story)}")
-    yield _Line(0)
+        caution = "Possibly stale: later work has changed it. " if _is_all_stale(story) else ""
+        yield _Line(2, aside=f"{caution}Read on: {_further_reading(story)}")
+
+
+def _is_all_stale(story: Story) -> bool:
+    return bool(story.notes) and all(reason.stale for reason in story.notes)
 
 
 def _facts(answer: Answer, story: Story) -> list[str]:
@@ -49,12 +59,15 @@ def _facts(answer: Answer, story: Story) -> list[str]:
     return [*facts, REUSED] if story.reused else facts
 
 
-def _provenance(found: Found, story: Story) -> str:
-    marks = ["superseded" if found.superseded else "possibly stale" if found.stale else ""]
-    if found.note.date != story.date and found.note.source != "task":
-        marks.insert(0, found.note.date)
-    remarks = ", ".join(filter(None, marks))
-    return f"[{found.note.ref}] ({remarks})" if remarks else f"[{found.note.ref}]"
+def _provenance(reason: Reason, story: Story) -> str:
+    note, marks = reason.note, []
+    if note.date and note.date != story.date and note.source != "task":
+        marks.append(note.date)
+    if reason.superseded:
+        marks.append("superseded")
+    elif reason.stale and not _is_all_stale(story):
+        marks.append("possibly stale")
+    return f"({'; '.join(marks)}) [{note.ref}]" if marks else f"[{note.ref}]"
 
 
 def _further_reading(story: Story) -> str:

@@ -1,31 +1,22 @@
-"""The notes about a file: those that cite it, and those of the commits and tasks that changed it."""
+"""Choosing the notes about a file."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.lazy import regex
 from backlog_memory.notes.note import KINDS, Note
 from backlog_memory.recall import links
-from backlog_memory.recall.bearing import CITED, FLOOR, FOLDER, Bearing
+from backlog_memory.recall.bearing import FLOOR, Candidate
+from backlog_memory.recall.file import File, Folder
 from backlog_memory.recall.index import Database
-from backlog_memory.recall.shelf import Doc, Shelf
-from backlog_memory.recall.stale import Staleness
-from backlog_memory.recall.trails import Touch, Trails
-
-if TYPE_CHECKING:
-    from backlog_memory.gate.policy import Gate
-
-REUSED = "an archived task whose id was reused"
+from backlog_memory.recall.shelf import REUSED as REUSED
+from backlog_memory.recall.trails import Trails
 
 _MOST_NOTES = 20
-_MOST_SENTENCES = 4  # from tasks, whose notes nobody wrote for this purpose
-_MOST_COMMITS = 60
-_FADING_CHANGES = 20  # after this many changes to the file, a note weighs half
-_WORTH = {"rejected": 1.0, "constraint": 1.0, "decision": 0.9, "lesson": 0.9, "question": 0.7, "note": 0.3}
-_WILDCARDS = regex(r"\[.*\]|\\.|[*?/]")
+_MOST_SENTENCES = 4  # from tasks, where nobody wrote them for this purpose
+# Under its task's title, a note needs less to show what it is about.
+_FLOOR_IN_A_STORY = 0.2
+_URGENCY = {"rejected": 2, "constraint": 2, "decision": 1, "lesson": 1, "question": 1, "note": 0}
 
 
 class Found(NamedTuple):
@@ -33,213 +24,63 @@ class Found(NamedTuple):
     path: str
     stale: str  # a remark, or empty
     reused: bool = False  # it is of an archived task, whose id now means another
-    superseded: bool = False  # only for a person who asked to see such notes
-
-    def masked(self, gate: "Gate") -> "Found":
-        return self._replace(
-            note=self.note._replace(ref=gate.outgoing(self.note.ref), text=gate.outgoing(self.note.text))
-        )
-
-    def as_json(self) -> dict[str, object]:
-        shown = {name: getattr(self.note, name) for name in ("ref", "kind", "text", "source")}
-        marks = {name: True for name in ("reused", "superseded") if getattr(self, name)}
-        return shown | {"date": self.note.date or None, "stale": bool(self.stale)} | marks
-
-
-class Candidate(NamedTuple):
-    note: Note
-    home: Doc
-    bearing: float  # on the file, from 0 to 1
-    later: int = 0  # roughly how often the file has changed since
-    superseded: bool = False
+    surroundings: str = ""
 
     @property
-    def certainty(self) -> float:
-        """That it is a reason, and about this file."""
-        return self.bearing * self.note.strength
-
-    @property
-    def weight(self) -> float:
-        return self.certainty * _WORTH[self.note.kind] / (1 + self.later / _FADING_CHANGES)
+    def whole(self) -> str:
+        """What the gate should see. The text that a note was taken from may be what gives a secret in it away."""
+        return "\n\n".join([self.surroundings, self.note.text, self.note.ref])
 
 
 def notes_about(project: Project, db: Database, paths: Iterable[str], *, unasked: bool = False) -> list[Found]:
-    """The notes that still hold, rejections and constraints first. Paths are from the top of the repository."""
+    """The notes that still hold, most needed first. Paths are from the top of the repository."""
     trails = Trails(project, db)
-    found: dict[str, Found] = {}
+    chosen: list[tuple[File, Candidate]] = []
     for path in paths:
         file = (Folder if (project.top / path).is_dir() else File)(project, db, path, trails)
-        for candidate in file.best(unasked=unasked):
-            found.setdefault(candidate.note.ref, file.found(candidate))
-    return sorted(found.values(), key=lambda one: KINDS.index(one.note.kind))
+        sure = _judged(db, (one for one in file.candidates() if one.certainty >= FLOOR))
+        # A task that is waiting is not offered to agents unasked.
+        offered = [one for one in sure if not one.superseded and not (unasked and file.is_waiting(one.home))]
+        chosen += [(file, one) for one in shortlist(offered, _MOST_SENTENCES)]
+    found: dict[str, Found] = {}
+    for file, one in sorted(chosen, key=lambda pair: _need(pair[1]), reverse=True):
+        if one.note.ref not in found:
+            found[one.note.ref] = describe(file, one)
+    return list(found.values())
 
 
-class File:
-    def __init__(self, project: Project, db: Database, path: str, trails: Trails | None = None) -> None:
-        self.project, self.db, self.path = project, db, path
-        self.shelf, self.trails = Shelf(db), trails or Trails(project, db)
-        self.staleness = Staleness(project, db, self.trails)
-        self.bearing = Bearing(project, path)
-
-    @cached_property
-    def spellings(self) -> set[str]:
-        return self.trails.spellings(self.path)
-
-    @cached_property
-    def touches(self) -> list[Touch]:
-        """Newest first. A sweep does explain a file that its task names."""
-        trail = self.trails.of(self.path)
-        naming = {doc.key for doc in self.mentioned_in()} if any(touch.swept for touch in trail) else set()
-        return [
-            touch._replace(swept=touch.commit in self.trails.ignored) if naming & set(touch.tasks.split()) else touch
-            for touch in trail
-        ]
-
-    @property
-    def is_committed(self) -> bool:
-        return bool(self.touches) and self.trails.now(self.path) is not None
-
-    def touches_by(self, commits: Collection[str]) -> list[Touch]:
-        """Also by commits that the trail does not have, such as a merge that settled a conflict."""
-        known = {touch.commit: touch for touch in self.touches if touch.commit in commits}
-        return [*known.values(), *self.trails.by_commits(self.path, set(commits) - known.keys())]
-
-    def changes_by_commit(self) -> dict[str, int]:
-        return Counter(touch.commit for touch in self.touches if touch.is_work)
-
-    def mentioned_in(self) -> list[Doc]:
-        """The tasks and memories that name it anywhere."""
-        return self.shelf.with_facet("file", self.spellings)
-
-    def is_cited_by(self, note: Note) -> bool:
-        return not self.spellings.isdisjoint(note.paths)
-
-    def best(self, *, unasked: bool = False) -> list[Candidate]:
-        """For an agent, weightiest first. A task that is waiting is not offered unasked."""
-        candidates = [one for one in self._candidates() if one.certainty >= FLOOR]
-        standing = [one for one in self._judged(candidates) if not one.superseded]
-        offered = [one for one in standing if not (unasked and self.is_waiting(one.home))]
-        offered.sort(key=lambda one: (one.weight, one.note.date), reverse=True)
-        surplus = [one for one in offered if one.note.source == "task"][_MOST_SENTENCES:]
-        return [one for one in offered if one not in surplus][:_MOST_NOTES]
-
-    def reasons(self, *, with_superseded: bool = False) -> list[Candidate]:
-        """For a reader who sees each under its task's title, and so can do with less certainty."""
-        memories = [(memory, work) for task, work in self._tasks.items() for memory in self.shelf.memories_of(task)]
-        decided = [one for memory, work in memories for one in self._through(memory, work) if one.note.kind != "note"]
-        candidates = [one for one in (*self._candidates(), *decided) if one.certainty >= FLOOR / 2]
-        return [one for one in self._judged(candidates) if with_superseded or not one.superseded]
-
-    def found(self, candidate: Candidate) -> Found:
-        note, home = candidate.note, candidate.home
-        remark = f"possibly stale: `{self.path}` has changed since" if self._is_stale(candidate) else ""
-        return Found(note, self.path, remark, self.shelf.is_reused(home), candidate.superseded)
-
-    def is_waiting(self, doc: Doc) -> bool:
-        task = self.shelf.task_of(doc)
-        return bool(task and self.project.workflow.state(task.status, task.folder) == "waiting")
-
-    def _is_stale(self, candidate: Candidate) -> bool:
-        """A rule for a pattern or a folder is meant to outlast changes to the files there."""
-        is_standing_rule = candidate.note.source in ("memory", "knowledge") and candidate.bearing == FOLDER
-        return not is_standing_rule and self.staleness.is_stale(candidate.note, candidate.home, self.path)
-
-    def _judged(self, candidates: Iterable[Candidate]) -> list[Candidate]:
-        """Each text once, marked if it no longer holds. Knowledge speaks for the note that it was made of."""
-        listed = sorted(candidates, key=lambda one: (-one.bearing, one.later))
-        ended = links.superseded(self.db, (one.note for one in listed))
-        promoted = {name for one in listed if one.note.source == "knowledge" for name in one.note.names[1:]}
-        by_text: dict[str, Candidate] = {}
-        for one in sorted(listed, key=lambda one: one.note.ref in ended):
-            if not promoted or one.note.source != "memory" or one.note.names[0] not in promoted:
-                by_text.setdefault(one.note.text, one._replace(superseded=one.note.ref in ended))
-        return list(by_text.values())
-
-    def _candidates(self) -> Iterator[Candidate]:
-        yield from self._citing()
-        by_commit: dict[int | None, list[Touch]] = {}
-        for touch in self.touches:
-            if not touch.swept:
-                by_commit.setdefault(touch.seq, []).append(touch)
-        for doc in self.shelf.of_commits(by_commit)[:_MOST_COMMITS]:
-            yield from self._through(doc, by_commit[doc.seq])
-        for task, work in self._tasks.items():
-            yield from self._through(task, work)
-
-    def _citing(self) -> Iterator[Candidate]:
-        """The notes that name the file, or that are tied to a folder or a pattern that holds it."""
-        folders = {self.path[:at] for at, char in enumerate(self.path) if char == "/"}
-        for doc in dict.fromkeys([*self._citing_docs(folders), *self.shelf.with_facet("has", ["patterns"])]):
-            for note in self.shelf.notes(doc):
-                is_tied = note.source in ("memory", "knowledge") and not folders.isdisjoint(note.paths)
-                if self.is_cited_by(note):
-                    yield Candidate(note, doc, CITED, self._changes_since(note.date))
-                elif is_tied or self._matches(note.patterns):
-                    yield Candidate(note, doc, FOLDER)
-
-    def _citing_docs(self, folders: set[str]) -> list[Doc]:
-        return self.shelf.with_facet("cited", self.spellings | folders)
-
-    def _through(self, doc: Doc, work: list[Touch]) -> Iterator[Candidate]:
-        """The notes of a commit or a task that changed the file, unless they say that they are about others."""
-        notes = self.shelf.notes(doc)
-        if not notes:
-            return
-        later = sum(touch.is_work for touch in self.touches if touch.seq > work[0].seq)
-        size = work[0].size if doc.seq else self.shelf.files_changed({touch.tasks for touch in work})
-        share, title = len(work) / max(size, 1), self.shelf.title(doc)
-        for note in notes:
-            if note.source == "commit" or not any(map(self.trails.is_file_name, note.paths)):
-                yield Candidate(note, doc, self.bearing.of(note, share, title), later)
-
-    @cached_property
-    def _tasks(self) -> dict[Doc, list[Touch]]:
-        """Those that changed it, with their changes."""
-        found: dict[Doc, list[Touch]] = {}
-        for touch in self.touches:
-            for task in self.shelf.tasks_behind(touch) if touch.is_work else ():
-                found.setdefault(task, []).append(touch)
-        return found
-
-    def _changes_since(self, date: str) -> int:
-        return sum(day > date for day in self._days) if date else 0
-
-    @cached_property
-    def _days(self) -> list[str]:
-        return [touch.date for touch in self.touches if touch.is_work]
-
-    def _matches(self, patterns: tuple[str, ...]) -> bool:
-        """The library that matches them is slow to import, and a pattern's plain parts rule out most files."""
-        may_match = any(all(part in self.path for part in _WILDCARDS.split(pattern)) for pattern in patterns)
-        return may_match and self.project.matcher(patterns)(self.path)
+def reasons(file: File, *, with_superseded: bool = False) -> list[Candidate]:
+    """For `why`, which also gives what a task decided without naming any file."""
+    likely = (one for one in (*file.candidates(), *file.decided_meanwhile()) if one.certainty >= _FLOOR_IN_A_STORY)
+    return [one for one in _judged(file.db, likely) if with_superseded or not one.superseded]
 
 
-class Folder(File):
-    """All the files below it, taken as one."""
+def shortlist(candidates: Iterable[Candidate], most_sentences: int) -> list[Candidate]:
+    by_weight = sorted(candidates, key=lambda one: (one.weight, one.note.date), reverse=True)
+    sentences = [one for one in by_weight if one.note.source == "task"][:most_sentences]
+    others = [one for one in by_weight if one.note.source != "task"]
+    return sorted(others + sentences, key=_need, reverse=True)[:_MOST_NOTES]
 
-    @cached_property
-    def touches(self) -> list[Touch]:
-        return [touch for touch in self.trails.below(self.path) if not touch.blob or self._is_in_backlog]
 
-    @property
-    def _is_in_backlog(self) -> bool:
-        return self.project.inside(f"{self.path}/") is not None
+def describe(file: File, candidate: Candidate) -> Found:
+    remark = f"possibly stale: `{file.path}` has changed since" if file.is_stale(candidate) else ""
+    home = candidate.home
+    return Found(
+        candidate.note, file.path, remark, file.shelf.is_reused(home), file.shelf.excerpt(home, candidate.note)
+    )
 
-    def mentioned_in(self) -> list[Doc]:
-        return self.shelf.citing_below(self.path)
 
-    def is_cited_by(self, note: Note) -> bool:
-        meant = (self.trails.meant_by(cited) or cited for cited in note.paths)
-        return any(f"{path}/".startswith(f"{self.path}/") for path in meant)
+def _need(candidate: Candidate) -> tuple[int, float, int]:
+    return _URGENCY[candidate.note.kind], candidate.weight, -KINDS.index(candidate.note.kind)
 
-    def _citing_docs(self, folders: set[str]) -> list[Doc]:
-        names = {touch.path.rpartition("/")[2] for touch in self.touches}
-        return [*self.mentioned_in(), *self.shelf.with_facet("cited", folders), *self.shelf.with_facet("cited", names)]
 
-    def _is_stale(self, candidate: Candidate) -> bool:
-        """By the files that it cites, or else if all that its commit or task changed here have changed again."""
-        note, home = candidate.note, candidate.home
-        if self.is_cited_by(note):
-            return any(remark.stale for remark in self.staleness.remarks(note))
-        own = [touch for touch in self.touches if touch.seq == home.seq or home.key in touch.tasks.split()]
-        return bool(own) and all(self.staleness.is_stale(note, home, touch.path) for touch in own[:20])
+def _judged(db: Database, candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Each text once, marked if it no longer holds. Knowledge speaks for the note that it was made of."""
+    listed = sorted(candidates, key=lambda one: (-one.bearing, one.later))
+    ended = links.superseded(db, (one.note for one in listed))
+    promoted = {name for one in listed if one.note.source == "knowledge" for name in one.note.names[1:]}
+    by_text: dict[str, Candidate] = {}
+    for one in sorted(listed, key=lambda one: one.note.ref in ended):
+        if one.note.source != "memory" or one.note.names[0] not in promoted:
+            by_text.setdefault(one.note.text, one._replace(superseded=one.note.ref in ended))
+    return list(by_text.values())

@@ -6,11 +6,13 @@ file, and whether the note speaks of things that are in it.
 
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import decode
 from backlog_memory.notes.note import Note
+from backlog_memory.recall.shelf import Doc
 
 CITED = 1.0
 FOLDER = 0.6
@@ -22,6 +24,25 @@ _NAME = regex(r"[A-Za-z_][\w-]{3,}")
 _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+")
 _TESTING = regex(r"(?i)(?<![a-z])(?:tests?|spec|suite|harness|fixtures?|assert\w*|mock\w*)(?![a-z])")
 _STEM_LETTERS = 5
+_FADING_CHANGES = 20  # after this many changes to the file, a note weighs half
+_WORTH = {"rejected": 1.0, "constraint": 1.0, "decision": 0.9, "lesson": 0.9, "question": 0.7, "note": 0.3}
+
+
+class Candidate(NamedTuple):
+    note: Note
+    home: Doc
+    bearing: float  # on the file, from 0 to 1
+    later: int = 0  # roughly how often the file has changed since
+    superseded: bool = False
+
+    @property
+    def certainty(self) -> float:
+        """That it is a reason, and about this file."""
+        return self.bearing * self.note.strength
+
+    @property
+    def weight(self) -> float:
+        return self.certainty * _WORTH[self.note.kind] / (1 + self.later / _FADING_CHANGES)
 
 
 class Bearing:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from backlog_memory.notes.note import short_commit
-from backlog_memory.recall.about import Candidate, File
+from backlog_memory.recall.bearing import Candidate
+from backlog_memory.recall.file import File
 from backlog_memory.recall.shelf import Doc
 from backlog_memory.recall.trails import Touch
 

@@ -12,8 +12,9 @@ from backlog_memory.base import clock
 from backlog_memory.notes.citations import citations
 from backlog_memory.recall import index, wording
 from backlog_memory.recall.index import documents
-from backlog_memory.recall.search import RANK, Hit, hit_for
+from backlog_memory.recall.search import RANK
 from backlog_memory.recall.shelf import Shelf
+from backlog_memory.recall.snippets import Hit, Snippets
 
 Scores = dict[str, float]  # by task key, from 0 to 1
 
@@ -36,7 +37,7 @@ _SITTING_GAP_SECONDS = 1800
 
 
 def related(project: Project, task: Task, limit: int = 5) -> list[Hit]:
-    return index.consult(project, lambda db: rank(project, db, task, limit), history=False)
+    return index.consult(project, lambda db: rank(project, db, task, limit))
 
 
 def rank(project: Project, db: sqlite3.Connection, task: Task, limit: int, *, by_time_alone: bool = True) -> list[Hit]:
@@ -58,11 +59,12 @@ def rank(project: Project, db: sqlite3.Connection, task: Task, limit: int, *, by
         key: sum(_WEIGHTS[name] * scores.get(key, 0) for name, scores in signals.items()) for key in keys - {task.key}
     }
     hits: list[Hit] = []
+    snippets = Snippets(project, db, queries.words)
     for key in sorted(totals, key=lambda key: (-totals[key], key)):
         if len(hits) >= limit:
             break
         if doc := _worth_reading(project, db, key, linked=key in links):
-            hits.append(hit_for(project, db, doc, totals[key], queries.words))
+            hits.append(snippets.hit(shelf.where("id = ?", doc)[0], totals[key]))
     return hits
 
 

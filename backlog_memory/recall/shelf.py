@@ -6,8 +6,10 @@ from typing import NamedTuple
 from backlog_memory.base import clock
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.index import Database, rows
-from backlog_memory.recall.index.schema import unsegment
+from backlog_memory.recall.index.schema import PASSAGE_BREAK, unsegment
 from backlog_memory.recall.trails import Touch
+
+REUSED = "an archived task whose id was reused"
 
 # Tasks are dated in their writer's time zone, and some are written down the day after.
 _DATE_SLACK = 2 * clock.DAY
@@ -76,6 +78,13 @@ class Shelf:
 
     def title(self, doc: Doc) -> str:
         return unsegment(self.db.execute("SELECT title FROM texts WHERE rowid = ?", (doc.id,)).fetchone()[0])
+
+    def excerpt(self, doc: Doc, note: Note) -> str:
+        """The passage that holds a note, with those on either side of it."""
+        body = unsegment(self.db.execute("SELECT body FROM texts WHERE rowid = ?", (doc.id,)).fetchone()[0])
+        passages = body.split(f" {PASSAGE_BREAK} ")
+        at = next((at for at, passage in enumerate(passages) if note.is_in(passage)), 0)
+        return "\n".join(passages[max(at - 1, 0) : at + 2])
 
     def tasks_behind(self, touch: Touch) -> list[Doc]:
         return [task for task in (self._task_then(key, touch) for key in touch.tasks.split()) if task]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from backlog_memory.base.text import short_hash
 from backlog_memory.git.blame import blame
 from backlog_memory.git.repo import Repo
-from backlog_memory.recall.about import File
+from backlog_memory.recall.file import File
 
 
 def lines_by_commit(repo: Repo, file: File) -> dict[str, int]:

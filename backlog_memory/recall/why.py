@@ -10,16 +10,28 @@ from backlog_memory.base.text import counted, shorten
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.head import is_partial, shallow_ends
 from backlog_memory.git.repo import Repo
+from backlog_memory.notes.masking import Masked, masked
 from backlog_memory.notes.note import KINDS, short_commit
-from backlog_memory.recall import index, surviving
-from backlog_memory.recall.about import File, Folder, Found
+from backlog_memory.recall import about, index, surviving
+from backlog_memory.recall.bearing import Candidate
+from backlog_memory.recall.file import File, Folder
 from backlog_memory.recall.origins import Origin, Origins
 from backlog_memory.recall.target import split_line
 from backlog_memory.recall.trails import Trails
 
 _SNIPPET_CHARS = 300
 _MOST_SENTENCES = 3
-_MOST_NOTES = 20
+
+
+class Reason(NamedTuple):
+    note: Masked
+    stale: bool
+    superseded: bool
+
+    def as_json(self) -> dict[str, Any]:
+        return self.note.as_json() | (
+            {"stale": self.stale, "superseded": True} if self.superseded else {"stale": self.stale}
+        )
 
 
 class Story(NamedTuple):
@@ -35,12 +47,12 @@ class Story(NamedTuple):
     share: float  # of the file's lines, or of the changes in a folder
     wrote_line: bool
     reused: bool
-    notes: list[Found]
+    notes: list[Reason]
 
     def as_json(self) -> dict[str, Any]:
         snippet = shorten(self.notes[0].note.text, _SNIPPET_CHARS) if self.notes else ""
         figures = {"score": round(self.score, 3), "share": round(self.share, 3), "date": self.date or None}
-        return self._asdict() | figures | {"snippet": snippet, "notes": [found.as_json() for found in self.notes]}
+        return self._asdict() | figures | {"snippet": snippet, "notes": [reason.as_json() for reason in self.notes]}
 
 
 class Answer(NamedTuple):
@@ -70,7 +82,7 @@ class _Inquiry:
         self.origins.add_work(touch for touch in self.file.touches if touch.is_work)
         self._weigh_lines()
         self.origins.add_citations()
-        self.origins.add_notes(self.file.reasons(with_superseded=with_superseded))
+        self.origins.add_notes(about.reasons(self.file, with_superseded=with_superseded))
         ranked = self.origins.ranked()
         if not ranked:
             self._explain_silence()
@@ -143,9 +155,7 @@ class _Inquiry:
 
     def _story(self, origin: Origin) -> Story:
         doc, shelf = origin.doc, self.file.shelf
-        candidates = sorted(origin.candidates, key=lambda one: -one.weight)
-        surplus = [one for one in candidates if one.note.source == "task"][_MOST_SENTENCES:]
-        chosen = [one for one in candidates if one not in surplus][:_MOST_NOTES]
+        chosen = about.shortlist(origin.candidates, _MOST_SENTENCES)
         chosen.sort(key=lambda one: (one.superseded, KINDS.index(one.note.kind)))
         source = chosen[0].home if chosen and chosen[0].home.kind != "commit" else doc
         dates = [touch.date for touch in origin.touches[:1]] or [one.note.date for one in chosen]
@@ -161,8 +171,12 @@ class _Inquiry:
             origin.lines / self.all_lines if self.all_lines else 0,
             origin.wrote_line,
             bool(doc and shelf.is_reused(doc)),
-            [self.file.found(one).masked(self.gate) for one in chosen],
+            list(map(self._reason, chosen)),
         )
+
+    def _reason(self, candidate: Candidate) -> Reason:
+        found = about.describe(self.file, candidate)
+        return Reason(masked(found.note, self.gate.masker(found.whole)), bool(found.stale), candidate.superseded)
 
 
 def _gaps_in(repo: Repo | None) -> list[str]:

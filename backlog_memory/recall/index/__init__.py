@@ -52,13 +52,12 @@ def glance(project: Project, question: Question[Result]) -> Result:
 
     def ask(db: Database) -> Result:
         with closing(db):
-            if _version(db) != schema.VERSION:
-                raise NotReadyError
             _update(project, db, hurried=True)
             return question(db)
 
-    with suppress(*_DAMAGE):
-        return ask(_existing(project))
+    with suppress(OSError, *_DAMAGE):
+        project.worktree_state.mkdir(parents=True, exist_ok=True)
+        return ask(sqlite3.connect(_file(project), timeout=_GLANCE_PATIENCE_SECONDS))
     with suppress(*_DAMAGE):
         return ask(_copy(project))
     raise NotReadyError
@@ -78,13 +77,11 @@ def _file(project: Project) -> Path:
     return project.worktree_state / "index.sqlite"
 
 
-def _existing(project: Project) -> Database:
-    return sqlite3.connect(f"{_file(project).as_uri()}?mode=rw", uri=True, timeout=_GLANCE_PATIENCE_SECONDS)
-
-
 def _copy(project: Project) -> Database:
     """In memory, where it can catch up although `.git` is read-only or another process is writing."""
-    with closing(_existing(project)) as stored:
+    if not _file(project).exists():
+        return sqlite3.connect(":memory:")
+    with closing(sqlite3.connect(_file(project), timeout=_GLANCE_PATIENCE_SECONDS)) as stored:
         stored.execute("BEGIN")
         _version(stored)  # fails on a locked file, for which `backup` would wait without end
         copy = sqlite3.connect(":memory:")
@@ -103,10 +100,11 @@ def _version(db: Database) -> int:
 def _update(project: Project, db: Database, *, history: bool = True, hurried: bool = False) -> None:
     """In one transaction, in which SQLite refuses to write on top of what a `glance` changed meanwhile."""
     db.execute("PRAGMA synchronous = OFF")
-    if _version(db) != schema.VERSION:
-        db.executescript(schema.TABLES)  # fails on another version's tables, which has the index rebuilt
     with db:
         db.execute("BEGIN" if hurried else "BEGIN IMMEDIATE")
+        if _version(db) != schema.VERSION:
+            for statement in schema.TABLES.split(";"):
+                db.execute(statement)  # fails on another version's tables, which has the index rebuilt
         files.refresh(project, db, hurried=hurried)
         if history and project.repo:
             commits.catch_up(project, project.repo, db, hurried=hurried)

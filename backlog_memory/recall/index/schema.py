@@ -6,14 +6,13 @@ from backlog_memory.base.errors import UserError
 from backlog_memory.base.lazy import regex
 
 # Raise it when a table changes, or what a reader makes of a file: another version's index is built again.
-VERSION = 3
+VERSION = 4
 TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 PASSAGE_BREAK = "\x1e"
 WORD_BREAK = "\u200b"
 SWEEP_FILES = 50  # a commit that changes more than this outside the backlog is a sweep
 
 TABLES = f"""
-BEGIN;
 CREATE TABLE folders (folder TEXT PRIMARY KEY, version TEXT, stamp TEXT);
 
 -- A document is a file of the backlog, or a commit that has notes.
@@ -47,7 +46,6 @@ CREATE TABLE changes (
 CREATE TABLE paths (name TEXT, path TEXT, PRIMARY KEY (name, path)) WITHOUT ROWID;
 CREATE TABLE blames (path TEXT PRIMARY KEY, version TEXT, lines TEXT);
 PRAGMA user_version = {VERSION};
-COMMIT;
 """
 _UNSPACED_SCRIPT = regex("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff]")
 
