@@ -10,7 +10,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.base.files import write_atomic
 from backlog_memory.base.text import decode, encode
-from backlog_memory.facts.tiers import WorkingTier
+from backlog_memory.facts.working_tier import WorkingTier
 from backlog_memory.gate import scanner
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scope import Scope, display, expand

@@ -12,10 +12,12 @@ from typing import Any
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock as times
 from backlog_memory.base.errors import RefusedError, UsageError
-from backlog_memory.base.files import locked
+from backlog_memory.base.files import locked_folder
 from backlog_memory.base.text import byte_size, readable
+from backlog_memory.facts.knowledge_tier import KnowledgeTier
 from backlog_memory.facts.overlays import Batched, Private
-from backlog_memory.facts.tiers import SESSION_BYTES, Fact, KnowledgeTier, SessionTier, Tier, WorkingTier
+from backlog_memory.facts.tiers import SESSION_BYTES, Fact, SessionTier, Tier
+from backlog_memory.facts.working_tier import WorkingTier
 from backlog_memory.gate.policy import Gate, named_value
 
 TIERS = ("session", "working", "knowledge")
@@ -133,8 +135,9 @@ class MemoryManager:
     def _exclusive(self) -> Iterator[None]:
         """Other processes may be changing the same key."""
         with self._guard, ExitStack() as stack:
-            if self.mode != "privacy" and self._project.shared_state.is_dir():
-                stack.enter_context(locked(self._project.shared_state / "facts.lock"))
+            folder = self._project.shared_state
+            if self.mode != "privacy" and folder.is_dir():
+                stack.enter_context(locked_folder(folder, stand_in=folder / "facts.lock"))
             yield
 
     def _checked(self, fact: Fact) -> Fact:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from backlog_memory.facts.tiers import WORKING_BYTES, Fact, SessionTier, Tier, WorkingTier
+from backlog_memory.facts.tiers import WORKING_BYTES, Fact, SessionTier, Tier
+from backlog_memory.facts.working_tier import WorkingTier
 
 _BATCH_SIZE = 100
 

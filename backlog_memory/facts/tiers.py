@@ -1,31 +1,14 @@
-"""The three places where a fact can live. Values travel as JSON text."""
+"""What a fact and a tier are, and the tier that lives in the process. Values travel as JSON text."""
 
 import json
-import sqlite3
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from backlog_memory.backlog.project import Project
-from backlog_memory.base import clock
-from backlog_memory.base.errors import RefusedError, UserError
-from backlog_memory.base.text import byte_size, short_hash, shorten
-from backlog_memory.knowledge import entries
+from backlog_memory.base.text import byte_size
 
 SESSION_BYTES = 100 * 1024
 WORKING_BYTES = 10 * 1024 * 1024
-WORKING_SCHEMA = 1
-
-_SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS facts (
-    key TEXT PRIMARY KEY, size INTEGER NOT NULL, created_at REAL NOT NULL, expires_at REAL NOT NULL,
-    source_session TEXT NOT NULL, tags TEXT NOT NULL, access_count INTEGER NOT NULL, value TEXT NOT NULL
-);
-CREATE INDEX IF NOT EXISTS by_expiry ON facts (expires_at, size);
-PRAGMA user_version = {WORKING_SCHEMA};
-"""
-_COLUMNS = "key, value, created_at, expires_at, source_session, tags, access_count"
 
 
 class Fact(NamedTuple):
@@ -92,136 +75,3 @@ class SessionTier:
 
     def all(self) -> list[Fact]:
         return [fact for fact in self._facts.values() if fact.is_live(self._now())]
-
-
-class WorkingTier:
-    """SQLite in the git folder. When it is full, the fact that would expire soonest goes first."""
-
-    def __init__(self, project: Project, now: Callable[[], float], *, purge: bool = True) -> None:
-        self._path = project.shared_state / "working.sqlite"
-        self._purge = purge
-        self._now = now
-
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with closing(sqlite3.connect(self._path, timeout=30)) as db, db:
-                db.execute("PRAGMA secure_delete = ON")
-                version = db.execute("PRAGMA user_version").fetchone()[0]
-                if version > WORKING_SCHEMA:
-                    raise UserError(f"{self._path} was written by a newer backlog-memory. Upgrade to read it.")
-                if not version:
-                    db.executescript(_SCHEMA)
-                yield db
-        except sqlite3.DatabaseError as error:
-            raise UserError(
-                f"Cannot use {self._path}: {error}. If it is damaged, move it away to start afresh."
-            ) from None
-
-    def _select(self, condition: str = "1", *arguments: str) -> list[Fact]:
-        if not self._path.exists():
-            return []
-        with self._open() as db:
-            if (
-                self._purge
-                and db.execute("SELECT 1 FROM facts WHERE expires_at <= ? LIMIT 1", (self._now(),)).fetchone()
-            ):
-                db.execute("DELETE FROM facts WHERE expires_at <= ?", (self._now(),))
-            rows = db.execute(f"SELECT {_COLUMNS} FROM facts WHERE {condition} ORDER BY key", arguments).fetchall()
-        facts = (Fact._make([*row[:5], tuple(json.loads(row[5])), row[6], None]) for row in rows)
-        return [fact for fact in facts if fact.is_live(self._now())]
-
-    def get(self, key: str) -> Fact | None:
-        return next(iter(self._select("key = ?", key)), None)
-
-    def all(self) -> list[Fact]:
-        return self._select()
-
-    def put(self, *facts: Fact) -> None:
-        rows = [(*fact[:5], json.dumps(fact.tags), fact.access_count, fact.size) for fact in facts]
-        with self._open() as db:
-            db.execute("DELETE FROM facts WHERE expires_at <= ?", (self._now(),))
-            db.executemany(f"INSERT OR REPLACE INTO facts ({_COLUMNS}, size) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            excess = db.execute("SELECT total(size) FROM facts").fetchone()[0] - WORKING_BYTES
-            while excess > 0:
-                soonest = "SELECT key, size FROM facts WHERE key != ? ORDER BY expires_at LIMIT 1"
-                key, size = db.execute(soonest, (facts[-1].key,)).fetchone()
-                db.execute("DELETE FROM facts WHERE key = ?", (key,))
-                excess -= size
-
-    def delete(self, key: str) -> bool:
-        if self.get(key) is None:
-            return False
-        with self._open() as db:
-            return db.execute("DELETE FROM facts WHERE key = ?", (key,)).rowcount > 0
-
-
-class KnowledgeTier:
-    """A committed markdown file for each fact. Its name follows from the key, so no lookup reads the folder."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-
-    def _paths(self, key: str) -> list[str]:
-        """The key itself where that is a safe name, and always one that no other key has."""
-        name = entries.file_name_for(key)
-        unique = entries.path_of(f"{name or 'fact'}-{short_hash(key)}")
-        return [entries.path_of(key), unique] if name == key else [unique]
-
-    def _read(self, path: str) -> Fact | None:
-        text = self._project.tree.read(path)
-        if text is None:
-            return None
-        try:
-            entry = entries.parse(path, text)
-        except ValueError as error:
-            raise RefusedError(entries.complaint(self._project, path, str(error)) + " Correct that file.") from None
-        return _as_fact(entry) if entry.kind == "fact" else None
-
-    def _find(self, key: str) -> tuple[str, Fact] | None:
-        return next(((path, fact) for path in self._paths(key) if (fact := self._read(path)) and fact.key == key), None)
-
-    def get(self, key: str) -> Fact | None:
-        found = self._find(key)
-        return found[1] if found else None
-
-    def put(self, fact: Fact) -> None:
-        fields = {"kind": "fact", "key": fact.key, "date": clock.iso(fact.created_at)[:10], "tags": list(fact.tags)}
-        body = f"```json\n{json.dumps(fact.value, indent=2, ensure_ascii=False)}\n```"
-        with self._project.lock():
-            found = self._find(fact.key)
-            free = (path for path in self._paths(fact.key) if not self._project.tree.exists(path))
-            path = found[0] if found else next(free, None)
-            if path is None:
-                raise RefusedError("Another knowledge file has the name that this key needs. Choose another key.")
-            self._project.tree.write(
-                path,
-                entries.render(shorten(fact.key, 100), body, {name: value for name, value in fields.items() if value}),
-            )
-
-    def delete(self, key: str) -> bool:
-        if self._find(key) is None:
-            return False
-        with self._project.lock():
-            found = self._find(key)
-            if found:
-                self._project.tree.remove(found[0])
-        return found is not None
-
-    def all(self) -> list[Fact]:
-        return [
-            _as_fact(entry) for entry in entries.load(self._project, mentioning=("fact",))[0] if entry.kind == "fact"
-        ]
-
-
-def _as_fact(entry: entries.Knowledge) -> Fact:
-    """A fact written by hand may be plain prose, which is then its value."""
-    value: Any = entry.description
-    if entry.description.startswith("```json"):
-        with suppress(ValueError):
-            value = json.loads(entry.description.removeprefix("```json").rpartition("```")[0])
-    created = clock.parse(entry.text("date")) or 0
-    return Fact(
-        entry.text("key") or entry.id, json.dumps(value, ensure_ascii=False), created, tags=tuple(entry.items("tags"))
-    )

@@ -97,3 +97,12 @@ def test_appends_in_and_out_of_a_read_only_git_folder_exclude_each_other_and_are
     assert repo.status() == [f" M {ACTIVE}"]
     repo.git("reset", "-q", "--hard")
     assert repo.json("restore", "1")["recovered"] == 16
+
+
+@pytest.mark.skipif(not can_mount(), reason="needs a mount namespace")
+def test_the_latest_fact_wins_in_and_out_of_a_read_only_git_folder(repo):
+    for value, writer in enumerate([Scratch.cli, sandboxed, Scratch.cli]):
+        writer(repo, "fact", "store", "port", str(value))
+        for reader in (Scratch.cli, sandboxed):
+            assert f"Value: {value}" in reader(repo, "fact", "retrieve", "port").stdout
+    assert repo.status() == []
