@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.console import runnable
 from backlog_memory.base.text import byte_size, shorten
+from backlog_memory.context import overlap
 from backlog_memory.context.budget import fit
 from backlog_memory.context.bullets import note_bullet
 from backlog_memory.context.escape import as_code
@@ -16,7 +16,8 @@ from backlog_memory.recall.about import REUSED, Found
 
 _NOTE_CHARS = 600
 _BULLET_BYTES = 60  # beside a note's text, roughly
-_MORE = "`backlog-memory why PATH` has more.\n"
+_MORE = "There are more, which backlog-memory's `why PATH` gives.\n"
+_OVERLAPS = f"{overlap.HEADING}:\n"
 
 
 class FilePage:
@@ -24,25 +25,34 @@ class FilePage:
         self.gate, self.budget = Gate(project), budget
         self.refs: list[str] = []
         self.notes: list[dict[str, Any]] = []
+        self.overlaps: list[str] = []
         self._bullets: dict[str, list[tuple[int, str]]] = {}  # by heading
         self._headings: dict[str, str] = {}  # by path
-        self._footer = ""
+        self._is_cut = False
+
+    def add_overlaps(self, lines: list[overlap.Line], room: int) -> None:
+        for line in fit(lines, room - byte_size(_OVERLAPS), lambda line: byte_size(line.text)):
+            self.overlaps.append(line.text)
+            self.refs.append(line.ref)
 
     def add_notes(self, found: list[Found], given: Collection[str]) -> None:
         wanted = [one for one in self._each_file_alone(found) if one.note.ref not in given]
-        if len(wanted) < sum(one.note.ref not in given for one in found) and wanted:
-            self._footer = runnable(_MORE)
-        room = self.budget - byte_size(self._footer)
+        room = self.budget - byte_size(self.render() + _MORE)
         for one, note, bullet in fit(map(self._prepare, wanted), room, self._cost):
             self._bullets.setdefault(self._heading(one), []).append((KINDS.index(note.kind), bullet))
             self.refs.append(one.note.ref)
             self.notes.append(note.as_json() | {"stale": bool(one.stale), "reused": one.reused})
+        self._is_cut = bool(self.notes) and len(self.notes) < sum(one.note.ref not in given for one in found)
 
     def render(self) -> str:
         parts = []
         for heading, bullets in self._bullets.items():
             parts += [heading, *(bullet for _, bullet in sorted(bullets, key=lambda pair: pair[0]))]
-        return "".join([*parts, self._footer]) if parts else ""
+        if self._is_cut:
+            parts.append(_MORE)
+        if self.overlaps:
+            parts += [_OVERLAPS, *self.overlaps]
+        return "".join(parts)
 
     def _each_file_alone(self, found: list[Found]) -> Iterator[Found]:
         """A file has one budget's worth of notes to give, so reading it again does not bring ever weaker ones."""

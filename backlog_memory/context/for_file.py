@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.context import overlap
 from backlog_memory.recall import index
 from backlog_memory.recall.about import notes_about
 
@@ -15,9 +16,10 @@ class FileContext(NamedTuple):
     text: str = ""
     refs: Sequence[str] = ()  # of all that the text holds
     notes: Sequence[dict[str, Any]] = ()
+    overlaps: Sequence[str] = ()  # who else is changing the files
 
     def as_json(self) -> dict[str, Any]:
-        return {"path": self.paths[0], "notes": list(self.notes)}
+        return {"path": self.paths[0], "notes": list(self.notes), "elsewhere": list(self.overlaps)}
 
 
 def for_files(
@@ -26,10 +28,13 @@ def for_files(
     """Paths are from the top of the repository. Without `wait`, an index that is not ready raises NotReadyError."""
     ask = index.consult if wait else index.glance
     found = ask(project, lambda db: notes_about(project, db, paths, unasked=not wait))
-    if all(one.note.ref in given for one in found):
+    overlaps = overlap.about(project, paths, given=given, hurried=not wait)
+    has_news = any(one.note.ref not in given for one in found)
+    if not has_news and not overlaps:
         return FileContext(paths)
     from backlog_memory.context.file_page import FilePage  # with the scanner, which silence does not need
 
     page = FilePage(project, budget or BUDGET_BYTES)
+    page.add_overlaps(overlaps, page.budget // 2 if has_news else page.budget)
     page.add_notes(found, given)
-    return FileContext(paths, page.render(), page.refs, page.notes)
+    return FileContext(paths, page.render(), page.refs, page.notes, page.overlaps)

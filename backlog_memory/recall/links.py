@@ -24,7 +24,7 @@ def superseded(db: Database, notes: Iterable[Note]) -> set[str]:
     """The refs of those that no longer hold: superseded, struck through, retired or expired."""
     today = clock.today()
     any_links = db.execute("SELECT 1 FROM facets WHERE facet = 'ends' LIMIT 1").fetchone()
-    return {note.ref for note in notes if note.has_ended(today) or (any_links and _is_replaced(db, note))}
+    return {note.ref for note in notes if note.has_ended(today) or (any_links and _links_to(db, note))}
 
 
 def promoted_to(db: Database, note: Note) -> list[str]:
@@ -33,20 +33,31 @@ def promoted_to(db: Database, note: Note) -> list[str]:
     return [entry_id for (entry_id,) in db.execute(made, (canonical(note.ref),))] if note.source == "memory" else []
 
 
-def _is_replaced(db: Database, note: Note) -> bool:
+def superseder(db: Database, note: Note) -> str | None:
+    """The ref of the note that replaced this one, or else the commit that did."""
+    shelf = Shelf(db)
+    for doc in shelf.with_facet("ends", _links_to(db, note)):
+        for other in shelf.notes(doc):
+            if set(map(canonical, other.supersedes)).intersection(note.names):
+                return other.ref
+        if doc.kind == "commit":
+            return doc.task_id
+    return None
+
+
+def _links_to(db: Database, note: Note) -> list[str]:
     """A record that is written again under its old id replaces the old one, and not itself."""
-    own_links = set(map(canonical, note.supersedes))
-    names = {*note.names, *map(canonical, promoted_to(db, note))} - own_links
-    return any(_is_ended(db, name) for name in names)
+    names = {*note.names, *map(canonical, promoted_to(db, note))} - set(map(canonical, note.supersedes))
+    return [link for name in names for link in _links_to_name(db, name)]
 
 
-def _is_ended(db: Database, name: str) -> bool:
+def _links_to_name(db: Database, name: str) -> list[str]:
     """A squash changes a commit's hash, and a task can be renumbered. Such a ref is still known by its second half."""
     wanted = rows.hash_first(name)
     digest, mark, _ = wanted.partition("#")
     span = (f"{digest}#", f"{digest}$") if mark else (wanted, wanted)
-    targets = db.execute("SELECT value FROM facets WHERE facet = 'ends' AND value BETWEEN ? AND ?", span).fetchall()
-    return any(target == wanted or not _exists(db, rows.hash_first(target)) for (target,) in targets)
+    links = db.execute("SELECT value FROM facets WHERE facet = 'ends' AND value BETWEEN ? AND ?", span).fetchall()
+    return [link for (link,) in links if link == wanted or not _exists(db, rows.hash_first(link))]
 
 
 def _exists(db: Database, name: str) -> bool:
