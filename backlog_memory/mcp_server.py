@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import Resource
 
 from backlog_memory import __version__
-from backlog_memory.api import appending, facts, reading
+from backlog_memory.api import appending, elsewhere, facts, knowledge, reading, recall
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError, UserError, explain
@@ -39,7 +39,11 @@ def _explaining(kind: type[Exception], function: Callable[Arguments, Result]) ->
     return call
 
 
-class _Memory:
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+class _ForBacklog:
     def __init__(self, backlog_dir: Path) -> None:
         self._backlog_dir = backlog_dir
 
@@ -47,6 +51,8 @@ class _Memory:
     def project(self) -> Project:
         return Project(self._backlog_dir)
 
+
+class _Memory(_ForBacklog):
     def active(self) -> str:
         """The memory of the tasks in progress, with the project's rules and knowledge."""
         return compose.as_markdown(self.project)
@@ -84,7 +90,7 @@ class _Memory:
 
     def search_task_memory(self, query: str, limit: int = 10) -> str:
         """Search all memories, tasks and knowledge, finished ones too. Returns a JSON list, best first."""
-        return json.dumps(search.as_rows(search.search(self.project, query, "all", limit)), ensure_ascii=False)
+        return _as_json(search.as_rows(search.search(self.project, query, "all", limit)))
 
     def get_memory_context(
         self,
@@ -105,15 +111,45 @@ class _Memory:
         )
 
 
-class _Facts:
+class _Recall(_ForBacklog):
+    def why(self, path: str, limit: int = 10) -> str:
+        """Why a file, a folder or a line (`PATH:LINE`) is as it is.
+
+        Returns the tasks and commits behind it, each with its reasons, as a JSON list, best first.
+        """
+        return _as_json([story.as_json() for story in recall.why(self.project, path, limit).stories])
+
+    def get_file_notes(self, path: str) -> str:
+        """What to know before changing a file: rejected approaches, constraints, decisions. Empty for most files."""
+        return recall.file_context(self.project, [path]).text
+
+    def elsewhere(self, paths: list[str] | None = None, remotes: bool = False) -> str:
+        """What other worktrees and unmerged branches are doing, and which of our files they change too.
+
+        With `paths`, only work on those. `remotes` adds other people's unreviewed text: set it only if the user asks.
+        """
+        return _as_json(elsewhere.elsewhere(self.project, paths or (), remotes=remotes))
+
+    def list_knowledge(self, all: bool = False) -> str:
+        """List the project's rules, lessons and decisions, and which may be stale. `all` adds the retired ones."""
+        return _as_json(knowledge.listing(self.project, with_retired=all))
+
+    def view_knowledge(self, id: str) -> str:
+        """Read one knowledge entry, even a retired one."""
+        return _as_json(knowledge.view(self.project, id))
+
+    def retire_knowledge(self, id: str, reason: str) -> str:
+        """Take an entry that no longer holds out of context and search. It stays readable, with this reason."""
+        return _as_json(knowledge.retire(self.project, id, reason))
+
+
+class _Facts(_ForBacklog):
     def __init__(self, backlog_dir: Path, manager: MemoryManager) -> None:
-        self._backlog_dir = backlog_dir
+        super().__init__(backlog_dir)
         self._manager = manager
 
     def _answer(self, operation: str, key: str, **options: Any) -> str:
-        return json.dumps(
-            facts.perform(Project(self._backlog_dir), self._manager, operation, key, **options), ensure_ascii=False
-        )
+        return _as_json(facts.perform(self.project, self._manager, operation, key, **options))
 
     def store_fact(
         self, key: str, value: Any, tier: str = "session", ttl: float | None = None, tags: list[str] | None = None
@@ -139,7 +175,7 @@ class _Facts:
 
     def list_facts(self) -> str:
         """List the facts in all three tiers."""
-        return json.dumps(facts.listed(Project(self._backlog_dir), self._manager), ensure_ascii=False)
+        return _as_json(facts.listed(self.project, self._manager))
 
 
 class _Server(MCPServer[Any]):
@@ -164,6 +200,16 @@ class _Server(MCPServer[Any]):
         ]
 
 
+def _tools(memory: _Memory, recalled: _Recall, stored: _Facts) -> list[Callable[..., str]]:
+    return [
+        *(memory.append_task_memory, memory.read_task_memory, memory.search_task_memory, memory.get_memory_context),
+        *(recalled.why, recalled.get_file_notes, recalled.elsewhere),
+        *(recalled.list_knowledge, recalled.view_knowledge, recalled.retire_knowledge),
+        *(stored.store_fact, stored.retrieve_fact, stored.update_fact, stored.forget_fact, stored.archive_fact),
+        stored.list_facts,
+    ]
+
+
 def serve(backlog_dir: Path, mode: str) -> None:
     with MemoryManager(backlog_dir, mode) as manager:
         memory, stored = _Memory(backlog_dir), _Facts(backlog_dir, manager)
@@ -172,20 +218,6 @@ def serve(backlog_dir: Path, mode: str) -> None:
         server.resource("backlog://memory/{task_id}", mime_type=_MARKDOWN)(
             _explaining(ResourceError, memory.read_task_memory)
         )
-        tools: list[Callable[..., str]] = [
-            memory.append_task_memory,
-            memory.read_task_memory,
-            memory.search_task_memory,
-            memory.get_memory_context,
-        ]
-        tools += [
-            stored.store_fact,
-            stored.retrieve_fact,
-            stored.update_fact,
-            stored.forget_fact,
-            stored.archive_fact,
-            stored.list_facts,
-        ]
-        for tool in tools:
+        for tool in _tools(memory, _Recall(backlog_dir), stored):
             server.add_tool(_explaining(ToolError, tool))
         server.run()

@@ -18,9 +18,18 @@ from backlog_memory.memory import conflicts
 from backlog_memory.memory.doubled_header import mixes_tasks
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.merging import misfiled
-from backlog_memory.recall import stale
+from backlog_memory.notes.from_memory import note_of
+from backlog_memory.notes.note import Note
+from backlog_memory.recall import index, links
+from backlog_memory.recall.stale import Remark, Staleness
 
 _RESOLVE = "Run `backlog-memory resolve`, or edit the file."
+
+
+def _written_in(copy: Copy) -> list[Note]:
+    """Without the task's description, which a template copies under Context."""
+    entries = (entry for entry in entries_of(copy.text) if entry.time or not entry.section.lower().endswith("context"))
+    return [note_of(entry, copy.place.id) for entry in entries]
 
 
 class Examination:
@@ -34,6 +43,7 @@ class Examination:
         for check in (
             self._tasks,
             self._memories,
+            self._stale,
             self._places,
             self._unmerged,
             self._knowledge,
@@ -68,8 +78,6 @@ class Examination:
             elif has_tasks and not copy.owner and all(task.readable for task in self.work.catalog.with_key(key)):
                 remedy = f"Bring the task back, or run `backlog-memory delete {key} --confirm`."
                 yield Problem("orphan", path, f"No task owns the memory {key}.", remedy)
-            elif not copy.place.archived:
-                yield from self._stale(copy, path)
 
     def _why_frozen(self, copy: Copy, path: str) -> Problem:
         text = copy.text
@@ -80,16 +88,19 @@ class Examination:
         lines = ", ".join(f"{found.first_line}-{found.last_line}" for found in conflicts.find(text))
         return Problem("conflict", path, f"It is in conflict at lines {lines}.", _RESOLVE)
 
-    def _stale(self, copy: Copy, path: str) -> Iterator[Problem]:
-        entries = [entry for entry in entries_of(copy.text) if not entry.superseded]
-        if copy.owner:
-            entries = [entry for entry in entries if entry.time or not entry.section.lower().endswith("context")]
-        for entry_hash, remarks in stale.remarks(self.project, copy.place, copy.owner, entries).items():
-            ref = f"{copy.place.id}#{entry_hash}"
-            remedy = f"Check it, then run `backlog-memory append {copy.place.id} TEXT --supersedes '{ref}'`."
-            yield from (
-                Problem("stale", path, f"{ref} is {remark.text}.", remedy) for remark in remarks if remark.stale
-            )
+    def _stale(self) -> Iterator[Problem]:
+        active = [copy for copy in self.copies if not (copy.frozen or copy.place.archived)]
+        citing = {note: copy for copy in active for note in _written_in(copy) if note.paths}
+
+        def question(db: index.Database) -> list[tuple[Note, Remark]]:
+            staleness, ended = Staleness(self.project, db), links.superseded(db, citing)
+            return [(note, remark) for note in citing if note.ref not in ended for remark in staleness.remarks(note)]
+
+        for note, remark in index.consult(self.project, question) if citing else ():
+            if remark.stale:
+                remedy = f"Check it, then run `backlog-memory append {note.task_id} TEXT --supersedes '{note.ref}'`."
+                path = self.project.display(citing[note].place.path)
+                yield Problem("stale", path, f"{note.ref} is {remark.text}.", remedy)
 
     def _places(self) -> Iterator[Problem]:
         """A move that waits for the next commit is as it should be."""

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from backlog_memory import MemoryManager
-from backlog_memory.facts import tiers
+from backlog_memory.facts import working_tier
 
 HOUR = 3600
 
@@ -62,7 +62,7 @@ def test_expiry(tmp_path):
 
 
 def test_capacity(tmp_path, monkeypatch):
-    monkeypatch.setattr(tiers, "WORKING_BYTES", 100_000)
+    monkeypatch.setattr(working_tier, "WORKING_BYTES", 100_000)
     for mode, tier, expected in [
         ("standard", "session", "ac"),
         ("high-performance", "session", "abc"),
