@@ -12,8 +12,11 @@ _ABBREVIATIONS = ("e.g", "i.e", "a.k.a")
 
 def citations(text: str) -> list[str]:
     """With or without backticks, and without any line number or symbol."""
+    likely = " ".join(word for word in text.split() if "." in word or "/" in word or "\\" in word or "file" in word)
+    if not likely:
+        return []
     quoted = [path for path in map(_tidy, _QUOTED.findall(text)) if _could_be_path(path)]
-    bare = [_tidy(word.rstrip(".-")) for word in _BARE.findall(_ADDRESS.sub(" ", text)) if _has_shape_of_path(word)]
+    bare = [_tidy(word.rstrip(".-")) for word in _BARE.findall(_ADDRESS.sub(" ", likely)) if _has_shape_of_path(word)]
     spaced = " ".join(path for path in quoted if " " in path).split()
     return list(dict.fromkeys([*quoted, *(path for path in bare if _is_inside(path) and path not in spaced)]))
 
@@ -39,7 +42,5 @@ def _could_be_path(quoted: str) -> bool:
 
 def _has_shape_of_path(word: str) -> bool:
     """Prose is full of "read/write", so without backticks a path ends in a file's name or in a slash."""
-    if word.isalnum() and not word.endswith("file"):
-        return False
     folder, _, name = word.rstrip(".-").replace("\\", "/").rpartition("/")
     return bool(_FILE_NAME.fullmatch(name)) and name not in _ABBREVIATIONS if name else bool(folder)

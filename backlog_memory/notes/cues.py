@@ -7,7 +7,7 @@ from typing import NamedTuple
 from backlog_memory.base.lazy import regex
 from backlog_memory.notes.note import KINDS, Kind
 
-SURE, LIKELY, POSSIBLE = 1.0, 0.8, 0.5
+SURE, LIKELY, POSSIBLE = 1.0, 0.8, 0.35
 
 
 class Cue(NamedTuple):
@@ -39,7 +39,8 @@ CUES = (
         "constraint",
         SURE,
         r"^(?:constraint|limit|rule|warning|important):",
-        r"(?:known (?:issue|gap|limit)s?|limitations?|caveats?|gotchas?|beware)",
+        r"known (?:issue|gap|limit|limitation)s?|caveats?|gotchas?|beware|not fixed|left unfixed",
+        r"(?:^|a |an? \w+ |the |one )limitations?|limitations?(?= of| is|:)",
         r"(?:must|has to|have to|needs to) (?:not|never|always|stay|remain|keep|match|run|come|be kept)",
         r"(?:^|: )(?:do not|don't|never) (?:\w+ ){2}\w+",
         r"(?:does not|doesn't|do not|don't) (?:yet )?(?:support|work)",
@@ -69,6 +70,8 @@ CUES = (
         r"so that|(?<=, )since|due to|to (?:avoid|prevent)|work(?:s|ed)? ?around|trade-?off",
         r"(?:^|we |i )(?:use|used|using|kept|went with|picked|prefer|preferred) .*(?:instead of|rather than)",
     ),
+    _cue("constraint", LIKELY, r"(?:cannot|can't|does not|doesn't|has no|ignores|lacks) .*, so"),
+    _cue("lesson", LIKELY, r"(?<=, )so .* (?:crashed|failed|broke|hung|lost|dropped|aborted|leaked|overwrote|missed)"),
     _cue("constraint", POSSIBLE, r"cannot|can't"),
     _cue("decision", POSSIBLE, r"(?<=, )so"),
 )
@@ -86,6 +89,8 @@ PROCESS = regex(
     r"|^(?:rebased|merged|pushed|committed|reopened|closed|closing|marked|filed|opened|reproduced)"
     r"|\d+ (?:\w+ )?(?:pass|passed|passing|fail|failed|failures?|tests)|(?:tests?|suites?|checks?|ci) (?:\w+ )?pass\w*"
     r"|(?:regression|unit|integration|new) (?:tests?|coverage)|(?:full|whole)[ -](?:test )?(?:suite|run)"
+    r"|ran q|q (?:passes|passed|is clean|clean)|(?:npm|bun|yarn|pnpm|cargo|go|make) (?:run|test)|reruns?"
+    r"|this (?:live )?(?:worktree|clone|sandbox|session)|maintainer permissions"
     r"|pre-?existing (?:\w+ )?(?:failures?|flakes?|warnings?)|unrelated"
     r"|(?:this|the|that|a separate|a follow-up) (?:pr|pull request)|pr ?#?\d+|pr (?:branch|body|title|creation)"
     r"|rebas(?:e|ed|ing) (?:on|onto)|cherry-pick\w*|merge conflicts?|unpushed|co-authored\S*"

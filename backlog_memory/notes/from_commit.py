@@ -30,7 +30,8 @@ def read(commit_id: str, message: str, date: str, task_id: str = "") -> list[Not
 
 def supersedes(message: str) -> list[str]:
     """All that a commit supersedes, which it can do without giving a note of its own."""
-    return [name for block in _blocks(message) for name in _superseded_by(block)]
+    blocks = _blocks(message) if "supersedes:" in message.lower() else ()
+    return [name for block in blocks for name in _superseded_by(block)]
 
 
 def _notes_in(block: Block, commit: Note) -> Iterator[Note]:

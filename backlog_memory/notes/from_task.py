@@ -65,7 +65,8 @@ def _without_occasion(sentence: str) -> str:
 def _parts(sentence: str) -> list[str]:
     """A long run of clauses is a list, of which only one item may be wanted."""
     clauses = prose.clauses(sentence)
-    return clauses if len(clauses) > 2 or len(sentence) > _LONGEST * 2 // 3 else [sentence]
+    is_list = len(clauses) > 2 or len(sentence) > _LONGEST * 2 // 3
+    return [clause.removeprefix("and ") for clause in clauses] if is_list else [sentence]
 
 
 def _standing_alone(sentence: str, previous: str) -> str:

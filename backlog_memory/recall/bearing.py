@@ -53,6 +53,8 @@ class Bearing:
         """For a note that does not cite the file. `share` is the file's part in all that the work changed."""
         symbols = _symbols(note.text)
         present = sum(symbol in self._content for symbol in symbols)
+        if share >= 1:
+            return CITED
         evidence = min(share, 0.6) + 0.3 * self._named_in(note.text) + 0.15 * self._named_in(title)
         if symbols and share < 0.5:
             evidence += 0.3 * min(present, 2) * present / len(symbols) if present else -0.3

@@ -19,13 +19,13 @@ def catch_up(project: Project, repo: Repo, db: Database, *, hurried: bool) -> No
     if head is None:
         _forget_after(db, 0)
         return
-    from backlog_memory.recall.index import recording  # with the readers, which most runs do not need
+    from backlog_memory.recall.index import reading  # with the readers, which most runs do not need
 
-    recorder = recording.Recorder(project, repo, db)
-    if tip and recorder.extend(tip, head, _FEW):
+    reader = reading.Reader(project, repo, db)
+    if tip and reader.extend(tip, head, _FEW):
         return
     _forget_after(db, _last_shared(repo, db, head, _LOOK_BACK[:1] if hurried else _LOOK_BACK))
-    recorder.read(_tip(db), head, _FEW if hurried else None)
+    reader.read(_tip(db), head, _FEW if hurried else None)
 
 
 def _check_basis(db: Database, basis: str) -> None:

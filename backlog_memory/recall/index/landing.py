@@ -22,18 +22,29 @@ def first_parents(head: str, parents: Parents) -> list[str]:
 
 def in_order(head: str, parents: Parents) -> list[Landing]:
     """Oldest first: a commit's first parent, then whatever else it merged, then the commit."""
-    mainline, seen = set(first_parents(head, parents)), set[str]()
+    unseen = dict(parents)
+    order: list[Landing] = []
+    for commit in reversed(first_parents(head, parents)):
+        if commit in unseen:
+            merged = unseen.pop(commit)[1:]
+            brought = _side_branches(merged, unseen) if merged else []
+            order += brought
+            order.append(Landing(commit, True, len(brought)))
+    return order
+
+
+def _side_branches(tips: Sequence[str], unseen: dict[str, Sequence[str]]) -> list[Landing]:
+    """In the same order, without recursion, since a branch may be thousands of commits long."""
     order: list[Landing] = []
     marks: dict[str, int] = {}
-    steps = [("visit", head)]
+    steps = [("visit", tip) for tip in reversed(tips)]
     while steps:
         step, commit = steps.pop()
         if step == "mark":
             marks[commit] = len(order)
         elif step == "land":
-            order.append(Landing(commit, commit in mainline, len(order) - marks.pop(commit)))
-        elif commit in parents and commit not in seen:
-            seen.add(commit)
-            visits = [("visit", parent) for parent in parents[commit]]
+            order.append(Landing(commit, False, len(order) - marks.pop(commit)))
+        elif commit in unseen:
+            visits = [("visit", parent) for parent in unseen.pop(commit)]
             steps += [("land", commit), *reversed(visits[1:]), ("mark", commit), *visits[:1]]
     return order

@@ -30,6 +30,18 @@ def find(repo: Repo, commits: Sequence[Commit]) -> dict[str, Renames]:
     return found
 
 
+def joined(changes: Sequence[Change], moved: Renames) -> list[Change]:
+    """With each rename's deletion and addition as one change."""
+    before, sources = {change.path: change.old for change in changes}, set(moved.values())
+    return [
+        change._replace(old=before[moved[change.path]], renamed_from=moved[change.path])
+        if change.path in moved
+        else change
+        for change in changes
+        if change.path not in sources
+    ]
+
+
 def _file_name(change: Change) -> str:
     return change.path.rpartition("/")[2]
 
