@@ -1,75 +1,66 @@
 """The context for an agent."""
 
 import sys
-from typing import Any
 
-from backlog_memory.agents.hosts import HOSTS
-from backlog_memory.backlog import usage
+from backlog_memory.agents.hosts import EVENTS, HOSTS, START
 from backlog_memory.base import console
-from backlog_memory.cli.parser import (
-    Args,
-    arg,
-    command,
-    flag,
-    formats,
-    positive,
-    project_of,
-)
-
-_HOST_INPUT_SECONDS = 0.3
+from backlog_memory.base.errors import UsageError
+from backlog_memory.cli.parser import Args, arg, command, flag, formats, positive, project_of
 
 
 @command(
     "context",
-    arg("id", "by default every started task, the branch's first", metavar="ID", nargs="?"),
+    arg("id", "by default the branch's task, or else every started one", metavar="ID", nargs="?"),
+    arg("--path", "only the notes about this file, or nothing", metavar="PATH", action="append"),
     arg("--builder", "only knowledge for ui, api, schema, integration or qa", metavar="TYPE"),
     arg("--module", "only knowledge for this module", metavar="NAME"),
-    arg("--budget", "9500 for markdown and 50000 for JSON by default", metavar="BYTES", type=positive),
-    flag("--advisory", "include advisory rules"),
-    arg("--host", "print this host's start-up hook output, and always exit 0", choices=tuple(HOSTS)),
+    arg("--budget", "9500 for markdown, 50000 for JSON and 2000 for a path by default", metavar="BYTES", type=positive),
+    flag("--advisory", "include every advisory rule"),
+    arg("--host", "answer this host's hook, and always exit 0", choices=tuple(HOSTS)),
+    arg("--on", "with --host: the event, start by default", choices=EVENTS, default=START),
     formats("markdown", "json", "text"),
 )
 def context(args: Args) -> None:
-    """Print what an agent should know before it starts."""
-    from backlog_memory.agents import context_file
-    from backlog_memory.context import builders, compose
-    from backlog_memory.context.select import Request
+    """Print what an agent should know before it starts, or before it changes a file."""
+    if args.host:
+        _for_host(args)
+    elif args.path:
+        _for_files(args)
+    else:
+        _for_tasks(args)
+
+
+def _for_host(args: Args) -> None:
+    """The lines that `init` writes never get here; these have more options."""
+    from backlog_memory.api.context import Request
+    from backlog_memory.cli import host_hook
 
     request = Request(args.id, args.builder, args.module, args.advisory)
-    if args.host:
-        text = ""
-        try:
-            event = _host_event(args)
-            text = context_file.start_up_context(project_of(args), args.host, event, request, args.budget)
-        finally:  # some hosts reject anything but JSON, whatever went wrong
-            print(builders.as_text(HOSTS[args.host].output(text)))
-        return
-    project = project_of(args)
+    host_hook.run(args.host, args.on, request, args.budget, args.project_root)
+
+
+def _for_files(args: Args) -> None:
+    from backlog_memory.api.recall import file_context
+
+    if args.id or args.builder or args.module or args.advisory:
+        raise UsageError("--path takes no task, --builder, --module or --advisory. Ask for one or the other.")
+    found = file_context(project_of(args), args.path, args.budget)
     if args.format == "json":
-        print(builders.as_text(compose.as_json(project, request, args.budget, complain=True)))
-    elif text := compose.as_markdown(project, request, args.budget, complain=True):
+        from backlog_memory.cli.output import print_json
+
+        print_json(found.as_json())
+    else:
+        sys.stdout.write(found.text)
+
+
+def _for_tasks(args: Args) -> None:
+    from backlog_memory.api import context as library
+    from backlog_memory.context.builders import as_text
+
+    project, request = project_of(args), library.Request(args.id, args.builder, args.module, args.advisory)
+    if args.format == "json":
+        print(as_text(library.as_json(project, request, args.budget)))
+    elif text := library.as_markdown(project, request, args.budget):
         sys.stdout.write(text)
     else:
         console.say("No task is started, and there is no project knowledge yet.")
-    usage.record(project, "context")
-
-
-def _host_event(args: Args) -> dict[str, Any]:
-    """The host's JSON, whose folder says where the session is. A host that sends none must not keep us waiting."""
-    import json
-    import os
-    import threading
-    from pathlib import Path
-
-    received: list[bytes] = []
-    if sys.stdin and not sys.stdin.isatty():
-        reader = threading.Thread(target=lambda: received.append(os.read(0, 1 << 20)), daemon=True)
-        reader.start()
-        reader.join(_HOST_INPUT_SECONDS)
-    try:
-        event = dict(json.loads(b"".join(received)))
-        folder = Path(event.get("cwd") or event["workspace_roots"][0])
-    except (ValueError, TypeError, LookupError):
-        return {}
-    args.project_root = args.project_root or (folder if folder.is_dir() else None)
-    return event

@@ -1,6 +1,7 @@
 """Fitting things into a number of bytes."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, zip_longest
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -19,3 +20,8 @@ def fit(items: Iterable[Item], room: int, size: Callable[[Item], int]) -> Iterat
             yield item
         elif needed <= room:
             return
+
+
+def in_turns(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:
+    """The first of each, then the second of each, so that a cut falls on all alike."""
+    return (item for item in chain.from_iterable(zip_longest(*queues)) if item is not None)

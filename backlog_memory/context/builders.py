@@ -2,16 +2,16 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from backlog_memory.base import clock
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import byte_size
-from backlog_memory.context.select import GROUPS, Material, masked, statement
-from backlog_memory.gate.policy import Gate
+from backlog_memory.context.budget import fit, in_turns
+from backlog_memory.context.for_builders import GROUPS, Material, MemoryItem
 from backlog_memory.knowledge.entries import Knowledge
-from backlog_memory.recall.search import as_rows
+from backlog_memory.notes.from_knowledge import statement
+from backlog_memory.recall.snippets import as_rows
 
 MAX_BYTES = 50_000
 
@@ -23,58 +23,48 @@ class _Item(NamedTuple):
     reference: str
     value: Any
 
-    @property
-    def size(self) -> int:
-        """In its list and in `memoryReferences`, with a separator in each."""
-        return byte_size(as_text([self.value, self.reference]))
-
 
 def as_text(context: object) -> str:
     return json.dumps(context, ensure_ascii=False)
 
 
-def compile_context(material: Material, gate: Gate, budget: int = MAX_BYTES) -> dict[str, Any]:
+def compile_context(material: Material, budget: int = MAX_BYTES) -> dict[str, Any]:
     budget = min(budget, MAX_BYTES)
-    totals = {group: len(entries) for group, entries in material.knowledge.items()}
-    totals |= {"taskMemory": sum(len(task.notes) for task in material.tasks), "relatedTasks": len(material.related)}
+    totals = {name: group.size for name, group in material.knowledge.items()}
+    totals |= {"taskMemory": sum(len(task.items) for task in material.tasks), "relatedTasks": len(material.related)}
     room = budget - _assemble(material, [], totals)["sizeBytes"] - len(str(budget))
     if room < 0:
         raise UsageError(
             f"A budget of {budget} bytes cannot hold even an empty context. Give at least {budget - room}."
         )
-    kept = _fit(_task_items(material), min(room, budget // 3))
-    kept += _fit(_other_items(material, gate), room - sum(item.size for item in kept))
+    kept = list(fit(_task_items(material), min(room, budget // 3), _size))
+    kept += fit(_other_items(material), room - sum(map(_size, kept)), _size)
     return _assemble(material, kept, totals)
 
 
-def _fit(items: Iterator[_Item], room: int) -> list[_Item]:
-    """Everything up to the first item that does not fit. One that could never fit does not hold up the rest."""
-    kept, left = [], room
-    for item in items:
-        if item.size <= left:
-            kept.append(item)
-            left -= item.size
-        elif item.size <= room:
-            break
-    return kept
+def _size(item: _Item) -> int:
+    """In its list and in `memoryReferences`, with a separator in each."""
+    return byte_size(as_text([item.value, item.reference]))
 
 
 def _task_items(material: Material) -> Iterator[_Item]:
-    per_task = [[(task, note) for note in task.notes] for task in material.tasks]
-    leading = per_task.pop(0) if material.first_leads else []
-    for task, note in chain(leading, filter(None, chain.from_iterable(zip_longest(*per_task)))):
-        value = {"task_id": task.task_id, "ref": note.ref, "section": note.section, "text": note.text}
-        remarks = {
-            "stale": any(remark.stale for remark in note.remarks),
-            "remarks": [remark.text for remark in note.remarks],
-        }
-        yield _Item("taskMemory", note.ref, value | (remarks if note.remarks else {}))
+    per_task = [map(_task_item, task.items) for task in material.tasks]
+    if material.first_leads:
+        yield from per_task.pop(0)
+    yield from in_turns(per_task)
 
 
-def _other_items(material: Material, gate: Gate) -> Iterator[_Item]:
-    for group, entries in material.knowledge.items():
-        for entry in (masked(gate, entry) for entry in entries):
-            yield _Item(group, entry.id, _shape(group, entry))
+def _task_item(item: MemoryItem) -> _Item:
+    note = item.note
+    value: dict[str, Any] = {"task_id": note.task_id, "ref": note.ref, "section": item.section, "text": note.text}
+    if note.remarks:
+        value |= {"stale": item.stale, "remarks": list(note.remarks)}
+    return _Item("taskMemory", note.ref, value)
+
+
+def _other_items(material: Material) -> Iterator[_Item]:
+    for name, group in material.knowledge.items():
+        yield from (_Item(name, entry.id, _shape(name, entry)) for entry in group.entries)
     yield from (_Item("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
 
 
@@ -84,6 +74,8 @@ def _assemble(material: Material, items: list[_Item], totals: dict[str, int]) ->
     context["omitted"] = {group: cut for group in _LISTS if (cut := totals[group] - len(context[group]))}
     if conflicted := [task.task_id for task in material.tasks if task.in_conflict]:
         context["inConflict"] = conflicted
+    if unreadable := {task.task_id: task.unreadable for task in material.tasks if task.unreadable}:
+        context["unreadable"] = unreadable
     context |= {"compiledAt": clock.iso(), "sizeBytes": 0}
     while context["sizeBytes"] != (size := byte_size(as_text(context))):  # the figure counts its own digits
         context["sizeBytes"] = size

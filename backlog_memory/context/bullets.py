@@ -1,5 +1,6 @@
-"""A note as an agent reads it, and reading back which notes a text holds."""
+"""A note as an agent reads it, and reading back which notes and tasks a text holds."""
 
+from backlog_memory.backlog import ids
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import shorten
 from backlog_memory.context.escape import for_host
@@ -16,6 +17,7 @@ LABELS: dict[Kind, str] = {
 }
 
 _REF = regex(r"(?m)^(?:- | {2})(?:.* )?\[([^\[\]\n]+)\]$")
+_HANDED_OVER = regex(rf"(?m)^# ({ids.ID})(?::|$)")
 
 
 def bullet(text: str, ref: str = "") -> str:
@@ -40,3 +42,8 @@ def note_bullet(note: Masked, *, label: str | None = None, most_chars: int | Non
 
 def refs_in(text: str) -> list[str]:
     return _REF.findall(text)
+
+
+def tasks_in(text: str) -> list[str]:
+    """The keys of the tasks that it hands over."""
+    return list(map(ids.key_of, _HANDED_OVER.findall(text)))

@@ -1,20 +1,32 @@
 """A whole context, from a request to its text."""
 
+from collections.abc import Collection
 from typing import Any
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.context import builders, markdown
-from backlog_memory.context.select import Request, gather
-from backlog_memory.gate.policy import Gate
+from backlog_memory.context import briefing, builders, for_builders, markdown, overlap
+from backlog_memory.context.select import Request, consult
 
 
 def as_json(project: Project, request: Request, budget: int | None = None, *, complain: bool = False) -> dict[str, Any]:
-    material = gather(project, request, complain=complain)
-    return builders.compile_context(material, Gate(project), budget or builders.MAX_BYTES)
+    material = consult(project, request, lambda sources: for_builders.gather(sources, request), complain=complain)
+    return builders.compile_context(material, budget or builders.MAX_BYTES)
 
 
 def as_markdown(
     project: Project, request: Request | None = None, budget: int | None = None, *, complain: bool = False
 ) -> str:
-    material = gather(project, request or Request(), complain=complain)
-    return markdown.brief(material, Gate(project), budget or markdown.DEFAULT_BYTES)
+    asked = request or Request()
+    found = consult(project, asked, lambda sources: briefing.for_session(sources, asked), complain=complain)
+    return _render(project, found, budget)
+
+
+def handover(project: Project, task_id: str, *, given: Collection[str] = (), budget: int | None = None) -> str:
+    """One task, for a session that has had its start: without the standing rules, or the refs that it was given."""
+    found = consult(project, Request(task_id), lambda sources: briefing.for_task(sources, task_id, given))
+    return _render(project, found, budget, given)
+
+
+def _render(project: Project, found: briefing.Briefing, budget: int | None, given: Collection[str] = ()) -> str:
+    overlaps = overlap.about(project, found.files, given=given) if found.handovers else []
+    return markdown.render(found, [line.text for line in overlaps], budget or markdown.DEFAULT_BYTES)

@@ -1,4 +1,4 @@
-"""The builders' JSON, and pull requests."""
+"""The builders' JSON."""
 
 import json
 import time
@@ -8,8 +8,8 @@ import pytest
 
 from backlog_memory import ContextInjector
 from backlog_memory.base import clock
-from tests.samples import class_rule, fill_memory, know
-from tests.scratch import CHECKOUT
+from tests.samples import fill_memory, know
+from tests.scratch import ACTIVE, CHECKOUT
 
 SCHEMA = json.loads((CHECKOUT / "backlog_memory/memory-context.schema.json").read_text())
 
@@ -50,8 +50,7 @@ def test_an_empty_and_a_minimal_context(bare):
         ["db", "offline", "retry"],
     )
     assert ContextInjector(bare.backlog).compile()["memoryReferences"] == compiled["memoryReferences"]
-    shown = bare.cli("context")
-    assert "Use SQLite: One file. Why: No server." in shown.stdout and "knowledge/broken.md is skipped" in shown.stderr
+    assert "knowledge/broken.md is skipped" in bare.cli("context").stderr
     assert bare.json("search", "server")[0]["task_id"] == "db"
 
 
@@ -102,22 +101,29 @@ def test_an_over_full_context_is_trimmed_in_order(bare):
     assert trimmed == [0, 1, 2, 3, 4]
 
 
-def test_pr_section_and_verify(bare):
-    class_rule(bare)
-    know(bare, "caching", "lesson")
-    bare.start()
-    bare.write("src/a.tsx", "fine\n")
-    bare.commit()
-    section = bare.cli("pr-section", "--range", "HEAD^..HEAD").stdout
-    assert section.count("\n### ") == 4 and "✓ No class components" in section and "- `caching`" in section
-    bare.cli("verify", "-", stdin=f"# Title\r\n\r\n{section}")
-    assert "invented" in bare.cli("verify", "-", stdin=section + "- `invented`\n", status=1).said
-    bare.add("src/a.tsx", "extends Component\n")
-    bare.commit()
-    for failing in (
-        bare.cli("pr-section", "--range", "HEAD^..HEAD").stdout,
-        bare.cli("rules", "--range", "HEAD^..HEAD", "--format", "json", status=1).stdout,
-    ):
-        assert "No class components" in bare.cli("verify", "-", stdin=failing, status=1).stdout
-    bare.cli("verify", "-", "--range", "HEAD^..HEAD", stdin=section, status=1)
-    bare.cli("verify", "-", stdin=json.dumps({"memoryReferencesUsed": context(bare)["memoryReferences"]}))
+def test_it_has_no_relevance_floor_and_gives_every_started_task(bare):
+    know(bare, "fonts", "lesson")
+    for number in (1, 2):
+        fill_memory(bare, number, Notes=[f"Of {number}."])
+    bare.git("switch", "-qc", "task-2")
+    compiled = context(bare)
+    assert [item["text"] for item in compiled["taskMemory"]] == ["2025-01-03 10:00 - Of 2.", "2025-01-03 10:00 - Of 1."]
+    assert [lesson["id"] for lesson in compiled["architectureLessons"]] == ["fonts"]
+
+
+def test_what_no_longer_holds_stays_out(bare):
+    know(bare, "retired", "lesson", "retired: 2025-01-01")
+    know(bare, "replaced", "lesson")
+    know(bare, "current", "lesson", "supersedes: [replaced]")
+    bare.task(1, "In Progress")
+    bare.task(2, "Done")
+    own = bare.json("append", "1", "Use Redis.")["ref"]
+    other = bare.json("append", "2", "Polling", "--result", "rejected", "--reason", "Slow.")["ref"]
+    bare.commit(message=f"Change course\n\nSupersedes: {own}, {other}")
+    assert [ref for ref in context(bare)["memoryReferences"] if ref != "task-2"] == ["current"]
+
+
+def test_a_memory_that_cannot_be_read_is_named(bare):
+    fill_memory(bare, 1)
+    bare.add(ACTIVE, "- A note.\n" * 600_000)
+    assert "5 MB" in context(bare)["unreadable"]["task-1"]

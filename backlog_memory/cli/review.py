@@ -1,0 +1,42 @@
+"""Pull requests."""
+
+from pathlib import Path
+
+from backlog_memory.base import console
+from backlog_memory.base.text import counted, decode
+from backlog_memory.cli.notes import text_or_stdin
+from backlog_memory.cli.output import emit
+from backlog_memory.cli.parser import FORMAT, Args, arg, command, project_of
+
+
+@command(
+    "pr-section",
+    arg("id", "by default the branch's task, or else those that its commits work on", metavar="ID", nargs="?"),
+    arg("--range", "the commits to describe; by default the branch and the work tree", metavar="A..B"),
+    FORMAT,
+)
+def pr_section(args: Args) -> None:
+    """Print the Memory Context section for a pull request."""
+    from backlog_memory.context.review import markdown, section
+
+    found = section.pr_section(project_of(args), args.id, args.range)
+    emit(args, found, [markdown.as_markdown(found)])
+
+
+@command(
+    "verify",
+    arg("file", "a builder's JSON or a pull request's text; - for standard input", metavar="FILE"),
+    arg("--range", "also check the rules against what these commits add", metavar="A..B"),
+    FORMAT,
+)
+def verify(args: Args) -> int:
+    """Check that cited references exist and that no strict rule failed."""
+    from backlog_memory.context.review import verify as claims
+
+    text = text_or_stdin("-") if args.file == "-" else decode(Path(args.file).read_bytes())
+    problems = claims.verify(project_of(args), text, args.range)
+    emit(args, {"passed": not problems, "problems": problems}, problems)
+    console.say(
+        f"{counted(len(problems), 'problem')}." if problems else "Every reference exists, and no strict rule failed."
+    )
+    return 1 if problems else 0

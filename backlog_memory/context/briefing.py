@@ -1,0 +1,144 @@
+"""What the markdown context selects, masked and ready to be fitted."""
+
+from collections.abc import Collection, Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from backlog_memory.context.handover import Files, Handover, hand_over, list_files
+from backlog_memory.context.neighbours import Neighbour, neighbours
+from backlog_memory.context.relevance import Floor, Reason
+from backlog_memory.context.select import Choice, Chosen, Request, Sources
+from backlog_memory.context.task_text import gist
+from backlog_memory.context.work import NO_WORK, work_on
+from backlog_memory.knowledge.entries import Knowledge
+from backlog_memory.notes.masking import Masked
+from backlog_memory.notes.note import Note
+from backlog_memory.recall import changed, stored
+from backlog_memory.recall.stored import Stored
+
+_MOST_KNOWLEDGE = 40
+_MOST_NOTES = 8
+_DETAILS = {"approach": "How", "rationale": "Why", "resolution": "Outcome"}
+
+
+class Labelled(NamedTuple):
+    note: Masked
+    label: str | None = None  # where its kind would say too little
+
+
+class RelatedTask(NamedTuple):
+    task_id: str
+    title: str
+    remark: str
+    notes: list[Masked]
+
+
+class Briefing(NamedTuple):
+    handovers: list[Handover]
+    also_started: list[str]  # ids
+    unassigned: Files  # uncommitted, while nothing says whose they are
+    standing: list[Labelled]
+    bearing: list[Labelled]
+    related: list[RelatedTask]
+    other_knowledge: int
+    other_tasks: int
+    files: list[str]  # not masked, and not shown: for finding work elsewhere
+
+
+def for_session(sources: Sources, request: Request) -> Briefing:
+    return _Briefer(sources, request, ()).brief(with_standing=True)
+
+
+def for_task(sources: Sources, task_id: str, given: Collection[str]) -> Briefing:
+    """For a session that has had its start, and with it the standing rules."""
+    return _Briefer(sources, Request(task_id), given).brief(with_standing=False)
+
+
+def with_details(one: Stored) -> Note:
+    details = [f"{label}: {one.entry.text(key)}" for key, label in _DETAILS.items() if one.entry.text(key)]
+    return one.note._replace(text=" ".join([one.note.text, *details]))
+
+
+class _Briefer:
+    def __init__(self, sources: Sources, request: Request, given: Collection[str]) -> None:
+        self.sources, self.request, self.given = sources, request, given
+        self.said: set[str] = set()
+
+    def brief(self, *, with_standing: bool) -> Briefing:
+        sources = self.sources
+        focus, others = _split(sources.choose(self.request.task_id))
+        works = [work_on(sources, one.task, alone=len(focus) == 1) if one.task else NO_WORK for one in focus]
+        unassigned = changed.uncommitted_code(sources.project) if len(focus) > 1 and not sources.branch_task else []
+        files = list(dict.fromkeys([*unassigned, *(path for work in works for path in work.files)]))
+        handovers = [hand_over(sources, *pair, self.given) for pair in zip(focus, works, strict=True)]
+        self.said.update(gist(one.note.text) for handover in handovers for one in handover.memory)
+
+        floor = Floor(sources, [one.task for one in focus if one.task], files)
+        knowledge = {one.note.ref: one for one in sources.knowledge(self.request)}
+        standing = sorted((one for one in knowledge.values() if self._is_standing(one.entry)), key=_strictness)
+        optional = [one for one in knowledge.values() if not self._is_standing(one.entry)]
+        rules = self._knowledge((Reason(one.note, "") for one in standing), knowledge) if with_standing else []
+        relevant = floor.knowledge(optional)[:_MOST_KNOWLEDGE]
+        bearing = self._knowledge(relevant, knowledge) + self._notes(floor.notes_on_files())
+        related = self._related(floor)
+        bearing += self._notes(floor.notes_on_subject())
+        closed = stored.count_closed(sources.project, sources.db) if with_standing else 0
+        return Briefing(
+            handovers,
+            [one.task_id for one in others],
+            list_files(sources, unassigned),
+            rules,
+            bearing,
+            related,
+            len(optional) - len(relevant) if with_standing else 0,
+            max(closed - len(related), 0),
+            files,
+        )
+
+    def _is_standing(self, entry: Knowledge) -> bool:
+        is_binding_rule = entry.kind == "rule" and (entry.enforcement == "strict" or self.request.advisory)
+        return is_binding_rule or entry.kind == "requirement"
+
+    def _knowledge(self, reasons: Iterable[Reason], by_id: dict[str, Stored]) -> list[Labelled]:
+        new = [(by_id[reason.note.ref], reason.why) for reason in reasons if self._is_new(reason.note)]
+        return [Labelled(self._masked(Reason(with_details(one), why)), _label(one.entry)) for one, why in new]
+
+    def _notes(self, reasons: Iterable[Reason]) -> list[Labelled]:
+        new = (reason for reason in reasons if self._is_new(reason.note))
+        return [Labelled(self._masked(reason)) for reason in islice(new, _MOST_NOTES)]
+
+    def _related(self, floor: Floor) -> list[RelatedTask]:
+        """Only for a single task: among several, the reader could not tell whose neighbour each is."""
+        return list(map(self._related_task, neighbours(floor, floor.tasks[0]))) if len(floor.tasks) == 1 else []
+
+    def _related_task(self, neighbour: Neighbour) -> RelatedTask:
+        remark = f"{neighbour.status}; {neighbour.why}" if neighbour.status else neighbour.why
+        mask = self.sources.gate.masker(f"{neighbour.title}\n\n{remark}")
+        notes = [self._masked(Reason(note, "")) for note in neighbour.notes if self._is_new(note)]
+        return RelatedTask(neighbour.task_id, mask(neighbour.title), mask(remark), notes)
+
+    def _is_new(self, note: Note) -> bool:
+        """It then counts as said."""
+        is_new = note.ref not in self.given and gist(note.text) not in self.said
+        self.said.add(gist(note.text))
+        return is_new
+
+    def _masked(self, reason: Reason) -> Masked:
+        fates = [remark.text for remark in self.sources.staleness.remarks(reason.note)] or [reason.stale]
+        return self.sources.masked(reason.note, reason.why, *fates)
+
+
+def _split(choice: Choice) -> tuple[list[Chosen], list[Chosen]]:
+    """The tasks to hand over, and those that are only named: with a task of its own, a session needs no other's."""
+    return (choice.tasks[:1], choice.tasks[1:]) if choice.first_leads else (choice.tasks, [])
+
+
+def _strictness(one: Stored) -> tuple[bool, bool]:
+    is_rule = one.entry.kind == "rule"
+    return is_rule and one.entry.enforcement != "strict", not is_rule
+
+
+def _label(entry: Knowledge) -> str:
+    if entry.kind == "rule":
+        return f"Rule ({entry.enforcement}): "
+    return "QA: " if entry.kind == "qa" else f"{entry.kind.capitalize()}: "

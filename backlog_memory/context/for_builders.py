@@ -1,0 +1,157 @@
+"""What the builders' JSON selects. It has no relevance floor: builders filter for themselves, so it only orders."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.base import clock
+from backlog_memory.context.select import ISSUE_DAYS, Chosen, Request, Sources, is_recent
+from backlog_memory.gate.policy import Gate
+from backlog_memory.knowledge.entries import Knowledge
+from backlog_memory.memory.entries import Entry
+from backlog_memory.notes.masking import Masked, masked
+from backlog_memory.notes.note import Note
+from backlog_memory.recall import related, stored
+from backlog_memory.recall.snippets import Hit
+from backlog_memory.recall.wording import words_of
+
+# In the order in which they are kept when space is short.
+GROUPS = {
+    "rule": "governanceRules",
+    "requirement": "projectRequirements",
+    "lesson": "architectureLessons",
+    "decision": "architectureLessons",
+    "pattern": "reasoningPatterns",
+    "issue": "historicalIssues",
+    "qa": "qaInsights",
+}
+
+_RELATED = 3
+_MOST_MEMORIES_WITH_REJECTIONS = 200
+_LASTING_SECTIONS = ("decision", "question", "critical", "conclusion", "root cause", "blocked")
+
+Dated = tuple[Knowledge, float | None]
+
+
+class MemoryItem(NamedTuple):
+    note: Masked  # with the entry's whole text, which builders have always been given
+    section: str
+    stale: bool
+
+
+class TaskMemory(NamedTuple):
+    task_id: str
+    items: list[MemoryItem]  # in the order in which they are kept
+    in_conflict: bool
+    unreadable: str
+
+
+class Group(NamedTuple):
+    size: int
+    entries: Iterator[Knowledge]  # masked one by one, since most may never be shown
+
+
+class Material(NamedTuple):
+    tasks: list[TaskMemory]
+    first_leads: bool
+    knowledge: dict[str, Group]
+    related: list[Hit]
+
+
+def gather(sources: Sources, request: Request) -> Material:
+    choice = sources.choose(request.task_id)
+    keys = {chosen.key for chosen in choice.tasks}
+    tasks = [chosen.task for chosen in choice.tasks if chosen.task]
+    knowledge = _ordered([*_knowledge(sources, request), *_recent_rejections(sources, keys)], request, tasks)
+    return Material(
+        [_task_memory(sources, chosen) for chosen in choice.tasks],
+        choice.first_leads,
+        {name: _group(sources.gate, name, knowledge) for name in GROUPS.values()},
+        _related(sources, tasks[0], keys) if tasks else [],
+    )
+
+
+def _task_memory(sources: Sources, chosen: Chosen) -> TaskMemory:
+    memory = sources.recollect(chosen)
+    noted = set(sources.boilerplate.notes(list(memory.entries.values()), chosen.task))
+    if not noted:
+        return TaskMemory(chosen.task_id, [], memory.in_conflict, memory.unreadable)
+    mask, ranked = sources.gate.masker(memory.text), []
+    for position, (note, entry) in enumerate(memory.entries.items()):
+        remarks = sources.staleness.remarks(note) if entry in noted else []
+        whole = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))
+        item = MemoryItem(whole, mask(entry.section), any(remark.stale for remark in remarks))
+        ranked.append(((_is_lasting(entry), entry.time, position), item))
+    items = [item for _, item in sorted(ranked, reverse=True)]
+    return TaskMemory(chosen.task_id, items, memory.in_conflict, memory.unreadable)
+
+
+def _is_lasting(entry: Entry) -> bool:
+    return entry.rejected or any(word in entry.section.lower() for word in _LASTING_SECTIONS)
+
+
+def _knowledge(sources: Sources, request: Request) -> Iterator[Dated]:
+    for one in sources.knowledge(request):
+        if one.entry.kind != "rule" or one.entry.enforcement == "strict" or request.advisory:
+            yield one.entry, one.created
+
+
+def _recent_rejections(sources: Sources, own_keys: set[str]) -> Iterator[Dated]:
+    """Builders know another task's rejected approach as an issue. It has no date, so it goes by its memory's."""
+    since = time.time() - (ISSUE_DAYS + 1) * clock.DAY if sources.project.settings.stamp else 0
+    holders = stored.memories_with_rejections(sources.db, since, _MOST_MEMORIES_WITH_REJECTIONS)
+    for memory in sources.memories.among({doc.key for doc in holders} - own_keys):
+        updated = sources.memories.updated(memory)
+        moment = clock.parse(updated)
+        if is_recent(moment) and ids.key_of(memory.task_id) not in own_keys:
+            entries = sources.recollect(Chosen(memory.task_id, memory.task, memory)).entries
+            yield from (
+                (_in_issue_fields(note, entry, updated), moment) for note, entry in entries.items() if entry.rejected
+            )
+
+
+def _in_issue_fields(note: Note, entry: Entry, date: str) -> Knowledge:
+    """The note's text joins the approach and its reason, which builders read apart."""
+    approach = entry.note.partition("\n**Result")[0].removeprefix("### ").removeprefix("Approach:").strip()
+    reason = entry.text.partition("**Reason**:")[2].strip()
+    fields = {"kind": "issue", "type": "rejected-approach", "date": date, "resolution": reason}
+    return Knowledge(note.ref, f"Rejected in {note.task_id}", approach, fields)
+
+
+def _ordered(dated: list[Dated], request: Request, tasks: list[Task]) -> list[Knowledge]:
+    """Strict first; then aimed at this builder or module; then by words shared with the tasks; then the latest."""
+    topic = {word for task in tasks[:3] for word in words_of(" ".join([task.title, *task.labels])) if len(word) > 2}
+    aims = [key for key, asked in (("builders", request.builder), ("modules", request.module)) if asked]
+
+    def relevance(pair: Dated) -> tuple[bool, int, int, float]:
+        entry, moment = pair
+        words = words_of(" ".join([entry.title, entry.description[:500], *entry.items("tags")])) if topic else []
+        aimed = [key for key in aims if entry.items(key)]
+        return entry.enforcement == "strict", len(aimed), len(topic.intersection(words)), moment or 0
+
+    return [entry for entry, _ in sorted(dated, key=relevance, reverse=True)]
+
+
+def _group(gate: Gate, name: str, knowledge: list[Knowledge]) -> Group:
+    entries = [entry for entry in knowledge if GROUPS[entry.kind] == name]
+    return Group(len(entries), (_masked_entry(gate, entry) for entry in entries))
+
+
+def _masked_entry(gate: Gate, entry: Knowledge) -> Knowledge:
+    texts = [entry.id, entry.title, entry.description, *(f"{key}: {value}" for key, value in entry.fields.items())]
+    mask = gate.masker("\n\n".join(texts))
+
+    def masked_field(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(mask, value))
+        return mask(value) if isinstance(value, str) else value
+
+    fields = {key: masked_field(value) for key, value in entry.fields.items()}
+    return Knowledge(mask(entry.id), mask(entry.title), mask(entry.description), fields)
+
+
+def _related(sources: Sources, task: Task, own_keys: set[str]) -> list[Hit]:
+    hits = related.rank(sources.project, sources.db, task, _RELATED + len(own_keys) - 1, by_time_alone=False)
+    return [hit for hit in hits if ids.key_of(hit.task_id) not in own_keys][:_RELATED]

@@ -1,0 +1,84 @@
+"""The other tasks that pass the floor, each with the few of its notes that bear on this one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.base import frontmatter
+from backlog_memory.context.relevance import Floor, same_subject
+from backlog_memory.notes.note import Note
+from backlog_memory.recall import stored
+from backlog_memory.recall.shelf import Doc
+from backlog_memory.recall.subject import Text
+
+_MOST_TASKS = 4
+_MOST_BY_SUBJECT = 3
+_MOST_NOTES = 3
+_LEAST_OVERLAP = 0.6  # for a sentence from a task's notes, which nobody wrote for a later reader
+
+
+class Neighbour(NamedTuple):
+    task_id: str
+    title: str
+    status: str
+    why: str
+    notes: list[Note]
+
+
+def neighbours(floor: Floor, task: Task) -> list[Neighbour]:
+    """Those that its writer linked it to come first."""
+    found: dict[Doc, str] = {}
+    for doc, why in (*_linked(floor, task), *_on_subject(floor)):
+        if doc.key not in floor.own_keys and len(found) < _MOST_TASKS:
+            found.setdefault(doc, why)
+    title = floor.shelf.title
+    return [Neighbour(doc.task_id, title(doc), doc.status, why, _notes(floor, doc)) for doc, why in found.items()]
+
+
+def _linked(floor: Floor, task: Task) -> Iterator[tuple[Doc, str]]:
+    for why, keys in _declared(task, floor.sources.project.prefix).items():
+        yield from ((doc, why) for doc in _tasks(floor, keys))
+    mentioned = _tasks(floor, stored.mentioned_by(floor.sources.db, task.key))
+    yield from ((doc, "named in this task") for doc in mentioned if floor.has_begun(doc))
+    mentioning = _tasks(floor, [doc.key for doc in floor.shelf.with_facet("link", [task.key]) if not doc.gave_up_id])
+    yield from ((doc, "it names this task") for doc in mentioning if floor.has_begun(doc))
+
+
+def _declared(task: Task, prefix: str) -> dict[str, list[str]]:
+    def keys(names: list[str]) -> list[str]:
+        whole = (f"{prefix}-{name}" if name[:1].isdigit() else name for name in names)
+        return [ids.key_of(name) for name in whole if ids.is_id(name)]
+
+    return {
+        "this task depends on it": keys(frontmatter.list_of(task.fields, "dependencies")),
+        "this task's parent": keys([frontmatter.text_of(task.fields, "parent_task_id", "parent")]),
+    }
+
+
+def _tasks(floor: Floor, keys: list[str]) -> list[Doc]:
+    """The latest first. Of two tasks with one id, the one that has it now."""
+    holders = (floor.shelf.of_task(key, "task") for key in sorted(set(keys), key=ids.order, reverse=True))
+    return [min(docs, key=lambda doc: doc.gave_up_id) for docs in holders if docs]
+
+
+def _on_subject(floor: Floor) -> list[tuple[Doc, str]]:
+    """By their titles alone: a long task mentions many subjects."""
+    tasks = dict.fromkeys(filter(None, map(floor.shelf.task_of, floor.candidates)))
+    titles = {doc: floor.shelf.title(doc) for doc in tasks if floor.has_begun(doc)}
+    floor.vocabulary.learn(titles.values())
+    matches = {doc: match for doc, title in titles.items() if (match := floor.match(Text(title)))}
+    closest = sorted(matches, key=lambda doc: (matches[doc].score, doc.created or 0), reverse=True)
+    return [(doc, same_subject(matches[doc])) for doc in closest[:_MOST_BY_SUBJECT]]
+
+
+def _notes(floor: Floor, task: Doc) -> list[Note]:
+    if not floor.has_begun(task):
+        return []
+    docs = [*floor.shelf.memories_of(task), task]
+    notes = floor.lasting(note for doc in docs for note in floor.shelf.notes(doc))
+    floor.vocabulary.learn(note.text for note in notes)
+    overlap = {note: floor.subjects[0].overlap(note.text) for note in notes}
+    bearing = [note for note in notes if note.source == "memory" or overlap[note] >= _LEAST_OVERLAP]
+    bearing.sort(key=lambda note: (note.source == "memory", note.kind == "rejected", overlap[note]), reverse=True)
+    return bearing[:_MOST_NOTES]

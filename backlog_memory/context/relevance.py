@@ -1,0 +1,138 @@
+"""The floor: a note from beyond the task goes out only if it concerns the changed files or the task's subject."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.context import task_text
+from backlog_memory.context.escape import as_code
+from backlog_memory.context.select import Sources
+from backlog_memory.notes.citations import citations
+from backlog_memory.notes.note import Note
+from backlog_memory.recall import links
+from backlog_memory.recall.about import notes_about
+from backlog_memory.recall.shelf import REUSED, Doc
+from backlog_memory.recall.stored import Stored
+from backlog_memory.recall.subject import Match, Subject, Text, Vocabulary
+
+_MOST_FILES = 30
+_MOST_SUBJECTS = 10
+_MOST_FOR_A_FILE = 3
+
+
+class Reason(NamedTuple):
+    """A note, and why it is there."""
+
+    note: Note
+    why: str
+    stale: str = ""  # a remark, where it is judged against a file that it does not cite
+
+
+class Floor:
+    def __init__(self, sources: Sources, tasks: Sequence[Task], files: Sequence[str]) -> None:
+        self.sources, self.tasks, self.files = sources, tasks, files
+        self.shelf, self.vocabulary = sources.shelf, Vocabulary(sources.db)
+        self.own_keys = {task.key for task in tasks}
+
+    @cached_property
+    def subjects(self) -> list[Subject]:
+        return [Subject(self.vocabulary, subject_of(task)) for task in self.tasks[:_MOST_SUBJECTS]]
+
+    @cached_property
+    def candidates(self) -> list[Doc]:
+        """Other tasks, their memories and commits that have some of the subject's words."""
+        found = dict.fromkeys(doc for subject in self.subjects for doc in subject.candidates())
+        return [doc for doc in found if doc.key not in self.own_keys]
+
+    def match(self, text: Text) -> Match | None:
+        return max(filter(None, (subject.match(text) for subject in self.subjects)), default=None)
+
+    def is_own(self, note: Note) -> bool:
+        """The handover has it already, or the note that it was made of."""
+        return bool(note.task_id) and ids.key_of(note.task_id) in self.own_keys
+
+    def knowledge(self, entries: Sequence[Stored]) -> list[Reason]:
+        """Those about the changed files, then those about a file that the task names, then the closest in subject."""
+        entries = [one for one in entries if not self.is_own(one.note)]
+        by_file = self._about(self.files, entries, "about {}")
+        named = self._about(self._named_files(), entries, "the task names {}") if entries else {}
+        texts = {one.note: _text_of(one) for one in entries if one.note not in by_file and one.note not in named}
+        if self.subjects:
+            self.vocabulary.learn(part for text in texts.values() for part in (text.title, text.body, *text.tags))
+        reasons = [Reason(note, why) for note, why in (by_file | named | by_file).items()]
+        return reasons + self._on_subject(texts)
+
+    def notes_on_files(self) -> list[Reason]:
+        """A few for each file. The file hook has the rest for whoever opens it."""
+        found = notes_about(self.sources.project, self.sources.db, self.files[:_MOST_FILES], unasked=True)
+        by_path: dict[str, list[Reason]] = {}
+        for one in found:
+            note = one.note
+            if note.source != "knowledge" and (one.reused or not self.is_own(note)):
+                why = f"about {as_code(one.path)}; {REUSED}" if one.reused else f"about {as_code(one.path)}"
+                by_path.setdefault(one.path, []).append(Reason(note, why, "possibly stale" if one.stale else ""))
+        return [reason for reasons in by_path.values() for reason in islice(reasons, _MOST_FOR_A_FILE)]
+
+    def notes_on_subject(self) -> list[Reason]:
+        """Those that someone wrote down for a later reader: in a memory, or in a commit's trailers."""
+        docs = [doc for doc in self.candidates if doc.kind != "task" and self.has_begun(doc)]
+        notes = self.lasting(note for doc in docs for note in self.shelf.notes(doc))
+        self.vocabulary.learn(note.text for note in notes)
+        return self._on_subject({note: Text("", note.text) for note in notes})
+
+    def lasting(self, notes: Iterable[Note]) -> list[Note]:
+        """Those that still hold and give a reason. Knowledge speaks for the note that it was made of."""
+        db = self.sources.db
+        reasons = [note for note in notes if note.kind != "note"]
+        ended = links.superseded(db, reasons)
+        return [note for note in reasons if note.ref not in ended and not links.promoted_to(db, note)]
+
+    def has_begun(self, doc: Doc) -> bool:
+        """A task that is waiting is not offered unasked, nor one whose id now means another."""
+        task = self.shelf.task_of(doc)
+        is_waiting = task and self.sources.project.workflow.state(task.status, task.folder) == "waiting"
+        return not is_waiting and not self.shelf.is_reused(doc)
+
+    def _on_subject(self, texts: dict[Note, Text]) -> list[Reason]:
+        matches = {note: match for note, text in texts.items() if (match := self.match(text))}
+        closest = sorted(matches, key=lambda note: (matches[note].score, note.date), reverse=True)
+        return [Reason(note, same_subject(matches[note])) for note in closest]
+
+    def _about(self, paths: Sequence[str], entries: Sequence[Stored], why: str) -> dict[Note, str]:
+        tied = [one.note for one in entries if one.note.paths or one.note.patterns] if paths else []
+        spellings = {path: self._spellings(path) for path in paths[: _MOST_FILES * 10]} if tied else {}
+        found = {note: next(self._covered(note, spellings), None) for note in tied}
+        return {note: why.format(as_code(path)) for note, path in found.items() if path}
+
+    def _covered(self, note: Note, spellings: dict[str, set[str]]) -> Iterator[str]:
+        yield from (path for path, names in spellings.items() if not names.isdisjoint(note.paths))
+        if note.patterns:
+            yield from filter(self.sources.project.matcher(note.patterns), spellings)
+
+    def _spellings(self, path: str) -> set[str]:
+        folders = {path[:at] for at, char in enumerate(path) if char == "/"}
+        return self.sources.trails.spellings(path) | folders
+
+    def _named_files(self) -> list[str]:
+        cited = (path for task in self.tasks[:_MOST_SUBJECTS] for path in citations(task.description))
+        return list(filter(None, map(self.sources.trails.meant_by, islice(cited, _MOST_FILES))))
+
+
+def subject_of(task: Task) -> Text:
+    """What is asked for. The notes tell of everything that was met on the way."""
+    text = task_text.read(task.title, task.body)
+    asked = "\n".join(passage.item for passage in (*text.description, *text.unmet))
+    return Text(task.title, asked, tuple(task.labels))
+
+
+def same_subject(match: Match) -> str:
+    return f"same subject: {', '.join(match.words)}"
+
+
+def _text_of(stored: Stored) -> Text:
+    entry = stored.entry
+    body = " ".join([entry.description, *(entry.text(key) for key in ("context", "rationale", "approach"))])
+    return Text(entry.title, body, tuple(entry.items("tags")))

@@ -1,0 +1,1 @@
+"""The memory section of a pull request, and checking what one claims."""
