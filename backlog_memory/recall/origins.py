@@ -9,7 +9,8 @@ from backlog_memory.recall.shelf import Doc
 from backlog_memory.recall.trails import Touch
 
 # Surviving lines say what a file is, and recent work what it is about to become. Neither alone finds both.
-WEIGHTS = {"lines": 1.0, "recency": 0.6, "cited": 0.15, "notes": 0.3}
+_WEIGHTS = {"lines": 1.0, "recency": 0.9, "cited": 0.1, "notes": 0.9}
+_PICKED = 0.1  # a sentence that we picked, beside a note that someone wrote as one
 _BARE_COMMIT = 0.5  # with no task and no note, it has only its subject to give
 
 
@@ -22,6 +23,10 @@ class Origin:
         self.is_citing = False
         self.wrote_line = False
         self.score = 0.0
+
+    @property
+    def is_bare(self) -> bool:
+        return not self.doc and not self.candidates
 
     @property
     def commits(self) -> list[str]:
@@ -68,21 +73,20 @@ class Origins:
 
     def ranked(self) -> list[Origin]:
         found = list(self._found.values())
-        worked = sorted((one for one in found if one.touches), key=lambda one: -max(t.seq for t in one.touches))
-        recency = {origin: 1 / rank**0.5 for rank, origin in enumerate(worked, 1)}
         most_lines = max((origin.lines for origin in found), default=0) or 1
+        recency = _recency(found)
         for origin in found:
             signals = {
                 "lines": origin.lines / most_lines,
                 "recency": recency.get(origin, 0),
-                "cited": origin.is_citing,
-                "notes": max((one.weight * _deliberateness(one) for one in origin.candidates), default=0),
+                "cited": 1 if origin.is_citing else 0,
+                "notes": max(map(_evidence, origin.candidates), default=0),
             }
-            origin.score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
-            if not origin.doc and not origin.candidates:
+            origin.score = sum(_WEIGHTS[name] * signal for name, signal in signals.items())
+            if origin.is_bare:
                 origin.score *= _BARE_COMMIT
             if origin.wrote_line:
-                origin.score += 2 * sum(WEIGHTS.values())
+                origin.score += sum(_WEIGHTS.values())
         return sorted(found, key=lambda origin: -origin.score)
 
     def _created(self, touch: Touch) -> bool:
@@ -104,6 +108,17 @@ class Origins:
         return self._found[what]
 
 
-def _deliberateness(candidate: Candidate) -> float:
-    """A note that someone wrote as one counts for more than a sentence that we picked."""
-    return 1.0 if candidate.note.source == "task" else 3.0
+def _recency(origins: list[Origin]) -> dict[Origin, float]:
+    """It counts pieces of work, not days, so that it means the same at any team's pace."""
+    worked = [origin for origin in origins if origin.touches]
+    has_tasks = any(origin.doc for origin in worked)
+    scores, rank = {}, 1
+    for origin in sorted(worked, key=lambda origin: -max(touch.seq for touch in origin.touches)):
+        scores[origin] = rank**-0.5
+        if not (origin.is_bare and has_tasks):  # a stray fix does not make the task before it any older
+            rank += 1
+    return scores
+
+
+def _evidence(candidate: Candidate) -> float:
+    return candidate.weight * _PICKED if candidate.note.source == "task" else candidate.weight
