@@ -83,13 +83,14 @@ def related(args: Args) -> None:
 def why(args: Args) -> None:
     """List the tasks and commits that made a file what it is, and their reasons."""
     from backlog_memory.api import recall
-    from backlog_memory.cli.why import show
 
     project = project_of(args)
     answer = recall.why(project, args.path, args.limit, with_superseded=args.all)
     if args.format == "json":
         print_json([story.as_json() for story in answer.stories])
     else:
+        from backlog_memory.cli.why import show
+
         show(answer)
         sys.stdout.flush()
     for remark in answer.remarks:

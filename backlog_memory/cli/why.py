@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from backlog_memory.base.text import one_line, printable
 from backlog_memory.context.bullets import LABELS
-from backlog_memory.recall.about import REUSED
-from backlog_memory.recall.why import Answer, Reason, Story
+from backlog_memory.recall.shelf import REUSED
+from backlog_memory.recall.stories import Reason, Story
+from backlog_memory.recall.why import Answer
 
 _WIDEST = 110
 _COMMITS_SHOWN = 3

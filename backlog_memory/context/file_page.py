@@ -1,7 +1,7 @@
 """The notes about some files as markdown, within a byte budget."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import byte_size, shorten
@@ -10,14 +10,22 @@ from backlog_memory.context.budget import fit
 from backlog_memory.context.bullets import note_bullet
 from backlog_memory.context.escape import as_code
 from backlog_memory.gate.policy import Gate
-from backlog_memory.notes.masking import Masked, masked
+from backlog_memory.notes.masking import Mask, Masked, masked
 from backlog_memory.notes.note import KINDS
-from backlog_memory.recall.about import REUSED, Found
+from backlog_memory.recall.about import Found
+from backlog_memory.recall.shelf import REUSED
 
 _NOTE_CHARS = 600
 _BULLET_BYTES = 60  # beside a note's text, roughly
 _MORE = "There are more, which backlog-memory's `why PATH` gives.\n"
 _OVERLAPS = f"{overlap.HEADING}:\n"
+
+
+class _Item(NamedTuple):
+    heading: str
+    found: Found
+    note: Masked
+    bullet: str
 
 
 class FilePage:
@@ -27,7 +35,6 @@ class FilePage:
         self.notes: list[dict[str, Any]] = []
         self.overlaps: list[str] = []
         self._bullets: dict[str, list[tuple[int, str]]] = {}  # by heading
-        self._headings: dict[str, str] = {}  # by path
         self._is_cut = False
 
     def add_overlaps(self, lines: list[overlap.Line], room: int) -> None:
@@ -38,8 +45,9 @@ class FilePage:
     def add_notes(self, found: list[Found], given: Collection[str]) -> None:
         wanted = [one for one in self._each_file_alone(found) if one.note.ref not in given]
         room = self.budget - byte_size(self.render() + _MORE)
-        for one, note, bullet in fit(map(self._prepare, wanted), room, self._cost):
-            self._bullets.setdefault(self._heading(one), []).append((KINDS.index(note.kind), bullet))
+        mask = self.gate.masker("\n\n".join(f"{one.path}\n\n{one.whole}" for one in wanted))
+        for heading, one, note, bullet in fit((_prepared(one, mask) for one in wanted), room, self._cost):
+            self._bullets.setdefault(heading, []).append((KINDS.index(note.kind), bullet))
             self.refs.append(one.note.ref)
             self.notes.append(note.as_json() | {"stale": bool(one.stale), "reused": one.reused})
         self._is_cut = bool(self.notes) and len(self.notes) < sum(one.note.ref not in given for one in found)
@@ -56,25 +64,23 @@ class FilePage:
 
     def _each_file_alone(self, found: list[Found]) -> Iterator[Found]:
         """A file has one budget's worth of notes to give, so reading it again does not bring ever weaker ones."""
-        spent = {one.path: byte_size(self._heading(one) + _MORE) for one in found}
+        spent = {one.path: byte_size(_heading(one.path) + _MORE) for one in found}
         for one in found:
             spent[one.path] += byte_size(one.note.text[:_NOTE_CHARS]) + _BULLET_BYTES
             if spent[one.path] <= self.budget:
                 yield one
 
-    def _prepare(self, found: Found) -> tuple[Found, Masked, str]:
-        mask = self.gate.masker(found.whole)
-        remarks = [found.note.date, "possibly stale" if found.stale else "", REUSED if found.reused else ""]
-        note = masked(found.note, mask, remarks)
-        if len(note.text) > _NOTE_CHARS:
-            note = note._replace(text=shorten(note.text, _NOTE_CHARS))
-        return found, note, note_bullet(note)
+    def _cost(self, item: _Item) -> int:
+        return byte_size(item.bullet if item.heading in self._bullets else item.heading + item.bullet)
 
-    def _cost(self, prepared: tuple[Found, Masked, str]) -> int:
-        heading = self._heading(prepared[0])
-        return byte_size(prepared[2] if heading in self._bullets else heading + prepared[2])
 
-    def _heading(self, found: Found) -> str:
-        if found.path not in self._headings:
-            self._headings[found.path] = f"Notes about {as_code(self.gate.outgoing(found.path or '.'))}:\n"
-        return self._headings[found.path]
+def _prepared(found: Found, mask: Mask) -> _Item:
+    remarks = [found.note.date, "possibly stale" if found.stale else "", REUSED if found.reused else ""]
+    note = masked(found.note, mask, remarks)
+    if len(note.text) > _NOTE_CHARS:
+        note = note._replace(text=shorten(note.text, _NOTE_CHARS))
+    return _Item(_heading(mask(found.path)), found, note, note_bullet(note))
+
+
+def _heading(path: str) -> str:
+    return f"Notes about {as_code(path or '.')}:\n"

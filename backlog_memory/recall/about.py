@@ -38,7 +38,7 @@ def notes_about(project: Project, db: Database, paths: Iterable[str], *, unasked
     chosen: list[tuple[File, Candidate]] = []
     for path in paths:
         file = (Folder if (project.top / path).is_dir() else File)(project, db, path, trails)
-        sure = _judged(db, (one for one in file.candidates() if one.certainty >= FLOOR))
+        sure = _judged(db, (one for one in (*file.written(), *file.picked()) if one.certainty >= FLOOR))
         # A task that is waiting is not offered to agents unasked.
         offered = [one for one in sure if not one.superseded and not (unasked and file.is_waiting(one.home))]
         chosen += [(file, one) for one in shortlist(offered, _MOST_SENTENCES)]
@@ -49,9 +49,9 @@ def notes_about(project: Project, db: Database, paths: Iterable[str], *, unasked
     return list(found.values())
 
 
-def reasons(file: File, *, with_superseded: bool = False) -> list[Candidate]:
-    """For `why`, which also gives what a task decided without naming any file."""
-    likely = (one for one in (*file.candidates(), *file.decided_meanwhile()) if one.certainty >= _FLOOR_IN_A_STORY)
+def reasons(file: File, candidates: Iterable[Candidate], *, with_superseded: bool) -> list[Candidate]:
+    """Those that `why` may give."""
+    likely = (one for one in candidates if one.certainty >= _FLOOR_IN_A_STORY)
     return [one for one in _judged(file.db, likely) if with_superseded or not one.superseded]
 
 

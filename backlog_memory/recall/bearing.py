@@ -33,6 +33,7 @@ class Candidate(NamedTuple):
     home: Doc
     bearing: float  # on the file, from 0 to 1
     later: int = 0  # roughly how often the file has changed since
+    general: bool = False  # it is about a folder or a pattern
     superseded: bool = False
 
     @property

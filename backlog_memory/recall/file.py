@@ -1,5 +1,6 @@
 """One file, and the notes that may be about it: those that cite it, and those of the work that changed it."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -13,6 +14,7 @@ from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.stale import Staleness
 from backlog_memory.recall.trails import Touch, Trails
 
+_MOST_TASKS = 30
 _MOST_COMMITS = 60
 _WILDCARDS = regex(r"\[.*\]|\\.|[*?/]")
 
@@ -48,7 +50,7 @@ class File:
         return [*known.values(), *self.trails.by_commits(self.path, set(commits) - known.keys())]
 
     def changes_by_commit(self) -> dict[str, int]:
-        return Counter(touch.commit for touch in self.touches if touch.is_work)
+        return Counter(touch.commit for touch in self._work)
 
     def mentioned_in(self) -> list[Doc]:
         """The tasks and memories that name it anywhere."""
@@ -57,31 +59,45 @@ class File:
     def is_cited_by(self, note: Note) -> bool:
         return not self.spellings.isdisjoint(note.paths)
 
-    def decided_meanwhile(self) -> Iterator[Candidate]:
-        """What the memories of the tasks that changed it hold, other than reports of progress."""
-        for task, work in self._tasks.items():
-            for memory in self.shelf.memories_of(task):
-                yield from (one for one in self._through(memory, work) if one.note.kind != "note")
-
     def is_waiting(self, doc: Doc) -> bool:
         task = self.shelf.task_of(doc)
         return bool(task and self.project.workflow.state(task.status, task.folder) == "waiting")
 
     def is_stale(self, candidate: Candidate) -> bool:
-        """A rule for a pattern or a folder is meant to outlast changes to the files there."""
-        is_standing_rule = candidate.note.source in ("memory", "knowledge") and candidate.bearing == FOLDER
-        return not is_standing_rule and self.staleness.is_stale(candidate.note, candidate.home, self.path)
+        """A note for a pattern or a folder is meant to outlast changes to the files there."""
+        return not candidate.general and self.staleness.is_stale(candidate.note, candidate.home, self.path)
 
-    def candidates(self) -> Iterator[Candidate]:
-        yield from self._citing()
+    def written(self) -> list[Candidate]:
+        """The notes that their writers tied to the file: by citing it, or as trailers of a commit that changed it."""
+        return [*self._citing(), *self._trailers(self.touches)]
+
+    def picked(self) -> Iterator[Candidate]:
+        """The sentences of the latest tasks that changed it."""
+        work: dict[Doc, list[Touch]] = {}
+        for touch in self._work:
+            if len(work) > _MOST_TASKS:
+                break
+            for task in self.shelf.tasks_behind(touch):
+                work.setdefault(task, []).append(touch)
+        for task, touches in work.items():
+            yield from self._through(task, touches)
+
+    def of_work(self, task: Doc | None, touches: list[Touch]) -> Iterator[Candidate]:
+        """All that goes with these changes, including what the task's memory decided without naming any file."""
+        yield from self._trailers(touches)
+        work = [touch for touch in touches if touch.is_work]
+        if task and task.kind == "task" and work:
+            yield from self._through(task, work)
+            for memory in self.shelf.memories_of(task):
+                yield from (one for one in self._through(memory, work) if one.note.kind != "note")
+
+    def _trailers(self, touches: list[Touch]) -> Iterator[Candidate]:
         by_commit: dict[int | None, list[Touch]] = {}
-        for touch in self.touches:
+        for touch in touches:
             if not touch.swept:
                 by_commit.setdefault(touch.seq, []).append(touch)
         for doc in self.shelf.of_commits(by_commit)[:_MOST_COMMITS]:
             yield from self._through(doc, by_commit[doc.seq])
-        for task, work in self._tasks.items():
-            yield from self._through(task, work)
 
     def _citing(self) -> Iterator[Candidate]:
         """The notes that name the file, or that are tied to a folder or a pattern that holds it."""
@@ -92,7 +108,7 @@ class File:
                 if self.is_cited_by(note):
                     yield Candidate(note, doc, CITED, self._changes_since(note.date))
                 elif is_tied or self._matches(note.patterns):
-                    yield Candidate(note, doc, FOLDER)
+                    yield Candidate(note, doc, FOLDER, general=True)
 
     def _citing_docs(self, folders: set[str]) -> list[Doc]:
         return self.shelf.with_facet("cited", self.spellings | folders)
@@ -102,7 +118,7 @@ class File:
         notes = self.shelf.notes(doc)
         if not notes:
             return
-        later = sum(touch.is_work for touch in self.touches if touch.seq > work[0].seq)
+        later = bisect_left(self._work, -work[0].seq, key=lambda touch: -touch.seq)
         size = work[0].size if doc.seq else self.shelf.files_changed({touch.tasks for touch in work})
         share, title = len(work) / max(size, 1), self.shelf.title(doc)
         for note in notes:
@@ -110,20 +126,15 @@ class File:
                 yield Candidate(note, doc, self.bearing.of(note, share, title), later)
 
     @cached_property
-    def _tasks(self) -> dict[Doc, list[Touch]]:
-        """Those that changed it, with their changes."""
-        found: dict[Doc, list[Touch]] = {}
-        for touch in self.touches:
-            for task in self.shelf.tasks_behind(touch) if touch.is_work else ():
-                found.setdefault(task, []).append(touch)
-        return found
+    def _work(self) -> list[Touch]:
+        return [touch for touch in self.touches if touch.is_work]
 
     def _changes_since(self, date: str) -> int:
         return sum(day > date for day in self._days) if date else 0
 
     @cached_property
     def _days(self) -> list[str]:
-        return [touch.date for touch in self.touches if touch.is_work]
+        return [touch.date for touch in self._work]
 
     def _matches(self, patterns: tuple[str, ...]) -> bool:
         """The library that matches them is slow to import, and a pattern's plain parts rule out most files."""

@@ -19,7 +19,7 @@ class Origin:
         self.doc = doc  # a task, knowledge, or a memory without its task; None for a commit without a task
         self.touches: list[Touch] = []  # newest first
         self.candidates: list[Candidate] = []
-        self.lines = 0.0
+        self.lines = self.share = 0.0
         self.is_citing = False
         self.wrote_line = False
         self.score = 0.0
@@ -43,11 +43,14 @@ class Origins:
             for origin in self.of_commit(touch):
                 origin.touches.append(touch)
 
-    def add_lines(self, by_commit: Mapping[str, int]) -> None:
+    def add_lines(self, by_commit: Mapping[str, int], *, exact: bool) -> None:
+        """Shares are given only if the counts are exact."""
+        total = sum(by_commit.values())
         for touch in self.file.touches_by(by_commit):
             writers = self.of_commit(touch) if not touch.swept or self._created(touch) else []
             for origin in writers:
                 origin.lines += by_commit[touch.commit] / len(writers)
+                origin.share = origin.lines / total if exact else 0
                 origin.touches = origin.touches or [touch]
 
     def add_line(self, commit: str) -> None:
@@ -65,8 +68,7 @@ class Origins:
 
     def add_notes(self, candidates: Iterable[Candidate]) -> None:
         for candidate in candidates:
-            for origin in self._holders_of(candidate.home)[:1]:
-                origin.candidates.append(candidate)
+            self._holder_of(candidate.home).candidates.append(candidate)
 
     def of_commit(self, touch: Touch) -> list[Origin]:
         return [self._origin(task) for task in self.shelf.tasks_behind(touch)] or [self._origin(touch.commit)]
@@ -94,13 +96,13 @@ class Origins:
         is_new = touch.status == "added" and touch.commit not in self.file.trails.ignored
         return is_new and bool(self.shelf.tasks_behind(touch))
 
-    def _holders_of(self, home: Doc) -> list[Origin]:
+    def _holder_of(self, home: Doc) -> Origin:
         if home.kind != "commit":
-            return [self._origin(self.shelf.task_of(home) or home)]
+            return self._origin(self.shelf.task_of(home) or home)
         (touch,) = self.file.touches_by([home.name])
-        holders = self.of_commit(touch)
-        holders[0].touches = holders[0].touches or [touch]
-        return holders
+        holder = self.of_commit(touch)[0]
+        holder.touches = holder.touches or [touch]
+        return holder
 
     def _origin(self, what: Doc | str) -> Origin:
         if what not in self._found:
