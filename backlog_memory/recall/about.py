@@ -9,7 +9,6 @@ from backlog_memory.recall import links
 from backlog_memory.recall.bearing import FLOOR, Candidate
 from backlog_memory.recall.file import File, Folder
 from backlog_memory.recall.index import Database
-from backlog_memory.recall.shelf import REUSED as REUSED
 from backlog_memory.recall.trails import Trails
 
 _MOST_NOTES = 20

@@ -18,7 +18,7 @@ from backlog_memory.recall.snippets import Hit, Snippets, as_rows
 if TYPE_CHECKING:
     from backlog_memory.lifecycle.memories import Memories
 
-__all__ = ["RANK", "Hit", "Results", "Scope", "as_rows", "look_up", "quote", "search"]
+__all__ = ["RANK", "Results", "Scope", "as_rows", "look_up", "quote", "search"]
 
 Scope = Literal["active", "archived", "all"]
 

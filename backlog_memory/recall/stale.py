@@ -6,11 +6,8 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock
 from backlog_memory.base.errors import MissingObjectError
-from backlog_memory.memory.entries import Entry
-from backlog_memory.memory.layout import Place
 from backlog_memory.notes.note import Note, canonical
 from backlog_memory.recall import index
 from backlog_memory.recall.shelf import Doc, Shelf
@@ -23,18 +20,6 @@ _MOST_VERSIONS = 50
 class Remark(NamedTuple):
     text: str
     stale: bool  # a file that was only renamed is not
-
-
-def remarks(project: Project, place: Place, task: Task | None, entries: list[Entry]) -> dict[str, list[Remark]]:
-    """By entry hash."""
-    from backlog_memory.notes.from_memory import note_of
-
-    def question(db: index.Database) -> dict[str, list[Remark]]:
-        staleness = Staleness(project, db)
-        found = {entry.hash: staleness.remarks(note_of(entry, place.id)) for entry in entries}
-        return {entry_hash: listed for entry_hash, listed in found.items() if listed}
-
-    return index.consult(project, question)
 
 
 class Staleness:
