@@ -11,11 +11,11 @@ from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import Resource
 
 from backlog_memory import __version__
-from backlog_memory.api import appending, elsewhere, facts, knowledge, reading, recall
+from backlog_memory.api import appending, context, elsewhere, facts, knowledge, reading, recall
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError, UserError, explain
-from backlog_memory.context import builders, compose
+from backlog_memory.context import builders
 from backlog_memory.context.select import Request
 from backlog_memory.facts.manager import MemoryManager
 from backlog_memory.recall import search
@@ -55,7 +55,7 @@ class _ForBacklog:
 class _Memory(_ForBacklog):
     def active(self) -> str:
         """The memory of the tasks in progress, with the project's rules and knowledge."""
-        return compose.as_markdown(self.project)
+        return context.as_markdown(self.project, Request())
 
     def read_task_memory(self, task_id: str) -> str:
         """Read a task's whole memory: its decisions, the approaches tried, open questions and notes."""
@@ -105,9 +105,9 @@ class _Memory(_ForBacklog):
         if format not in ("json", "markdown"):
             raise UsageError("The format is json or markdown.")
         return (
-            builders.as_text(compose.as_json(self.project, request))
+            builders.as_text(context.as_json(self.project, request))
             if format == "json"
-            else compose.as_markdown(self.project, request)
+            else context.as_markdown(self.project, request)
         )
 
 

@@ -14,6 +14,7 @@ from backlog_memory.knowledge import learn as learning
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.knowledge.retire import retire as mark_retired
 from backlog_memory.notes import from_knowledge
+from backlog_memory.recall import index, links, stale
 
 
 def learn(project: Project, kind: str, title: str, text: str, settings: Sequence[str]) -> dict[str, str]:
@@ -71,8 +72,6 @@ def _find(project: Project, typed: str) -> tuple[str, Knowledge]:
 
 
 def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, Any]]:
-    from backlog_memory.recall import index, links, stale
-
     notes, gate = {path: from_knowledge.read(entry) for path, entry in found.items()}, Gate(project)
 
     def question(db: index.Database) -> list[dict[str, Any]]:
@@ -88,7 +87,7 @@ def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, A
                     "date": note.date or None,
                     "stale": any(remark.stale for remark in remarks),
                     "retired": note.ref in ended,
-                    "reason": _why_ended(entry) if note.ref in ended else None,
+                    "reason": _why_ended(entry, links.superseder(db, note)) if note.ref in ended else None,
                     "remarks": [remark.text for remark in remarks],
                     "path": project.display(path),
                 }
@@ -98,7 +97,7 @@ def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, A
     return list(map(gate.outgoing_value, index.consult(project, question)))
 
 
-def _why_ended(entry: Knowledge) -> str:
+def _why_ended(entry: Knowledge, superseder: str | None) -> str:
     if entry.retired:
         return entry.text("retiredreason") or "Its file says so, and gives no reason."
-    return "A later note supersedes it."
+    return f"Superseded by {superseder or 'a later note'}."

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.base import console
 from backlog_memory.base.files import write_atomic
 from backlog_memory.base.text import decode, encode
 from backlog_memory.facts.working_tier import WorkingTier
@@ -16,6 +17,8 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scope import Scope, display, expand
 from backlog_memory.memory import journal, trash
 from backlog_memory.recall import index
+
+_STILL_THERE = "its journal and trash still hold the values. `backlog-memory redact` cleans them where it can write."
 
 
 class Redacted(NamedTuple):
@@ -55,7 +58,8 @@ def redact(project: Project, paths: list[str]) -> list[Redacted]:
     with changing(project, "redact"):
         done = [Redacted(display(file, project.top), redactor.file(file), staged=False) for file in files]
         done += _redact_staged(scope, redactor, {item.path for item in done}, whole_scope=not paths)
-        _redact_local_stores(project, redactor)
+        with console.unless_read_only(_STILL_THERE):
+            _redact_local_stores(project, redactor)
     return [item for item in done if item.values]
 
 

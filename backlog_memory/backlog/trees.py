@@ -100,13 +100,6 @@ class WorkTree:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def read_or_empty(self, path: str) -> str:
-        """For sweeps over many files, where one that cannot be read must not hide the others."""
-        try:
-            return self.read(path) or ""
-        except (OSError, RefusedError):
-            return ""
-
     def write(self, path: str, text: str) -> None:
         file = self.locate(path)
         if file.is_symlink():

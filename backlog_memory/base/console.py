@@ -2,11 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 from backlog_memory.base.checkout import LAUNCHER, STATE_FOLDER, find_checkout
+from backlog_memory.base.files import is_read_only
 from backlog_memory.base.text import printable
 
 PROGRAM = "backlog-memory"
@@ -52,6 +54,18 @@ def warn_once(message: str) -> None:
     if message not in _warned:
         _warned.add(message)
         remark(f"warning: {message}")
+
+
+@contextmanager
+def unless_read_only(warning: str = "") -> Iterator[None]:
+    """For upkeep of the git folder, which an agent's sandbox may forbid."""
+    try:
+        yield
+    except OSError as error:
+        if not is_read_only(error):
+            raise
+        if warning:
+            warn_once(f"the git folder is read-only here, so {warning}")
 
 
 def missing_extra(extra: str) -> str:

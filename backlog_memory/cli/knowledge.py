@@ -1,15 +1,13 @@
-"""Knowledge, rules and pull requests."""
+"""Knowledge and rules."""
 
-from pathlib import Path
 from typing import Any
 
 from backlog_memory.api import knowledge
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError
-from backlog_memory.base.text import counted, decode
 from backlog_memory.cli.notes import text_or_stdin
 from backlog_memory.cli.output import emit, emit_table
-from backlog_memory.cli.parser import CURRENT_ID, FORMAT, Args, arg, command, flag, project_of
+from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, project_of
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries, rules
 
@@ -82,31 +80,3 @@ def check_rules(args: Args) -> int:
     lines += [f"not checked, since its pattern takes too long: {rule.title}" for rule in report.too_slow]
     emit(args, gate.outgoing_value(rules.as_json(report)), map(gate.outgoing, lines))
     return int(report.blocks)
-
-
-@command("pr-section", CURRENT_ID, _RANGE, FORMAT)
-def pr_section(args: Args) -> None:
-    """Print the Memory Context section for a pull request."""
-    from backlog_memory.context import pull_request
-
-    section = pull_request.pr_section(project_of(args), args.id, args.range)
-    emit(args, section, [pull_request.as_markdown(section)])
-
-
-@command(
-    "verify",
-    arg("file", "a builder's JSON or a pull request's text; - for standard input", metavar="FILE"),
-    _RANGE,
-    FORMAT,
-)
-def verify(args: Args) -> int:
-    """Check that cited references exist and that no strict rule failed."""
-    from backlog_memory.context import pull_request
-
-    text = text_or_stdin("-") if args.file == "-" else decode(Path(args.file).read_bytes())
-    problems = pull_request.verify(project_of(args), text, args.range)
-    emit(args, {"passed": not problems, "problems": problems}, problems)
-    console.say(
-        f"{counted(len(problems), 'problem')}." if problems else "Every reference exists, and no strict rule failed."
-    )
-    return int(bool(problems))

@@ -23,8 +23,9 @@ GROUPS = {
     "Side by side": ("elsewhere", ("elsewhere",)),
     "Knowledge": (
         "knowledge",
-        ("learn", "knowledge list", "knowledge view", "knowledge retire", "rules", "pr-section", "verify"),
+        ("learn", "knowledge list", "knowledge view", "knowledge retire", "rules"),
     ),
+    "Pull requests": ("review", ("pr-section", "verify")),
     "Facts": ("facts", ("fact store", "fact retrieve", "fact update", "fact forget", "fact archive", "fact list")),
     "Secrets": ("gate", ("scan", "redact", "allow")),
     "Health": ("health", ("doctor", "stats", "metrics")),

@@ -1,12 +1,13 @@
 """Notes that were wiped before any commit held them, and pruning the local copies once git has them."""
 
 import time
+from collections.abc import Iterable
 from functools import cache, cached_property
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Catalog
-from backlog_memory.base import clock
+from backlog_memory.base import clock, console
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.text import one_line
 from backlog_memory.lifecycle.memories import Memories
@@ -118,11 +119,14 @@ def prune(project: Project) -> None:
     """Drop old journal rows and trash, but only text that a commit on some branch or tag holds."""
     cutoff = time.time() - project.settings.retention_days * clock.DAY
     committed = _Committed(project, count_reflog=False)
-    journal.rewrite(
-        project, lambda row: None if row.time < cutoff and committed.holds(row.block, ids.key_of(row.task_id)) else row
-    )
-    for item in trash.everything(project):
-        if item.time < cutoff and all(
-            committed.holds(entry.raw, ids.key_of(item.task_id)) for entry in entries_of(item.read())
-        ):
-            item.path.unlink()
+
+    def is_safe_in_git(task_id: str, texts: Iterable[str]) -> bool:
+        return ids.is_id(task_id) and all(committed.holds(text, ids.key_of(task_id)) for text in texts)
+
+    with console.unless_read_only():
+        journal.rewrite(
+            project, lambda row: None if row.time < cutoff and is_safe_in_git(row.task_id, [row.block]) else row
+        )
+        for item in trash.everything(project):
+            if item.time < cutoff and is_safe_in_git(item.task_id, (entry.raw for entry in entries_of(item.read()))):
+                item.path.unlink()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
 from backlog_memory.base.files import append_line, locked, read_text, write_atomic
 from backlog_memory.memory.header import Header
 
@@ -61,15 +62,14 @@ def rows(project: Project) -> list[Row]:
 
 def forget(project: Project, is_unwanted: Callable[[Row], bool]) -> None:
     """Another worktree's rows stay: they may be the only copy of its notes."""
-    rewrite(project, lambda row: None if project.answers_for(row.worktree) and is_unwanted(row) else row)
+    with console.unless_read_only("its journal keeps these notes. `backlog-memory restore ID --forget` drops them."):
+        rewrite(project, lambda row: None if project.answers_for(row.worktree) and is_unwanted(row) else row)
 
 
 def rewrite(project: Project, change: Callable[[Row], Row | None]) -> None:
     """Replace each row, whichever worktree wrote it, by what `change` returns, or with None drop it."""
-    for folder in project.safekeeping:
-        if (folder / _FILE).exists():
+    for folder in reversed(project.safekeeping):  # the one that may be read-only comes last
+        if any(change(row) != row for row in _read(folder)):
             with locked(folder / _LOCK):
-                old = _read(folder)
-                new = [changed for row in old if (changed := change(row))]
-                if new != old:
-                    write_atomic(folder / _FILE, "\n".join(map(_line, new)).encode())
+                kept = filter(None, map(change, _read(folder)))
+                write_atomic(folder / _FILE, "\n".join(map(_line, kept)).encode())

@@ -1,14 +1,12 @@
 """Where memory files are: active or archived, flat or in folders of a hundred ids."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
-from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import Tree
-from backlog_memory.base.errors import NotFoundError
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import short_hash
 
@@ -43,12 +41,6 @@ def is_knowledge_path(path: str) -> bool:
 def path_for(task_id: str, *, archived: bool, sharded: bool) -> str:
     shard = f"{ids.numbers_of(task_id)[0] // 100:02}/" if sharded else ""
     return f"{ARCHIVE if archived else ACTIVE}/{shard}{task_id}.md"
-
-
-def usual_paths(key: str) -> list[str]:
-    return [
-        path_for(key, archived=archived, sharded=sharded) for archived in (False, True) for sharded in (False, True)
-    ]
 
 
 def _homes(key: str, base: str) -> list[str]:
@@ -109,25 +101,3 @@ def locator(tree: Tree, lookups: int) -> Callable[[str], list[Place]]:
     for place in all_places(tree):
         by_key.setdefault(place.key, []).append(place)
     return lambda key: by_key.get(key, [])
-
-
-def _spellings(key: str) -> Iterator[str]:
-    """With the zero padding that Backlog.md can be set to, and in the cases that people type."""
-    prefix, (number, *parts) = ids.prefix_of(key), ids.numbers_of(key)
-    for width, part_width in product(range(1, 7), (1, 2)):
-        digits = f"{number:0{width}}" + "".join(f".{part:0{part_width}}" for part in parts)
-        yield from (f"{spelled}-{digits}" for spelled in (prefix, prefix.upper(), prefix.capitalize()))
-
-
-def find(tree: Tree, key: str) -> Place | None:
-    """The file to read or write for an id. Trying the names that it can have beats listing a large folder."""
-    homes = _homes(key, ACTIVE) + _homes(key, ARCHIVE)
-    paths = (f"{home}/{name}.md" for name in dict.fromkeys(_spellings(key)) for home in homes)
-    return place_of(next(filter(tree.exists, paths), ""))
-
-
-def read(project: Project, place: Place) -> str:
-    text = project.tree.read(place.path)
-    if text is None:
-        raise NotFoundError(f"{project.display(place.path)} is not a file. `backlog-memory doctor` says what is wrong.")
-    return text

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests import fakes
 from tests.scratch import ACTIVE, BIN, CONFIG, Scratch, memory_text
 
 
@@ -106,3 +107,14 @@ def test_the_latest_fact_wins_in_and_out_of_a_read_only_git_folder(repo):
         for reader in (Scratch.cli, sandboxed):
             assert f"Value: {value}" in reader(repo, "fact", "retrieve", "port").stdout
     assert repo.status() == []
+
+
+@pytest.mark.skipif(not can_mount(), reason="needs a mount namespace")
+@pytest.mark.parametrize(
+    ("command", "is_warned"), [("sync", False), ("cleanup", False), ("clear 1 --confirm", True), ("redact", True)]
+)
+def test_upkeep_of_a_read_only_git_folder_never_fails_a_command(repo, command, is_warned):
+    repo.settings("retention_days: 0.0000001\npii: warn\n")
+    repo.start()
+    repo.cli("append", "1", f"Ask {fakes.address()}")
+    assert ("read-only" in sandboxed(repo, *command.split()).stderr) == is_warned
