@@ -6,7 +6,7 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import frontmatter
-from backlog_memory.context.relevance import Floor, same_subject
+from backlog_memory.context.relevance import Floor, same_subject, subject_of
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import stored
 from backlog_memory.recall.shelf import Doc
@@ -15,7 +15,7 @@ from backlog_memory.recall.subject import Text
 _MOST_TASKS = 4
 _MOST_BY_SUBJECT = 3
 _MOST_NOTES = 3
-_LEAST_OVERLAP = 0.6  # for a sentence from a task's notes, which nobody wrote for a later reader
+_LEAST_OVERLAP = 0.4  # for a sentence from a task's notes, which nobody wrote for a later reader
 
 
 class Neighbour(NamedTuple):
@@ -37,12 +37,17 @@ def neighbours(floor: Floor, task: Task) -> list[Neighbour]:
 
 
 def _linked(floor: Floor, task: Task) -> Iterator[tuple[Doc, str]]:
-    for why, keys in _declared(task, floor.sources.project.prefix).items():
+    prefix = floor.sources.project.prefix
+    for why, keys in _declared(task, prefix).items():
         yield from ((doc, why) for doc in _tasks(floor, keys))
-    mentioned = _tasks(floor, stored.mentioned_by(floor.sources.db, task.key))
-    yield from ((doc, "named in this task") for doc in mentioned if floor.has_begun(doc))
-    mentioning = _tasks(floor, [doc.key for doc in floor.shelf.with_facet("link", [task.key]) if not doc.gave_up_id])
-    yield from ((doc, "it names this task") for doc in mentioning if floor.has_begun(doc))
+    asked = subject_of(task)
+    named = ids.mentioned(f"{asked.title}\n{asked.body}", prefix) + stored.mentioned_in_memory(floor.sources.db, task.key)
+    yield from ((doc, "named in this task") for doc in _tasks(floor, named) if floor.has_begun(doc))
+    # A task's notes name others for all sorts of reasons, such as having used one as test data.
+    naming = _tasks(floor, [doc.key for doc in floor.shelf.with_facet("link", [task.key]) if not doc.gave_up_id])
+    for doc in naming:
+        if floor.has_begun(doc) and floor.match(Text(floor.shelf.title(doc))):
+            yield doc, "it names this task"
 
 
 def _declared(task: Task, prefix: str) -> dict[str, list[str]]:
@@ -67,7 +72,7 @@ def _on_subject(floor: Floor) -> list[tuple[Doc, str]]:
     tasks = dict.fromkeys(filter(None, map(floor.shelf.task_of, floor.candidates)))
     titles = {doc: floor.shelf.title(doc) for doc in tasks if floor.has_begun(doc)}
     floor.vocabulary.learn(titles.values())
-    matches = {doc: match for doc, title in titles.items() if (match := floor.match(Text(title)))}
+    matches = {doc: match for doc, title in titles.items() if (match := floor.subjects[0].match_title(title))}
     closest = sorted(matches, key=lambda doc: (matches[doc].score, doc.created or 0), reverse=True)
     return [(doc, same_subject(matches[doc])) for doc in closest[:_MOST_BY_SUBJECT]]
 

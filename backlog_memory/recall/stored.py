@@ -48,8 +48,8 @@ def count_closed(project: Project, db: Database) -> int:
     return sum(count for status, folder, count in counts if project.workflow.state(status, folder) in CLOSED)
 
 
-def mentioned_by(db: Database, key: str) -> list[str]:
-    """The keys of the tasks that a task or its memory points at."""
+def mentioned_in_memory(db: Database, key: str) -> list[str]:
+    """The keys of the tasks that a task's memory speaks of."""
     linked = "SELECT value FROM docs CROSS JOIN facets INDEXED BY facets_by_doc ON doc = id"
-    found = db.execute(f"{linked} WHERE key = ? AND facet = 'link' AND folder NOT LIKE 'archive/%'", (key,))
+    found = db.execute(f"{linked} WHERE key = ? AND facet = 'link' AND +kind = 'memory'", (key,))
     return [other for (other,) in found if other != key]

@@ -11,7 +11,7 @@ from backlog_memory.recall.wording import STOP_WORDS, holders_of, stems_of, word
 
 # They say that something is to be done, and not to what. A large backlog shows that by itself, but a small one cannot.
 _EMPTY_WORDS = STOP_WORDS | frozenset(
-    """about add adding after again all allow also always any avoid before better both change check create do does don
+    """about across add adding after again all allow also always any avoid before better both change check create do does don during
     each enable ensure every fix get how implement improve instead just keep let make may more most must need never new
     no now off once one only other our out over own per prefer prevent refactor remove same set show some still support
     task them too two under until up update upgrade use used uses using via what where while why without work you
@@ -28,6 +28,7 @@ _IN_THE_BODY = 0.75  # what a title's word counts for if the other side has it o
 _SHARE = 0.45  # of one title that the other side must cover
 _EVIDENCE = 1.2  # the weight of the shared words, unless a single one is the whole subject
 _LONE_WORD = 0.6
+_LIKENESS = 0.5
 
 
 class Match(NamedTuple):
@@ -99,12 +100,21 @@ class Subject:
         is_tagged = self._words.weigh(tags.keys() & (self._title.keys() | self._labels.keys())) >= _LONE_WORD
         return Match(ours + theirs, self._named(shared)) if is_plain or is_one_word or is_tagged else None
 
+    def match_title(self, title: str) -> Match | None:
+        """For another task, which is long and shares some words with any: the two titles must be alike."""
+        theirs = self._words.stems(title)
+        shared = self._title.keys() & theirs.keys()
+        if self._words.weigh(shared) < _LONE_WORD:
+            return None
+        likeness = self._words.weigh(shared) / math.sqrt(self._words.weigh(self._title) * self._words.weigh(theirs))
+        return Match(likeness, self._named(shared)) if likeness >= _LIKENESS else None
+
     def overlap(self, text: str) -> float:
         """How much of a sentence is in the task's own words, for choosing among the notes of a related task."""
         stems = self._words.stems(text)
         shared = stems.keys() & self._all.keys()
-        in_title = shared & self._title.keys()
-        return (self._words.weigh(shared) + self._words.weigh(in_title)) / math.sqrt(max(len(stems), 9))
+        in_title = self._words.weigh(shared & self._title.keys())
+        return in_title * self._words.weigh(shared) / self._words.weigh(stems) if in_title else 0
 
     def candidates(self) -> list[Doc]:
         """The tasks, memories and commits that are worth asking `match` about."""
