@@ -124,8 +124,11 @@ class _Briefer:
         return is_new
 
     def _masked(self, reason: Reason) -> Masked:
-        fates = [remark.text for remark in self.sources.staleness.remarks(reason.note)] or [reason.stale]
-        return self.sources.masked(reason.note, reason.why, *fates)
+        """One remark on its staleness is warning enough."""
+        if reason.stale:
+            return self.sources.masked(reason.note, reason.why, reason.stale)
+        fates = sorted(self.sources.staleness.remarks(reason.note), key=lambda remark: not remark.stale)
+        return self.sources.masked(reason.note, reason.why, *(remark.text for remark in fates[:1]))
 
 
 def _split(choice: Choice) -> tuple[list[Chosen], list[Chosen]]:

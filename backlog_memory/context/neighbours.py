@@ -6,7 +6,7 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import frontmatter
-from backlog_memory.context.relevance import Floor, same_subject, subject_of
+from backlog_memory.context.relevance import LEAST_OVERLAP, Floor, same_subject, subject_of
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import stored
 from backlog_memory.recall.shelf import Doc
@@ -15,7 +15,6 @@ from backlog_memory.recall.subject import Text
 _MOST_TASKS = 4
 _MOST_BY_SUBJECT = 3
 _MOST_NOTES = 3
-_LEAST_OVERLAP = 0.4  # for a sentence from a task's notes, which nobody wrote for a later reader
 
 
 class Neighbour(NamedTuple):
@@ -41,7 +40,9 @@ def _linked(floor: Floor, task: Task) -> Iterator[tuple[Doc, str]]:
     for why, keys in _declared(task, prefix).items():
         yield from ((doc, why) for doc in _tasks(floor, keys))
     asked = subject_of(task)
-    named = ids.mentioned(f"{asked.title}\n{asked.body}", prefix) + stored.mentioned_in_memory(floor.sources.db, task.key)
+    named = ids.mentioned(f"{asked.title}\n{asked.body}", prefix) + stored.mentioned_in_memory(
+        floor.sources.db, task.key
+    )
     yield from ((doc, "named in this task") for doc in _tasks(floor, named) if floor.has_begun(doc))
     # A task's notes name others for all sorts of reasons, such as having used one as test data.
     naming = _tasks(floor, [doc.key for doc in floor.shelf.with_facet("link", [task.key]) if not doc.gave_up_id])
@@ -84,6 +85,6 @@ def _notes(floor: Floor, task: Doc) -> list[Note]:
     notes = floor.lasting(note for doc in docs for note in floor.shelf.notes(doc))
     floor.vocabulary.learn(note.text for note in notes)
     overlap = {note: floor.subjects[0].overlap(note.text) for note in notes}
-    bearing = [note for note in notes if note.source == "memory" or overlap[note] >= _LEAST_OVERLAP]
+    bearing = [note for note in notes if note.source == "memory" or overlap[note] >= LEAST_OVERLAP]
     bearing.sort(key=lambda note: (note.source == "memory", note.kind == "rejected", overlap[note]), reverse=True)
     return bearing[:_MOST_NOTES]

@@ -13,11 +13,14 @@ from backlog_memory.context.select import Sources
 from backlog_memory.notes.citations import citations
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import links
-from backlog_memory.recall.about import notes_about
+from backlog_memory.recall.about import Found, notes_about
 from backlog_memory.recall.shelf import REUSED, Doc
 from backlog_memory.recall.stored import Stored
 from backlog_memory.recall.subject import Match, Subject, Text, Vocabulary
 
+LEAST_OVERLAP = 0.4  # with the subject, for a sentence from a task's notes, which nobody wrote for a later reader
+
+_BUSY_FILE_COMMITS = 8
 _MOST_FILES = 30
 _MOST_SUBJECTS = 10
 _MOST_FOR_A_FILE = 3
@@ -71,7 +74,7 @@ class Floor:
         by_path: dict[str, list[Reason]] = {}
         for one in found:
             note = one.note
-            if note.source != "knowledge" and (one.reused or not self.is_own(note)):
+            if note.source != "knowledge" and (one.reused or not self.is_own(note)) and self._is_telling(one):
                 why = f"about {as_code(one.path)}; {REUSED}" if one.reused else f"about {as_code(one.path)}"
                 by_path.setdefault(one.path, []).append(Reason(note, why, "possibly stale" if one.stale else ""))
         return [reason for reasons in by_path.values() for reason in islice(reasons, _MOST_FOR_A_FILE)]
@@ -95,6 +98,12 @@ class Floor:
         task = self.shelf.task_of(doc)
         is_waiting = task and self.sources.project.workflow.state(task.status, task.folder) == "waiting"
         return not is_waiting and not self.shelf.is_reused(doc)
+
+    def _is_telling(self, found: Found) -> bool:
+        """A file that every task changes says little about this one, so a sentence from a task needs more."""
+        if found.note.source != "task" or len(self.sources.trails.of(found.path)) <= _BUSY_FILE_COMMITS:
+            return True
+        return any(subject.overlap(found.note.text) >= LEAST_OVERLAP for subject in self.subjects)
 
     def _on_subject(self, texts: dict[Note, Text]) -> list[Reason]:
         matches = {note: match for note, text in texts.items() if (match := self.match(text))}

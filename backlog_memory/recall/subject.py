@@ -11,11 +11,11 @@ from backlog_memory.recall.wording import STOP_WORDS, holders_of, stems_of, word
 
 # They say that something is to be done, and not to what. A large backlog shows that by itself, but a small one cannot.
 _EMPTY_WORDS = STOP_WORDS | frozenset(
-    """about across add adding after again all allow also always any avoid before better both change check create do does don during
-    each enable ensure every fix get how implement improve instead just keep let make may more most must need never new
-    no now off once one only other our out over own per prefer prevent refactor remove same set show some still support
-    task them too two under until up update upgrade use used uses using via what where while why without work you
-    your""".split()  # noqa: SIM905
+    """about across add adding after again all allow also always any avoid before better both change check create do
+    does don during each enable ensure every fix get how implement improve instead just keep let make may more most
+    must need never new no now off once one only other our out over own per prefer prevent refactor remove same set
+    show some still support task them too two under until up update upgrade use used uses using via what where while
+    why without work you your""".split()  # noqa: SIM905
 )
 _MOST_WORDS = 300
 _MOST_CANDIDATES = 40
@@ -27,8 +27,9 @@ _FAINT = 0.2
 _IN_THE_BODY = 0.75  # what a title's word counts for if the other side has it only in its body
 _SHARE = 0.45  # of one title that the other side must cover
 _EVIDENCE = 1.2  # the weight of the shared words, unless a single one is the whole subject
-_LONE_WORD = 0.6
-_LIKENESS = 0.5
+_LONE_WORD = 0.6  # what that one must weigh
+_ANCHOR = 0.4
+_LIKENESS = 0.5  # of two tasks' titles, as a cosine
 
 
 class Match(NamedTuple):
@@ -95,7 +96,9 @@ class Subject:
         ours = self._share(self._title, head, whole)
         theirs = self._share(title, self._title | self._labels, self._all)
         evidence = self._words.weigh(shared)
-        is_plain = evidence >= _EVIDENCE and max(ours, theirs) >= _SHARE
+        # A description has many words, so without one from the task's title it takes all of the other's.
+        is_anchored = self._words.weigh(shared & self._title.keys()) >= _ANCHOR
+        is_plain = evidence >= _EVIDENCE and max(ours, theirs) >= (_SHARE if is_anchored else _IN_THE_BODY)
         is_one_word = evidence >= _LONE_WORD and (min(ours, theirs) >= _SHARE or max(ours, theirs) == 1)
         is_tagged = self._words.weigh(tags.keys() & (self._title.keys() | self._labels.keys())) >= _LONE_WORD
         return Match(ours + theirs, self._named(shared)) if is_plain or is_one_word or is_tagged else None
