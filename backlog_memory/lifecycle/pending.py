@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Literal
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import is_task_path, parse_task
+from backlog_memory.backlog.tasks import Task, is_task_path, parse_task, unreadable
+from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import Repo
 from backlog_memory.memory import layout
 
 Name = Literal["pending", "attempt"]
@@ -48,13 +50,20 @@ def touched(project: Project, changes: Iterable[Change], *, own: bool) -> Work:
         if place := layout.place_of(path):
             work.keys.add(place.key)
         elif is_task_path(path):
-            versions = (parse_task(path, project.repo.text(blob)) for blob in (change.old, change.new) if blob)
+            versions = (_task_in(project.repo, path, blob) for blob in (change.old, change.new) if blob)
             keys = {task.key for task in versions if task}
             work.keys |= keys
             if own:
                 work.own |= keys
             work.task_paths.add(path)
     return work
+
+
+def _task_in(repo: Repo, path: str, blob: str) -> Task | None:
+    try:
+        return parse_task(path, repo.text(blob))
+    except MissingObjectError as error:  # a partial clone lacks what it never checked out, but the name gives an id
+        return unreadable(path, str(error))
 
 
 def _file(project: Project, name: Name) -> Path:

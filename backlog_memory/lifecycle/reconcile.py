@@ -43,7 +43,11 @@ class Reconciler:
 
     def settle(self, keys: Collection[str] | None) -> list[Action]:
         """Move, merge, mend and remove the memories that exist."""
-        return self.carry_out(self.memories.survey(keys))
+        copies = self.memories.survey(keys)
+        for copy in copies:
+            if copy.unreadable:
+                console.warn_once(f"the memory of {copy.place.id} is left alone: {copy.unreadable}")
+        return self.carry_out(copies)
 
     def carry_out(self, copies: list[Copy]) -> list[Action]:
         goals = self.planner.goals(copies)

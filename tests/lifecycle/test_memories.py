@@ -141,7 +141,7 @@ def test_the_default_status_is_not_started(bare):
     assert [row["task_id"] for row in bare.json("sync")] == ["task-2"]
 
 
-@pytest.mark.parametrize("command", ["list", "export", "context", "doctor", "search note"])
+@pytest.mark.parametrize("command", ["list", "export", "context", "doctor", "search note", "sync", "stats"])
 def test_an_outsized_memory_is_named_wherever_it_is_skipped(bare, command):
     bare.task(1, "In Progress")
     bare.write(ACTIVE, memory_text(body="## Notes\n\n" + "- a note\n" * 600_000))
