@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3 || command -v python)
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-BACKLOG_MD := backlog.md@1.52.0
+NODE_TOOLS := backlog.md@1.52.0 husky@9.1.7 lint-staged@16.4.0 lefthook@2.3.3
 HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102
 
 .PHONY: demo test test-hosts lint wheel bench clean
@@ -9,18 +9,20 @@ HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-
 demo: $(VENV)/.ready
 	$(BIN)/python docs/demo.py
 
-test: $(VENV)/.ready $(VENV)/.backlog-md
+test: $(VENV)/.ready $(VENV)/.node-tools $(BIN)/git-lfs $(BIN)/shellcheck
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
 test-hosts: $(VENV)/.ready
 	npm install --silent --no-audit --no-fund --prefix $(VENV)/hosts $(HOSTS)
 	PATH="$(abspath $(VENV))/hosts/node_modules/.bin:$$PATH" $(BIN)/python -m pytest tests/agents/real_hosts.py $(ARGS)
 
-lint: $(VENV)/.ready
+lint: $(VENV)/.ready $(BIN)/shellcheck
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict backlog_memory
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/shellcheck .ci/run .ci/provide hooks/launcher hooks/run-hook
+	$(BIN)/check-jsonschema --quiet --builtin-schema github-actions action.yml
 
 wheel: $(VENV)/.ready
 	rm -rf dist
@@ -39,9 +41,13 @@ $(VENV)/.ready: pyproject.toml
 	$(BIN)/python -m compileall -q backlog_memory
 	touch $@
 
-$(VENV)/.backlog-md: Makefile | $(VENV)/.ready
+# Without install scripts, since lefthook's would add its hooks to this checkout.
+$(VENV)/.node-tools: Makefile | $(VENV)/.ready
 	@if command -v npm >/dev/null 2>&1; then \
-		npm install --silent --no-audit --no-fund --prefix $(VENV)/node $(BACKLOG_MD) && touch $@; \
+		npm install --silent --no-audit --no-fund --ignore-scripts --prefix $(VENV)/node $(NODE_TOOLS) && touch $@; \
 	else \
-		echo "npm is not installed, so the tests that drive the Backlog.md CLI will be skipped."; \
+		echo "npm is not installed, so the tests that drive Backlog.md, husky and lefthook will be skipped."; \
 	fi
+
+$(BIN)/git-lfs $(BIN)/shellcheck: | $(VENV)/.ready
+	sh .ci/provide $(@F) $(@D)

@@ -76,7 +76,7 @@ def _summary(done: Scan) -> str:
     amount = counted(done.files, "file")
     if done.commits is not None:
         amount = f"{counted(done.commits, 'commit')}, with {counted(done.files, 'changed file')}"
-    where = f" for {', '.join(done.folders)}" if done.folders else ""
+    where = f" in {', '.join(done.folders)}" if done.folders else ""
     return f"Scanned {amount}{where}: {counted(len(done.hits), 'finding') if done.hits else 'no findings'}."
 
 

@@ -13,6 +13,7 @@ from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, proje
 from backlog_memory.git.repo import Repo, find_repo, require_repo
 from backlog_memory.install import backlogs, setup
 from backlog_memory.install.edits import Edits
+from backlog_memory.merging.squashes import stamp_advice
 
 
 def _repo(args: Args) -> Repo:
@@ -55,12 +56,15 @@ def _projects_to_set_up(args: Args) -> list[Project]:
 def init(args: Args) -> None:
     """Install the git hooks and the merge driver, and set coding agents up."""
     here = _repo(args)
-    edits = setup.init(here, _projects_to_set_up(args), args.hooks, args.agent, dry_run=args.dry_run)
+    projects = _projects_to_set_up(args)
+    edits = setup.init(here, projects, args.hooks, args.agent, dry_run=args.dry_run)
     _show(args, edits)
     if edits.done and not args.dry_run:
         console.say(
             "Commit the changed files. For tasks that are started already, `backlog-memory sync` creates the memories."
         )
+    for advice in filter(None, map(stamp_advice, projects)):
+        console.say(advice)
 
 
 @command("uninstall", DRY_RUN, FORMAT)

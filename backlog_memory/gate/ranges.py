@@ -11,7 +11,7 @@ from backlog_memory.git.repo import Repo
 EVERYTHING = ("--all",)
 
 _USUAL_BACKLOG = regex(r"(?:.*/)?\.?backlog/(?=memory/)")
-_BACKLOG_SIGNS = ("config.yml", "config.yaml", "tasks")
+_CONFIGS = ("config.yml", "config.yaml")
 
 
 def revisions_of(repo: Repo, text: str) -> list[str]:
@@ -48,4 +48,4 @@ def backlogs_in(repo: Repo, revisions: Sequence[str]) -> set[str]:
 
 
 def _is_backlog(repo: Repo, commit: str, location: str) -> bool:
-    return bool(repo.fields("ls-tree", "-z", commit, "--", *(location + sign for sign in _BACKLOG_SIGNS)))
+    return bool(repo.fields("ls-tree", "-z", commit, "--", *(location + name for name in _CONFIGS)))

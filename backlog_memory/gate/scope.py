@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
-from backlog_memory.base.errors import NotFoundError, RefusedError
+from backlog_memory.base.errors import GitError, NotFoundError, RefusedError
 from backlog_memory.base.text import decode, encode
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.push import Push
@@ -135,19 +135,26 @@ def in_changes(scope: Scope, changes: Iterable[Change], earlier: Sequence[str], 
 
 
 def _held_by(scope: Scope, repo: Repo, commits: Sequence[str], text: str, finding: Finding) -> bool:
-    if not commits:
-        return False
     needle = max(text[finding.start : finding.end].split(), key=len, default="")
-    # On stdin, because arguments show in the process list.
-    search = ("grep", "-lzF", "--no-color", "--full-name", "-f", "-", *commits, "--", *scope.pathspecs)
-    places = (repo.ask(*search, stdin=encode(needle)) or "").split("\0")[:-1]
-    blobs = (
-        blob
-        for commit, _, path in (place.partition(":") for place in places)
-        if scope.covers(path)
-        for blob in repo.files_at(commit, path).values()
-    )
-    return any(old.fingerprint == finding.fingerprint for blob in blobs for old in scope.gate.findings(repo.text(blob)))
+    for commit, path in _places_of(needle, repo, commits, scope.pathspecs):
+        blob = repo.files_at(commit, path).get(path) if scope.covers(path) else None
+        if any(old.fingerprint == finding.fingerprint for old in scope.gate.findings(repo.text(blob))):
+            return True
+    return False
+
+
+def _places_of(needle: str, repo: Repo, commits: Sequence[str], pathspecs: list[str]) -> Iterator[tuple[str, str]]:
+    """A commit that cannot be searched, as in a partial clone, excuses no finding."""
+    for commit in commits:
+        search = ("grep", "-lzF", "--no-color", "--full-name", "-f", "-", commit, "--", *pathspecs)
+        try:
+            found = (
+                repo.ask(*search, stdin=encode(needle)) or ""
+            )  # on stdin, because arguments show in the process list
+        except GitError:
+            console.warn_once("this clone lacks some older files, so a finding that they hold counts as new.")
+            continue
+        yield from ((commit, place.partition(":")[2]) for place in found.split("\0")[:-1])
 
 
 def in_index(scope: Scope) -> list[Hit]:

@@ -1,4 +1,4 @@
-"""Whether the hooks, the merge driver and the agents' settings would really run."""
+"""Whether the hooks and the merge driver would really run."""
 
 from collections.abc import Iterator
 
@@ -9,20 +9,13 @@ from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import Repo
 from backlog_memory.health import probe
 from backlog_memory.health.problem import FIX, Problem
-from backlog_memory.install import agents, hooks_path, refresh, registration, registry, wiring
+from backlog_memory.install import hooks_path, refresh, registration, registry, wiring
 from backlog_memory.memory import layout
 
 _INIT = "Run `backlog-memory init`."
 
 
 def problems(project: Project) -> Iterator[Problem]:
-    for name, file, fault in agents.faults(project):
-        yield Problem(
-            "agent",
-            file,
-            f"The set-up for {name} is incomplete: {fault}.",
-            f"Run `backlog-memory init --agent {name}`.",
-        )
     repo = project.repo
     if not repo or not project.config_path or (not project.settings.wire and not registry.is_wired(repo)):
         return

@@ -1,5 +1,6 @@
 """`backlog-memory hook NAME ...`, which git and hook runners call and people do not."""
 
+import os
 from pathlib import Path
 
 from backlog_memory.base.checkout import is_git_folder, linked_checkouts
@@ -31,8 +32,9 @@ def run(name: str = "", *arguments: str) -> int:
 def _pushing_repo(here: Path) -> Repo:
     """A push can start in a bare repository. The settings and the allowlist then come from one of its worktrees."""
     repo = find_repo(here)
-    if is_git_folder(here) and (not repo or repo.git_dir != here):
-        repo = Repo(here, here)
+    if is_git_folder(here):
+        os.environ["GIT_DIR"] = str(here)  # git gives ".", and we run it from the top of the work tree
+        repo = repo if repo and repo.git_dir == here else Repo(here, here)
     repo = require_repo(repo)
     worktrees = linked_checkouts(repo.common_dir) if repo.checkout.is_bare else []
     return Repo(*worktrees[0]) if worktrees else repo

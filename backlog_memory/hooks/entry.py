@@ -45,7 +45,7 @@ def _wire(repo: Repo, projects: list[Project], changes: list[Change], *, creates
     if not wanted or not _rewire(repo, wanted):
         return
     if not was_wired:
-        wiring.announce(repo)
+        wiring.welcome(repo, wanted)
     # Our own hook has not run for this commit.
     if creates and repo.commits_real_index() and repo.operation() in (None, "merge"):
         from backlog_memory.lifecycle import commit

@@ -30,12 +30,16 @@ def _folder(repo: Repo, setting: str) -> Path:
     return Path(os.path.normpath(repo.root / os.path.expanduser(setting))) if setting else repo.common_dir / "hooks"
 
 
+def visible_config(repo: Repo) -> str:
+    """The usual files of git's config, with the one that wins last."""
+    return "\n".join(map(read_text, (*_global_files(), repo.common_dir / "config", repo.git_dir / "config.worktree")))
+
+
 def _visible_setting(repo: Repo) -> str:
-    for file in (repo.git_dir / "config.worktree", repo.common_dir / "config", *_global_files()):
-        for line in reversed(read_text(file).splitlines()):
-            name, _, value = line.partition("=")
-            if name.strip().lower() == "hookspath":
-                return _unquoted(value.strip())
+    for line in reversed(visible_config(repo).splitlines()):
+        name, _, value = line.partition("=")
+        if name.strip().lower() == "hookspath":
+            return _unquoted(value.strip())
     return ""
 
 
@@ -43,7 +47,7 @@ def _global_files() -> list[Path]:
     if named := os.environ.get("GIT_CONFIG_GLOBAL"):
         return [Path(named)]
     home = Path(os.environ.get("HOME") or os.path.expanduser("~"))
-    return [home / ".gitconfig", Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git/config"]
+    return [Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git/config", home / ".gitconfig"]
 
 
 def _unquoted(value: str) -> str:

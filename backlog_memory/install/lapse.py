@@ -1,7 +1,6 @@
 """Noticing that a gate which was wired has gone. `append` and `context` ask, so this starts no process."""
 
 from backlog_memory.base.errors import explain
-from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import hooks_path, registry, route
 
@@ -16,7 +15,7 @@ def warning(repo: Repo | None) -> str | None:
 
 
 def _cause(repo: Repo) -> str | None:
-    config = read_text(repo.common_dir / "config")
+    config = hooks_path.visible_config(repo)
     if not registry.is_wired(repo):
         return "its hook script was deleted" if '[merge "backlog-memory"]' in config else None
     folder = hooks_path.read(repo)

@@ -9,6 +9,7 @@ from backlog_memory.base.errors import RefusedError
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import agents, backlogs, callback, registration, registry, runners, wiring
 from backlog_memory.install.edits import Edits
+from backlog_memory.lifecycle import pending
 from backlog_memory.memory import layout
 from backlog_memory.memory.scaffold import SCAFFOLD
 
@@ -22,6 +23,7 @@ def init(here: Repo, projects: list[Project], hooks: str | None, hosts: Sequence
         return rehearsal
     edits = _install(here, projects, hooks, hosts, dry_run=False)
     for project in projects:
+        pending.schedule_joins(project)
         context_file.keep_current(project)
     return edits
 

@@ -18,6 +18,7 @@ from backlog_memory.install.blocks import CLOSING, EXECUTABLE, OPENING, template
 from backlog_memory.install.edits import Edits, with_block, without_block
 from backlog_memory.install.registry import RUNNER
 from backlog_memory.install.route import RUN_HOOK
+from backlog_memory.lifecycle import pending
 from backlog_memory.memory.scaffold import SCAFFOLD, TASK_MEMORIES
 
 DRIVER = "merge.backlog-memory"
@@ -74,11 +75,13 @@ def wire_unasked(repo: Repo) -> None:
         scripts.install(repo, edits)
     wire_git_folder(repo, projects, edits, registry.wired_python(repo))
     if is_new:
-        announce(repo)
+        welcome(repo, projects)
 
 
-def announce(repo: Repo) -> None:
-    """Through post-commit, since hook runners hide what a passing hook says."""
+def welcome(repo: Repo, projects: list[Project]) -> None:
+    """For a clone that has wired itself. Post-commit says so, since hook runners hide what a passing hook says."""
+    for project in projects:
+        pending.schedule_joins(project)
     write_atomic(repo.shared_state / "announcement", console.runnable(_ANNOUNCEMENT).encode())
 
 

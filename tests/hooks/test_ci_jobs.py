@@ -1,0 +1,160 @@
+"""The scripts of action.yml and of the GitLab job in docs/ci.md, run as those services run them."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from backlog_memory.install import blocks
+from backlog_memory.install.route import HOOKS
+from tests import fakes
+from tests.install.tools import needs
+from tests.scratch import BIN, CHECKOUT, Scratch
+
+STEPS = yaml.safe_load((CHECKOUT / "action.yml").read_text("utf-8"))["runs"]["steps"]
+(GITLAB,) = re.findall(r"(?s)```yaml\n(# \.gitlab-ci\.yml.*?)```", (CHECKOUT / "docs/ci.md").read_text("utf-8"))
+(GITLAB_SCRIPT,) = yaml.safe_load(GITLAB)["memory"]["script"]
+ZEROS, GONE = "0" * 40, "1" * 40
+CLONES = {"full": [], "shallow": ["--depth=1"], "partial": ["--filter=blob:none"]}
+
+# The branch, its earlier tip, and the leaks that are news. `fork` is reachable only as a pull request.
+EVENTS = {
+    "pull request": ("fork", None, ["first", "second"]),
+    "push": ("topic", "topic~2", ["second"]),
+    "clean push": ("topic", "topic~1", []),
+    "new branch": ("topic", ZEROS, ["first", "second"]),
+    "forced push": ("topic", GONE, ["first", "second"]),
+    "forced default branch": ("main", "dropped", ["later"]),
+    "first push": ("main", ZEROS, ["later", "old"]),
+}
+# Each event in the clone that is the default in CI, and the other clones where they differ from it.
+CASES = [
+    *((event, "shallow") for event in EVENTS),
+    *((event, clone) for event in ("pull request", "new branch", "first push") for clone in ("full", "partial")),
+]
+
+
+def leak_and_tidy(repo, name):
+    repo.write(f"backlog/memory/{name}.md", fakes.token(len(name) + ord(name[0])))
+    repo.commit()
+    repo.remove(f"backlog/memory/{name}.md")
+    repo.commit()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    repo = Scratch.create(tmp_path_factory.mktemp("ci") / "server")
+    for setting in ("allowFilter", "allowAnySHA1InWant"):
+        repo.git("config", f"uploadpack.{setting}", "true")
+    repo.write("backlog/memory/task-1.md", "A note.\n")
+    leak_and_tidy(repo, "old")
+    repo.git(
+        "update-ref", "refs/dropped", repo.git("commit-tree", "-p", "HEAD", "-m", "x", "HEAD^{tree}").stdout.strip()
+    )
+    repo.git("switch", "-qc", "topic")
+    leak_and_tidy(repo, "first")
+    leak_and_tidy(repo, "second")
+    repo.git("switch", "-q", "main")
+    repo.add("backlog/memory/task-1.md", "Another.\n")
+    leak_and_tidy(repo, "later")
+    repo.git("switch", "-q", "--detach")
+    repo.git("merge", "-q", "--no-edit", "topic")
+    repo.git("update-ref", "refs/fork", "HEAD")
+    return repo
+
+
+def commit_id(server, name):
+    return name if name in (ZEROS, GONE) else server.git("rev-parse", name).stdout.strip()
+
+
+def checkout(server, folder, branch, clone):
+    """One commit, detached, with no other branch."""
+    folder.mkdir()
+    repo = Scratch(folder)
+    repo.git("init", "-q")
+    repo.git("remote", "add", "origin", server.root.as_uri())
+    repo.git("fetch", "-q", *CLONES[clone], "origin", commit_id(server, branch))
+    repo.git("checkout", "-q", "FETCH_HEAD")
+    return repo
+
+
+def run_action(repo, context, steps=STEPS[1:], **variables):
+    context = {"steps.install.outputs.program": str(BIN / "backlog-memory")} | context
+    for step in steps:
+        output = repo.root.parent / f"{step['id']}.output"
+        output.write_text("")
+        values = {name: context.get(value.strip("${} "), "") for name, value in step["env"].items()}
+        command = ("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"])
+        done = repo.run(*command, status=None, CI="true", GITHUB_OUTPUT=str(output), **values, **variables)
+        if done.returncode:
+            break
+        for name, _, value in (line.partition("=") for line in output.read_text().splitlines()):
+            context[f"steps.{step['id']}.outputs.{name}"] = value
+    return done
+
+
+def assert_finds(done, leaks):
+    assert sorted(re.findall(r"memory/(\w+)\.md", done.stdout)) == leaks, done.said
+    assert done.returncode == int(bool(leaks)) and "Scanned" in done.stderr
+
+
+@pytest.mark.parametrize(("event", "clone"), CASES)
+def test_the_action_scans_what_the_event_brings(server, tmp_path, event, clone):
+    branch, before, leaks = EVENTS[event]
+    context = {"github.event.repository.default_branch": "main"}
+    if before:
+        context["github.event.before"] = commit_id(server, before)
+    else:
+        context["github.event.pull_request.base.sha"] = commit_id(server, "main")
+        context["github.event.pull_request.head.sha"] = commit_id(server, "topic")
+    done = run_action(checkout(server, tmp_path / "job", branch, clone), context, GITHUB_REF=f"refs/heads/{branch}")
+    assert_finds(done, leaks)
+    assert done.stdout.count("::error file=") == len(leaks)
+
+
+@pytest.mark.parametrize(("event", "clone"), CASES)
+def test_the_gitlab_job_scans_what_the_event_brings(server, tmp_path, event, clone):
+    branch, before, leaks = EVENTS[event]
+    variables = {"CI": "true", "CI_DEFAULT_BRANCH": "main", "CI_COMMIT_BEFORE_SHA": commit_id(server, before or ZEROS)}
+    if before:
+        variables["CI_COMMIT_BRANCH"] = branch
+    else:
+        branch = "topic"
+        variables["CI_MERGE_REQUEST_DIFF_BASE_SHA"] = commit_id(server, "topic~4")
+    repo = checkout(server, tmp_path / "job", branch, clone)
+    command = ("bash", "-eo", "pipefail", "-c", GITLAB_SCRIPT)
+    assert_finds(repo.run(*command, status=None, CI_COMMIT_SHA=commit_id(server, branch), **variables), leaks)
+
+
+def test_the_action_installs_itself_and_writes_sarif_for_a_range_that_it_is_given(server, tmp_path):
+    repo = checkout(server, tmp_path / "job", "topic", "shallow")
+    repo.write("venv.py", "raise SystemExit('code from the pull request ran')")
+    inputs = {"inputs.python": sys.executable, "inputs.range": "HEAD~2..HEAD", "inputs.sarif": "out/a b.sarif"}
+    assert_finds(
+        run_action(repo, inputs, STEPS, RUNNER_TEMP=str(tmp_path), GITHUB_ACTION_PATH=str(CHECKOUT)), ["second"]
+    )
+    assert len(json.loads(repo.read("out/a b.sarif"))["runs"][0]["results"]) == 1
+
+
+def test_a_scan_that_fails_leaves_no_sarif(server, tmp_path):
+    repo = checkout(server, tmp_path / "job", "topic", "full")
+    assert run_action(repo, {"inputs.range": "nowhere..HEAD", "inputs.sarif": "out.sarif"}).returncode == 1
+    assert not repo.exists("out.sarif")
+
+
+def test_the_gitlab_job_fits_its_schema(bare):
+    bare.write(".gitlab-ci.yml", GITLAB)
+    bare.run("check-jsonschema", "--builtin-schema", "gitlab-ci", ".gitlab-ci.yml")
+
+
+def test_shellcheck_passes_the_jobs_and_the_blocks_that_hooks_get(bare):
+    needs("shellcheck")
+    scripts = [f"#!/bin/bash\n{script}" for script in (GITLAB_SCRIPT, *(step["run"] for step in STEPS))]
+    scripts += [blocks.SHEBANG + blocks.local(hook, switch="HUSKY", with_lfs=True) for hook in HOOKS]
+    scripts += [blocks.SHEBANG + blocks.tracked(hook) for hook in HOOKS]
+    for number, script in enumerate(scripts):
+        bare.write(f"{number}.sh", script)
+    bare.run("shellcheck", *(path.name for path in Path(bare.root).glob("*.sh")))
