@@ -49,7 +49,7 @@ def pre_commit(repo: Repo) -> int:
     parts = registry.active_parts(repo) - registry.skipped_parts()
     changes = repo.staged() if parts else []
     projects = _projects(repo, changes) if parts else []
-    if parts & {"lifecycle", "stamp"} and repo.commits_real_index() and not _is_memory_hidden(repo):
+    if parts & {"lifecycle", "stamp"} and repo.commits_real_index() and not _would_upset_lefthook(repo, changes):
         changes = _carry_all(repo, projects, changes, parts)
     checks = Checks()
     for project in projects:
@@ -60,10 +60,12 @@ def pre_commit(repo: Repo) -> int:
     return checks.report()
 
 
-def _is_memory_hidden(repo: Repo) -> bool:
-    """As lefthook's job we run inside its stash. A move would strand hidden edits, so it waits for a later commit."""
-    is_before_lefthook = "BACKLOG_MEMORY_RAN" in os.environ
-    return not is_before_lefthook and managers.lefthook_hides_memory(repo.common_dir)
+def _would_upset_lefthook(repo: Repo, changes: list[Change]) -> bool:
+    """We are its job in the one commit after it has dropped our block. Then the moves may have to wait for the next."""
+    if "BACKLOG_MEMORY_RAN" in os.environ:  # set by the block, which runs before lefthook starts
+        return False
+    has_memory = any(change.new and "memory/" in change.path for change in changes)
+    return has_memory and (managers.lefthook_hides_memory(repo.common_dir) or managers.lefthook_holds_paths(repo.root))
 
 
 def _carry_all(repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> list[Change]:

@@ -7,7 +7,7 @@ from backlog_memory.base.files import read_bytes, read_text
 
 HUSKY, LEFTHOOK = "husky", "lefthook"
 LEFTHOOK_EXTENSION = ".lefthook/backlog-memory.yml"
-LEFTHOOK_SCRIPT = "backlog-memory.sh"
+LEFTHOOK_SCRIPT = "backlog-memory"  # with no ending, since lefthook 1 splits a key at its dots
 
 _LEFTHOOK_CONFIGS = tuple(
     f"{name}.{ending}"
@@ -70,6 +70,13 @@ def lefthook_hides_memory(common_dir: Path) -> bool:
     """While its pre-commit jobs run, lefthook keeps the unstaged half of each partly staged file in a patch."""
     patch = read_bytes(common_dir / "info/lefthook-unstaged.patch") or b""
     return any(line.startswith(b"diff --git ") and b"memory/" in line for line in patch.split(b"\n"))
+
+
+def lefthook_holds_paths(root: Path) -> bool:
+    """It lists the staged files once. A job beside ours, or its final `git add`, fails on one that has moved."""
+    config = lefthook_config(root)
+    code = _code_of(config) if config else ""
+    return "stage_fixed" in code or ("parallel" in code and "{staged_files}" in code)
 
 
 def _code_of(config: Path) -> str:

@@ -98,7 +98,7 @@ def uninstall(repo: Repo, edits: Edits) -> None:
     if managers.is_huskys_own(folder):
         folders |= {hooks_path.read(Repo(*checkout)) for checkout in linked_checkouts(repo.common_dir)}
     for each in sorted(folders):
-        if sharing.leave(repo, each, edits):
+        if managers.is_huskys_own(each) or sharing.leave(repo, each, edits):
             for hook in HOOKS:
                 # lefthook sets a hook aside as `.old`, and brings it back when it is uninstalled.
                 for name in (hook, f"{hook}.legacy", f"{hook}.old"):

@@ -132,6 +132,17 @@ def test_inside_lefthooks_stash_a_move_waits_and_strands_no_edit(bare):
     assert "Unstaged." in bare.committed(ARCHIVED)
 
 
+def test_a_lefthook_job_that_restages_files_never_misses_a_moved_memory(bare):
+    config = "pre-commit:\n  parallel: true\n  jobs:\n    - {run: 'ls {staged_files}', stage_fixed: true}\n"
+    adopt(bare, "lefthook", {"lefthook.yml": config}).start(2)
+    bare.run("lefthook", "install")
+    for number in (1, 2):  # the first runs as lefthook's job, and puts our block back for the second
+        bare.cli("append", str(number), "Last note.")
+        bare.task(number, "Done")
+        bare.commit()
+    assert (bare.memories(), bare.status()) == (["archive/task-1.md", "archive/task-2.md"], [])
+
+
 def test_lefthook_scans_a_push_in_which_it_sees_no_changed_file(bare):
     add_remote(adopt(bare, "lefthook"))
     bare.git("branch", "-q", "--set-upstream-to", "origin/main")
