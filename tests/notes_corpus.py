@@ -1,5 +1,7 @@
 """Model-labelled lines for the scanner: what must be caught, and look-alikes that must pass. See `fakes.fill`."""
 
+# ruff: noqa: RUF001
+
 SECRETS = [
     "Temporary password for the contractor account: «pw»",
     "I changed the DB password to «pw» this morning.",
@@ -59,6 +61,36 @@ SECRETS = [
     "it took org_secret_«a:30» in the end",
     "Bot: M«a:23».«a:6».«a:27»",
     "the artifactory one is AKC«a:30» for now",
+    # Boundaries
+    "服务器密码是«pw»，别发群里",
+    "検証用パスワード：«pw»",
+    "it is _hf_«l:34»_ now",
+    '<add key="MailPassword" value="«pw»"/>',
+    "<pwd><![CDATA[«pw»]]></pwd>",
+    "login;password\nops;«pw»",
+    "NAME    TOKEN\nci      «h:32»",
+    "| 账号 | 密码 |\n|---|---|\n| ops | «pw» |",
+    # Distance
+    "The API key that support sent us:\n\n~~~\n«h:32»\n~~~",
+    "client_secret: >-\n  «h:48»",
+    'variable "admin_password" {\n  type = string\n  default = "«pw»"\n}',
+    "Das Kennwort für die Abnahme lautet Tundra«d:4»",
+    "Новый токен: «h:32»",
+    "CONTRASENA_BD=«pw»",
+    # Position
+    "rabbitmqctl add_user jobs Tundra«d:3»",
+    "ipmitool -U ops -P Tundra«d:3» sel list",
+    'imap.login(mailbox, "Tundra«d:4»")',
+    'new Credentials(clientId, "«a:20»7")',
+    'getenv("SMTP_PASSWORD", "tundra«d:3»")',
+    "process.env.API_TOKEN ?? '«h:32»'",
+    "requirepass tundra«d:3»",
+    "CREATE USER hr IDENTIFIED BY Tundra«d:3»;",
+    "https://files.internal/a?Expires=60&X-Goog-Signature=«h:64»",
+    # A word that makes a key harmless does not make a password or a token so.
+    "S3_PASSWORD=«pw»",
+    "REDIS_TOKEN=«h:32»",
+    "UNLOCK_KEY=«h:32»",
 ]
 
 PERSONAL = [
@@ -73,6 +105,14 @@ PERSONAL = [
     "Her mobile is 07«d:3» «d:6»",
     "Paid with «card», exp 04/29",
     "Refund to «iban».",
+    "请找«l:7»@«l:6».com确认",
+    "Ask _«l:7»@«l:6».com_ first.",
+    "/unsubscribe?u=«l:7»%40«l:6».com",
+    "手机号13«d:1»7«d:7»收不到",
+    "卡号«card»扣款失败",
+    "Rufnummer 0151 2«d:7»",
+    "id,phone\n7,41562«d:5»",
+    "__21«d:1»-4«d:1»-7«d:3»__",
 ]
 
 HARMLESS = [
@@ -134,6 +174,28 @@ HARMLESS = [
     "git log | grep token | head-n20x",
     "grep -E 'password|Login2fa' app.log",
     "Discord message 1«d:18»",
+    # Public keys
+    "-----BEGIN CERTIFICATE-----\n«a:64»\n«b:64»\n-----END CERTIFICATE-----",
+    "Public key of the relay:\n```\n«a:43»=\n```",
+    "服务器公钥是«a:43»=",
+    "PublicKeyToken=«h:16»",
+    # Names and placeholders
+    "password: db-password-v2",
+    "user.password = newPassword2;",
+    "PASSWORD=hier_eintragen",
+    'password: "请输入8位密码"',
+    "mysql://benutzer:passwort@db/app",
+    "The password field overflows on Pixel8Pro.",
+    "passwd builder01",
+    # Other uses of @
+    "y = weights@inputs.sum(axis=0)",
+    "this@Outer.name",
+    "kinit etl@CORP.ACME.NET",
+    "Message-ID: <«l:9»@acme.io>",
+    # Versions and part numbers
+    "firmware 41«d:1».557.2«d:3»",
+    "Order the seal kit 53«d:1»-218-4«d:3».",
+    "| part | qty |\n|---|---|\n| 64«d:1»-456-2«d:3» | 4 |",
     "DB_PASSWORD=«pw» <!-- pragma: allowlist secret -->",
     "<!-- pragma: allowlist nextline secret -->\nghp_«a:36»",
 ]

@@ -1,5 +1,7 @@
 """The scanner's rules."""
 
+# ruff: noqa: RUF001
+
 import random
 import sys
 
@@ -7,12 +9,24 @@ import pytest
 from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
 from backlog_memory import scan_for_pii, scan_text
+from backlog_memory.base import patterns
+from backlog_memory.base.errors import UserError
 from backlog_memory.gate import scanner
-from backlog_memory.gate.finders import detectors, fragments, personal, tokens
+from backlog_memory.gate.finders import detectors, fragments, mail, numbers, phones, tokens
+from backlog_memory.gate.finders.passage import Passage
 from tests import fakes, notes_corpus
 from tests.fakes import fill
 
-RULES = [*tokens.PROVIDERS, tokens.UNKNOWN_FORMAT, *fragments.FRAGMENTS, *personal.ADDRESSES, *personal.NUMBERS]
+RULES = [
+    *tokens.PROVIDERS,
+    tokens.UNKNOWN_FORMAT,
+    *fragments.FRAGMENTS,
+    *mail.ADDRESSES,
+    *numbers.NUMBERS,
+    numbers.IDENTITY,
+    numbers.BIRTH_DATE,
+    *phones.PHONES,
+]
 SEEDS = range(8)
 FOR_DETECTORS = [
     *(
@@ -54,7 +68,8 @@ FOR_DETECTORS = [
 def test_each_rule_catches_and_passes_its_examples(rule):
     for seed in SEEDS:
         caught = fill(rule.catches, seed)
-        assert list(rule.spans(caught, caught.lower())), caught
+        assert list(rule.spans(Passage(caught))), caught
+        assert scan_text(caught), f"triage hides {caught}"
         assert scan_text(fill(rule.passes, seed)) == []
 
 
@@ -88,6 +103,50 @@ def test_a_finding_has_a_line_and_covers_the_whole_value_but_never_holds_it():
     assert scan_for_pii(text) == findings[2:]
 
 
+@pytest.mark.parametrize(
+    "setting", ["密码：{}，请保密", "パスワードは「{}」です", "<senha>{}</senha>", "user,password,role\nada,{},admin"]
+)
+def test_a_value_has_one_fingerprint_whatever_touches_it(setting):
+    value = fill("«pw»")
+    assert [found.fingerprint for found in scan_text(setting.format(value))] == [scanner.fingerprint(value)]
+
+
+@pytest.mark.parametrize(("text", "listed"), [("请找{}。", "请找{}"), ("见 {}", "{}")])
+def test_an_allowlist_entry_that_took_in_the_text_beside_a_value_still_allows_it(text, listed):
+    text, allowlist = text.format(fakes.address()), {scanner.fingerprint(listed.format(fakes.address()))}
+    other = text.replace(fakes.address(), fakes.address(2))
+    assert scanner.is_allowed(*scan_text(text), text, allowlist)
+    assert not scanner.is_allowed(*scan_text(other), other, allowlist)
+
+
+def test_every_line_of_a_folded_value_is_found():
+    lines = [fill("«h:64»", 1), fill("«h:64»", 2), fill("«a:20»7")]
+    text = "signing_key: >\n  " + "\n  ".join(lines)
+    assert [text[found.start : found.end] for found in scan_text(text)] == lines
+
+
+@pytest.mark.parametrize("after", ["-----END CERTIFICATE-----\n«a:44»", "it was cut short, so we used «a:44»"])
+def test_a_certificate_hides_nothing_that_follows_it(after):
+    assert [found.line for found in scan_text(fill(f"-----BEGIN CERTIFICATE-----\n«b:64»\n{after}"))] == [
+        3 + after.count("\n")
+    ]
+
+
+def test_a_pattern_of_the_project_that_runs_too_long_is_an_error_that_names_it(monkeypatch):
+    monkeypatch.setattr(patterns, "PATIENCE_SECONDS", 0.05)
+    with pytest.raises(UserError, match="'badge'"):
+        scanner.scan("a" * 60 + "!", patterns={"badge": "(a|aa)+$"})
+
+
+def test_an_ordinary_note_loads_no_rules(bare):
+    code = (
+        "import sys; from backlog_memory import scan_text; scan_text(sys.argv[1]); "
+        "print('backlog_memory.gate.finders.rule' in sys.modules)"
+    )
+    note = "## Key Decisions\n- 2025-03-04 11:05 - task-7: the path in `src/limit.py` needs a jittered delay."
+    assert bare.run(sys.executable, "-c", code, note).stdout == "False\n"
+
+
 def test_a_private_key_keeps_its_fingerprint_when_indented():
     (plain,), (indented,) = scan_text(fakes.private_key()), scan_text("- " + fakes.private_key().replace("\n", "\n  "))
     assert (plain.fingerprint, plain.end) == (indented.fingerprint, len(fakes.private_key()))
@@ -101,7 +160,7 @@ def test_a_right_checksum_outweighs_looking_like_a_placeholder():
 @pytest.mark.parametrize("rule", tokens.PROVIDERS, ids=lambda rule: rule.kind)
 def test_no_draw_of_a_provider_token_passes_for_words(rule):
     drawn = (fill(rule.catches, seed) for seed in range(500))
-    assert [token for token in drawn if not list(rule.spans(token, token.lower()))] == []
+    assert [token for token in drawn if not list(rule.spans(Passage(token)))] == []
 
 
 @pytest.mark.parametrize("word", ["your", "Fake", "TODO"])
@@ -147,7 +206,7 @@ def test_the_prefilter_hides_nothing_that_the_detectors_find():
                 for detector in detectors.DETECTORS
                 if any(pattern.search(part) for pattern in detectors.patterns_of(detector) for part in line.split("\n"))
             }
-            assert {span.kind for span in detectors.candidates(line, line.lower(), lambda *_: True)} == expected, line
+            assert {span.kind for span in detectors.candidates(Passage(line), lambda *_: True)} == expected, line
             fired |= expected
     assert fired == {detector.module.replace("_", "-") for detector in detectors.DETECTORS}
 

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.gate.finders import values
-from backlog_memory.gate.finders.rule import Span, before
+from backlog_memory.gate.finders import passwords, randomness, values
+from backlog_memory.gate.finders.passage import BREAK, Passage, Span
+from backlog_memory.gate.finders.rule import Candidate
+from backlog_memory.gate.finders.triage import HINTS
 from backlog_memory.gate.finders.vocabulary import (
-    HINTS,
     NAMES_PASSWORD,
-    NOT_A_SECRET_NAME,
     PASSWORD,
     SUFFIX,
     TOKEN,
-    mentions_a_credential,
+    is_harmless_kind,
     trim,
 )
 
@@ -24,30 +24,50 @@ _MAY_ASSIGN = regex(rf"""(?:{"|".join(HINTS)})[\w.-]{{0,30}}[\\"'`*\]]{{0,3}}[ \
 _ASSIGNMENT = regex(
     rf"""(?i)({PASSWORD}|{TOKEN}){SUFFIX}[\\"'`*\]]{{0,3}}[ \t]*(:=|=>|==?|:|>)(?:\*\*(?= ))?[ \t]*(?={_VALUE})"""
 )
+# A name and its value as two fields: a Kubernetes variable, a Terraform default, XML attributes, a property list.
+_MAY_PAIR = regex(r"""(?:pass|pw|secret|token|key)(?s:.){0,240}?(?:(?:value|default)"? {0,9}[:=]|<(?:string|value)>)""")
+_PAIR = regex(
+    rf"""(?i)({PASSWORD}|{TOKEN}){SUFFIX}(?:["',{{ ]|</\w{{1,9}}>){{0,4}}\s{{0,40}}"""
+    r"(?:(?:type|description|sensitive)\b[^\n]{1,80}\n\s{0,9}){0,3}"
+    r"""(?:"?\w{0,9}(?:value|default)"? {0,9}[:=] ?|<(?:string|value)>)["']?([^\s"'`<]{5,500}[^\s"'`<,}])"""
+)
+_RESOURCE_NAME = regex(r"[a-z0-9]+(?:[-_./][a-z0-9]+)+")
 _REST_OF_WORD = regex(r"""[^\s"'`]{1,4096}""")
 _DOUBLE_QUOTED, _SINGLE_QUOTED, _BACKTICKED, _UNQUOTED = 3, 4, 5, 6  # the value's groups in _ASSIGNMENT
 
 
-def assignments(text: str, lowered: str) -> Iterator[Span]:
-    if not mentions_a_credential(lowered) or not _MAY_ASSIGN.search(lowered):
+def assignments(passage: Passage) -> Iterator[Span]:
+    if not _MAY_ASSIGN.search(passage.lowered):
         return
-    covered = 0
+    text, covered = passage.text, 0
     for match in _ASSIGNMENT.finditer(text):
         start = match.start(group := match.lastindex or 0)
-        if start >= covered and _holds_a_secret(match, group):
+        if start >= covered and _holds_a_secret(match, group, passage):
             covered = start + len(trim(_whole_word(text, start)) if group == _UNQUOTED else match[group])
             yield Span("password" if NAMES_PASSWORD.fullmatch(match[1]) else "assigned-secret", start, covered)
 
 
-def _holds_a_secret(match: re.Match[str], group: int) -> bool:
-    name, sign, lead = match[1], match[2], before(match, 30)
-    if sign == ">" and not ("<" in lead and "</" in match[group]):  # not an XML element after all
+def pairs(passage: Passage) -> Iterator[Span]:
+    if not passage.mentions(("value", "default", "<string>")) or not _MAY_PAIR.search(passage.lowered):
+        return
+    for match in _PAIR.finditer(passage.text):
+        if is_secret_for(match[1], Candidate(passage, *match.span(1)).before(30), match[2]):
+            yield Span("labelled-secret", *match.span(2))
+
+
+def _holds_a_secret(match: re.Match[str], group: int, passage: Passage) -> bool:
+    name, sign = match[1], match[2]
+    lead = passage.in_english(Candidate(passage, *match.span(1)).before(30))
+    is_no_element = sign == ">" and not ("<" in lead and "</" in match[group])
+    if is_no_element or is_harmless_kind(lead, name):
         return False
     value = trim(match[group]) if group == _UNQUOTED else match[group]
     # In NAME=value and NAME: "value" even a plain word is the password itself. After a bare colon it may be prose.
     tight = sign in ("=", ">") and not match.string[match.start(2) - 1].isspace() and match.start(group) == match.end(2)
-    is_exact = tight or group in (_DOUBLE_QUOTED, _SINGLE_QUOTED)
-    return is_secret_for(name, lead, value) or (is_exact and _is_plain_password(name, lead, value, quoted=not tight))
+    is_quoted = group in (_DOUBLE_QUOTED, _SINGLE_QUOTED)
+    is_variable = name.isupper() and lead.endswith("_") and not Candidate(passage, *match.span(group)).after().strip()
+    is_exact = tight or is_quoted or (is_variable and value.islower())
+    return is_secret_for(name, lead, value) or (is_exact and _is_plain_password(name, lead, value, quoted=is_quoted))
 
 
 def _is_plain_password(name: str, lead: str, value: str, *, quoted: bool) -> bool:
@@ -55,10 +75,12 @@ def _is_plain_password(name: str, lead: str, value: str, *, quoted: bool) -> boo
         return False
     is_passphrase = name.lower() == "passphrase" and value.islower() and len(value.split()) >= 4
     names_a_variable = not quoted and re.search(r"(?i)[a-z_](?:pass(?:word)?|pwd?|hash)$|^pass\w+$", value)
+    # Two joined words, capitals or another alphabet tell the reader, in some language, what to put there.
+    is_instruction = value.isupper() or not value.isascii() or "_" in value or "-" in value
+    is_instruction = is_instruction and not randomness.has_digit(value)
+    is_one_word = " " not in value and BREAK not in value and not is_instruction
     return (
-        values.is_literal(value)
-        and (" " not in value or is_passphrase)
-        and not (values.is_code(value) or names_a_variable)
+        values.is_literal(value) and (is_one_word or is_passphrase) and not (values.is_code(value) or names_a_variable)
     )
 
 
@@ -69,21 +91,21 @@ def _is_bare_pass(name: str, lead: str) -> bool:
 
 def is_secret_for(name: str, lead: str, value: str) -> bool:
     """`name` is the telling word, and `lead` the text before it. The vaguer they are, the more the value must show."""
-    if NOT_A_SECRET_NAME.search(lead[-16:]):
+    if is_harmless_kind(lead, name):
         return False
     if NAMES_PASSWORD.fullmatch(name):
-        return values.could_be_password(value) or values.is_token(value)
+        return passwords.is_possible(value) or values.is_token(value)
     name, ends_a_longer_name = name.lower(), lead[-1:].isalpha() or lead[-1:] in ("_", "-")
+    if name == "key" and re.fullmatch(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})", value):  # as GnuPG names a key
+        return False
     if name.startswith(("session", "sig")) or (name == "key" and not lead.strip()):
-        return values.is_token(value) and not values.is_uuid(value) and not values.is_hex(value)
+        return values.is_token(value) and not randomness.is_uuid(value) and not randomness.is_hex(value)
     if values.is_token(value):
         return True
     if not (name.startswith(("secret", "cred")) or ends_a_longer_name):
         return False
-    is_resource_name = name == "key" or re.fullmatch(r"[a-z0-9]+(?:[-_./][a-z0-9]+)+", value)
-    return values.is_surely_password(value) or (
-        not is_resource_name and len(value) >= 8 and values.could_be_password(value)
-    )
+    is_resource_name = name == "key" or value.count(":") > 1 or _RESOURCE_NAME.fullmatch(value)
+    return passwords.is_sure(value) or (not is_resource_name and len(value) >= 8 and passwords.is_possible(value))
 
 
 def _whole_word(text: str, start: int) -> str:

@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from backlog_memory.gate.finders import values
-from backlog_memory.gate.finders.rule import Span
+from backlog_memory.gate.finders.passage import Passage, Span
 
 # These flag placeholders, hashes, addresses and mere mentions. Our own rules stand in for them.
 REPLACED = (
@@ -76,12 +76,13 @@ def patterns_of(detector: Detector) -> list[re.Pattern[str]]:
     return list(getattr(import_module(f"detect_secrets.plugins.{detector.module}"), detector.name)().denylist)
 
 
-def candidates(text: str, lowered: str, worth_a_look: Callable[[int, int], bool]) -> Iterator[Span]:
+def candidates(passage: Passage, worth_a_look: Callable[[int, int], bool]) -> Iterator[Span]:
     """What the detectors match, wherever `worth_a_look` accepts the trigger."""
+    text = passage.text
     has_long_run = bool(re.search(r"[\w+/=\\-]{20}", text))
     for detector in DETECTORS:
         needs_long_run = detector.module not in ("artifactory", "basic_auth", "jwt", "npm", "slack")
-        if (has_long_run or not needs_long_run) and any(hint in lowered for hint in detector.hints.split()):
+        if (has_long_run or not needs_long_run) and passage.mentions(detector.hints.split()):
             for trigger in re.finditer(detector.trigger, text):
                 start, end = trigger.span(trigger.lastindex or 0)
                 if worth_a_look(start, end):
@@ -109,11 +110,13 @@ def _whole_value(trigger: re.Match[str]) -> tuple[int, int]:
     return trigger.start() - len(head), trigger.end() + len(tail)
 
 
-def spans(text: str, lowered: str, is_taken: Callable[[int, int], bool]) -> Iterator[Span]:
+def detected(passage: Passage) -> Iterator[Span]:
     def worth_a_look(start: int, end: int) -> bool:
-        value = text[start:end]
-        if is_taken(start, end) or (value.startswith("eyJ") and value.count(".") < 2):  # unsigned, it grants nothing
+        value = passage.text[start:end]
+        if passage.is_claimed(start, end) or (
+            value.startswith("eyJ") and value.count(".") < 2
+        ):  # unsigned, it grants nothing
             return False
         return values.looks_random(value, 12) and values.is_literal(value) and not values.is_documented_jwt(value)
 
-    return candidates(text, lowered, worth_a_look)
+    return candidates(passage, worth_a_look)

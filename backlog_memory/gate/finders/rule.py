@@ -1,14 +1,48 @@
-"""What a rule is, and what it reports."""
+"""What a rule is, and what it judges."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
+from backlog_memory.gate.finders.passage import Passage, Span
+from backlog_memory.gate.finders.vocabulary import HARMLESS_LEAD, NAMES_AN_EXAMPLE
 
-class Span(NamedTuple):
-    kind: str
-    start: int
-    end: int
+
+class Candidate:
+    """A value that may be a finding, in its surroundings."""
+
+    def __init__(self, passage: Passage, start: int, end: int) -> None:
+        self.passage, self.start, self.end = passage, start, end
+        self.value = passage.text[start:end]
+
+    def before(self, width: int = 60) -> str:
+        """The characters that lead up to it, on its line."""
+        return self.passage.text[max(0, self.start - width) : self.start].rpartition("\n")[2]
+
+    def after(self, width: int = 40) -> str:
+        return self.passage.text[self.end : self.end + width].partition("\n")[0]
+
+    @cached_property
+    def lead(self) -> str:
+        return self.passage.lead(self.start)
+
+    @cached_property
+    def tail(self) -> str:
+        return self.passage.tail(self.end)
+
+    @cached_property
+    def label(self) -> str:
+        """As `lead`, but in a table its column's heading has the last word."""
+        heading = self.passage.heading(self.start)
+        return f"{self.lead} {heading}: " if heading else self.lead
+
+    def is_called_harmless(self) -> bool:
+        is_next_argument = re.search(r"""\w, ["']$""", self.label[-4:])  # as in login(userId, "VALUE")
+        return not is_next_argument and bool(HARMLESS_LEAD.search(self.label[-40:]))
+
+    def is_given_as_example(self) -> bool:
+        return bool(NAMES_AN_EXAMPLE.search(f"{self.lead[-50:]} {self.tail[:30]}"))
 
 
 class Rule(NamedTuple):
@@ -24,21 +58,17 @@ class Rule(NamedTuple):
     pattern: str  # the value is the last group that matched, or else the whole match
     catches: str
     passes: str
-    judge: Callable[[str, re.Match[str]], bool]
+    judge: Callable[[Candidate], bool]
 
-    def spans(self, text: str, lowered: str) -> Iterator[Span]:
-        if self.hints and not any(hint in lowered for hint in self.hints.split()):
+    def spans(self, passage: Passage) -> Iterator[Span]:
+        if self.hints and not passage.mentions(self.hints.split()):
             return
-        for match in re.finditer(self.pattern, text):
-            group = match.lastindex or 0
-            if self.judge(match[group], match):
-                yield Span(self.kind, *match.span(group))
+        for match in re.finditer(self.pattern, passage.text):
+            start, end = match.span(match.lastindex or 0)
+            if not passage.is_claimed(start, end) and self.judge(Candidate(passage, start, end)):
+                yield Span(self.kind, start, end)
 
 
-def before(match: re.Match[str], width: int = 60) -> str:
-    """The text that leads up to a match, on its line."""
-    return match.string[max(0, match.start() - width) : match.start()].rpartition("\n")[2]
-
-
-def after(match: re.Match[str], width: int = 40) -> str:
-    return match.string[match.end() : match.end() + width].partition("\n")[0]
+def apply(rules: Iterable[Rule], passage: Passage) -> Iterator[Span]:
+    for rule in rules:
+        yield from rule.spans(passage)

@@ -1,31 +1,34 @@
 """Tokens that their shape gives away."""
 
 import re
-from binascii import crc32
+from binascii import a2b_base64, crc32
+from collections.abc import Iterator
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.gate.finders import values
-from backlog_memory.gate.finders.rule import Rule, after, before
+from backlog_memory.gate.finders import randomness, values
+from backlog_memory.gate.finders.armor import is_in_public_block
+from backlog_memory.gate.finders.passage import Passage, Span
+from backlog_memory.gate.finders.rule import Candidate, Rule, apply
+from backlog_memory.gate.finders.triage import is_long_run
+from backlog_memory.gate.finders.vocabulary import MENTIONS_HARMLESS, is_harmless_kind
 
 _BASE62 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 A = "[A-Za-z0-9]"
 U = "[A-Za-z0-9_-]"
 H = "[0-9a-f]"
-START = "(?<![A-Za-z0-9_-])"
+START = "(?<![A-Za-z0-9-])(?<![A-Za-z0-9]_)"  # an underscore with nothing before it is emphasis
 
-# Words that introduce a value which is random but no secret.
-HARMLESS_LEAD = regex(
-    r"(?i)(?:(?<![a-z])(?:sha-?\d*|md5|h1|hash\w*|digest|checksum|integrity|commit|rev|revision|etag|fingerprint"
-    r"|thumbprint|[gu]?u?ids?|ulid|cid|nanoid|nonce|trace|span|request|base64|encoded|cursor|public|publishable|pubkey"
-    r"|ssh-\w+|ecdsa-[\w-]+|address|build|image|object|slug|site_?key|idempotency|signature|page_?token|id-\d)|(?-i:Id|ID|Hash|Cursor))"
-    r"(?:[\s_-]{1,3}(?:is|was|of|key|value|as|to)){0,2}[\W_]{0,6}$"
-)
 _HARMLESS_PREFIX = regex(
-    r"(?i)(?:sha\d+|md5|pk|pub|public|req|request|trace|span|run|job|build|commit|msg|evt|event|cus|ch|pi|pm|in|sub|txn"
-    r"|acct|price|prod|cs|seti|re|si|org|user|usr|team|proj|prj|dpl|file|asst|thread|call|resp|toolu|chatcmpl|batch"
-    r"|order|ord|inv|id|img|chunk|main|index|vendor|cache|tmp|pod|node|phc)[_-]"
+    r"(?i)(?:sha\d+|md5|nonce|pk|pub|public|req|request|trace|span|run|job|build|commit|msg|evt|event|cus|ch|pi|pm|in"
+    r"|sub|txn|acct|price|prod|cs|seti|re|si|org|user|usr|team|proj|prj|dpl|file|asst|thread|call|resp|toolu"
+    r"|chatcmpl|batch|order|ord|inv|id|img|chunk|main|index|vendor|cache|tmp|pod|node|phc)[_-]"
 )
-_ENCODED_DATA = ("iVBOR", "/9j/", "R0lGOD", "JVBER", "AAAA", "MII", "Qm", "H4sI", "UEsDB", "PHN2", "eyJ")
+_NAMES_A_RESOURCE = regex(
+    r"(?i)\b(?:folder|file|doc|document|sheet|form|video|playlist|record|user|tenant|device|wallet|mint|contract"
+    r"|program|transaction|tx|block|node|cluster|bucket|channel|message|event|job|task)(?: is)?[\s:`\"'*]+$"
+)
+_PUBLIC_KEYS = ("AAAA", "MII", "MIGf", "MFkw", "MCow")  # as SSH and X.509 begin them
+_ENCODED_DATA = ("iVBOR", "/9j/", "R0lGOD", "JVBER", "Qm", "H4sI", "UEsDB", "PHN2", "eyJ", *_PUBLIC_KEYS)
 
 
 def base62_crc(body: str) -> str:
@@ -33,40 +36,57 @@ def base62_crc(body: str) -> str:
     return "".join(_BASE62[number // 62**place % 62] for place in reversed(range(6)))
 
 
-def _drawn(value: str, _: re.Match[str]) -> bool:
-    return not values.is_stand_in(value) and len(set(value[-24:])) > 4 and values.wordiness(value[-40:]) < 0.85
+def _drawn(found: Candidate) -> bool:
+    value = found.value
+    if randomness.counts_up(value) and found.is_given_as_example():
+        return False
+    return not values.is_stand_in(value) and len(set(value[-24:])) > 4 and randomness.wordiness(value[-40:]) < 0.85
 
 
-def _aws_key_id(value: str, match: re.Match[str]) -> bool:
+def _aws_key_id(found: Candidate) -> bool:
     """A short run of capitals often passes for words, which matters only if it could be some, like ASIAPACIFIC."""
+    value = found.value
     if value.isalpha() and not value.startswith("AKIA"):
-        return _drawn(value, match)
+        return _drawn(found)
     return not values.is_stand_in(value) and len(set(value[4:])) > 4
 
 
-def _checksummed(value: str, match: re.Match[str]) -> bool:
+def _checksummed(found: Candidate) -> bool:
     """A right checksum settles it, whatever the token spells. A wrong one may be one typo from a live token."""
-    return base62_crc(value[-36:-6]) == value[-6:] or _drawn(value, match)
+    value = found.value
+    return base62_crc(value[-36:-6]) == value[-6:] or _drawn(found)
 
 
-def _grafana(value: str, match: re.Match[str]) -> bool:
-    return crc32(value[:-9].encode()).to_bytes(4, "little").hex() == value[-8:] or _drawn(value, match)
+def _grafana(found: Candidate) -> bool:
+    value = found.value
+    return crc32(value[:-9].encode()).to_bytes(4, "little").hex() == value[-8:] or _drawn(found)
 
 
-def _signed_jwt(value: str, match: re.Match[str]) -> bool:
-    return not values.is_documented_jwt(value) and _drawn(value, match)
+def _signed_jwt(found: Candidate) -> bool:
+    return not values.is_documented_jwt(found.value) and _drawn(found)
 
 
-def _unknown_format(value: str, match: re.Match[str]) -> bool:
-    lead = before(match, 200)
-    if not values.looks_random(value, 24) or HARMLESS_LEAD.search(lead[-40:]):
-        return False
-    if lead.endswith("/") or "base64," in lead.rpartition(" ")[2] or re.match(r"\.\w{2,5}\b", after(match, 7)):
+def _unknown_format(found: Candidate) -> bool:
+    value, lead = found.value, found.before(200)
+    if lead.endswith("/") or "base64," in lead.rpartition(" ")[2] or re.match(r"\.\w{2,5}\b", found.after(7)):
         return False  # part of a link, a data URI or a file name
+    if not values.looks_random(value, 24) or found.is_called_harmless():
+        return False
     prefixed = re.fullmatch(rf"((?:[a-z][a-z0-9]{{0,11}}[_-]){{1,3}})({U}{{22,}}=*)", value)
     if prefixed and values.looks_random(prefixed[2], 22):
         return _is_prefixed_token(prefixed[1], prefixed[2])
-    return not _HARMLESS_PREFIX.match(value) and _is_bare_token(value)
+    if _HARMLESS_PREFIX.match(value) or not _is_bare_token(value):
+        return False
+    return not (is_in_public_block(found) or _is_about_something_harmless(found))
+
+
+def _is_about_something_harmless(found: Candidate) -> bool:
+    """With nothing that calls it a secret, a word for an id or a public key anywhere in its sentence settles it."""
+    lead = re.split(r"[.!?] |。", found.label)[-1]
+    tail = re.split(r"[.!?;,] |。", found.tail[:32])[0]
+    if any(is_harmless_kind(lead[: name.start()], name[0]) for name in re.finditer("(?i)key|token", lead)):
+        return True
+    return bool(_NAMES_A_RESOURCE.search(lead[-30:]) or MENTIONS_HARMLESS.search(f"{lead} {tail}"))
 
 
 def _is_prefixed_token(prefix: str, body: str) -> bool:
@@ -77,18 +97,18 @@ def _is_prefixed_token(prefix: str, body: str) -> bool:
     if _HARMLESS_PREFIX.match(prefix) and not (prefix == "re_" and "_" in body):
         return False
     is_short_tag = len(prefix) <= (8 if prefix[-1] == "_" else 4)
-    return values.is_mixed_case(body) or (is_short_tag and len(body) >= 32)
+    return randomness.is_mixed_case(body) or (is_short_tag and len(body) >= 32)
 
 
 def _is_bare_token(value: str) -> bool:
-    varied = values.is_mixed_case(value) and values.has_digit(value) and not values.is_hex(value[2:].lower())
+    varied = (
+        randomness.is_mixed_case(value) and randomness.has_digit(value) and not randomness.is_hex(value[2:].lower())
+    )
     is_data = value.startswith(_ENCODED_DATA) or _is_encoded_text(value)
-    return len(value) >= 32 and varied and values.wordiness(value) < 0.4 and not is_data
+    return len(value) >= 32 and varied and randomness.wordiness(value) < 0.4 and not is_data
 
 
 def _is_encoded_text(value: str) -> bool:
-    from binascii import a2b_base64
-
     try:
         return a2b_base64(value[:32]).decode("ascii").isprintable()
     except ValueError:
@@ -163,6 +183,16 @@ PROVIDERS = (
     _token("age-key", "age-secret-key-1", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}", "AGE-SECRET-KEY-1«u:58»"),
 )
 
-UNKNOWN_FORMAT = Rule("unknown-token", "", r"(?<![\w+-])[A-Za-z0-9][\w+-]{23,}(?:/[\w+]{8,})*={0,2}",
+UNKNOWN_FORMAT = Rule("unknown-token", "",
+                      r"(?<![^\W_])(?<![+-])(?<![\w+-]_)[A-Za-z0-9][\w+-]{23,}(?:/[\w+]{8,})*={0,2}",
                       "we used acme_live_«a:32».", "request req_«a:32», digest «a:44»", _unknown_format)
 # fmt: on
+
+
+def providers(passage: Passage) -> Iterator[Span]:
+    runs = " ".join(filter(is_long_run, passage.text.split())).lower()
+    return apply((rule for rule in PROVIDERS if any(hint in runs for hint in rule.hints.split())), passage)
+
+
+def unknown_formats(passage: Passage) -> Iterator[Span]:
+    return UNKNOWN_FORMAT.spans(passage)

@@ -1,30 +1,61 @@
-"""The words by which people name a credential, shared by the rules that go by context."""
+"""The words by which people name a credential, or something that only looks like one."""
 
 import re
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.gate.finders.languages import COPULA
 
 PASSWORD = (
-    r"pass(?:word|wd|wort|phrase|code)s?|(?<![a-z])(?:pass(?<!(?:irst|cond|hird|inal|next|ests|ecks) pass)|pwd?|psk)"
-    r"|(?-i:Pass|Pwd)|(?-i:(?<=[A-Z])PASS)"
+    r"pass(?:word|wd|wort|phrase|code)s?|(?<![a-z])(?:pass(?<!(?:irst|cond|hird|inal|next|ests|ecks) pass)|psk|p/w)"
+    r"|pwd?|(?-i:Pass)|(?-i:(?<=[A-Z])PASS)|(?:require|store|key|root|admin|user|db|bind|ssh|smtp|ftp|sql)pass"
+    r"|masterauth"
 )
-TOKEN = r"secrets?|tokens?|credentials?|creds|key|(?<![a-z])(?:pat|auth|bearer|cookie|session(?:_?id)?|sig)"
-SUFFIX = r"(?:[_.-]?(?:\d|prod(?:uction)?|staging|dev|test|live|value|base|hex|b64|old|new|data)){0,2}"
-HINTS = ("pass", "pw", "psk", "secret", "token", "cred", "key", "pat", "auth", "bearer", "cookie", "session", "sig")
+TOKEN = r"secrets?|tokens?|credentials?|creds|key|(?<![a-z])(?:pat|auth|bearer|cookie|session(?:_?id)?|sig|pepper)"
+SUFFIX = r"(?:[_.-]?(?:\d|prod(?:uction)?|staging|dev|test|live|value|base|hex|b64|old|new|data|string)){0,2}"
 NAMES_PASSWORD = regex(rf"(?i)(?:{PASSWORD})(?![a-z])")
-NOT_A_SECRET_NAME = regex(
-    r"(?i)(?:public|pub|publishable|primary|foreign|cache|sort|partition|idempotency|object|s3|row|host|site|gpg|pgp"
-    r"|dedup\w*|lookup|storage|issue|project|routing|design|page|next|continuation|sync|cursor|existing|kms)[\s_-]?$"
+# The words that make a key, a token, a secret or a password something that anyone may know.
+_HARMLESS_KINDS = {
+    "key": """public pub publishable primary foreign cache sort partition idempotency object s3 row host site gpg pgp
+        dedup dedupe deduplication lookup issue project routing design existing kms shard unique composite surrogate
+        hash range lock redis message record translation i18n flag verify verifying next request""",
+    "token": """page next continuation sync cursor design idempotency lock fencing resume pagination request key
+        publishable public""",
+    "secret": "existing",
+    "password": "forgot show hide toggle",
+}
+_LAST_WORD = regex(r"([A-Z]?[a-z]+\d*n?|[A-Z]+\d*)[\s_-]{0,2}$")
+# Nouns for what is random but no secret. Those of the second kind count only right before a value.
+_HARMLESS = (
+    r"sha-?\d*|md5|blake\w*|hash\w*|digest|checksum|integrity|etag|fingerprint|thumbprint|[gu]?u?ids?|identifier|ulid"
+    r"|ksuid|cid|nanoid|nonce|public|publishable|pub_?key|ssh-\w+|ecdsa-[\w-]+|site[_ -]?key|idempotency|kid"
+    r"|certificate|dkim|dnskey|modulus|recipient|pinned|kty|crv|jwks?"
 )
+_HARMLESS_NEXT_TO_IT = (
+    r"h1|commit|rev|revision|trace|span|request|cursor|address|slug|signature|page_?token|id-\d|serial|cert|challenge"
+    r"|verification|peer|pins?|salt|iv|base64|encoded|build|image|object"
+)
+_HARMLESS_IN_NAME = r"(?-i:Id|ID|Hash|Cursor|Public\w*)"
+MENTIONS_HARMLESS = regex(rf"(?i)(?:(?<![a-z])(?:{_HARMLESS})|{_HARMLESS_IN_NAME})(?![a-z])")
+HARMLESS_LEAD = regex(
+    rf"""(?i)(?:(?<![a-z])(?:{_HARMLESS}|{_HARMLESS_NEXT_TO_IT})|{_HARMLESS_IN_NAME}|"[nxy]")"""
+    rf"(?:[\s_-]{{0,3}}(?:is|was|of|key|value|as|to|{COPULA})){{0,3}}[\W_]{{0,8}}$"
+)
+NAMES_AN_EXAMPLE = regex(r"(?i)\b(?:example|sample|dummy|placeholder|fake|fictional|format|e\.g\.|specimen|docs)\b")
 
 
-def mentions_a_credential(lowered: str, hints: tuple[str, ...] = HINTS) -> bool:
-    return any(hint in lowered for hint in hints)
+def is_harmless_kind(qualifier: str, name: str) -> bool:
+    """Whether the text before a telling word takes its meaning away, as in `cache key` and `nextPageToken`."""
+    name = "password" if NAMES_PASSWORD.fullmatch(name) else name.lower().removesuffix("s")
+    if name == "key" and re.search(r"(?i)public\w{0,8}\W{0,2}$", qualifier[-20:]):
+        return True
+    last = _LAST_WORD.search(qualifier[-20:])
+    return last is not None and last[1].lower() in _HARMLESS_KINDS.get(name, "").split()
 
 
 def trim(word: str) -> str:
     """A bare value without the sentence's punctuation, or the rest of its query or connection string."""
-    word = re.split(r"[;&,](?=[A-Za-z][\w ]{0,20}=)|</", word, maxsplit=1)[0] if "=" in word or "<" in word else word
+    if "=" in word or "<" in word or ">" in word:
+        word = re.split(r"[;&,](?=[A-Za-z][\w ]{0,20}=)|</|\]\]>", word, maxsplit=1)[0]
     word = word.rstrip(".,;:")
     for opening, closing in ("()", "[]", "{}"):
         if word.endswith(closing) and opening not in word:

@@ -1,0 +1,164 @@
+"""Whether the words around a value call it a secret. The looser the tie, the more the value itself must show."""
+
+import re
+
+from backlog_memory.base.lazy import regex
+from backlog_memory.gate.finders import passwords, randomness, values
+from backlog_memory.gate.finders.assignments import is_secret_for
+from backlog_memory.gate.finders.languages import COPULA, PREPOSITION
+from backlog_memory.gate.finders.rule import Candidate
+from backlog_memory.gate.finders.triage import names_a_credential
+from backlog_memory.gate.finders.vocabulary import (
+    MENTIONS_HARMLESS,
+    NAMES_PASSWORD,
+    PASSWORD,
+    SUFFIX,
+    TOKEN,
+    is_harmless_kind,
+)
+
+_CUE = regex(rf"(?i)({PASSWORD}|{TOKEN}){SUFFIX}(?![a-z])")
+_ENCODED = regex(r"(?<![A-Za-z0-9+/])(?=[A-Za-z+/]*\d[A-Za-z+/]+\d)[A-Za-z0-9+/]{28,}")
+# In "password reset" and "key file" the cue only says what the next noun is about.
+_OTHER_SUBJECT = regex(
+    r"(?i)(?! \w+=)[\s_.-]{0,3}(?:(?:name|id|file|path|hash|type|form|page|ref|url|size|rule|test|flow|bug|fix|pair"
+    r"|ring|list|salt|hint|field|column|table|policy|manager|store|vault|prompt|length|rotation|version|check|change"
+    r"|expiry|input|dialog|screen|link|grant|bucket|count|public|cache|alias|prefix|format|endpoint|service|refresh"
+    r"|issuer|header|ttl|scope|user|owner)s?\b|reset\b(?! +to\b)|(?<=_)(?:changed|updated|expires|created))"
+)
+_OPENS = r"""[\s*_"'`(“‘„«「『\[]*$"""  # noqa: RUF001
+_VERBS = r"is|was|are|were|as|now|still|just|currently|been|has|got|will|be|set|reset|changed|rotated|updated|to"
+_IS = (
+    r"(?:[\s*`\"']*(?:[:=→—]|=>|->| -)(?: ?[>|][-+]?(?=\s))?"
+    rf"|(?: *(?:\b(?:{_VERBS}|remains|becomes|became|here|reads|below|follows)\b|{COPULA})){{1,4}}[ ,、]*:?)"
+)
+_PREPOSITION = rf"(?:(?:for|of|on|in|from|to|at|we|that|used?|I)\b|{PREPOSITION})"
+_OF_WHAT = rf"""(?:[`*"']* +\(.{{1,30}}\))?(?:[`*"']* +{_PREPOSITION}.{{0,60}}?)?"""
+_NAMES = regex(rf"(?i)(?:{_OF_WHAT}{_IS}|,?){_OPENS}")
+# How code hands a literal to a name: as a default, a second argument, or through a setter or a typed declaration.
+_NAMES_IN_CODE = regex(
+    r"""["'\])}]*\s*(?:,|\|\||\?\?=?|or|\?:|\{|\(|(?:\.\w+\((?:\|_?\| ?|\(\) -> )?\)?){1,2}|\[\d*\] ?="""
+    r"""|:? ?[\w&'\[\]?<> ]{1,24}?=(?: ?\w+\()?|= ?\w+\()\s*(?:\w*(?i:default|value|fallback)\w* ?[=:] ?)?"""
+    r"""[bur@L]?["']$|:-?$|[" ]?(?: ?[\w:]+="[^"]*")*>(?:<!\[CDATA\[)?$"""
+)
+_NEW_SUBJECT = r"[.!?] (?!(?:the )?(?:new|current|it)\b)|。|\b(?:so|and|but|because|while|when) (?:the|its|our)\b"
+_INTRODUCES = regex(
+    rf"(?i)(?:(?!{_NEW_SUBJECT}).){{0,80}}?(?:{_IS}|\b(?:with|use|using|try|en|para|na|на)\b|\(){_OPENS}"
+)
+_ARGUMENTS = regex(
+    r"""(?:: !!?\w+|: &\w+| +(?!(?:in|on|for|the|an?|of|by|at|from|and|or|via|since)\b)\S{1,40}){1,4} +["']?$"""
+)
+_REST_OF_NAME = regex(r" ?(?:_[A-Za-z0-9]{1,16}){1,2}=")
+_SETTING = regex(r"[\w.\[\]-]+(?:=[^=]|:)")
+_ENDS_COMMAND = regex(r"""["']?(?:\s*$|`| +[-|&;#>])""")
+_NAMES_AFTERWARDS = regex(
+    r"""(?i)[\s"'`*]*(?:(?:as|is|was|for|ist|est|es|é) (?:the|its|my|our|their|a|das|l[ae]) +(?:[\w-]+ +){0,3}"""
+    r"""|(?:\(|as|als|comme|como|作为|是|が|を) *(?:\w+ +)?)"""
+)
+
+
+def told_kind(word: Candidate) -> str | None:
+    if not names_a_credential(f"{word.lead} {word.tail}") or not _could_be_secret(word.value):
+        return None
+    if name := _name_afterwards(word):
+        return None if word.is_called_harmless() else _kind(name)
+    for cue in _cues(word):
+        gap = word.lead[cue.end() :]
+        is_subject = not _OTHER_SUBJECT.match(gap)
+        if _is_near(cue, gap, word) or (is_subject and (_is_named(cue, gap, word) or _is_introduced(cue, gap, word))):
+            return None if word.is_called_harmless() else _kind(cue[1])
+    return None
+
+
+def named_kind(part: Candidate) -> str | None:
+    """For a part of a word, which only a cue right before it makes a secret."""
+    if not names_a_credential(part.lead[-48:]) or not _could_be_secret(part.value):
+        return None
+    for cue in _cues(part):
+        gap = part.lead[cue.end() :]
+        is_named = len(gap) <= 12 and not _OTHER_SUBJECT.match(gap) and _is_named(cue, gap, part)
+        is_in_name = _REST_OF_NAME.fullmatch(gap) and not _OTHER_SUBJECT.search(gap)
+        if is_named or (is_in_name and _is_introduced(cue, gap, part)):
+            return None if part.is_called_harmless() else _kind(cue[1])
+    return None
+
+
+def _could_be_secret(value: str) -> bool:
+    return passwords.is_possible(value) or values.is_token(value)
+
+
+def _cues(word: Candidate) -> list[re.Match[str]]:
+    """Random text spells a short cue now and then, so it is blanked out."""
+    lead = _ENCODED.sub(lambda run: "#" * len(run[0]), word.lead)
+    return [cue for cue in _CUE.finditer(lead) if not is_harmless_kind(_qualifier(cue), cue[1])]
+
+
+def _qualifier(cue: re.Match[str]) -> str:
+    return cue.string[: cue.start()]
+
+
+def _kind(name: str) -> str:
+    return "password" if NAMES_PASSWORD.fullmatch(name) else "told-secret"
+
+
+def _name_afterwards(word: Candidate) -> str | None:
+    """As in `use VALUE as the password`."""
+    tail = re.split(r"[.!?] |。", word.tail)[0]
+    if not names_a_credential(tail) or not (cue := _CUE.search(tail)):
+        return None
+    if _OTHER_SUBJECT.match(tail, cue.end()) or is_harmless_kind(_qualifier(cue), cue[1]):
+        return None
+    is_password = _kind(cue[1]) == "password"
+    if not _NAMES_AFTERWARDS.fullmatch(_qualifier(cue)) or re.match(r" ?[:=]", tail[cue.end() :]):
+        fits = is_password and passwords.is_unmistakable(word.value)
+    elif is_password:
+        fits = passwords.is_possible(word.value)
+    else:
+        fits = cue[1].lower().startswith(("secret", "token", "key")) and values.is_token(word.value)
+    return cue[1] if fits else None
+
+
+def _is_named(cue: re.Match[str], gap: str, word: Candidate) -> bool:
+    """As in `the password for staging is VALUE` and `getenv("TOKEN", "VALUE")`."""
+    if not (_NAMES.match(gap) or _NAMES_IN_CODE.match(gap)) or ("\n" in gap and _SETTING.match(word.value)):
+        return False
+    if _kind(cue[1]) == "password":
+        # Alone, these are also a verb, and a command that takes a user's name.
+        is_vague = cue[0].lower() in ("pass", "passwd") and not gap.strip() and not _qualifier(cue).endswith("_")
+        return passwords.is_likely(word.value) if is_vague else passwords.is_possible(word.value)
+    is_unusual = values.is_token(word.value) or passwords.is_likely(word.value)
+    is_credential = passwords.is_unmistakable(word.value) or is_secret_for(cue[1], _qualifier(cue), word.value)
+    return is_unusual and is_credential and not randomness.counts_up(word.value)
+
+
+def _is_introduced(cue: re.Match[str], gap: str, word: Candidate) -> bool:
+    """As in `the password that ops gave me today: VALUE` and `htpasswd -b FILE USER VALUE`."""
+    stands_alone = "\n" in gap and not word.after().strip("`\"' \r")
+    is_argument = _ARGUMENTS.match(gap) and _ENDS_COMMAND.match(word.after())
+    if not (stands_alone or is_argument or _INTRODUCES.match(gap)) or MENTIONS_HARMLESS.search(gap):
+        return False
+    if _kind(cue[1]) == "password" or cue[1].lower().startswith(("secret", "cred")):
+        return passwords.is_likely(word.value) or _is_no_id(word.value)
+    return cue[1].lower().startswith(("token", "key")) and _is_no_id(word.value)
+
+
+def _is_no_id(value: str) -> bool:
+    """A token that is not shaped like a commit or a UUID either."""
+    is_id = randomness.is_uuid(value) or (randomness.is_hex(value) and (len(value) == 40 or len(value) < 32))
+    return values.is_token(value) and not is_id and _is_one_piece(value)
+
+
+def _is_near(cue: re.Match[str], gap: str, word: Candidate) -> bool:
+    """The value only stands near the word, so it must be something that no name, hash or id looks like."""
+    value = word.value
+    if _kind(cue[1]) == "password":
+        return passwords.is_sure(value) and ("\n" not in gap or passwords.is_unmistakable(value))
+    if cue[1].lower().startswith(("secret", "cred", "token")) and passwords.is_unmistakable(value):
+        return True
+    if len(gap) > 70 or "\n" in gap or MENTIONS_HARMLESS.search(gap) or len(value) < 20:
+        return False
+    return _is_one_piece(value) and randomness.is_mixed_case(value) and randomness.wordiness(value) < 0.4
+
+
+def _is_one_piece(value: str) -> bool:
+    return ":" not in value and "=" not in value.rstrip("=")

@@ -1,0 +1,103 @@
+"""Whether a value that nothing names stands where a password goes: after a user, in a login call or a command."""
+
+import re
+
+from backlog_memory.base.lazy import regex
+from backlog_memory.gate.finders import passwords, randomness, values
+from backlog_memory.gate.finders.rule import Candidate
+
+_ACCOUNT = regex(
+    r"log(?:ged|ging)?[ -]?[io]n|sign(?:ed)?[ -]?in|user|account|admin|root|auth|cred|connect|unlock|crypt|wi-?fi|ssid"
+    r"|community|unseal|keystore| -u"
+)
+_LOGIN = regex(
+    r"(?i)\b(?:log(?:ged|ging)?[ -]?[io]n|sign(?:ed)?[ -]?in|cred(?:ential)?s?|account|auth|access|unlock\w*"
+    r"|unseal\w*|keystore|(?:en|de)crypt(?:ed)?)\b"
+)
+_PAIR = regex(r"[\w.@\\-]{2,60}?[:/%,](.+?)(?:@[\w.:/-]+)?")
+_LOGIN_CALL = regex(
+    r"(?i)(?:log_?[io]n|sign|auth|cred|connect|bind|begin|crypt|hmac|cipher|jwt|unlock|user|client|pdo|session|sender)"
+    r"""(?: = )?[\w.:]{0,24} ?[(\[{](?:[^()]|\([^()]*\))*$"""
+)
+_CONSTRUCTOR = regex(r"""\b[A-Z]\w+\((?:["'][^"']*["'], ?){2}["']$""")
+_LATER_ARGUMENT = regex(r""", ?[bu]?["']$""")
+_FIRST_ARGUMENT = regex(
+    r"""(?i)(?:client|api|init|initialize|hmac|hmac\.new|fernet|authenticate)\((?:\[\]byte\()?b?["']$"""
+)
+_OPTION = regex(r"""(?:^|\s)(?:-[pPwWaAkKxXsNt]|/[pP]|-(?i:pw|pass\w*|auth)|--(?:auth|key|creds?|pwd?))[ :]["']?$""")
+_USER_OPTION = regex(r"""(?:-[uU]|--user(?:name)?)[ =]["']?$""")
+_NAMES_THE_USER = regex(r"""(?i)(?:user|account|add|create|-u|\bas|\bfor) +["'`]?$""")
+_SUPERUSER = regex(r"""(?i)(?:admin|root)["']? ["']?$""")
+_ACCOUNT_COMMAND = regex(
+    r"(?i)(?:(?:add|create|new|set)[ _-]?user|user[ _-]?(?:add|create)|net user|/user:\S+|login|auth|community|-u"
+    r"""|--user|with (?:admin|root) and)(?: +(?!(?:in|on|for|the|a|of|by|at|from|and|or|to|is)\b)[^\s-]\S{0,40})"""
+    r"""{0,3} +["']?$"""
+)
+
+
+def placed_kind(word: Candidate) -> str | None:
+    near_account = bool(_ACCOUNT.search(word.lead[-80:].lower()))
+    is_argument = word.lead.endswith(('"', "'")) and word.lead[:-1].rstrip(" bu").endswith((",", "("))
+    previous = word.lead.rstrip(" \"'`*").rpartition(" ")[2]
+    is_option = len(previous) > 1 and previous[0] in "-/"
+    is_placed = (
+        (is_argument and _is_in_call(word))
+        or (is_option and _is_option(word, near_account))
+        or (previous == "/" and _follows_slash(word))
+        or (near_account and _follows_user(word))
+    )
+    return "password" if is_placed and not word.is_called_harmless() else None
+
+
+def option_kind(part: Candidate) -> str | None:
+    """For a part of a word, as in `/p:VALUE`."""
+    is_option = part.lead.lower().endswith((" /p:", " -p=", " -p:")) and passwords.is_likely(part.value)
+    return "password" if is_option else None
+
+
+def _is_in_call(word: Candidate) -> bool:
+    """As in `ftp.login("ada", "VALUE")` and `Client("VALUE")`."""
+    lead, value = word.lead, word.value
+    is_key = values.is_token(value) and not randomness.is_uuid(value)
+    if not _LATER_ARGUMENT.search(lead[-5:]):
+        return is_key and bool(_FIRST_ARGUMENT.search(lead[-24:]))
+    if passwords.is_unmistakable(value) or (passwords.is_sure(value) and _CONSTRUCTOR.search(lead)):
+        return True
+    return (is_key or passwords.is_likely(value)) and bool(_LOGIN_CALL.search(lead))
+
+
+def _is_option(word: Candidate, near_account: bool) -> bool:
+    """As in `-u ada -p VALUE`. A letter means something else to each program, so the value has to show it too."""
+    if not _OPTION.search(word.lead[-16:]):
+        return False
+    if near_account:
+        return passwords.is_likely(word.value) or (values.is_token(word.value) and not randomness.is_uuid(word.value))
+    is_key = word.lead.endswith(" -k ") and values.is_token(word.value)
+    is_dated_name = re.fullmatch(r"[A-Za-z_-]+(?:\d\d?|20[12]\d)", word.value) or word.lead.endswith(
+        ("mkdir -p ", "-t ")
+    )
+    return is_key or (len(word.value) <= 40 and passwords.is_likely(word.value) and not is_dated_name)
+
+
+def _follows_slash(word: Candidate) -> bool:
+    """As in `log in with ada / VALUE`."""
+    if _LOGIN.search(word.lead):
+        return passwords.is_possible(word.value)
+    is_after_user = _ACCOUNT.search(word.lead.lower()) or "@" in word.lead[-40:]
+    return passwords.is_likely(word.value) if is_after_user else passwords.is_sure(word.value)
+
+
+def _follows_user(word: Candidate) -> bool:
+    """As in `credentials ada:VALUE` and `add_user ada VALUE`."""
+    lead, value = word.lead, word.value
+    is_login = bool(_LOGIN.search(lead[-60:]))
+    if passwords.is_unmistakable(value):
+        return True
+    if (pair := _PAIR.fullmatch(value)) and "://" not in value:
+        is_plain = is_login or _USER_OPTION.search(lead[-16:]) or (":" in value and randomness.is_mixed_case(pair[1]))
+        return passwords.is_likely(pair[1]) if is_plain else passwords.is_unmistakable(pair[1])
+    if not passwords.is_likely(value) or _NAMES_THE_USER.search(lead[-16:]):
+        return False
+    if passwords.is_sure(value) and (is_login or _SUPERUSER.search(lead[-16:])):
+        return True
+    return bool(_ACCOUNT_COMMAND.search(lead))

@@ -1,0 +1,70 @@
+"""Whether a machine drew a value, or a person made it of words."""
+
+import re
+
+from backlog_memory.base.lazy import regex
+
+LONGEST_JUDGED = 300  # nothing is learned from the rest of a longer value
+
+_COUNTING = regex(r"(?i)abcdefgh|0123456789|1234567890")
+_UUID = regex(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_HEX = regex(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)")
+_PIECE = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_CAMEL_CASE = regex(r"[A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,})+")
+_UNPRONOUNCEABLE = regex(r"(?i)[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]|[jvxz][^aeiouyptc]|[^aeiouybdn]j|[^aeiouynrt][xz]")
+_TOKEN_CHARACTERS = regex(r"[\w+/=.~:|%-]+", re.ASCII)
+
+
+def wordiness(value: str) -> float:
+    """The share of a value's letters and digits that could be words. Random text has little, names have much."""
+    pieces = _PIECE.findall(value[:LONGEST_JUDGED])
+    shortest = 3 if any(mark in value for mark in "-_./") else 4
+    wordy = sum(len(piece) for piece in pieces if len(piece) >= shortest and _is_pronounceable(piece))
+    return wordy / (sum(map(len, pieces)) or 1)
+
+
+def _is_pronounceable(piece: str) -> bool:
+    return piece.isalpha() and not _UNPRONOUNCEABLE.search(piece)
+
+
+def is_jumbled(value: str) -> bool:
+    """Whether it changes between capitals, small letters and digits more often than any name does."""
+    pieces = _PIECE.findall(value[:LONGEST_JUDGED])
+    length = sum(map(len, pieces))
+    in_words = sum(len(piece) for piece in pieces if len(piece) >= 3 and (piece.isdigit() or _is_pronounceable(piece)))
+    return length >= 8 and is_mixed_case(value) and length < 3 * len(pieces) and in_words < 0.6 * length
+
+
+def is_drawn(value: str, shortest: int) -> bool:
+    """Whether some unbroken stretch is long, varied and not made of words."""
+    value = value[:LONGEST_JUDGED]
+    if len(value) < shortest or len(set(value)) < 8 or not _TOKEN_CHARACTERS.fullmatch(value) or counts_up(value):
+        return False
+    if is_uuid(value[-36:]):
+        return True
+    core = max(re.split(r"[^A-Za-z0-9]", value), key=len)
+    if len(core) < 8 or core.isdigit() or _CAMEL_CASE.fullmatch(value):
+        return False
+    if has_digit(value) and is_mixed_case(value) and wordiness(value) < 0.4:
+        return True
+    return len(core) >= 14 and (wordiness(core) < (0.55 if has_digit(core) else 0.4) or is_jumbled(core))
+
+
+def counts_up(value: str) -> bool:
+    return bool(_COUNTING.search(value))
+
+
+def is_hex(value: str) -> bool:
+    return bool(_HEX.fullmatch(value))
+
+
+def is_uuid(value: str) -> bool:
+    return bool(_UUID.fullmatch(value))
+
+
+def has_digit(value: str) -> bool:
+    return any(map(str.isdigit, value[:LONGEST_JUDGED]))
+
+
+def is_mixed_case(value: str) -> bool:
+    return value != value.lower() and value != value.upper()
