@@ -5,10 +5,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tests.test_scanner import RULES
-
 from benchmarks.harness import Timer, print_table
 from tests import fakes, notes_corpus
+from tests.gate.test_scanner import RULES
 from tests.scratch import Scratch
 
 SEEDS = range(3)
@@ -39,7 +38,7 @@ SCANNERS: dict[str, Callable[[Scratch, str], list[str]]] = {
 
 def _write_corpus(repo: Scratch) -> dict[str, set[str]]:
     """One item to a file, so that a scanner gets the credit whichever line it names."""
-    personal_kinds = ("email", "card", "ssn", "phone")
+    personal_kinds = ("email", "card", "ssn", "phone", "identity-number", "birth-date")
     lines = {
         "secret": notes_corpus.SECRETS + [rule.catches for rule in RULES if rule.kind not in personal_kinds],
         "personal": notes_corpus.PERSONAL + [rule.catches for rule in RULES if rule.kind in personal_kinds],
