@@ -39,7 +39,7 @@ def _lines(rows: list[dict[str, Any]]) -> Iterator[str]:
         where = f"on {row['branch']}" if row["branch"] else "on a detached HEAD"
         yield f"    unmerged, {where}, in {row['worktree']}" if row["worktree"] else f"    unmerged, {where}"
         if shared := row["shared_files"]:
-            yield f"    also changed here: {', '.join(map(one_line, shared))}"
+            yield f"    also changed here: {_first_files(shared)}"
         if others := [path for path in row["files"] if path not in shared]:
             yield f"    {'other files' if shared else 'files'}: {_first_files(others)}"
         yield from _first_notes(row["notes"])

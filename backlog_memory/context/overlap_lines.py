@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.console import runnable
 from backlog_memory.base.text import counted, short_hash, shorten
 from backlog_memory.context.bullets import bullet, note_bullet
 from backlog_memory.context.escape import as_code
 from backlog_memory.gate.policy import Gate
 from backlog_memory.recall.elsewhere.seen import Found, without_copies
 
+_COMMAND = "backlog-memory's `elsewhere PATH`"
 _TASKS = 3
 _NOTES = 3
 _FILES = 4
@@ -33,8 +33,7 @@ def lines(project: Project, found: list[Found], paths: set[str], given: Collecti
     if rest := overlapping[_TASKS:]:
         ref = _ref(*(one.side.branch for one in rest))
         if ref not in told:
-            more = f"{counted(len(rest), 'more task')} elsewhere; `backlog-memory elsewhere PATH` lists them."
-            yield ref, bullet(runnable(more), ref)
+            yield ref, bullet(f"{_COMMAND} lists {counted(len(rest), 'more task')}.", ref)
 
 
 def _ref(*parts: str) -> str:
@@ -50,8 +49,11 @@ def _who(found: Found, shared: list[str]) -> str:
         files += f" and {len(shared) - _FILES} more"
     where = f"on the branch {as_code(side.branch)}" if side.branch else "on a detached HEAD"
     if side.worktree:
-        return f"Unmerged: {task} is changing {files} in another worktree, {where}."
-    return f"Unmerged: {task} has changed {files} {where}."
+        where = f"in another worktree, {where}"
+    told = found.notes_about(shared)[:_NOTES]
+    has_more = any(note.kind != "note" and note not in told for note, _ in work.notes)
+    sentence = f"{task} has unmerged changes to {files} {where}."
+    return f"{sentence} {_COMMAND} has more of its notes." if has_more else sentence
 
 
 def _indented(text: str) -> str:

@@ -24,7 +24,7 @@ def tips(repo: Repo, namespace: str) -> dict[str, str]:
 
 
 def tip_of(repo: Repo, ref: str) -> str | None:
-    """The commit of a whole name, such as `refs/heads/main`, or of a detached `HEAD`."""
+    """The commit of a whole name, such as `refs/heads/main`, or of a detached `HEAD` or its like."""
     if _has_reftable(repo):
         return repo.commit_id(ref)
     if not ref.startswith("refs/"):

@@ -40,7 +40,7 @@ def test_it_names_the_task_the_branch_and_the_decisions_about_the_file(main, poo
     decide(pool, DECISION, "The button in `src/ui.py` is blue.")
     who, note = lines(main, DB)
     assert who.text.startswith(
-        "- Unmerged: task-1 (Job 1) is changing `src/db.py` in another worktree, on the branch `pool`."
+        "- task-1 (Job 1) has unmerged changes to `src/db.py` in another worktree, on the branch `pool`."
     )
     assert note.text == f"  - Decision: {DECISION} [{note.ref}]\n"
     assert refs_in(who.text + note.text) == [who.ref, note.ref]
@@ -118,7 +118,8 @@ def test_a_squash_and_its_undoing_are_noticed(main):
 
 
 def test_a_hurried_caller_leaves_a_long_history_to_the_next_one(main, pool, monkeypatch):
-    monkeypatch.setattr(committed, "_HURRIED_COMMITS", 1)
+    monkeypatch.setattr(committed, "_HURRIED_COMMITS", 2)
+    pool.commit()
     branch(main, "logs", number=2, path="src/ui.py")
     assert "task-1" in text(main, DB, hurried=True)
     assert lines(main, "src/ui.py", hurried=True) == []

@@ -95,7 +95,6 @@ def test_a_task_with_two_files_is_listed_once_and_shows_every_note(doubled):
     assert doubled.status() == []
 
 
-@pytest.mark.parametrize("doubled", ["pulled"], indirect=True)
 def test_the_next_commit_joins_the_two_files(doubled):
     if not doubled.exists(".git/backlog-memory"):
         doubled.cli("init", "--hooks", "plain")

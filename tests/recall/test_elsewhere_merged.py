@@ -3,7 +3,7 @@
 import pytest
 
 from tests.recall.sides import DB, DECISION, branch, decide, listed, plan, rows, said, squash, work, worktree
-from tests.scratch import ACTIVE, ARCHIVED
+from tests.scratch import ACTIVE, ARCHIVED, Scratch
 
 POOL = [("task-1", "pool")]
 
@@ -126,3 +126,13 @@ def test_leftovers_in_the_worktree_of_a_finished_task_are_not_work(bare):
     squash(bare, "task-1-pool")
     side.write("scratch.txt", "")
     assert listed(bare) == []
+
+
+def test_a_new_worktree_goes_by_its_own_history(main):
+    main.git("switch", "-qc", "ahead")
+    squash(main, "pool")
+    assert listed(main) == []
+    main.git("branch", "behind", "main")
+    behind = Scratch(main.root.parent / "behind", main.env)
+    main.git("worktree", "add", "-q", str(behind.root), "behind")
+    assert ("task-1", "pool") in listed(behind)

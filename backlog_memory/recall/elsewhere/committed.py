@@ -13,8 +13,10 @@ from backlog_memory.git.history import Commit
 from backlog_memory.git.repo import require_repo
 from backlog_memory.merging.squashes import was_merged_on_a_site
 from backlog_memory.recall.elsewhere.landing import Arrivals
-from backlog_memory.recall.elsewhere.reader import Changes, Reader, text_at
+from backlog_memory.recall.elsewhere.reader import Changes, Reader
 from backlog_memory.recall.elsewhere.sides import Side
+from backlog_memory.recall.elsewhere.steps import Step, step_of
+from backlog_memory.recall.elsewhere.texts import text_at
 from backlog_memory.recall.elsewhere.work import Branch, Ledger
 
 _HURRIED_COMMITS = 200
@@ -32,6 +34,7 @@ class Accountant:
         self._repo = require_repo(project.repo)
         self._reader = Reader(project)
         self._hurried = hurried
+        self._steps: dict[str, Step] = {}  # by commit, since stacked branches share theirs
 
     def up_to_date(self, ledger: Ledger, sides: list[Side], bases: list[str]) -> Ledger:
         branches = {side.key: ledger.branches[side.key] for side in sides if side.key in ledger.branches}
@@ -90,7 +93,7 @@ class Accountant:
 
     def _base_for_tasks(self, side: Side, fork: Fork) -> str | None:
         """None if there is nothing to compare, or no sign of a task."""
-        if not fork.commits or not (self._named(side) or any(map(self._reader.keys_in, fork.commits))):
+        if not fork.commits or not (self._named(side) or any(step.keys for step in self._steps_of(side, fork))):
             return None
         if fork.base is None and (self._repo.common_dir / "shallow").exists():
             console.warn_once(
@@ -105,7 +108,7 @@ class Accountant:
         own = {commit.id for commit in fork.commits}
         roots = [commit.id for commit in fork.commits if own.isdisjoint(commit.parents)]
         anchors = [fork.base] if fork.base else []
-        steps = self._made_on_trunk(fork.commits) if side.is_trunk else fork.commits
+        steps = self._steps_of(side, fork)
         works = self._reader.works(Changes(steps, net, partial(text_at, self._repo), self._named(side))) if net else []
         if not works:
             return Branch([], anchors, roots, [], [])
@@ -114,13 +117,21 @@ class Accountant:
         drafts = [change.new for change in versions if change.new and change.new != final[change.path]]
         return Branch(works, anchors, roots, [commit.authored for commit in fork.commits], drafts)
 
-    def _made_on_trunk(self, commits: list[Commit]) -> list[Commit]:
-        """What was merged into a trunk is no longer anyone's work in progress."""
-        direct = (commit for commit in commits if len(commit.parents) == 1 and not was_merged_on_a_site(commit))
-        return list(dropwhile(lambda commit: not self._reader.keys_in(commit), direct))
+    def _steps_of(self, side: Side, fork: Fork) -> list[Step]:
+        for commit in fork.commits:
+            if commit.id not in self._steps:
+                self._steps[commit.id] = step_of(self._project, commit)
+        steps = [self._steps[commit.id] for commit in fork.commits]
+        return _made_on_trunk(steps) if side.is_trunk else steps
 
     def _arrivals(self, since: int, forked_at: set[str], bases: list[str]) -> Arrivals:
         """Our commits that may have brought work which began then."""
         shared_base = list(forked_at) if len(forked_at) == 1 else []
         commits = self._between(shared_base, bases, f"--max-age={max(since - _CLOCK_SKEW_SECONDS, 0)}")
         return Arrivals(self._project, commits)
+
+
+def _made_on_trunk(steps: list[Step]) -> list[Step]:
+    """What was merged into a trunk is no longer anyone's work in progress."""
+    direct = (step for step in steps if len(step.commit.parents) == 1 and not was_merged_on_a_site(step.commit))
+    return list(dropwhile(lambda step: not step.keys, direct))

@@ -11,7 +11,7 @@ from backlog_memory.git.changes import Change
 from backlog_memory.git.history import Commit
 from backlog_memory.git.repo import require_repo
 from backlog_memory.recall.elsewhere import paths
-from backlog_memory.recall.elsewhere.reader import entries_in
+from backlog_memory.recall.elsewhere.texts import entries_in
 from backlog_memory.recall.elsewhere.work import Branch, Work
 
 
@@ -44,7 +44,8 @@ class Arrivals:
             landed = self._landed(branch, work, start) if work.is_unmerged else {}
             anchors += landed.values()
             works.append(_without(work, landed) if landed else work)
-        return branch._replace(works=works, anchors=list(dict.fromkeys(anchors)))
+        rest = branch._replace(works=works, anchors=list(dict.fromkeys(anchors)))
+        return rest if any(work.is_unmerged for work in works) else rest._replace(authored=[], drafts=[])
 
     def _landed(self, branch: Branch, work: Work, start: int) -> dict[str, str]:
         """The paths and the refs that have arrived, each with the commit that brought it."""
@@ -133,4 +134,4 @@ def _without(work: Work, landed: dict[str, str]) -> Work:
         notes=[cited for cited in work.notes if cited.note.ref not in landed],
         has_landed=True,
     )
-    return rest if rest.is_unmerged else rest._replace(notes=[])
+    return rest if rest.is_unmerged else rest._replace(notes=[], records=[], withdrawn=[])

@@ -13,10 +13,10 @@ from backlog_memory.lifecycle.memories import joined
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import header, layout
 from backlog_memory.recall.elsewhere import paths
-from backlog_memory.recall.elsewhere.reader import text_at, text_in
 from backlog_memory.recall.elsewhere.sides import Side, surroundings
 from backlog_memory.recall.elsewhere.snapshot import Snapshot
 from backlog_memory.recall.elsewhere.survey import survey
+from backlog_memory.recall.elsewhere.texts import text_at, text_in
 
 
 class Borrowed(NamedTuple):
@@ -64,7 +64,7 @@ def _candidates(project: Project, repo: Repo, key: str) -> Iterator[tuple[Side, 
 def _copies(project: Project, repo: Repo, side: Side, records: list[Change]) -> dict[str, str]:
     """By path. A worktree has them as they are now, unless it is in the middle of a rebase."""
     memories = [record for record in records if paths.is_memory(project, record.path)]
-    texts = {record.path: text_in(side.worktree, record.path) for record in memories} if side.worktree else {}
+    texts = {record.path: text_in(side.worktree, record) for record in memories} if side.worktree else {}
     if not any(texts.values()):
         texts = {record.path: text_at(repo, record) for record in memories if record.new}
     return {path: text for path, text in texts.items() if text}

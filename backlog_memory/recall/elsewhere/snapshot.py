@@ -15,6 +15,7 @@ from backlog_memory import __version__
 from backlog_memory.backlog.project import SETTINGS_FILE, Project
 from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.base.text import short_hash
+from backlog_memory.git import refs
 from backlog_memory.recall.elsewhere.sides import Surroundings
 
 _FORMAT_VERSION = 1
@@ -38,7 +39,9 @@ class Snapshot:
         self._layout = _layout(project, around)
         self._heading, self._body = Heading(), ""
         with suppress(OSError, ValueError, TypeError):
-            first, _, body = read_text(self._file).partition("\n")
+            # A new worktree catches up from the main checkout's snapshot, and does not read every branch again.
+            stored = read_text(self._file) or read_text(project.shared_state / self._file.name)
+            first, _, body = stored.partition("\n")
             heading = Heading(*json.loads(first))
             if heading.rules == self._rules:
                 self._heading, self._body = heading, body
@@ -76,9 +79,9 @@ def _rules(project: Project) -> str:
 def _layout(project: Project, around: Surroundings) -> str:
     """Our own new commits are not part of it, since they can only merge work. A reset, which can make merged work
     unmerged again, shows in ORIG_HEAD."""
-    last_reset = read_text(project.repo.git_dir / "ORIG_HEAD") if project.repo else ""
+    last_reset = refs.tip_of(project.repo, "ORIG_HEAD") if project.repo else None
     sides = [side.key + side.folder for side in around.sides]
-    return short_hash("\n".join([around.branch or around.head, last_reset, *sides]))
+    return short_hash("\n".join([around.branch or around.head, last_reset or "", *sides]))
 
 
 def has_changed(folder: str, paths: Iterable[str], since_ns: int) -> bool:

@@ -9,17 +9,18 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.recall.elsewhere.seen import Found, Seen, restored
 from backlog_memory.recall.elsewhere.sides import Side, Surroundings
 from backlog_memory.recall.elsewhere.snapshot import Snapshot, has_changed
-from backlog_memory.recall.elsewhere.work import Edits, Ledger, Work
+from backlog_memory.recall.elsewhere.work import Ledger
 
 
 def survey(snapshot: Snapshot, *, about: Collection[str] | None = None, hurried: bool = False) -> list[Found]:
     """With `about`, a worktree is looked at again only if what we saw of those files may no longer hold."""
     project, around, before = snapshot.project, snapshot.around, restored(snapshot.load())
-    with_commits = _with_commits(project, around, before, hurried=hurried)
+    whole = _with_commits(project, around, before, hurried=hurried)
+    with_commits = whole or _with_commits(project, _most_urgent(around, before), before, hurried=hurried)
     seen = _with_edits(project, around.sides, with_commits or before, about)
     if seen != before or not snapshot.is_current(hurried=hurried):
         seen_ns = {folder: edits.seen_ns for folder, edits in seen.worktrees.items()}
-        snapshot.save(seen, seen_ns, is_whole=with_commits is not None)
+        snapshot.save(seen, seen_ns, is_whole=whole is not None)
     return seen.unmerged(around.sides)
 
 
@@ -43,25 +44,28 @@ def _with_commits(project: Project, around: Surroundings, seen: Seen, *, hurried
         return None
 
 
+def _most_urgent(around: Surroundings, seen: Seen) -> Surroundings:
+    """Without the unread branches that nobody has checked out."""
+    return around._replace(sides=[side for side in around.sides if side.worktree or side.key in seen.branches.branches])
+
+
 def _covers(ledger: Ledger, sides: list[Side], bases: list[str]) -> bool:
     return ledger.branches.keys() == {side.key for side in sides} and (ledger.bases == bases or not sides)
 
 
 def _with_edits(project: Project, sides: list[Side], seen: Seen, about: Collection[str] | None) -> Seen:
-    worktrees = {}
-    for side in sides:
-        if side.worktree:
-            edits, committed = seen.worktrees.get(side.folder), seen.committed(side)
-            if edits is None or about is None or _may_be_outdated(project, side, edits, committed, about):
-                from backlog_memory.recall.elsewhere import uncommitted
+    worktrees = [side for side in sides if side.worktree]
+    edits = {side.folder: seen.worktrees[side.folder] for side in worktrees if side.folder in seen.worktrees}
+    if outdated := [side for side in worktrees if about is None or _may_be_outdated(project, side, seen, about)]:
+        from backlog_memory.recall.elsewhere import uncommitted
 
-                edits = uncommitted.read(project, side, side.worktree, committed)
-            worktrees[side.folder] = edits
-    return seen._replace(worktrees=worktrees)
+        edits |= uncommitted.read(project, outdated, seen)
+    return seen._replace(worktrees=edits)
 
 
-def _may_be_outdated(project: Project, side: Side, edits: Edits, committed: list[Work], paths: Collection[str]) -> bool:
-    if edits.side != side.key or has_changed(side.folder, paths, edits.seen_ns):
+def _may_be_outdated(project: Project, side: Side, seen: Seen, paths: Collection[str]) -> bool:
+    edits, committed = seen.worktrees.get(side.folder), seen.committed(side)
+    if edits is None or edits.side != side.key or has_changed(side.folder, paths, edits.seen_ns):
         return True
     if {*edits.paths, *(path for work in committed for path in work.paths)}.isdisjoint(paths):
         return False
