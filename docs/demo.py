@@ -1,4 +1,4 @@
-"""Take one task from start to done and back, with real commits in a scratch repository.
+"""Take one task from start to done and back, with real commits in a scratch repository and a second worktree.
 
 By default this runs `pre-commit install` against the checkout that it is in. With --installed it uses plain hooks
 and the backlog-memory that is installed beside this interpreter. It exits 1 if a step does not do what it says.
@@ -18,31 +18,41 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 ACTIVE, ARCHIVED = "backlog/memory/task-7.md", "backlog/memory/archive/task-7.md"
-LAUNCHER = ("sh", ".git/backlog-memory/backlog-memory")
+LIMIT = "src/limit.py"
+LAUNCHER = ".git/backlog-memory/backlog-memory"
 TASK = """\
 ---
-id: task-7
-title: Add rate limiting
+id: task-{number}
+title: {title}
 status: {status}
 created_date: '2025-03-03 16:40'
 ---
 
 ## Description
 
-Limit each API key to 100 requests a minute.
+{description}
+
+## Acceptance Criteria
+
+- [ ] #1 {criterion}
 """
+TASKS = {
+    7: ("Add rate limiting", "Limit each API key to 100 requests a minute.", "The 101st request gets status 429"),
+    8: ("Log refused requests", "Support needs to see who was refused.", "Each refusal is one line of the log"),
+}
 
 
-def run(*command: str, status: int = 0, quiet: bool = False) -> str:
+def run(*command: str, status: int = 0, quiet: bool = False, shown_as: str = "") -> str:
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", check=False)
     if not quiet or done.returncode != status:
-        print(
-            f"$ {shlex.join(command).replace(shlex.join(LAUNCHER), 'backlog-memory')}\n{done.stdout}",
-            end="",
-            flush=True,
-        )
+        print(f"$ {shown_as or shlex.join(command)}\n{done.stdout}", end="", flush=True)
     expect(done.returncode == status, f"exit status {status}")
     return done.stdout
+
+
+def memory(*arguments: str) -> str:
+    """Through the launcher, since pre-commit puts nothing on PATH. Each worktree is a sibling of the project."""
+    return run("sh", f"../project/{LAUNCHER}", *arguments, shown_as=shlex.join(["backlog-memory", *arguments]))
 
 
 def expect(holds: bool, what: str) -> None:
@@ -54,10 +64,21 @@ def step(title: str) -> None:
     print(f"\n== {title}", flush=True)
 
 
+def write(path: str, text: str) -> None:
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text, "utf-8")
+
+
+def set_status(number: int, status: str) -> None:
+    title, description, criterion = TASKS[number]
+    text = TASK.format(number=number, title=title, status=status, description=description, criterion=criterion)
+    write(f"backlog/tasks/task-{number} - {title.replace(' ', '-')}.md", text)
+
+
 def commit(message: str, *, status: str | None = None, passes: bool = True) -> list[str]:
     """Returns the files of the new HEAD."""
     if status:
-        Path("backlog/tasks/task-7 - Add-rate-limiting.md").write_text(TASK.format(status=status), "utf-8")
+        set_status(7, status)
     run("git", "add", "-A", quiet=True)
     run("git", "commit", "-q", "-m", message, status=0 if passes else 1)
     if passes:
@@ -75,9 +96,8 @@ def snapshot(target: Path) -> str:
 
 def install(scratch: Path) -> None:
     step("Install")
-    run("git", "init", "-q", quiet=True)
-    Path("backlog/tasks").mkdir(parents=True)
-    Path("backlog/config.yml").write_text('project_name: "demo"\nstatuses: ["To Do", "In Progress", "Done"]\n')
+    run("git", "init", "-q", "-b", "main", quiet=True)
+    write("backlog/config.yml", 'project_name: "demo"\nstatuses: ["To Do", "In Progress", "Done"]\n')
     if "--installed" in sys.argv:
         run(sys.executable, "-m", "backlog_memory", "init", "--hooks", "plain")
     else:
@@ -88,35 +108,55 @@ def install(scratch: Path) -> None:
         )
         Path(".pre-commit-config.yaml").write_text(entry)
         run(sys.executable, "-m", "pre_commit", "install")
-    commit("Plan rate limiting", status="To Do")
+    write(LIMIT, "def allow(key):\n    return True\n")
+    set_status(8, "To Do")
+    commit("Plan the work", status="To Do")
 
 
-def work_on_the_task() -> None:
+def start_the_task() -> None:
     step("Starting the task creates its memory, in the same commit")
+    run("git", "switch", "-q", "-c", "task-7-limits")
     expect(ACTIVE in commit("Start rate limiting", status="In Progress"), "a new memory")
 
     step("Notes")
-    run(*LAUNCHER, "append", "Token bucket in `src/limit.py`: bursts are allowed.", "--section", "Key Decisions")
-    run(*LAUNCHER, "append", "Fixed window", "--result", "rejected", "--reason", "Twice the limit at a window's edge.")
-    run(*LAUNCHER, "append", "Lesson: Test limits at the edges of their window.")
-    commit("Note what was decided")
+    memory("append", "Token bucket in `src/limit.py`: bursts are allowed.", "--section", "Key Decisions")
+    memory("append", "Fixed window", "--result", "rejected", "--reason", "Twice the limit at a window's edge.")
+    memory("append", "Lesson: Test limits at the edges of their window.")
+    write(LIMIT, "def allow(key):\n    return bucket(key).take()\n")
+    commit("task-7: Take from a bucket")
 
     step("A secret that was pasted in by hand stops the commit")
-    with open(ACTIVE, "a", encoding="utf-8") as memory:
-        memory.write(
-            f"- Load test ran with ghp_{''.join(random.choices(string.ascii_letters + string.digits, k=36))}\n"
-        )
+    with open(ACTIVE, "a", encoding="utf-8") as file:
+        file.write(f"- Load test ran with ghp_{''.join(random.choices(string.ascii_letters + string.digits, k=36))}\n")
     commit("Note the load test", passes=False)
-    run(*LAUNCHER, "redact")
+    memory("redact")
     commit("Note the load test")
 
+
+def work_next_door() -> None:
+    step("An agent in a second worktree is warned as it opens a file that the first is changing")
+    run("git", "worktree", "add", "-q", "-b", "task-8-log", "../second", "main")
+    os.chdir("../second")
+    set_status(8, "In Progress")
+    warning = memory("context", "--path", LIMIT)
+    expect("task-7" in warning and "Token bucket" in warning, "a warning with the other side's decision")
+    write(LIMIT, "def allow(key):\n    log(key)\n    return True\n")
+    expect("also changed here" in memory("elsewhere"), "a shared file")
+    os.chdir("../project")
+    run("git", "worktree", "remove", "--force", "../second", quiet=True)
+
+
+def finish_and_resume() -> None:
     step("Finishing the task archives the memory, and keeps its lesson")
     files = commit("Finish rate limiting", status="Done")
     expect(ARCHIVED in files and ACTIVE not in files, "an archived memory")
 
-    step("Reopening it brings the memory back, ready for an agent")
+    step("The reasons stay with the file")
+    expect("Token bucket" in memory("why", LIMIT), "the decision behind the file")
+
+    step("Reopening the task brings the memory back, with a handover for the next agent")
     expect(ACTIVE in commit("Reopen rate limiting", status="In Progress"), "an active memory")
-    expect("Token bucket" in run(*LAUNCHER, "context"), "the decision in the context")
+    expect("Token bucket" in memory("context"), "the decision in the context")
     expect(not run("git", "status", "--porcelain", quiet=True), "a clean work tree")
 
 
@@ -133,7 +173,9 @@ def main() -> None:
         (scratch / "project").mkdir()
         os.chdir(scratch / "project")
         install(scratch)
-        work_on_the_task()
+        start_the_task()
+        work_next_door()
+        finish_and_resume()
         os.chdir(scratch.parent)
 
 
