@@ -36,6 +36,12 @@ def news(context: str, given: Collection[str]) -> str:
     return _CHANGED + "\n".join(lines) + "\n" if lines else ""
 
 
+def without_news(context: str, given: Collection[str]) -> str:
+    """What `news` leaves out."""
+    blocks = _BLOCK_START.split(context)
+    return "".join(block for block in blocks if block.startswith("#") or _was_given(block.strip(), given))
+
+
 def _was_given(block: str, given: Collection[str]) -> bool:
     """A note may have come with a file, in other words."""
     refs = refs_in(block)

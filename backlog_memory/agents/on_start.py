@@ -1,11 +1,14 @@
 """A session starts, resumes or is compacted: whatever of the context it does not get through another channel."""
 
-from backlog_memory.agents import context_file, counts, given
+from contextlib import suppress
+
+from backlog_memory.agents import counts, given
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import START
 from backlog_memory.context.bullets import refs_in
 from backlog_memory.context.compose import as_markdown
 from backlog_memory.context.select import Request
+from backlog_memory.memory import layout
 
 _KEEPS_CONVERSATION = ("resume", "new")  # Copilot says `new`, to each of the settings files that it reads
 
@@ -14,16 +17,23 @@ def answer(call: Call, request: Request | None = None, budget: int | None = None
     if call.payload.text("source") not in _KEEPS_CONVERSATION:
         call.forget()
     before, imported = call.given, call.imported_context()
-    # On a fresh clone there is no file yet. Writing it now could have the host load it as well.
-    if imported is None or call.payload.is_trial:
-        context = as_markdown(call.project, request, budget)
-    else:
+    context = as_markdown(call.project, request, budget)
+    if imported is not None:
         call.give(given.contents(imported))
-        context = context_file.refresh(call.project)
+        _prune_import(call, imported, context)
     text = given.news(context, call.given) if call.given else context
     call.give(given.contents(context))
     call.count(counts.NOTES_DELIVERED[START], len(set(refs_in(context)) - before))
     return text
+
+
+def _prune_import(call: Call, imported: str, context: str) -> None:
+    """Some hosts load the file before this hook and some after it, so what the hook says must stay out of the file."""
+    pruned = given.without_news(context, set(given.contents(imported)))
+    if pruned != imported and not call.payload.is_trial:
+        with suppress(OSError), call.project.lock():
+            if call.project.tree.read(layout.CONTEXT) == imported:  # or else a writer has just renewed it
+                call.project.tree.write(layout.CONTEXT, pruned)
 
 
 def after_compaction(call: Call) -> None:

@@ -36,7 +36,7 @@ def notices(project: Project) -> Iterator[str]:
 
 def _hosts_set_up(project: Project) -> Iterator[Host]:
     for host in HOSTS.values():
-        if host.call in read_text(project.root / host.settings) or instructions.prove_set_up(project, host):
+        if host.call in read_text(project.root / host.settings) or instructions.has_own_block(project, host):
             yield host
 
 

@@ -1,7 +1,8 @@
 """Setting hosts up, and taking that away again, around the user's own settings and text."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -20,14 +21,14 @@ from backlog_memory.memory import layout
 # Where it reads both files, it runs a command that stands in both once.
 LOCAL_SETTINGS = ".claude/settings.local.json"
 
-_EXCLUDE_MARKERS = ("# backlog-memory: begin", "# backlog-memory: end")
+_EXCLUDE_MARKERS = ("# backlog-memory:agents:begin", "# backlog-memory:agents:end")
 
 
 def install(project: Project, names: Sequence[str], edits: Edits) -> None:
     """Set the named hosts up, and bring those that an earlier release set up into step."""
     hosts = [host for host in HOSTS.values() if host.name in names or _is_outdated(project, host)]
     for host in hosts:
-        _edit_settings(edits.change, project.root / host.settings, host, list(host.events))
+        _add_hooks(project.root / host.settings, host, list(host.events), edits)
     # Codex first: once AGENTS.md has the instructions, a CLAUDE.md that imports it needs no copy.
     claude = read_text(project.root / CLAUDE.instructions)
     if CODEX in hosts and CLAUDE not in hosts and IMPORT_OPENING in claude and instructions.imports_agents_file(claude):
@@ -45,27 +46,36 @@ def _is_outdated(project: Project, host: Host) -> bool:
     return agent_hooks.is_first_release(read_text(project.root / host.settings), host)
 
 
-def _edit_settings(
-    edit: Callable[[Path, Callable[[str], str]], None], path: Path, host: Host, events: list[str]
-) -> None:
-    """With no events, our hooks are taken out."""
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
     try:
-        if events:
-            edit(path, partial(agent_hooks.with_hooks, host=host, events=events))
-        else:
-            edit(path, partial(agent_hooks.without_hooks, host=host))
+        yield
     except UnreadableSettingsError as error:
-        raise RefusedError(f"Cannot edit {path}: {error}. Correct it, then try again.") from None
+        raise RefusedError(f"Cannot edit {file}: {error}. Correct it, then try again.") from None
+
+
+def _add_hooks(file: Path, host: Host, events: list[str], edits: Edits) -> None:
+    with _naming(file):
+        edits.change(file, partial(agent_hooks.with_hooks, host=host, events=events))
+
+
+def _remove_hooks(file: Path, host: Host, edits: Edits) -> None:
+    with _naming(file):
+        edits.revert(file, partial(agent_hooks.without_hooks, host=host))
 
 
 def _copy_to_local_settings(project: Project, repo: Repo, edits: Edits) -> None:
+    """Nobody asked for this file, so a fault in it does not stop `init`."""
     try:
         events = agent_hooks.current_events(edits.read(project.root / CLAUDE.settings) or "", CLAUDE)
-    except UnreadableSettingsError:
-        return
-    if not events:
-        return
-    _edit_settings(edits.change, repo.root / LOCAL_SETTINGS, CLAUDE, events)
+        if events:
+            _add_hooks(repo.root / LOCAL_SETTINGS, CLAUDE, events, edits)
+            _exclude_local_settings(repo, edits)
+    except RefusedError as error:
+        console.warn_once(f"Claude Code will run no hook when it is started in a subfolder. {error}")
+
+
+def _exclude_local_settings(repo: Repo, edits: Edits) -> None:
     if not _ignored(repo, [repo.root / LOCAL_SETTINGS], "--no-index"):
         exclude, (opening, closing) = _exclude_file(repo), _EXCLUDE_MARKERS
         block = f"{opening}\n/{LOCAL_SETTINGS}\n{closing}\n"
@@ -90,7 +100,7 @@ def _warn_of_ignored_files(project: Project, repo: Repo, hosts: list[Host]) -> N
 
 def uninstall(project: Project, edits: Edits) -> None:
     for host in HOSTS.values():
-        _edit_settings(edits.revert, project.root / host.settings, host, [])
+        _remove_hooks(project.root / host.settings, host, edits)
     for file in (*(host.instructions for host in HOSTS.values()), instructions.CODEX_OVERRIDE):
         edits.revert(project.root / file, instructions.without_instructions)
     if project.repo:
@@ -101,7 +111,7 @@ def uninstall(project: Project, edits: Edits) -> None:
 def _leave_local_settings(repo: Repo, edits: Edits) -> None:
     """If the user has settings of their own there, the file stays out of git."""
     local, exclude = repo.root / LOCAL_SETTINGS, _exclude_file(repo)
-    _edit_settings(edits.revert, local, CLAUDE, [])
+    _remove_hooks(local, CLAUDE, edits)
     excluded = edits.read(exclude)
     if excluded and edits.read(local) is None:
         edits.write(exclude, without_block(excluded, *_EXCLUDE_MARKERS))

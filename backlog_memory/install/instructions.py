@@ -79,8 +79,8 @@ def without_instructions(text: str) -> str:
     return re.sub(rf"(?:{'|'.join(_KEEP_AGENTS)})\s*", "", stripped)
 
 
-def prove_set_up(project: Project, host: Host) -> bool:
-    """Whether a block of ours shows that this host was set up. One in a file that other hosts read shows nothing."""
+def has_own_block(project: Project, host: Host) -> bool:
+    """Whether a block of ours is there for this host. One in a file that other hosts read may be theirs."""
     file = file_of(project, host)
     is_shared = host == CODEX or (host == GEMINI and file.is_symlink())
     return not is_shared and "<!-- backlog-memory:" in read_text(file)

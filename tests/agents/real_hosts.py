@@ -65,10 +65,10 @@ def test_a_change_with_a_note_earns_none(host):
     assert times(REMINDER, host.converse(*host.change(PLAIN), host.run(APPEND))) == [0, 0, 0, 0]
 
 
-def test_claude_code_runs_every_hook_in_a_subfolder(story):
-    set_up(story, "claude")
-    host = Claude(story)
-    last = host.converse(*host.change(LIMIT), prompt="Look at task-3.", cwd="src")[-1]
+@pytest.mark.parametrize("host", ["claude", "codex", "copilot"], indirect=True)
+def test_every_hook_runs_in_a_subfolder(host):
+    path = "limit.py" if host.name == "codex" else LIMIT  # the others take whole paths
+    last = host.converse(*host.change(path), prompt="Look at task-3.", cwd="src")[-1]
     assert [last.count(text) for text in (OF_STARTED, OF_WAITING, ABOUT_LIMIT)] == [1, 1, 1] and REMINDER in last
 
 
@@ -118,10 +118,10 @@ def test_every_command_for_agents_works_in_the_sandbox_of_codex(story):
         "list",
     )
     parallel = 'for n in 1 2 3 4 5 6; do backlog-memory append "Parallel $n" & done; wait'
-    checks = "; ".join(f"backlog-memory {command} >/dev/null || echo FAI''LED {command}" for command in commands)
+    checks = "; ".join(f"backlog-memory {command} >/dev/null || echo BRO''KE: {command}" for command in commands)
     host = Codex(story)
     last = host.converse(host.run(f"touch .git/probe; {parallel}; {checks}; echo FINI''SHED"))[-1]
-    assert not story.exists(".git/probe") and "FINISHED" in last and "FAILED" not in last
+    assert not story.exists(".git/probe") and "FINISHED" in last and "BROKE:" not in last
     assert story.cli("view", "2").stdout.count("Parallel") == 6
 
 

@@ -47,6 +47,13 @@ def test_the_hook_adds_only_what_the_imported_file_lacks(story):
     assert "By hand." in news and "Second note." not in news
 
 
+def test_a_host_that_loads_the_file_after_the_hook_gets_nothing_twice_and_nothing_outdated(story):
+    set_up(story, "claude")
+    story.replace(MEMORY, OF_STARTED, "Ochre after all")
+    loaded = Agent(story, "claude").start() + story.read(CONTEXT)
+    assert loaded.count("Ochre after all") == 1 and OF_STARTED not in loaded
+
+
 def test_git_hooks_keep_the_imported_file_current(story):
     set_up(story, "claude")
     story.git("switch", "-qc", "side")
