@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.context import overlap
 from backlog_memory.recall import index
 
 _STAMP = "index.requested"
@@ -32,6 +33,7 @@ def start_in_background(project: Project) -> None:
 
 def _build(project: Project) -> None:
     index.prepare(project)
+    overlap.about(project, [])  # reads the other branches, which is as slow the first time
     (project.worktree_state / _STAMP).unlink(missing_ok=True)
 
 

@@ -116,6 +116,7 @@ def test_every_command_for_agents_works_in_the_sandbox_of_codex(story):
         "view",
         "related",
         "list",
+        "sync",
     )
     parallel = 'for n in 1 2 3 4 5 6; do backlog-memory append "Parallel $n" & done; wait'
     checks = "; ".join(f"backlog-memory {command} >/dev/null || echo BRO''KE: {command}" for command in commands)
