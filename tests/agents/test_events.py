@@ -61,6 +61,19 @@ def test_parallel_reads_deliver_once(story):
         assert "".join(pool.map(agent.read, [LIMIT] * 5)).count(ABOUT_LIMIT) == 1
 
 
+def test_a_long_index_is_built_in_the_background_and_the_notes_follow_with_a_later_call(story):
+    set_up(story, "codex")
+    for number in range(10, 200):
+        story.task(number, "To Do")
+    agent = Agent(story, "codex")
+    assert agent.read(LIMIT) == ""
+    for _ in range(600):
+        if not list((story.root / ".git").glob("backlog-memory/*/index.requested")):
+            break
+        time.sleep(0.1)
+    assert ABOUT_LIMIT in agent.shell("true")
+
+
 def test_a_large_result_is_read_to_its_end(story):
     assert ABOUT_LIMIT in started(story, "codex").read(LIMIT, tool_response="é\n" * 1_000_000)
 
