@@ -29,11 +29,3 @@ def keep_current(project: Project) -> None:
             refresh(project)
     except (UserError, OSError) as error:
         console.remark(f"warning: the agents' context file was not refreshed. {explain(error)}")
-
-
-def start_up_context(project: Project, host: str, event: dict[str, object], request: object, budget: int | None) -> str:
-    """Until cli/context.py calls `host_hook.run`."""
-    from backlog_memory.context.compose import as_markdown
-    from backlog_memory.context.select import Request
-
-    return as_markdown(project, request if isinstance(request, Request) else None, budget)

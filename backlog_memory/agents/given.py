@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from backlog_memory.base.text import short_hash
-from backlog_memory.context.bullets import refs_in
+from backlog_memory.context.bullets import refs_in, tasks_in
 
 _CHANGED = "The task context also holds these lines, which you have not been given:\n\n"
 _BLOCK_START = re.compile(r"(?m)^(?=\S)")
@@ -16,7 +16,7 @@ def _blocks(context: str) -> list[str]:
 
 def contents(context: str) -> list[str]:
     """Its refs, the keys of its tasks, and a hash of each block."""
-    return [*refs_in(context), *re.findall(r"(?m)^# (\S+):", context), *map(short_hash, _blocks(context))]
+    return [*refs_in(context), *tasks_in(context), *map(short_hash, _blocks(context))]
 
 
 def news(context: str, given: Collection[str]) -> str:

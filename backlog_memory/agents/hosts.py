@@ -41,9 +41,6 @@ class Host(NamedTuple):
         """What every command of ours for this host holds, in any version."""
         return f"backlog-memory context --host {self.name}"
 
-    def output(self, context: str) -> dict[str, Any]:
-        return self.reply(START, context)
-
     def reply(self, event: str, text: str) -> dict[str, Any]:
         if not text:
             return {}

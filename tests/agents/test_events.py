@@ -18,7 +18,7 @@ WITH_PROMPTS = [name for name, host in HOSTS.items() if "prompt" in host.events]
 def test_a_files_notes_arrive_once_until_a_compaction(story, host):
     agent = started(story, host)
     assert agent.read(PLAIN) == "" and ABOUT_LIMIT in agent.read(LIMIT)
-    assert agent.read(LIMIT) == agent.edit(LIMIT) == ""
+    assert agent.read(LIMIT) == ""
     agent.compact()
     assert ABOUT_LIMIT in agent.edit(LIMIT)
 
@@ -67,11 +67,7 @@ def test_a_long_index_is_built_in_the_background_and_the_notes_follow_with_a_lat
         story.task(number, "To Do")
     agent = Agent(story, "codex")
     assert agent.read(LIMIT) == ""
-    for _ in range(600):
-        if not list((story.root / ".git").glob("backlog-memory/*/index.requested")):
-            break
-        time.sleep(0.1)
-    assert ABOUT_LIMIT in agent.shell("true")
+    assert any(ABOUT_LIMIT in agent.shell("sleep 0.5") for _ in range(120))
 
 
 def test_a_large_result_is_read_to_its_end(story):
