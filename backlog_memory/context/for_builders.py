@@ -75,11 +75,11 @@ def gather(sources: Sources, request: Request) -> Material:
 
 def _task_memory(sources: Sources, chosen: Chosen) -> TaskMemory:
     memory = sources.recollect(chosen)
-    noted = set(sources.boilerplate.notes(list(memory.entries.values()), chosen.task))
+    noted = set(sources.boilerplate.notes([entry for _, entry in memory.entries], chosen.task))
     if not noted:
         return TaskMemory(chosen.task_id, [], memory.in_conflict, memory.unreadable)
     mask, ranked = sources.gate.masker(memory.text), []
-    for position, (note, entry) in enumerate(memory.entries.items()):
+    for position, (note, entry) in enumerate(memory.entries):
         remarks = sources.staleness.remarks(note) if entry in noted else []
         whole = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))
         item = MemoryItem(whole, mask(entry.section), any(remark.stale for remark in remarks))
@@ -102,14 +102,14 @@ def _recent_rejections(sources: Sources, own_keys: set[str]) -> Iterator[Dated]:
     """Builders know another task's rejected approach as an issue. It has no date, so it goes by its memory's."""
     since = time.time() - (ISSUE_DAYS + 1) * clock.DAY if sources.project.settings.stamp else 0
     holders = stored.memories_with_rejections(sources.db, since, _MOST_MEMORIES_WITH_REJECTIONS)
-    for memory in sources.memories.among({doc.key for doc in holders} - own_keys):
+    places = {doc.path: place for place, doc in enumerate(holders)}
+    others = sources.memories.among({doc.key for doc in holders} - own_keys)
+    for memory in sorted(others, key=lambda memory: places.get(memory.file.place.path, 0)):
         updated = sources.memories.updated(memory)
         moment = clock.parse(updated)
         if is_recent(moment) and ids.key_of(memory.task_id) not in own_keys:
             entries = sources.recollect(Chosen(memory.task_id, memory.task, memory)).entries
-            yield from (
-                (_in_issue_fields(note, entry, updated), moment) for note, entry in entries.items() if entry.rejected
-            )
+            yield from ((_in_issue_fields(note, entry, updated), moment) for note, entry in entries if entry.rejected)
 
 
 def _in_issue_fields(note: Note, entry: Entry, date: str) -> Knowledge:

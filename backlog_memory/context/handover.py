@@ -96,9 +96,9 @@ def _problems(sources: Sources, chosen: Chosen, memory: Recollection) -> Iterato
 
 
 def _from_memory(sources: Sources, task: Task | None, memory: Recollection) -> Iterator[Remembered]:
-    notes = dict(_without_description(sources, task, memory.entries) if task else memory.entries)
+    notes = list(_without_description(sources, task, memory)) if task else memory.entries
     mask = sources.gate.masker(memory.text) if notes else str
-    for note, entry in notes.items():
+    for note, entry in notes:
         remarks = (remark.text for remark in sources.staleness.remarks(note))
         yield Remembered(masked(note, mask, remarks), mask(entry.section), entry.time)
 
@@ -120,9 +120,9 @@ def _each_once(remembered: list[Remembered], text: TaskText) -> list[Remembered]
     return [one for (_, said), one in first.items() if said not in described]
 
 
-def _without_description(sources: Sources, task: Task, entries: dict[Note, Entry]) -> Iterator[tuple[Note, Entry]]:
+def _without_description(sources: Sources, task: Task, memory: Recollection) -> Iterator[tuple[Note, Entry]]:
     """A new memory gets a copy of the description, as one line. What someone has written under that line stays."""
-    for position, (note, entry) in enumerate(entries.items()):
+    for position, (note, entry) in enumerate(memory.entries):
         line, _, below = entry.text.partition("\n")
         is_in_its_place = position == 0 and entry.section.lower() == _DESCRIPTION_SECTION and entry.raw.startswith(line)
         copy = entry._replace(text=line)

@@ -63,7 +63,7 @@ class Choice(NamedTuple):
 class Recollection(NamedTuple):
     """The entries of one memory that still hold, in the file's order."""
 
-    entries: dict[Note, Entry]
+    entries: list[tuple[Note, Entry]]
     text: str = ""  # the whole of it, against which each part is masked
     in_conflict: bool = False  # and then the disputed entries are left out
     unreadable: str = ""  # the cause and the remedy
@@ -113,15 +113,15 @@ class Sources:
 
     def recollect(self, chosen: Chosen) -> Recollection:
         if not chosen.memory:
-            return Recollection({})
+            return Recollection([])
         if chosen.memory.unreadable:
-            return Recollection({}, unreadable=self.gate.outgoing(chosen.memory.unreadable))
+            return Recollection([], unreadable=self.gate.outgoing(chosen.memory.unreadable))
         text = chosen.memory.read()
         entries = entries_of(conflicts.without_markers(text, keep_sides=False))
         written = [entry for entry in entries if not entry.superseded and not self.boilerplate.is_stock(entry)]
-        by_note = {from_memory.note_of(entry, chosen.task_id): entry for entry in written}
-        ended = links.superseded(self.db, by_note)
-        standing = {note: entry for note, entry in by_note.items() if note.ref not in ended}
+        notes = [from_memory.note_of(entry, chosen.task_id) for entry in written]
+        ended = links.superseded(self.db, notes)
+        standing = [(note, entry) for note, entry in zip(notes, written, strict=True) if note.ref not in ended]
         return Recollection(standing, text, in_conflict=bool(conflicts.find(text)))
 
     def masked(self, note: Note, *remarks: str) -> Masked:

@@ -86,7 +86,7 @@ def _own_notes(sources: Sources, change: Change) -> dict[Note, Masked]:
         memory = sources.recollect(chosen)
         if memory.unreadable:
             raise RefusedError(memory.unreadable)
-        masks |= dict.fromkeys(memory.entries, gate.masker(memory.text))
+        masks |= dict.fromkeys((note for note, _ in memory.entries), gate.masker(memory.text))
     trailers = [note for commit in change.commits for note in from_commit.read(commit.id, commit.message, "")]
     paths = {chosen.task.path for chosen in change.tasks if chosen.task}
     docs = [doc for chosen in change.tasks for doc in shelf.of_task(chosen.key, "task") if doc.path in paths]
