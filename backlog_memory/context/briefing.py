@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from backlog_memory.context.handover import Files, Handover, hand_over, list_files
-from backlog_memory.context.neighbours import Neighbour, neighbours
-from backlog_memory.context.relevance import Floor, Reason
+from backlog_memory.context.neighbours import Neighbour, neighbours, relevant_knowledge
+from backlog_memory.context.relevance import Floor, Known, Reason
 from backlog_memory.context.select import Choice, Chosen, Request, Sources
 from backlog_memory.context.task_text import gist
 from backlog_memory.context.work import NO_WORK, work_on
@@ -18,7 +18,6 @@ from backlog_memory.recall.stored import Stored
 
 _MOST_KNOWLEDGE = 40
 _MOST_NOTES = 8
-_DETAILS = {"approach": "How", "rationale": "Why", "resolution": "Outcome"}
 
 
 class Labelled(NamedTuple):
@@ -46,25 +45,21 @@ class Briefing(NamedTuple):
 
 
 def for_session(sources: Sources, request: Request) -> Briefing:
-    return _Briefer(sources, request, ()).brief(with_standing=True)
+    return _Briefer(sources, request).brief()
 
 
 def for_task(sources: Sources, task_id: str, given: Collection[str]) -> Briefing:
     """For a session that has had its start, and with it the standing rules."""
-    return _Briefer(sources, Request(task_id), given).brief(with_standing=False)
-
-
-def with_details(one: Stored) -> Note:
-    details = [f"{label}: {one.entry.text(key)}" for key, label in _DETAILS.items() if one.entry.text(key)]
-    return one.note._replace(text=" ".join([one.note.text, *details]))
+    whole = _Briefer(sources, Request(task_id), given).brief()
+    return whole._replace(standing=[], other_knowledge=0, other_tasks=0)
 
 
 class _Briefer:
-    def __init__(self, sources: Sources, request: Request, given: Collection[str]) -> None:
+    def __init__(self, sources: Sources, request: Request, given: Collection[str] = ()) -> None:
         self.sources, self.request, self.given = sources, request, given
         self.said: set[str] = set()
 
-    def brief(self, *, with_standing: bool) -> Briefing:
+    def brief(self) -> Briefing:
         sources = self.sources
         focus, others = _split(sources.choose(self.request.task_id))
         works = [work_on(sources, one.task, alone=len(focus) == 1) if one.task else NO_WORK for one in focus]
@@ -74,47 +69,48 @@ class _Briefer:
         self.said.update(gist(one.note.text) for handover in handovers for one in handover.memory)
 
         floor = Floor(sources, [one.task for one in focus if one.task], files)
-        knowledge = {one.note.ref: one for one in sources.knowledge(self.request)}
-        standing = sorted((one for one in knowledge.values() if self._is_standing(one.entry)), key=_strictness)
-        optional = [one for one in knowledge.values() if not self._is_standing(one.entry)]
-        rules = self._knowledge((Reason(one.note, "") for one in standing), knowledge) if with_standing else []
-        relevant = floor.knowledge(optional)[:_MOST_KNOWLEDGE]
-        bearing = self._knowledge(relevant, knowledge) + self._notes(floor.notes_on_files())
-        related = self._related(floor)
+        standing, optional = self._knowledge()
+        relevant = relevant_knowledge(floor, optional)[:_MOST_KNOWLEDGE]
+        bearing = [self._entry(known) for known in relevant if self._is_new(known.stored.note)]
+        bearing += self._notes(floor.notes_on_files())
+        related = list(map(self._related_task, neighbours(floor)))
         bearing += self._notes(floor.notes_on_subject())
-        closed = stored.count_closed(sources.project, sources.db) if with_standing else 0
+        shown_tasks = [one.task_id for one in focus] + [one.task_id for one in related]
         return Briefing(
             handovers,
             [one.task_id for one in others],
             list_files(sources, unassigned),
-            rules,
+            [self._entry(Known(one)) for one in standing],
             bearing,
             related,
-            len(optional) - len(relevant) if with_standing else 0,
-            max(closed - len(related), 0),
+            len(optional) - len(relevant),
+            stored.count_closed(sources.project, sources.db, but=shown_tasks),
             files,
         )
 
-    def _is_standing(self, entry: Knowledge) -> bool:
-        is_binding_rule = entry.kind == "rule" and (entry.enforcement == "strict" or self.request.advisory)
-        return is_binding_rule or entry.kind == "requirement"
+    def _knowledge(self) -> tuple[list[Stored], list[Stored]]:
+        """What always goes out, and what has to pass the floor."""
+        standing, optional = [], []
+        for one in self.sources.knowledge(self.request):
+            is_binding_rule = one.entry.kind == "rule" and (one.entry.enforcement == "strict" or self.request.advisory)
+            if is_binding_rule or one.entry.kind == "requirement":
+                standing.append(one)
+                self.said.add(gist(one.note.text))
+            else:
+                optional.append(one)
+        return sorted(standing, key=_strictness), optional
 
-    def _knowledge(self, reasons: Iterable[Reason], by_id: dict[str, Stored]) -> list[Labelled]:
-        new = [(by_id[reason.note.ref], reason.why) for reason in reasons if self._is_new(reason.note)]
-        return [Labelled(self._masked(Reason(with_details(one), why)), _label(one.entry)) for one, why in new]
+    def _entry(self, known: Known) -> Labelled:
+        return Labelled(known.reason.masked(self.sources), _label(known.stored.entry))
 
     def _notes(self, reasons: Iterable[Reason]) -> list[Labelled]:
         new = (reason for reason in reasons if self._is_new(reason.note))
-        return [Labelled(self._masked(reason)) for reason in islice(new, _MOST_NOTES)]
-
-    def _related(self, floor: Floor) -> list[RelatedTask]:
-        """Only for a single task: among several, the reader could not tell whose neighbour each is."""
-        return list(map(self._related_task, neighbours(floor, floor.tasks[0]))) if len(floor.tasks) == 1 else []
+        return [Labelled(reason.masked(self.sources)) for reason in islice(new, _MOST_NOTES)]
 
     def _related_task(self, neighbour: Neighbour) -> RelatedTask:
         remark = f"{neighbour.status}; {neighbour.why}" if neighbour.status else neighbour.why
         mask = self.sources.gate.masker(f"{neighbour.title}\n\n{remark}")
-        notes = [self._masked(Reason(note, "")) for note in neighbour.notes if self._is_new(note)]
+        notes = [Reason(note).masked(self.sources) for note in neighbour.notes if self._is_new(note)]
         return RelatedTask(neighbour.task_id, mask(neighbour.title), mask(remark), notes)
 
     def _is_new(self, note: Note) -> bool:
@@ -122,13 +118,6 @@ class _Briefer:
         is_new = note.ref not in self.given and gist(note.text) not in self.said
         self.said.add(gist(note.text))
         return is_new
-
-    def _masked(self, reason: Reason) -> Masked:
-        """One remark on its staleness is warning enough."""
-        if reason.stale:
-            return self.sources.masked(reason.note, reason.why, reason.stale)
-        fates = sorted(self.sources.staleness.remarks(reason.note), key=lambda remark: not remark.stale)
-        return self.sources.masked(reason.note, reason.why, *(remark.text for remark in fates[:1]))
 
 
 def _split(choice: Choice) -> tuple[list[Chosen], list[Chosen]]:

@@ -22,6 +22,8 @@ _STANDING = "# Rules and requirements"
 _BEARING = "# Notes that bear on this work"
 _RELATED = "# Related tasks"
 
+_TOO_MANY_CUTS = "\nLeft out for space: the rest. Give a larger budget.\n"
+
 _NOTE_BYTES = 600
 _SHORTEST_RULE_BYTES = 80
 _SHORTEST_CUT_BYTES = 300
@@ -35,14 +37,17 @@ def render(briefing: Briefing, overlaps: list[str], budget: int = DEFAULT_BYTES)
         raise UsageError(f"A budget of {budget} bytes cannot hold a context. Give at least {SMALLEST_BYTES}.")
     layout = _Layout(briefing, overlaps, budget)
     closing = _closing(briefing)
-    if byte_size(closing) > budget // 4 and briefing.handovers:
+    if byte_size(closing) > budget // 4 and (briefing.handovers or briefing.standing):
         closing = ""
     room = budget - byte_size(closing)
     text, cuts = layout.fill(room)
     if cuts:
-        text, cuts = layout.fill(room - byte_size(cuts) - _COUNTS_MAY_GROW_BYTES)
+        reserve = byte_size(cuts) + _COUNTS_MAY_GROW_BYTES
+        text, cuts = layout.fill(room - (reserve if reserve <= room // 2 else byte_size(_TOO_MANY_CUTS)))
+        if byte_size(text + cuts) > room:
+            cuts = _TOO_MANY_CUTS
     whole = (text + cuts + closing).lstrip("\n")
-    return whole if byte_size(whole) <= budget else "Left out: everything. Give a larger budget.\n"
+    return whole if byte_size(whole) <= budget else _TOO_MANY_CUTS.lstrip()
 
 
 class _Layout:

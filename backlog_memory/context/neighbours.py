@@ -1,16 +1,17 @@
 """The other tasks that pass the floor, each with the few of its notes that bear on this one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import frontmatter
-from backlog_memory.context.relevance import LEAST_OVERLAP, Floor, same_subject, subject_of
+from backlog_memory.context.relevance import LEAST_OVERLAP, Floor, Known, same_subject, subject_of
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import stored
 from backlog_memory.recall.shelf import Doc
-from backlog_memory.recall.subject import Text
+from backlog_memory.recall.stored import Stored
+from backlog_memory.recall.subject import Subject, Text
 
 _MOST_TASKS = 4
 _MOST_BY_SUBJECT = 3
@@ -25,14 +26,32 @@ class Neighbour(NamedTuple):
     notes: list[Note]
 
 
-def neighbours(floor: Floor, task: Task) -> list[Neighbour]:
-    """Those that its writer linked it to come first."""
-    found: dict[Doc, str] = {}
-    for doc, why in (*_linked(floor, task), *_on_subject(floor)):
-        if doc.key not in floor.own_keys and len(found) < _MOST_TASKS:
-            found.setdefault(doc, why)
+def neighbours(floor: Floor) -> list[Neighbour]:
+    """Only for a single task: among several, the reader could not tell whose neighbour each is."""
+    found = _near(floor, floor.tasks[0], floor.subjects[0]) if len(floor.tasks) == 1 else {}
     title = floor.shelf.title
     return [Neighbour(doc.task_id, title(doc), doc.status, why, _notes(floor, doc)) for doc, why in found.items()]
+
+
+def relevant_knowledge(floor: Floor, entries: Sequence[Stored]) -> list[Known]:
+    """What passes the floor by itself, and then what was learnt in a neighbour, whatever its own words are."""
+    known = floor.knowledge(entries)
+    taken = {one.stored.note.ref for one in known}
+    promoted = [one for one in entries if one.note.task_id and one.note.ref not in taken]
+    if not promoted:
+        return known
+    keys = {doc.key for pair in zip(floor.tasks, floor.subjects, strict=False) for doc in _near(floor, *pair)}
+    inherited = (one for one in promoted if ids.key_of(one.note.task_id) in keys)
+    return known + [Known(one, f"learnt in {one.note.task_id}") for one in inherited]
+
+
+def _near(floor: Floor, task: Task, subject: Subject) -> dict[Doc, str]:
+    """Each with why. Those that the task's writer linked it to come first."""
+    found: dict[Doc, str] = {}
+    for doc, why in (*_linked(floor, task), *_on_subject(floor, subject)):
+        if doc.key not in floor.own_keys and len(found) < _MOST_TASKS:
+            found.setdefault(doc, why)
+    return found
 
 
 def _linked(floor: Floor, task: Task) -> Iterator[tuple[Doc, str]]:
@@ -68,12 +87,12 @@ def _tasks(floor: Floor, keys: list[str]) -> list[Doc]:
     return [min(docs, key=lambda doc: doc.gave_up_id) for docs in holders if docs]
 
 
-def _on_subject(floor: Floor) -> list[tuple[Doc, str]]:
+def _on_subject(floor: Floor, subject: Subject) -> list[tuple[Doc, str]]:
     """By their titles alone: a long task mentions many subjects."""
     tasks = dict.fromkeys(filter(None, map(floor.shelf.task_of, floor.candidates)))
     titles = {doc: floor.shelf.title(doc) for doc in tasks if floor.has_begun(doc)}
     floor.vocabulary.learn(titles.values())
-    matches = {doc: match for doc, title in titles.items() if (match := floor.subjects[0].match_title(title))}
+    matches = {doc: match for doc, title in titles.items() if (match := subject.match_title(title))}
     closest = sorted(matches, key=lambda doc: (matches[doc].score, doc.created or 0), reverse=True)
     return [(doc, same_subject(matches[doc])) for doc in closest[:_MOST_BY_SUBJECT]]
 

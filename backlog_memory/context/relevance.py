@@ -11,6 +11,7 @@ from backlog_memory.context import task_text
 from backlog_memory.context.escape import as_code
 from backlog_memory.context.select import Sources
 from backlog_memory.notes.citations import citations
+from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import links
 from backlog_memory.recall.about import Found, notes_about
@@ -22,16 +23,38 @@ LEAST_OVERLAP = 0.4  # with the subject, for a sentence from a task's notes, whi
 
 _BUSY_FILE_COMMITS = 8
 _MOST_FILES = 30
+_MOST_FILES_FOR_KNOWLEDGE = 300
 _MOST_SUBJECTS = 10
 _MOST_FOR_A_FILE = 3
+_DETAILS = {"approach": "How", "rationale": "Why", "resolution": "Outcome"}
 
 
 class Reason(NamedTuple):
     """A note, and why it is there."""
 
     note: Note
-    why: str
-    stale: str = ""  # a remark, where it is judged against a file that it does not cite
+    why: str = ""
+    is_stale: bool = False  # as a note about a changed file, which it need not cite
+
+    def masked(self, sources: Sources) -> Masked:
+        """One remark on its staleness is warning enough."""
+        if self.is_stale:
+            return sources.masked(self.note, self.why, "possibly stale")
+        fates = sorted(sources.staleness.remarks(self.note), key=lambda remark: not remark.stale)
+        return sources.masked(self.note, self.why, *(remark.text for remark in fates[:1]))
+
+
+class Known(NamedTuple):
+    """A knowledge entry, and why it is there."""
+
+    stored: Stored
+    why: str = ""
+
+    @property
+    def reason(self) -> Reason:
+        entry, note = self.stored.entry, self.stored.note
+        details = [f"{label}: {entry.text(key)}" for key, label in _DETAILS.items() if entry.text(key)]
+        return Reason(note._replace(text=" ".join([note.text, *details])), self.why)
 
 
 class Floor:
@@ -57,16 +80,15 @@ class Floor:
         """The handover has it already, or the note that it was made of."""
         return bool(note.task_id) and ids.key_of(note.task_id) in self.own_keys
 
-    def knowledge(self, entries: Sequence[Stored]) -> list[Reason]:
+    def knowledge(self, entries: Sequence[Stored]) -> list[Known]:
         """Those about the changed files, then those about a file that the task names, then the closest in subject."""
-        entries = [one for one in entries if not self.is_own(one.note)]
-        by_file = self._about(self.files, entries, "about {}")
-        named = self._about(self._named_files(), entries, "the task names {}") if entries else {}
-        texts = {one.note: _text_of(one) for one in entries if one.note not in by_file and one.note not in named}
-        if self.subjects:
-            self.vocabulary.learn(part for text in texts.values() for part in (text.title, text.body, *text.tags))
-        reasons = [Reason(note, why) for note, why in (by_file | named | by_file).items()]
-        return reasons + self._on_subject(texts)
+        by_note = {one.note: one for one in entries if not self.is_own(one.note)}
+        if not by_note:
+            return []
+        whys = self._about(self.files, by_note, "about {}")
+        whys |= self._about(self._named_files(), [note for note in by_note if note not in whys], "the task names {}")
+        whys |= self._on_subject({note: _text_of(one) for note, one in by_note.items() if note not in whys})
+        return [Known(by_note[note], why) for note, why in whys.items()]
 
     def notes_on_files(self) -> list[Reason]:
         """A few for each file. The file hook has the rest for whoever opens it."""
@@ -76,15 +98,15 @@ class Floor:
             note = one.note
             if note.source != "knowledge" and (one.reused or not self.is_own(note)) and self._is_telling(one):
                 why = f"about {as_code(one.path)}; {REUSED}" if one.reused else f"about {as_code(one.path)}"
-                by_path.setdefault(one.path, []).append(Reason(note, why, "possibly stale" if one.stale else ""))
+                by_path.setdefault(one.path, []).append(Reason(note, why, bool(one.stale)))
         return [reason for reasons in by_path.values() for reason in islice(reasons, _MOST_FOR_A_FILE)]
 
     def notes_on_subject(self) -> list[Reason]:
         """Those that someone wrote down for a later reader: in a memory, or in a commit's trailers."""
         docs = [doc for doc in self.candidates if doc.kind != "task" and self.has_begun(doc)]
         notes = self.lasting(note for doc in docs for note in self.shelf.notes(doc))
-        self.vocabulary.learn(note.text for note in notes)
-        return self._on_subject({note: Text("", note.text) for note in notes})
+        whys = self._on_subject({note: Text("", note.text) for note in notes})
+        return [Reason(note, why) for note, why in whys.items()]
 
     def lasting(self, notes: Iterable[Note]) -> list[Note]:
         """Those that still hold and give a reason. Knowledge speaks for the note that it was made of."""
@@ -105,14 +127,16 @@ class Floor:
             return True
         return any(subject.overlap(found.note.text) >= LEAST_OVERLAP for subject in self.subjects)
 
-    def _on_subject(self, texts: dict[Note, Text]) -> list[Reason]:
+    def _on_subject(self, texts: dict[Note, Text]) -> dict[Note, str]:
+        if self.subjects:
+            self.vocabulary.learn(part for text in texts.values() for part in (text.title, text.body, *text.tags))
         matches = {note: match for note, text in texts.items() if (match := self.match(text))}
         closest = sorted(matches, key=lambda note: (matches[note].score, note.date), reverse=True)
-        return [Reason(note, same_subject(matches[note])) for note in closest]
+        return {note: same_subject(matches[note]) for note in closest}
 
-    def _about(self, paths: Sequence[str], entries: Sequence[Stored], why: str) -> dict[Note, str]:
-        tied = [one.note for one in entries if one.note.paths or one.note.patterns] if paths else []
-        spellings = {path: self._spellings(path) for path in paths[: _MOST_FILES * 10]} if tied else {}
+    def _about(self, paths: Sequence[str], notes: Iterable[Note], why: str) -> dict[Note, str]:
+        tied = [note for note in notes if note.paths or note.patterns] if paths else []
+        spellings = {path: self._spellings(path) for path in paths[:_MOST_FILES_FOR_KNOWLEDGE]} if tied else {}
         found = {note: next(self._covered(note, spellings), None) for note in tied}
         return {note: why.format(as_code(path)) for note, path in found.items() if path}
 

@@ -11,6 +11,7 @@ _MARKER = regex(r"<!-- [A-Z_:]*?(BEGIN|END) -->\s*$")
 _HEADING = regex(r"(#{1,6})[ \t]+(.*\S)")
 _SCAFFOLDING = regex(r"(?:-{3,}|={3,}|<!--.*-->|created: [\d :-]+)\s*$")
 _CHECKBOX = regex(r"(?:[-*+]|\d+[.)])[ \t]+\[([ xX])\][ \t]*")
+_SHORTEST_REPEAT = 40  # characters; a step such as "Run the tests" may well come twice
 
 DESCRIPTION, CRITERIA, DONE, PLAN = "description", "acceptance criteria", "definition of done", "implementation plan"
 
@@ -24,8 +25,9 @@ class Passage(NamedTuple):
 
     @property
     def is_ticked(self) -> bool:
-        box = _CHECKBOX.match(self.text)
-        return box is not None and box[1] != " "
+        """With every box under it."""
+        marks = _CHECKBOX.findall(self.text)
+        return bool(marks) and " " not in marks
 
     @property
     def item(self) -> str:
@@ -52,11 +54,13 @@ def read(title: str, body: str) -> TaskText:
         part = next((known for known in parts if name.startswith(known)), "notes")
         if part == CRITERIA or gist(passage.item) not in said:
             parts[part].append(passage)
+        if len(passage.item) >= _SHORTEST_REPEAT:
             said.add(gist(passage.item))
+    criteria = [passage for passage in parts[CRITERIA] if _CHECKBOX.search(passage.text)] or parts[CRITERIA]
     return TaskText(
         parts[DESCRIPTION],
-        [passage for passage in parts[CRITERIA] if not passage.is_ticked],
-        sum(passage.is_ticked for passage in parts[CRITERIA]),
+        [passage for passage in criteria if not passage.is_ticked],
+        sum(passage.is_ticked for passage in criteria),
         [passage for passage in parts[DONE] if not passage.is_ticked],
         parts[PLAN],
         parts["notes"],

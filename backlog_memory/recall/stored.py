@@ -1,8 +1,10 @@
 """The knowledge that the index holds, and other things that a context asks it for in bulk."""
 
 import json
+from collections.abc import Collection
 from typing import NamedTuple
 
+from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.knowledge.entries import Knowledge, complaint
@@ -41,11 +43,16 @@ def memories_with_rejections(db: Database, since: float, most: int) -> list[Doc]
     return Shelf(db).where(f"{having} AND coalesce(created, 9e99) >= ? ORDER BY created DESC LIMIT ?", since, most)
 
 
-def count_closed(project: Project, db: Database) -> int:
-    counts = db.execute(
-        "SELECT status, folder, count(*) FROM docs WHERE folder IN ('tasks', 'completed') GROUP BY 2, 1"
-    )
-    return sum(count for status, folder, count in counts if project.workflow.state(status, folder) in CLOSED)
+def count_closed(project: Project, db: Database, but: Collection[str]) -> int:
+    """The finished tasks, other than those with these ids."""
+
+    def closed(condition: str, *values: str) -> int:
+        counts = f"SELECT status, folder, count(*) FROM docs WHERE {condition} GROUP BY folder, status"
+        found = db.execute(counts, values)
+        return sum(count for status, folder, count in found if project.workflow.state(status, folder) in CLOSED)
+
+    named = f"key IN ({', '.join('?' * len(but))}) AND +folder IN ('tasks', 'completed')"
+    return closed("folder IN ('tasks', 'completed')") - closed(named, *map(ids.key_of, but))
 
 
 def mentioned_in_memory(db: Database, key: str) -> list[str]:

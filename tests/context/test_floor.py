@@ -141,3 +141,23 @@ def test_a_waiting_tasks_notes_are_not_offered(bare):
     bare.cli("append", "1", "Decision: retry uploads twice.")
     bare.task(2, "In Progress", "Retry uploads")
     assert bare.cli("context").stdout == "# task-2: Retry uploads\n"
+
+
+def test_what_a_related_task_taught_goes_out_whatever_its_words(repo):
+    repo.start(title="Store invoice amounts", note="Rule: never use floats.")
+    repo.task(1, "Done", "Store invoice amounts")
+    repo.commit()
+    repo.task(2, "In Progress", "Sum invoice amounts")
+    assert "- Rule (advisory): never use floats. (learnt in task-1)" in repo.cli("context").stdout
+
+
+@pytest.mark.parametrize(("commits", "is_shown"), [(0, True), (10, False)])
+def test_a_tasks_sentence_about_a_busy_file_must_also_be_on_the_subject(bare, commits, is_shown):
+    notes = "## Implementation Notes\n\nKept the flags in `src/cli.py` sorted, because the help is printed from them."
+    bare.task(1, "Done", "Sort flags", body=f"Sort.\n\n{notes}")
+    for number in range(commits + 1):
+        bare.write("src/cli.py", f"{number}\n")
+        bare.commit()
+    bare.task(2, "In Progress", "Paint the banner")
+    bare.write("src/cli.py", "new\n")
+    assert ("Kept the flags" in bare.cli("context").stdout) == is_shown

@@ -3,7 +3,7 @@
 import pytest
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.context import compose
+from backlog_memory.context import compose, task_text
 from tests.samples import fill_memory, know
 from tests.scratch import ACTIVE
 
@@ -180,3 +180,15 @@ def test_a_later_handover_repeats_neither_the_rules_nor_given_notes(bare):
     old, new = (bare.json("append", "1", text)["ref"] for text in ("Old.", "New."))
     text = compose.handover(Project(bare.backlog), "1", given=[old])
     assert text == f"# task-1: Job 1\n\nStatus: To Do.\n\n## Notes\n- New. [{new}]\n"
+
+
+@pytest.mark.parametrize(
+    ("criteria", "unmet"),
+    [
+        ("### Phase 1\n- [X] a\n* [ ] b", ["b"]),
+        ("- [x] a\n  - [ ] b\n- [x] c", ["a\n  - [ ] b"]),
+        ("1. a\n2. b", ["a", "b"]),
+    ],
+)
+def test_criteria_as_people_write_them(criteria, unmet):
+    assert [one.item for one in task_text.read("", f"## Acceptance criteria\n\n{criteria}\n").unmet] == unmet

@@ -1,5 +1,7 @@
 """Fitting the markdown context into its budget."""
 
+from backlog_memory.backlog.project import Project
+from backlog_memory.context import compose
 from backlog_memory.context.bullets import tasks_in
 from tests.samples import fill_memory, know
 from tests.scratch import ACTIVE
@@ -63,3 +65,13 @@ def test_a_long_task_leaves_room_for_its_criteria_and_its_decisions(bare):
     text = bare.cli("context").stdout
     assert all(kept in text for kept in ("Part 0.", "Decided.", "Last of all", f"part of `{path}`"))
     assert len(text.encode()) <= 9500
+
+
+def test_any_budget_is_kept_and_names_the_task(bare):
+    fill_memory(bare, 1, Key_Decisions=[f"Choice {n} {'é' * n}" for n in range(40)])
+    bare.task(1, "In Progress", body="\n\n".join(f"Part {n} {'word ' * n}" for n in range(40)))
+    know(bare, "binding", "rule", "enforcement: strict", "word " * 100)
+    know(bare, "fonts", "lesson")
+    for budget in (200, 230, *range(260, 3000, 170)):
+        text = compose.as_markdown(Project(bare.backlog), budget=budget)
+        assert len(text.encode()) <= budget and text.startswith("# task-1: Job 1\n") and "Left out" in text

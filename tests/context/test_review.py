@@ -117,3 +117,21 @@ def test_a_strict_rule_that_the_branch_broke_fails_verify(bare):
     for failing in (bare.cli("pr-section").stdout, rules):
         assert "No class components" in bare.cli("verify", "-", stdin=failing, status=1).stdout
     bare.cli("verify", "-", "--range", "main..HEAD", stdin=clean, status=1)
+
+
+def test_a_change_of_mind_is_listed_only_if_the_old_decision_was_there_before_the_branch(bare):
+    bare.start()
+    merged = bare.json("append", "Decision: Use Redis.")["ref"]
+    bare.commit()
+    bare.git("switch", "-qc", "task-1")
+    passing = bare.json("append", "Decision: Use files.", "--supersedes", merged)["ref"]
+    bare.commit()
+    bare.cli("append", "Decision: Use SQLite.", "--supersedes", passing)
+    bare.commit()
+    found = parts(bare)
+    assert (found["Decisions"], found["Supersedes"]) == ("- Use SQLite.", "- Use Redis.")
+
+
+def test_a_range_that_is_not_checked_out_gets_its_own_task_and_trailers(branch):
+    branch.git("switch", "-qc", "task-9", "main")
+    assert parts(branch, "--range", "main..task-1-limits")["Decisions"] == "- Counters live in memory."

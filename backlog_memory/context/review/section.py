@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.text import one_line, shorten
 from backlog_memory.context import task_text
-from backlog_memory.context.briefing import with_details
-from backlog_memory.context.neighbours import neighbours
-from backlog_memory.context.relevance import Floor, Reason
+from backlog_memory.context.neighbours import neighbours, relevant_knowledge
+from backlog_memory.context.relevance import Floor, Known, Reason
+from backlog_memory.context.review import governance
 from backlog_memory.context.review.change import Change, change_of
 from backlog_memory.context.select import Chosen, Request, Sources, consult
 from backlog_memory.context.task_text import gist
 from backlog_memory.knowledge import rules
-from backlog_memory.knowledge.entries import Knowledge
-from backlog_memory.notes import from_commit
+from backlog_memory.notes import from_commit, from_memory
 from backlog_memory.notes.masking import Mask, Masked, masked
 from backlog_memory.notes.note import Kind, Note, short_commit
 from backlog_memory.recall import links
@@ -62,20 +62,23 @@ def _review(sources: Sources, change: Change) -> Review:
     floor = Floor(sources, [chosen.task for chosen in change.tasks if chosen.task], change.files)
     knowledge = [one for one in sources.knowledge(Request()) if not floor.is_own(one.note)]
     written = [one for one in knowledge if one.path in change.backlog_paths]
-    earlier = {one.note.ref: one for one in knowledge if one.path not in change.backlog_paths}
-    reasons = floor.knowledge(list(earlier.values()))
+    relevant = relevant_knowledge(floor, [one for one in knowledge if one.path not in change.backlog_paths])
 
     def of_kinds(*kinds: str) -> list[Masked]:
-        found = [(earlier[reason.note.ref], reason.why) for reason in reasons]
-        return [sources.masked(with_details(one), why) for one, why in found if one.entry.kind in kinds]
+        return [_plain(sources, known.reason) for known in relevant if known.stored.entry.kind in kinds]
 
-    lists["supersedes"] = _superseded(sources, change, [*own, *(one.note for one in written)], floor)
-    lists["knowledgeWritten"] = [sources.masked(with_details(one)) for one in written]
+    lists["supersedes"] = _superseded(floor, change, [*own, *(one.note for one in written)])
+    lists["knowledgeWritten"] = [_plain(sources, Known(one).reason) for one in written]
     lists["lessons"] = of_kinds("lesson", "decision")
-    lists["issues"] = of_kinds("issue") + _earlier_rejections(sources, floor, own)
-    report = _rules(sources, change, {reason.note.ref for reason in reasons})
+    lists["issues"] = of_kinds("issue") + _earlier_rejections(floor, own)
+    report = governance.check(sources, change, {known.stored.entry.id for known in relevant})
     titles = {rule.id: one_line(rule.title) for rule in (*report.unchecked, *report.too_slow)}
     return Review(lists, sources.gate.outgoing_value(rules.as_json(report)), sources.gate.outgoing_value(titles))
+
+
+def _plain(sources: Sources, reason: Reason) -> Masked:
+    """With no remark that its file has changed since, as that is the very change under review."""
+    return sources.masked(reason.note, reason.why)
 
 
 def _own_notes(sources: Sources, change: Change) -> dict[Note, Masked]:
@@ -86,6 +89,10 @@ def _own_notes(sources: Sources, change: Change) -> dict[Note, Masked]:
         memory = sources.recollect(chosen)
         if memory.unreadable:
             raise RefusedError(memory.unreadable)
+        if memory.in_conflict:
+            console.remark(
+                f"warning: the disputed entries of {chosen.task_id} are left out. Run `backlog-memory resolve`."
+            )
         masks |= dict.fromkeys((note for note, _ in memory.entries), gate.masker(memory.text))
     trailers = [note for commit in change.commits for note in from_commit.read(commit.id, commit.message, "")]
     paths = {chosen.task.path for chosen in change.tasks if chosen.task}
@@ -105,55 +112,35 @@ def _unmet(sources: Sources, chosen: Chosen) -> list[Masked]:
     return [masked(Note(chosen.task_id, "question", f"Not yet met: {one.item}", "task"), str) for one in criteria]
 
 
-def _superseded(sources: Sources, change: Change, own: Iterable[Note], floor: Floor) -> list[Masked]:
+def _superseded(floor: Floor, change: Change, own: Iterable[Note]) -> list[Masked]:
     """What held before the branch. Its own changes of mind are not the reviewer's concern."""
-    successors = {name: note.ref for note in own for name in note.supersedes}
-    ended_by_commits = [name for commit in change.commits for name in from_commit.supersedes(commit.message)]
+    sources = floor.sources
+    whys = {name: "" for commit in change.commits for name in from_commit.supersedes(commit.message)}
+    whys |= {name: f"replaced by `{note.ref}`" for note in own for name in note.supersedes}
     own_commits = tuple(short_commit(commit.id) for commit in change.commits)
-    found = {}
-    for name in [*successors, *ended_by_commits]:
-        for old in links.named(sources.db, name)[:_MOST_OTHERS]:
-            is_earlier = not old.ref.startswith(own_commits) and not floor.is_own(old)
-            if is_earlier:
-                why = f"replaced by `{successors[name]}`" if name in successors else ""
-                found[gist(old.text)] = sources.masked(old, why)
+    held_before = {gist(note.text) for note in change.notes_before(sources.project) if not note.retired}
+    ended = [(old, why) for name, why in whys.items() for old in links.named(sources.db, name)[:_MOST_OTHERS]]
+    ended += [(old, "") for old in _struck(change)]
+    found: dict[str, Masked] = {}
+    for old, why in ended:
+        is_the_branchs = old.ref.startswith(own_commits) or (floor.is_own(old) and gist(old.text) not in held_before)
+        if not is_the_branchs:
+            found.setdefault(gist(old.text), sources.masked(old, why))
     return list(found.values())
 
 
-def _earlier_rejections(sources: Sources, floor: Floor, own: dict[Note, Masked]) -> list[Masked]:
+def _struck(change: Change) -> list[Note]:
+    memories = [chosen.memory for chosen in change.tasks if chosen.memory]
+    notes = (note for memory in memories for note in from_memory.read(memory.task_id, memory.read()))
+    return [note for note in notes if note.retired and note.kind != "note"]
+
+
+def _earlier_rejections(floor: Floor, own: Iterable[Note]) -> list[Masked]:
     reasons = [*floor.notes_on_files(), *floor.notes_on_subject()]
-    for task in floor.tasks[:1]:
-        reasons += [Reason(note, f"from {one.task_id}") for one in neighbours(floor, task) for note in one.notes]
+    reasons += [Reason(note, f"tried in {one.task_id}") for one in neighbours(floor) for note in one.notes]
     said = {gist(note.text) for note in own}
     first: dict[str, Reason] = {}
     for reason in reasons:
         if reason.note.kind == "rejected" and gist(reason.note.text) not in said:
             first.setdefault(gist(reason.note.text), reason)
-    return [sources.masked(reason.note, reason.why) for reason in first.values()]
-
-
-def _rules(sources: Sources, change: Change, relevant: set[str]) -> rules.Report:
-    """A rule bears on the change if it is broken or covers a changed file. One without paths covers them all,
-    unless it is mere advice that nothing checks."""
-    project = sources.project
-    report = _joined([rules.check(project, revision_range) for revision_range in change.checked])
-    standing = {one.entry.id for one in sources.knowledge(Request())}
-
-    def bears(rule: Knowledge, *, is_checked: bool) -> bool:
-        if rule.items("paths"):
-            return any(map(project.matcher(rule.items("paths")), change.files))
-        return is_checked or rule.enforcement == "strict" or rule.id in relevant
-
-    verdicts = [one for one in report.verdicts if one.places or bears(one.rule, is_checked=True)]
-    unchecked = [rule for rule in report.unchecked if rule.id in standing and bears(rule, is_checked=False)]
-    return rules.Report(verdicts, unchecked, report.too_slow)
-
-
-def _joined(reports: list[rules.Report]) -> rules.Report:
-    too_slow = {rule.id: rule for report in reports for rule in report.too_slow}
-    verdicts: dict[str, rules.Verdict] = {}
-    for verdict in (verdict for report in reports for verdict in report.verdicts):
-        earlier = verdicts.get(verdict.rule.id)
-        verdicts[verdict.rule.id] = verdict._replace(places=[*earlier.places, *verdict.places]) if earlier else verdict
-    judged = [verdict for verdict in verdicts.values() if verdict.places or verdict.rule.id not in too_slow]
-    return rules.Report(judged, reports[0].unchecked, tuple(too_slow.values()))
+    return [_plain(floor.sources, reason) for reason in first.values()]
