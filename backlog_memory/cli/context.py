@@ -55,10 +55,11 @@ def _for_files(args: Args) -> None:
 
 def _for_tasks(args: Args) -> None:
     from backlog_memory.api import context as library
-    from backlog_memory.context.builders import as_text
 
     project, request = project_of(args), library.Request(args.id, args.builder, args.module, args.advisory)
     if args.format == "json":
+        from backlog_memory.context.builders import as_text
+
         print(as_text(library.as_json(project, request, args.budget)))
     elif text := library.as_markdown(project, request, args.budget):
         sys.stdout.write(text)

@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import byte_size
 from backlog_memory.context.budget import fit, in_turns
-from backlog_memory.context.for_builders import GROUPS, Material, MemoryItem
+from backlog_memory.context.for_builders import GROUPS, Material, MemoryItem, gather
+from backlog_memory.context.select import Request, consult
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes.from_knowledge import statement
 from backlog_memory.recall.snippets import as_rows
@@ -28,8 +30,12 @@ def as_text(context: object) -> str:
     return json.dumps(context, ensure_ascii=False)
 
 
-def compile_context(material: Material, budget: int = MAX_BYTES) -> dict[str, Any]:
-    budget = min(budget, MAX_BYTES)
+def as_json(project: Project, request: Request, budget: int | None = None, *, complain: bool = False) -> dict[str, Any]:
+    material = consult(project, request, lambda sources: gather(sources, request), complain=complain)
+    return _fitted(material, min(budget or MAX_BYTES, MAX_BYTES))
+
+
+def _fitted(material: Material, budget: int) -> dict[str, Any]:
     totals = {name: group.size for name, group in material.knowledge.items()}
     totals |= {"taskMemory": sum(len(task.items) for task in material.tasks), "relatedTasks": len(material.related)}
     room = budget - _assemble(material, [], totals)["sizeBytes"] - len(str(budget))

@@ -1,16 +1,17 @@
-"""A whole context, from a request to its text."""
+"""A whole markdown context, from a request to its text."""
 
 from collections.abc import Collection
 from typing import Any
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.context import briefing, builders, for_builders, markdown, overlap
+from backlog_memory.context import briefing, markdown, overlap
 from backlog_memory.context.select import Request, consult
 
 
 def as_json(project: Project, request: Request, budget: int | None = None, *, complain: bool = False) -> dict[str, Any]:
-    material = consult(project, request, lambda sources: for_builders.gather(sources, request), complain=complain)
-    return builders.compile_context(material, budget or builders.MAX_BYTES)
+    from backlog_memory.context import builders
+
+    return builders.as_json(project, request, budget, complain=complain)
 
 
 def as_markdown(
@@ -28,5 +29,5 @@ def handover(project: Project, task_id: str, *, given: Collection[str] = (), bud
 
 
 def _render(project: Project, found: briefing.Briefing, budget: int | None, given: Collection[str] = ()) -> str:
-    overlaps = overlap.about(project, found.files, given=given) if found.handovers else []
+    overlaps = overlap.about(project, found.files, given=given)
     return markdown.render(found, [line.text for line in overlaps], budget or markdown.DEFAULT_BYTES)
