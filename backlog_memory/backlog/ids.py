@@ -51,8 +51,12 @@ def qualify(text: str, prefix: str) -> str:
 
 def mentioned(text: str, prefix: str) -> list[str]:
     """The keys of the tasks that a text, a commit message or a branch name speaks of."""
-    pattern = rf"(?<![A-Za-z0-9])(?:{re.escape(prefix)}|task)[-_ ]?({NUMBER})(?![0-9])"
-    return list(dict.fromkeys(key_of(f"{prefix}-{number}") for number in re.findall(pattern, text, re.IGNORECASE)))
+    return list(dict.fromkeys([key_of(f"{prefix}-{number}") for number in _mention(prefix).findall(text)]))
+
+
+@lru_cache(maxsize=8)
+def _mention(prefix: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![A-Za-z0-9])(?:{re.escape(prefix)}|task)[-_ ]?({NUMBER})(?![0-9])", re.IGNORECASE)
 
 
 def numbered(names: list[str], key: str) -> list[str]:

@@ -17,6 +17,7 @@ from backlog_memory.base.patterns import path_matcher
 from backlog_memory.git.repo import Repo, find_repo
 
 SETTINGS_FILE = "memory/config.yml"
+ALLOWLIST = "memory/allowlist.txt"
 
 
 class Project:

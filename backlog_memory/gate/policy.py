@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from backlog_memory.backlog.project import ALLOWLIST as ALLOWLIST
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import console
@@ -12,8 +13,6 @@ from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import newline_of, one_line, printable
 from backlog_memory.gate import scanner
 from backlog_memory.gate.scanner import Finding
-
-ALLOWLIST = "memory/allowlist.txt"
 
 _ALLOWLIST_HEADING = "# Values that may stay in memory: a fingerprint, then the reason.\n"
 _FINGERPRINT = regex(r"[0-9a-f]{32}")
@@ -31,7 +30,7 @@ class Gate:
 
     def findings(self, text: str) -> list[Finding]:
         found = scanner.scan(text, pii=self.settings.pii != "off", patterns=self.settings.patterns)
-        return [finding for finding in found if finding.fingerprint not in self._allowed]
+        return [finding for finding in found if not scanner.is_allowed(finding, text, self._allowed)]
 
     def blocks(self, finding: Finding) -> bool:
         return finding.category == "secret" or self.settings.pii == "block"
