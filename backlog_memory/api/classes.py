@@ -93,7 +93,7 @@ class ContextInjector(_ForBacklog):
         self, task_id: str | None = None, builder: str | None = None, module: str | None = None
     ) -> dict[str, Any]:
         """The memory context, as `context --format json` prints it."""
-        from backlog_memory.context.compose import as_json
+        from backlog_memory.context.builders import as_json
         from backlog_memory.context.select import Request
 
         return as_json(self._project, Request(task_id, builder, module))

@@ -1,17 +1,10 @@
 """A whole markdown context, from a request to its text."""
 
 from collections.abc import Collection
-from typing import Any
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.context import briefing, markdown, overlap
 from backlog_memory.context.select import Request, consult
-
-
-def as_json(project: Project, request: Request, budget: int | None = None, *, complain: bool = False) -> dict[str, Any]:
-    from backlog_memory.context import builders
-
-    return builders.as_json(project, request, budget, complain=complain)
 
 
 def as_markdown(
