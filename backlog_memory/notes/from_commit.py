@@ -21,11 +21,9 @@ def may_hold_notes(message: str) -> bool:
 
 
 def read(commit_id: str, message: str, date: str, task_id: str = "") -> list[Note]:
-    notes: dict[str, Note] = {}
-    for block in _blocks(message):
-        for note in _notes_in(block, Note(short_commit(commit_id), "note", "", "commit", task_id, date)):
-            notes.setdefault(note.ref, note)
-    return list(notes.values())
+    commit = short_commit(commit_id)
+    notes = [note for block in _blocks(message) for note in _notes_in(block, commit, task_id, date)]
+    return list({note.ref: note for note in notes}.values())
 
 
 def supersedes(message: str) -> list[str]:
@@ -34,17 +32,15 @@ def supersedes(message: str) -> list[str]:
     return [name for block in blocks for name in _superseded_by(block)]
 
 
-def _notes_in(block: Block, commit: Note) -> Iterator[Note]:
-    aliases = (commit.ref, *(value for key, value in block if key in _RECORD_IDS))
+def _notes_in(block: Block, commit: str, task_id: str, date: str) -> Iterator[Note]:
+    aliases = (commit, *(value for key, value in block if key in _RECORD_IDS))
     expiry = next((clock.parse(value) for key, value in block if key == "expires"), None)
-    shared = commit._replace(
-        aliases=aliases, supersedes=tuple(_superseded_by(block)), expires=clock.iso(expiry)[:10] if expiry else ""
-    )
+    replaced, expires = tuple(_superseded_by(block)), clock.iso(expiry)[:10] if expiry else ""
     for key, value in block:
         if kind := kinds.TRAILERS.get(key):
             text = value.replace(" | ", " — ", 1) if kind == "rejected" else value
-            ref = f"{commit.ref}#{short_hash(value)}"
-            yield shared._replace(ref=ref, kind=kind, text=text, paths=tuple(citations(text)))
+            ref, paths = f"{commit}#{short_hash(value)}", tuple(citations(text))
+            yield Note(ref, kind, text, "commit", task_id, date, paths, (), replaced, aliases, expires)
 
 
 def _superseded_by(block: Block) -> list[str]:

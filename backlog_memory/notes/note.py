@@ -51,10 +51,10 @@ class Note(NamedTuple):
 def canonical(ref: str) -> str:
     """The one spelling that we compare: `TASK-007#AB12` is `task-7#ab12`, and a commit goes by seven digits."""
     owner, mark, digest = ref.strip().strip("`").lower().partition("#")
-    if mark and ids.is_id(owner):
-        owner = ids.key_of(owner)
-    elif is_commit_id(owner):
+    if is_commit_id(owner):
         owner = short_commit(owner)
+    elif mark and ids.is_id(owner):
+        owner = ids.key_of(owner)
     return owner + mark + digest
 
 

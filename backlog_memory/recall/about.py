@@ -12,6 +12,7 @@ from backlog_memory.recall.index import Database
 from backlog_memory.recall.trails import Trails
 
 _MOST_NOTES = 20
+_MOST_STALE = 5  # in a busy file nearly every note is, and most of those still hold
 _MOST_SENTENCES = 4  # from tasks, where nobody wrote them for this purpose
 # Under its task's title, a note needs less to show what it is about.
 _FLOOR_IN_A_STORY = 0.2
@@ -34,18 +35,22 @@ class Found(NamedTuple):
 def notes_about(project: Project, db: Database, paths: Iterable[str], *, unasked: bool = False) -> list[Found]:
     """The notes that still hold, most needed first. Paths are from the top of the repository."""
     trails = Trails(project, db)
-    chosen: list[tuple[File, Candidate]] = []
+    chosen: list[tuple[Candidate, Found]] = []
     for path in paths:
         file = (Folder if (project.top / path).is_dir() else File)(project, db, path, trails)
-        sure = _judged(db, (one for one in (*file.written(), *file.picked()) if one.certainty >= FLOOR))
-        # A task that is waiting is not offered to agents unasked.
-        offered = [one for one in sure if not one.superseded and not (unasked and file.is_waiting(one.home))]
-        chosen += [(file, one) for one in shortlist(offered, _MOST_SENTENCES)]
+        chosen += _worth_giving(file, unasked)
     found: dict[str, Found] = {}
-    for file, one in sorted(chosen, key=lambda pair: _need(pair[1]), reverse=True):
-        if one.note.ref not in found:
-            found[one.note.ref] = describe(file, one)
+    for _, one in sorted(chosen, key=lambda pair: _need(pair[0]), reverse=True):
+        found.setdefault(one.note.ref, one)
     return list(found.values())
+
+
+def _worth_giving(file: File, unasked: bool) -> list[tuple[Candidate, Found]]:
+    """A task that is waiting is not offered to agents unasked."""
+    sure = _judged(file.db, (one for one in (*file.written(), *file.picked()) if one.certainty >= FLOOR))
+    offered = shortlist(one for one in sure if not one.superseded and not (unasked and file.is_waiting(one.home)))
+    stale = [one for one in offered if file.is_stale(one)]
+    return [(one, describe(file, one, is_stale=one in stale)) for one in offered if one not in stale[_MOST_STALE:]]
 
 
 def reasons(file: File, candidates: Iterable[Candidate], *, with_superseded: bool) -> list[Candidate]:
@@ -54,19 +59,17 @@ def reasons(file: File, candidates: Iterable[Candidate], *, with_superseded: boo
     return [one for one in _judged(file.db, likely) if with_superseded or not one.superseded]
 
 
-def shortlist(candidates: Iterable[Candidate], most_sentences: int) -> list[Candidate]:
+def shortlist(candidates: Iterable[Candidate]) -> list[Candidate]:
     by_weight = sorted(candidates, key=lambda one: (one.weight, one.note.date), reverse=True)
-    sentences = [one for one in by_weight if one.note.source == "task"][:most_sentences]
+    sentences = [one for one in by_weight if one.note.source == "task"][:_MOST_SENTENCES]
     others = [one for one in by_weight if one.note.source != "task"]
     return sorted(others + sentences, key=_need, reverse=True)[:_MOST_NOTES]
 
 
-def describe(file: File, candidate: Candidate) -> Found:
-    remark = f"possibly stale: `{file.path}` has changed since" if file.is_stale(candidate) else ""
-    home = candidate.home
-    return Found(
-        candidate.note, file.path, remark, file.shelf.is_reused(home), file.shelf.excerpt(home, candidate.note)
-    )
+def describe(file: File, candidate: Candidate, *, is_stale: bool) -> Found:
+    note, home = candidate.note, candidate.home
+    remark = f"possibly stale: `{file.path}` has changed since" if is_stale else ""
+    return Found(note, file.path, remark, file.shelf.is_reused(home), file.shelf.excerpt(home, note))
 
 
 def _need(candidate: Candidate) -> tuple[int, float, int]:

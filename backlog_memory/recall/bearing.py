@@ -19,10 +19,9 @@ FOLDER = 0.6
 FLOOR = 0.33
 
 _MOST_BYTES_READ = 500_000
-_TOKEN = regex(r"`[^`]+`|[\w-]+")
 _NAME = regex(r"[A-Za-z_][\w-]{3,}")
 _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+")
-_TESTING = regex(r"(?i)(?<![a-z])(?:tests?|spec|suite|harness|fixtures?|assert\w*|mock\w*)(?![a-z])")
+_TESTING = frozenset({"test", "tests", "spec", "suite", "harness", "fixture", "fixtures", "assertion", "mock"})
 _STEM_LETTERS = 5
 _FADING_CHANGES = 20  # after this many changes to the file, a note weighs half
 _WORTH = {"rejected": 1.0, "constraint": 1.0, "decision": 0.9, "lesson": 0.9, "question": 0.7, "note": 0.3}
@@ -52,14 +51,14 @@ class Bearing:
 
     def of(self, note: Note, share: float, title: str) -> float:
         """For a note that does not cite the file. `share` is the file's part in all that the work changed."""
-        symbols = _symbols(note.text)
-        present = sum(symbol in self._content for symbol in symbols)
         if share >= 1:
             return CITED
         evidence = min(share, 0.6) + 0.3 * self._named_in(note.text) + 0.15 * self._named_in(title)
-        if symbols and share < 0.5:
+        symbols = _symbols(note.text) if share < 0.5 else set()
+        present = sum(symbol in self._content for symbol in symbols)
+        if symbols:
             evidence += 0.3 * min(present, 2) * present / len(symbols) if present else -0.3
-        if note.source == "task" and _TESTING.search(note.text) and not _TESTING.search(self.path):
+        if note.source == "task" and _is_about_tests(note.text) and not _is_about_tests(self.path):
             evidence /= 2
         # Whoever writes a trailer or a memory means it for all of the work.
         return min(max(evidence, 0 if note.source == "task" else FLOOR), 0.9)
@@ -84,16 +83,15 @@ class Bearing:
         return ""
 
 
+def _is_about_tests(text: str) -> bool:
+    return not _TESTING.isdisjoint(map(str.lower, _WORD.findall(text)))
+
+
 def _symbols(text: str) -> set[str]:
     """The names in it that can only be code: camelCase, snake_case, an --option, or a word alone in backticks."""
-    found = set()
-    for token in _TOKEN.findall(text):
-        names = _NAME.findall(token)
-        found |= {name for name in names if _is_compound(name) or token in (f"`{name}`", f"--{name}", f"`--{name}`")}
-    return found
+    return {name for name in _NAME.findall(text) if _is_compound(name) or f"`{name}`" in text or f"--{name}" in text}
 
 
 def _is_compound(name: str) -> bool:
-    return "_" in name.strip("_") or (
-        "-" not in name and not name[1:].islower() and not name.isupper() and len(name) > 7
-    )
+    has_humps = len(name) > 7 and not name[1:].islower() and not name.isupper() and "-" not in name
+    return has_humps or "_" in name.strip("_")

@@ -37,21 +37,21 @@ class Staleness:
     def is_stale(self, note: Note, home: Doc, path: str) -> bool:
         """As a note about this file, which it need not cite."""
         is_gone = bool(self.trails.of(path)) and self.trails.now(path) is None
-        return is_gone or bool(self.later_work(note, home, path))
+        return is_gone or self._is_overtaken(note, home, path)
 
-    def later_work(self, note: Note, home: Doc, path: str) -> list[Touch]:
-        """The changes to a file that the note's writer cannot have seen, other than those of the same task."""
+    def _is_overtaken(self, note: Note, home: Doc, path: str) -> bool:
+        """Whether another task made a change to the file that the note's writer cannot have seen."""
         trail, keys = self.trails.of(path), self._tasks_of(note, home)
-        own = {touch.seq for touch in trail if keys.intersection(touch.tasks.split())}
-        others = [touch for touch in trail if touch.is_work and touch.seq not in own]
-        if home.seq or not others:
-            return [touch for touch in others if touch.seq > (home.seq or 0)]
-        if note.source == "task" and own:
-            return [touch for touch in others if touch.seq > max(own)]
+        if home.seq:
+            return any(touch.seq > home.seq and _is_by_others(touch, keys) for touch in trail)
+        others = [touch for touch in trail if _is_by_others(touch, keys)]
+        last_own = next((touch for touch in trail if keys.intersection(touch.tasks.split())), None)
+        if not others or (note.source == "task" and last_own):
+            return bool(others and last_own and others[0].seq > last_own.seq)
         versions = self.trails.of(self.project.display(home.path))
         beside_it = {version.seq for version in versions}
         later = self._after(note, home, versions, others)
-        return [touch for touch in later if touch.tasks or not (touch.seq in beside_it or self._on_branch(touch, keys))]
+        return any(touch.tasks or not (touch.seq in beside_it or self._on_branch(touch, keys)) for touch in later)
 
     def _home(self, note: Note) -> Doc | None:
         """By its kind too, since promoted knowledge also goes by the ref of the note that it was made of."""
@@ -66,7 +66,7 @@ class Staleness:
         if now is None:
             return Remark(f"possibly stale: `{spelling}` is gone", True) if is_news else None
         moved = [f"is now `{now}`"] if is_news else []
-        if self.later_work(note, home, now):
+        if self._is_overtaken(note, home, now):
             return Remark(f"possibly stale: `{spelling}` {' and '.join([*moved, 'has changed since'])}", True)
         return Remark(f"`{spelling}` {moved[0]}", False) if moved else None
 
@@ -102,7 +102,7 @@ class Staleness:
                 self._texts[version.blob] = self.project.repo.text(version.blob)
             except MissingObjectError:
                 self._texts[version.blob] = ""
-        return note.is_in(self._texts.get(version.blob or "", ""))
+        return note.is_in(self._texts.get(version.blob, ""))
 
     def _on_branch(self, touch: Touch, keys: set[str]) -> bool:
         """On a branch that is named after the task, a commit that no other branch has is the task's own."""
@@ -117,3 +117,7 @@ class Staleness:
         others = (f"--exclude={self._branch}", "--branches", f"--exclude=*/{self._branch}", "--remotes")
         repo = self.project.repo
         return set(repo.run("rev-list", "-2000", "HEAD", "--not", *others, "--").split()) if repo else set()
+
+
+def _is_by_others(touch: Touch, keys: set[str]) -> bool:
+    return touch.is_work and keys.isdisjoint(touch.tasks.split())

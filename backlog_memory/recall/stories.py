@@ -12,8 +12,6 @@ from backlog_memory.recall.file import File
 from backlog_memory.recall.origins import Origin
 from backlog_memory.recall.snippets import SNIPPET_CHARS
 
-_MOST_SENTENCES = 3
-
 
 class Reason(NamedTuple):
     note: Masked
@@ -56,9 +54,9 @@ class _Draft:
     def __init__(self, file: File, origin: Origin, with_superseded: bool) -> None:
         self.origin, doc = origin, origin.doc
         candidates = [*origin.candidates, *file.of_work(doc, origin.touches)]
-        self.chosen = about.shortlist(about.reasons(file, candidates, with_superseded=with_superseded), _MOST_SENTENCES)
+        self.chosen = about.shortlist(about.reasons(file, candidates, with_superseded=with_superseded))
         self.chosen.sort(key=lambda one: (one.superseded, KINDS.index(one.note.kind)))
-        self.found = [about.describe(file, one) for one in self.chosen]
+        self.found = [about.describe(file, one, is_stale=file.is_stale(one)) for one in self.chosen]
         self.source = next((one.home for one in self.chosen if one.home.kind != "commit"), doc)
         self.name = doc.task_id if doc else origin.commits[0]
         self.title = file.shelf.title(doc) if doc else origin.touches[0].subject

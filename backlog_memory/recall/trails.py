@@ -30,9 +30,9 @@ class Touch(NamedTuple):
     path: str
     seq: int
     status: str  # added, edited, moved (and not edited), deleted, or landed (by a merge that has notes)
-    other: str | None  # the file's name on the other side of a rename
+    other: str  # the file's name on the other side of a rename
     swept: bool
-    blob: str | None  # for the backlog's own files
+    blob: str  # for the backlog's own files
     commit: str
     time: int
     subject: str
@@ -62,7 +62,7 @@ class Trails:
                 touches += self._under_one_name(name, before)
                 if not touches or touches[-1].path != name or not _is_arrival(touches[-1]):
                     break
-                name, before = touches[-1].other or "", touches[-1].seq
+                name, before = touches[-1].other, touches[-1].seq
             self._trails[path] = sorted(touches, key=lambda touch: -touch.seq)
         return self._trails[path]
 
@@ -73,7 +73,7 @@ class Trails:
     def by_commits(self, path: str, commits: Collection[str]) -> list[Touch]:
         """Commits as if they had edited a file."""
         listed = list(commits)[:_MOST_COMMITS_BY_ID]
-        columns = f"?, seq, 'edited', NULL, size > {SWEEP_FILES}, NULL, id, time, subject, tasks, size"
+        columns = f"?, seq, 'edited', '', size > {SWEEP_FILES}, '', id, time, subject, tasks, size"
         rows = f"SELECT {columns} FROM commits WHERE id IN ({', '.join('?' * len(listed))})"
         return list(map(Touch._make, self.db.execute(rows, (path, *listed)))) if listed else []
 
@@ -93,8 +93,8 @@ class Trails:
 
     def _touches(self, condition: str, *values: str, most: int = _MOST_TOUCHES) -> list[Touch]:
         rows = self.db.execute(f"{_TOUCHES} {condition} ORDER BY seq DESC LIMIT {most}", values)
-        touches = map(Touch._make, rows)
-        return [touch._replace(swept=True) if touch.commit in self.ignored else touch for touch in touches]
+        ignored = self.ignored
+        return [touch._replace(swept=True) if touch.commit in ignored else touch for touch in map(Touch._make, rows)]
 
     @cached_property
     def ignored(self) -> set[str]:
@@ -154,9 +154,9 @@ class Trails:
             self._namesakes[name] = {path: self._is_there(path, status) for path, status in statuses.items() if status}
         return self._namesakes[name]
 
-    def _last_change(self, path: str) -> tuple[str, str | None]:
+    def _last_change(self, path: str) -> tuple[str, str]:
         last = "SELECT status, other FROM changes WHERE path = ? AND status != 'landed' ORDER BY seq DESC LIMIT 1"
-        return self.db.execute(last, (path,)).fetchone() or ("", None)
+        return self.db.execute(last, (path,)).fetchone() or ("", "")
 
     def _is_there(self, path: str, last_status: str) -> bool:
         return last_status not in ("deleted", "") or os.path.lexists(self.project.top / path)

@@ -5,13 +5,12 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import is_task_path, parse_task
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.lazy import regex
-from backlog_memory.git.changes import Change
 from backlog_memory.git.history import Commit
 from backlog_memory.git.repo import Repo
-from backlog_memory.memory import layout
 
 # A hosting site lists the subjects of a squash as bullets, and `git merge --squash` indents them under their dates.
 _SQUASHED_SUBJECT = regex(r"(?m)^(?:\* |Date: .*\n\n {4})(.*)")
+_PULL_REQUEST = regex(r"\([#!]\d+\)$")
 _TASK_TRAILER = regex(r"(?im)^(?:task|task-id|refs?|closes|fixes|resolves|implements):? +(\S+)$")
 
 
@@ -33,21 +32,14 @@ def implied_by(project: Project, repo: Repo, commit: Commit) -> list[str]:
 
 
 def _carried(project: Project, repo: Repo, commit: Commit) -> list[str]:
-    """Code that is committed together with one task, which is under way or done, is that task's work."""
-    inside = {project.inside(change.path) or "": change for change in commit.changes}
-    if "" not in inside:
+    """Code that is committed together with the end of one task is that task's work. So is all of a squashed branch."""
+    inside = {project.inside(change.path) or "": change.new for change in commit.changes}
+    tasks = [(path, blob) for path, blob in inside.items() if blob and is_task_path(path)]
+    if "" not in inside or len(tasks) != 1 or not commit.parents:
         return []
-    written = {path: change for path, change in inside.items() if change.new}
-    noted = {place.key for place in map(layout.place_of, written) if place}
-    tasks = {path: change for path, change in written.items() if is_task_path(path)}
-    if len(tasks) == 1:
-        noted.update(_if_begun(project, repo, *tasks.popitem()))
-    return list(noted) if len(noted) == 1 else []
-
-
-def _if_begun(project: Project, repo: Repo, path: str, change: Change) -> list[str]:
     try:
-        task = parse_task(path, repo.text(change.new))
+        task = parse_task(tasks[0][0], repo.text(tasks[0][1]))
     except MissingObjectError:
         return []
-    return [task.key] if task and project.workflow.state(task.status, task.folder) in ("started", "finished") else []
+    states = ("started", "finished") if _PULL_REQUEST.search(commit.subject) else ("finished",)
+    return [task.key] if task and project.workflow.state(task.status, task.folder) in states else []

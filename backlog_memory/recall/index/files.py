@@ -96,7 +96,7 @@ class _Refresh:
             found = rows.Document("skipped", entry=complaint) if complaint else None
             rows.remove(self.db, "folder = ? AND name = ?", folder, name)
             document = found or documents.read(self.project, path, text, entry_id)
-            rows.insert(self.db, folder, name, version or content, document)
+            rows.insert(self.db, [rows.Stored(folder, name, version or content, document)])
         elif version:
             self.db.execute("UPDATE docs SET version = ? WHERE folder = ? AND name = ?", (version, folder, name))
 

@@ -25,7 +25,9 @@ class Recorder:
         self.prefix, self.backlog, self.shallow_ends = project.prefix, project.location, set(shallow_ends(repo))
         self._paths: list[list[str]] = []  # of each commit so far, for the merge that lands it
         self._commits: list[tuple[object, ...]] = []
-        self._changes: list[tuple[str, int, str, str | None, bool, str | None]] = []
+        # Only text and whole numbers, which sqlite3 binds several times as fast as None or a boolean.
+        self._changes: list[tuple[str, int, str, str, int, str]] = []
+        self._documents: list[rows.Stored] = []
         self._adoptions: list[tuple[str, int, int]] = []
 
     def record(self, order: Sequence[Landing], commits: Sequence[Commit]) -> None:
@@ -47,11 +49,12 @@ class Recorder:
         is_sweep = size > SWEEP_FILES or commit.id in self.shallow_ends  # which seems to add every file
         cited = set(citations(commit.message)) if is_sweep else set()
         for path, change in zip(paths, changes, strict=True):
-            swept, source = is_sweep and cited.isdisjoint(endings(path)), change.renamed_from
-            blob = change.new if path.startswith(self.backlog) else None
-            self._changes.append((path, seq, _status(change), source and readable(source), swept, blob))
+            swept = 1 if is_sweep and cited.isdisjoint(endings(path)) else 0
+            source = readable(change.renamed_from) if change.renamed_from else ""
+            blob = change.new if change.new and path.startswith(self.backlog) else ""
+            self._changes.append((path, seq, _status(change), source, swept, blob))
             if source:
-                self._changes.append((readable(source), seq, "deleted", path, swept, None))
+                self._changes.append((source, seq, "deleted", path, swept, ""))
         self._paths.append(paths)
         return size
 
@@ -64,10 +67,10 @@ class Recorder:
         ended = {"ends": [rows.ending(name)[1] for name in from_commit.supersedes(commit.message)]}
         title, passages = readable(commit.subject), [note.text for note in notes]
         document = rows.Document("commit", short, short, title, passages, notes, ended, created=commit.time, seq=seq)
-        rows.insert(self.db, "", commit.id, "", document)
+        self._documents.append(rows.Stored("", commit.id, "", document))
         landed = list({path for paths in self._paths[-brought - 1 : -1] for path in paths})
         size = self._size(landed)
-        self._changes += [(path, seq, "landed", None, size > SWEEP_FILES, None) for path in landed]
+        self._changes += [(path, seq, "landed", "", int(size > SWEEP_FILES), "") for path in landed]
         return size
 
     def _add_commit(self, seq: int, step: Landing, commit: Commit, size: int) -> None:
@@ -77,18 +80,21 @@ class Recorder:
             tasks = named or authorship.implied_by(self.project, self.repo, commit)
         if named and step.brought:
             self._adoptions.append((" ".join(named), seq - step.brought, seq))
-        subject = readable(commit.subject)
-        self._commits.append((seq, commit.id, step.mainline, commit.time, subject, " ".join(tasks), bool(named), size))
+        described = (commit.time, readable(commit.subject), " ".join(tasks), len(named), size)
+        self._commits.append((seq, commit.id, int(step.mainline), *described))
 
     def _flush(self) -> None:
-        self._changes.sort(key=lambda row: row[0])
-        names = {(path.rpartition("/")[2], path) for path in {row[0] for row in self._changes}}
+        rows.insert(self.db, self._documents)
+        names = {(path.rpartition("/")[2], path) for path in self._new_paths()}
         self.db.executemany("INSERT OR IGNORE INTO paths VALUES (?, ?)", names)
         self.db.executemany("INSERT OR REPLACE INTO changes VALUES (?, ?, ?, ?, ?, ?)", self._changes)
         self.db.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self._commits)
         adopt = "UPDATE commits SET tasks = ?, named = 1 WHERE seq BETWEEN ? AND ? AND NOT named"
         self.db.executemany(adopt, self._adoptions)
-        self._commits, self._changes, self._adoptions = [], [], []
+        self._commits, self._changes, self._documents, self._adoptions = [], [], [], []
+
+    def _new_paths(self) -> list[str]:
+        return [path for path, _, status, other, _, _ in self._changes if status == "added" or other]
 
 
 def _status(change: Change) -> str:

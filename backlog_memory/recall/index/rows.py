@@ -25,19 +25,29 @@ class Document(NamedTuple):
     seq: int | None = None  # of a commit
 
 
-def insert(db: Database, folder: str, name: str, version: str, document: Document) -> None:
-    described = (document.kind, document.task_id, document.key, document.status, document.created, document.entry)
-    row = (folder, name, version, *described, document.seq)
-    doc = db.execute("INSERT INTO docs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
-    facets = [(facet, value) for facet, values in document.facets.items() for value in values]
-    facets += [facet for note in document.notes for facet in _facets_of(note)]
-    db.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?)", [(*facet, doc) for facet in facets])
-    notes = [(doc, position, *map(_stored, note)) for position, note in enumerate(document.notes)]
+class Stored(NamedTuple):
+    folder: str
+    name: str
+    version: str
+    document: Document
+
+
+def insert(db: Database, stored: Sequence[Stored]) -> None:
+    docs, facets, notes, texts = [], list[tuple[str, str, int]](), list[tuple[object, ...]](), []
+    first = db.execute("SELECT coalesce(max(id), 0) + 1 FROM docs").fetchone()[0]
+    for doc, (folder, name, version, one) in enumerate(stored, first):
+        docs.append(
+            (doc, folder, name, version, one.kind, one.task_id, one.key, one.status, one.created, one.entry, one.seq)
+        )
+        facets += [(facet, value, doc) for facet, values in one.facets.items() for value in values]
+        facets += [(facet, value, doc) for note in one.notes for facet, value in _facets_of(note)]
+        notes += [(doc, position, *map(_stored, note)) for position, note in enumerate(one.notes)]
+        if one.kind in _SEARCHED:
+            texts.append((doc, segment(one.title), segment(f" {PASSAGE_BREAK} ".join(one.passages))))
+    db.executemany("INSERT INTO docs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", docs)
+    db.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?)", facets)
     db.executemany(f"INSERT INTO notes VALUES (?, ?{', ?' * len(Note._fields)})", notes)
-    if document.kind in _SEARCHED:
-        body = f" {PASSAGE_BREAK} ".join(document.passages)
-        texts = (doc, segment(document.title), segment(body))
-        db.execute("INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)", texts)
+    db.executemany("INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)", texts)
 
 
 def remove(db: Database, condition: str, *values: object) -> None:
@@ -48,9 +58,9 @@ def remove(db: Database, condition: str, *values: object) -> None:
 
 def note_from(row: Sequence[Any]) -> Note:
     """From the `NOTE_COLUMNS`."""
-    note = Note(*row)
-    lists = {name: _listed(getattr(note, name)) for name in ("paths", "patterns", "supersedes", "aliases")}
-    return note._replace(retired=bool(note.retired), **lists)
+    ref, kind, text, source, task_id, date, paths, patterns, supersedes, aliases, expires, retired, strength = row
+    lists = _listed(paths), _listed(patterns), _listed(supersedes), _listed(aliases)
+    return Note(ref, kind, text, source, task_id, date, *lists, expires, bool(retired), strength)
 
 
 def ending(name: str) -> tuple[str, str]:
@@ -78,5 +88,5 @@ def _stored(value: object) -> object:
     return "\n".join(value) if isinstance(value, tuple) else value
 
 
-def _listed(stored: str) -> Any:
+def _listed(stored: str) -> tuple[str, ...]:
     return tuple(stored.split("\n")) if stored else ()
