@@ -1,6 +1,7 @@
 """The trailers of a commit message. A squash leaves some in the middle of it, where git itself does not look."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
@@ -53,8 +54,10 @@ def _blocks(message: str) -> Iterator[Block]:
     """Each run of trailers after the subject. `git merge --squash` indents the messages that it gathers."""
     block: Block = []
     margin = 0
-    for line in [*readable(message).splitlines()[1:], ""]:
+    for previous, line in pairwise([*readable(message).splitlines(), ""]):
         trailer = _TRAILER.fullmatch(line)
+        if trailer and trailer[2].islower() and previous.strip() and not block:
+            continue  # a sentence that was wrapped just before a word with a colon
         is_folded = bool(block and line.strip()) and len(line) - len(line.lstrip()) > margin
         if is_folded or (block and line.strip() and not trailer and _runs_on(block[-1], line)):
             block[-1] = (block[-1][0], one_line(f"{block[-1][1]} {line}"))

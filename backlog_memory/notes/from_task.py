@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock, frontmatter
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import short_hash
+from backlog_memory.base.text import byte_size, short_hash
 from backlog_memory.memory import conflicts
 from backlog_memory.notes import kinds, prose
 from backlog_memory.notes.citations import citations
 from backlog_memory.notes.cues import Cue, Cues
 from backlog_memory.notes.note import Note
 
-_SHORTEST, _LONGEST = 20, 420
+_SHORTEST = 20  # bytes, since some scripts say much in few characters
+_LONGEST = 420
 _MOST_NOTES = 100
 _SAME_THING = 0.6  # of their words. A summary tends to repeat the notes.
 
@@ -35,8 +36,15 @@ def read(task: Task, cues: Cues | None = None) -> list[Note]:
     paragraphs = prose.paragraphs(conflicts.without_markers(task.body))
     reasons = [reason for paragraph in paragraphs for reason in _reasons_in(paragraph, cues)]
     return [
-        Note(f"{task.id}#{short_hash(text)}", cue.kind, text, "task", task.id, date, tuple(citations(text)))._replace(
-            strength=cue.strength
+        Note(
+            f"{task.id}#{short_hash(text)}",
+            cue.kind,
+            text,
+            "task",
+            task.id,
+            date,
+            tuple(citations(text)),
+            strength=cue.strength,
         )
         for text, cue in _each_once(reasons[:_MOST_NOTES])
     ]
@@ -51,13 +59,13 @@ def _reasons_in(paragraph: prose.Paragraph, cues: Cues) -> Iterator[tuple[str, C
             plain = prose.without_quotations(part[: 2 * _LONGEST])
             cue = cues.in_sentence(plain) or (None if previous else cues.in_heading(paragraph.heading, plain))
             text = _standing_alone(part, previous) if cue else ""
-            if cue and _SHORTEST <= len(text) <= _LONGEST and not text.endswith(":"):
+            if cue and byte_size(text) >= _SHORTEST and len(text) <= _LONGEST and not text.endswith(":"):
                 yield text, cue
             previous = part
 
 
 def _without_occasion(sentence: str) -> str:
-    """ "Second review round:" says when, which is of no use later."""
+    """An opening such as "Second review round:" says when, which is of no use later."""
     occasion = _OCCASION.match(sentence)
     return sentence[occasion.end() :] if occasion else sentence
 

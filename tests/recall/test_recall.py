@@ -1,4 +1,4 @@
-"""Search, related tasks, `why` and staleness."""
+"""Search, related tasks, and the remarks on a cited file."""
 
 import pytest
 
@@ -44,6 +44,44 @@ def test_the_index_follows_edits_and_survives_damage(bare):
         assert bare.cli("search", "grapes").said.startswith("task-1")
     bare.cli("archive", "1")
     assert found(bare, "search", "grapes", "--archived") == ["task-1"]
+
+
+def test_search_turns_to_finished_work_and_says_so(bare):
+    fill_memory(bare, 1, Notes=["Apples."])
+    bare.task(2, "Done", body="Apples and pears.")
+    active, finished = bare.cli("search", "apples"), bare.cli("search", "pears")
+    assert ("task-2" in active.stdout, active.stderr) == (False, "")
+    assert finished.stdout.startswith("task-2") and "finished work" in finished.stderr
+
+
+@pytest.mark.parametrize("query", ["task-105", "TASK-0105", "105"])
+def test_an_id_finds_its_task_first(bare, query):
+    bare.task(105, "Done", "Limit keys")
+    bare.task(108, "Done", body="Builds on task-105.")
+    assert found(bare, "search", query, "--all")[0] == "task-105"
+
+
+def test_an_archived_task_whose_id_was_reused_is_marked(bare):
+    bare.task(1, "To Do", "Old pears", folder="archive/tasks")
+    bare.task(1, "Done", "New pears")
+    marks = {hit["title"]: hit["reused"] for hit in bare.json("search", "pears")}
+    assert marks == {"Old pears": True, "New pears": False}
+
+
+def test_search_finds_a_trailer(bare):
+    bare.commit(message="Bound the queue\n\nLimit: the broker allows 64 channels")
+    (hit,) = bare.json("search", "channel")
+    assert (hit["kind"], hit["title"], hit["snippet"]) == ("commit", "Bound the queue", "the broker allows 64 channels")
+
+
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [("Pears", "Other fruit."), ("Job", "word    " * 200 + "pears " + "word " * 200), ("Job", "x" * 900 + ",pears")],
+)
+def test_a_snippet_holds_the_match(bare, title, body):
+    bare.task(1, "Done", title, body=body)
+    (hit,) = bare.json("search", "pear", "--all")
+    assert "pears" in hit["snippet"].lower() and len(hit["snippet"]) <= 301
 
 
 def test_related_uses_links_text_labels_and_files(bare):

@@ -1,0 +1,87 @@
+"""Which sentences of a task are reasons."""
+
+import pytest
+
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.notes import from_task
+from backlog_memory.notes.cues import Cues
+
+REASON = "Chose a bucket because a window lets bursts through."
+
+
+def notes_in(body, cues=None):
+    task = Task("tasks/task-1.md", "task-1", "task-1", created="2025-01-01", body=body)
+    return [(note.kind, note.text) for note in from_task.read(task, Cues(cues))]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kind"),
+    [
+        (REASON, "decision"),
+        ("The cache is per process, to avoid a lock.", "decision"),
+        ("Tried a fixed window first, but it doubles at the edge.", "rejected"),
+        ("Sharding was rejected because it multiplies the set-up.", "rejected"),
+        ("The queue must stay ordered for the replay.", "constraint"),
+        ("The driver doesn\u2019t support streaming yet.", "constraint"),
+        ("The hang was caused by an unread pipe.", "lesson"),
+        ("Updated the limiter and its docs.", None),
+        ("Negative amounts are rejected with an error.", None),
+        ("It now prints JSON instead of text.", None),
+        ('The error says "cannot start because the port is taken".', None),
+        ("All 12 tests pass, because the fixture is new.", None),
+        ("Rebased onto main because of a conflict.", None),
+        ("Chose these three because they are small:", None),
+    ],
+)
+def test_only_a_reason_a_limit_or_a_failure_is_kept(sentence, kind):
+    assert notes_in(f"## Implementation Notes\n\n- {sentence}\n") == ([(kind, sentence)] if kind else [])
+
+
+@pytest.mark.parametrize(
+    ("body", "is_read"),
+    [
+        ("## Final Summary\r\n\r\n{}\r\n", True),
+        ("## Implementation Notes\n\n## Design\n\n{}\n", True),
+        ("<!-- COMMENTS:BEGIN -->\nauthor: a\ncreated: 2025-01-01\n---\n{}\n---\n<!-- COMMENTS:END -->\n", True),
+        ("## Description\n\n{}\n", False),
+        ("## Implementation Notes\n\nDone.\n\n## Implementation Plan\n\n1. {}\n", False),
+        ("<!-- SECTION:PLAN:BEGIN -->\n## Notes\n{}\n<!-- SECTION:PLAN:END -->\n", False),
+        ("## Implementation Notes\n\n- [x] {}\n", False),
+        ("## Implementation Notes\n\n```\n{}\n```\n", False),
+        ("## Implementation Notes\n\n### Testing\n\n{}\n", False),
+    ],
+)
+def test_only_what_was_written_after_the_work_is_read(body, is_read):
+    assert notes_in(body.format(REASON)) == ([("decision", REASON)] if is_read else [])
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        (
+            "Done. Chose a bucket, e.g. for `a. b`, because\nbursts are fine. Next.",
+            "Chose a bucket, e.g. for `a. b`, because bursts are fine.",
+        ),
+        (
+            "Added a flag. Polls every second. This is because inotify drops events.",
+            "Polls every second. This is because inotify drops events.",
+        ),
+        ("It stays off because it is slow.", None),
+        (f"Second review round: {REASON}", REASON),
+        ("**Decision:** keep the **old** parser for now.", "keep the old parser for now."),
+        ("Added a; renamed b; kept the lock because writers race; moved c.", "kept the lock because writers race"),
+        (f"{REASON}\n\n## Final Summary\n\nChose a bucket because a window lets bursts in.", REASON),
+        ("### Known limitations\n\n- One process for each folder.", "One process for each folder."),
+    ],
+)
+def test_a_note_is_whole_and_stands_alone(written, kept):
+    assert [text for _, text in notes_in(f"## Implementation Notes\n\n{written}\n")] == ([kept] if kept else [])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "cue"),
+    [("Ein Bucket, weil Spitzen erlaubt sind.", "Weil"), ("因为窗口太小所以使用令牌桶。", "因为")],
+)
+def test_a_project_adds_cues_of_its_own(sentence, cue):
+    body = f"## Implementation Notes\n\n{sentence}\n"
+    assert (notes_in(body), notes_in(body, {"decision": [cue]})) == ([], [("decision", sentence)])

@@ -1,0 +1,149 @@
+"""The notes about one file: which there are, which still hold, and how they are given."""
+
+import pytest
+
+from backlog_memory.backlog.project import Project
+from backlog_memory.context.for_file import for_files
+from tests.recall.steps import change, done, lines, notes_for, reasons
+
+
+@pytest.fixture
+def started(bare):
+    change(bare, "Begin", {"src/a.py": lines("a", 20), "src/b.py": lines("b", 20)})
+    bare.task(1, "In Progress")
+    bare.commit()
+    return bare
+
+
+def test_rejections_and_constraints_lead_within_the_budget(started):
+    started.cli("append", "Poll in src/a.py.", "--section", "Key Decisions")
+    started.cli("append", "Constraint: one writer.", "--path", "src/a.py")
+    started.cli("append", "A lock in a.py", "--result", "rejected", "--reason", "It stalls.")
+    started.add(
+        "backlog/memory/task-1.md", "".join(f"- Report {n} on src/a.py. {'Détails. ' * 20}\n" for n in range(30))
+    )
+    said = started.cli("context", "--path", "src/a.py").stdout
+    assert [line.split(":")[0] for line in said.splitlines()[1:4]] == ["- Rejected", "- Constraint", "- Decision"]
+    assert 1500 < len(said.encode()) <= 2000
+
+
+def test_a_file_without_notes_gets_silence(started):
+    started.cli("append", "Poll in src/a.py.")
+    assert started.cli("context", "--path", "src/b.py").said == ""
+
+
+def test_an_ending_that_two_files_have_cites_neither(started):
+    started.cli("append", "Poll in a.py.")
+    change(started, "Add a namesake", {"lib/a.py": "pass\n"})
+    assert notes_for(started, "src/a.py") == notes_for(started, "lib/a.py") == []
+
+
+def test_a_rule_for_a_pattern_reaches_its_files_and_does_not_go_stale(started):
+    started.cli("learn", "rule", "No globals", "--set", "paths=src/a*.py")
+    started.commit()
+    change(started, "Go on", {"src/a.py": "more\n"})
+    assert [(note["text"], note["stale"]) for note in started.json("context", "--path", "src/a.py")["notes"]] == [
+        ("No globals", False)
+    ]
+    assert notes_for(started, "src/b.py") == []
+
+
+def test_a_large_tasks_reason_goes_to_the_file_that_it_speaks_of(bare):
+    reason = "Kept `retry_limit` low because the broker bans bursts."
+    done(bare, 1, reason)
+    change(
+        bare, "task-1: all", {f"src/m{number}.py": "pass\n" for number in range(9)} | {"src/m3.py": "retry_limit = 2\n"}
+    )
+    assert (notes_for(bare, "src/m3.py"), notes_for(bare, "src/m4.py")) == ([reason], [])
+
+
+def test_a_reason_that_cites_one_file_is_not_about_the_other(bare):
+    done(bare, 1, "Kept src/a.py small because it is loaded first.")
+    change(bare, "task-1: both", {"src/a.py": "pass\n", "src/b.py": "pass\n"})
+    assert (len(notes_for(bare, "src/a.py")), notes_for(bare, "src/b.py")) == (1, [])
+
+
+def test_the_projects_cues_take_effect_at_once(bare):
+    done(bare, 1, "Ein Bucket, weil Spitzen erlaubt sind.")
+    change(bare, "task-1: a", {"a.py": "pass\n"})
+    assert notes_for(bare, "a.py") == []
+    bare.settings("cues:\n  decision: [weil]\n")
+    assert len(notes_for(bare, "a.py")) == 1
+
+
+def test_a_file_gives_one_budget_of_notes_however_often_it_is_read(started):
+    change(
+        started, "Work\n\n" + "".join(f"Limit: number {n} {'is long ' * 40}\n" for n in range(15)), {"src/a.py": "x\n"}
+    )
+    first = for_files(Project(started.backlog), ["src/a.py"])
+    assert 1 < len(first.refs) < 15
+    assert for_files(Project(started.backlog), ["src/a.py"], given=first.refs).text == ""
+
+
+def test_a_waiting_tasks_notes_are_given_only_when_asked_for(started):
+    started.task(2, "To Do")
+    started.cli("append", "2", "Split src/a.py.")
+    assert [len(for_files(Project(started.backlog), ["src/a.py"], wait=wait).refs) for wait in (True, False)] == [1, 0]
+
+
+def _write_note(repo, source):
+    if source == "commit":
+        change(repo, "task-1: work\n\nDecision: Kept it small.", {"src/a.py": "more\n"})
+    elif source == "task":
+        repo.task(1, "In Progress", body="A job.\n\n## Implementation Notes\n\nKept src/a.py small because it is hot.")
+    elif source == "memory":
+        repo.cli("append", "Kept src/a.py small.")
+    else:
+        repo.cli("learn", "lesson", "Kept src/a.py small.")
+    repo.commit()
+
+
+@pytest.mark.parametrize("source", ["memory", "task", "commit", "knowledge"])
+def test_a_note_of_any_source_goes_stale_with_later_work(started, source):
+    def marks():
+        return [(note["source"], note["stale"]) for note in started.json("context", "--path", "src/a.py")["notes"]]
+
+    _write_note(started, source)
+    assert marks() == [(source, False)]
+    change(started, "Rework", {"src/a.py": "other\n"})
+    assert marks() == [(source, True)]
+
+
+@pytest.mark.parametrize("source", ["memory", "task", "commit", "knowledge"])
+def test_a_note_of_any_source_can_be_superseded(started, source):
+    _write_note(started, source)
+    (old,) = started.json("context", "--path", "src/a.py")["notes"]
+    started.task(2, "In Progress")
+    started.cli("append", "2", "Let src/a.py grow.", "--supersedes", old["ref"])
+    assert notes_for(started, "src/a.py") == reasons(started, "src/a.py") == ["Let src/a.py grow."]
+    assert "py small" not in started.cli("search", "small", "--all").stdout
+    assert old["text"] in reasons(started, "src/a.py", "--all")
+
+
+@pytest.mark.parametrize("name", ["{commit}", "r-1", "{ref}", "0000000#{digest}"])
+def test_a_trailer_supersedes_until_it_is_reset(started, name):
+    commit = change(started, "Work\n\nLimit: one writer\nRecord-Id: r-1", {"src/a.py": "more\n"})
+    ref = started.json("context", "--path", "src/a.py")["notes"][0]["ref"]
+    change(started, f"Lift it\n\nSupersedes: {name.format(commit=commit, ref=ref, digest=ref[8:])}", {})
+    assert notes_for(started, "src/a.py") == []
+    started.git("reset", "-q", "--hard", "HEAD~")
+    assert notes_for(started, "src/a.py") == ["one writer"]
+
+
+def test_a_trailer_expires(started):
+    change(started, "Work\n\nLimit: old\nExpires: 2001-01-01\n\nLimit: new\nExpires: 2999-01-01", {"src/a.py": "x\n"})
+    assert notes_for(started, "src/a.py") == ["new"]
+
+
+@pytest.mark.parametrize("ended_by", ["its ref", "its id", "retiring"])
+def test_a_lesson_and_the_knowledge_that_it_became_end_together(started, ended_by):
+    ref = started.json("append", "Lesson: src/a.py loads slowly.")["ref"]
+    started.task(1, "Done")
+    started.cli("sync")
+    (note,) = started.json("context", "--path", "src/a.py")["notes"]
+    assert note["source"] == "knowledge"
+    if ended_by == "retiring":
+        started.cli("knowledge", "retire", note["ref"], "--reason", "Fixed.")
+    else:
+        started.commit(message=f"Speed it up\n\nSupersedes: {ref if ended_by == 'its ref' else note['ref']}")
+    assert notes_for(started, "src/a.py") == []
