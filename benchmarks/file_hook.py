@@ -11,6 +11,7 @@ from benchmarks.harness import Timer, print_table, prose
 from tests.scratch import Scratch
 
 COMMITS, FILES, COMMITS_PER_TASK = 10_000, 1000, 50
+BRANCHES, WORKTREES = 50, 4
 ROUNDS = 31
 NOTED, PLAIN, REASON = "src/noted.py", "src/plain.py", "readers starve behind it"
 RESULTS = {"Small payload": "pass\n", "1 MB payload": 'print("A line of some forty characters")\n' * 25_000}
@@ -23,9 +24,11 @@ CALLS = {
 }
 
 
-def _commit(number: int, message: str, files: dict[str, str]) -> Iterator[str]:
-    yield f"commit refs/heads/main\ncommitter Test <test@example.com> {1_700_000_000 + number * 60} +0000"
+def _commit(number: int, message: str, files: dict[str, str], branch: str = "main") -> Iterator[str]:
+    yield f"commit refs/heads/{branch}\ncommitter Test <test@example.com> {1_700_000_000 + number * 60} +0000"
     yield f"data <<END\n{message}\nEND"
+    if branch != "main":
+        yield "from refs/heads/main"
     for path, text in files.items():
         yield f"M 644 inline {path}\ndata <<END\n{text}\nEND"
 
@@ -43,6 +46,10 @@ def _history() -> Iterator[str]:
         trailer = "" if number % 10 else f"\n\nDecision: {prose(rng, 10)}"
         yield from _commit(number, f"{task}: {prose(rng, 5)}{trailer}", files)
     yield from _commit(COMMITS, f"Split the lock\n\nRejected: a global lock | {REASON}", {NOTED: "pass"})
+    for side in range(BRANCHES):
+        task = f"task-{COMMITS + side}"
+        files = {f"backlog/tasks/{task} - Job.md": f"---\nid: {task}\ntitle: Job\nstatus: In Progress\n---"}
+        yield from _commit(COMMITS + 1, f"{task}: begin", files | {f"src/side{side}.py": "pass"}, f"side-{side}")
 
 
 def _hook(repo: Scratch, timer: Timer, name: str, session: str, tool: str, given: dict[str, str], result: str) -> str:
@@ -69,6 +76,8 @@ def run(folder: Path) -> None:
     repo.git("config", "gc.auto", "0")
     repo.git("fast-import", "--quiet", stdin="\n".join(_history()) + "\n")
     repo.git("checkout", "-q", "main", "--", ".")
+    for side in range(WORKTREES):
+        repo.git("worktree", "add", "-q", f"../side-{side}", f"side-{side}")
     repo.cli("init")
     _hook(repo, timer, "With no index yet", "old", "Read", {"file_path": NOTED}, "")
     repo.cli("why", NOTED)  # waits for the index that the hook asked for

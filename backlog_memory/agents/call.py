@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from backlog_memory.agents.context_file import is_imported_by
-from backlog_memory.agents.hosts import CLAUDE, COPILOT, Host
+from backlog_memory.agents.hosts import CLAUDE, COMPACT, COPILOT, Host
 from backlog_memory.agents.payload import Payload
 from backlog_memory.agents.session import Session
 from backlog_memory.backlog import usage
@@ -32,6 +33,21 @@ class Call:
     def count(self, name: str, amount: int = 1) -> None:
         if amount and not self.payload.is_trial:
             usage.add(self.project, {name: amount})
+
+    def follows_compaction(self, event: str) -> bool:
+        """Where the host cannot be taken at its word, what it added to its transcript since the last call tells."""
+        mark = self.host.compaction_mark
+        if event == COMPACT and not (mark and self.payload.text("trigger") == "auto"):
+            return True
+        return bool(mark) and mark in self._new_in_transcript()
+
+    def _new_in_transcript(self) -> bytes:
+        with suppress(OSError, ValueError), open(self.payload.text("transcript_path"), "rb") as transcript:
+            transcript.seek(self.session.transcript_read)
+            added = transcript.read()
+            self.session.transcript_read = transcript.tell()
+            return added
+        return b""
 
     def imported_context(self) -> str | None:
         """The context file, if the host loads it through its instructions."""

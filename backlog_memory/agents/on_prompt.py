@@ -24,7 +24,7 @@ def answer(call: Call) -> str:
 
 def _handovers(call: Call, keys: list[str]) -> str:
     """Most prompts name no task, and are spared these imports."""
-    from backlog_memory.agents.given import contents
+    from backlog_memory.agents.contents import names_in
     from backlog_memory.context import compose
     from backlog_memory.context.bullets import refs_in
     from backlog_memory.context.markdown import DEFAULT_BYTES
@@ -32,7 +32,7 @@ def _handovers(call: Call, keys: list[str]) -> str:
     texts = []
     for key in keys:
         text = compose.handover(call.project, key, given=call.given, budget=DEFAULT_BYTES // len(keys) - 1)
-        call.give([key, *contents(text)])
+        call.give([key, *names_in(call.project, text)])
         call.count(counts.NOTES_DELIVERED[PROMPT], len(refs_in(text)))
         texts.append(text)
     return "\n".join(texts)

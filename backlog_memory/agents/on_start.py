@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from backlog_memory.agents import counts, given
+from backlog_memory.agents import contents, counts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import START
 from backlog_memory.context.bullets import refs_in
@@ -19,17 +19,17 @@ def answer(call: Call, request: Request | None = None, budget: int | None = None
     before, imported = call.given, call.imported_context()
     context = as_markdown(call.project, request, budget)
     if imported is not None:
-        call.give(given.contents(imported))
+        call.give(contents.names_in(call.project, imported))
         _prune_import(call, imported, context)
-    text = given.news(context, call.given) if call.given else context
-    call.give(given.contents(context))
+    text = contents.news(context, call.given) if call.given else context
+    call.give(contents.names_in(call.project, context))
     call.count(counts.NOTES_DELIVERED[START], len(set(refs_in(context)) - before))
     return text
 
 
 def _prune_import(call: Call, imported: str, context: str) -> None:
     """Some hosts load the file before this hook and some after it, so what the hook says must stay out of the file."""
-    pruned = given.without_news(context, set(given.contents(imported)))
+    pruned = contents.without_news(context, contents.names_in(call.project, imported))
     if pruned != imported and not call.payload.is_trial:
         with suppress(OSError), call.project.lock():
             if call.project.tree.read(layout.CONTEXT) == imported:  # or else a writer has just renewed it
@@ -39,4 +39,4 @@ def _prune_import(call: Call, imported: str, context: str) -> None:
 def after_compaction(call: Call) -> None:
     """For hosts that do not start again then. Only their instructions are loaded anew."""
     call.forget()
-    call.give(given.contents(call.imported_context() or ""))
+    call.give(contents.names_in(call.project, call.imported_context() or ""))

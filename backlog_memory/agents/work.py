@@ -7,17 +7,13 @@ from functools import cached_property
 from backlog_memory.agents.session import Session
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Catalog, Task, is_task_path, parse_task
-from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, short_hash
 from backlog_memory.git import history
 from backlog_memory.git.repo import Repo, literal
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.templates import Boilerplate
-from backlog_memory.notes import from_commit
-
-_TASK_NOTES = regex(r"(?ims)^## +(?:Implementation Notes|Final Summary|Comments|Notes)\s*?$(.*?)(?=^## |\Z)")
-_MARKER = regex(r"<!--.*?-->")
+from backlog_memory.notes import from_commit, prose
 
 
 def record_baseline(project: Project, repo: Repo, session: Session) -> None:
@@ -105,7 +101,7 @@ def _notes_in(project: Project, texts: dict[str, str]) -> set[str]:
         if place := layout.place_of(path):
             notes += [entry.text for entry in boilerplate.notes(entries_of(text), catalog.find(place.key))]
         elif is_task_path(path):
-            notes += [_MARKER.sub("", section) for section in _TASK_NOTES.findall(text)]
+            notes += [paragraph.text for paragraph in prose.paragraphs(text)]
         elif path.startswith(f"{layout.KNOWLEDGE}/"):
             notes.append(text)
     return {short_hash(one_line(note)) for note in notes if note.strip()}

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from backlog_memory.agents import on_file, session
 from backlog_memory.agents.call import Call
-from backlog_memory.agents.hosts import COMPACT, FILE, PROMPT, START, STOP, Host
+from backlog_memory.agents.hosts import FILE, PROMPT, START, STOP, Host
 from backlog_memory.agents.payload import Payload
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
@@ -48,26 +47,15 @@ def _has_own_hook(project: Project, host: Host, event: str) -> bool:
 
 def _catch_up(call: Call, event: str) -> None:
     """With what happened before this call, and had no hook."""
-    if event in (START, PROMPT) and call.payload.session_id and call.project.repo and not call.session.has_baseline:
+    may_remind = call.payload.session_id and call.project.settings.remind_on_stop
+    if event in (START, PROMPT) and may_remind and call.project.repo and not call.session.has_baseline:
         from backlog_memory.agents import work
 
         work.record_baseline(call.project, call.project.repo, call.session)
-    if _was_compacted(call, event):
+    if call.follows_compaction(event):
         from backlog_memory.agents import on_start
 
         on_start.after_compaction(call)
-
-
-def _was_compacted(call: Call, event: str) -> bool:
-    mark = call.host.compaction_mark
-    if not mark or (event == COMPACT and call.payload.text("trigger") != "auto"):
-        return event == COMPACT
-    with suppress(OSError, ValueError), open(call.payload.text("transcript_path"), "rb") as transcript:
-        transcript.seek(call.session.transcript_read)
-        added = transcript.read()
-        call.session.transcript_read = transcript.tell()
-        return mark in added
-    return False
 
 
 def _text(call: Call, event: str, request: Request | None, budget: int | None) -> str:

@@ -115,9 +115,3 @@ def _leave_local_settings(repo: Repo, edits: Edits) -> None:
     excluded = edits.read(exclude)
     if excluded and edits.read(local) is None:
         edits.write(exclude, without_block(excluded, *_EXCLUDE_MARKERS))
-
-
-def faults(project: Project) -> list[tuple[str, str, str]]:
-    """Until health/installation.py calls `health.agents.problems`."""
-    hosts = [host for host in HOSTS.values() if host.call in read_text(project.root / host.settings)]
-    return [(host.name, host.instructions, fault) for host in hosts if (fault := instructions.fault(project, host))]

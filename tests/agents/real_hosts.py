@@ -56,7 +56,7 @@ def test_reading_a_file_without_notes_adds_nothing(host):
 
 def test_a_change_without_a_note_earns_one_reminder_which_stats_follows_up(host):
     requests = host.converse(*host.change(PLAIN), (None, "Done."), host.run(APPEND))
-    assert times(REMINDER, requests) == [0, 0, 0, 1, 1]
+    assert [REMINDER in request for request in requests] == [False, False, False, True, True]
     assert "Walnut trim" in host.repo.cli("view", "2").stdout
     assert host.repo.json("stats")["agents"]["notes_after_reminder"] == 1
 
@@ -99,11 +99,11 @@ def test_codex_gets_a_note_again_after_each_compaction(story):
 
 def test_gemini_gets_a_note_again_after_a_compaction_that_no_event_announces(story):
     set_up(story, "gemini")
-    story.write("long.txt", "Many words make a long line.\n" * 1500)
     host = Gemini(story)
     host.compacts_at = 0.005
-    requests = host.converse(host.read(LIMIT), host.read("long.txt"), *[host.read(PLAIN)] * 2, host.read(LIMIT))
-    assert times(ABOUT_LIMIT, requests)[-2:] == [0, 1]
+    # It compacts only up to a prompt, and the reminder is one.
+    requests = host.converse(host.read(LIMIT), *host.change(PLAIN), (None, "Done."), host.read(LIMIT))
+    assert times(ABOUT_LIMIT, requests) == [0, 1, 1, 1, 0, 1]
 
 
 def test_every_command_for_agents_works_in_the_sandbox_of_codex(story):

@@ -50,7 +50,8 @@ def openai(number, tool, content):
 
 def gemini(_number, tool, content):
     part = {"functionCall": {"name": tool, "args": content}} if tool else {"text": content}
-    yield {"candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [part]}}]}
+    usage = {"usageMetadata": {"promptTokenCount": 50_000}}
+    yield {"candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [part]}}], **usage}
 
 
 APIS = {"anthropic": anthropic, "openai": openai, "gemini": gemini}

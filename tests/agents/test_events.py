@@ -44,6 +44,13 @@ def test_a_note_that_came_at_the_start_does_not_come_with_its_file(story, host):
     assert agent.read(PLAIN) == "" and "reads" in agent.read(PLAIN, session_id="one that had no start")
 
 
+def test_nor_does_a_note_of_the_task_that_was_handed_over(story):
+    notes = f"## Implementation Notes\n\nWe kept `{PLAIN}` flat instead of nesting it, because nesting hid a fault.\n"
+    story.task(2, "In Progress", "Paint the banner", body=f"Paint it.\n\n{notes}")
+    agent = started(story, "codex")
+    assert agent.read(PLAIN) == "" and "nesting" in agent.read(PLAIN, session_id="one that had no start")
+
+
 def test_an_agent_is_not_told_what_it_has_just_written(story):
     agent = started(story, "codex")
     agent.shell(f"backlog-memory append 'Keep `{PLAIN}` flat.' --section 'Key Decisions'")

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Collection
 
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.base.text import short_hash
 from backlog_memory.context.bullets import refs_in, tasks_in
+from backlog_memory.notes import from_task
+from backlog_memory.notes.cues import Cues
 
 _CHANGED = "The task context also holds these lines, which you have not been given:\n\n"
 _BLOCK_START = re.compile(r"(?m)^(?=\S)")
@@ -14,9 +18,12 @@ def _blocks(context: str) -> list[str]:
     return [block.strip() for block in _BLOCK_START.split(context) if block.strip()]
 
 
-def contents(context: str) -> list[str]:
-    """Its refs, the keys of its tasks, and a hash of each block."""
-    return [*refs_in(context), *tasks_in(context), *map(short_hash, _blocks(context))]
+def names_in(project: Project, context: str) -> set[str]:
+    """Its refs, the keys of its tasks, and a hash of each block. A handover shows its task's notes with no ref."""
+    keys, catalog, cues = tasks_in(context), Catalog(project.tree), Cues(project.settings.cues)
+    tasks = filter(None, map(catalog.find, keys))
+    task_notes = [note.ref for task in tasks for note in from_task.read(task, cues)]
+    return {*refs_in(context), *task_notes, *keys, *map(short_hash, _blocks(context))}
 
 
 def news(context: str, given: Collection[str]) -> str:
