@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.base import console
 from backlog_memory.recall.elsewhere.memories import borrow
 from tests.recall.sides import DB, DECISION, branch, decide, listed, plan, rows, said, work, worktree
 from tests.scratch import ACTIVE, Scratch, memory_text
@@ -230,6 +231,37 @@ def test_fetched_branches_appear_only_on_request_and_once(main):
     assert listed(clone, remotes=True) == [("task-1", "pool"), ("task-2", "origin/logs")]
     assert listed(clone) == [("task-1", "pool")]
     assert borrow(Project(clone.backlog), "task-2") is None
+
+
+def test_a_partial_clone_lists_what_it_can_and_the_rest_once_it_has_it(main, capsys):
+    branch(main, "task-1-pool")
+    main.git("config", "uploadpack.allowFilter", "true")
+    clone = main.clone("clone", "--filter=blob:none")
+    for _ in range(2):
+        console._warned.clear()
+        assert [(row["files"], row["notes"]) for row in rows(clone, remotes=True)] == [([DB], [])]
+        assert "partial clone" in capsys.readouterr().err
+    clone.git("diff", "main", "origin/task-1-pool")
+    assert said(clone, remotes=True) == [DECISION]
+
+
+def test_a_shallow_clone_says_that_it_skips_an_older_branch(main, capsys):
+    branch(main, "task-1-pool")
+    main.commit()
+    assert rows(main.clone("clone", "--depth=1", "--no-single-branch"), remotes=True) == []
+    assert "--unshallow" in capsys.readouterr().err
+
+
+def test_the_command_prints_each_task_with_its_place_files_and_notes(main, pool):
+    main.add(DB, "ours\n")
+    pool.add("src/ui.py", "theirs\n")
+    assert main.cli("elsewhere", "db.py", cwd="src").stdout.splitlines() == [
+        "task-1  Job 1",
+        f"    unmerged, on pool, in {pool.root}",
+        "    also changed here: src/db.py",
+        "    other files: src/ui.py",
+        f"    decision: {DECISION}",
+    ]
 
 
 @pytest.mark.parametrize("damage", ["", "{", "[1]\n2", "null"])

@@ -93,13 +93,8 @@ class Accountant:
 
     def _base_for_tasks(self, side: Side, fork: Fork) -> str | None:
         """None if there is nothing to compare, or no sign of a task."""
-        if not fork.commits or not (self._named(side) or any(step.keys for step in self._steps_of(side, fork))):
-            return None
-        if fork.base is None and (self._repo.common_dir / "shallow").exists():
-            console.warn_once(
-                "skipped a branch that began before this shallow clone does. Run `git fetch --unshallow`."
-            )
-        return fork.base
+        has_task = self._named(side) or any(step.keys for step in self._steps_of(side, fork))
+        return fork.base if fork.commits and has_task else None
 
     def _named(self, side: Side) -> list[str]:
         return ids.mentioned(side.branch, self._project.prefix)
@@ -108,14 +103,17 @@ class Accountant:
         own = {commit.id for commit in fork.commits}
         roots = [commit.id for commit in fork.commits if own.isdisjoint(commit.parents)]
         anchors = [fork.base] if fork.base else []
-        steps = self._steps_of(side, fork)
-        works = self._reader.works(Changes(steps, net, partial(text_at, self._repo), self._named(side))) if net else []
-        if not works:
-            return Branch([], anchors, roots, [], [])
+        if fork.base is None and (self._repo.common_dir / "shallow").exists():
+            console.warn_once("skipped a branch that is older than this shallow clone. Run `git fetch --unshallow`.")
+            return Branch([], anchors, roots, is_partial=True)
+        if not net:
+            return Branch([], anchors, roots)
+        changes = Changes(self._steps_of(side, fork), net, partial(text_at, self._repo), self._named(side))
+        works, is_partial = self._reader.works(changes)
         final = {change.path: change.new for work in works for change in work.files}
         versions = (change for commit in fork.commits for change in commit.changes if change.path in final)
         drafts = [change.new for change in versions if change.new and change.new != final[change.path]]
-        return Branch(works, anchors, roots, [commit.authored for commit in fork.commits], drafts)
+        return Branch(works, anchors, roots, [commit.authored for commit in fork.commits], drafts, is_partial)
 
     def _steps_of(self, side: Side, fork: Fork) -> list[Step]:
         for commit in fork.commits:

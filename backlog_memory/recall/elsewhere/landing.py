@@ -1,7 +1,7 @@
 """Which of a branch's work has reached our side in other commits, as after a squash or a rebase."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
@@ -38,6 +38,8 @@ class Arrivals:
 
     def remainder(self, branch: Branch, base: str = "") -> Branch:
         """The branch without what has arrived. Only commits after its base can have brought any of it."""
+        if not any(map(self._concern, branch.works)):  # as with nearly every branch, after one commit of ours
+            return branch
         start = self._positions.get(base, -1) + 1
         works, anchors = [], list(branch.anchors)
         for work in branch.works:
@@ -46,6 +48,9 @@ class Arrivals:
             works.append(_without(work, landed) if landed else work)
         rest = branch._replace(works=works, anchors=list(dict.fromkeys(anchors)))
         return rest if any(work.is_unmerged for work in works) else rest._replace(authored=[], drafts=[])
+
+    def _concern(self, work: Work) -> bool:
+        return work.key in self._by_task or any(change.path in self._by_path for change in work.files)
 
     def _landed(self, branch: Branch, work: Work, start: int) -> dict[str, str]:
         """The paths and the refs that have arrived, each with the commit that brought it."""
@@ -74,7 +79,7 @@ class Arrivals:
                 yield from ((ref, commit.id) for ref in arrived)
 
     def _blended(
-        self, files: dict[Change, list[_Arrival]], likely: set[str], authored: list[int]
+        self, files: dict[Change, list[_Arrival]], likely: set[str], authored: Sequence[int]
     ) -> Iterator[tuple[str, str]]:
         """Files that both sides changed, so that the merge made a third version. Reading every version of each would
         be slow, so only a commit that could be the squash, or a rebased commit of the branch, is read."""

@@ -50,25 +50,29 @@ class Reader:
     def _cues(self) -> Cues:
         return Cues(self._project.settings.cues)
 
-    def works(self, changes: Changes, earlier: Sequence[Work] = ()) -> list[Work]:
-        """`earlier` is the committed work beneath a worktree's edits, which knows its tasks better than we do."""
+    def works(self, changes: Changes, earlier: Sequence[Work] = ()) -> tuple[list[Work], bool]:
+        """Also whether it had to skip anything, which it has warned of.
+
+        `earlier` is the committed work beneath a worktree's edits, which knows its tasks better than we do.
+        """
         records: dict[str, list[Change]] = {}
         for change in changes.net:
             if key := paths.task_key(self._project, change.path):
                 records.setdefault(key, []).append(change)
         claimed = {*changes.named, *(step.subject_key for step in changes.steps)}
         known = {work.key: work for work in earlier}
-        works = {}
+        works, has_skipped = {}, False
         for key in dict.fromkeys([*(key for step in changes.steps for key in step.keys), *changes.named]):
             try:
                 work = self._work(key, records.get(key, []), changes, known.get(key), is_claimed=key in claimed)
             except (OSError, UserError) as error:
-                console.warn_once(f"skipped {key} on another branch: {explain(error)}")
-                continue
+                console.warn_once(f"skipped the notes of {key} on another branch: {explain(error)}")
+                has_skipped = True
+                work = self._work(key, [], changes, known.get(key), is_claimed=key in claimed)
             if work:
                 works[key] = work
         steps = by_task(changes.steps, works, changes.named)
-        return [self._with_steps(works[key], own, changes.net) for key, own in steps.items()]
+        return [self._with_steps(works[key], own, changes.net) for key, own in steps.items()], has_skipped
 
     def _work(
         self, key: str, records: list[Change], changes: Changes, known: Work | None, *, is_claimed: bool

@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from backlog_memory import __version__
-from backlog_memory.backlog.project import SETTINGS_FILE, Project
+from backlog_memory.backlog.project import ALLOWLIST, SETTINGS_FILE, Project
 from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.base.text import short_hash
 from backlog_memory.git import refs
 from backlog_memory.recall.elsewhere.sides import Surroundings
 
 _FORMAT_VERSION = 1
-_ALLOWLIST = "memory/allowlist.txt"
 _COARSEST_STAMP_NS = 2_000_000_000
 
 
@@ -72,7 +71,7 @@ class Snapshot:
 
 
 def _rules(project: Project) -> str:
-    texts = [project.tree.read(path) or "" for path in (SETTINGS_FILE, _ALLOWLIST)]
+    texts = [project.tree.read(path) or "" for path in (SETTINGS_FILE, ALLOWLIST)]
     return f"{_FORMAT_VERSION} {__version__} {short_hash(repr([*texts, project.config, project.location]))}"
 
 

@@ -15,6 +15,8 @@ from backlog_memory.recall.elsewhere.work import Ledger
 def survey(snapshot: Snapshot, *, about: Collection[str] | None = None, hurried: bool = False) -> list[Found]:
     """With `about`, a worktree is looked at again only if what we saw of those files may no longer hold."""
     project, around, before = snapshot.project, snapshot.around, restored(snapshot.load())
+    if about is None:  # whoever asks for everything is told again what was skipped, or gets it now
+        before = before._replace(branches=before.branches.without_partial(), trunks=before.trunks.without_partial())
     whole = _with_commits(project, around, before, hurried=hurried)
     with_commits = whole or _with_commits(project, _most_urgent(around, before), before, hurried=hurried)
     seen = _with_edits(project, around.sides, with_commits or before, about)

@@ -67,6 +67,6 @@ def _works(reader: Reader, worktree: Repo, step: Step, named: list[str], committ
         [step], step.commit.changes, partial(text_in, worktree), named or [work.key for work in committed[-1:]]
     )
     unmerged = {work.key for work in committed if work.is_unmerged}
-    works = reader.works(edits, committed)
+    works, _ = reader.works(edits, committed)
     # What lies about in the worktree of a task that is finished and merged is not work on it.
     return [work for work in works if work.records or work.key in unmerged or work.state not in CLOSED]

@@ -1,5 +1,6 @@
 """What another side has done for a task. All of its text has passed our gate."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from backlog_memory.backlog.workflow import State
@@ -64,13 +65,17 @@ class Branch(NamedTuple):
     works: list[Work]  # the task that it worked on last comes last
     anchors: list[str]  # our commits that this rests on: if we lose one, the branch is read again
     roots: list[str]  # its first commits: if we gain one, likewise
-    authored: list[int]  # when each of its commits was written, which a rebase keeps
-    drafts: list[str]  # the blobs that its files had before they were as they are now
+    authored: Sequence[int] = ()  # when each of its commits was written, which a rebase keeps
+    drafts: Sequence[str] = ()  # the blobs that its files had before they were as they are now
+    is_partial: bool = False  # some of it could not be read
 
 
 class Ledger(NamedTuple):
     bases: list[str]  # the commits whose history counted as ours
     branches: dict[str, Branch]  # by `Side.key`
+
+    def without_partial(self) -> "Ledger":
+        return self._replace(branches={key: branch for key, branch in self.branches.items() if not branch.is_partial})
 
 
 class Edits(NamedTuple):
