@@ -6,6 +6,7 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import frontmatter
+from backlog_memory.base.lazy import regex
 from backlog_memory.context.relevance import LEAST_OVERLAP, Floor, Known, same_subject, subject_of
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import stored
@@ -16,6 +17,7 @@ from backlog_memory.recall.subject import Subject, Text
 _MOST_TASKS = 4
 _MOST_BY_SUBJECT = 3
 _MOST_NOTES = 3
+_CODE_SPAN = regex(r"`[^`\n]+`")
 
 
 class Neighbour(NamedTuple):
@@ -30,7 +32,7 @@ def neighbours(floor: Floor) -> list[Neighbour]:
     """Only for a single task: among several, the reader could not tell whose neighbour each is."""
     found = _near(floor, floor.tasks[0], floor.subjects[0]) if len(floor.tasks) == 1 else {}
     title = floor.shelf.title
-    return [Neighbour(doc.task_id, title(doc), doc.status, why, _notes(floor, doc)) for doc, why in found.items()]
+    return [Neighbour(doc.task_id, title(doc), _status(doc), why, _notes(floor, doc)) for doc, why in found.items()]
 
 
 def relevant_knowledge(floor: Floor, entries: Sequence[Stored]) -> list[Known]:
@@ -43,6 +45,10 @@ def relevant_knowledge(floor: Floor, entries: Sequence[Stored]) -> list[Known]:
     keys = {doc.key for pair in zip(floor.tasks, floor.subjects, strict=False) for doc in _near(floor, *pair)}
     inherited = (one for one in promoted if ids.key_of(one.note.task_id) in keys)
     return known + [Known(one, f"learnt in {one.note.task_id}") for one in inherited]
+
+
+def _status(task: Doc) -> str:
+    return "archived" if task.gave_up_id else task.status
 
 
 def _near(floor: Floor, task: Task, subject: Subject) -> dict[Doc, str]:
@@ -59,9 +65,8 @@ def _linked(floor: Floor, task: Task) -> Iterator[tuple[Doc, str]]:
     for why, keys in _declared(task, prefix).items():
         yield from ((doc, why) for doc in _tasks(floor, keys))
     asked = subject_of(task)
-    named = ids.mentioned(f"{asked.title}\n{asked.body}", prefix) + stored.mentioned_in_memory(
-        floor.sources.db, task.key
-    )
+    prose = _CODE_SPAN.sub(lambda span: "" if " " in span[0] else span[0], asked.body)  # a command's id is an example
+    named = ids.mentioned(f"{asked.title}\n{prose}", prefix) + stored.mentioned_in_memory(floor.sources.db, task.key)
     yield from ((doc, "named in this task") for doc in _tasks(floor, named) if floor.has_begun(doc))
     # A task's notes name others for all sorts of reasons, such as having used one as test data.
     naming = _tasks(floor, [doc.key for doc in floor.shelf.with_facet("link", [task.key]) if not doc.gave_up_id])

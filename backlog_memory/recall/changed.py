@@ -9,7 +9,6 @@ from backlog_memory.base import clock
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
 from backlog_memory.recall.index import Database
-from backlog_memory.recall.shelf import Shelf
 
 _LONGEST_BRANCH = 500
 _WIDEST_TIME_ZONE = 14 * 3600
@@ -23,9 +22,7 @@ class Branch(NamedTuple):
 class Landed(NamedTuple):
     seq: int
     id: str
-    time: int
     tasks: list[str]
-    named: bool  # by its message, as opposed to being committed together with the task's files
 
 
 def branch_of(repo: Repo) -> Branch:
@@ -43,13 +40,14 @@ def branch_of(repo: Repo) -> Branch:
 
 
 def commits_of(db: Database, task: Task, on_its_branch: Collection[str] = ()) -> list[Landed]:
-    """Oldest first: those that belong to it, and those on its branch that belong to no other task."""
-    own = _landed(db, "instr(' ' || tasks || ' ', ?) AND (named OR seq > 1)", f" {task.key} ")
-    if len(Shelf(db).of_task(task.key, "task")) > 1:  # an archived task had this id before
-        born = (clock.parse(task.created) or 0) - _WIDEST_TIME_ZONE
-        own = [commit for commit in own if commit.time >= born]
+    """Oldest first: those that belong to it, and those on its branch that belong to no other task.
+
+    A commit from before the task was written is of another that had its id, and was archived or renumbered.
+    """
+    born = (clock.parse(task.created) or 0) - _WIDEST_TIME_ZONE
+    own = _landed(db, "instr(' ' || tasks || ' ', ?) AND time >= ? AND (named OR seq > 1)", f" {task.key} ", born)
     if on_its_branch:
-        own += _landed(db, f"NOT named AND id IN ({', '.join('?' * len(on_its_branch))})", *on_its_branch)
+        own += _landed(db, f"id IN ({', '.join('?' * len(on_its_branch))})", *on_its_branch)
     by_seq = {commit.seq: commit for commit in own if task.key in commit.tasks or not commit.tasks}
     return [by_seq[seq] for seq in sorted(by_seq)]
 
@@ -90,6 +88,6 @@ def added_after(db: Database, folder: str, seq: int) -> list[str]:
     return [path for (path,) in db.execute(added, (f"{folder}/", f"{folder}0", seq))]
 
 
-def _landed(db: Database, condition: str, *values: str) -> list[Landed]:
-    rows = db.execute(f"SELECT seq, id, time, tasks, named FROM commits WHERE {condition}", values)
-    return [Landed(seq, commit, time, tasks.split(), bool(named)) for seq, commit, time, tasks, named in rows]
+def _landed(db: Database, condition: str, *values: object) -> list[Landed]:
+    rows = db.execute(f"SELECT seq, id, tasks FROM commits WHERE {condition}", values)
+    return [Landed(seq, commit, tasks.split()) for seq, commit, tasks in rows]

@@ -136,6 +136,14 @@ def test_a_trailer_on_the_subject_goes_out_until_it_expires(bare, trailer, is_sh
     assert ("wait a second" in bare.cli("context").stdout) == is_shown
 
 
+def test_an_id_in_a_command_is_no_link_and_an_abandoned_task_is_called_archived(bare):
+    bare.task(1, "Done", "Set up")
+    bare.task(2, "In Progress", "Try queues", folder="archive/tasks")
+    bare.task(3, "In Progress", "Paint the banner", body="Unlike `task-2`, see `backlog task view task-1`.")
+    related = bare.cli("context").stdout.partition("# Related tasks\n\n")[2]
+    assert related.startswith("- task-2: Try queues (archived; named in this task)\n\n")
+
+
 def test_a_waiting_tasks_notes_are_not_offered(bare):
     bare.task(1, "To Do", "Retry uploads later")
     bare.cli("append", "1", "Decision: retry uploads twice.")

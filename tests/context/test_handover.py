@@ -145,6 +145,13 @@ def test_on_the_trunk_only_its_own_commits_count(bare):
     assert files_line(bare) == "- Committed: `a.py`"
 
 
+def test_the_commits_of_an_earlier_task_with_its_id_do_not_count(bare):
+    bare.write("old.py", "1\n")
+    bare.commit(message="task-1: before it was renumbered", GIT_COMMITTER_DATE="2024-06-01T00:00:00Z")
+    bare.start()
+    assert files_line(bare) == ""
+
+
 def test_uncommitted_changes_are_not_another_branchs_task(bare):
     bare.start(1)
     bare.start(2)
