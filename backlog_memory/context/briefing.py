@@ -68,19 +68,20 @@ class _Briefer:
         handovers = [hand_over(sources, *pair, self.given) for pair in zip(focus, works, strict=True)]
         self.said.update(gist(one.note.text) for handover in handovers for one in handover.memory)
 
-        floor = Floor(sources, [one.task for one in focus if one.task], files)
+        commits = {commit.id for work in works for commit in work.commits}
+        floor = Floor(sources, [one.task for one in focus if one.task], files, commits)
         standing, optional = self._knowledge()
         relevant = relevant_knowledge(floor, optional)[:_MOST_KNOWLEDGE]
-        bearing = [self._entry(known) for known in relevant if self._is_new(known.stored.note)]
-        bearing += self._notes(floor.notes_on_files())
-        related = list(map(self._related_task, neighbours(floor)))
-        bearing += self._notes(floor.notes_on_subject())
+        bearing = [_entry(floor, known) for known in relevant if self._is_new(known.stored.note)]
+        bearing += self._notes(floor, floor.notes_on_files())
+        related = [self._related_task(floor, neighbour) for neighbour in neighbours(floor)]
+        bearing += self._notes(floor, floor.notes_on_subject())
         shown_tasks = [one.task_id for one in focus] + [one.task_id for one in related]
         return Briefing(
             handovers,
             [one.task_id for one in others],
             list_files(sources, unassigned),
-            [self._entry(Known(one)) for one in standing],
+            [_entry(floor, Known(one)) for one in standing],
             bearing,
             related,
             len(optional) - len(relevant),
@@ -100,17 +101,14 @@ class _Briefer:
                 optional.append(one)
         return sorted(standing, key=_strictness), optional
 
-    def _entry(self, known: Known) -> Labelled:
-        return Labelled(known.reason.masked(self.sources), _label(known.stored.entry))
-
-    def _notes(self, reasons: Iterable[Reason]) -> list[Labelled]:
+    def _notes(self, floor: Floor, reasons: Iterable[Reason]) -> list[Labelled]:
         new = (reason for reason in reasons if self._is_new(reason.note))
-        return [Labelled(reason.masked(self.sources)) for reason in islice(new, _MOST_NOTES)]
+        return [Labelled(floor.masked(reason)) for reason in islice(new, _MOST_NOTES)]
 
-    def _related_task(self, neighbour: Neighbour) -> RelatedTask:
+    def _related_task(self, floor: Floor, neighbour: Neighbour) -> RelatedTask:
         remark = f"{neighbour.status}; {neighbour.why}" if neighbour.status else neighbour.why
         mask = self.sources.gate.masker(f"{neighbour.title}\n\n{remark}")
-        notes = [Reason(note).masked(self.sources) for note in neighbour.notes if self._is_new(note)]
+        notes = [floor.masked(Reason(note)) for note in neighbour.notes if self._is_new(note)]
         return RelatedTask(neighbour.task_id, mask(neighbour.title), mask(remark), notes)
 
     def _is_new(self, note: Note) -> bool:
@@ -128,6 +126,10 @@ def _split(choice: Choice) -> tuple[list[Chosen], list[Chosen]]:
 def _strictness(one: Stored) -> tuple[bool, bool]:
     is_rule = one.entry.kind == "rule"
     return is_rule and one.entry.enforcement != "strict", not is_rule
+
+
+def _entry(floor: Floor, known: Known) -> Labelled:
+    return Labelled(floor.masked(known.reason), _label(known.stored.entry))
 
 
 def _label(entry: Knowledge) -> str:

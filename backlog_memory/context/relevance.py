@@ -1,6 +1,6 @@
 """The floor: a note from beyond the task goes out only if it concerns the changed files or the task's subject."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -15,7 +15,9 @@ from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import links
 from backlog_memory.recall.about import Found, notes_about
+from backlog_memory.recall.changed import Overlooking
 from backlog_memory.recall.shelf import REUSED, Doc
+from backlog_memory.recall.stale import Staleness
 from backlog_memory.recall.stored import Stored
 from backlog_memory.recall.subject import Match, Subject, Text, Vocabulary
 
@@ -34,14 +36,7 @@ class Reason(NamedTuple):
 
     note: Note
     why: str = ""
-    is_stale: bool = False  # as a note about a changed file, which it need not cite
-
-    def masked(self, sources: Sources) -> Masked:
-        """One remark on its staleness is warning enough."""
-        if self.is_stale:
-            return sources.masked(self.note, self.why, "possibly stale")
-        fates = sorted(sources.staleness.remarks(self.note), key=lambda remark: not remark.stale)
-        return sources.masked(self.note, self.why, *(remark.text for remark in fates[:1]))
+    path: str = ""  # the changed file that it is about, and need not cite
 
 
 class Known(NamedTuple):
@@ -58,10 +53,11 @@ class Known(NamedTuple):
 
 
 class Floor:
-    def __init__(self, sources: Sources, tasks: Sequence[Task], files: Sequence[str]) -> None:
+    def __init__(self, sources: Sources, tasks: Sequence[Task], files: Sequence[str], commits: Collection[str]) -> None:
         self.sources, self.tasks, self.files = sources, tasks, files
         self.shelf, self.vocabulary = sources.shelf, Vocabulary(sources.db)
         self.own_keys = {task.key for task in tasks}
+        self._staleness = Staleness(sources.project, sources.db, Overlooking(sources.project, sources.db, commits))
 
     @cached_property
     def subjects(self) -> list[Subject]:
@@ -75,6 +71,15 @@ class Floor:
 
     def match(self, text: Text) -> Match | None:
         return max(filter(None, (subject.match(text) for subject in self.subjects)), default=None)
+
+    def masked(self, reason: Reason) -> Masked:
+        """With why it is there, and whether other work than ours has overtaken it. One such remark is enough."""
+        note, why, path = reason
+        home = self.sources.home_of(note) if path else None
+        if home and self._staleness.is_stale(note, home, path):
+            return self.sources.masked(note, why, "possibly stale")
+        fates = sorted(self._staleness.remarks(note), key=lambda remark: not remark.stale)
+        return self.sources.masked(note, why, *(remark.text for remark in fates[:1]))
 
     def is_own(self, note: Note) -> bool:
         """The handover has it already, or the note that it was made of."""
@@ -98,7 +103,7 @@ class Floor:
             note = one.note
             if note.source != "knowledge" and (one.reused or not self.is_own(note)) and self._is_telling(one):
                 why = f"about {as_code(one.path)}; {REUSED}" if one.reused else f"about {as_code(one.path)}"
-                by_path.setdefault(one.path, []).append(Reason(note, why, bool(one.stale)))
+                by_path.setdefault(one.path, []).append(Reason(note, why, one.path))
         return [reason for reasons in by_path.values() for reason in islice(reasons, _MOST_FOR_A_FILE)]
 
     def notes_on_subject(self) -> list[Reason]:

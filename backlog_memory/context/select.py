@@ -20,7 +20,7 @@ from backlog_memory.notes import from_memory
 from backlog_memory.notes.masking import Masked, masked
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import current, index, links, stored
-from backlog_memory.recall.shelf import Shelf
+from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.stale import Staleness
 from backlog_memory.recall.stored import Stored
 from backlog_memory.recall.trails import Trails
@@ -124,11 +124,14 @@ class Sources:
         standing = [(note, entry) for note, entry in zip(notes, written, strict=True) if note.ref not in ended]
         return Recollection(standing, text, in_conflict=bool(conflicts.find(text)))
 
+    def home_of(self, note: Note) -> Doc | None:
+        return next((doc for doc in self.shelf.with_facet("name", note.names[:1]) if doc.kind == note.source), None)
+
     def masked(self, note: Note, *remarks: str) -> Masked:
         """A note from the index. The passages around it may be what gives a secret in it away."""
-        homes = [doc for doc in self.shelf.with_facet("name", note.names[:1]) if doc.kind == note.source]
-        around = [self.shelf.excerpt(doc, note) for doc in homes[:1] if doc.kind != "knowledge"]
-        return masked(note, self.gate.masker("\n\n".join([*around, note.text, note.ref, *remarks])), remarks)
+        home = self.home_of(note)
+        around = self.shelf.excerpt(home, note) if home and home.kind != "knowledge" else ""
+        return masked(note, self.gate.masker("\n\n".join([around, note.text, note.ref, *remarks])), remarks)
 
     def knowledge(self, request: Request) -> list[Stored]:
         """What still holds for this builder and module. Advisory rules are among it."""

@@ -102,7 +102,7 @@ class _Cutter:
         elif text.met:
             lines.append("Every acceptance criterion is met.\n")
         if text.not_done:
-            checks = "; ".join(one_line(passage.item).lstrip("#0123456789 ") for passage in text.not_done)
+            checks = "; ".join(one_line(passage.unnumbered) for passage in text.not_done)
             lines.append(bullet(self._cut(f"Definition of done: {checks}")))
         return [Piece(self.part, heading, line, (_CRITERIA, at)) for at, line in enumerate(lines)]
 

@@ -11,6 +11,7 @@ _MARKER = regex(r"<!-- [A-Z_:]*?(BEGIN|END) -->\s*$")
 _HEADING = regex(r"(#{1,6})[ \t]+(.*\S)")
 _SCAFFOLDING = regex(r"(?:-{3,}|={3,}|<!--.*-->|created: [\d :-]+)\s*$")
 _CHECKBOX = regex(r"(?:[-*+]|\d+[.)])[ \t]+\[([ xX])\][ \t]*")
+_NUMBER = regex(r"^#\d+ +")
 _SHORTEST_REPEAT = 40  # characters; a step such as "Run the tests" may well come twice
 
 DESCRIPTION, CRITERIA, DONE, PLAN = "description", "acceptance criteria", "definition of done", "implementation plan"
@@ -34,6 +35,11 @@ class Passage(NamedTuple):
         """The text without its bullet and its checkbox."""
         opening = _CHECKBOX.match(self.text) or BULLET.match(self.text)
         return self.text[opening.end() :] if opening else self.text
+
+    @property
+    def unnumbered(self) -> str:
+        """Without Backlog.md's `#2` either, which a hosting site would link to an issue."""
+        return _NUMBER.sub("", self.item)
 
 
 class TaskText(NamedTuple):

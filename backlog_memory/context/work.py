@@ -30,7 +30,7 @@ def work_on(sources: Sources, task: Task, *, alone: bool = True) -> Work:
     if not repo:
         return NO_WORK
     is_here = alone and _is_worked_on_here(sources, task)
-    commits = changed.commits_of(sources.db, task, changed.branch_of(repo).commits if is_here else ())
+    commits = changed.commits_of(sources.trails, task, changed.branch_of(repo).commits if is_here else ())
     uncommitted = changed.uncommitted_code(project) if is_here else []
     return Work(commits, changed.files_of(project, sources.db, commits), uncommitted)
 

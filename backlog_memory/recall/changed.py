@@ -1,5 +1,6 @@
 """The work on a task so far: its commits, and the files that they and the work tree change."""
 
+import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -9,9 +10,9 @@ from backlog_memory.base import clock
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
 from backlog_memory.recall.index import Database
+from backlog_memory.recall.trails import Touch, Trails
 
 _LONGEST_BRANCH = 500
-_WIDEST_TIME_ZONE = 14 * 3600
 
 
 class Branch(NamedTuple):
@@ -23,6 +24,17 @@ class Landed(NamedTuple):
     seq: int
     id: str
     tasks: list[str]
+
+
+class Overlooking(Trails):
+    """History as someone sees it who made these commits: to them, those outdate no note."""
+
+    def __init__(self, project: Project, db: Database, commits: Collection[str]) -> None:
+        super().__init__(project, db)
+        self._commits = commits
+
+    def of(self, path: str) -> list[Touch]:
+        return [touch._replace(swept=True) if touch.commit in self._commits else touch for touch in super().of(path)]
 
 
 def branch_of(repo: Repo) -> Branch:
@@ -39,13 +51,15 @@ def branch_of(repo: Repo) -> Branch:
     return Branch(commits, forks) if forks and len(commits) < _LONGEST_BRANCH else Branch([], [])
 
 
-def commits_of(db: Database, task: Task, on_its_branch: Collection[str] = ()) -> list[Landed]:
+def commits_of(trails: Trails, task: Task, on_its_branch: Collection[str] = ()) -> list[Landed]:
     """Oldest first: those that belong to it, and those on its branch that belong to no other task.
 
-    A commit from before the task was written is of another that had its id, and was archived or renumbered.
+    A commit from before both its date and its file is of another task that had its id until it was renumbered.
     """
-    born = (clock.parse(task.created) or 0) - _WIDEST_TIME_ZONE
-    own = _landed(db, "instr(' ' || tasks || ' ', ?) AND time >= ? AND (named OR seq > 1)", f" {task.key} ", born)
+    db, versions = trails.db, trails.of(trails.project.display(task.path))
+    since = (clock.parse(task.created) or 0, versions[-1].seq if versions else math.inf)
+    belongs = "instr(' ' || tasks || ' ', ?) AND (named OR seq > 1) AND (time >= ? OR seq >= ?)"
+    own = _landed(db, belongs, f" {task.key} ", *since)
     if on_its_branch:
         own += _landed(db, f"id IN ({', '.join('?' * len(on_its_branch))})", *on_its_branch)
     by_seq = {commit.seq: commit for commit in own if task.key in commit.tasks or not commit.tasks}

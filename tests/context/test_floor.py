@@ -55,6 +55,18 @@ def test_knowledge_about_a_changed_file_goes_out(bare, head, body):
     assert "jumps. (about `src/limit.py`) [it]" in bare.cli("context").stdout
 
 
+@pytest.mark.parametrize(("message", "is_stale"), [("task-1: ours", False), ("task-2: theirs", True)])
+def test_only_other_work_makes_a_note_stale_for_this_task(bare, message, is_stale):
+    bare.write("src/limit.py", "1\n")
+    lesson(bare, "Wall time", "In `src/limit.py` it jumps.")
+    bare.start()
+    bare.write("src/limit.py", "2\n")
+    bare.commit(message=message)
+    bare.write("src/limit.py", "3\n")
+    text = bare.cli("context").stdout
+    assert "it jumps" in text and ("possibly stale" in text) == is_stale
+
+
 def test_knowledge_whose_file_has_gone_is_marked(bare):
     bare.write("src/pool.py", "1\n")
     lesson(bare, "Size the pool", "By cores, in `src/pool.py`.")

@@ -71,7 +71,7 @@ def test_the_json_keeps_its_keys_and_verify_accepts_it(branch):
 
 
 def test_unmet_criteria_are_still_open(bare):
-    bare.start(body="Text.\n\n## Acceptance Criteria\n- [x] Counts\n- [ ] Refuses")
+    bare.start(body="Text.\n\n## Acceptance Criteria\n- [x] Counts\n- [ ] #2 Refuses")
     assert parts(bare)["Still Open"] == "- Not yet met: Refuses"
 
 

@@ -59,26 +59,22 @@ def _review(sources: Sources, change: Change) -> Review:
     lists = {name: [shown for shown in own.values() if shown.kind == kind] for name, kind in _OWN_LISTS.items()}
     lists["open"] += [criterion for chosen in change.tasks for criterion in _unmet(sources, chosen)]
 
-    floor = Floor(sources, [chosen.task for chosen in change.tasks if chosen.task], change.files)
+    tasks = [chosen.task for chosen in change.tasks if chosen.task]
+    floor = Floor(sources, tasks, change.files, {commit.id for commit in change.commits})
     knowledge = [one for one in sources.knowledge(Request()) if not floor.is_own(one.note)]
     written = [one for one in knowledge if one.path in change.backlog_paths]
     relevant = relevant_knowledge(floor, [one for one in knowledge if one.path not in change.backlog_paths])
 
     def of_kinds(*kinds: str) -> list[Masked]:
-        return [_plain(sources, known.reason) for known in relevant if known.stored.entry.kind in kinds]
+        return [floor.masked(known.reason) for known in relevant if known.stored.entry.kind in kinds]
 
     lists["supersedes"] = _superseded(floor, change, [*own, *(one.note for one in written)])
-    lists["knowledgeWritten"] = [_plain(sources, Known(one).reason) for one in written]
+    lists["knowledgeWritten"] = [floor.masked(Known(one).reason) for one in written]
     lists["lessons"] = of_kinds("lesson", "decision")
     lists["issues"] = of_kinds("issue") + _earlier_rejections(floor, own)
     report = governance.check(sources, change, {known.stored.entry.id for known in relevant})
     titles = {rule.id: one_line(rule.title) for rule in (*report.unchecked, *report.too_slow)}
     return Review(lists, sources.gate.outgoing_value(rules.as_json(report)), sources.gate.outgoing_value(titles))
-
-
-def _plain(sources: Sources, reason: Reason) -> Masked:
-    """With no remark that its file has changed since, as that is the very change under review."""
-    return sources.masked(reason.note, reason.why)
 
 
 def _own_notes(sources: Sources, change: Change) -> dict[Note, Masked]:
@@ -109,7 +105,7 @@ def _own_notes(sources: Sources, change: Change) -> dict[Note, Masked]:
 def _unmet(sources: Sources, chosen: Chosen) -> list[Masked]:
     body = sources.gate.outgoing(chosen.task.body) if chosen.task else ""
     criteria = task_text.read(chosen.title, body).unmet
-    return [masked(Note(chosen.task_id, "question", f"Not yet met: {one.item}", "task"), str) for one in criteria]
+    return [masked(Note(chosen.task_id, "question", f"Not yet met: {one.unnumbered}", "task"), str) for one in criteria]
 
 
 def _superseded(floor: Floor, change: Change, own: Iterable[Note]) -> list[Masked]:
@@ -143,4 +139,4 @@ def _earlier_rejections(floor: Floor, own: Iterable[Note]) -> list[Masked]:
     for reason in reasons:
         if reason.note.kind == "rejected" and gist(reason.note.text) not in said:
             first.setdefault(gist(reason.note.text), reason)
-    return [_plain(floor.sources, reason) for reason in first.values()]
+    return [floor.masked(reason) for reason in first.values()]
