@@ -22,6 +22,7 @@ _NAMING = {"", "[", "backlog", PROGRAM, "echo", "export", "find", "ls", "printf"
 _READING = {"bat", "cat", "cut", "diff", "grep", "head", "jq", "less", "nl", "rg", "sed", "sort", "tail", "true"}
 _GIT_NAMING = {"add", "branch", "commit", "fetch", "ls-files", "push", "rev-parse", "status"}
 _GIT_READING = {"blame", "diff", "grep", "log", "show"}
+_IN_PLACE = regex(r"-[Enpr0]*i|--in-place")
 _PATCHED = regex(r"\n(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |\+\+\+ (?:b/)?)([^\t\r\n]+)")
 
 
@@ -75,8 +76,14 @@ class ToolCall:
                 self._add_patched(line)
                 self.may_have_edited = True
             elif not _is_one_of(command, _NAMING, _GIT_NAMING):
-                self._add(name for argument in arguments for name in self._meant_by(argument))
-                self.may_have_edited |= not _only_reads(command)
+                self._add_arguments(command)
+
+    def _add_arguments(self, command: shell.Command) -> None:
+        names = (name for argument in command.arguments for name in self._meant_by(argument))
+        files = [name for name in names if os.path.isfile(os.path.join(self._folder, name))]
+        in_place = _edits_in_place(command)
+        self._add(files, edited=in_place)
+        self.may_have_edited |= in_place or not _is_one_of(command, _READING, _GIT_READING)
 
     def _enter(self, name: str) -> None:
         """A host that reports the folder in which the command ended has entered it already."""
@@ -103,10 +110,10 @@ def _is_one_of(command: shell.Command, programs: set[str], git_commands: set[str
     return next((word for word in command.arguments if not word.startswith("-")), "") in git_commands
 
 
-def _only_reads(command: shell.Command) -> bool:
-    if command.program == "sed":
-        return not any(word.startswith(("-i", "-Ei", "--in-place")) for word in command.arguments)
-    return _is_one_of(command, _READING, _GIT_READING)
+def _edits_in_place(command: shell.Command) -> bool:
+    if command.program in ("sed", "perl"):
+        return any(map(_IN_PLACE.match, command.arguments))
+    return command.program == "tee"
 
 
 def _inside(top: Path, paths: Iterable[str]) -> Iterator[str]:

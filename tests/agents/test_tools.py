@@ -42,6 +42,7 @@ def call_of(top, tool, given):
         ("cat >a.py <<'END'\ncat b.py isn't run\nEND\ncat src/a.py", ["a.py", "src/a.py"], ["a.py"]),
         (f"apply_patch <<'EOF'\n{PATCH}EOF", ["a.py"], ["a.py", "gone.py"]),
         ("git apply <<EOF\n--- a/b.py\n+++ b/b.py\n@@ -1 +1 @@\nEOF", ["b.py"], ["b.py"]),
+        ("sed -Ei s/x/y/ a.py; date | tee b.py", ["a.py", "b.py"], ["a.py", "b.py"]),
         ("cat a.py 'unclosed", ["a.py"], []),
         (["bash", "-lc", "cat a.py"], ["a.py"], []),
     ],
