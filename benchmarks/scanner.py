@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks import unseen
 from benchmarks.harness import Timer, print_table
 from tests import fakes, notes_corpus
 from tests.gate.test_scanner import RULES
@@ -81,7 +82,13 @@ def _long_lines(repo: Scratch, timer: Timer) -> None:
     print_table(["One line of", "1 MB", "2 MB over 1 MB"], rows)
 
 
+def _sets() -> None:
+    rows = [[name, *unseen.shares(list(unseen.read(name, seed=0)))] for name in unseen.names()]
+    print_table(["Share flagged in set", "Secrets", "Personal data", "Look-alikes"], rows)
+
+
 def run(folder: Path) -> None:
     repo, timer = Scratch.create(folder / "repo"), Timer()
+    _sets()
     _compare(repo, timer)
     _long_lines(repo, timer)

@@ -111,6 +111,11 @@ def password(rng: random.Random, symbols: str) -> str:
     return rng.choice(styles)
 
 
+def generated(rng: random.Random) -> str:
+    """As a manager draws one with all symbols switched on."""
+    return "".join(rng.choices(ALNUM + "!@#$%^&*()-_=+[]{}:;,.<>/?~", k=rng.randint(12, 24)))
+
+
 def user(rng: random.Random) -> str:
     given, family = rng.choice(GIVEN), rng.choice(FAMILY)
     return rng.choice([f"{given}.{family}", given[0] + family, f"{given}_{family}{rng.randint(1, 99)}", given])
@@ -153,6 +158,7 @@ def in_fours(value: str) -> str:
 
 NAMED = {
     "pw": lambda rng: password(rng, "!@#$%&*-_"),
+    "pwx": lambda rng: rng.choice([password(rng, "!@#$%&*.+^"), generated(rng)]),
     "pwa": lambda rng: password(rng, "!-_"),  # needs no quoting in a URL or a command
     "phrase": lambda rng: "-".join(rng.sample(WORDS, 4)),
     "uuid": lambda rng: str(uuid.UUID(int=rng.getrandbits(128), version=4)),

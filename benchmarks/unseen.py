@@ -59,22 +59,29 @@ def read(name: str, seed: int) -> Iterator[Note]:
             yield fill(label, line.replace("⏎", "\n"), rng)
 
 
+def names() -> list[str]:
+    return sorted(path.stem for path in SETS.glob("*.txt"))
+
+
+def shares(notes: list[Note]) -> list[str]:
+    """For each label, the share of its notes that are flagged."""
+    total = Counter(note.label for note in notes)
+    flagged = Counter(note.label for note in notes if note.is_flagged())
+    return [f"{flagged[label] / total[label]:.3f} ({flagged[label]}/{total[label]})" for label in LABELS]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=sorted(path.stem for path in SETS.glob("*.txt")))
+    parser.add_argument("sets", nargs="*", default=names())
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--misses", action="store_true", help="print each note that was judged wrongly")
     args = parser.parse_args()
     for name in args.sets:
-        total, flagged = Counter(), Counter()
-        for note in read(name, args.seed):
-            total[note.label] += 1
-            if note.is_flagged():
-                flagged[note.label] += 1
-            if args.misses and note.is_flagged() == (note.label == "clean"):
+        notes = list(read(name, args.seed))
+        print(f"set {name}, flagged:", ", ".join(map(" ".join, zip(LABELS, shares(notes), strict=True))))
+        for note in notes if args.misses else ():
+            if note.is_flagged() == (note.label == "clean"):
                 print(f"  {note.label}: {note.text!r}")
-        shares = (f"{label} {flagged[label] / total[label]:.3f} ({flagged[label]}/{total[label]})" for label in LABELS)
-        print(f"set {name}, flagged:", ", ".join(shares))
 
 
 if __name__ == "__main__":

@@ -91,6 +91,10 @@ SECRETS = [
     "S3_PASSWORD=«pw»",
     "REDIS_TOKEN=«h:32»",
     "UNLOCK_KEY=«h:32»",
+    'public static String key = "«a:24»7";',
+    # A password that looks like code
+    "password: Tundra.Otter«d:3»",
+    "the password is qZ7(x«d:1»Kp]2vW.j",
 ]
 
 PERSONAL = [
@@ -187,6 +191,13 @@ HARMLESS = [
     "mysql://benutzer:passwort@db/app",
     "The password field overflows on Pixel8Pro.",
     "passwd builder01",
+    "password: ${DB_PASSWORD:?required}",
+    "NEXT_PUBLIC_MAPS_KEY=«h:32»",
+    "Fix the password check\n\nAccount#clean_up_passwords sets it.",
+    "https://git.internal/tools/hooks/commit/«h:40»",
+    "[单点登录指南](https://blog.internal/s/«a:22»)",
+    'export PATH="/root/.local/bin:$PATH"',
+    "The password reset failed, as it was using `error!()`.",
     # Other uses of @
     "y = weights@inputs.sum(axis=0)",
     "this@Outer.name",

@@ -27,10 +27,11 @@ _ASSIGNMENT = regex(
 # A name and its value as two fields: a Kubernetes variable, a Terraform default, XML attributes, a property list.
 _MAY_PAIR = regex(r"""(?:pass|pw|secret|token|key)(?s:.){0,240}?(?:(?:value|default)"? {0,9}[:=]|<(?:string|value)>)""")
 _PAIR = regex(
-    rf"""(?i)({PASSWORD}|{TOKEN}){SUFFIX}(?:["',{{ ]|</\w{{1,9}}>){{0,4}}\s{{0,40}}"""
+    rf"""(?i)({PASSWORD}|{TOKEN}){SUFFIX}(?:["',:{{ ]|</\w{{1,9}}>){{0,4}}\s{{0,40}}"""
     r"(?:(?:type|description|sensitive)\b[^\n]{1,80}\n\s{0,9}){0,3}"
     r"""(?:"?\w{0,9}(?:value|default)"? {0,9}[:=] ?|<(?:string|value)>)["']?([^\s"'`<]{5,500}[^\s"'`<,}])"""
 )
+_SECRET_KIND = regex(r"(?i)(?:wi-?fi|wpa\d?|shared|api|access|secret|master|encryption|signing) $")
 _RESOURCE_NAME = regex(r"[a-z0-9]+(?:[-_./][a-z0-9]+)+")
 _REST_OF_WORD = regex(r"""[^\s"'`]{1,4096}""")
 _DOUBLE_QUOTED, _SINGLE_QUOTED, _BACKTICKED, _UNQUOTED = 3, 4, 5, 6  # the value's groups in _ASSIGNMENT
@@ -58,8 +59,9 @@ def pairs(passage: Passage) -> Iterator[Span]:
 def _holds_a_secret(match: re.Match[str], group: int, passage: Passage) -> bool:
     name, sign = match[1], match[2]
     lead = passage.in_english(Candidate(passage, *match.span(1)).before(30))
+    is_in_reference = "arn:" in Candidate(passage, *match.span(1)).before(90).rpartition(" ")[2]
     is_no_element = sign == ">" and not ("<" in lead and "</" in match[group])
-    if is_no_element or is_harmless_kind(lead, name):
+    if is_no_element or is_in_reference or is_harmless_kind(lead, name):
         return False
     value = trim(match[group]) if group == _UNQUOTED else match[group]
     # In NAME=value and NAME: "value" even a plain word is the password itself. After a bare colon it may be prose.
@@ -102,6 +104,8 @@ def is_secret_for(name: str, lead: str, value: str) -> bool:
         return values.is_token(value) and not randomness.is_uuid(value) and not randomness.is_hex(value)
     if values.is_token(value):
         return True
+    if name in ("key", "token") and _SECRET_KIND.search(lead[-16:]):
+        return passwords.is_likely(value)
     if not (name.startswith(("secret", "cred")) or ends_a_longer_name):
         return False
     is_resource_name = name == "key" or value.count(":") > 1 or _RESOURCE_NAME.fullmatch(value)

@@ -39,7 +39,7 @@ _NAMES = regex(rf"(?i)(?:{_OF_WHAT}{_IS}|,?){_OPENS}")
 _NAMES_IN_CODE = regex(
     r"""["'\])}]*\s*(?:,|\|\||\?\?=?|or|\?:|\{|\(|(?:\.\w+\((?:\|_?\| ?|\(\) -> )?\)?){1,2}|\[\d*\] ?="""
     r"""|:? ?[\w&'\[\]?<> ]{1,24}?=(?: ?\w+\()?|= ?\w+\()\s*(?:\w*(?i:default|value|fallback)\w* ?[=:] ?)?"""
-    r"""[bur@L]?["']$|:-?$|[" ]?(?: ?[\w:]+="[^"]*")*>(?:<!\[CDATA\[)?$"""
+    r"""[bur@L]?["']$|:[-=]?$|[" ]?(?: ?[\w:]+="[^"]*")*>(?:<!\[CDATA\[)?$"""
 )
 _NEW_SUBJECT = r"[.!?] (?!(?:the )?(?:new|current|it)\b)|。|\b(?:so|and|but|because|while|when) (?:the|its|our)\b"
 _INTRODUCES = regex(
@@ -52,7 +52,7 @@ _REST_OF_NAME = regex(r" ?(?:_[A-Za-z0-9]{1,16}){1,2}=")
 _SETTING = regex(r"[\w.\[\]-]+(?:=[^=]|:)")
 _ENDS_COMMAND = regex(r"""["']?(?:\s*$|`| +[-|&;#>])""")
 _NAMES_AFTERWARDS = regex(
-    r"""(?i)[\s"'`*]*(?:(?:as|is|was|for|ist|est|es|é) (?:the|its|my|our|their|a|das|l[ae]) +(?:[\w-]+ +){0,3}"""
+    r"""(?i)[\s"'`*]*(?:(?:as|is|was|for|still|ist|est|es|é) (?:the|its|my|our|their|a|das|l[ae]) +(?:[\w-]+ +){0,3}"""
     r"""|(?:\(|as|als|comme|como|作为|是|が|を) *(?:\w+ +)?)"""
 )
 
@@ -138,8 +138,11 @@ def _is_introduced(cue: re.Match[str], gap: str, word: Candidate) -> bool:
     if not (stands_alone or is_argument or _INTRODUCES.match(gap)) or MENTIONS_HARMLESS.search(gap):
         return False
     if _kind(cue[1]) == "password" or cue[1].lower().startswith(("secret", "cred")):
-        return passwords.is_likely(word.value) or _is_no_id(word.value)
-    return cue[1].lower().startswith(("token", "key")) and _is_no_id(word.value)
+        is_phrase = cue[1].lower() == "passphrase" and passwords.is_possible(word.value)
+        is_likely = passwords.is_likely(word.value) and not randomness.counts_up(word.value)
+        return is_phrase or is_likely or _is_no_id(word.value)
+    is_issued = re.search(r"(?i)(?:api|service|access|auth)[ _-]?$", _qualifier(cue)) and values.is_token(word.value)
+    return cue[1].lower().startswith(("token", "key")) and bool(is_issued or _is_no_id(word.value))
 
 
 def _is_no_id(value: str) -> bool:

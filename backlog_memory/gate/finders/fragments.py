@@ -132,9 +132,9 @@ FRAGMENTS = (
          r"(?i)[?&;](?:[\w-]{0,20}(?:sig|signature|hmac)|code|appid|app_?key|key|ticket|jwt)=([\w%+/=.~-]{15,500}[\w=])",
          "https://files.internal/a.zip?Expires=60&Signature=«h:64»", "https://jira.internal/?key=PAY-1423", _token),
     Rule("link-secret", "hook reset invit magic token /v2/ /v3/",
-         r"(?i)://[^\s/]{1,100}(?:/[\w.-]{1,40}){0,4}?/[\w-]{0,12}"
-         r"(?:hooks?|reset|reset[_-]password|invite|magic-?link|token|(?<=/)v[23](?=/[\w-]{32}))"
-         r"(?:/[\w-]{1,16})?/([\w-]{20,200})(?![\w/-])",
+         r"(?i)://[^\s/]{1,100}(?:/[\w.-]{1,40}){0,4}?/(?:\w{1,12}[_-])?"
+         r"(?:(?:web)?hooks?|reset|reset[_-]password|invite|magic-?link|token|(?<=/)v[23](?=/[\w-]{32}))"
+         r"(?:/(?!commit|tree|blob)[\w-]{1,16})?/([\w-]{20,200})(?![\w/-])",
          "https://chat.internal/hooks/«a:25»7", "https://docs.internal/hooks/writing-your-first-hook", _token),
     Rule("connection-string", ":543 :643 :*: pgpass",
          r"(?<![\w:.*-])[\w.*-]{1,100}:(?:\d{4,5}|\*):[\w*-]{1,63}:[\w.@-]{1,63}:([^\s`\"']{5,200}[^\s`\"'.,])",

@@ -51,7 +51,7 @@ _STEMS = {
 }
 _MEANINGS = {stem: meaning for meaning, stems in _STEMS.items() for stem in stems.split()}
 _SHORTEST_IN_COMPOUNDS = 7  # as in Datenbankpasswort; a shorter stem would turn up inside unrelated words
-_FIRST_UNSPACED = "\u0e00"  # scripts from Thai onwards join a word to its neighbours
+_FIRST_UNSPACED = "\u0590"  # scripts from Hebrew onwards join a word to its article or its neighbours
 
 # What stands between a name and its value where English has "is" or "to".
 COPULA = (

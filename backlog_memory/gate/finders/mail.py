@@ -63,7 +63,7 @@ def _is_code(found: Candidate, mailbox: str, domain: str) -> bool:
         return True
     ending, is_called = domain.rpartition(".")[2].lower(), found.after(1) in ("(", "[")
     if ending in _COMMON_ENDINGS.split() or len(ending) == 2:
-        return is_called and len(mailbox) == 1
+        return len(mailbox) == 1 and (is_called or domain[1] == ".")
     is_persons_name = re.fullmatch(r"(?!self\.)[a-z]{2,}\.[a-z]{2,}\d*", mailbox) and not mailbox.endswith(".git")
     return is_called or not (is_persons_name or _NAMES_MAIL.search(found.label[-40:]))
 

@@ -16,14 +16,18 @@ _TECHNICAL = regex(
     r"|(?-i:[A-Z]{2,10}|task|back|issue|pr|bug|build|ticket)[-#]\d+(?:[-.]\d+)*|\d{4}-\d\d-\d\dT[\d:.+-]+Z?"
     r"|(?=.*[a-f])(?:[0-9a-f]{7,8}|[0-9a-f]{40})|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|@[\w-]+|.*(?:<br|\]@).*"
 )
+# A setting, a link, a version, a shell variable, or more brackets and slashes than chance would draw.
+_STRUCTURED = regex(r"=[^=]|://|::|&#\d|\d\.\d|\$[A-Z]{3,}(?![a-z0-9])|(?:[\\/()\[\]{}<>][^\\/()\[\]{}<>]*){3}")
+_LABELLED = regex(r".*://|(?:[a-z_.-]{2,}|[A-Z_]{3,}|[a-z])[=:(\[]|[\w./-]+(?:[=:+][\w./+-]*)+$")
 _PASSPHRASE = regex(r"[a-z]{3,}(?:-[a-z]{3,}){3,}|[A-Z]?[a-z]{4,}(?:-[A-Z]?[a-z]{4,}){2}")
+# Words and a number, or digits in place of letters.
 _INVENTED = regex(
     r"(?:[a-z]{6,}|[A-Z][a-z]{3,}(?:[-_.][A-Za-z][a-z]{2,}|[A-Z][a-z]{2,}){0,3}[-_.#@]?)(?!0\d$)\d{2,6}[-_]?"
-    r"|[A-Z][A-Za-z]*[013457]+[a-z][A-Za-z0-9]*(?:[-_][A-Za-z0-9]+)*"  # words and a number, or digits for letters
+    r"|[A-Z][A-Za-z]*[013457]+[a-z][A-Za-z0-9]*(?:[-_][A-Za-z0-9]+|\.[a-z]{6,})*"
 )
 # An issue, a version, a method, an inner class, a wildcard, or text with URL escapes.
 _MARKED_NAME = regex(
-    r"[\w/.-]+(?:#[\d.]+(?:-[\w-]+)?|@v?\d\d?(?:\.[\w.-]+)?|#[a-z]+[A-Z]\w+|\$[A-Z][a-z]\w+\$\d+|(?<!\d)[?*])"
+    r"[\w/.-]+(?:#[\d.]+(?:-[\w-]+)?|@v?\d\d?(?:\.[\w.-]+)?|#[a-z]+[A-Z_]\w+|\$[A-Z][a-z]\w+\$\d+|(?<!\d)[?*])"
     r"|(?:[\w.-]*%[0-9A-F]{2})+[\w.-]*"
 )
 
@@ -34,24 +38,28 @@ def is_possible(value: str) -> bool:
     if not 6 <= len(value) <= 128 or len(value.split()) > 1 or not any(map(str.isalpha, value)):
         return False
     has_mark = not _MARKS.isdisjoint(_unsigned(value).rstrip("!?")) or (value[-1] == "!" and is_mixed_case(value))
+    has_mark = has_mark and not _MARKED_NAME.fullmatch(value)
     if not (has_digit(value) or has_mark or is_jumbled(value) or _is_long(value)):
         return False
-    return values.is_literal(value) and not values.is_code(value) and not _TECHNICAL.fullmatch(value)
+    if not values.is_literal(value) or _TECHNICAL.fullmatch(value):
+        return False
+    return not values.is_code(value) or bool(_INVENTED.fullmatch(value)) or is_generated(value)
 
 
 def is_likely(value: str) -> bool:
     """For a value that stands where a password might: shaped as people and generators shape them, and unlike a name."""
-    if len(value) < 8 or "=" in value.rstrip("=") or not is_possible(value):
+    if len(value) < 8 or _is_structured(value) or not is_possible(value):
         return False
     value = _without_emphasis(value)
     is_drawn = value.isalnum() and not is_hex(value) and len(value) >= 10 and wordiness(value) < 0.5
-    return is_drawn or is_sure(value) or _is_marked(value) or bool(_INVENTED.fullmatch(value))
+    is_decorated = _is_marked(value) and (has_digit(value) or is_jumbled(value) or value.endswith("!"))
+    return is_drawn or is_decorated or is_sure(value) or bool(_INVENTED.fullmatch(value))
 
 
 def is_sure(value: str) -> bool:
     """For a value that only stands near the word: it has to look like nothing but a password or an id."""
     value = _without_emphasis(value)
-    if len(value) < 8 or not is_mixed_case(value) or "=" in value.rstrip("="):
+    if len(value) < 8 or not is_mixed_case(value) or _is_structured(value):
         return False
     is_mixed = has_digit(value) and (_is_marked(value) or values.looks_random(value, 12))
     return (is_mixed or (len(value) >= 12 and is_jumbled(value))) and is_possible(value)
@@ -59,7 +67,21 @@ def is_sure(value: str) -> bool:
 
 def is_unmistakable(value: str) -> bool:
     """For a value that nothing calls a password. Ids are random too, but they have no symbols."""
-    return bool(re.fullmatch(r"[\w!#$%&*@^+?-]{10,64}", value)) and _is_marked(value) and is_sure(value)
+    is_one_word = re.fullmatch(r"[\w!#$%&*@^+?-]{10,64}", value) or is_generated(value)
+    return bool(is_one_word) and _is_marked(value) and is_sure(value)
+
+
+def is_generated(value: str) -> bool:
+    """As by a password manager with all symbols switched on, when brackets and dots in it mean nothing."""
+    symbols = set(value) - set("-_./")
+    has_symbol = not all(map(str.isalnum, symbols))
+    return (
+        len(value) >= 10 and has_symbol and is_jumbled(value) and wordiness(value) < 0.4 and not _LABELLED.match(value)
+    )
+
+
+def _is_structured(value: str) -> bool:
+    return bool(_STRUCTURED.search(value)) and not is_generated(value)
 
 
 def _is_long(value: str) -> bool:

@@ -9,7 +9,9 @@ from backlog_memory.gate.finders.passage import BREAK, Passage, Span
 from backlog_memory.gate.finders.rule import Candidate, Rule, apply
 
 _PHONE = r"(?:(?:tele|cell)?phones?|tel|ph|mobile|mob|cell|landline|whatsapp|viber|fax|msisdn|callback|wa\.me)"
-_NAMES_A_PHONE = regex(rf"(?i)(?:(?<![a-z]){_PHONE}(?![a-z])|phone_?n[ou]|(?-i:Phone|Mobile))\D{{0,32}}$")
+_NAMES_A_PHONE = regex(
+    rf"(?i)(?:(?<![a-z]){_PHONE}(?![a-z])|(?:phone|contact)[ _]?n[ou]|(?-i:Phone|Mobile))\D{{0,32}}$"
+)
 _NAMES_A_CALL = regex(
     r"(?i)\b(?:sms|text(?:ed)?|call(?:ed|er|ing|s)?|reach(?:ed|able)?|contact|dial(?:l?ed)?|r[ia]ng|voicemail"
     r"|(?:his|her|their|my|'s) (?:\w+ )?number)(?![a-z])\D{0,32}$"
@@ -20,7 +22,7 @@ _FOLLOWS_A_NOUN = regex(
 )
 _ABOUT_THINGS = regex(
     r"(?i)\b(?:parts?|spares?|ordered|supplier|stock|discontinued|obsolete|fits|bom|datasheet|qty|firmware|versions?"
-    r"|builds?|releases?|regression|(?:up|down)grad\w+|installed|flashed|supersede[ds])\b"
+    r"|builds?|releases?|regression|(?:up|down)grad\w+|update[ds]?|installed|flashed|supersede[ds])\b"
 )
 _ABOUT_PEOPLE = regex(
     rf"(?i)\b(?:{_PHONE}|call\w*|contact|customer|client|user|owner|manager|rep|patient|number|line|desk|home|work"
@@ -80,7 +82,7 @@ def _is_about_a_thing(found: Candidate) -> bool:
 
 
 def _international(found: Candidate) -> bool:
-    is_two_counts = re.fullmatch(r"\+\d+ -\d+", found.value)
+    is_two_counts = re.fullmatch(r"\+[\d.]+ -[\d.]+", found.value)
     is_other = is_two_counts or _OTHER_NUMBER.fullmatch(found.value) or _is_nobodys(found)
     return 9 <= len(digits_of(found.value)) <= 15 and not is_other
 

@@ -8,13 +8,14 @@ from backlog_memory.gate.finders.rule import Candidate
 
 _ACCOUNT = regex(
     r"log(?:ged|ging)?[ -]?[io]n|sign(?:ed)?[ -]?in|user|account|admin|root|auth|cred|connect|unlock|crypt|wi-?fi|ssid"
-    r"|community|unseal|keystore| -u"
+    r"|register|community|unseal|keystore| -u"
 )
 _LOGIN = regex(
     r"(?i)\b(?:log(?:ged|ging)?[ -]?[io]n|sign(?:ed)?[ -]?in|cred(?:ential)?s?|account|auth|access|unlock\w*"
     r"|unseal\w*|keystore|(?:en|de)crypt(?:ed)?)\b"
 )
 _PAIR = regex(r"[\w.@\\-]{2,60}?[:/%,](.+?)(?:@[\w.:/-]+)?")
+_PASSWORD_ALONE = regex(r"(?!.*![A-Z]{1,2}\d+$|.*%[0-9A-F]{2}|.*@[0-9a-f]{6,}$)[A-Za-z][A-Za-z0-9!#%&*@_-]{11,31}")
 _LOGIN_CALL = regex(
     r"(?i)(?:log_?[io]n|sign|auth|cred|connect|bind|begin|crypt|hmac|cipher|jwt|unlock|user|client|pdo|session|sender)"
     r"""(?: = )?[\w.:]{0,24} ?[(\[{](?:[^()]|\([^()]*\))*$"""
@@ -27,10 +28,11 @@ _FIRST_ARGUMENT = regex(
 _OPTION = regex(r"""(?:^|\s)(?:-[pPwWaAkKxXsNt]|/[pP]|-(?i:pw|pass\w*|auth)|--(?:auth|key|creds?|pwd?))[ :]["']?$""")
 _USER_OPTION = regex(r"""(?:-[uU]|--user(?:name)?)[ =]["']?$""")
 _NAMES_THE_USER = regex(r"""(?i)(?:user|account|add|create|-u|\bas|\bfor) +["'`]?$""")
+_AS_USER_WITH = regex(r"""(?i)(?:\bin as \S+ with|with (?:admin|root) and) ["'`]?$""")
 _SUPERUSER = regex(r"""(?i)(?:admin|root)["']? ["']?$""")
 _ACCOUNT_COMMAND = regex(
-    r"(?i)(?:(?:add|create|new|set)[ _-]?user|user[ _-]?(?:add|create)|net user|/user:\S+|login|auth|community|-u"
-    r"""|--user|with (?:admin|root) and)(?: +(?!(?:in|on|for|the|a|of|by|at|from|and|or|to|is)\b)[^\s-]\S{0,40})"""
+    r"(?i)(?:[a-z][_-]?user|(?:add|create|net) user|user (?:add|create)|register|/user:\S+|login|auth|community|-u"
+    r"""|--user)(?: +(?!(?:in|on|for|the|a|of|by|at|from|and|or|to|is)\b)[^\s-]\S{0,40})"""
     r"""{0,3} +["']?$"""
 )
 
@@ -45,6 +47,7 @@ def placed_kind(word: Candidate) -> str | None:
         or (is_option and _is_option(word, near_account))
         or (previous == "/" and _follows_slash(word))
         or (near_account and _follows_user(word))
+        or _needs_no_cue(word.value)
     )
     return "password" if is_placed and not word.is_called_harmless() else None
 
@@ -55,10 +58,23 @@ def option_kind(part: Candidate) -> str | None:
     return "password" if is_option else None
 
 
+def _is_key(value: str) -> bool:
+    """A UUID in such a place is nearly always an id."""
+    return values.is_token(value) and not randomness.is_uuid(value)
+
+
+def _needs_no_cue(value: str) -> bool:
+    """Letters of both cases, several digits and a symbol in one word are hardly ever anything else."""
+    last_field = value.rpartition(":")[2]
+    if sum(map(str.isdigit, last_field)) < 2 or not any(mark in last_field for mark in "!#%&*@"):
+        return False
+    return bool(_PASSWORD_ALONE.fullmatch(last_field)) and passwords.is_unmistakable(last_field)
+
+
 def _is_in_call(word: Candidate) -> bool:
     """As in `ftp.login("ada", "VALUE")` and `Client("VALUE")`."""
     lead, value = word.lead, word.value
-    is_key = values.is_token(value) and not randomness.is_uuid(value)
+    is_key = _is_key(value)
     if not _LATER_ARGUMENT.search(lead[-5:]):
         return is_key and bool(_FIRST_ARGUMENT.search(lead[-24:]))
     if passwords.is_unmistakable(value) or (passwords.is_sure(value) and _CONSTRUCTOR.search(lead)):
@@ -71,7 +87,7 @@ def _is_option(word: Candidate, near_account: bool) -> bool:
     if not _OPTION.search(word.lead[-16:]):
         return False
     if near_account:
-        return passwords.is_likely(word.value) or (values.is_token(word.value) and not randomness.is_uuid(word.value))
+        return passwords.is_likely(word.value) or _is_key(word.value)
     is_key = word.lead.endswith(" -k ") and values.is_token(word.value)
     is_dated_name = re.fullmatch(r"[A-Za-z_-]+(?:\d\d?|20[12]\d)", word.value) or word.lead.endswith(
         ("mkdir -p ", "-t ")
@@ -96,8 +112,8 @@ def _follows_user(word: Candidate) -> bool:
     if (pair := _PAIR.fullmatch(value)) and "://" not in value:
         is_plain = is_login or _USER_OPTION.search(lead[-16:]) or (":" in value and randomness.is_mixed_case(pair[1]))
         return passwords.is_likely(pair[1]) if is_plain else passwords.is_unmistakable(pair[1])
-    if not passwords.is_likely(value) or _NAMES_THE_USER.search(lead[-16:]):
+    if not (passwords.is_likely(value) or _is_key(value)) or _NAMES_THE_USER.search(lead[-16:]):
         return False
     if passwords.is_sure(value) and (is_login or _SUPERUSER.search(lead[-16:])):
         return True
-    return bool(_ACCOUNT_COMMAND.search(lead))
+    return bool(_ACCOUNT_COMMAND.search(lead) or _AS_USER_WITH.search(lead))

@@ -26,20 +26,20 @@ _ORDINARY = frozenset(
     same-origin case-sensitive reset pending set""".split()  # noqa: SIM905
 )
 _REFERENCE = regex(
-    r"^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|env:\w+)(?!\w)|\$[{(]|\{\{|#\{|<%|%\(|^%\w+%|^%[sv]$"
+    r"^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|env:\w+)(?!\w)|\$[{(]|^\?[a-z]+\}?$|\{\{|#\{|<%|%\(|^%\w+%|(?:^|=)%[sv]\b"
     r"|^[a-z][\w+.-]{0,20}://|^(?:arn|vault|env|file|ssm|secrets?|keyring|kms|ref|sm|secretsmanager):"
     r"|^(?:ENC\[|!vault|!secret|!Ref|@Microsoft\.KeyVault|\$(?:2[aby]|argon2\w+|scrypt|pbkdf2[\w-]*|[156y])\$)"
-    r"|^[^\d].*\]\(|^\[!|^\^[(\[\\]|^/\w.*\?|^[A-Z]:\\|^--?[a-z][a-z-]+(?:-\d+)?$|^--[a-z-]+=|^//[a-z0-9-]+\."
+    r"|\]\(|^\[!|^\^[(\[\\]|^/\w.*\?|^[A-Z]:\\|^--?[a-z][a-z-]+(?:-\d+)?$|^--[a-z-]+=|^//[a-z0-9-]+\."
 )
 _WORDS = regex(r"[^\W\d_]{1,20}(?:[-_][^\W\d_]{1,20}){0,8}(?:[-_]?v?\d|[-_]\d\d|[-_]20\d\d)?")
 _VARIABLE = regex(r"[a-z]+(?:[A-Z][a-z]+)*(?:Password|Secret|Token|Key)(?:[A-Z][a-z]+)*V?\d?")
 _CREDENTIAL_WORD = regex(
     r"(?i)password|(?:^|[-_ ])(?:pass(?:wd|phrase)?|pwd?|secrets?|tokens?|cred(?:ential)?s?|key|auth)(?:$|[-_ ])"
 )
-_PATH = regex(r"(?:~|\.{1,2})?/[a-z.][\w.-]*(?:/[\w.@-]*)*")
+_PATH = regex(r"(?:~|\.{1,2})?/[a-z.][\w.-]*(?:/[\w.@*-]*)*")
 _BASE64 = regex(r"[A-Za-z0-9/]{24,}")
 _CODE = regex(
-    r"[&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:[(\[<].*|!)?|[\w@.-]+(?:/[\w@.:#{}*-]*)+"
+    r"[&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:[(\[<].*|!(?:\(.*)?)?|[\w@.-]+(?:/[\w@.:#{}*-]*)+"
     r"|[\w.-]+\.[a-z]{2,5}(?::\d+)?"
 )
 

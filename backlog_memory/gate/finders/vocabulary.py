@@ -8,7 +8,7 @@ from backlog_memory.gate.finders.languages import COPULA
 PASSWORD = (
     r"pass(?:word|wd|wort|phrase|code)s?|(?<![a-z])(?:pass(?<!(?:irst|cond|hird|inal|next|ests|ecks) pass)|psk|p/w)"
     r"|pwd?|(?-i:Pass)|(?-i:(?<=[A-Z])PASS)|(?:require|store|key|root|admin|user|db|bind|ssh|smtp|ftp|sql)pass"
-    r"|masterauth"
+    r"|masterauth|authtok"
 )
 TOKEN = r"secrets?|tokens?|credentials?|creds|key|(?<![a-z])(?:pat|auth|bearer|cookie|session(?:_?id)?|sig|pepper)"
 SUFFIX = r"(?:[_.-]?(?:\d|prod(?:uction)?|staging|dev|test|live|value|base|hex|b64|old|new|data|string)){0,2}"
@@ -23,11 +23,12 @@ _HARMLESS_KINDS = {
     "secret": "existing",
     "password": "forgot show hide toggle",
 }
+_PUBLIC_KIND = regex(r"(?i:public)\w{0,24}$|[Pp]ublic (?:signing|verification|encryption|ssh|rsa|deploy) $")
 _LAST_WORD = regex(r"([A-Z]?[a-z]+\d*n?|[A-Z]+\d*)[\s_-]{0,2}$")
 # Nouns for what is random but no secret. Those of the second kind count only right before a value.
 _HARMLESS = (
     r"sha-?\d*|md5|blake\w*|hash\w*|digest|checksum|integrity|etag|fingerprint|thumbprint|[gu]?u?ids?|identifier|ulid"
-    r"|ksuid|cid|nanoid|nonce|public|publishable|pub_?key|ssh-\w+|ecdsa-[\w-]+|site[_ -]?key|idempotency|kid"
+    r"|ksuid|cid|nanoid|nonce|public|publishable|pub|pub_?key|ssh-\w+|ecdsa-[\w-]+|site[_ -]?key|idempotency|kid"
     r"|certificate|dkim|dnskey|modulus|recipient|pinned|kty|crv|jwks?"
 )
 _HARMLESS_NEXT_TO_IT = (
@@ -46,7 +47,7 @@ NAMES_AN_EXAMPLE = regex(r"(?i)\b(?:example|sample|dummy|placeholder|fake|fictio
 def is_harmless_kind(qualifier: str, name: str) -> bool:
     """Whether the text before a telling word takes its meaning away, as in `cache key` and `nextPageToken`."""
     name = "password" if NAMES_PASSWORD.fullmatch(name) else name.lower().removesuffix("s")
-    if name == "key" and re.search(r"(?i)public\w{0,8}\W{0,2}$", qualifier[-20:]):
+    if name == "key" and _PUBLIC_KIND.search(qualifier[-32:]):
         return True
     last = _LAST_WORD.search(qualifier[-20:])
     return last is not None and last[1].lower() in _HARMLESS_KINDS.get(name, "").split()
@@ -54,8 +55,8 @@ def is_harmless_kind(qualifier: str, name: str) -> bool:
 
 def trim(word: str) -> str:
     """A bare value without the sentence's punctuation, or the rest of its query or connection string."""
-    if "=" in word or "<" in word or ">" in word:
-        word = re.split(r"[;&,](?=[A-Za-z][\w ]{0,20}=)|</|\]\]>", word, maxsplit=1)[0]
+    if "=" in word or "<" in word or "]" in word:
+        word = re.split(r"[;&,](?=[A-Za-z][\w ]{0,20}=)|</|\]\]>|\]\((?=http|[./#])", word, maxsplit=1)[0]
     word = word.rstrip(".,;:")
     for opening, closing in ("()", "[]", "{}"):
         if word.endswith(closing) and opening not in word:
