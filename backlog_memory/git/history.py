@@ -37,8 +37,9 @@ def commits(repo: Repo, revisions: Sequence[str], pathspecs: Sequence[str]) -> l
     return _parse(runner.walk(repo.checkout, _arguments(options, pathspecs)))
 
 
-def _arguments(options: Iterable[str], pathspecs: Iterable[str]) -> list[str]:
-    return ["log", *RAW_DIFF, "--no-notes", _FORMAT, *options, "--", *pathspecs]
+def _arguments(options: Sequence[str], pathspecs: Iterable[str]) -> list[str]:
+    changes = ("-z",) if "-s" in options else RAW_DIFF  # after --raw, git would read every tree even with -s
+    return ["log", *changes, "--no-notes", _FORMAT, *options, "--", *pathspecs]
 
 
 def _parse(output: str) -> list[Commit]:
