@@ -84,6 +84,7 @@ SECRETS = [
     'new Credentials(clientId, "«a:20»7")',
     'getenv("SMTP_PASSWORD", "tundra«d:3»")',
     "process.env.API_TOKEN ?? '«h:32»'",
+    'DB_PASS="${1:-«pw»}"',
     "requirepass tundra«d:3»",
     "CREATE USER hr IDENTIFIED BY Tundra«d:3»;",
     "https://files.internal/a?Expires=60&X-Goog-Signature=«h:64»",
@@ -191,6 +192,7 @@ HARMLESS = [
     "mysql://benutzer:passwort@db/app",
     "The password field overflows on Pixel8Pro.",
     "passwd builder01",
+    "Reverted the auth change «h:40»",
     "password: ${DB_PASSWORD:?required}",
     "NEXT_PUBLIC_MAPS_KEY=«h:32»",
     "Fix the password check\n\nAccount#clean_up_passwords sets it.",
@@ -204,6 +206,7 @@ HARMLESS = [
     "kinit etl@CORP.ACME.NET",
     "Message-ID: <«l:9»@acme.io>",
     # Versions and part numbers
+    "The part number is 50«d:1»-771-6«d:3».",
     "firmware 41«d:1».557.2«d:3»",
     "Order the seal kit 53«d:1»-218-4«d:3».",
     "| part | qty |\n|---|---|\n| 64«d:1»-456-2«d:3» | 4 |",

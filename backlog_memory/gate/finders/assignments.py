@@ -31,7 +31,7 @@ _PAIR = regex(
     r"(?:(?:type|description|sensitive)\b[^\n]{1,80}\n\s{0,9}){0,3}"
     r"""(?:"?\w{0,9}(?:value|default)"? {0,9}[:=] ?|<(?:string|value)>)["']?([^\s"'`<]{5,500}[^\s"'`<,}])"""
 )
-_SECRET_KIND = regex(r"(?i)(?:wi-?fi|wpa\d?|shared|api|access|secret|master|encryption|signing) $")
+_SECRET_KIND = regex(r"(?i)(?:wi-?fi|wpa\d?|shared|api|access|secret|master|encryption|signing|auth\w*)[ -]$")
 _RESOURCE_NAME = regex(r"[a-z0-9]+(?:[-_./][a-z0-9]+)+")
 _REST_OF_WORD = regex(r"""[^\s"'`]{1,4096}""")
 _DOUBLE_QUOTED, _SINGLE_QUOTED, _BACKTICKED, _UNQUOTED = 3, 4, 5, 6  # the value's groups in _ASSIGNMENT

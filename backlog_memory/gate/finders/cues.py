@@ -39,7 +39,7 @@ _NAMES = regex(rf"(?i)(?:{_OF_WHAT}{_IS}|,?){_OPENS}")
 _NAMES_IN_CODE = regex(
     r"""["'\])}]*\s*(?:,|\|\||\?\?=?|or|\?:|\{|\(|(?:\.\w+\((?:\|_?\| ?|\(\) -> )?\)?){1,2}|\[\d*\] ?="""
     r"""|:? ?[\w&'\[\]?<> ]{1,24}?=(?: ?\w+\()?|= ?\w+\()\s*(?:\w*(?i:default|value|fallback)\w* ?[=:] ?)?"""
-    r"""[bur@L]?["']$|:[-=]?$|[" ]?(?: ?[\w:]+="[^"]*")*>(?:<!\[CDATA\[)?$"""
+    r"""[bur@L]?["']$|(?:=["']?\$\{\w+)?:[-=]?$|[" ]?(?: ?[\w:]+="[^"]*")*>(?:<!\[CDATA\[)?$"""
 )
 _NEW_SUBJECT = r"[.!?] (?!(?:the )?(?:new|current|it)\b)|。|\b(?:so|and|but|because|while|when) (?:the|its|our)\b"
 _INTRODUCES = regex(
@@ -146,9 +146,8 @@ def _is_introduced(cue: re.Match[str], gap: str, word: Candidate) -> bool:
 
 
 def _is_no_id(value: str) -> bool:
-    """A token that is not shaped like a commit or a UUID either."""
-    is_id = randomness.is_uuid(value) or (randomness.is_hex(value) and (len(value) == 40 or len(value) < 32))
-    return values.is_token(value) and not is_id and _is_one_piece(value)
+    is_short_hash = randomness.is_hex(value) and len(value) < 32
+    return values.is_token(value) and _is_one_piece(value) and not (is_short_hash or randomness.is_id(value))
 
 
 def _is_near(cue: re.Match[str], gap: str, word: Candidate) -> bool:

@@ -25,7 +25,7 @@ _THING = (
     r"|replac\w+|spare|oem)|(?-i:Id))"
 )
 _ABOUT_A_PERSON = (
-    r"(?i:from|by|for|customer|user|owner|contact|call|phone|mobile|cell|tel|has|had|ssn|card|at|on|number is|reach)"
+    r"(?i:from|by|for|customer|user|owner|contact|call|phone|mobile|cell|tel|has|had|ssn|card|at|on|reach)"
 )
 _NAMES_A_THING = regex(rf"(?i){_THING}(?![a-z])(?:[ _-]+(?!{_ABOUT_A_PERSON})[a-z]+\.?){{0,3}}[^a-z0-9,;]{{0,5}}$")
 _THING_FOLLOWS = regex(r"(?i)`? \(?(?:(?:is|as) (?:the|an?) )?(?:\w+ )?(?:part|spare|firmware|version|sku|kit|build)\b")

@@ -1,14 +1,12 @@
 """Whether a value that nothing names stands where a password goes: after a user, in a login call or a command."""
 
-import re
-
 from backlog_memory.base.lazy import regex
 from backlog_memory.gate.finders import passwords, randomness, values
 from backlog_memory.gate.finders.rule import Candidate
 
 _ACCOUNT = regex(
     r"log(?:ged|ging)?[ -]?[io]n|sign(?:ed)?[ -]?in|user|account|admin|root|auth|cred|connect|unlock|crypt|wi-?fi|ssid"
-    r"|register|community|unseal|keystore| -u"
+    r"|register|wpa\d?|community|unseal|keystore| -u"
 )
 _LOGIN = regex(
     r"(?i)\b(?:log(?:ged|ging)?[ -]?[io]n|sign(?:ed)?[ -]?in|cred(?:ential)?s?|account|auth|access|unlock\w*"
@@ -31,10 +29,11 @@ _NAMES_THE_USER = regex(r"""(?i)(?:user|account|add|create|-u|\bas|\bfor) +["'`]
 _AS_USER_WITH = regex(r"""(?i)(?:\bin as \S+ with|with (?:admin|root) and) ["'`]?$""")
 _SUPERUSER = regex(r"""(?i)(?:admin|root)["']? ["']?$""")
 _ACCOUNT_COMMAND = regex(
-    r"(?i)(?:[a-z][_-]?user|(?:add|create|net) user|user (?:add|create)|register|/user:\S+|login|auth|community|-u"
-    r"""|--user)(?: +(?!(?:in|on|for|the|a|of|by|at|from|and|or|to|is)\b)[^\s-]\S{0,40})"""
-    r"""{0,3} +["']?$"""
+    r"(?i)(?:[a-z][_-]?user|(?:add|create|net) user|user (?:add|create)|/user:\S+|-u|--user"
+    r"|register|login|auth|community|wpa\d?)"
+    r"""(?: +(?!(?:in|on|for|the|a|of|by|at|from|and|or|to|is|since|after)\b)[^\s-]\S{0,40}){0,3} +["']?$"""
 )
+_DATED_NAME = regex(r"[A-Za-z_-]+(?:\d\d?|20[12]\d)")
 
 
 def placed_kind(word: Candidate) -> str | None:
@@ -59,8 +58,7 @@ def option_kind(part: Candidate) -> str | None:
 
 
 def _is_key(value: str) -> bool:
-    """A UUID in such a place is nearly always an id."""
-    return values.is_token(value) and not randomness.is_uuid(value)
+    return values.is_token(value) and not randomness.is_id(value)
 
 
 def _needs_no_cue(value: str) -> bool:
@@ -89,10 +87,8 @@ def _is_option(word: Candidate, near_account: bool) -> bool:
     if near_account:
         return passwords.is_likely(word.value) or _is_key(word.value)
     is_key = word.lead.endswith(" -k ") and values.is_token(word.value)
-    is_dated_name = re.fullmatch(r"[A-Za-z_-]+(?:\d\d?|20[12]\d)", word.value) or word.lead.endswith(
-        ("mkdir -p ", "-t ")
-    )
-    return is_key or (len(word.value) <= 40 and passwords.is_likely(word.value) and not is_dated_name)
+    is_name = _DATED_NAME.fullmatch(word.value) or word.lead.endswith(("mkdir -p ", "-t "))
+    return is_key or (len(word.value) <= 40 and passwords.is_likely(word.value) and not is_name)
 
 
 def _follows_slash(word: Candidate) -> bool:

@@ -62,6 +62,11 @@ def is_uuid(value: str) -> bool:
     return bool(_UUID.fullmatch(value))
 
 
+def is_id(value: str) -> bool:
+    """Shaped like a UUID or a commit, which few secrets are."""
+    return is_uuid(value) or (is_hex(value) and len(value) == 40)
+
+
 def has_digit(value: str) -> bool:
     return any(map(str.isdigit, value[:LONGEST_JUDGED]))
 

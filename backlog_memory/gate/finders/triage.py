@@ -8,6 +8,10 @@ _SEPARATORS = dict.fromkeys(map(ord, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"), " ")
 # Part of every word in `vocabulary` that names a credential, and the commonest other words that they are part of.
 HINTS = "pass pw p/w psk secret token cred key pat auth bearer cookie session sig pepper".split()  # noqa: SIM905
 _OTHER_WORDS = ("passe", "passing", "key decisions", "keyboard", "keyword", "path", "patt", "patc", "pati", "sign")
+_SETTINGS = (
+    *("@", "curl", "wget", "http ", "mysql", "mariadb", "identified", "phrase", "mnemonic", "pin ", "pin:"),
+    *("recovery", "backup code", "otp", "2fa", "mfa", "licen", "activation"),
+)
 _MARKS = frozenset("!#%*@$^&+?~")
 
 
@@ -16,7 +20,7 @@ def has_key_block(passage: Passage) -> bool:
 
 
 def has_long_run(passage: Passage) -> bool:
-    return any(map(is_long_run, passage.text.split()))
+    return any(is_long_run(word) for word in passage.text.split() if len(word) >= 16)
 
 
 def is_long_run(word: str) -> bool:
@@ -24,12 +28,17 @@ def is_long_run(word: str) -> bool:
     if len(word) < 16 or _is_numbered(word):
         return False
     pieces = word.translate(_SEPARATORS).split()
-    is_drawn = any(len(piece) >= 20 or (len(piece) >= 7 and not piece.isalpha()) for piece in pieces)
-    return is_drawn or _has_many_capitals(word)
+    return any(map(_is_long_piece, pieces)) or _has_many_capitals(word)
+
+
+def _is_long_piece(piece: str) -> bool:
+    if piece.isalpha():
+        return len(piece) >= 20 and (piece.islower() or piece.isupper() or _has_many_capitals(piece))
+    return len(piece) >= 7
 
 
 def _has_many_capitals(word: str) -> bool:
-    return not word.isupper() and 5 * sum(map(str.isupper, word)) > len(word) + 5
+    return not word.isupper() and 5 * sum(map(str.isupper, word)) > len(word) + 8
 
 
 def names_a_credential(words: str) -> bool:
@@ -45,40 +54,40 @@ def has_credential_word(passage: Passage) -> bool:
 
 def is_unusual(word: str) -> bool:
     """Whether a word has more to it than a path, a name, a date or a task's id."""
-    core = word.strip("*_[]{}<>()#@:,.?")
-    if len(word) < 6 or core.lower() == core.upper() or _is_numbered(core):
+    core = _core(word)
+    is_passphrase = core.count("-") >= 2 and core.replace("-", "").isalpha() and not core.startswith("-")
+    is_long = len(core) >= 14 and core.rpartition("=")[2].isalpha()
+    return len(word) >= 6 and (is_passphrase or is_long or _is_mixed(core))
+
+
+def _core(word: str) -> str:
+    return word.strip("*_[]{}<>()#@:;,.?`\"'")
+
+
+def _is_mixed(word: str) -> bool:
+    if (word.isalpha() and word[1:].islower()) or word.lower() == word.upper() or _is_numbered(word):
         return False
-    if any(map(str.isdigit, core)) or not _MARKS.isdisjoint(core):
-        return True
-    is_passphrase = core.count("-") >= 2 and core.replace("-", "").isalpha()
-    return is_passphrase or _has_many_capitals(core) or (len(core) >= 14 and core.rpartition("=")[2].isalpha())
+    return any(map(str.isdigit, word)) or not _MARKS.isdisjoint(word) or _has_many_capitals(word)
 
 
 def _is_numbered(word: str) -> bool:
-    return not word.lower().removeprefix("task").strip("0123456789-.:tz")
+    """A timestamp, or the id of a task or a ticket."""
+    prefix, _, number = word.partition("-")
+    is_id = number.replace(".", "").isdigit() and (prefix == "task" or (prefix.isalpha() and prefix.isupper()))
+    return is_id or not word.strip("0123456789-.:TZ")
 
 
 def has_unusual_word(passage: Passage) -> bool:
-    return any(is_unusual(word.strip("`\"';")) for word in passage.text.split() if len(word) >= 6)
+    """With no word for a credential in the text, only a long one with digits, symbols or capitals could count."""
+    words = [word for word in passage.text.split() if len(word) >= 6]
+    if has_credential_word(passage):
+        return any(map(is_unusual, words))
+    return any(len(word) >= 8 and _is_mixed(word) for word in map(_core, words))
 
 
 def has_setting(passage: Passage) -> bool:
     """A link, a command or a phrase in which even a plain word or number would be the secret."""
-    hints = (
-        "@",
-        "curl",
-        "wget",
-        "http ",
-        "mysql",
-        "mariadb",
-        "identified",
-        "pin",
-        "phrase",
-        "mnemonic",
-        "code",
-        "seed",
-    )
-    return passage.mentions(hints) or has_credential_word(passage) or has_unusual_word(passage)
+    return passage.mentions(_SETTINGS) or has_credential_word(passage) or has_unusual_word(passage)
 
 
 def has_address(passage: Passage) -> bool:

@@ -11,7 +11,7 @@ _STAND_IN_WORDS = (
 _STAND_INS = [form for word in _STAND_IN_WORDS.split() for form in (word, word.upper(), word.title())]
 _SHORT_STAND_IN = regex(r"[Yy]our|YOUR|[Ff]ake|FAKE|[Tt]odo|TODO")
 _MASK = regex(
-    r"(?i:x{5}|(?-i:XXXX)|[_-]x{3}\b|^x+$)|\*{3}|\.{3}|…|•{3}|#{4}|_{4}|(.)\1{7}|^<.*>$|^\[.*\]$|^\{.*\}$|^[<{]\w"
+    r"(?i:x{5}|(?-i:XXXX)|[_-]x{3}\b|^x+$)|\*{3}|\.{3}|…|•{3}|#{4}|_{4}|(.)\1{7}|^«\D*»$|^<.*>$|^\[.*\]$|^\{.*\}$|^[<{]\w"
 )
 _GENERIC = regex(
     r"(?i)(?:(?:my|the|some|a|new|old|db|test|mock|dev|demo|local|user|admin|root|app|super|top|secure|strong|wrong"
