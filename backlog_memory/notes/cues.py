@@ -79,7 +79,8 @@ CUES = (
 HEADINGS = (
     _cue("rejected", LIKELY, r"rejected|alternatives"),
     _cue("constraint", LIKELY, r"(?:known )?(?:limitations?|caveats?|constraints?|gotchas?)|known issues"),
-    _cue("lesson", LIKELY, r"root causes?|lessons?"),
+    _cue("lesson", LIKELY, r"lessons?"),
+    _cue("lesson", POSSIBLE, r"root causes?"),
     _cue("decision", POSSIBLE, r"decisions|rationale|trade-?offs?"),
 )
 # A report on the work as a process says nothing of the code, whatever reason it gives.
@@ -90,7 +91,8 @@ PROCESS = regex(
     r"|\d+ (?:\w+ )?(?:pass|passed|passing|fail|failed|failures?|tests)|(?:tests?|suites?|checks?|ci) (?:\w+ )?pass\w*"
     r"|(?:regression|unit|integration|new) (?:tests?|coverage)|(?:full|whole)[ -](?:test )?(?:suite|run)"
     r"|ran q|q (?:passes|passed|is clean|clean)|(?:npm|bun|yarn|pnpm|cargo|go|make) (?:run|test)|reruns?"
-    r"|this (?:live )?(?:worktree|clone|sandbox|session)|maintainer permissions"
+    r"|this (?:live )?(?:worktree|clone|sandbox|session)|maintainer permissions|on this branch"
+    r"|before merg(?:e|ing)|staged or committed|task[ -]record|the claimed|prevent (?:regressions?|recurrence)"
     r"|pre-?existing (?:\w+ )?(?:failures?|flakes?|warnings?)|unrelated"
     r"|(?:this|the|that|a separate|a follow-up) (?:pr|pull request)|pr ?#?\d+|pr (?:branch|body|title|creation)"
     r"|rebas(?:e|ed|ing) (?:on|onto)|cherry-pick\w*|merge conflicts?|unpushed|co-authored\S*"

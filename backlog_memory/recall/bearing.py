@@ -19,7 +19,7 @@ FOLDER = 0.6
 FLOOR = 0.33
 
 _MOST_BYTES_READ = 500_000
-_NAME = regex(r"[A-Za-z_][\w-]{3,}")
+_NAME = regex(r"(?:--)?[A-Za-z_][\w-]{3,}")
 _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+")
 _TESTING = frozenset({"test", "tests", "spec", "suite", "harness", "fixture", "fixtures", "assertion", "mock"})
 _STEM_LETTERS = 5
@@ -57,16 +57,16 @@ class Bearing:
         symbols = _symbols(note.text) if share < 0.5 else set()
         present = sum(symbol in self._content for symbol in symbols)
         if symbols:
-            evidence += 0.3 * min(present, 2) * present / len(symbols) if present else -0.3
-        if note.source == "task" and _is_about_tests(note.text) and not _is_about_tests(self.path):
+            evidence += 0.25 * min(present, 2) * present / len(symbols) if present else -0.3
+        if note.source == "task" and share < 0.5 and _is_about_tests(note.text) != _is_about_tests(self.path):
             evidence /= 2
         # Whoever writes a trailer or a memory means it for all of the work.
         return min(max(evidence, 0 if note.source == "task" else FLOOR), 0.9)
 
     def _named_in(self, text: str) -> float:
-        """The share of the words in the file's name that a text has."""
+        """Whether a text has the words of the file's name. Half of them count for much less than half."""
         lowered = text.lower()
-        return sum(stem in lowered for stem in self._name_stems) / max(len(self._name_stems), 1)
+        return (sum(stem in lowered for stem in self._name_stems) / max(len(self._name_stems), 1)) ** 2
 
     @cached_property
     def _name_stems(self) -> list[str]:
@@ -89,7 +89,7 @@ def _is_about_tests(text: str) -> bool:
 
 def _symbols(text: str) -> set[str]:
     """The names in it that can only be code: camelCase, snake_case, an --option, or a word alone in backticks."""
-    return {name for name in _NAME.findall(text) if _is_compound(name) or f"`{name}`" in text or f"--{name}" in text}
+    return {name for name in _NAME.findall(text) if _is_compound(name) or name.startswith("--") or f"`{name}`" in text}
 
 
 def _is_compound(name: str) -> bool:
