@@ -58,7 +58,7 @@ CUES = (
         "decision",
         SURE,
         r"^(?:(?:design |key )?decision|rationale|reason|why|trade-?off|intentional):",
-        r"because|chose|(?:was|were) chosen|decided|opted|settled on|in favou?r of",
+        r"because|chose|(?:was|were) chosen|decided|opted|settled on",
         r"deliberately|intentionally|on purpose|by design|(?:is|was) (?:deliberate|intentional)",
         r"otherwise [^,;]*would|would (?:otherwise|have|break|make|add|require|need|lose)",
         r"(?:instead of|rather than) .*\b(?:since|as it|due to|to (?:avoid|keep|prevent))",
@@ -71,9 +71,9 @@ CUES = (
         r"(?:^|we |i )(?:use|used|using|kept|went with|picked|prefer|preferred) .*(?:instead of|rather than)",
     ),
     _cue("constraint", LIKELY, r"(?:cannot|can't|does not|doesn't|has no|ignores|lacks) .*, so"),
-    _cue("lesson", LIKELY, r"(?<=, )so .* (?:crashed|failed|broke|hung|lost|dropped|aborted|leaked|overwrote|missed)"),
+    _cue("lesson", LIKELY, r"(?<=, )so .{1,100} (?:crashed|failed|broke|hung|dropped|aborted|leaked|overwrote|missed)"),
     _cue("constraint", POSSIBLE, r"cannot|can't"),
-    _cue("decision", POSSIBLE, r"(?<=, )so"),
+    _cue("decision", POSSIBLE, r"(?<=, )so|in favou?r of"),
 )
 # Under a heading with one of these words, the first sentence of each item needs no cue of its own.
 HEADINGS = (

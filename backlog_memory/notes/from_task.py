@@ -21,7 +21,7 @@ _NOT_REASONS = regex(r"(?i)\b(?:plan|steps|to-?do|tests?|testing|validation|veri
 _LEANS_BACK = regex(
     r"(?i)(?:it|its|they|their|he|his|she|her|that|these|those|both|neither|such|so|instead|otherwise|but|however|hence"
     r"|therefore|thus|which|and|the (?:same|latter|former)|this(?! (?:task|change|file|module|project)\b)"
-    r"|(?:rationale|reason|why|intentional)(?=:))\b"
+    r"|(?:rationale|reason|why|intentional)(?=:)|\(\d+|.{0,60}\bthis (?:issue|problem|bug))\b"
 )
 _OCCASION = regex(
     r"(?i)[^:.`]{0,50}\b(?:review|follow-up|round \d|feedback|update|note|correction|summary)\b[^:.`]{0,40}: (?=\S)"
@@ -56,7 +56,7 @@ def _reasons_in(paragraph: prose.Paragraph, cues: Cues) -> Iterator[tuple[str, C
     previous = ""
     for sentence in map(_without_occasion, prose.sentences(paragraph.text)):
         for part in _parts(sentence):
-            plain = prose.without_quotations(part[: 2 * _LONGEST])
+            plain = prose.main_clause(part[: 2 * _LONGEST])
             cue = cues.in_sentence(plain) or (None if previous else cues.in_heading(paragraph.heading, plain))
             text = _standing_alone(part, previous) if cue else ""
             if cue and byte_size(text) >= _SHORTEST and len(text) <= _LONGEST and not text.endswith(":"):

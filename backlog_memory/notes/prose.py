@@ -17,6 +17,7 @@ _QUOTATION = regex(r"""`[^`]{1,300}`|"[^"]{1,300}"|(?<!\w)'[^']{1,300}'(?!\w)"""
 _ASIDE = regex(r"\([^()]{1,400}\)")
 _SENTENCE_END = regex(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)(?<!\bcf)(?<!\.\.)(?<! )[.!?] |[。\uff01\uff1f]")
 _CLAUSE_END = regex(r"; ")
+_LONG_SENTENCE = 160
 _WRAPPED_AT = 60  # a line that is shorter was ended on purpose
 
 
@@ -53,9 +54,10 @@ def clauses(sentence: str) -> list[str]:
     return [part.removesuffix(";") for part in parts]
 
 
-def without_quotations(text: str) -> str:
-    """A cue in code or in a quoted message is not the writer's."""
-    return _QUOTATION.sub("Q", text)
+def main_clause(text: str) -> str:
+    """A cue in code or in a quoted message is not the writer's, and one in a long sentence's aside is not its point."""
+    plain = _QUOTATION.sub("Q", text)
+    return _ASIDE.sub("", plain) if len(text) > _LONG_SENTENCE else plain
 
 
 def _written_afterwards(body: str) -> Iterator[str]:

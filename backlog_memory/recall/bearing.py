@@ -15,6 +15,7 @@ from backlog_memory.notes.note import Note
 from backlog_memory.recall.shelf import Doc
 
 CITED = 1.0
+CITED_IN_PASSING = 0.9  # by a task's sentence
 FOLDER = 0.6
 FLOOR = 0.33
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.lazy import regex
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.bearing import CITED, FOLDER, Bearing, Candidate
+from backlog_memory.recall.bearing import CITED, CITED_IN_PASSING, FOLDER, Bearing, Candidate
 from backlog_memory.recall.index import Database
 from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.stale import Staleness
@@ -106,7 +106,8 @@ class File:
             for note in self.shelf.notes(doc):
                 is_tied = note.source in ("memory", "knowledge") and not folders.isdisjoint(note.paths)
                 if self.is_cited_by(note):
-                    yield Candidate(note, doc, CITED, self._changes_since(note.date))
+                    bearing = CITED_IN_PASSING if note.source == "task" else CITED
+                    yield Candidate(note, doc, bearing, self._changes_since(note.date))
                 elif is_tied or self._matches(note.patterns):
                     yield Candidate(note, doc, FOLDER, general=True)
 

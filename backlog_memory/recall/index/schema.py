@@ -6,7 +6,7 @@ from backlog_memory.base.errors import UserError
 from backlog_memory.base.lazy import regex
 
 # Raise it when a table changes, or what a reader makes of a file: another version's index is built again.
-VERSION = 7
+VERSION = 8
 TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 PASSAGE_BREAK = "\x1e"
 WORD_BREAK = "\u200b"
