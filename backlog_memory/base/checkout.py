@@ -30,16 +30,6 @@ def is_git_folder(folder: Path) -> bool:
     return (folder / "HEAD").is_file() and (folder / "objects").is_dir()
 
 
-def linked_checkouts(common_dir: Path) -> list[Checkout]:
-    """The worktrees that `git worktree add` made, as far as they are still there."""
-    found = []
-    for record in sorted(common_dir.glob("worktrees/*/gitdir")):
-        marker = (record.parent / read_text(record).strip()).resolve()
-        if marker.is_file():
-            found.append(Checkout(marker.parent, record.parent))
-    return found
-
-
 def find_checkout(start: Path) -> Checkout | None:
     for folder in (start, *start.parents):
         marker = folder / ".git"

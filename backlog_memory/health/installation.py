@@ -6,6 +6,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import read_text
+from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
 from backlog_memory.health import probe
 from backlog_memory.health.problem import FIX, Problem
@@ -27,8 +28,9 @@ def problems(project: Project) -> Iterator[Problem]:
     yield from _launcher_problems(repo)
     yield from _git_folder_problems(project, repo)
     if not refresh.is_stale(repo):
-        for worktree in probe.worktrees(repo):
-            yield from _worktree_problems(worktree, is_here=worktree is repo)
+        for worktree in (repo, *worktrees.others(repo)):
+            if not worktree.checkout.is_bare:
+                yield from _worktree_problems(worktree, is_here=worktree is repo)
     if not registry.uses_runner(repo):
         yield from _registration_problems(repo)
 

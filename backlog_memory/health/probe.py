@@ -6,19 +6,11 @@ Nobody else's hook may run meanwhile. So only a script that leads to us is start
 import shlex
 from pathlib import Path
 
-from backlog_memory.base.checkout import LAUNCHER, find_checkout, linked_checkouts
+from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import config, hooks_path, route
 
 _ANSWER, _FAILED = "backlog-memory-was-reached", "and-the-command-failed"
-
-
-def worktrees(repo: Repo) -> list[Repo]:
-    """This one first. A bare repository has no main one."""
-    main = find_checkout(repo.common_dir.parent)
-    others = [main] if main and main.git_dir == repo.common_dir and not main.is_bare else []
-    others += linked_checkouts(repo.common_dir)
-    return [repo, *(Repo(*checkout) for checkout in others if checkout.root != repo.root)]
 
 
 def unreached(repo: Repo) -> list[str]:

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from backlog_memory.base.checkout import is_git_folder, linked_checkouts
+from backlog_memory.base.checkout import is_git_folder
 from backlog_memory.base.errors import UsageError
+from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo, find_repo, require_repo
 from backlog_memory.install.route import HOOKS
 
@@ -36,5 +37,4 @@ def _pushing_repo(here: Path) -> Repo:
         os.environ["GIT_DIR"] = str(here)  # git gives ".", and we run it from the top of the work tree
         repo = repo if repo and repo.git_dir == here else Repo(here, here)
     repo = require_repo(repo)
-    worktrees = linked_checkouts(repo.common_dir) if repo.checkout.is_bare else []
-    return Repo(*worktrees[0]) if worktrees else repo
+    return next(iter(worktrees.others(repo)), repo) if repo.checkout.is_bare else repo

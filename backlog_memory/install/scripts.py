@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from backlog_memory.base import console
-from backlog_memory.base.checkout import linked_checkouts
 from backlog_memory.base.errors import GitError, RefusedError
 from backlog_memory.base.files import read_text
+from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import blocks, config, hooks_path, managers, route, sharing
 from backlog_memory.install.blocks import EXECUTABLE, OPENING, SHEBANG
@@ -96,7 +96,7 @@ def uninstall(repo: Repo, edits: Edits) -> None:
     folder = hooks_path.ask(repo)
     folders = {repo.common_dir / "hooks", folder}
     if managers.is_huskys_own(folder):
-        folders |= {hooks_path.read(Repo(*checkout)) for checkout in linked_checkouts(repo.common_dir)}
+        folders.update(map(hooks_path.read, worktrees.others(repo)))
     for each in sorted(folders):
         if managers.is_huskys_own(each) or sharing.leave(repo, each, edits):
             for hook in HOOKS:

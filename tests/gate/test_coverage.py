@@ -24,7 +24,9 @@ def test_from_the_top_every_backlog_is_scanned_and_from_inside_the_nearest(bare,
     bare.commit()
     bare.write(ACTIVE, fakes.token())
     bare.write(SECOND, fakes.token(2))
-    bare.git("add", "-A") if options == ["--staged"] else bare.commit()
+    bare.git("add", "-A")
+    if options != ["--staged"]:
+        bare.commit()
     assert [found["path"] for found in bare.json("scan", *options, status=1)] == [SECOND, ACTIVE]
     assert [found["path"] for found in bare.json("scan", *options, status=1, cwd="apps/web")] == [SECOND]
 

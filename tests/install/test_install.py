@@ -16,7 +16,7 @@ OTHER = "repos:\n    - repo: local\n      hooks: [{id: other, name: other, entry
 
 
 def configure(repo, *parts):
-    hooks = "".join(LOCAL.format(f"-{part}" * (part != "all"), part) for part in parts or ["all"])
+    hooks = "".join(LOCAL.format("" if part == "all" else f"-{part}", part) for part in parts or ["all"])
     repo.write(".pre-commit-config.yaml", f"repos:\n- repo: local\n  hooks:\n{hooks}")
 
 
@@ -64,7 +64,7 @@ def test_wired_hooks_are_easy_to_leave(bare, runner, leaving):
     if leaving == "runner":
         bare.run(runner, "uninstall")
     bare.task(1, "In Progress")
-    bare.commit(SKIP="backlog-memory" * (leaving == "skip"))
+    bare.commit(SKIP="backlog-memory" if leaving == "skip" else "")
     assert bare.memories() == []
 
 

@@ -54,6 +54,14 @@ def test_doctor_asks_in_each_worktree(repo):
     assert warning(side) and not warning(repo)
 
 
+@pytest.mark.parametrize("command", [["append", "A note."], ["context"]], ids=["append", "context"])
+def test_daily_commands_warn_in_one_line_and_still_work(repo, command):
+    repo.start()
+    repo.remove(HOOK)
+    (line,) = repo.cli(*command).stderr.splitlines()
+    assert "gate is off" in line and "doctor" in line
+
+
 def test_there_is_no_warning_where_nothing_was_wired_or_after_uninstall(repo):
     repo.cli("uninstall")
     assert warning(repo) is None
@@ -83,7 +91,10 @@ def test_the_scripts_of_an_earlier_release_refresh_themselves(repo, trigger):
     current = repo.read(HOOK)
     repo.write(RUN_HOOK, '# Usage: run-hook HOOK\nsh .git/backlog-memory/backlog-memory hook "$@"\n')
     repo.script(HOOK, f"#!/bin/sh\n# >>> backlog-memory\nsh {RUN_HOOK} pre-commit || exit\n# <<< backlog-memory\n")
-    repo.commit() if trigger == "commit" else repo.cli("doctor")
+    if trigger == "commit":
+        repo.commit()
+    else:
+        repo.cli("doctor")
     assert (repo.read(RUN_HOOK), repo.read(HOOK)) == (template("run-hook"), current)
 
 
