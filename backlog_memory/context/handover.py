@@ -126,7 +126,7 @@ def _without_description(sources: Sources, task: Task, memory: Recollection) -> 
         line, _, below = entry.text.partition("\n")
         is_in_its_place = position == 0 and entry.section.lower() == _DESCRIPTION_SECTION and entry.raw.startswith(line)
         copy = entry._replace(text=line)
-        if not (_is_copy(sources, copy, task) or (is_in_its_place and _is_old_copy(sources, copy, task))):
+        if entry.time or not (_is_copy(sources, copy, task) or (is_in_its_place and _is_old_copy(sources, copy, task))):
             yield note, entry
         elif below.strip():
             yield note._replace(text=below.strip()), entry

@@ -66,7 +66,7 @@ def _linked(floor: Floor, task: Task) -> Iterator[tuple[Doc, str]]:
         yield from ((doc, why) for doc in _tasks(floor, keys))
     asked = subject_of(task)
     prose = _CODE_SPAN.sub(lambda span: "" if " " in span[0] else span[0], asked.body)  # a command's id is an example
-    named = ids.mentioned(f"{asked.title}\n{prose}", prefix) + stored.mentioned_in_memory(floor.sources.db, task.key)
+    named = ids.mentioned(f"{asked.title}\n{prose}", prefix) + stored.in_memory(floor.sources.db, task.key, "link")
     yield from ((doc, "named in this task") for doc in _tasks(floor, named) if floor.has_begun(doc))
     # A task's notes name others for all sorts of reasons, such as having used one as test data.
     naming = _tasks(floor, [doc.key for doc in floor.shelf.with_facet("link", [task.key]) if not doc.gave_up_id])

@@ -10,10 +10,11 @@ from backlog_memory.backlog.tasks import Task
 from backlog_memory.context import task_text
 from backlog_memory.context.escape import as_code
 from backlog_memory.context.select import Sources
+from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes.citations import citations
 from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import links
+from backlog_memory.recall import links, stored
 from backlog_memory.recall.about import Found, notes_about
 from backlog_memory.recall.changed import Overlooking
 from backlog_memory.recall.shelf import REUSED, Doc
@@ -92,7 +93,7 @@ class Floor:
             return []
         whys = self._about(self.files, by_note, "about {}")
         whys |= self._about(self._named_files(), [note for note in by_note if note not in whys], "the task names {}")
-        whys |= self._on_subject({note: _text_of(one) for note, one in by_note.items() if note not in whys})
+        whys |= self._on_subject({note: _text_of(one.entry) for note, one in by_note.items() if note not in whys})
         return [Known(by_note[note], why) for note, why in whys.items()]
 
     def notes_on_files(self) -> list[Reason]:
@@ -155,8 +156,11 @@ class Floor:
         return self.sources.trails.spellings(path) | folders
 
     def _named_files(self) -> list[str]:
-        cited = (path for task in self.tasks[:_MOST_SUBJECTS] for path in citations(task.description))
-        return list(filter(None, map(self.sources.trails.meant_by, islice(cited, _MOST_FILES))))
+        """In the descriptions and in the memories."""
+        tasks = self.tasks[:_MOST_SUBJECTS]
+        cited = [path for task in tasks for path in citations(task.description)]
+        cited += [path for task in tasks for path in stored.in_memory(self.sources.db, task.key, "file")]
+        return list(filter(None, map(self.sources.trails.meant_by, cited[:_MOST_FILES])))
 
 
 def subject_of(task: Task) -> Text:
@@ -170,7 +174,6 @@ def same_subject(match: Match) -> str:
     return f"same subject: {', '.join(match.words)}"
 
 
-def _text_of(stored: Stored) -> Text:
-    entry = stored.entry
+def _text_of(entry: Knowledge) -> Text:
     body = " ".join([entry.description, *(entry.text(key) for key in ("context", "rationale", "approach"))])
     return Text(entry.title, body, tuple(entry.items("tags")))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
@@ -55,8 +55,9 @@ def count_closed(project: Project, db: Database, but: Collection[str]) -> int:
     return closed("folder IN ('tasks', 'completed')") - closed(named, *map(ids.key_of, but))
 
 
-def mentioned_in_memory(db: Database, key: str) -> list[str]:
-    """The keys of the tasks that a task's memory speaks of."""
-    linked = "SELECT value FROM docs CROSS JOIN facets INDEXED BY facets_by_doc ON doc = id"
-    found = db.execute(f"{linked} WHERE key = ? AND facet = 'link' AND +kind = 'memory'", (key,))
-    return [other for (other,) in found if other != key]
+def in_memory(db: Database, key: str, facet: Literal["link", "file"]) -> list[str]:
+    """The keys of the tasks that a task's memory speaks of, or the paths that it cites."""
+    values = "SELECT value FROM docs CROSS JOIN facets INDEXED BY facets_by_doc ON doc = id"
+    return [
+        value for (value,) in db.execute(f"{values} WHERE key = ? AND facet = ? AND +kind = 'memory'", (key, facet))
+    ]

@@ -55,7 +55,7 @@ class Vocabulary:
 
     def learn(self, texts: Iterable[str]) -> None:
         """Many texts at once, since each call goes through SQLite."""
-        if new := sorted({word for text in texts for word in _telling_words(text)} - self._stems.keys()):
+        if new := sorted({word for text in texts for word in _telling_words(text) if word not in self._stems}):
             self._stems |= dict.fromkeys(new, "") | stems_of(self.db, new)
             self._spellings |= {self._stems[word]: word for word in new}
 

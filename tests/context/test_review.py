@@ -85,6 +85,17 @@ def test_knowledge_written_for_the_task_is_shown_as_text_and_not_called_applied(
     assert found["Architecture Lessons Applied"] == "None."
 
 
+def test_another_tasks_lesson_about_a_file_that_the_memory_cites_is_applied_and_not_written(repo):
+    repo.write("src/limit.py", "1\n")
+    repo.commit()
+    repo.start(1, note="Bucket in `src/limit.py`.", title="Limits")
+    repo.start(2, note="Lesson: Test `src/limit.py` at the edges.", title="Coverage")
+    repo.task(2, "Done", "Coverage")
+    repo.commit()
+    found = parts(repo, "1")
+    assert list(found) == RELEASED and "at the edges. (the task names `src/limit.py`)" in found[RELEASED[1]]
+
+
 def test_only_rules_that_cover_the_change_are_listed(bare):
     class_rule(bare)
     know(bare, "log-what-failed", "rule", "enforcement: strict")

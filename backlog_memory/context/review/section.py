@@ -62,8 +62,9 @@ def _review(sources: Sources, change: Change) -> Review:
     tasks = [chosen.task for chosen in change.tasks if chosen.task]
     floor = Floor(sources, tasks, change.files, {commit.id for commit in change.commits})
     knowledge = [one for one in sources.knowledge(Request()) if not floor.is_own(one.note)]
-    written = [one for one in knowledge if one.path in change.backlog_paths]
-    relevant = relevant_knowledge(floor, [one for one in knowledge if one.path not in change.backlog_paths])
+    # What another task taught may be promoted by any commit, and is not this change's writing.
+    written = [one for one in knowledge if one.path in change.backlog_paths and not one.note.task_id]
+    relevant = relevant_knowledge(floor, [one for one in knowledge if one not in written])
 
     def of_kinds(*kinds: str) -> list[Masked]:
         return [floor.masked(known.reason) for known in relevant if known.stored.entry.kind in kinds]
