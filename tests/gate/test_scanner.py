@@ -104,7 +104,14 @@ def test_a_finding_has_a_line_and_covers_the_whole_value_but_never_holds_it():
 
 
 @pytest.mark.parametrize(
-    "setting", ["密码：{}，请保密", "パスワードは「{}」です", "<senha>{}</senha>", "user,password,role\nada,{},admin"]
+    "setting",
+    [
+        "密码：{}，请保密",
+        "パスワードは「{}」です",
+        "<senha>{}</senha>",
+        r'"password", "\"{}\""',
+        "user,password,role\nada,{},admin",
+    ],
 )
 def test_a_value_has_one_fingerprint_whatever_touches_it(setting):
     value = fill("«pw»")

@@ -33,7 +33,7 @@ _IS = (
     rf"|(?: *(?:\b(?:{_VERBS}|remains|becomes|became|here|reads|below|follows)\b|{COPULA})){{1,4}}[ ,、]*:?)"
 )
 _PREPOSITION = rf"(?:(?:for|of|on|in|from|to|at|we|that|used?|I)\b|{PREPOSITION})"
-_OF_WHAT = rf"""(?:[`*"']* +\(.{{1,30}}\))?(?:[`*"']* +{_PREPOSITION}.{{0,60}}?)?"""
+_OF_WHAT = rf"""(?: API)?(?:[`*"']* +\(.{{1,30}}\))?(?:[`*"']* +{_PREPOSITION}.{{0,60}}?)?"""
 _NAMES = regex(rf"(?i)(?:{_OF_WHAT}{_IS}|,?){_OPENS}")
 # How code hands a literal to a name: as a default, a second argument, or through a setter or a typed declaration.
 _NAMES_IN_CODE = regex(

@@ -90,7 +90,8 @@ def _is_long(value: str) -> bool:
 
 def _is_marked(value: str) -> bool:
     """Whether it has one of the symbols that password rules ask for."""
-    return not _MARKS.isdisjoint(_unsigned(value)) and not _MARKED_NAME.fullmatch(value)
+    has_mark = not _MARKS.isdisjoint(_unsigned(value)) or bool(re.search(r"\d{3}\+$", value))  # not as in Vue3+Vite
+    return has_mark and not _MARKED_NAME.fullmatch(value)
 
 
 def _without_emphasis(value: str) -> str:

@@ -21,7 +21,7 @@ _LOGIN_CALL = regex(
 _CONSTRUCTOR = regex(r"""\b[A-Z]\w+\((?:["'][^"']*["'], ?){2}["']$""")
 _LATER_ARGUMENT = regex(r""", ?[bu]?["']$""")
 _FIRST_ARGUMENT = regex(
-    r"""(?i)(?:client|api|init|initialize|hmac|hmac\.new|fernet|authenticate)\((?:\[\]byte\()?b?["']$"""
+    r"""(?i)(?:client|api|init|initialize|hmac|hmac\.new|fernet|authenticate|login)\((?:\[\]byte\()?b?["']$"""
 )
 _OPTION = regex(r"""(?:^|\s)(?:-[pPwWaAkKxXsNt]|/[pP]|-(?i:pw|pass\w*|auth)|--(?:auth|key|creds?|pwd?))[ :]["']?$""")
 _USER_OPTION = regex(r"""(?:-[uU]|--user(?:name)?)[ =]["']?$""")

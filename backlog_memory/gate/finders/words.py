@@ -41,7 +41,9 @@ def _without_quotes(text: str) -> str:
 
 def _bare(passage: Passage, start: int, word: str) -> Candidate:
     """Without the punctuation and the bold type around it."""
-    value = trim(word).lstrip(":=>")
+    value = trim(word).removesuffix("\\")  # of an escaped quote
+    if passage.text[start - 1 : start] != " ":
+        value = value.lstrip(":=>")  # the sign after a name in quotes or in another script
     if value.startswith("**") and value.endswith("**"):
         value = value[2:-2]
     start += word.index(value)
