@@ -11,6 +11,7 @@ from backlog_memory.recall.stories import Reason, Story
 from backlog_memory.recall.why import Answer
 
 _WIDEST = 110
+_HANGING = 4
 _COMMITS_SHOWN = 3
 
 
@@ -77,13 +78,15 @@ def _further_reading(story: Story) -> str:
 
 
 def _draw(lines: list[_Line]) -> None:
+    """With a hanging indent. Where to read on stays on one line, so that it can be copied."""
     from rich.console import Console
-    from rich.padding import Padding
     from rich.text import Text
 
-    console = Console(highlight=False)
-    for indent, *parts in lines:
-        styled = [Text(printable(part), style) for part, style in zip(parts, ("bold", "", "dim"), strict=True) if part]
-        console.print(
-            Padding(Text(" ").join(styled), (0, 0, 0, indent), expand=False), width=min(console.width, _WIDEST)
-        )
+    console = Console(highlight=False, soft_wrap=True)
+    for line in lines:
+        parts = ((line.label, "bold"), (line.text, ""), (line.aside, "dim"))
+        text = Text(" ").join(Text(printable(part), style) for part, style in parts if part)
+        width = max(min(console.width, _WIDEST) - line.indent - _HANGING, _HANGING)
+        for at, row in enumerate(text.wrap(console, width) if line.text else [text]):
+            row.rstrip()
+            console.print(Text(" " * (line.indent + _HANGING if at else line.indent)) + row)

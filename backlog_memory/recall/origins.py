@@ -9,8 +9,9 @@ from backlog_memory.recall.shelf import Doc
 from backlog_memory.recall.trails import Touch
 
 # Surviving lines say what a file is, and recent work what it is about to become. Neither alone finds both.
-_WEIGHTS = {"lines": 1.0, "recency": 0.9, "cited": 0.1, "notes": 0.9}
-_PICKED = 0.1  # a sentence that we picked, beside a note that someone wrote as one
+_WEIGHTS = {"lines": 1.0, "recency": 0.9, "cited": 0.1, "notes": 0.7}
+# A trailer comes with work that counts already, and nobody wrote a task's sentence as a note.
+_BY_SOURCE = {"memory": 1.0, "knowledge": 1.0, "commit": 0.3, "task": 0.1}
 _BARE_COMMIT = 0.5  # with no task and no note, it has only its subject to give
 
 
@@ -123,4 +124,4 @@ def _recency(origins: list[Origin]) -> dict[Origin, float]:
 
 
 def _evidence(candidate: Candidate) -> float:
-    return candidate.weight * _PICKED if candidate.note.source == "task" else candidate.weight
+    return candidate.weight * _BY_SOURCE[candidate.note.source]
