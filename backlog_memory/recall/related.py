@@ -13,7 +13,7 @@ from backlog_memory.notes.citations import citations
 from backlog_memory.recall import index, wording
 from backlog_memory.recall.index import documents
 from backlog_memory.recall.search import RANK
-from backlog_memory.recall.shelf import Shelf
+from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.snippets import Hit, Snippets
 
 Scores = dict[str, float]  # by task key, from 0 to 1
@@ -58,14 +58,13 @@ def rank(project: Project, db: sqlite3.Connection, task: Task, limit: int, *, by
     totals = {
         key: sum(_WEIGHTS[name] * scores.get(key, 0) for name, scores in signals.items()) for key in keys - {task.key}
     }
-    hits: list[Hit] = []
-    snippets = Snippets(project, db, queries.words)
+    best: list[tuple[Doc, float]] = []
     for key in sorted(totals, key=lambda key: (-totals[key], key)):
-        if len(hits) >= limit:
+        if len(best) >= limit:
             break
         if doc := _worth_reading(project, db, key, linked=key in links):
-            hits.append(snippets.hit(shelf.where("id = ?", doc)[0], totals[key]))
-    return hits
+            best.append((shelf.where("id = ?", doc)[0], totals[key]))
+    return Snippets(project, db, queries.words).hits(best)
 
 
 def _worth_reading(project: Project, db: sqlite3.Connection, key: str, *, linked: bool) -> int | None:

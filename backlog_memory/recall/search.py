@@ -78,7 +78,8 @@ class _Searcher:
         named = self._named()
         matching = next(filter(None, (self._matching(one, scope, named) for one in _expressions(self.query))), [])
         score = max((hit.score for hit in matching), default=0) + 1
-        return [*(Snippets(self.project, self.db).hit(task, score) for task in named), *matching][: self.limit]
+        first = Snippets(self.project, self.db).hits([(task, score) for task in named]) if named else []
+        return [*first, *matching][: self.limit]
 
     def _named(self) -> list[Doc]:
         typed = self.query.strip().strip('"')
@@ -106,7 +107,7 @@ class _Searcher:
             is_wanted = doc.kind == "memory" if holder in best else not is_full and holder not in known
             if is_wanted and self._is_in(scope, doc) and snippets.still_matches(doc):
                 best[holder] = (doc, best.get(holder, (doc, score))[1])
-        return [snippets.hit(doc, score, needs_match=True) for doc, score in best.values()]
+        return snippets.hits(list(best.values()), needs_match=True)
 
     def _is_in(self, scope: Scope, doc: Doc) -> bool:
         """A memory is where its task says, and only one whose folder says otherwise needs looking up."""

@@ -1,12 +1,13 @@
 """A document that was found, with the passage that shows why."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import one_line, shorten
 from backlog_memory.gate.policy import Gate
+from backlog_memory.notes.note import Note
 from backlog_memory.recall import links
 from backlog_memory.recall.index import Database, schema
 from backlog_memory.recall.shelf import Doc, Shelf
@@ -42,26 +43,42 @@ class Snippets:
 
     def still_matches(self, doc: Doc) -> bool:
         """False if it was found only for notes that no longer hold."""
-        notes = self.shelf.notes(doc)
-        ended = links.superseded(self.db, notes)
-        if not ended or (doc.kind == "knowledge" or (doc.kind == "commit" and len(ended) == len(notes))):
-            return not ended
-        return not self.expression or _MARK in "".join(self._passages(doc)) or self._title_matches(doc)
+        ended = self._ended(doc)
+        if not ended:
+            return True
+        if doc.kind in ("knowledge", "commit") and len(ended) == len(self.shelf.notes(doc)):
+            return False
+        return _MARK in "".join(self._passages(doc)) or self._title_matches(doc)
 
-    def hit(self, doc: Doc, score: float, *, needs_match: bool = False) -> Hit:
-        """Masked. With `needs_match`, the title is the snippet where only that matches."""
+    def hits(self, found: Sequence[tuple[Doc, float]], *, needs_match: bool = False) -> list[Hit]:
+        """Masked, all in one pass of the gate. With `needs_match`, the title is the snippet where only that matches."""
+        drafts = [self._unmasked(doc, score, needs_match) for doc, score in found]
+        texts = (text for hit in drafts for text in (hit.task_id, hit.path, hit.title, hit.snippet))
+        mask = self.gate.masker("\n\n".join(texts).replace(_MARK, ""))
+        return [
+            hit._replace(
+                task_id=mask(hit.task_id),
+                title=mask(hit.title),
+                snippet=_excerpt(mask(hit.snippet.replace(_MARK, "")), hit.snippet),
+                path=mask(hit.path),
+            )
+            for hit in drafts
+        ]
+
+    def _unmasked(self, doc: Doc, score: float, needs_match: bool) -> Hit:
         title, passage = self.shelf.title(doc), max(self._passages(doc), key=_distinct_matches, default="")
-        plain = passage.replace(_MARK, "")
-        mask = self.gate.masker(f"{doc.task_id}\n\n{title}\n\n{plain}")
-        shown = _excerpt(mask(plain), passage) if _MARK in passage or not needs_match else mask(title)
-        path = "" if doc.kind == "commit" else mask(self.project.display(doc.path))
-        return Hit(mask(doc.task_id), mask(title), score, shown, doc.kind, path, self.shelf.is_reused(doc))
+        snippet = title if needs_match and _MARK not in passage else passage
+        path = "" if doc.kind == "commit" else self.project.display(doc.path)
+        return Hit(doc.task_id, title, score, snippet, doc.kind, path, self.shelf.is_reused(doc))
+
+    def _ended(self, doc: Doc) -> list[Note]:
+        notes = self.shelf.notes(doc)
+        refs = links.superseded(self.db, notes) if notes else set()
+        return [note for note in notes if note.ref in refs]
 
     def _passages(self, doc: Doc) -> list[str]:
         """Those that still hold, with a mark before each match."""
-        notes = self.shelf.notes(doc)
-        ended = links.superseded(self.db, notes)
-        outdated = [note for note in notes if note.ref in ended and not note.retired]  # a struck one is not indexed
+        outdated = [note for note in self._ended(doc) if not note.retired]  # a struck one is not indexed
         passages = [passage.strip() for passage in schema.unsegment(self._marked(doc)).split(schema.PASSAGE_BREAK)]
         return [passage for passage in passages if not any(note.is_in(passage.replace(_MARK, "")) for note in outdated)]
 

@@ -1,6 +1,5 @@
-"""What the index keeps of a task, a memory or a knowledge file."""
+"""What the index keeps of a task or a memory."""
 
-import json
 import re
 
 from backlog_memory.backlog import ids
@@ -8,10 +7,9 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task, is_task_path, parse_task
 from backlog_memory.base import clock, frontmatter
 from backlog_memory.base.lazy import regex
-from backlog_memory.knowledge import entries as knowledge
 from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.entries import entries_of
-from backlog_memory.notes import from_knowledge, from_memory, from_task
+from backlog_memory.notes import from_memory, from_task
 from backlog_memory.notes.citations import citations
 from backlog_memory.notes.cues import Cues
 from backlog_memory.recall.index.rows import Document
@@ -49,7 +47,9 @@ def read(project: Project, path: str, text: str, entry_id: str = "") -> Document
     if place := layout.place_of(path):
         return _memory(place, text, project.prefix)
     if layout.is_knowledge_path(path) and not path.lower().endswith("/readme.md"):
-        return _knowledge(path, text, entry_id)
+        from backlog_memory.recall.index import knowledge_documents  # these seldom change
+
+        return knowledge_documents.read(path, text, entry_id)
     return _OTHER
 
 
@@ -76,24 +76,4 @@ def _memory(place: layout.Place, text: str, prefix: str) -> Document:
     }
     return Document(
         "memory", place.id, place.key, head.title, passages, notes, facets, created=clock.parse(head.updated)
-    )
-
-
-def _knowledge(path: str, text: str, entry_id: str) -> Document:
-    try:
-        entry = knowledge.parse(path, text, entry_id)
-    except ValueError as error:
-        return Document("broken", knowledge.id_of(path), entry=str(error))
-    details = [entry.text(key) for key in ("context", "rationale", "resolution", "approach")]
-    passages = [passage for passage in (entry.description, *details, " ".join(entry.items("tags"))) if passage]
-    return Document(
-        "knowledge",
-        entry.id,
-        entry.id,
-        entry.title,
-        passages,
-        [from_knowledge.read(entry)],
-        status=entry.kind,
-        created=clock.parse(entry.text("date")),
-        entry=json.dumps(entry),
     )

@@ -4,6 +4,7 @@ import os
 from binascii import crc32
 from collections.abc import Iterable
 from functools import partial
+from itertools import repeat
 from operator import attrgetter
 from pathlib import Path
 
@@ -32,7 +33,7 @@ class _Refresh:
     def __init__(self, project: Project, db: Database, hurried: bool) -> None:
         self.project, self.db, self.hurried = project, db, hurried
         # What a reader makes of a file depends on these too.
-        self.basis = short_hash(f"{project.prefix} {project.settings.cues}")
+        self.basis = crc32(encode(f"{project.prefix} {project.settings.cues}"))
         self.known = {folder: rest for folder, *rest in db.execute("SELECT folder, version, stamp FROM folders")}
         self.knowledge_changed = False
 
@@ -70,8 +71,8 @@ class _Refresh:
     def _files(self, folder: str, files: Versions) -> bool:
         """False while a file is so fresh that another edit could hide behind the same time stamp."""
         stored = dict(self.db.execute("SELECT name, version FROM docs WHERE folder = ?", (folder,)))
-        versions = {name: f"{self.basis} {hash(status)}" for name, status in files.items() if _is_markdown(name)}
-        changed = [name for name, version in versions.items() if stored.get(name) != version]
+        versions = dict(zip(files, map(hash, zip(repeat(self.basis), files.values())), strict=True))
+        changed = sorted(name for name, _ in versions.items() - stored.items() if _is_markdown(name))
         if self.hurried and len(changed) > _MOST_FILES_IN_A_HURRY:
             raise NotReadyError
         self.knowledge_changed |= folder.startswith(layout.KNOWLEDGE)
@@ -82,7 +83,9 @@ class _Refresh:
             self._file(folder, name, None if name in fresh else versions[name], stored.get(name))
         return not fresh
 
-    def _file(self, folder: str, name: str, version: str | None, stored: str | None, entry_id: str = "") -> None:
+    def _file(
+        self, folder: str, name: str, version: rows.Version | None, stored: rows.Version | None, entry_id: str = ""
+    ) -> None:
         """A fresh file is known by its content until its time stamp can be trusted."""
         path, text, complaint = f"{folder}/{name}", "", ""
         try:

@@ -8,6 +8,8 @@ from backlog_memory.recall.index.schema import PASSAGE_BREAK, Database, segment
 
 NOTE_COLUMNS = ", ".join(f"notes.{name}" for name in Note._fields)
 
+Version = int | str  # a hash of a file's times and size, or of its content while it is fresh
+
 _SEARCHED = ("task", "memory", "knowledge", "commit")
 
 
@@ -28,7 +30,7 @@ class Document(NamedTuple):
 class Stored(NamedTuple):
     folder: str
     name: str
-    version: str
+    version: Version
     document: Document
 
 
