@@ -1,17 +1,13 @@
 """The context as markdown, within a byte budget."""
 
-from collections.abc import Sequence
-
-from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UsageError
-from backlog_memory.base.text import byte_size, counted, shorten
+from backlog_memory.base.text import byte_size, shorten
 from backlog_memory.context import overlap
 from backlog_memory.context.briefing import Briefing, Labelled, RelatedTask
-from backlog_memory.context.budget import in_turns
 from backlog_memory.context.bullets import bullet, note_bullet
-from backlog_memory.context.escape import as_code, for_host
+from backlog_memory.context.footer import Cuts, closing_lines
 from backlog_memory.context.page import Page, Piece
-from backlog_memory.context.task_pieces import TaskPieces, chars_within, file_lines, heading_of, pieces_of
+from backlog_memory.context.task_pieces import chars_within, file_lines, heading_of, interleaved, pieces_of
 
 DEFAULT_BYTES = 9_500
 SMALLEST_BYTES = 200
@@ -27,8 +23,6 @@ _TOO_MANY_CUTS = "\nLeft out for space: the rest. Give a larger budget.\n"
 _NOTE_BYTES = 600
 _SHORTEST_RULE_BYTES = 80
 _SHORTEST_CUT_BYTES = 300
-_MOST_NAMED = 3
-_MOST_ALSO_STARTED = 8
 _COUNTS_MAY_GROW_BYTES = 40
 
 
@@ -36,7 +30,7 @@ def render(briefing: Briefing, overlaps: list[str], budget: int = DEFAULT_BYTES)
     if budget < SMALLEST_BYTES:
         raise UsageError(f"A budget of {budget} bytes cannot hold a context. Give at least {SMALLEST_BYTES}.")
     layout = _Layout(briefing, overlaps, budget)
-    closing = _closing(briefing)
+    closing = closing_lines(briefing)
     if byte_size(closing) > budget // 4 and (briefing.handovers or briefing.standing):
         closing = ""
     room = budget - byte_size(closing)
@@ -63,7 +57,7 @@ class _Layout:
 
     def fill(self, room: int) -> tuple[str, str]:
         """The page, and a line on what it lacks. Each kind of piece gets a share, and then a turn at what is left."""
-        each = TaskPieces(*(list(in_turns(task[at] for task in self.tasks)) for at in range(len(TaskPieces._fields))))
+        each = interleaved(self.tasks)
         shares = [
             (each.heading[:1], 1),
             (self.standing, 2 / 3),
@@ -85,35 +79,18 @@ class _Layout:
         for pieces, _ in shares:
             page.add(pieces, room)
         others = [_UNASSIGNED, _ELSEWHERE, _STANDING, _BEARING, _RELATED]
-        return page.render([*map(heading_of, self.handovers), *others]), self._cuts(page)
+        return page.render([*map(heading_of, self.handovers), *others]), self._cuts(page).line()
 
-    def _cuts(self, page: Page) -> str:
-        def missing(pieces: Sequence[Piece]) -> int:
-            return sum(piece not in page for piece in pieces)
-
+    def _cuts(self, page: Page) -> Cuts:
         pairs = list(zip(self.handovers, self.tasks, strict=True))
-        entries = {handover.task_id: count for handover, task in pairs if (count := missing(task.of_memory))}
-        cuts = _named(
-            [f"{counted(count, 'entry', 'entries')} of {name}" for name, count in entries.items()], "memories"
+        entries = {handover.task_id: page.lacks(task.of_memory) for handover, task in pairs}
+        return Cuts(
+            {task_id: count for task_id, count in entries.items() if count},
+            [handover.path for handover, task in pairs if page.lacks(task.of_task_file)],
+            tasks=page.lacks(task.heading[0] for task in self.tasks),
+            standing=page.lacks(self.standing),
+            others=page.lacks([*self.elsewhere, *self.bearing, *self.related]),
         )
-        files = [handover.path for handover, task in pairs if missing(task.of_task_file)]
-        cuts += _named([f"part of {as_code(path)}" for path in files], "task files")
-        counts = (
-            (missing([task.heading[0] for task in self.tasks]), "started task", ""),
-            (missing(self.standing), "rule or requirement", "rules or requirements"),
-            (missing([*self.elsewhere, *self.bearing, *self.related]), "other note", ""),
-        )
-        cuts += [counted(*count) for count in counts if count[0]]
-        if not cuts:
-            return ""
-        command = f"view {next(iter(entries))}" if entries else "context --budget 50000"
-        return f"\nLeft out for space: {for_host(', '.join(cuts))}. " + runnable(
-            f"`backlog-memory {command}` shows more.\n"
-        )
-
-
-def _named(cuts: list[str], plural: str) -> list[str]:
-    return cuts if len(cuts) <= _MOST_NAMED else [f"parts of {len(cuts)} {plural}"]
 
 
 def _pieces(part: str, lines: list[str]) -> list[Piece]:
@@ -138,23 +115,3 @@ def _related_lines(task: RelatedTask) -> str:
     notes = "".join(_line(Labelled(note), _NOTE_BYTES) for note in task.notes)
     indented = "".join(f"  {line}".rstrip() + "\n" for line in notes.splitlines())
     return bullet(f"{task.task_id}: {shorten(task.title, 120)} ({task.remark})") + indented
-
-
-def _closing(briefing: Briefing) -> str:
-    """What there is beyond this text, and how to ask for it."""
-    lines = []
-    counts = (
-        (briefing.other_knowledge, "knowledge entry", "knowledge entries"),
-        (briefing.other_tasks, "finished task", ""),
-    )
-    rest = " and ".join(counted(*count) for count in counts if count[0])
-    if briefing.also_started:
-        names = briefing.also_started[:_MOST_ALSO_STARTED]
-        more = len(briefing.also_started) - len(names)
-        listed = ", ".join([*names, f"and {more} more"] if more else names)
-        lines.append(f"Also started: {listed}. `backlog-memory context ID` hands one over.")
-    elif not briefing.handovers and (briefing.standing or rest):
-        lines.append("No task is started. `backlog-memory context ID` hands one over.")
-    if rest:
-        lines.append(f"Not shown: {rest}. `backlog-memory search WORDS --all` searches them.")
-    return runnable("\n" + "\n".join(lines) + "\n") if lines else ""

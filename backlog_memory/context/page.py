@@ -29,6 +29,10 @@ class Page:
             self._room -= self._size(piece)
             self._parts.setdefault(piece.part, {}).setdefault(piece.section, set()).add(piece)
 
+    def lacks(self, pieces: Iterable[Piece]) -> int:
+        """How many of them."""
+        return sum(piece not in self for piece in pieces)
+
     def render(self, parts: Iterable[str]) -> str:
         return "\n".join(self._render_part(part) for part in parts if part in self._parts)
 

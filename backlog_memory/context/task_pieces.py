@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from backlog_memory.base.console import runnable
 from backlog_memory.base.text import byte_size, counted, one_line, shorten
+from backlog_memory.context.budget import in_turns
 from backlog_memory.context.bullets import bullet, note_bullet
 from backlog_memory.context.escape import as_code, for_host
 from backlog_memory.context.handover import Files, Handover, Remembered
@@ -54,6 +55,12 @@ def pieces_of(handover: Handover, longest: int) -> TaskPieces:
         [cutter.remembered(one, at) for at, one in latest_first if one.note.kind == "note"],
         cutter.passages(text.plan, _PLAN),
     )
+
+
+def interleaved(tasks: list[TaskPieces]) -> TaskPieces:
+    """Several tasks as one, taking turns in each list."""
+    lists = {name: list(in_turns(getattr(task, name) for task in tasks)) for name in TaskPieces._fields}
+    return TaskPieces(**lists)
 
 
 def heading_of(handover: Handover) -> str:
