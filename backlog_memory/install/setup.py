@@ -44,12 +44,16 @@ def _check(here: Repo, project: Project, hosts: Sequence[str]) -> None:
 
 def _install(here: Repo, projects: list[Project], hooks: str | None, hosts: Sequence[str], *, dry_run: bool) -> Edits:
     edits = wiring.new_edits(here, dry_run=dry_run)
-    for project in projects:
-        if project.root.is_relative_to(here.root):
-            agents.install(project, hosts, edits)
+    for project in _as_agents_see_them(here, projects):
+        agents.install(project, hosts, edits)
     for repo, its_projects in _by_repository(projects):
         _install_hooks(repo, its_projects, hooks, wiring.edits_in(repo, edits))
     return edits
+
+
+def _as_agents_see_them(here: Repo, projects: list[Project]) -> list[Project]:
+    """Agents' settings belong to this repository, even where the backlog is a submodule of it."""
+    return [Project(project.backlog_dir, here) for project in projects if project.root.is_relative_to(here.root)]
 
 
 def _by_repository(projects: list[Project]) -> list[tuple[Repo, list[Project]]]:
@@ -75,9 +79,8 @@ def _install_hooks(repo: Repo, projects: list[Project], hooks: str | None, edits
 
 def uninstall(here: Repo, *, dry_run: bool) -> Edits:
     edits, projects = wiring.new_edits(here, dry_run=dry_run), backlogs.reachable(here)
-    for project in projects:
-        if project.root.is_relative_to(here.root):
-            agents.uninstall(project, edits)
+    for project in _as_agents_see_them(here, projects):
+        agents.uninstall(project, edits)
     for repo, its_projects in _by_repository(projects):
         if repo.root != here.root:
             _uninstall_hooks(repo, its_projects, wiring.edits_in(repo, edits))
