@@ -58,6 +58,8 @@ def _facts(answer: Answer, story: Story) -> list[str]:
         facts.append(f"{story.share:.0%} of the {'changes' if answer.is_folder else 'lines'}")
     elif not story.commits:
         facts.append("names it")
+    if story.commits and story.kind != "commit" and not (story.notes or story.wrote_line):
+        facts.append(f"in {story.commits[0]}")
     return [*facts, REUSED] if story.reused else facts
 
 

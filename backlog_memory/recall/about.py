@@ -53,10 +53,13 @@ def _worth_giving(file: File, unasked: bool) -> list[tuple[Candidate, Found]]:
     return [(one, describe(file, one, is_stale=one in stale)) for one in offered if one not in stale[_MOST_STALE:]]
 
 
-def reasons(file: File, candidates: Iterable[Candidate], *, with_superseded: bool) -> list[Candidate]:
-    """Those that `why` may give."""
-    likely = (one for one in candidates if one.certainty >= _FLOOR_IN_A_STORY)
-    return [one for one in _judged(file.db, likely) if with_superseded or not one.superseded]
+def reasons(
+    file: File, candidates: Iterable[Candidate], *, with_superseded: bool, at_least: int = 0
+) -> list[Candidate]:
+    """Those that `why` may give: all that are likely to bear on the file, made up to a number with the next best."""
+    standing = [one for one in _judged(file.db, candidates) if with_superseded or not one.superseded]
+    standing.sort(key=lambda one: (one.certainty, one.note.strength), reverse=True)
+    return [one for at, one in enumerate(standing) if at < at_least or one.certainty >= _FLOOR_IN_A_STORY]
 
 
 def shortlist(candidates: Iterable[Candidate]) -> list[Candidate]:

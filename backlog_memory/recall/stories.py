@@ -12,6 +12,10 @@ from backlog_memory.recall.file import File
 from backlog_memory.recall.origins import Origin
 from backlog_memory.recall.snippets import SNIPPET_CHARS
 
+# The reasons of a task that wrote much of a file are of interest even where no word ties them to it.
+_LARGE_SHARE = 0.1
+_FEWEST_REASONS = 2
+
 
 class Reason(NamedTuple):
     note: Masked
@@ -54,7 +58,9 @@ class _Draft:
     def __init__(self, file: File, origin: Origin, with_superseded: bool) -> None:
         self.origin, doc = origin, origin.doc
         candidates = [*origin.candidates, *file.of_work(doc, origin.touches)]
-        self.chosen = about.shortlist(about.reasons(file, candidates, with_superseded=with_superseded))
+        at_least = _FEWEST_REASONS if origin.wrote_line or origin.share >= _LARGE_SHARE else 0
+        reasons = about.reasons(file, candidates, with_superseded=with_superseded, at_least=at_least)
+        self.chosen = about.shortlist(reasons)
         self.chosen.sort(key=lambda one: (one.superseded, KINDS.index(one.note.kind)))
         self.found = [about.describe(file, one, is_stale=file.is_stale(one)) for one in self.chosen]
         self.source = next((one.home for one in self.chosen if one.home.kind != "commit"), doc)

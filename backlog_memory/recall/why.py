@@ -14,7 +14,7 @@ from backlog_memory.recall import about, index, stories, surviving
 from backlog_memory.recall.file import File, Folder
 from backlog_memory.recall.origins import Origins
 from backlog_memory.recall.stories import Story
-from backlog_memory.recall.target import split_line
+from backlog_memory.recall.target import repo_path, split_line
 from backlog_memory.recall.trails import Trails
 
 
@@ -60,7 +60,8 @@ class _Inquiry:
         trails, on_disk = Trails(self.project, db), self.project.top / path
         if os.path.isdir(on_disk) or (not os.path.lexists(on_disk) and not trails.of(path) and trails.below(path)):
             return Folder(self.project, db, path, trails)
-        meant = path if os.path.lexists(on_disk) else trails.meant_by(path) or path
+        ending = path.removeprefix(f"{repo_path(self.project, '.')}/")
+        meant = path if os.path.lexists(on_disk) else trails.meant_by(path) or trails.meant_by(ending) or path
         now = trails.now(meant)
         if now and now != meant:
             self.remarks.append(f"{meant} is now {now}.")

@@ -3,7 +3,7 @@
 import pytest
 
 from tests import fakes
-from tests.recall.steps import change, done, lines, origins, reasons
+from tests.recall.steps import change, done, lines, notes_for, origins, reasons
 
 REASON = "Chose a bucket because a window lets bursts through."
 
@@ -30,7 +30,7 @@ def test_the_text_says_where_to_read_on(worked):
     assert heading.startswith("task-1 Job 1 (") and heading.endswith("91% of the lines)")
     assert note.startswith(f"  Decision: {REASON} [task-1#")
     assert "Read on: backlog/tasks/task-1 - Job-1.md, git show " in further
-    assert other.startswith("task-2 Job 2")
+    assert other.startswith("task-2 Job 2") and other.endswith(f"in {worked.git('rev-parse', 'HEAD').stdout[:7]})")
 
 
 @pytest.mark.parametrize(
@@ -58,6 +58,10 @@ def test_a_folder_has_the_work_on_all_its_files(worked):
     below = change(worked, "Add a part", {"src/part/b.py": "pass\n"})
     assert set(origins(worked, "src/")) == {"task-1", "task-2", below}
     assert elsewhere in origins(worked, ".")
+
+
+def test_an_ending_finds_the_only_file_that_has_it(worked):
+    assert origins(worked, "a.py") == origins(worked, "a.py", cwd="backlog") == ["task-1", "task-2"]
 
 
 def test_renames_are_followed_both_ways(worked):
@@ -150,6 +154,12 @@ def test_an_old_commit_belongs_to_the_task_that_had_the_id_then(bare):
     bare.commit(message="task-1: begin", GIT_COMMITTER_DATE="2020-02-01T00:00:00Z")
     assert [(story["title"], story["reused"]) for story in bare.json("why", "a.py")] == [("The old one", True)]
     assert "reused" in bare.cli("why", "a.py").stdout
+
+
+def test_a_task_that_wrote_much_of_a_file_gives_its_reason_though_no_word_ties_them(bare):
+    done(bare, 1, REASON)
+    change(bare, "task-1: all", {f"src/m{number}.py": "pass\n" for number in range(20)})
+    assert (reasons(bare, "src/m1.py"), notes_for(bare, "src/m1.py")) == ([REASON], [])
 
 
 def test_a_task_gives_what_its_memory_decided(worked):
