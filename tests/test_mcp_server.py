@@ -68,7 +68,8 @@ def test_files_knowledge_and_work_elsewhere(repo):
         assert await call("get_file_notes", path="src/limit.py") == ""
         await call("append_task_memory", task_id="1", content="Bursts.", section="decisions", paths=["src/limit.py"])
         assert "Bursts." in await call("get_file_notes", path="src/limit.py")
-        assert [note["text"] for note in json.loads(await call("why", path="src/limit.py"))[0]["notes"]] == ["Bursts."]
+        stories = json.loads(await call("why", path="src/limit.py"))
+        assert [note["text"] for story in stories for note in story["notes"]] == ["Bursts."]
         assert [row["task_id"] for row in json.loads(await call("elsewhere"))] == ["task-2"]
         assert "unmerged" in (unmerged := await call("read_task_memory", task_id="2")) and "Next door." in unmerged
         await call("retire_knowledge", id="pin", reason="Fixed.")
