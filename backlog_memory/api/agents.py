@@ -11,7 +11,6 @@ from backlog_memory.agents.payload import Payload
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.files import read_text
-from backlog_memory.install import lapse
 
 if TYPE_CHECKING:
     from backlog_memory.context.select import Request
@@ -36,7 +35,7 @@ def answer(
         call = Call(project, host, payload, state)
         _catch_up(call, event)
         text = _text(call, event, request, budget)
-        if event in (START, PROMPT, FILE):
+        if event in (START, PROMPT) or (event == FILE and text):  # a silent tool call has no time for it
             text = _gate_warning(call) + text
     return host.reply(event, text)
 
@@ -78,6 +77,8 @@ def _text(call: Call, event: str, request: Request | None, budget: int | None) -
 
 
 def _gate_warning(call: Call) -> str:
+    from backlog_memory.install import lapse
+
     warning = None if _GATE_WARNING in call.given else lapse.warning(call.project.repo)
     if not warning:
         return ""

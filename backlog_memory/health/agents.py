@@ -8,7 +8,7 @@ from backlog_memory.agents.hosts import CLAUDE, FILE, HOSTS, PROMPT, STOP, Host
 from backlog_memory.agents.payload import TRIAL, Payload
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.files import read_text
-from backlog_memory.git.repo import Repo
+from backlog_memory.git.repo import Repo, find_repo
 from backlog_memory.health.problem import Problem
 from backlog_memory.install import agent_hooks, instructions
 from backlog_memory.install.agent_hooks import UnreadableSettingsError
@@ -19,10 +19,11 @@ _INSTALL = "Put this version of backlog-memory on PATH, or run `backlog-memory i
 
 
 def problems(project: Project) -> Iterator[Problem]:
+    repo = find_repo(project.root)  # not the backlog's own, where that is a submodule
     for host in _hosts_set_up(project):
         yield from _missing_parts(project, host)
-        if project.repo:
-            yield from _failed_trials(project, project.repo, host)
+        if repo:
+            yield from _failed_trials(project, repo, host)
 
 
 def notices(project: Project) -> Iterator[str]:
@@ -30,7 +31,8 @@ def notices(project: Project) -> Iterator[str]:
     for host in _hosts_set_up(project):
         if agent_hooks.is_first_release(read_text(project.root / host.settings), host):
             yield f"{host.name} gets notes only at its start. `backlog-memory init --agent {host.name}` adds more."
-    if set(_wired(project.root / CLAUDE.settings, CLAUDE)) - set(_wired(project.top / LOCAL_SETTINGS, CLAUDE)):
+    repo, shared = find_repo(project.root), _wired(project.root / CLAUDE.settings, CLAUDE)
+    if repo and set(shared) - set(_wired(repo.root / LOCAL_SETTINGS, CLAUDE)):
         yield "Claude Code runs no hook when it is started in a subfolder. `backlog-memory init` mends that."
 
 

@@ -123,7 +123,7 @@ def test_claude_codes_hook_serves_a_host_that_has_none(story):
 def test_a_gate_that_has_gone_is_mentioned_once(story):
     agent = started(story, "codex")
     story.remove(".git/hooks/pre-commit")
-    assert agent.read(PLAIN).startswith("backlog-memory: ") and agent.read(PLAIN) == ""
+    assert "secret gate is off" in agent.prompt("Go on.") and agent.prompt("Go on.") == ""
 
 
 ODD_PAYLOADS = [
