@@ -143,7 +143,7 @@ class Trails:
     def _root(self) -> str:
         """In a project below the top of the repository, people write paths from either."""
         root, top = self.project.root, self.project.top
-        return "" if root == top else f"{root.relative_to(top).as_posix()}/"
+        return f"{root.relative_to(top).as_posix()}/" if top in root.parents else ""
 
     def _named_like(self, path: str) -> dict[str, bool]:
         """Every path in history with this last name, and whether a file has it now."""

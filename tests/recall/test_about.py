@@ -38,6 +38,13 @@ def test_an_ending_that_two_files_have_cites_neither(started):
     assert notes_for(started, "src/a.py") == notes_for(started, "lib/a.py") == []
 
 
+def test_a_backlog_that_is_a_repository_of_its_own(bare):
+    bare.git("init", "-q", cwd="backlog")
+    bare.task(1, "In Progress")
+    bare.cli("append", "1", "Keep config.yml short.")
+    assert notes_for(bare, "config.yml") == ["Keep config.yml short."]
+
+
 def test_a_rule_for_a_pattern_reaches_its_files_and_does_not_go_stale(started):
     started.cli("learn", "rule", "No globals", "--set", "paths=src/a*.py")
     started.commit()
