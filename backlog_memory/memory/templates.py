@@ -1,5 +1,6 @@
 """New memories, from the built-in templates or the project's own."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,14 +37,13 @@ def available(project: Project) -> dict[str, Template]:
         Path(name).stem: Template(Path(name).stem, "built-in", read_text(built_in / name))
         for name in sorted(list_folder(built_in))
     }
-    beside = WorkTree(project.root, boundary=project.top)
+    beside = WorkTree(project.root, boundary=project.top if project.location else project.root)
     for tree, folder, suffix in ((beside, "templates/memory", "-template.md"), (project.tree, layout.TEMPLATES, ".md")):
         for name in sorted(tree.names(folder)):
             if name.lower().endswith(suffix):
                 short, path = name[: -len(suffix)].lower(), f"{folder}/{name}"
-                found[short] = Template(
-                    short, (tree.base / path).relative_to(project.top).as_posix(), tree.read(path) or ""
-                )
+                source = Path(os.path.relpath(tree.base / path, project.top)).as_posix()
+                found[short] = Template(short, source, tree.read(path) or "")
     return found
 
 
