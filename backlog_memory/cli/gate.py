@@ -6,7 +6,7 @@ from pathlib import Path
 
 from backlog_memory.api import scanning
 from backlog_memory.api.scanning import Scan
-from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.project import ALLOWLIST, Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.base.text import counted, printable
@@ -102,6 +102,4 @@ def allow(args: Args) -> None:
     """Permit one value that is not really secret."""
     project = project_of(args)
     is_new = policy.allow(project, args.fingerprint, args.reason)
-    console.say(
-        f"Recorded in {project.display(policy.ALLOWLIST)}. Commit that file." if is_new else "It is allowed already."
-    )
+    console.say(f"Recorded in {project.display(ALLOWLIST)}. Commit that file." if is_new else "It is allowed already.")

@@ -75,7 +75,8 @@ def test_a_backlog_in_another_repository_is_guarded_there(project, plan, layout)
     else:
         project.backlog.symlink_to(plan.root)
     project.cli("init", *(["--agent", "claude"] if layout == "submodule" else []))
-    project.cli("append", "1", "A note.")
+    assert project.cli("append", "1", "Keep `README.md` short.").stderr == ""
+    assert "README.md" in project.cli("context").stdout
     plan.task(1, "Done", base=".")
     plan.commit()
     assert project.json("doctor")["status"] == "healthy"
