@@ -52,23 +52,23 @@ def _superseded_by(block: Block) -> list[str]:
 
 def _blocks(message: str) -> Iterator[Block]:
     """Each run of trailers after the subject. `git merge --squash` indents the messages that it gathers."""
-    block: Block = []
+    block: list[tuple[str, list[str]]] = []
     margin = 0
     for previous, line in pairwise([*readable(message).splitlines(), ""]):
         trailer = _TRAILER.fullmatch(line)
         if trailer and trailer[2].islower() and previous.strip() and not block:
             continue  # a sentence that was wrapped just before a word with a colon
-        is_folded = bool(block and line.strip()) and len(line) - len(line.lstrip()) > margin
-        if is_folded or (block and line.strip() and not trailer and _runs_on(block[-1], line)):
-            block[-1] = (block[-1][0], one_line(f"{block[-1][1]} {line}"))
+        is_indented = len(line) - len(line.lstrip()) > margin
+        if block and line.strip() and (is_indented or (not trailer and _runs_on(block[-1][0], line))):
+            block[-1][1].append(line)
         elif trailer:
-            block.append((trailer[2].lower(), one_line(trailer[3])))
+            block.append((trailer[2].lower(), [trailer[3]]))
             margin = len(trailer[1])
         elif block:
-            yield block
+            yield [(key, one_line(" ".join(lines))) for key, lines in block]
             block = []
 
 
-def _runs_on(trailer: tuple[str, str], line: str) -> bool:
+def _runs_on(key: str, line: str) -> bool:
     """An editor or a hosting site wraps a long trailer without indenting the rest of it."""
-    return trailer[0] in kinds.TRAILERS and not line.lstrip().startswith(("* ", "- ", "---", "(cherry picked"))
+    return key in kinds.TRAILERS and not line.lstrip().startswith(("* ", "- ", "---", "(cherry picked"))

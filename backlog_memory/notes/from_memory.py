@@ -7,7 +7,7 @@ from backlog_memory.notes import kinds
 from backlog_memory.notes.citations import citations
 from backlog_memory.notes.note import Kind, Note
 
-_LINK = regex(r"\n[ \t]*(About|Supersedes): +(.+?)[ \t]*(?=\n|\Z)")
+_LINK = regex(r"\n[ \t]*(About|Supersedes): (.+)")
 _QUOTED = regex(r"`([^`\n]+)`")
 _APPROACH = regex(r"(?s)(?:### )?(?:Approach: *)?(.*?)\n\W{0,4}Result\b[^\n]*(?:\n\W{0,4}Reason\W{1,4})?(.*)")
 
@@ -22,10 +22,9 @@ def read(task_id: str, text: str) -> list[Note]:
 def note_of(entry: Entry, task_id: str, date: str = "") -> Note:
     written = (_unstruck(entry) if entry.superseded else entry).note
     links = [link for link in _LINK.finditer(written) if _is_link(link[1], link[2])]
-    for link in links:
-        written = written.replace(link[0], "", 1)
+    written = _LINK.sub(lambda line: "" if _is_link(line[1], line[2]) else line[0], written)
     about = [path.rstrip("/") for link in links if link[1] == "About" for path in _QUOTED.findall(link[2])]
-    replaced = [ref.strip("` ") for link in links if link[1] == "Supersedes" for ref in link[2].split(",")]
+    replaced = [ref.strip("` \t") for link in links if link[1] == "Supersedes" for ref in link[2].split(",")]
     kind, text = _classify(entry, written)
     return Note(
         f"{task_id}#{entry.hash}",
@@ -48,7 +47,7 @@ def _unstruck(entry: Entry) -> Entry:
 def _is_link(name: str, value: str) -> bool:
     """Someone's own "About: five minutes" is text."""
     if name == "About":
-        return not _QUOTED.sub("", value).strip(", ")
+        return not _QUOTED.sub("", value).strip(", \t")
     return all(len(ref.split()) == 1 for ref in value.split(","))
 
 

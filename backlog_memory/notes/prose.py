@@ -28,7 +28,7 @@ class Paragraph(NamedTuple):
 
 def paragraphs(body: str) -> list[Paragraph]:
     """Of the notes, the final summary and the comments. Each item of a list is one."""
-    found: list[Paragraph] = []
+    found: list[tuple[str, list[str]]] = []
     heading, previous = "", ""
     for raw in _written_afterwards(body):
         line = raw.strip().lstrip("> ")
@@ -38,11 +38,11 @@ def paragraphs(body: str) -> list[Paragraph]:
         elif not line or _NOT_PROSE.match(line):
             line = ""
         elif previous and not bullet and (len(previous) >= _WRAPPED_AT or line[0].islower() or raw[0] == " "):
-            found[-1] = Paragraph(heading, f"{found[-1].text} {line}")
+            found[-1][1].append(line)
         else:
-            found.append(Paragraph(heading, line[bullet.end() :] if bullet else line))
+            found.append((heading, [line[bullet.end() :] if bullet else line]))
         previous = line
-    return [Paragraph(heading, _without_emphasis(one_line(text))) for heading, text in found]
+    return [Paragraph(heading, _without_emphasis(one_line(" ".join(lines)))) for heading, lines in found]
 
 
 def sentences(text: str) -> list[str]:
