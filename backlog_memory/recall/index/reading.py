@@ -12,8 +12,8 @@ from backlog_memory.recall.index.landing import Landing
 from backlog_memory.recall.index.recording import Recorder
 from backlog_memory.recall.index.schema import Database, NotReadyError
 
-_BATCH = 1_000
-_BATCHES_WORTH_A_BAR = 5
+_BATCH = 2_000
+_BATCHES_WORTH_A_BAR = 3
 
 
 class Reader:

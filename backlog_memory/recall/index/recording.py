@@ -1,6 +1,7 @@
 """Writing commits into the index: whose they are, what they changed, and their notes."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
@@ -86,9 +87,9 @@ class Recorder:
     def _flush(self) -> None:
         rows.insert(self.db, self._documents)
         names = {(path.rpartition("/")[2], path) for path in self._new_paths()}
-        self.db.executemany("INSERT OR IGNORE INTO paths VALUES (?, ?)", names)
-        self.db.executemany("INSERT OR REPLACE INTO changes VALUES (?, ?, ?, ?, ?, ?)", self._changes)
-        self.db.executemany("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self._commits)
+        rows.add(self.db, "paths", list(names))
+        rows.add(self.db, "changes", sorted(self._changes, key=itemgetter(0)))
+        rows.add(self.db, "commits", self._commits)
         adopt = "UPDATE commits SET tasks = ?, named = 1 WHERE seq BETWEEN ? AND ? AND NOT named"
         self.db.executemany(adopt, self._adoptions)
         self._commits, self._changes, self._documents, self._adoptions = [], [], [], []
