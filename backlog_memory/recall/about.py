@@ -46,8 +46,11 @@ def notes_about(project: Project, db: Database, paths: Iterable[str], *, unasked
 
 
 def _worth_giving(file: File, unasked: bool) -> list[tuple[Candidate, Found]]:
-    """A task that is waiting is not offered to agents unasked."""
-    sure = _judged(file.db, (one for one in (*file.written(), *file.picked()) if one.certainty >= FLOOR))
+    """Sentences are picked only where written notes leave room. A waiting task is not offered to agents unasked."""
+    written = _judged(file.db, file.written())
+    has_room = sum(not one.superseded for one in written) < _MOST_NOTES
+    picked = [one for one in file.picked() if one.certainty >= FLOOR] if has_room else []
+    sure = [one for one in (_judged(file.db, written + picked) if picked else written) if one.certainty >= FLOOR]
     offered = shortlist(one for one in sure if not one.superseded and not (unasked and file.is_waiting(one.home)))
     stale = [one for one in offered if file.is_stale(one)]
     return [(one, describe(file, one, is_stale=one in stale)) for one in offered if one not in stale[_MOST_STALE:]]
