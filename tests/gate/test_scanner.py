@@ -3,6 +3,7 @@
 # ruff: noqa: RUF001
 
 import random
+import string
 import sys
 
 import pytest
@@ -12,8 +13,9 @@ from backlog_memory import scan_for_pii, scan_text
 from backlog_memory.base import patterns
 from backlog_memory.base.errors import UserError
 from backlog_memory.gate import scanner
-from backlog_memory.gate.finders import detectors, fragments, mail, numbers, phones, tokens
+from backlog_memory.gate.finders import detectors, fragments, identities, mail, numbers, phones, tokens
 from backlog_memory.gate.finders.passage import Passage
+from benchmarks import slots
 from tests import fakes, notes_corpus
 from tests.fakes import fill
 
@@ -23,8 +25,7 @@ RULES = [
     *fragments.FRAGMENTS,
     *mail.ADDRESSES,
     *numbers.NUMBERS,
-    numbers.IDENTITY,
-    numbers.BIRTH_DATE,
+    *identities.IDENTITIES,
     *phones.PHONES,
 ]
 SEEDS = range(8)
@@ -109,6 +110,7 @@ def test_a_finding_has_a_line_and_covers_the_whole_value_but_never_holds_it():
         "密码：{}，请保密",
         "パスワードは「{}」です",
         "<senha>{}</senha>",
+        "<td>Password</td><td>{}</td>",
         r'"password", "\"{}\""',
         "user,password,role\nada,{},admin",
     ],
@@ -124,6 +126,19 @@ def test_an_allowlist_entry_that_took_in_the_text_beside_a_value_still_allows_it
     other = text.replace(fakes.address(), fakes.address(2))
     assert scanner.is_allowed(*scan_text(text), text, allowlist)
     assert not scanner.is_allowed(*scan_text(other), other, allowlist)
+
+
+@pytest.mark.parametrize("slot", ["cpf", "cnid"])
+def test_an_identity_number_needs_no_name_if_its_check_digit_is_right(slot):
+    for seed in SEEDS:
+        number = slots.draw(slot, random.Random(seed))
+        endings = [ending for ending in "0123456789X" if scan_text(f"It fails for {number[:-1]}{ending} only.")]
+        assert endings == [number[-1]]
+
+
+def test_one_check_letter_makes_eight_digits_a_spanish_identity_number():
+    digits = fill("48«d:5»1")
+    assert len([letter for letter in string.ascii_uppercase if scan_text(f"It fails for {digits}{letter}.")]) == 1
 
 
 def test_every_line_of_a_folded_value_is_found():

@@ -27,7 +27,7 @@ _ASSIGNMENT = regex(
 # A name and its value as two fields: a Kubernetes variable, a Terraform default, XML attributes, a property list.
 _MAY_PAIR = regex(r"""(?:pass|pw|secret|token|key)(?s:.){0,240}?(?:(?:value|default)"? {0,9}[:=]|<(?:string|value)>)""")
 _PAIR = regex(
-    rf"""(?i)({PASSWORD}|{TOKEN}){SUFFIX}(?:["',:{{ ]|</\w{{1,9}}>){{0,4}}\s{{0,40}}"""
+    rf"""(?i)({PASSWORD}|{TOKEN}){SUFFIX}(?:["',:{{ >]|</\w{{1,9}}>|\w{{1,20}}="\w{{1,20}}"){{0,4}}\s{{0,40}}"""
     r"(?:(?:type|description|sensitive)\b[^\n]{1,80}\n\s{0,9}){0,3}"
     r"""(?:"?\w{0,9}(?:value|default)"? {0,9}[:=] ?|<(?:string|value)>)["']?([^\s"'`<]{5,500}[^\s"'`<,}])"""
 )

@@ -29,12 +29,12 @@ _OTHER_SUBJECT = regex(
 _OPENS = r"""[\s*_"'`(“‘„«「『\[]*$"""  # noqa: RUF001
 _VERBS = r"is|was|are|were|as|now|still|just|currently|been|has|got|will|be|set|reset|changed|rotated|updated|to"
 _IS = (
-    r"(?:[\s*`\"']*(?:[:=→—]|=>|->| -)(?: ?[>|][-+]?(?=\s))?"
+    r"(?:[\s*`\"']*(?:[:=→—]|=>|->| -)(?: ?[>|][-+]?(?=\s))?|:?</\w+>\s*<[td]d>"
     rf"|(?: *(?:\b(?:{_VERBS}|remains|becomes|became|here|reads|below|follows)\b|{COPULA})){{1,4}}[ ,、]*:?)"
 )
-_PREPOSITION = rf"(?:(?:for|of|on|in|from|to|at|we|that|used?|I)\b|{PREPOSITION})"
-_OF_WHAT = rf"""(?: API)?(?:[`*"']* +\(.{{1,30}}\))?(?:[`*"']* +{_PREPOSITION}.{{0,60}}?)?"""
-_NAMES = regex(rf"(?i)(?:{_OF_WHAT}{_IS}|,?){_OPENS}")
+_PREPOSITION = rf"(?:(?:for|of|on|in|from|to|at|with|we|that|used?|I)\b|{PREPOSITION})"
+_OF_WHAT = rf"""(?: API)?(?:[`*"']* +\((?!pub).{{1,30}}\))?(?:[`*"']* +{_PREPOSITION}.{{0,60}}?)?"""
+_NAMES = regex(rf"(?i)(?:{_OF_WHAT}(?:{_IS}|(?<=\))\n)|,?){_OPENS}")
 # How code hands a literal to a name: as a default, a second argument, or through a setter or a typed declaration.
 _NAMES_IN_CODE = regex(
     r"""["'\])}]*\s*(?:,|\|\||\?\?=?|or|\?:|\{|\(|(?:\.\w+\((?:\|_?\| ?|\(\) -> )?\)?){1,2}|\[\d*\] ?="""
@@ -45,12 +45,15 @@ _NEW_SUBJECT = r"[.!?] (?!(?:the )?(?:new|current|it)\b)|。|\b(?:so|and|but|bec
 _INTRODUCES = regex(
     rf"(?i)(?:(?!{_NEW_SUBJECT}).){{0,80}}?(?:{_IS}|\b(?:with|use|using|try|en|para|na|на)\b|\(){_OPENS}"
 )
+_ENDS_IN_A_VERB = regex(r"""[\w ]{0,50} [^\W\d_]{4,20} ["'`*]*""")  # a shorter word is a preposition
 _ARGUMENTS = regex(
     r"""(?:: !!?\w+|: &\w+| +(?!(?:in|on|for|the|an?|of|by|at|from|and|or|via|since)\b)\S{1,40}){1,4} +["']?$"""
 )
+_ISSUED_KIND = regex(r"(?i)(?:api|app|service|access|auth)[ _-]?$")
 _REST_OF_NAME = regex(r" ?(?:_[A-Za-z0-9]{1,16}){1,2}=")
+_HEADS_SETTINGS = regex(rf"(?i)({PASSWORD}|secrets?|tokens?|api[ _-]?keys?)(?: (?:for|of) [\w -]{{1,40}})?[:.]?$")
+_SETTING_NAME = regex(r""" *(?:[a-z]+ )?([\w.-]+) ?[:=] ?["']?""")
 _SETTING = regex(r"[\w.\[\]-]+(?:=[^=]|:)")
-_ENDS_COMMAND = regex(r"""["']?(?:\s*$|`| +[-|&;#>])""")
 _NAMES_AFTERWARDS = regex(
     r"""(?i)[\s"'`*]*(?:(?:as|is|was|for|still|ist|est|es|é) (?:the|its|my|our|their|a|das|l[ae]) +(?:[\w-]+ +){0,3}"""
     r"""|(?:\(|as|als|comme|como|作为|是|が|を) *(?:\w+ +)?)"""
@@ -76,11 +79,27 @@ def named_kind(part: Candidate) -> str | None:
         return None
     for cue in _cues(part):
         gap = part.lead[cue.end() :]
-        is_named = len(gap) <= 12 and not _OTHER_SUBJECT.match(gap) and _is_named(cue, gap, part)
+        is_named = len(gap) <= 20 and not _OTHER_SUBJECT.match(gap) and _is_named(cue, gap, part)
         is_in_name = _REST_OF_NAME.fullmatch(gap) and not _OTHER_SUBJECT.search(gap)
         if is_named or (is_in_name and _is_introduced(cue, gap, part)):
             return None if part.is_called_harmless() else _kind(cue[1])
     return None
+
+
+def inherited_kind(word: Candidate) -> str | None:
+    """For a setting whose own name says nothing, under a comment or a parent that does, as in `tokens:`."""
+    above = word.passage.line_above(word.start)
+    is_comment = above.startswith(("#", "//"))
+    if not (is_comment or above.endswith(("s:", "S:"))) or not names_a_credential(above):
+        return None
+    heading = _HEADS_SETTINGS.search(above)
+    setting = _SETTING_NAME.fullmatch(word.before())
+    if heading is None or setting is None:
+        return None
+    if _OTHER_SUBJECT.search(setting[1]) or is_harmless_kind(_qualifier(heading), heading[1]):
+        return None
+    is_secret = passwords.is_likely(word.value) if _kind(heading[1]) == "password" else values.is_token(word.value)
+    return _kind(heading[1]) if is_secret and not word.is_called_harmless() else None
 
 
 def _could_be_secret(value: str) -> bool:
@@ -134,15 +153,22 @@ def _is_named(cue: re.Match[str], gap: str, word: Candidate) -> bool:
 def _is_introduced(cue: re.Match[str], gap: str, word: Candidate) -> bool:
     """As in `the password that ops gave me today: VALUE` and `htpasswd -b FILE USER VALUE`."""
     stands_alone = "\n" in gap and not word.after().strip("`\"' \r")
-    is_argument = _ARGUMENTS.match(gap) and _ENDS_COMMAND.match(word.after())
-    if not (stands_alone or is_argument or _INTRODUCES.match(gap)) or MENTIONS_HARMLESS.search(gap):
+    is_argument = _ARGUMENTS.match(gap) and word.ends_command()
+    is_tied = stands_alone or is_argument or _INTRODUCES.match(gap) or _follows_foreign_verb(cue, gap, word)
+    if not is_tied or MENTIONS_HARMLESS.search(gap):
         return False
     if _kind(cue[1]) == "password" or cue[1].lower().startswith(("secret", "cred")):
         is_phrase = cue[1].lower() == "passphrase" and passwords.is_possible(word.value)
         is_likely = passwords.is_likely(word.value) and not randomness.counts_up(word.value)
         return is_phrase or is_likely or _is_no_id(word.value)
-    is_issued = re.search(r"(?i)(?:api|service|access|auth)[ _-]?$", _qualifier(cue)) and values.is_token(word.value)
+    is_issued = _ISSUED_KIND.search(_qualifier(cue)) and values.is_token(word.value)
     return cue[1].lower().startswith(("token", "key")) and bool(is_issued or _is_no_id(word.value))
+
+
+def _follows_foreign_verb(cue: re.Match[str], gap: str, word: Candidate) -> bool:
+    """Only a few verbs of other languages are known, so any word of the same clause may be one."""
+    is_translated = cue[0].lower() not in word.before(len(word.lead) + 40).lower()
+    return is_translated and bool(_ENDS_IN_A_VERB.fullmatch(gap)) and not passwords.is_dated_name(word.value)
 
 
 def _is_no_id(value: str) -> bool:

@@ -4,9 +4,16 @@ import re
 from binascii import a2b_base64
 from collections.abc import Iterator
 
+from backlog_memory.base.lazy import regex
 from backlog_memory.gate.finders import passwords, randomness, values
+from backlog_memory.gate.finders.languages import COPULA
 from backlog_memory.gate.finders.passage import Passage, Span
 from backlog_memory.gate.finders.rule import Candidate, Rule, apply
+
+_NAMES_A_PIN = regex(
+    r"(?:\bPIN|(?i:pin code|passcode|password))(?: (?:for|of|on) [^\n]{1,40}?)?"
+    rf"(?: is| was| ?:| ?{COPULA})\s*[`*]{{0,2}}$"
+)
 
 
 def _literal(found: Candidate) -> bool:
@@ -71,7 +78,7 @@ def _one_time_code(found: Candidate) -> bool:
 
 
 def _pin(found: Candidate) -> bool:
-    return len(set(found.value)) > 2 and found.value not in "0123456789"
+    return len(set(found.value)) > 2 and found.value not in "0123456789" and bool(_NAMES_A_PIN.search(found.lead))
 
 
 def _seed_phrase(found: Candidate) -> bool:
@@ -106,8 +113,9 @@ FRAGMENTS = (
     Rule("command-password", "storepass keypass pass:",
          rf"(?:-(?:src|dest)?(?:store|key)pass |-pass(?:in|out)? pass:){_ARGUMENT}",
          "keytool -storepass «pw» -list", "keytool -storepass changeit -list", _option_value),
-    Rule("command-password", "sudo chpasswd -stdin",
-         rf"""echo ["']?(?:\w{{1,32}}:)?{_ARGUMENT}(?=["']? ?\| ?(?:sudo -S|chpasswd|[^\n]{{0,80}}password-stdin))""",
+    Rule("command-password", "echo printf",
+         rf"""(?:echo(?: -n)?|printf(?: \S{{2,8}})?) ["']?(?:\w{{1,32}}:)?{_ARGUMENT}"""
+         r"""(?=["']? ?\|(?! ?grep)[^\n]{0,80}(?:sudo -S|passw|login|kinit))""",
          "echo '«pw»' | sudo -S reboot", 'echo "$PASSWORD" | sudo -S reboot', _option_value),
     Rule("password", "auth", r"""(?i:auth)\w{0,12}(?: ?= ?)?\(["'][^"'\n]{1,60}["'], ?["']([^"'\n]{6,200})["']\)""",
          'auth=("ci", "«pw»")', 'auth=("user", "password")', _option_value),
@@ -129,7 +137,7 @@ FRAGMENTS = (
          "seed phrase: otter maple granite velvet «»amber cliff dune ember fjord gecko lotus kayak",
          "mnemonic: the words are never shown and not kept with the wallet for long", _seed_phrase),
     Rule("link-secret", "?",
-         r"(?i)[?&;](?:[\w-]{0,20}(?:sig|signature|hmac)|code|appid|app_?key|key|ticket|jwt)=([\w%+/=.~-]{15,500}[\w=])",
+         r"(?i)[?&;~](?:[\w-]{0,20}(?:sig|signature|hmac)|s|code|appid|app_?key|key|ticket|jwt)=([\w%+/=.~-]{15,500}[\w=])",
          "https://files.internal/a.zip?Expires=60&Signature=«h:64»", "https://jira.internal/?key=PAY-1423", _token),
     Rule("link-secret", "hook reset invit magic token /v2/ /v3/",
          r"(?i)://[^\s/]{1,100}(?:/[\w.-]{1,40}){0,4}?/(?:\w{1,12}[_-])?"
@@ -157,8 +165,7 @@ FRAGMENTS = (
          r"""|to)){1,3} ["“']([^"”'\n]{5,100})["”']""",
          'the password is "«l:9»"', 'the password is "required"', _quoted_password),
     Rule("password", "pin password passcode",
-         r"(?:\bPIN|(?i:pin code|passcode|password))(?: (?:for|of|on) [^\n]{1,40}?)?(?: is| was"
-         r"|:) [`*]{0,2}(\d{4,12})(?=[`*]|[.,]?(?:\s*$|\s*\n)|[.,] )",
+         r"(?<![\w.-])\d{4,12}(?=[`*]|[.,]?(?:\s*$|\s*\n)|[.,] )",
          "The PIN is «d:6».", "The PIN is 6 digits long.", _pin),
 )
 # fmt: on

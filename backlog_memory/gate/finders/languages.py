@@ -10,7 +10,7 @@ _STEMS = {
         senha palavra_passe wachtwoord hasło hasła haslo heslo lösenord adgangskode kodeord passord salasana
         jelszó jelszav parola parolă şifre sifre mật_khẩu kata_sandi lozinka парол κωδικός סיסמ كلمة_المرور
         كلمة_السر كلمة_مرور رمز_عبور पासवर्ड পাসওয়ার্ড รหัสผ่าน 密码 密碼 口令 パスワード パスフレーズ 暗証番号
-        비밀번호 비번 패스워드 암호""",
+        비밀번호 비번 패스워드 암호 گذرواژه kata_laluan contrasenya nenosiri""",
     "secret": """geheimnis secreto segredo segreto sekret clave секрет 密钥 秘钥 密鑰 金鑰 私钥 シークレット
         秘密鍵 시크릿 🔑""",
     "token": "jeton токен 令牌 權杖 トークン 토큰 टोकन โทเค็น טוקן رمز_الوصول",
@@ -43,7 +43,7 @@ _STEMS = {
         拨打 連絡 연락""",
     "national id": """sozialversicherungsnummer steuer_id personalausweis ausweisnummer sécurité_sociale
         seguro_social seguridad_social codice_fiscale personnummer снилс 身份证 身分證 社保号 社会保障番号
-        マイナンバー 주민등록번호""",
+        マイナンバー 주민등록번호 kimlik_no""",
     "passport": "reisepass passeport pasaporte passaporte passaporto паспорт 护照 パスポート 여권",
     "bank account": "kontonummer 银行账号 口座番号 계좌",
     "born": "geburtsdatum geboren naissance nacimiento nascimento nascita рождения 出生 生日 生年月日 생년월일",
@@ -56,7 +56,8 @@ _FIRST_UNSPACED = "\u0590"  # scripts from Hebrew onwards join a word to its art
 # What stands between a name and its value where English has "is" or "to".
 COPULA = (
     r"(?:\b(?:ist|lautet|war|sind|auf|jetzt|nun|est|sont|était|désormais|maintenant|es|son|era|ahora|é|são|agora|è|ora"
-    r"|nu|är|er|jest|teraz|je|este|adalah|là|это|теперь|будет|був|είναι|هي|هو|היא|हो)|[是为為成はがをに는은가이를을]了?|คือ)"
+    r"|nu|är|er|jest|teraz|je|este|adalah|là|это|теперь|будет|був|είναι|هي|هو|היא|हो)"
+    r"|(?:[设設][置定]?|修?改|更?换|更新)?[是为為成はがをに는은가이를을]了?|คือ)"
 )
 # And where it has "for" or "of".
 PREPOSITION = (
@@ -85,8 +86,9 @@ def translator(stems: list[str]) -> Callable[[str], str]:
 
 
 def _word_pattern(stem: str) -> str:
+    spelling = stem.replace("_", "[ _-]")
     if stem[0] >= _FIRST_UNSPACED:
-        return stem
+        return spelling
     opening = "" if len(stem) >= _SHORTEST_IN_COMPOUNDS else r"(?<![^\W_])"
     ending = rf"[^\W\d_]{{0,{len(stem)}}}" if len(stem) > 3 else ""
-    return opening + stem.replace("_", "[ _-]") + ending + r"(?![^\W\d_])"
+    return opening + spelling + ending + r"(?![^\W\d_])"

@@ -1,4 +1,4 @@
-"""Numbers that belong to a person: cards, IBANs, social security and other identity numbers, dates of birth."""
+"""Numbers that belong to a person: cards, IBANs and US social security numbers."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from backlog_memory.base.lazy import regex
 from backlog_memory.gate.finders.passage import Passage, Span
 from backlog_memory.gate.finders.rule import Candidate, Rule, apply
-from backlog_memory.gate.finders.triage import is_timestamp
 
 # A number is not part of a longer one or of a name. An underscore with nothing beyond it is emphasis.
-ALONE, ENDS = r"(?<![^\W_])(?<![+-])(?<![^\W_]_)(?<!\d\.)", r"(?=_{0,2}(?!\w))(?![-.]\d)"
+ALONE, ENDS = r"(?<![^\W_])(?<![+-])(?<![^\W_]_)(?<!\d\.)", r"(?=_{0,2}(?!\w))(?![-.]\d|-[A-Z]+\d*\b)"
 
 _CARD_BRAND = regex(
     r"4\d{15}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|(?:6011|65\d\d|64[4-9]\d|62\d\d|35[2-8]\d)\d{12}|3[0689]\d{12}"
@@ -25,10 +24,13 @@ _THING = (
     r"|replac\w+|spare|oem)|(?-i:Id))"
 )
 _ABOUT_A_PERSON = (
-    r"(?i:from|by|for|customer|user|owner|contact|call|phone|mobile|cell|tel|has|had|ssn|card|at|on|reach)"
+    r"(?i:from|by|for|customer|user|owner|contact|call|phone|mobile|cell|tel|has|had|ssn|card|paid|at|on|reach)"
 )
 _NAMES_A_THING = regex(rf"(?i){_THING}(?![a-z])(?:[ _-]+(?!{_ABOUT_A_PERSON})[a-z]+\.?){{0,3}}[^a-z0-9,;]{{0,5}}$")
-_THING_FOLLOWS = regex(r"(?i)`? \(?(?:(?:is|as) (?:the|an?) )?(?:\w+ )?(?:part|spare|firmware|version|sku|kit|build)\b")
+_THING_FOLLOWS = regex(
+    r"(?i)`? \(?(?:(?:is|as) (?:the|an?) )?(?:\w+ )?(?:part|spare|firmware|version|sku|kit|build)\b"
+    r"| (?:[nµm]s|[kmg]i?b|bytes|rows|records|cycles)\b"
+)
 _SPECIMEN_SSNS = ("123456789", "078051120", "219099999")
 _IBAN_LENGTHS = (
     "AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DK18 DO28 EE20 EG29 ES24 FI18 "
@@ -38,15 +40,6 @@ _IBAN_LENGTHS = (
 )
 _SPECIMEN_IBAN = regex(r"12345|98765|5555|0532013000|31926819|0417164300|0500013|0200051332|23852957|07547034")
 _IBAN_START = regex(r"(?<![A-Za-z0-9])([A-Za-z]{2})[0-9]{2}(?=[ -]?[A-Za-z0-9]{4}[ -]?[A-Za-z0-9]{4})")
-_IDENTITY_NAME = regex(
-    r"(?i)(?<![a-z])(?:passport|national[ _](?:id|insurance)|tax[ _]?(?:payer )?id|driv(?:er'?s?|ing)[ _]licen[cs]e"
-    r"|bank[ _]account|aadhaa?r|cpf|dni|nie|nino|bsn|pesel|curp|nric|(?:ni|nhs|medicare) n(?:umber|o)|(?-i:SIN|TFN))"
-    r"(?![a-z])[ _]*(?:card|number|no\.?|d[eo] \w+)?(?: +(?:is|was))?[^a-z0-9]{0,8}$"
-)
-_NAMES_A_BIRTH = regex(
-    r"(?i)(?<![a-z])(?:dob|d\.o\.b|born|birth(?:[ _]?date|day)?)(?: +(?:is|was|on|am))?[^a-z0-9]{0,8}$"
-)
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 
 
 def digits_of(value: str) -> str:
@@ -54,7 +47,7 @@ def digits_of(value: str) -> str:
 
 
 def is_named_otherwise(found: Candidate) -> bool:
-    """Whether the text calls it the number of a part, a version, an order or the like."""
+    """Whether the text calls it the number of a part, a version, an order or the like, or gives it a unit."""
     return bool(_NAMES_A_THING.search(found.label[-48:]) or _THING_FOLLOWS.match(found.tail))
 
 
@@ -78,17 +71,6 @@ def _real_card(found: Candidate) -> bool:
     if not _CARD_BRAND.fullmatch(digits) or not passes_luhn(digits) or _TEST_CARD.search(digits):
         return False
     return not (found.value.isdigit() and (found.before(1) == "/" or is_named_otherwise(found)))
-
-
-def _named_identity(found: Candidate) -> bool:
-    digits = digits_of(found.value)
-    is_blank = len(set(digits)) < 3 or digits in "01234567890" or is_timestamp(found.value)
-    return len(digits) >= 6 and not is_blank and bool(_IDENTITY_NAME.search(found.label[-48:]))
-
-
-def _named_birth(found: Candidate) -> bool:
-    is_default = re.search(r"1900|1970.01.01|01.01.1970", found.value)
-    return bool(_NAMES_A_BIRTH.search(found.label[-32:])) and not is_default and not found.is_given_as_example()
 
 
 def _ibans(passage: Passage) -> Iterator[Span]:
@@ -121,20 +103,9 @@ NUMBERS = (
     Rule("ssn", "", rf"{ALONE}(?:\d{{3}}-\d\d-\d{{4}}|\d{{3}} \d\d \d{{4}}|\d{{9}}){ENDS}",
          "21«d:1»-4«d:1»-7«d:3»", "2025-03-04 and 000-12-3456", _issued_ssn),
 )
-IDENTITY = Rule("identity-number", "",
-                rf"{ALONE}(?:[A-Z]{{2}} (?=\d\d ))?[A-Z]{{0,6}}\d(?:[ .-]?\d|[A-Z]){{5,19}}(?: [A-D]\b)?{ENDS}",
-                "passport no. K47«d:5»9", "passport 0.7.0 broke build 20250304", _named_identity)
-BIRTH_DATE = Rule("birth-date", "dob d.o.b born birth",
-                  rf"{ALONE}(?:\d{{4}}[-/]\d\d?[-/]\d\d?"
-                  rf"|(?:\d\d?[-/.]\d\d?[-/.]|\d\d? {_MONTH} |{_MONTH} \d\d?, )\d{{4}}){ENDS}",
-                  "DOB 198«d:1»-04-17", "birth_date was added on 2025-03-04", _named_birth)
 # fmt: on
 
 
 def accounts(passage: Passage) -> Iterator[Span]:
     yield from _ibans(passage)
     yield from apply(NUMBERS, passage)
-
-
-def identities(passage: Passage) -> Iterator[Span]:
-    return apply((IDENTITY, BIRTH_DATE), passage)

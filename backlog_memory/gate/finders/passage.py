@@ -1,5 +1,6 @@
 """A text under scan: made ready for the rules, with what surrounds a place in it and what has been found so far."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from backlog_memory.gate.finders import columns, languages
 
 # Stands in for a script that is written without spaces. Patterns take it for white space, so a value ends there.
 BREAK = "\x1f"
+
+INLINE_TAG = r"</?(?:b|i|em|strong|code|br ?/?)>"  # HTML for emphasis, which rules know as markdown
 
 _NARROW = {0: " ", 0xA0: " ", 0x202F: " ", 0x3000: " ", 0x2011: "-", 0x2013: "-"}
 _FULL_WIDTH, _FULL_WIDTH_SHIFT = range(0xFF01, 0xFF5F), 0xFEE0
@@ -84,11 +87,17 @@ class Passage:
             line = f"{_introduction(above)}\n{line.lstrip(_LINE_MARKS)}"
         return self.in_english(line[-_REACH:])
 
+    def line_above(self, start: int) -> str:
+        *above, _ = self._original[max(0, start - 2 * _REACH) : start].split("\n")
+        return self.in_english(above[-1].strip()) if above else ""
+
     def tail(self, end: int) -> str:
         return self.in_english(self._original[end : end + _REACH // 2].partition("\n")[0])
 
     def in_english(self, words: str) -> str:
         words = words.translate(self._narrowing) if self._narrowing else words
+        if "<" in words:
+            words = re.sub(INLINE_TAG, "*", words)
         return self._translate(words) if self._stems else words
 
     @cached_property

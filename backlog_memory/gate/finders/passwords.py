@@ -71,6 +71,11 @@ def is_unmistakable(value: str) -> bool:
     return bool(is_one_word) and _is_marked(value) and is_sure(value)
 
 
+def is_dated_name(value: str) -> bool:
+    """As `Server2019` and `build2` are. Weak passwords look the same, so only a plain cue makes it one."""
+    return bool(re.fullmatch(r"[A-Za-z_-]+(?:\d\d?|20[12]\d)", value))
+
+
 def is_generated(value: str) -> bool:
     """As by a password manager with all symbols switched on, when brackets and dots in it mean nothing."""
     symbols = set(value) - set("-_./")

@@ -38,7 +38,7 @@ _OTHER_NUMBER = regex(
 # Little else opens with a trunk prefix or an area code in brackets, and goes on in groups.
 _PLAINLY_A_PHONE = regex(
     r"(?=(?:\D*\d){10,12}$)(?:0[1-9]([ .])\d\d(?:\1\d\d){3}|0[1-9]\d{0,3}-\d{3,4}-\d{4}"
-    r"|0[1-9]\d{0,3} (?:\d{3,4} \d{3,4}|\d{6,8})|0[1789]\d{9}|\(0?[1-9]\d{0,3}\) ?\d{3,5}[ -]?\d{3,4})"
+    r"|0[1-9]\d{0,3}[ /](?:\d{3,4} \d{3,4}|\d{6,8})|0[1789]\d{9}|\(0?[1-9]\d{0,3}\) ?\d{3,5}[ -]?\d{3,4})"
 )
 
 

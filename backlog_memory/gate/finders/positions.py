@@ -3,10 +3,11 @@
 from backlog_memory.base.lazy import regex
 from backlog_memory.gate.finders import passwords, randomness, values
 from backlog_memory.gate.finders.rule import Candidate
+from backlog_memory.gate.finders.vocabulary import HARMLESS_LEAD
 
 _ACCOUNT = regex(
     r"log(?:ged|ging)?[ -]?[io]n|sign(?:ed)?[ -]?in|user|account|admin|root|auth|cred|connect|unlock|crypt|wi-?fi|ssid"
-    r"|register|wpa\d?|community|unseal|keystore| -u"
+    r"|register|wpa\d?|community|unseal|keystore|protected| -u"
 )
 _LOGIN = regex(
     r"(?i)\b(?:log(?:ged|ging)?[ -]?[io]n|sign(?:ed)?[ -]?in|cred(?:ential)?s?|account|auth|access|unlock\w*"
@@ -21,19 +22,23 @@ _LOGIN_CALL = regex(
 _CONSTRUCTOR = regex(r"""\b[A-Z]\w+\((?:["'][^"']*["'], ?){2}["']$""")
 _LATER_ARGUMENT = regex(r""", ?[bu]?["']$""")
 _FIRST_ARGUMENT = regex(
-    r"""(?i)(?:client|api|init|initialize|hmac|hmac\.new|fernet|authenticate|login)\((?:\[\]byte\()?b?["']$"""
+    r"""(?i)(?:client|api|init|initialize|hmac|hmac\.new|fernet|keyspec|authenticate|login)\((?:\[\]byte\()?b?["']$"""
 )
 _OPTION = regex(r"""(?:^|\s)(?:-[pPwWaAkKxXsNt]|/[pP]|-(?i:pw|pass\w*|auth)|--(?:auth|key|creds?|pwd?))[ :]["']?$""")
 _USER_OPTION = regex(r"""(?:-[uU]|--user(?:name)?)[ =]["']?$""")
 _NAMES_THE_USER = regex(r"""(?i)(?:user|account|add|create|-u|\bas|\bfor) +["'`]?$""")
-_AS_USER_WITH = regex(r"""(?i)(?:\bin as \S+ with|with (?:admin|root) and) ["'`]?$""")
+_LETS_IN_WITH = regex(
+    r"""(?i)(?:\bin as \S+ (?:with|using)|(?:\bin with \S+|with admin|with root) and"""
+    r"""|protected with|"[\w.-]+") ["'`]?$"""
+)
 _SUPERUSER = regex(r"""(?i)(?:admin|root)["']? ["']?$""")
 _ACCOUNT_COMMAND = regex(
     r"(?i)(?:[a-z][_-]?user|(?:add|create|net) user|user (?:add|create)|/user:\S+|-u|--user"
     r"|register|login|auth|community|wpa\d?)"
     r"""(?: +(?!(?:in|on|for|the|a|of|by|at|from|and|or|to|is|since|after)\b)[^\s-]\S{0,40}){0,3} +["']?$"""
 )
-_DATED_NAME = regex(r"[A-Za-z_-]+(?:\d\d?|20[12]\d)")
+# Commands and settings alike name a server, then a user, then the password.
+_SERVER_AND_USER = regex(r"""(?:://[\w.:-]+/?|[a-z\]]:\d{2,5}) +(?:([a-z][\w.@-]+)(?<!ed|.s) +["']?)?$""")
 
 
 def placed_kind(word: Candidate) -> str | None:
@@ -46,15 +51,16 @@ def placed_kind(word: Candidate) -> str | None:
         or (is_option and _is_option(word, near_account))
         or (previous == "/" and _follows_slash(word))
         or (near_account and _follows_user(word))
+        or _follows_server(word)
         or _needs_no_cue(word.value)
     )
     return "password" if is_placed and not word.is_called_harmless() else None
 
 
 def option_kind(part: Candidate) -> str | None:
-    """For a part of a word, as in `/p:VALUE`."""
-    is_option = part.lead.lower().endswith((" /p:", " -p=", " -p:")) and passwords.is_likely(part.value)
-    return "password" if is_option else None
+    """For a part of a word, as in `/p:VALUE` and `user ada on >VALUE`."""
+    is_option = part.lead.lower().endswith((" /p:", " -p=", " -p:", " on >"))
+    return "password" if is_option and passwords.is_likely(part.value) else None
 
 
 def _is_key(value: str) -> bool:
@@ -74,7 +80,8 @@ def _is_in_call(word: Candidate) -> bool:
     lead, value = word.lead, word.value
     is_key = _is_key(value)
     if not _LATER_ARGUMENT.search(lead[-5:]):
-        return is_key and bool(_FIRST_ARGUMENT.search(lead[-24:]))
+        is_login = lead[:-2].lower().endswith(("auth", "authenticate", "unlock")) and passwords.is_likely(value)
+        return is_login or (is_key and bool(_FIRST_ARGUMENT.search(lead[-24:])))
     if passwords.is_unmistakable(value) or (passwords.is_sure(value) and _CONSTRUCTOR.search(lead)):
         return True
     return (is_key or passwords.is_likely(value)) and bool(_LOGIN_CALL.search(lead))
@@ -87,7 +94,7 @@ def _is_option(word: Candidate, near_account: bool) -> bool:
     if near_account:
         return passwords.is_likely(word.value) or _is_key(word.value)
     is_key = word.lead.endswith(" -k ") and values.is_token(word.value)
-    is_name = _DATED_NAME.fullmatch(word.value) or word.lead.endswith(("mkdir -p ", "-t "))
+    is_name = passwords.is_dated_name(word.value) or word.lead.endswith(("mkdir -p ", "-t "))
     return is_key or (len(word.value) <= 40 and passwords.is_likely(word.value) and not is_name)
 
 
@@ -97,6 +104,19 @@ def _follows_slash(word: Candidate) -> bool:
         return passwords.is_possible(word.value)
     is_after_user = _ACCOUNT.search(word.lead.lower()) or "@" in word.lead[-40:]
     return passwords.is_likely(word.value) if is_after_user else passwords.is_sure(word.value)
+
+
+def _follows_server(word: Candidate) -> bool:
+    """As in `mail.acme.io:587 ada:VALUE` and `https://files.acme.io ada VALUE`."""
+    before = word.before(80)
+    may_name_a_server = any(":" in field[:-1] and not field[0].isdigit() for field in before.split()[-3:])
+    server = _SERVER_AND_USER.search(before) if may_name_a_server else None
+    if server is None or not word.ends_command():
+        return False
+    if server[1]:
+        return passwords.is_sure(word.value)
+    user, _, password = word.value.partition(":")
+    return passwords.is_likely(password) and not HARMLESS_LEAD.search(user)
 
 
 def _follows_user(word: Candidate) -> bool:
@@ -112,4 +132,5 @@ def _follows_user(word: Candidate) -> bool:
         return False
     if passwords.is_sure(value) and (is_login or _SUPERUSER.search(lead[-16:])):
         return True
-    return bool(_ACCOUNT_COMMAND.search(lead) or _AS_USER_WITH.search(lead))
+    is_told = _LETS_IN_WITH.search(lead) and (is_login or not passwords.is_dated_name(value))
+    return bool(is_told or _ACCOUNT_COMMAND.search(lead))

@@ -63,8 +63,8 @@ def is_uuid(value: str) -> bool:
 
 
 def is_id(value: str) -> bool:
-    """Shaped like a UUID or a commit, which few secrets are."""
-    return is_uuid(value) or (is_hex(value) and len(value) == 40)
+    """Shaped like a UUID, a commit or an account on a blockchain, which few secrets are."""
+    return is_uuid(value) or (is_hex(value) and len(value.removeprefix("0x")) == 40)
 
 
 def has_digit(value: str) -> bool:

@@ -37,6 +37,10 @@ class Candidate:
         heading = self.passage.heading(self.start)
         return f"{self.lead} {heading}: " if heading else self.lead
 
+    def ends_command(self) -> bool:
+        """Whether it is the last argument, but for options."""
+        return bool(re.match(r"""["']?(?:\s*$|`| +[-|&;#>])""", self.after()))
+
     def is_called_harmless(self) -> bool:
         is_next_argument = re.search(r"""\w, ["']$""", self.label[-4:])  # as in login(userId, "VALUE")
         return not is_next_argument and bool(HARMLESS_LEAD.search(self.label[-40:]))

@@ -70,6 +70,8 @@ def _unknown_format(found: Candidate) -> bool:
     value, lead = found.value, found.before(200)
     if lead.endswith("/") or "base64," in lead.rpartition(" ")[2] or re.match(r"\.\w{2,5}\b", found.after(7)):
         return False  # part of a link, a data URI or a file name
+    if lead.endswith("<") and found.after(1) == "@":
+        return False  # a message id
     if not values.looks_random(value, 24) or found.is_called_harmless():
         return False
     prefixed = re.fullmatch(rf"((?:[a-z][a-z0-9]{{0,11}}[_-]){{1,3}})({U}{{22,}}=*)", value)

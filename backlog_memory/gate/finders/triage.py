@@ -6,7 +6,7 @@ from backlog_memory.gate.finders.passage import Passage
 _NUMBER = regex(r"[0-9](?:[ .()/-]{0,2}[0-9]){5,18}")
 _SEPARATORS = dict.fromkeys(map(ord, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"), " ")
 # Part of every word in `vocabulary` that names a credential, and the commonest other words that they are part of.
-HINTS = "pass pw p/w psk secret token cred key pat auth bearer cookie session sig pepper".split()  # noqa: SIM905
+HINTS = "pass pw p/w psk secret securestring token cred key pat auth bearer cookie session sig pepper".split()  # noqa: SIM905
 _OTHER_WORDS = ("passe", "passing", "key decisions", "keyboard", "keyword", "path", "patt", "patc", "pati", "sign")
 _SETTINGS = (
     *("@", "curl", "wget", "http ", "mysql", "mariadb", "identified", "phrase", "mnemonic", "pin ", "pin:"),
@@ -97,7 +97,7 @@ def has_address(passage: Passage) -> bool:
 def has_long_number(passage: Passage) -> bool:
     """A date, with which every entry of a memory begins, counts only as a date of birth."""
     numbers = _NUMBER.findall(passage.text)
-    return not all(map(is_timestamp, numbers)) or passage.mentions(("dob", "d.o.b", "born", "birth"))
+    return not all(map(is_timestamp, numbers)) or passage.mentions(("dob", "d.o.b", "born", "birth", "national id"))
 
 
 def is_timestamp(number: str) -> bool:

@@ -8,9 +8,12 @@ from backlog_memory.gate.finders.languages import COPULA
 PASSWORD = (
     r"pass(?:word|wd|wort|phrase|code)s?|(?<![a-z])(?:pass(?<!(?:irst|cond|hird|inal|next|ests|ecks) pass)|psk|p/w)"
     r"|pwd?|(?-i:Pass)|(?-i:(?<=[A-Z])PASS)|(?:require|store|key|root|admin|user|db|bind|ssh|smtp|ftp|sql)pass"
-    r"|masterauth|authtok"
+    r"|masterauth|authtok|securestring"
 )
-TOKEN = r"secrets?|tokens?|credentials?|creds|key|(?<![a-z])(?:pat|auth|bearer|cookie|session(?:_?id)?|sig|pepper)"
+TOKEN = (
+    r"secrets?|tokens?|credentials?|creds|(?<=api[ _-])keys|key"
+    r"|(?<![a-z])(?:pat|auth|bearer|cookie|session(?:_?id)?|sig|pepper)"
+)
 SUFFIX = r"(?:[_.-]?(?:\d|prod(?:uction)?|staging|dev|test|live|value|base|hex|b64|old|new|data|string)){0,2}"
 NAMES_PASSWORD = regex(rf"(?i)(?:{PASSWORD})(?![a-z])")
 # The words that make a key, a token, a secret or a password something that anyone may know.
@@ -32,7 +35,7 @@ _HARMLESS = (
     r"|certificate|dkim|dnskey|modulus|recipient|pinned|kty|crv|jwks?"
 )
 _HARMLESS_NEXT_TO_IT = (
-    r"h1|commit|rev|revision|trace|span|request|cursor|address|slug|signature|page_?token|id-\d|serial|cert|challenge"
+    r"h1|commit|rev|revision|trace|span|request|cursor|address|slug|signature|page_?token|id-\d|serial|ce?rt|challenge"
     r"|verification|peer|pins?|salt|iv|base64|encoded|build|image|object"
 )
 _HARMLESS_IN_NAME = r"(?-i:Id|ID|Hash|Cursor|Public\w*)"
@@ -46,6 +49,8 @@ NAMES_AN_EXAMPLE = regex(r"(?i)\b(?:example|sample|dummy|placeholder|fake|fictio
 
 def is_harmless_kind(qualifier: str, name: str) -> bool:
     """Whether the text before a telling word takes its meaning away, as in `cache key` and `nextPageToken`."""
+    if qualifier.endswith("[REDACTED:"):  # our own mask
+        return True
     name = "password" if NAMES_PASSWORD.fullmatch(name) else name.lower().removesuffix("s")
     if name == "key" and _PUBLIC_KIND.search(qualifier[-32:]):
         return True

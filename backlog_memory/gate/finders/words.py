@@ -7,7 +7,7 @@ from itertools import islice
 from backlog_memory.base.lazy import regex
 from backlog_memory.gate.finders import cues, passwords, positions, randomness, values
 from backlog_memory.gate.finders.armor import is_in_public_block
-from backlog_memory.gate.finders.passage import Passage, Span
+from backlog_memory.gate.finders.passage import INLINE_TAG, Passage, Span
 from backlog_memory.gate.finders.rule import Candidate
 from backlog_memory.gate.finders.triage import is_unusual
 from backlog_memory.gate.finders.vocabulary import trim
@@ -17,23 +17,27 @@ _WORD = regex(r"""(?<![^\s"'`(|])(?![A-Za-z][a-z]{0,12}[.,;:]?(?:\s|$))[^\s"'`(|
 _QUOTES = "“”‘’„«»"  # noqa: RUF001
 _SIGN = regex(r"[:=>,]-?|CDATA\[")
 _BETWEEN_ITEMS = regex(r"""[\s,"'`*-]{1,20}(?:(?:and|or|\d\d?[.)]) ["'`]?)?""")
+# As in HOST:PORT:USER:VALUE and USER:VALUE:UID:GID.
+_LOGIN_FIELDS = regex(r"[\w.-]+:\d{2,5}:[A-Za-z][\w.@-]*:([^:]+)$|[a-z][\w.-]*:([^:]+):\d+:\d+:")
 _MOST_SIGNS = 8
 
 
 def words(passage: Passage) -> Iterator[Span]:
     last = None
-    for match in _WORD.finditer(_without_quotes(passage.text)):
+    for match in _WORD.finditer(_without_delimiters(passage.text)):
         if not is_unusual(match[0]) or passage.is_claimed(match.start(), match.start() + 1):
             continue
         word = _bare(passage, match.start(), match[0])
-        span = _secret_in(word) or _next_item(word, last)
+        span = _secret_in(word) or _emphasized_secret(word) or _secret_field(word) or _next_item(word, last)
         if span and not is_in_public_block(word):
             yield span
             last = span
 
 
-def _without_quotes(text: str) -> str:
-    """Cheaper than compiling a pattern that knows them."""
+def _without_delimiters(text: str) -> str:
+    """Blank out quotes and tags, which is cheaper than compiling a pattern that knows them."""
+    if "<" in text:
+        text = re.sub(rf"</\w{{1,40}}>|{INLINE_TAG}", lambda tag: " " * len(tag[0]), text)
     for quote in _QUOTES:
         text = text.replace(quote, " ")
     return text
@@ -53,13 +57,39 @@ def _bare(passage: Passage, start: int, word: str) -> Candidate:
 def _secret_in(word: Candidate) -> Span | None:
     if len(word.value) < 6:
         return None
-    if kind := cues.told_kind(word) or positions.placed_kind(word):
+    kind = cues.told_kind(word) or positions.placed_kind(word)
+    if kind and not _is_a_row(word):
         return Span(kind, word.start, word.end)
     for sign in islice(_SIGN.finditer(word.value), _MOST_SIGNS):
         part = _bare(word.passage, word.start + sign.end(), word.value[sign.end() :])
         if is_unusual(part.value) and (kind := cues.named_kind(part) or positions.option_kind(part)):
             return Span(kind, part.start, part.end)
-    return None
+    kind = cues.inherited_kind(word)
+    return Span(kind, word.start, word.end) if kind else None
+
+
+def _emphasized_secret(word: Candidate) -> Span | None:
+    """Tried second, since a password may itself open and close with such a mark."""
+    value = word.value.strip("*_~")
+    opening = word.value.index(value)
+    if not opening or not word.value.endswith(word.value[0]):
+        return None
+    return _secret_in(Candidate(word.passage, word.start + opening, word.start + opening + len(value)))
+
+
+def _secret_field(word: Candidate) -> Span | None:
+    fields = _LOGIN_FIELDS.match(word.value) if word.value.count(":") >= 3 else None
+    if fields is None:
+        return None
+    start, end = fields.span(fields.lastindex or 0)
+    is_password = passwords.is_likely(word.value[start:end])
+    return Span("password", word.start + start, word.start + end) if is_password else None
+
+
+def _is_a_row(word: Candidate) -> bool:
+    """Several cells of a table, each of which has its own heading."""
+    commas = (word.start + comma.end() for comma in re.finditer("[,;]", word.value[:80]))
+    return any(map(word.passage.heading, commas)) and bool(word.passage.heading(word.start))
 
 
 def _next_item(word: Candidate, last: Span | None) -> Span | None:
