@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project, find_project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock, frontmatter
 from backlog_memory.recall.related import related
 from benchmarks.harness import print_table

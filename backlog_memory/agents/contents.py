@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.base.text import short_hash
 from backlog_memory.context.bullets import refs_in, tasks_in
 from backlog_memory.notes import from_task

@@ -4,7 +4,7 @@ from backlog_memory.agents import counts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import PROMPT
 from backlog_memory.backlog import ids
-from backlog_memory.backlog.tasks import Catalog
+from backlog_memory.backlog.catalog import Catalog
 
 _MOST_TASKS = 3  # a prompt that names more is about the backlog, such as a pasted list, and not about doing them
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from backlog_memory.agents.session import Session
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task, is_task_path, parse_task
+from backlog_memory.backlog.tasks import Task, is_task_path, parse_task
 from backlog_memory.base.text import one_line, short_hash
 from backlog_memory.git import history
 from backlog_memory.git.repo import Repo, literal

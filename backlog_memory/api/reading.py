@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids, usage
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.gate.policy import Gate

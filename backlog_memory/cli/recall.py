@@ -4,7 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from backlog_memory.backlog import ids, usage
-from backlog_memory.backlog.tasks import Catalog
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.cli.output import emit, print_json

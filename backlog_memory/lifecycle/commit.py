@@ -7,8 +7,9 @@ blob along while unstaged edits stay unstaged.
 from collections.abc import Iterator
 from functools import partial
 
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base.text import short_hash

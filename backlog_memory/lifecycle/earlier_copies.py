@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.versions import changes_to_memories

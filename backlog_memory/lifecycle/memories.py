@@ -9,8 +9,9 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import Tree
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock, console

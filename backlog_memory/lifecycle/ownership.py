@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 
 from backlog_memory.backlog import ids
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.catalog import Catalog
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock
 from backlog_memory.base.text import slug
 from backlog_memory.memory.header import Header, read

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.catalog import Catalog
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.workflow import State, Workflow, normalise
 from backlog_memory.memory import layout
 from backlog_memory.memory.header import Header

@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import Tree
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock, console

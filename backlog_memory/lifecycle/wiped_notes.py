@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.text import one_line

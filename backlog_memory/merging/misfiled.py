@@ -9,8 +9,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import console
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.files import read_text

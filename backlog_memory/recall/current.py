@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.base.errors import UsageError
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.changes import Change

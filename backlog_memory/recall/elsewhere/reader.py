@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Catalog, Task, parse_task
+from backlog_memory.backlog.tasks import Task, parse_task
 from backlog_memory.backlog.workflow import CLOSED, State
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UserError, explain

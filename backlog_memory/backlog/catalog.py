@@ -1,0 +1,153 @@
+"""Finding the tasks of one tree."""
+
+from collections.abc import Callable, Collection
+from functools import cached_property
+
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.tasks import FOLDERS, Task, is_task_path, parse_task, unreadable
+from backlog_memory.backlog.trees import Tree
+from backlog_memory.base.errors import UserError, explain
+from backlog_memory.base.lazy import regex
+
+_OPEN_FOLDERS = ("tasks/", "drafts/")
+_STATUS_LINE = regex(r"\A---\r?\n(?:(?!---).*\n)*?status: (\w[\w ]*)\r?\n")
+_INDEX_AFTER_LOOKUPS = 10
+
+
+class Catalog:
+    """The tasks in one tree. File names say where to look, so most questions read one file, not all of them."""
+
+    def __init__(self, tree: Tree, known_paths: Collection[str] = ()) -> None:
+        self._tree = tree
+        self._read: dict[str, Task | None] = {}
+        self._by_key: dict[str, list[Task]] = {}
+        self._looked_up: set[str] = set()
+        self._complete = False
+        # Only under the name that the folder lists: where case does not count, an old name would still open.
+        listed = {folder: set(self._names[folder]) for folder in {path.rpartition("/")[0] for path in known_paths}}
+        for path in known_paths:
+            if path.rpartition("/")[2] in listed[path.rpartition("/")[0]]:
+                self.load(path)
+
+    def load(self, path: str) -> Task | None:
+        if path not in self._read:
+            task = self._read[path] = self._parse(path)
+            if task:
+                self._by_key.setdefault(task.key, []).append(task)
+        return self._read[path]
+
+    def _parse(self, path: str) -> Task | None:
+        try:
+            text = self._tree.read(path)
+        except (OSError, UserError) as error:
+            return unreadable(path, explain(error))
+        return None if text is None else parse_task(path, text)
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        return {folder: self._tree.names(folder) for folder in FOLDERS}
+
+    @cached_property
+    def _finders(self) -> "dict[str, _Finder]":
+        return {folder: _finder(folder, names) for folder, names in self._names.items()}
+
+    def _paths(self) -> list[str]:
+        paths = [f"{folder}/{name}" for folder, names in self._names.items() for name in names]
+        return sorted(filter(is_task_path, paths))
+
+    def with_key(self, key: str) -> list[Task]:
+        """The tasks with this id, going by file names and by the files read so far."""
+        if not self._complete and key not in self._looked_up:
+            self._looked_up.add(key)
+            for path in self._paths_named(key):
+                self.load(path)
+        return self._by_key.get(key, [])
+
+    def _paths_named(self, key: str) -> list[str]:
+        paths = (f"{folder}/{name}" for folder, finder in self._finders.items() for name in finder.named(key))
+        return sorted(filter(is_task_path, paths))
+
+    def all(self) -> list[Task]:
+        if not self._complete:
+            for path in self._paths():
+                self.load(path)
+            self._complete = True
+        return self.loaded()
+
+    def possibly_open(self, is_closed: Callable[[str], bool]) -> list[Task]:
+        """Every task whose status may not be a closed one. Most plainly are, and are not worth parsing."""
+        paths = (path for path in self._paths() if path.startswith(_OPEN_FOLDERS))
+        return list(filter(None, (self.load(path) for path in paths if not self._plainly(is_closed, path))))
+
+    def _plainly(self, is_closed: Callable[[str], bool], path: str) -> bool:
+        try:
+            status = _STATUS_LINE.search(self._tree.read(path) or "")
+        except (OSError, UserError):
+            return False
+        return bool(status and is_closed(status[1]))
+
+    def loaded(self) -> list[Task]:
+        return [task for task in self._read.values() if task]
+
+    def assume(self, task: Task, instead_of: Task) -> None:
+        """Treat a task as changed before its file is."""
+        self._by_key[task.key] = [task, *(other for other in self.with_key(task.key) if other != instead_of)]
+        self._read |= {instead_of.path: None, task.path: task}
+
+    @cached_property
+    def _by_title(self) -> dict[str, list[Task]]:
+        found: dict[str, list[Task]] = {}
+        for task in self.all():
+            found.setdefault(task.title.casefold(), []).append(task)
+        return found
+
+    def with_title(self, title: str) -> list[Task]:
+        return self._by_title.get(title.casefold(), [])
+
+    def file_ids(self) -> set[str]:
+        """The ids as the file names spell them. No file is read for this."""
+        return {name.partition(" ")[0] for names in self._names.values() for name in names}
+
+    def holders(self, key: str) -> list[Task]:
+        return [task for task in self.with_key(key) if task.live]
+
+    def find(self, key: str) -> Task | None:
+        """The task that someone means by this id: the live one, or else the newest archived one."""
+        if not self.with_key(key):
+            self.all()  # the id in a file wins over the one in its name
+        return max(self.with_key(key), key=lambda task: (task.live, task.readable, task.created), default=None)
+
+
+class _Finder:
+    """Sifts one folder's names for a key, and indexes them once it has been asked often enough for that to pay."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self._asked = 0
+        self._index: dict[str, list[str]] = {}
+
+    def named(self, key: str) -> list[str]:
+        self._asked += 1
+        if self._asked < _INDEX_AFTER_LOOKUPS:
+            return _by_key(ids.numbered(self.names, key)).get(key, [])
+        self._index = self._index or _by_key(self.names)
+        return self._index.get(key, [])
+
+
+_finders: dict[str, _Finder] = {}
+
+
+def _finder(folder: str, names: list[str]) -> _Finder:
+    """A tree hands out the same list while the folder is unchanged, so a long-lived process keeps its index."""
+    finder = _finders.get(folder)
+    if finder is None or finder.names is not names:
+        finder = _finders[folder] = _Finder(names)
+    return finder
+
+
+def _by_key(names: list[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name in names:
+        if named := ids.leading_id(name):
+            found.setdefault(ids.key_of(named), []).append(name)
+    return found
