@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from backlog_memory.backlog.project import ALLOWLIST as ALLOWLIST
-from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.project import ALLOWLIST, Project
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError, UsageError

@@ -20,7 +20,7 @@ from backlog_memory.merging import misfiled, squashes
 
 
 def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
-    """What `doctor --format json` prints. It changes no file."""
+    """What `doctor --format json` prints. It changes none of the project's files."""
     project = Project(backlog_dir)
     problems = _settings_problems(project)
     examination, notices = Examination(project), []
