@@ -124,21 +124,31 @@ class IndexTree:
         self._entries: dict[str, dict[str, str]] = {}  # folder, name: "mode blob stage"
         self._updates: list[str] = []
         self.unmerged: dict[str, dict[int, str]] = {}  # path, stage: blob
-        skip = len(location)
-        for row in repo.fields("ls-files", "-z", "--stage", "--", literal(location or ".")):
-            entry, _, path = row.partition("\t")
-            if entry[-1] == "0":
-                self._put(path[skip:], entry)
-            else:
-                self.unmerged.setdefault(path[skip:], {})[int(entry[-1])] = entry.split()[1]
+        self._load(repo.fields("ls-files", "-z", "--stage", "--", literal(location or ".")))
 
-    def _put(self, path: str, entry: str) -> None:
-        folder, _, name = path.rpartition("/")
+    def _load(self, rows: list[str]) -> None:
+        """Every commit of a task waits for this loop, so it looks a folder up only when the folder changes."""
+        current, entries = None, dict[str, str]()
+        for row in rows:
+            entry, _, path = row.partition("\t")
+            folder, _, name = path.rpartition("/")
+            if entry[-1] != "0":
+                self.unmerged.setdefault(path[len(self._location) :], {})[int(entry[-1])] = entry.split()[1]
+                continue
+            if folder != current:
+                current, entries = folder, self._folder(folder[len(self._location) :])
+            entries[name] = entry
+
+    def _folder(self, folder: str) -> dict[str, str]:
         if folder not in self._entries:
             self._entries[folder] = {}
             if folder:
                 self._put(folder, "")
-        self._entries[folder][name] = entry
+        return self._entries[folder]
+
+    def _put(self, path: str, entry: str) -> None:
+        folder, _, name = path.rpartition("/")
+        self._folder(folder)[name] = entry
 
     def _entry(self, path: str) -> str:
         folder, _, name = path.rpartition("/")

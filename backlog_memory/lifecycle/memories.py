@@ -24,6 +24,9 @@ from backlog_memory.memory.layout import Place
 
 State = Literal["active", "parked", "closed"]
 
+_QUICKER_TO_READ = 50  # so many files, than to compare their names with those of 10,000 tasks
+_HEADER_CHARS = 1000
+
 
 class Memory(NamedTuple):
     """One task's memory, in however many files."""
@@ -72,6 +75,7 @@ class Memories:
         self.tree = tree or project.tree
         self.catalog = catalog or Catalog(self.tree)
         self.planner = Planner(self.catalog, project.workflow, sharded=self.tree.exists(layout.SHARDED))
+        self._openings: dict[Place, str] = {}
 
     def find(self, key: str) -> Memory | None:
         """The memory of the task that someone means by this id, under whatever name its files still have."""
@@ -100,7 +104,7 @@ class Memories:
         open_keys = {task.key for task in self.catalog.possibly_open(is_closed)}
         places = [
             *layout.all_places(self.tree, (layout.ACTIVE,)),
-            *layout.places_not_named(self.tree, self._task_file_ids, (layout.ARCHIVE,)),
+            *self._without_a_task((layout.ARCHIVE,)),
         ]
         candidates = self.among(open_keys | {place.key for place in places})
         return [memory for memory in candidates if memory.state == "active"]
@@ -156,21 +160,28 @@ class Memories:
     def _task_file_ids(self) -> set[str]:
         return self.catalog.file_ids()
 
+    def _without_a_task(self, bases: tuple[str, ...]) -> list[Place]:
+        return layout.places_not_named(self.tree, self._task_file_ids, bases)
+
     def _where_an_old_id_could_be(self, task: Task, *, thorough: bool) -> set[Place]:
         """A renumbered task's files keep the old id until they move. Mostly no task has that id, but one may by now."""
         if not thorough:
-            return set(layout.places_not_named(self.tree, self._task_file_ids, (layout.ACTIVE,)))
+            return set(self._active_suspects)
         bases = layout.BOTH if self.planner.state(task) in CLOSED else (layout.ACTIVE,)
-        return {
-            *layout.places_not_named(self.tree, self._task_file_ids, layout.BOTH),
-            *layout.all_places(self.tree, bases),
-        }
+        return {*self._without_a_task(layout.BOTH), *layout.all_places(self.tree, bases)}
+
+    @cached_property
+    def _active_suspects(self) -> list[Place]:
+        is_few = not self.planner.sharded and len(self.tree.names(layout.ACTIVE)) <= _QUICKER_TO_READ
+        return layout.all_places(self.tree, (layout.ACTIVE,)) if is_few else self._without_a_task((layout.ACTIVE,))
 
     def _may_belong(self, place: Place, task: Task) -> bool:
-        try:
-            return may_belong_to(task, self.tree.read(place.path) or "", place.key)
-        except (OSError, UserError):
-            return False  # it is listed, as unreadable, under the id in its name
+        if place not in self._openings:
+            try:
+                self._openings[place] = (self.tree.read(place.path) or "")[:_HEADER_CHARS]
+            except (OSError, UserError):
+                return False  # it is listed, as unreadable, under the id in its name
+        return may_belong_to(task, self._openings[place], place.key)
 
     def _assemble(self, copies: list[Copy]) -> list[Memory]:
         """Without those that are on their way to the trash."""

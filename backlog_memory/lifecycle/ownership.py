@@ -29,9 +29,12 @@ def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
     )
 
 
-def may_belong_to(task: Task, text: str, key: str) -> bool:
+def may_belong_to(task: Task, opening: str, key: str) -> bool:
     """Whether `owner_of` could give a memory with another id to this task. Asking that outright reads every task."""
-    return ids.numbers_of(key) == ids.numbers_of(task.key) or _titled(task, read(text))
+    if key.rpartition("-")[2] == task.key.rpartition("-")[2]:
+        return True
+    could_hold_title = task.title.casefold() in opening.casefold() or "[REDACTED:" in opening
+    return could_hold_title and _titled(task, read(opening))
 
 
 def _with_id(catalog: Catalog, key: str) -> list[Task]:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, split_lines
 from backlog_memory.memory import header
+from backlog_memory.memory.fences import fence_ends
 
 BULLET = regex(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|(?=\r?$))")
 DATED = regex(r"[-*+] (?:~~)?(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?)(?: - |: | )")
 
 _SECTION = regex(r"##[ \t\xa0]+\S")
 _HEADING = regex(r"#{1,3}[ \t]")
-_FENCE = regex(r"(`{3,})[^`]*$|(~{3,})")
 _RULE = regex(r"(?:-{3,}|\*{3,}|_{3,})\s*$")
 
 
@@ -58,26 +58,6 @@ def parse(text: str) -> Document:
             sections.append((gap, block, []))
         else:
             sections[-1][2].append(Block(gap, block))
-
-
-def fence_ends(lines: list[str]) -> dict[int, int]:
-    """For each line that opens a fence at the margin, the line that closes it. An unclosed fence is plain text."""
-    fences = [
-        (at, match[1] or match[2]) for at, line in enumerate(lines) if line[0] in "`~" and (match := _FENCE.match(line))
-    ]
-    ends: dict[int, int] = {}
-    unclosed: dict[str, int] = {}  # the shortest fence of each kind for which the search has failed already
-    resume = 0
-    for index, (at, fence) in enumerate(fences):
-        if at < resume or len(fence) >= unclosed.get(fence[0], len(fence) + 1):
-            continue
-        later = (fences[other] for other in range(index + 1, len(fences)))
-        end = next((line for line, mark in later if mark.startswith(fence) and lines[line].strip() == mark), None)
-        if end is None:
-            unclosed[fence[0]] = len(fence)
-        else:
-            ends[at], resume = end, end + 1
-    return ends
 
 
 class _Reader:

@@ -1,6 +1,8 @@
 """Keeping the index in step with the backlog's files."""
 
+import marshal
 import os
+import sqlite3
 from binascii import crc32
 from collections.abc import Iterable
 from functools import partial
@@ -18,10 +20,12 @@ from backlog_memory.memory import layout
 from backlog_memory.recall.index import rows
 from backlog_memory.recall.index.schema import Database, NotReadyError
 
-Versions = dict[str, tuple[int, int, int]]  # by file name
+Statuses = dict[str, tuple[int, int, int]]  # by file name
+Version = int | str  # a hash of a file's times and size, or of its content while it is fresh
 
 _VERSION_OF = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size")
 _UNSETTLED = "unsettled"
+_MARSHAL = 2  # a format that every Python reads
 _MOST_FILES_IN_A_HURRY = 100
 
 
@@ -68,11 +72,12 @@ class _Refresh:
             return _UNSETTLED
         return f"{self.basis} {status and _VERSION_OF(status)}"
 
-    def _files(self, folder: str, files: Versions) -> bool:
+    def _files(self, folder: str, files: Statuses) -> bool:
         """False while a file is so fresh that another edit could hide behind the same time stamp."""
-        stored = dict(self.db.execute("SELECT name, version FROM docs WHERE folder = ?", (folder,)))
-        versions = dict(zip(files, map(hash, zip(repeat(self.basis), files.values())), strict=True))
-        changed = sorted(name for name, _ in versions.items() - stored.items() if _is_markdown(name))
+        stored = self._listing(folder)
+        versions: dict[str, Version] = dict(zip(files, map(hash, zip(repeat(self.basis), files.values())), strict=True))
+        differing = [name for name, version in versions.items() if stored.get(name) != version]
+        changed = sorted(filter(_is_markdown, differing))
         if self.hurried and len(changed) > _MOST_FILES_IN_A_HURRY:
             raise NotReadyError
         self.knowledge_changed |= folder.startswith(layout.KNOWLEDGE)
@@ -80,39 +85,47 @@ class _Refresh:
             rows.remove(self.db, "folder = ? AND name = ?", folder, name)
         fresh = {name for name in changed if not is_settled(files[name][0])}
         for name in console.progress(changed, f"Indexing {folder}"):
-            self._file(folder, name, None if name in fresh else versions[name], stored.get(name))
+            content = self._file(folder, name, unless=stored.get(name))
+            if name in fresh:  # known by its content until its time stamp can be trusted
+                versions[name] = content
+        self.db.execute("INSERT OR REPLACE INTO listings VALUES (?, ?)", (folder, marshal.dumps(versions, _MARSHAL)))
         return not fresh
 
-    def _file(
-        self, folder: str, name: str, version: rows.Version | None, stored: rows.Version | None, entry_id: str = ""
-    ) -> None:
-        """A fresh file is known by its content until its time stamp can be trusted."""
+    def _listing(self, folder: str) -> dict[str, Version]:
+        row = self.db.execute("SELECT versions FROM listings WHERE folder = ?", (folder,)).fetchone()
+        try:
+            listing: dict[str, Version] = marshal.loads(row[0]) if row else {}
+        except (EOFError, ValueError, TypeError):
+            raise sqlite3.DatabaseError("a listing is damaged") from None
+        return listing
+
+    def _file(self, folder: str, name: str, *, unless: Version | None = None, entry_id: str = "") -> Version:
+        """Index a file, unless its content has this version. Returns the version of its content."""
         path, text, complaint = f"{folder}/{name}", "", ""
         try:
             text = self.project.tree.read(path) or ""
         except (OSError, UserError) as error:
             complaint = readable(explain(error))
-        content = f"{_UNSETTLED} {self.basis} {len(text)} {short_hash(text + complaint)}"
-        if stored != content:
+        content = f"{self.basis} {len(text)} {short_hash(text + complaint)}"
+        if content != unless:
             from backlog_memory.recall.index import documents  # with every reader, which most runs do not need
 
             found = rows.Document("skipped", entry=complaint) if complaint else None
             rows.remove(self.db, "folder = ? AND name = ?", folder, name)
             document = found or documents.read(self.project, path, text, entry_id)
-            rows.insert(self.db, [rows.Stored(folder, name, version or content, document)])
-        elif version:
-            self.db.execute("UPDATE docs SET version = ? WHERE folder = ? AND name = ?", (version, folder, name))
+            rows.insert(self.db, [rows.Stored(folder, name, document)])
+        return content
 
     def _tell_namesakes_apart(self) -> None:
         """A knowledge file's id depends on whether another file has its name."""
         from backlog_memory.knowledge import entries
 
         ids = entries.ids(self.project.tree)
-        stored = self.db.execute("SELECT folder, name, version, task_id FROM docs WHERE kind = 'knowledge'")
-        for folder, name, version, old_id in stored.fetchall():
+        stored = self.db.execute("SELECT folder, name, task_id FROM docs WHERE kind = 'knowledge'")
+        for folder, name, old_id in stored.fetchall():
             entry_id = ids.get(f"{folder}/{name}", old_id)
             if entry_id != old_id:
-                self._file(folder, name, version, None, entry_id)
+                self._file(folder, name, entry_id=entry_id)
 
 
 def _is_markdown(name: str) -> bool:
@@ -128,7 +141,7 @@ def _subfolders(folder: str, names: Iterable[str]) -> list[str]:
     return []
 
 
-def _stat_files(folder: Path | None) -> Versions:
+def _stat_files(folder: Path | None) -> Statuses:
     """An edit in place does not change the folder's own time, so every file is asked. In a large backlog this is
     most of a search's time, hence the relative lookups and the loop that stays out of Python."""
     if not folder or not folder.is_dir():

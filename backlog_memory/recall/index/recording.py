@@ -68,7 +68,7 @@ class Recorder:
         ended = {"ends": [rows.ending(name)[1] for name in from_commit.supersedes(commit.message)]}
         title, passages = readable(commit.subject), [note.text for note in notes]
         document = rows.Document("commit", short, short, title, passages, notes, ended, created=commit.time, seq=seq)
-        self._documents.append(rows.Stored("", commit.id, "", document))
+        self._documents.append(rows.Stored("", commit.id, document))
         landed = list({path for paths in self._paths[-brought - 1 : -1] for path in paths})
         size = self._size(landed)
         self._changes += [(path, seq, "landed", "", int(size > SWEEP_FILES), "") for path in landed]

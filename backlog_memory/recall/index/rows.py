@@ -9,7 +9,6 @@ from backlog_memory.recall.index.schema import PASSAGE_BREAK, Database, segment
 
 NOTE_COLUMNS = ", ".join(f"notes.{name}" for name in Note._fields)
 
-Version = int | str  # a hash of a file's times and size, or of its content while it is fresh
 
 _ROWS_AT_ONCE = 60  # an older SQLite takes 999 values
 _SEARCHED = ("task", "memory", "knowledge", "commit")
@@ -32,17 +31,14 @@ class Document(NamedTuple):
 class Stored(NamedTuple):
     folder: str
     name: str
-    version: Version
     document: Document
 
 
 def insert(db: Database, stored: Sequence[Stored]) -> None:
     docs, facets, notes, texts = [], list[tuple[str, str, int]](), list[tuple[object, ...]](), []
     first = db.execute("SELECT coalesce(max(id), 0) + 1 FROM docs").fetchone()[0]
-    for doc, (folder, name, version, one) in enumerate(stored, first):
-        docs.append(
-            (doc, folder, name, version, one.kind, one.task_id, one.key, one.status, one.created, one.entry, one.seq)
-        )
+    for doc, (folder, name, one) in enumerate(stored, first):
+        docs.append((doc, folder, name, one.kind, one.task_id, one.key, one.status, one.created, one.entry, one.seq))
         facets += [(facet, value, doc) for facet, values in one.facets.items() for value in values]
         facets += [(facet, value, doc) for note in one.notes for facet, value in _facets_of(note)]
         notes += [(doc, position, *map(_stored, note)) for position, note in enumerate(one.notes)]

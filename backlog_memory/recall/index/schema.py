@@ -6,7 +6,7 @@ from backlog_memory.base.errors import UserError
 from backlog_memory.base.lazy import regex
 
 # Raise it when a table changes, or what a reader makes of a file: another version's index is built again.
-VERSION = 9
+VERSION = 2
 TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 PASSAGE_BREAK = "\x1e"
 WORD_BREAK = "\u200b"
@@ -14,10 +14,12 @@ SWEEP_FILES = 50  # a commit that changes more than this outside the backlog is 
 
 TABLES = f"""
 CREATE TABLE folders (folder TEXT PRIMARY KEY, version TEXT, stamp TEXT);
+-- The version of each file in a folder, in one value. 10,000 rows would take ten times as long to read.
+CREATE TABLE listings (folder TEXT PRIMARY KEY, versions BLOB);
 
 -- A document is a file of the backlog, or a commit that has notes.
 CREATE TABLE docs (
-    id INTEGER PRIMARY KEY, folder TEXT, name TEXT, version, kind TEXT, task_id TEXT, key TEXT, status TEXT,
+    id INTEGER PRIMARY KEY, folder TEXT, name TEXT, kind TEXT, task_id TEXT, key TEXT, status TEXT,
     created REAL, entry TEXT, seq INTEGER, UNIQUE (folder, name)
 );
 CREATE INDEX docs_by_key ON docs (key);
