@@ -1,6 +1,7 @@
 """Questions to one repository. What is absent is None, and what cannot be read raises GitError."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,11 @@ class Repo:
 
     def run(self, *args: str, stdin: bytes = b"") -> str:
         return runner.call(self.checkout, args, stdin, accepted=(0,))[1]
+
+    def begin(self, *args: str) -> Callable[[], str]:
+        """`run`, for a caller with other work to do meanwhile. It has to call the result, which gives the output."""
+        process = runner.start(self.checkout, args)
+        return lambda: runner.finish(process, args, b"", accepted=(0,))[1]
 
     def ask(self, *args: str, stdin: bytes = b"") -> str | None:
         """For commands such as `config`, `grep` and `merge-base`, whose exit status 1 means that there is none."""

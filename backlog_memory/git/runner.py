@@ -65,8 +65,11 @@ def start(checkout: Checkout, args: Sequence[str]) -> "Popen[bytes]":
 
 
 def call(checkout: Checkout, args: Sequence[str], stdin: bytes, accepted: Sequence[int]) -> tuple[int, str]:
+    return finish(start(checkout, args), args, stdin, accepted)
+
+
+def finish(process: "Popen[bytes]", args: Sequence[str], stdin: bytes, accepted: Sequence[int]) -> tuple[int, str]:
     """The exit status, if it is one of those accepted, and the output."""
-    process = start(checkout, args)
     output, complaint = process.communicate(stdin)
     if process.returncode not in accepted:
         raise _failure(args, decode(complaint))

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
 
 from backlog_memory.agents.context_file import keep_current
 from backlog_memory.backlog import usage
@@ -49,11 +50,14 @@ def pre_commit(repo: Repo) -> int:
     parts = registry.active_parts(repo) - registry.skipped_parts()
     changes = repo.staged() if parts else []
     projects = _projects(repo, changes) if parts else []
-    if parts & {"lifecycle", "stamp"} and repo.commits_real_index() and not _would_upset_lefthook(repo, changes):
-        changes = _carry_all(repo, projects, changes, parts)
     checks = Checks()
-    for project in projects:
-        checks.staged(project, changes, parts)
+    with ExitStack() as meanwhile:
+        if parts & {"lifecycle", "stamp"} and repo.commits_real_index() and not _would_upset_lefthook(repo, changes):
+            if _carry_all(repo, projects, changes, parts):
+                meanwhile.callback(_record_tree, repo, repo.begin("write-tree"))
+            changes = repo.staged()
+        for project in projects:
+            checks.staged(project, changes, parts)
     if checks.refusals and registry.uses_runner(repo) and os.environ.get("PRE_COMMIT_RUNNING_LEGACY"):
         # Our entry is next and gives the reasons. The commit stops even if the entry's settings keep it from running.
         checks.refusals = ["backlog-memory: this commit is stopped. Its entry in pre-commit says why."]
@@ -68,17 +72,19 @@ def _would_upset_lefthook(repo: Repo, changes: list[Change]) -> bool:
     return has_memory and (managers.lefthook_hides_memory(repo.common_dir) or managers.lefthook_holds_paths(repo.root))
 
 
-def _carry_all(repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> list[Change]:
-    """Returns what is staged afterwards."""
+def _carry_all(repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> bool:
+    """Whether nothing is left for post-commit."""
     carried = 0
     for project in projects:
         with only_warning("moving memories"):
             if _is_wanted(repo, project) and _carry(repo, project, changes, parts):
                 carried += 1
-    if carried == len(projects):
-        with only_warning("recording the commit"):  # so that post-commit need not start Python
-            write_atomic(repo.worktree_state / "carried", repo.run("write-tree").encode(), durable=False)
-    return repo.staged()
+    return carried == len(projects)
+
+
+def _record_tree(repo: Repo, tree_id: Callable[[], str]) -> None:
+    with only_warning("recording the commit"):  # so that post-commit need not start Python
+        write_atomic(repo.worktree_state / "carried", tree_id().encode(), durable=False)
 
 
 def _carry(repo: Repo, project: Project, changes: list[Change], parts: Collection[str]) -> bool:

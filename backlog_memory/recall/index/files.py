@@ -5,7 +5,6 @@ import os
 import sqlite3
 from binascii import crc32
 from collections.abc import Iterable
-from functools import partial
 from itertools import repeat
 from operator import attrgetter
 from pathlib import Path
@@ -143,14 +142,13 @@ def _subfolders(folder: str, names: Iterable[str]) -> list[str]:
 
 def _stat_files(folder: Path | None) -> Statuses:
     """An edit in place does not change the folder's own time, so every file is asked. In a large backlog this is
-    most of a search's time, hence the relative lookups and the loop that stays out of Python."""
+    most of a search's time, hence the relative lookups."""
     if not folder or not folder.is_dir():
         return {}
     descriptor = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
     try:
-        names = os.listdir(folder)
-        paths = names if descriptor is not None else [os.path.join(folder, name) for name in names]
-        return dict(zip(names, map(_VERSION_OF, map(partial(os.lstat, dir_fd=descriptor), paths)), strict=True))
+        base = "" if descriptor is not None else f"{folder}{os.sep}"
+        return {name: _VERSION_OF(os.lstat(base + name, dir_fd=descriptor)) for name in os.listdir(folder)}
     except FileNotFoundError:  # one was moved meanwhile
         return {file.name: _VERSION_OF(status) for file in folder.iterdir() if (status := _lstat(file))}
     finally:
