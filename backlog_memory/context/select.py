@@ -131,7 +131,7 @@ class Sources:
         """A note from the index. The passages around it may be what gives a secret in it away."""
         home = self.home_of(note)
         around = self.shelf.excerpt(home, note) if home and home.kind != "knowledge" else ""
-        return masked(note, self.gate.masker("\n\n".join([around, note.text, note.ref, *remarks])), remarks)
+        return masked(note, self.gate.masker("\n\n".join([around, note.to_be_scanned, *remarks])), remarks)
 
     def knowledge(self, request: Request) -> list[Stored]:
         """What still holds for this builder and module. Advisory rules are among it."""

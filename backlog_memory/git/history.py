@@ -1,6 +1,6 @@
 """The one parser of `git log`, and ranges of commits."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from backlog_memory.base.errors import GitError, UsageError
@@ -29,6 +29,12 @@ def log(repo: Repo, *options: str, pathspecs: Iterable[str] = (), stdin: bytes =
     if "HEAD" in options and not repo.has_commits():
         return []
     return _parse(repo.run(*_arguments(options, pathspecs), stdin=stdin))
+
+
+def begin_log(repo: Repo, *options: str) -> Callable[[], list[Commit]]:
+    """`log`, for a caller with other work to do meanwhile."""
+    output = repo.begin(*_arguments(options, ()))
+    return lambda: _parse(output())
 
 
 def commits(repo: Repo, revisions: Sequence[str], pathspecs: Sequence[str]) -> list[Commit]:

@@ -35,6 +35,11 @@ class Note(NamedTuple):
         """Every name by which it can be superseded."""
         return [canonical(name) for name in (self.ref, *self.aliases)]
 
+    @property
+    def to_be_scanned(self) -> str:
+        """A knowledge file's name is someone's text too. Any other ref is a hash of ours, and looks like a token."""
+        return f"{self.text}\n\n{self.ref}" if self.source == "knowledge" else self.text
+
     def has_ended(self, today: str) -> bool:
         return self.retired or "" < self.expires < today
 

@@ -29,7 +29,7 @@ class Found(NamedTuple):
     @property
     def whole(self) -> str:
         """What the gate should see. The text that a note was taken from may be what gives a secret in it away."""
-        return "\n\n".join([self.surroundings, self.note.text, self.note.ref])
+        return "\n\n".join([self.surroundings, self.note.to_be_scanned])
 
 
 def notes_about(project: Project, db: Database, paths: Iterable[str], *, unasked: bool = False) -> list[Found]:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -106,6 +107,7 @@ def _update(project: Project, db: Database, *, history: bool = True, hurried: bo
         if _version(db) != schema.VERSION:
             for statement in schema.TABLES.split(";"):
                 db.execute(statement)  # fails on another version's tables, which has the index rebuilt
-        files.refresh(project, db, hurried=hurried)
+        refresh_files = cache(lambda: files.refresh(project, db, hurried=hurried))
         if history and project.repo:
-            commits.catch_up(project, project.repo, db, hurried=hurried)
+            commits.catch_up(project, project.repo, db, hurried=hurried, meanwhile=refresh_files)
+        refresh_files()

@@ -1,5 +1,7 @@
 """Keeping the index in step with HEAD. Only the commits in which the two differ are read, or forgotten."""
 
+from collections.abc import Callable
+
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import short_hash
 from backlog_memory.git.head import head_id, shallow_ends
@@ -11,7 +13,8 @@ _FEW = 200  # as many as are read in one go, or in a hurry
 _LOOK_BACK = (_FEW, 5_000, -1)
 
 
-def catch_up(project: Project, repo: Repo, db: Database, *, hurried: bool) -> None:
+def catch_up(project: Project, repo: Repo, db: Database, *, hurried: bool, meanwhile: Callable[[], None]) -> None:
+    """`meanwhile` is other work, which may be called for while git is busy."""
     _check_basis(db, short_hash(f"{project.prefix} {shallow_ends(repo)}"))
     head, tip = head_id(repo), _tip(db)
     if head == tip:
@@ -21,7 +24,7 @@ def catch_up(project: Project, repo: Repo, db: Database, *, hurried: bool) -> No
         return
     from backlog_memory.recall.index import reading  # with the readers, which most runs do not need
 
-    reader = reading.Reader(project, repo, db)
+    reader = reading.Reader(project, repo, db, meanwhile)
     if tip and reader.extend(tip, head, _FEW):
         return
     _forget_after(db, _last_shared(repo, db, head, _LOOK_BACK[:1] if hurried else _LOOK_BACK))

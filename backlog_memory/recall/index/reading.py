@@ -1,5 +1,7 @@
 """Asking git for the commits that the index lacks."""
 
+from collections.abc import Callable
+
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import GitError
@@ -17,12 +19,18 @@ _BATCHES_WORTH_A_BAR = 3
 
 
 class Reader:
-    def __init__(self, project: Project, repo: Repo, db: Database) -> None:
-        self.repo, self.recorder = repo, Recorder(project, repo, db)
+    def __init__(self, project: Project, repo: Repo, db: Database, meanwhile: Callable[[], None]) -> None:
+        self.repo, self.recorder, self.meanwhile = repo, Recorder(project, repo, db), meanwhile
 
     def extend(self, tip: str, head: str, most: int) -> bool:
         """The common case, in one call of git. False unless HEAD is a few commits further along the same line."""
-        commits = self._log(f"--max-count={most}", "--ignore-missing", head, f"^{tip}")
+        options = (f"--max-count={most}", "--ignore-missing", head, f"^{tip}")
+        coming = history.begin_log(self.repo, *options)
+        self.meanwhile()
+        try:
+            commits = coming()
+        except GitError:
+            commits = self._log(*options)
         parents = {commit.id: commit.parents for commit in commits}
         if len(commits) == most or landing.first_parents(head, parents)[-1] != tip:
             return False
@@ -47,6 +55,7 @@ class Reader:
 
         with ThreadPoolExecutor(1) as pool:
             coming = pool.submit(self._fetch, batches[0])
+            self.meanwhile()
             for at in console.progress(range(len(batches)), "Reading the history", _BATCHES_WORTH_A_BAR):
                 commits = coming.result()
                 if at + 1 < len(batches):
