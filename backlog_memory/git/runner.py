@@ -22,6 +22,7 @@ _VARIABLES = {
     "GIT_REF_PARANOIA": "1",  # an older git passes over a broken ref in silence
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_DIFF_OPTS": "",
+    "GIT_FLUSH": "0",  # or a log arrives in as many pieces as it has commits
 }
 # Settings of the user's that would change what is parsed here, or refuse a file for its line endings.
 _SETTINGS = (

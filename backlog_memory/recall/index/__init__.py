@@ -101,7 +101,7 @@ def _version(db: Database) -> int:
 def _update(project: Project, db: Database, *, history: bool = True, hurried: bool = False) -> None:
     """In one transaction, in which SQLite refuses to write on top of what a `glance` changed meanwhile."""
     db.execute("PRAGMA synchronous = OFF")
-    db.execute("PRAGMA cache_size = -64000")
+    db.execute("PRAGMA cache_size = -16000")
     with db:
         db.execute("BEGIN" if hurried else "BEGIN IMMEDIATE")
         if _version(db) != schema.VERSION:

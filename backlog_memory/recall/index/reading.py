@@ -40,7 +40,9 @@ class Reader:
     def read(self, tip: str | None, head: str, most: int | None) -> None:
         """Everything since an ancestor on HEAD's line of first parents, or since the beginning."""
         limits = [f"--max-count={most + 1 if most else -1}", head, *([f"^{tip}"] if tip else [])]
-        listed = [line.split() for line in self.repo.run("rev-list", "--parents", *limits, "--").splitlines()]
+        listing = self.repo.begin("rev-list", "--parents", *limits, "--")
+        self.meanwhile()
+        listed = [line.split() for line in listing().splitlines()]
         if most and len(listed) > most:
             raise NotReadyError
         order = landing.in_order(head, {commit: parents for commit, *parents in listed})
@@ -55,7 +57,6 @@ class Reader:
 
         with ThreadPoolExecutor(1) as pool:
             coming = pool.submit(self._fetch, batches[0])
-            self.meanwhile()
             for at in console.progress(range(len(batches)), "Reading the history", _BATCHES_WORTH_A_BAR):
                 commits = coming.result()
                 if at + 1 < len(batches):
