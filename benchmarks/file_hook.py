@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from pathlib import Path
 
 from backlog_memory.agents.hosts import CLAUDE, FILE
@@ -43,6 +44,7 @@ def _round(repo: Scratch, timer: Timer, turn: int) -> None:
 def run(folder: Path) -> None:
     repo, timer = with_history(folder, COMMITS), Timer()
     repo.cli("init")
+    time.sleep(2)  # the index trusts a file's time stamp only once it is this old
     _hook(repo, timer, "With no index yet", "old", "Read", {"file_path": NOTED}, "")
     repo.cli("why", NOTED)  # waits for the index that the hook asked for
     assert REASON in _hook(repo, timer, "warming up", "old", "Read", {"file_path": PLAIN}, "")
