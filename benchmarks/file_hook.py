@@ -26,8 +26,7 @@ def _hook(repo: Scratch, timer: Timer, name: str, session: str, tool: str, given
     """The payload comes from a file, so that the time is the hook's and not that of encoding it here."""
     payload = {"session_id": session, "cwd": str(repo.root), "tool_name": tool, "tool_input": given}
     repo.write("../payload.json", json.dumps(payload | {"tool_response": result}))
-    timer.time(name, repo.run, "sh", "-c", f"exec <../payload.json >../reply.json; {CLAUDE.command(FILE)}")
-    return repo.read("../reply.json")
+    return timer.time(name, repo.run, "sh", "-c", f"exec <../payload.json; {CLAUDE.command(FILE)}").stdout
 
 
 def _round(repo: Scratch, timer: Timer, turn: int) -> None:

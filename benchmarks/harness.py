@@ -6,10 +6,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from tests.scratch import Scratch, memory_text
 
 STARTED = 40
+
+Result = TypeVar("Result")
 
 
 class Timer:
@@ -18,10 +21,11 @@ class Timer:
     def __init__(self) -> None:
         self.samples: dict[str, list[float]] = defaultdict(list)
 
-    def time(self, name: str, action: Callable[..., object], *arguments: object) -> None:
+    def time(self, name: str, action: Callable[..., Result], *arguments: object) -> Result:
         began = time.perf_counter()
-        action(*arguments)
+        result = action(*arguments)
         self.samples[name].append(time.perf_counter() - began)
+        return result
 
     def median(self, name: str) -> float:
         return statistics.median(self.samples[name])

@@ -35,7 +35,8 @@ def _time_store(folder: Path, timer: Timer) -> None:
         timer.time("archive", store.archive, task_id)
         timer.time("restore", store.restore, task_id)
         timer.time("delete", store.delete, f"task-{TASKS + 1 + turn}")
-        timer.time("list_active", store.list_active)
+        if turn % 10 == 0:  # it reads every task
+            timer.time("list_active", store.list_active)
 
 
 def _time_tiers(folder: Path, timer: Timer) -> None:
