@@ -43,7 +43,8 @@ class Revival:
         """Newest first."""
         yield from self._trashed
         if repo := self.project.repo:
-            yield from ((key, repo.text(blob)) for blob in self._committed.get(key, ()))
+            committed = repo.files_at("HEAD", *map(self.project.display, layout.usual_paths(key)))
+            yield from ((key, repo.text(blob)) for blob in committed.values())
             yield from ((old_key, repo.text(blob)) for old_key, blob in self._deleted.get(ids.numbers_of(key), ()))
 
     @cached_property
@@ -64,15 +65,6 @@ class Revival:
         for _, place, change in deletions:
             if change.old:
                 found.setdefault(ids.numbers_of(place.key), []).append((place.key, change.old))
-        return found
-
-    @cached_property
-    def _committed(self) -> dict[str, list[str]]:
-        """The blobs that HEAD has for each id, whose files may have been deleted since."""
-        repo, found = self.project.repo, dict[str, list[str]]()
-        for path, blob in repo.files_at("HEAD", self.project.display("memory/")).items() if repo else ():
-            if place := layout.place_of(self.project.inside(path) or ""):
-                found.setdefault(place.key, []).append(blob)
         return found
 
 

@@ -82,15 +82,20 @@ def places_not_named(tree: Tree, task_ids: set[str], bases: tuple[str, ...]) -> 
     return list(filter(None, map(place_of, paths)))
 
 
-def likely_places_of(tree: Tree, key: str) -> list[Place]:
-    """`places_of` without listing the archive, which can be huge. There, only the names that we give are tried."""
+def usual_paths(key: str, bases: tuple[str, ...] = BOTH) -> list[str]:
+    """Every name that we may have given to this id's memory, with any padding that Backlog.md can be set to."""
     prefix, (number, *parts) = ids.prefix_of(key), ids.numbers_of(key)
     names = {
         f"{prefix}-{number:0{width}}{''.join(f'.{part:0{part_width}}' for part in parts)}.md"
         for width, part_width in product(range(1, _WIDEST_PADDING + 1), (1, 2))
     }
-    archived = filter(tree.exists, (f"{home}/{name}" for home in _homes(key, ARCHIVE) for name in names))
-    return [*places_of(tree, key, (ACTIVE,)), *filter(None, map(place_of, sorted(archived)))]
+    return sorted(f"{home}/{name}" for base in bases for home in _homes(key, base) for name in names)
+
+
+def likely_places_of(tree: Tree, key: str) -> list[Place]:
+    """`places_of` without listing the archive, which can be huge. There, only the usual names are tried."""
+    archived = filter(tree.exists, usual_paths(key, (ARCHIVE,)))
+    return [*places_of(tree, key, (ACTIVE,)), *filter(None, map(place_of, archived))]
 
 
 def locator(tree: Tree, lookups: int) -> Callable[[str], list[Place]]:
