@@ -10,7 +10,7 @@ from backlog_memory import TaskMemoryStore, parse_memory_markdown
 from benchmarks.harness import print_table
 from tests.scratch import Scratch
 
-JOINS = 300
+JOINS = 100
 DRIVERS = {"Our driver": None, "No driver": "text", "`merge=union`": "union"}
 SECTIONS = ("Key Decisions", "Open Questions", "Resources", "Notes")
 COMMANDS = (("merge", "--no-edit"), ("rebase",), ("cherry-pick",))
