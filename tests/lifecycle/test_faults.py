@@ -14,9 +14,10 @@ from tests.scratch import ACTIVE, ARCHIVED, BIN, Scratch
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals, limits and links")
 
-# Runs the command line, and is killed just before its Nth change to a file or call to git.
+# Runs the command line, and is killed just before its Nth change to a file or call to git. A git that it has
+# started outlives it, and is waited for so that the next step does not meet its lock.
 DYING = """
-import os, sys
+import gc, os, subprocess, sys
 from backlog_memory.cli import main
 left = int(sys.argv[1])
 def audit(event, args):
@@ -25,6 +26,9 @@ def audit(event, args):
     if writes or event in ("os.rename", "os.remove", "subprocess.Popen"):
         left -= 1
         if not left:
+            for child in gc.get_objects():
+                if isinstance(child, subprocess.Popen) and getattr(child, "pid", None) and child.returncode is None:
+                    child.communicate()
             os.kill(os.getpid(), 9)
 sys.addaudithook(audit)
 sys.exit(main(sys.argv[2:]))
