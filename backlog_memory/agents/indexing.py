@@ -5,9 +5,9 @@ import sys
 import time
 from contextlib import suppress
 
+from backlog_memory import index
 from backlog_memory.backlog.project import Project
 from backlog_memory.context import overlap
-from backlog_memory.recall import index
 
 _STAMP = "index.requested"
 _RETRY_SECONDS = 60  # a later builder just waits for an earlier one that is still at work

@@ -23,7 +23,7 @@ def answer(call: Call) -> str:
 def _notes_about(call: Call, paths: list[str]) -> str:
     """While the index is being built, the paths wait for a later call."""
     from backlog_memory.context.for_file import for_files  # many calls touch no file, and are spared SQLite
-    from backlog_memory.recall.index import NotReadyError
+    from backlog_memory.index import NotReadyError
 
     try:
         context = for_files(call.project, paths, given=call.given, wait=False)

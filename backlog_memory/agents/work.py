@@ -9,7 +9,7 @@ from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task, is_task_path, parse_task
 from backlog_memory.base.text import one_line, short_hash
-from backlog_memory.git import history
+from backlog_memory.git import log
 from backlog_memory.git.repo import Repo, literal
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import entries_of
@@ -54,11 +54,11 @@ class Work:
         return [task for task in tasks if task and self.project.workflow.state(task.status) == "finished"]
 
     @cached_property
-    def _commits(self) -> list[history.Commit]:
+    def _commits(self) -> list[log.Commit]:
         """Newest first. The time leaves out what a switch or a pull brought."""
         known = [f"^{self.session.head}"] if self.session.head else []
         since = f"--max-age={int(self.session.began)}"
-        commits = history.log(self.repo, since, "--ignore-missing", "HEAD", *known)
+        commits = log.read(self.repo, since, "--ignore-missing", "HEAD", *known)
         return [commit for commit in commits if commit.authored >= int(self.session.began)]
 
     @cached_property

@@ -77,9 +77,9 @@ def _text(call: Call, event: str, request: Request | None, budget: int | None) -
 
 
 def _gate_warning(call: Call) -> str:
-    from backlog_memory.install import lapse
+    from backlog_memory.install import gate_status
 
-    warning = None if _GATE_WARNING in call.given else lapse.warning(call.project.repo)
+    warning = None if _GATE_WARNING in call.given else gate_status.warning(call.project.repo)
     if not warning:
         return ""
     call.give([_GATE_WARNING])

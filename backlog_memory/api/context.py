@@ -6,7 +6,7 @@ from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.context.select import Request
-from backlog_memory.install import lapse
+from backlog_memory.install import gate_status
 
 __all__ = ["Request", "as_json", "as_markdown"]
 
@@ -29,5 +29,5 @@ def as_json(project: Project, request: Request, budget: int | None = None) -> di
 
 def _after_asking(project: Project) -> None:
     usage.record(project, "context")
-    if warning := lapse.warning(project.repo):
+    if warning := gate_status.warning(project.repo):
         console.remark(warning)

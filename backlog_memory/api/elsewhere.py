@@ -5,14 +5,14 @@ from typing import Any
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import printable
+from backlog_memory.elsewhere import paths, sides
+from backlog_memory.elsewhere.ours import OurChanges
+from backlog_memory.elsewhere.seen import Found, without_copies
+from backlog_memory.elsewhere.snapshot import Snapshot
+from backlog_memory.elsewhere.survey import survey
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.repo import require_repo
 from backlog_memory.notes.masking import Mask, Masked
-from backlog_memory.recall.elsewhere import paths, sides
-from backlog_memory.recall.elsewhere.ours import OurChanges
-from backlog_memory.recall.elsewhere.seen import Found, without_copies
-from backlog_memory.recall.elsewhere.snapshot import Snapshot
-from backlog_memory.recall.elsewhere.survey import survey
 from backlog_memory.recall.target import repo_path
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
 
+from backlog_memory import index
 from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
@@ -14,7 +15,7 @@ from backlog_memory.knowledge import learn as learning
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.knowledge.retire import retire as mark_retired
 from backlog_memory.notes import from_knowledge
-from backlog_memory.recall import index, links, stale
+from backlog_memory.recall import links, stale
 
 
 def learn(project: Project, kind: str, title: str, text: str, settings: Sequence[str]) -> dict[str, str]:

@@ -48,7 +48,7 @@ def viewed(memories: Memories, memory: Memory) -> Viewed:
 
 
 def _viewed_elsewhere(project: Project, key: str) -> Viewed | None:
-    from backlog_memory.recall.elsewhere.memories import borrow
+    from backlog_memory.elsewhere.memories import borrow
 
     if not (borrowed := borrow(project, key)):
         return None

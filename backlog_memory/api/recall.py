@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from backlog_memory import index
 from backlog_memory.backlog.project import Project
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import index, links
+from backlog_memory.recall import links
 from backlog_memory.recall.target import repo_path
 
 if TYPE_CHECKING:

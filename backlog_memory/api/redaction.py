@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from backlog_memory import index
 from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree
@@ -16,7 +17,6 @@ from backlog_memory.gate import scanner
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scope import Scope, display, expand
 from backlog_memory.memory import journal, trash
-from backlog_memory.recall import index
 
 _STILL_THERE = "its journal and trash still hold the values. `backlog-memory redact` cleans them where it can write."
 

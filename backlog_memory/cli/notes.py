@@ -50,7 +50,7 @@ def view(args: Args) -> None:
 def append(args: Args) -> None:
     """Add one entry to a task's memory."""
     from backlog_memory.api import appending
-    from backlog_memory.install import lapse
+    from backlog_memory.install import gate_status
 
     project = project_of(args)
     if not args.id and ids.is_id(args.text) and args.text.lower().startswith(f"{project.prefix}-"):
@@ -58,7 +58,7 @@ def append(args: Args) -> None:
     options = {"result": args.result, "reason": args.reason, "supersedes": args.supersedes, "paths": args.path or ()}
     ref = appending.append(project, task_of(args, project), text_or_stdin(args.text), args.section, **options)
     emit(args, {"ref": ref}, [ref])
-    if warning := lapse.warning(project.repo):
+    if warning := gate_status.warning(project.repo):
         console.remark(warning)
 
 

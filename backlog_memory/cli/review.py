@@ -17,7 +17,7 @@ from backlog_memory.cli.parser import FORMAT, Args, arg, command, project_of
 )
 def pr_section(args: Args) -> None:
     """Print the Memory Context section for a pull request."""
-    from backlog_memory.context.review import markdown, section
+    from backlog_memory.review import markdown, section
 
     found = section.pr_section(project_of(args), args.id, args.range)
     emit(args, found, [markdown.as_markdown(found)])
@@ -31,7 +31,7 @@ def pr_section(args: Args) -> None:
 )
 def verify(args: Args) -> int:
     """Check that cited references exist and that no strict rule failed."""
-    from backlog_memory.context.review import verify as claims
+    from backlog_memory.review import verify as claims
 
     text = text_or_stdin("-") if args.file == "-" else decode(Path(args.file).read_bytes())
     problems = claims.verify(project_of(args), text, args.range)

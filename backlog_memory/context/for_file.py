@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+from backlog_memory import index
 from backlog_memory.backlog.project import Project
 from backlog_memory.context import overlap
-from backlog_memory.recall import index
 from backlog_memory.recall.about import notes_about
 
 BUDGET_BYTES = 2_000

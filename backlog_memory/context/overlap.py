@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.recall.elsewhere.sides import surroundings
-from backlog_memory.recall.elsewhere.snapshot import Snapshot
+from backlog_memory.elsewhere.sides import surroundings
+from backlog_memory.elsewhere.snapshot import Snapshot
 
 HEADING = "Unmerged work elsewhere on the same files"
 
@@ -29,7 +29,7 @@ def about(
     if snapshot.rules_out(paths, hurried=hurried):
         return []
     from backlog_memory.context.overlap_lines import lines
-    from backlog_memory.recall.elsewhere.survey import survey
+    from backlog_memory.elsewhere.survey import survey
 
     found = survey(snapshot, about=paths, hurried=hurried)
     return [Line(*line) for line in lines(project, found, set(paths), given)]

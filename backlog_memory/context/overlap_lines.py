@@ -6,8 +6,8 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import counted, short_hash, shorten
 from backlog_memory.context.bullets import bullet, note_bullet
 from backlog_memory.context.escape import as_code
+from backlog_memory.elsewhere.seen import Found, without_copies
 from backlog_memory.gate.policy import Gate
-from backlog_memory.recall.elsewhere.seen import Found, without_copies
 
 _COMMAND = "backlog-memory's `elsewhere PATH`"
 _TASKS = 3

@@ -11,7 +11,7 @@ from backlog_memory.context import task_text
 from backlog_memory.context.escape import as_code
 from backlog_memory.context.select import Sources
 from backlog_memory.knowledge.entries import Knowledge
-from backlog_memory.notes.citations import citations
+from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import links, stored

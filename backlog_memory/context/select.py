@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from backlog_memory import index
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
@@ -19,7 +20,7 @@ from backlog_memory.memory.templates import Boilerplate
 from backlog_memory.notes import from_memory
 from backlog_memory.notes.masking import Masked, masked
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import current, index, links, stored
+from backlog_memory.recall import current, links, stored
 from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.stale import Staleness
 from backlog_memory.recall.stored import Stored

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.markdown import fence_ends
 from backlog_memory.base.text import one_line, split_lines
 from backlog_memory.memory.document import BULLET
-from backlog_memory.memory.fences import fence_ends
 
 _MARKER = regex(r"<!-- [A-Z_:]*?(BEGIN|END) -->\s*$")
 _HEADING = regex(r"(#{1,6})[ \t]+(.*\S)")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from backlog_memory.base.errors import GitError, UsageError
 from backlog_memory.base.files import read_text
 from backlog_memory.base.lazy import regex
-from backlog_memory.git import history
+from backlog_memory.git import log
 from backlog_memory.git.repo import Repo
 
 EVERYTHING = ("--all",)
@@ -20,7 +20,7 @@ def revisions_of(repo: Repo, text: str) -> list[str]:
             f"The range {text!r} has no start, as when a CI variable is unset. "
             "Name one, as in origin/main..HEAD, or use --history."
         )
-    start, end = history.parse_range(repo, text)
+    start, end = log.parse_range(repo, text)
     return [end, f"^{start}"] if start else [end]
 
 
@@ -41,7 +41,7 @@ def backlogs_in(repo: Repo, revisions: Sequence[str]) -> set[str]:
     """Where these commits change the memory of a backlog, which the work tree need not have."""
     options = ("--full-history", "--diff-merges=first-parent", *revisions)
     found: set[str] = set()
-    for commit in history.log(repo, *options, pathspecs=[":(glob)**/*backlog/memory/**"]):
+    for commit in log.read(repo, *options, pathspecs=[":(glob)**/*backlog/memory/**"]):
         named = {place[0] for change in commit.changes if (place := _USUAL_BACKLOG.match(change.path))}
         found.update(location for location in named - found if _is_backlog(repo, commit.id, location))
     return found

@@ -13,7 +13,7 @@ from backlog_memory.base.text import decode, encode
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.push import Push
 from backlog_memory.gate.scanner import Finding
-from backlog_memory.git import history
+from backlog_memory.git import log
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo, literal, require_repo
 
@@ -164,7 +164,7 @@ def in_index(scope: Scope) -> list[Hit]:
 
 def in_commits(scope: Scope, revisions: Sequence[str], published: Sequence[str] = ()) -> list[Hit]:
     """Each finding at the commit that brought it, even if a later one removed it."""
-    commits = history.commits(require_repo(scope.project.repo), revisions, scope.pathspecs)
+    commits = log.walk(require_repo(scope.project.repo), revisions, scope.pathspecs)
     return [
         hit
         for commit in console.progress(commits, "Scanning commits", worth_it=1)

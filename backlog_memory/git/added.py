@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from backlog_memory.base.text import encode
-from backlog_memory.git.history import parse_range
+from backlog_memory.git.log import parse_range
 from backlog_memory.git.repo import Repo
 
 _DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "-M")

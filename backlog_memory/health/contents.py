@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from backlog_memory import index
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import explain
@@ -20,7 +21,7 @@ from backlog_memory.memory.entries import entries_of
 from backlog_memory.merging import misfiled
 from backlog_memory.notes.from_memory import note_of
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import index, links
+from backlog_memory.recall import links
 from backlog_memory.recall.stale import Remark, Staleness
 
 _RESOLVE = "Run `backlog-memory resolve`, or edit the file."

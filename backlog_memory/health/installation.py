@@ -10,7 +10,7 @@ from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
 from backlog_memory.health import probe
 from backlog_memory.health.problem import FIX, Problem
-from backlog_memory.install import hooks_path, refresh, registration, registry, wiring
+from backlog_memory.install import clone, hooks_path, refresh, registration, registry
 from backlog_memory.memory import layout
 
 _INIT = "Run `backlog-memory init`."
@@ -24,7 +24,7 @@ def problems(project: Project) -> Iterator[Problem]:
         yield Problem("hooks", "", "The git hooks and the merge driver are not wired in this clone.", _INIT)
         return
     if refresh.is_upgraded_in_place(repo):
-        wiring.wire_unasked(repo)  # an earlier release's scripts cannot answer the probe
+        clone.wire_unasked(repo)  # an earlier release's scripts cannot answer the probe
     yield from _launcher_problems(repo)
     yield from _git_folder_problems(project, repo)
     if not refresh.is_stale(repo):
@@ -43,11 +43,11 @@ def _launcher_problems(repo: Repo) -> Iterator[Problem]:
 
 
 def _git_folder_problems(project: Project, repo: Repo) -> Iterator[Problem]:
-    edits = wiring.new_edits(repo, dry_run=True)
-    wiring.wire_git_folder(repo, [project], edits, registry.wired_python(repo))
+    edits = clone.new_edits(repo, dry_run=True)
+    clone.wire_git_folder(repo, [project], edits, registry.wired_python(repo))
     for _, subject in edits.done:
         if not subject.endswith((f"/{LAUNCHER}", f"/{hooks_path.CORRECTION}")):
-            is_driver = subject.endswith((wiring.DRIVER, "attributes"))
+            is_driver = subject.endswith((clone.DRIVER, "attributes"))
             yield Problem("driver" if is_driver else "hooks", subject, "It is missing or out of date.", FIX)
     memory = project.display(layout.path_for(f"{project.prefix}-1", archived=False, sharded=False))
     if not edits.done and repo.fields("check-attr", "-z", "merge", "--", memory)[-1] != "backlog-memory":
@@ -69,7 +69,7 @@ def _worktree_problems(worktree: Repo, *, is_here: bool) -> Iterator[Problem]:
 
 
 def _registration_problems(repo: Repo) -> Iterator[Problem]:
-    edits = wiring.new_edits(repo, dry_run=True)
+    edits = clone.new_edits(repo, dry_run=True)
     try:
         registration.register(repo, edits)
     except RefusedError as error:
@@ -82,7 +82,7 @@ def _registration_problems(repo: Repo) -> Iterator[Problem]:
 def repair(project: Project) -> None:
     repo = project.repo
     if repo and registry.is_wired(repo):
-        edits = wiring.new_edits(repo)
+        edits = clone.new_edits(repo)
         python = registry.wired_python(repo) if probe.launcher_failure(repo) is None else None
-        wiring.wire(repo, [project], edits, read_text(repo.shared_state / registry.RUNNER) or None, python)
-        wiring.scaffold(project, edits)
+        clone.wire(repo, [project], edits, read_text(repo.shared_state / registry.RUNNER) or None, python)
+        clone.scaffold(project, edits)

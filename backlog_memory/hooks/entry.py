@@ -8,7 +8,7 @@ from backlog_memory.base.errors import UsageError
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo
 from backlog_memory.hooks.checks import Checks, gate_for, only_warning
-from backlog_memory.install import backlogs, registry, wiring
+from backlog_memory.install import backlogs, clone, registry
 from backlog_memory.lifecycle import pending
 
 
@@ -45,21 +45,21 @@ def _wire(repo: Repo, projects: list[Project], changes: list[Change], *, creates
     if not wanted or not _rewire(repo, wanted):
         return
     if not was_wired:
-        wiring.welcome(repo, wanted)
+        clone.welcome(repo, wanted)
     # Our own hook has not run for this commit.
     if creates and repo.commits_real_index() and repo.operation() in (None, "merge"):
         from backlog_memory.lifecycle import commit
 
         for project in wanted:
-            wiring.stage_scaffold(project)
+            clone.stage_scaffold(project)
             commit.inside_runner(project, changes)
 
 
 def _rewire(repo: Repo, projects: list[Project]) -> bool:
     """Whether anything had to change. Plain hooks that work are left as they are."""
-    edits = wiring.new_edits(repo)
+    edits = clone.new_edits(repo)
     plain_python = registry.wired_python(repo) if registry.is_wired(repo) and not registry.uses_runner(repo) else None
-    wiring.wire(repo, projects, edits, None if plain_python else registry.describe_runner(repo), plain_python)
+    clone.wire(repo, projects, edits, None if plain_python else registry.describe_runner(repo), plain_python)
     return bool(edits.done)
 
 

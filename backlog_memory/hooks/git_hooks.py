@@ -34,10 +34,10 @@ def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
         return backlogs.own(repo)
     projects = backlogs.known(repo, changes)
     if not {project.location for project in projects} <= {*backlogs.registered(repo)}:
-        from backlog_memory.install import wiring
+        from backlog_memory.install import clone
 
         with only_warning("registering a new backlog"):
-            wiring.register(repo, (project.location for project in projects), wiring.new_edits(repo))
+            clone.register(repo, (project.location for project in projects), clone.new_edits(repo))
     return projects
 
 
@@ -99,7 +99,7 @@ def _carry(repo: Repo, project: Project, changes: list[Change], parts: Collectio
         return False
     actions = commit.before_commit(project, changes, moves="lifecycle" in parts, stamp="stamp" in parts)
     if any(action.action == "create" for action in actions):
-        from backlog_memory.install.wiring import stage_scaffold
+        from backlog_memory.install.clone import stage_scaffold
 
         stage_scaffold(project)
     for action in actions:

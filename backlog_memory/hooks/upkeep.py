@@ -16,10 +16,10 @@ def before(repo: Repo, hook: str) -> None:
     blocked_lfs = False
     with only_warning("refreshing the hooks"):
         if refresh.is_due(repo):
-            from backlog_memory.install import scripts, wiring
+            from backlog_memory.install import clone, scripts
 
             had_no_lfs = hook == "pre-push" and scripts.lacks_lfs(repo)
-            wiring.wire_unasked(repo)
+            clone.wire_unasked(repo)
             blocked_lfs = had_no_lfs and not scripts.lacks_lfs(repo)
     if blocked_lfs:  # git is still running the script as it was
         raise RefusedError("Its earlier hook kept Git LFS from uploading large files. That is mended now; push again.")

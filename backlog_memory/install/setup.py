@@ -7,7 +7,7 @@ from backlog_memory.agents import context_file
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import agents, backlogs, callback, registration, registry, runners, wiring
+from backlog_memory.install import agents, backlogs, callback, clone, registration, registry, runners
 from backlog_memory.install.edits import Edits
 from backlog_memory.lifecycle import pending
 from backlog_memory.memory import layout
@@ -43,11 +43,11 @@ def _check(here: Repo, project: Project, hosts: Sequence[str]) -> None:
 
 
 def _install(here: Repo, projects: list[Project], hooks: str | None, hosts: Sequence[str], *, dry_run: bool) -> Edits:
-    edits = wiring.new_edits(here, dry_run=dry_run)
+    edits = clone.new_edits(here, dry_run=dry_run)
     for project in _as_agents_see_them(here, projects):
         agents.install(project, hosts, edits)
     for repo, its_projects in _by_repository(projects):
-        _install_hooks(repo, its_projects, hooks, wiring.edits_in(repo, edits))
+        _install_hooks(repo, its_projects, hooks, clone.edits_in(repo, edits))
     return edits
 
 
@@ -64,26 +64,26 @@ def _by_repository(projects: list[Project]) -> list[tuple[Repo, list[Project]]]:
 
 def _install_hooks(repo: Repo, projects: list[Project], hooks: str | None, edits: Edits) -> None:
     for project in projects:
-        wiring.scaffold(project, edits)
+        clone.scaffold(project, edits)
         if project.config_path and project.config_path.is_relative_to(repo.root):
             callback.install(project, edits)
     if hooks == "pre-commit" or (hooks is None and runners.has_entry(repo)):
         runners.install(repo, edits)
         # The entry's own environment stays in charge, or the two would take turns at rewiring.
         python = registry.wired_python(repo) if registry.uses_runner(repo) else None
-        wiring.wire(repo, projects, edits, registry.describe_runner(repo), python)
+        clone.wire(repo, projects, edits, registry.describe_runner(repo), python)
     else:
         registration.register(repo, edits)
-        wiring.wire(repo, projects, edits, None)
+        clone.wire(repo, projects, edits, None)
 
 
 def uninstall(here: Repo, *, dry_run: bool) -> Edits:
-    edits, projects = wiring.new_edits(here, dry_run=dry_run), backlogs.reachable(here)
+    edits, projects = clone.new_edits(here, dry_run=dry_run), backlogs.reachable(here)
     for project in _as_agents_see_them(here, projects):
         agents.uninstall(project, edits)
     for repo, its_projects in _by_repository(projects):
         if repo.root != here.root:
-            _uninstall_hooks(repo, its_projects, wiring.edits_in(repo, edits))
+            _uninstall_hooks(repo, its_projects, clone.edits_in(repo, edits))
     _uninstall_hooks(here, [project for project in projects if project.top == here.root], edits)
     return edits
 
@@ -94,7 +94,7 @@ def _uninstall_hooks(repo: Repo, projects: list[Project], edits: Edits) -> None:
         _remove_scaffold(project, edits)
     runners.uninstall(repo, edits)
     registration.unregister(repo, edits)
-    wiring.unwire(repo, edits)
+    clone.unwire(repo, edits)
 
 
 def _remove_scaffold(project: Project, edits: Edits) -> None:

@@ -11,7 +11,7 @@ from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, short_hash, shorten, slug
 from backlog_memory.gate.policy import Gate
-from backlog_memory.git import history
+from backlog_memory.git import log
 from backlog_memory.git.repo import literal
 from backlog_memory.knowledge import entries
 from backlog_memory.memory import header, layout
@@ -72,7 +72,7 @@ class Promoter:
     @cached_property
     def _ever_committed(self) -> str:
         repo, folder = self.project.repo, literal(self.project.display(layout.KNOWLEDGE))
-        commits = history.log(repo, "HEAD", pathspecs=[folder]) if repo else []
+        commits = log.read(repo, "HEAD", pathspecs=[folder]) if repo else []
         return "\n".join(change.path for commit in commits for change in commit.changes)
 
     @cached_property

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.git import history
+from backlog_memory.git import log
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import literal
 from backlog_memory.memory import layout
 from backlog_memory.memory.layout import Place
 
 
-def changes_to_memories(project: Project, *options: str) -> Iterator[tuple[history.Commit, Place, Change]]:
+def changes_to_memories(project: Project, *options: str) -> Iterator[tuple[log.Commit, Place, Change]]:
     """Newest first, from the commits that these options of `git log` select."""
     if not project.repo:
         return
     folder = literal(project.display("memory/"))
-    for commit in history.log(project.repo, "--full-history", *options, pathspecs=[folder]):
+    for commit in log.read(project.repo, "--full-history", *options, pathspecs=[folder]):
         for change in commit.changes:
             if place := layout.place_of(project.inside(change.path) or ""):
                 yield commit, place, change

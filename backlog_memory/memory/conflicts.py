@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.markdown import fence_ends
 from backlog_memory.base.text import BOM, split_lines
-from backlog_memory.memory.fences import fence_ends
 
 _MARKER = regex(r"(<{7,}|>{7,}|\|{7,})(?: (.*?))?\s*$|(={7,})\s*$")
 

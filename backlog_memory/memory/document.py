@@ -4,9 +4,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.markdown import fence_ends
 from backlog_memory.base.text import one_line, split_lines
 from backlog_memory.memory import header
-from backlog_memory.memory.fences import fence_ends
 
 BULLET = regex(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|(?=\r?$))")
 DATED = regex(r"[-*+] (?:~~)?(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?)(?: - |: | )")

@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
+from backlog_memory.base.markdown import fence_ends
 from backlog_memory.base.text import BOM, newline_of, split_lines
 from backlog_memory.memory import header
-from backlog_memory.memory.fences import fence_ends
 
 
 def identities(text: str) -> list[header.Header]:

@@ -3,8 +3,8 @@
 from backlog_memory.backlog.project import SETTINGS_FILE, Project
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import counted
-from backlog_memory.git import history
-from backlog_memory.git.history import Commit
+from backlog_memory.git import log
+from backlog_memory.git.log import Commit
 
 _RECENT_COMMITS = 100
 _USUAL_SHARE = 0.02  # a pull request's number in one subject of a long history is someone's own wording
@@ -29,7 +29,7 @@ def stamp_advice(project: Project) -> str:
     """The suggestion of `stamp: false`, or nothing if it is set or the history gives no reason for it."""
     if not project.repo or not project.settings.stamp:
         return ""
-    recent = history.log(project.repo, "-s", "--first-parent", f"--max-count={_RECENT_COMMITS}", "HEAD")
+    recent = log.read(project.repo, "-s", "--first-parent", f"--max-count={_RECENT_COMMITS}", "HEAD")
     merged = sum(map(was_merged_on_a_site, recent))
     if merged <= _USUAL_SHARE * len(recent):
         return ""

@@ -7,7 +7,7 @@ from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, readable, short_hash
 from backlog_memory.notes import kinds
-from backlog_memory.notes.citations import citations
+from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.note import Note, short_commit
 
 _RECORD_IDS = ("record-id", "lore-id")

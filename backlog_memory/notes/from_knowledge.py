@@ -4,7 +4,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.base import clock
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes import kinds
-from backlog_memory.notes.citations import citations
+from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.note import Note
 
 

@@ -4,7 +4,7 @@ from backlog_memory.base.lazy import regex
 from backlog_memory.memory import conflicts, header
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import kinds
-from backlog_memory.notes.citations import citations
+from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.note import Kind, Note
 
 _LINK = regex(r"\n[ \t]*(About|Supersedes): (.+)")

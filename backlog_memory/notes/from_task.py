@@ -8,7 +8,7 @@ from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import byte_size, short_hash
 from backlog_memory.memory import conflicts
 from backlog_memory.notes import kinds, prose
-from backlog_memory.notes.citations import citations
+from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.cues import Cue, Cues
 from backlog_memory.notes.note import Note
 

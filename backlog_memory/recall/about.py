@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.index import Database
 from backlog_memory.notes.note import KINDS, Note
 from backlog_memory.recall import links
 from backlog_memory.recall.bearing import FLOOR, Candidate
 from backlog_memory.recall.file import File, Folder
-from backlog_memory.recall.index import Database
 from backlog_memory.recall.trails import Trails
 
 _MOST_NOTES = 20

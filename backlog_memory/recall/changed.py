@@ -9,7 +9,7 @@ from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
-from backlog_memory.recall.index import Database
+from backlog_memory.index import Database
 from backlog_memory.recall.trails import Touch, Trails
 
 _LONGEST_BRANCH = 500

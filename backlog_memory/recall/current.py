@@ -13,7 +13,7 @@ from backlog_memory.backlog.tasks import Task
 from backlog_memory.base.errors import UsageError
 
 if TYPE_CHECKING:
-    from backlog_memory.recall.index import Database
+    from backlog_memory.index import Database
 
 
 def started_in(project: Project, catalog: Catalog, db: Database) -> list[Task]:
@@ -25,7 +25,7 @@ def started_in(project: Project, catalog: Catalog, db: Database) -> list[Task]:
 
 
 def started_tasks(project: Project, catalog: Catalog) -> list[Task]:
-    from backlog_memory.recall import index
+    from backlog_memory import index
 
     return index.consult(project, lambda db: started_in(project, catalog, db), history=False)
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.lazy import regex
+from backlog_memory.index import Database
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.bearing import CITED, CITED_IN_PASSING, FOLDER, Bearing, Candidate
-from backlog_memory.recall.index import Database
 from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.stale import Staleness
 from backlog_memory.recall.trails import Touch, Trails

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from backlog_memory.base import clock
+from backlog_memory.index import Database, rows
 from backlog_memory.notes.note import Note, canonical
-from backlog_memory.recall.index import Database, rows
 from backlog_memory.recall.shelf import Shelf
 
 

@@ -4,14 +4,15 @@ import math
 import sqlite3
 from collections.abc import Iterator
 
+from backlog_memory import index
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock
-from backlog_memory.notes.citations import citations
-from backlog_memory.recall import index, wording
-from backlog_memory.recall.index import documents
+from backlog_memory.index import documents
+from backlog_memory.notes.anchors import citations
+from backlog_memory.recall import wording
 from backlog_memory.recall.search import RANK
 from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.snippets import Hit, Snippets

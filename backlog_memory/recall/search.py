@@ -4,14 +4,14 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from backlog_memory import index
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import readable
+from backlog_memory.index import schema
 from backlog_memory.memory import layout
-from backlog_memory.recall import index
-from backlog_memory.recall.index import schema
 from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.snippets import Hit, Snippets, as_rows
 

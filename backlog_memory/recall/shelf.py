@@ -4,9 +4,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from backlog_memory.base import clock
+from backlog_memory.index import Database, rows
+from backlog_memory.index.schema import PASSAGE_BREAK, unsegment
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.index import Database, rows
-from backlog_memory.recall.index.schema import PASSAGE_BREAK, unsegment
 from backlog_memory.recall.trails import Touch
 
 REUSED = "an archived task whose id was reused"

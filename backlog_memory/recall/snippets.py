@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import one_line, shorten
 from backlog_memory.gate.policy import Gate
+from backlog_memory.index import Database, schema
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import links
-from backlog_memory.recall.index import Database, schema
 from backlog_memory.recall.shelf import Doc, Shelf
 
 SNIPPET_CHARS = 300

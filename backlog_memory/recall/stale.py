@@ -4,12 +4,12 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
+from backlog_memory import index
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.notes.note import Note, canonical
-from backlog_memory.recall import index
 from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.trails import Touch, Trails
 

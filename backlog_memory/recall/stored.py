@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED
+from backlog_memory.index import Database, rows
 from backlog_memory.knowledge.entries import Knowledge, complaint
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import links
-from backlog_memory.recall.index import Database, rows
 from backlog_memory.recall.shelf import Doc, Shelf
 
 

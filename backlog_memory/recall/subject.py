@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from backlog_memory.recall.index import Database
+from backlog_memory.index import Database
 from backlog_memory.recall.search import RANK, quote
 from backlog_memory.recall.shelf import Doc, Shelf
 from backlog_memory.recall.wording import STOP_WORDS, holders_of, stems_of, words_of

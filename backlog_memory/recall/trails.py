@@ -9,9 +9,9 @@ from typing import NamedTuple
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
 from backlog_memory.base.files import read_text
-from backlog_memory.notes.citations import endings
-from backlog_memory.recall.index import Database
-from backlog_memory.recall.index.schema import SWEEP_FILES
+from backlog_memory.index import Database
+from backlog_memory.index.schema import SWEEP_FILES
+from backlog_memory.notes.anchors import endings
 
 IGNORED_COMMITS = ".git-blame-ignore-revs"
 

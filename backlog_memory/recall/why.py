@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from backlog_memory import index
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import GitError, UsageError
 from backlog_memory.base.text import counted
@@ -10,7 +11,7 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.git.head import is_partial, shallow_ends
 from backlog_memory.git.repo import Repo
 from backlog_memory.notes.note import short_commit
-from backlog_memory.recall import about, index, stories, surviving
+from backlog_memory.recall import about, stories, surviving
 from backlog_memory.recall.file import File, Folder
 from backlog_memory.recall.origins import Origins
 from backlog_memory.recall.stories import Story

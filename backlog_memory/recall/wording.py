@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from backlog_memory.recall.index import schema
+from backlog_memory.index import schema
 from backlog_memory.recall.search import quote
 
 STOP_WORDS = frozenset(

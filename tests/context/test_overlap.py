@@ -8,8 +8,8 @@ import pytest
 from backlog_memory.backlog.project import Project
 from backlog_memory.context import overlap
 from backlog_memory.context.bullets import refs_in
-from backlog_memory.recall.elsewhere import committed, snapshot
-from tests.recall.sides import DB, DECISION, branch, decide, plan, rows, squash, work, worktree
+from backlog_memory.elsewhere import committed, snapshot
+from tests.elsewhere.sides import DB, DECISION, branch, decide, plan, rows, squash, work, worktree
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 from backlog_memory.base.errors import GitError
-from backlog_memory.git import history
+from backlog_memory.git import log
 from backlog_memory.git.repo import find_repo, literal
 from tests.scratch import ACTIVE
 
@@ -11,7 +11,7 @@ from tests.scratch import ACTIVE
 def test_what_is_absent_is_none_or_empty(bare):
     repo = find_repo(bare.root)
     assert (repo.commit_id("HEAD"), repo.config("no.such"), repo.files_at("HEAD", "x")) == (None, None, {})
-    assert (history.log(repo, "HEAD"), repo.parents_to_be()) == ([], [])
+    assert (log.read(repo, "HEAD"), repo.parents_to_be()) == ([], [])
 
 
 def test_a_missing_blob_raises_and_the_next_is_still_read(bare):
@@ -26,7 +26,7 @@ def test_a_missing_blob_raises_and_the_next_is_still_read(bare):
     assert repo.text(blobs["kept.txt"]) == "kept\n"
 
 
-@pytest.mark.parametrize("walk", [history.log, lambda repo, revision: history.commits(repo, [revision], [])])
+@pytest.mark.parametrize("walk", [log.read, lambda repo, revision: log.walk(repo, [revision], [])])
 def test_a_failure_gives_gits_own_cause(bare, walk):
     bare.commit()
     with pytest.raises(GitError, match="bad revision 'nowhere'"):
@@ -50,8 +50,8 @@ def test_the_callers_pathspec_settings_change_nothing(bare, monkeypatch, variabl
     monkeypatch.setenv(variable, "1")
     repo = find_repo(bare.root)
     for found in (
-        history.log(repo, "HEAD", pathspecs=[literal("a.txt")]),
-        history.commits(repo, ["HEAD"], [literal("a.txt")]),
+        log.read(repo, "HEAD", pathspecs=[literal("a.txt")]),
+        log.walk(repo, ["HEAD"], [literal("a.txt")]),
     ):
         assert [change.path for commit in found for change in commit.changes] == ["a.txt"]
 
@@ -64,7 +64,7 @@ def test_the_log_parser_takes_any_message_and_any_path(bare):
     bare.commit(message="empty")
     (bare.root / "old.txt").rename(bare.root / path)
     bare.commit(message="rename")
-    renamed, empty, first = history.log(find_repo(bare.root), "-M", "HEAD")
+    renamed, empty, first = log.read(find_repo(bare.root), "-M", "HEAD")
     assert [(change.renamed_from, change.path) for change in renamed.changes] == [("old.txt", path)]
     assert (empty.changes, empty.parents, first.message) == ([], [first.id], message + "\n")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from backlog_memory.notes import from_commit, from_memory
-from backlog_memory.notes.citations import citations
+from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.note import canonical
 
 COMMIT = "1a2b3c4" + "0" * 33

@@ -4,7 +4,7 @@ import pytest
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.context.for_file import for_files
-from tests.recall.steps import change, done, lines, notes_for, reasons
+from tests.steps import change, done, lines, notes_for, reasons
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 from tests import fakes
-from tests.recall.steps import change, done, lines, notes_for, origins, reasons
+from tests.steps import change, done, lines, notes_for, origins, reasons
 
 REASON = "Chose a bucket because a window lets bursts through."
 

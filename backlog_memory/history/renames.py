@@ -1,0 +1,73 @@
+"""Finding renames. Git needs the files' contents for that, which is slow, and which a partial clone lacks."""
+
+from collections.abc import Callable, Sequence
+
+from backlog_memory.base.errors import GitError
+from backlog_memory.git import log
+from backlog_memory.git.changes import Change
+from backlog_memory.git.log import Commit
+from backlog_memory.git.repo import Repo
+
+Renames = dict[str, str]  # the old path, by the new one
+
+_MOST_FAILURES = 30
+
+
+def find(repo: Repo, commits: Sequence[Commit]) -> dict[str, Renames]:
+    """By commit. Git is asked only where equal contents leave a deleted and an added file unexplained."""
+    found: dict[str, Renames] = {}
+    unclear: dict[str, list[Change]] = {}
+    for commit in commits:
+        if any(change.old and not change.new for change in commit.changes):
+            found[commit.id] = moved = _paired(commit.changes, lambda change: change.old or change.new)
+            explained = {*moved, *moved.values()}
+            rest = [change for change in commit.changes if change.path not in explained]
+            if any(change.new and not change.old for change in rest) and not all(change.new for change in rest):
+                unclear[commit.id] = rest
+    alike = _by_likeness(repo, list(unclear)) if unclear else {}
+    for commit_id, rest in unclear.items():
+        found[commit_id] |= alike[commit_id] if commit_id in alike else _paired(rest, _file_name)
+    return found
+
+
+def joined(changes: Sequence[Change], moved: Renames) -> list[Change]:
+    """With each rename's deletion and addition as one change."""
+    before, sources = {change.path: change.old for change in changes}, set(moved.values())
+    return [
+        change._replace(old=before[moved[change.path]], renamed_from=moved[change.path])
+        if change.path in moved
+        else change
+        for change in changes
+        if change.path not in sources
+    ]
+
+
+def _file_name(change: Change) -> str:
+    return change.path.rpartition("/")[2]
+
+
+def _paired(changes: Sequence[Change], mark: Callable[[Change], str | None]) -> Renames:
+    """The added and deleted files that share a mark which no other has."""
+    sides: dict[str | None, list[Change]] = {}
+    for change in changes:
+        if bool(change.old) != bool(change.new):
+            sides.setdefault(mark(change), []).append(change)
+    pairs = (sorted(group, key=lambda change: bool(change.new)) for group in sides.values() if len(group) == 2)
+    return {added.path: deleted.path for deleted, added in pairs if deleted.old and added.new}
+
+
+def _by_likeness(repo: Repo, commit_ids: list[str]) -> dict[str, Renames]:
+    """Without the commits whose files cannot be read. One of those fails its whole batch, which is then halved."""
+    found: dict[str, Renames] = {}
+    batches, failures = [commit_ids], 0
+    while batches and failures < _MOST_FAILURES:
+        batch = batches.pop(0)
+        try:
+            commits = log.read(repo, "-M", "-l2000", "--no-walk", "--stdin", stdin="\n".join(batch).encode())
+        except GitError:
+            failures, half = failures + 1, len(batch) // 2
+            batches += [batch[:half], batch[half:]] if half else []
+            continue
+        for commit in commits:
+            found[commit.id] = {change.path: change.renamed_from for change in commit.changes if change.renamed_from}
+    return found

@@ -1,0 +1,105 @@
+"""Checking what a builder or a pull request claims."""
+
+import json
+import re
+
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import BOM, shorten
+from backlog_memory.context.select import Request, Sources, consult
+from backlog_memory.gate.policy import Gate
+from backlog_memory.git import log
+from backlog_memory.knowledge import entries, rules
+from backlog_memory.knowledge.entries import Knowledge
+from backlog_memory.memory.entries import entries_of
+from backlog_memory.notes import from_commit
+from backlog_memory.notes.note import is_commit_id
+from backlog_memory.recall import links
+from backlog_memory.review.markdown import FAILED, NOT_CHECKED, PASSED
+
+_CITED = regex(r"(?m)\[`([^`]+)`\]$")
+_FAILURE = regex(rf"(?i){FAILED}|✗|\bfailed\b")
+
+
+def verify(project: Project, text: str, revision_range: str | None = None) -> list[str]:
+    """What is wrong with the claims in a builder's JSON or a pull request's text."""
+    gate, text = Gate(project), text.lstrip(BOM).replace("\r\n", "\n")
+    references, failed = _claims_in_json(text) if text.lstrip().startswith("{") else _claims_in_markdown(text)
+    known, _ = entries.load(project)
+    unknown = set(references) - {entry.id for entry in known}
+    missing = consult(project, Request(), lambda sources: {ref for ref in unknown if not _exists(sources, ref)})
+    problems = [f"The reference {reference} does not exist." for reference in references if reference in missing]
+    if revision_range:
+        failed += [verdict.rule.id for verdict in rules.check(project, revision_range).verdicts if verdict.places]
+    for claim in dict.fromkeys(failed):
+        named = [rule for rule in known if rule.kind == "rule" and _names(rule, claim)]
+        problems += [f'The strict rule "{rule.title}" failed.' for rule in named if rule.enforcement == "strict"]
+        if not named:
+            problems.append(f"A rule failed that does not exist: {shorten(gate.outgoing(claim), 80)}")
+    return list(map(gate.outgoing, dict.fromkeys(problems)))
+
+
+def _names(rule: Knowledge, claim: str) -> bool:
+    if cited := _CITED.search(claim):
+        return cited[1] == rule.id
+    return any(
+        re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", claim, re.IGNORECASE) for name in (rule.id, rule.title)
+    )
+
+
+def _claims_in_json(text: str) -> tuple[list[str], list[str]]:
+    try:
+        output = json.loads(text)
+        references, results = output["memoryReferencesUsed"], output.get("governanceValidation", [])
+        if not isinstance(references, list):
+            raise TypeError
+        return list(map(str, references)), [str(result["rule"]) for result in results if result["passed"] is not True]
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(
+            "That is not a builder's output. It needs the list `memoryReferencesUsed`, "
+            "and `governanceValidation` items with `rule` and `passed`."
+        ) from None
+
+
+def _claims_in_markdown(text: str) -> tuple[list[str], list[str]]:
+    section = re.search(r"(?ims)^## +Memory Context[ \t]*$(.*?)(?=^##? |\Z)", text)
+    if not section:
+        raise UsageError("The text has no `## Memory Context` section. `backlog-memory pr-section` prints one.")
+    references, failed = _CITED.findall(section[1]), []
+    for part in re.split(r"(?m)^### +", section[1]):
+        heading, _, body = part.partition("\n")
+        items = re.findall(r"(?m)^\s*[-*+] +(.*\S)", body)
+        if heading.lower().startswith("memory references"):
+            references += [name for name in map(_first_name, items) if name.lower().strip(".") != "none"]
+        elif heading.lower().startswith("governance"):
+            failed += [item for item in items if not item.startswith((PASSED, NOT_CHECKED)) and _FAILURE.search(item)]
+    return list(dict.fromkeys(references)), failed
+
+
+def _first_name(item: str) -> str:
+    quoted = re.search(r"`([^`]+)`", item)
+    return quoted[1] if quoted else item.split()[0].rstrip(":,")
+
+
+def _exists(sources: Sources, reference: str) -> bool:
+    """A note that has since been superseded was still there to be used."""
+    owner, _, digest = reference.partition("#")
+    if links.named(sources.db, reference):
+        return True
+    if is_commit_id(owner):  # of a branch that is not checked out
+        return reference in _refs_of_commit(sources.project, owner)
+    if not ids.is_id(owner):
+        return False
+    key = ids.key_of(owner)
+    memory = sources.memories.find(key)
+    if not digest:
+        return bool(memory or sources.memories.catalog.find(key))
+    return memory is not None and any(entry.hash == digest for entry in entries_of(memory.read()))
+
+
+def _refs_of_commit(project: Project, name: str) -> list[str]:
+    commit_id = project.repo.commit_id(name) if project.repo else None
+    commits = log.read(project.repo, "-s", "-1", commit_id) if project.repo and commit_id else []
+    return [note.ref for commit in commits for note in from_commit.read(commit.id, commit.message, "")]
