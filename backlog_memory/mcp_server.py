@@ -43,7 +43,7 @@ def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-class _ForBacklog:
+class _Tools:
     def __init__(self, backlog_dir: Path) -> None:
         self._backlog_dir = backlog_dir
 
@@ -52,7 +52,7 @@ class _ForBacklog:
         return Project(self._backlog_dir)
 
 
-class _Memory(_ForBacklog):
+class _Memory(_Tools):
     def active(self) -> str:
         """The memory of the tasks in progress, with the project's rules and knowledge."""
         return context.as_markdown(self.project, Request())
@@ -111,7 +111,7 @@ class _Memory(_ForBacklog):
         )
 
 
-class _Recall(_ForBacklog):
+class _Recall(_Tools):
     def why(self, path: str, limit: int = 10) -> str:
         """Why a file, a folder or a line (`PATH:LINE`) is as it is.
 
@@ -143,7 +143,7 @@ class _Recall(_ForBacklog):
         return _as_json(knowledge.retire(self.project, id, reason))
 
 
-class _Facts(_ForBacklog):
+class _Facts(_Tools):
     def __init__(self, backlog_dir: Path, manager: MemoryManager) -> None:
         super().__init__(backlog_dir)
         self._manager = manager

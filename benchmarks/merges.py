@@ -22,7 +22,7 @@ DOUBLED = "Files with a doubled stamp, heading or note"
 MISPLACED = "Files in the wrong folder, or notes in the wrong section"
 
 
-class Side(NamedTuple):
+class OtherBranch(NamedTuple):
     notes: dict[str, str]  # the section of each
     deletes: bool
     finishes: bool
@@ -30,7 +30,7 @@ class Side(NamedTuple):
 
 class Scenario(NamedTuple):
     shared: dict[str, str]  # empty where each branch creates the memory for itself
-    sides: list[Side]
+    sides: list[OtherBranch]
     command: tuple[str, ...]
 
     @property
@@ -44,7 +44,7 @@ def draw(rng: random.Random) -> Scenario:
 
     shared = notes("both", 2) if rng.random() >= 0.2 else {}
     deleter, finisher = (rng.randrange(3), rng.randrange(4)) if shared else (None, None)
-    sides = [Side(notes(f"side {at}", rng.randint(1, 2)), at == deleter, at == finisher) for at in range(2)]
+    sides = [OtherBranch(notes(f"side {at}", rng.randint(1, 2)), at == deleter, at == finisher) for at in range(2)]
     return Scenario(shared, sides, rng.choice(COMMANDS))
 
 

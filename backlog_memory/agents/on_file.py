@@ -3,20 +3,20 @@
 from backlog_memory.agents import counts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import FILE
-from backlog_memory.agents.tools import MOST_FILES, ToolCall
+from backlog_memory.agents.tools import MAX_FILES, ToolCall
 
-_MOST_EDITS_KEPT = 200
+_MAX_EDITS_KEPT = 200
 
 
 def answer(call: Call) -> str:
     project, session = call.project, call.session
     tool = ToolCall(call.payload.tool, call.payload.tool_input, call.folder)
-    session.edited = list(dict.fromkeys(session.edited + tool.edited_files(project.top)))[-_MOST_EDITS_KEPT:]
+    session.edited = list(dict.fromkeys(session.edited + tool.edited_files(project.top)))[-_MAX_EDITS_KEPT:]
     session.ran_programs |= tool.may_have_edited
     if tool.ran_us:  # it has just read these notes, or written them
         call.give(call.payload.refs_in_result())
     paths = [path for path in tool.files(project.top) if project.inside(path) is None]
-    paths = list(dict.fromkeys(paths + session.awaiting_index))[:MOST_FILES]
+    paths = list(dict.fromkeys(paths + session.awaiting_index))[:MAX_FILES]
     return _notes_about(call, paths) if paths and project.settings.notes_on_files else ""
 
 

@@ -6,14 +6,14 @@ from backlog_memory.agents.hosts import PROMPT
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 
-_MOST_TASKS = 3  # a prompt that names more is about the backlog, such as a pasted list, and not about doing them
+_MAX_TASKS = 3  # a prompt that names more is about the backlog, such as a pasted list, and not about doing them
 
 
 def answer(call: Call) -> str:
     catalog = Catalog(call.project.tree)
     mentioned = ids.mentioned(call.payload.text("prompt"), call.project.prefix)
     named = [key for key in mentioned if catalog.with_key(key)]
-    if len(named) > _MOST_TASKS:
+    if len(named) > _MAX_TASKS:
         return ""
     call.session.named_tasks = named or call.session.named_tasks
     wanted = [key for key in named if key not in call.given]

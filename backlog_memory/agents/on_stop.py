@@ -2,15 +2,15 @@
 
 from backlog_memory.agents import counts
 from backlog_memory.agents.call import Call
+from backlog_memory.agents.changes import SessionChanges
 from backlog_memory.agents.session import Session
-from backlog_memory.agents.work import Work
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base.console import runnable
 from backlog_memory.recall import current
 
-_MOST_TASKS_NAMED = 5
+_MAX_TASKS_NAMED = 5
 _REMINDER = """\
 This session changed files for {task} and left no note. If you made a choice that the code does not explain, ruled an \
 approach out or met a limit, keep it for whoever comes next:
@@ -26,7 +26,7 @@ def answer(call: Call) -> str:
     project, session = call.project, call.session
     if not project.repo or not project.settings.remind_on_stop:
         return ""
-    work = Work(project, project.repo, session)
+    work = SessionChanges(project, project.repo, session)
     if session.reminded:
         written = work.notes_written()
         call.count(counts.NOTES_AFTER_REMINDER, max(written - session.notes_counted, 0))
@@ -39,17 +39,17 @@ def answer(call: Call) -> str:
     return text
 
 
-def _reminder(project: Project, session: Session, work: Work) -> str:
+def _reminder(project: Project, session: Session, work: SessionChanges) -> str:
     if not work.changed_files() or work.notes_written():
         return ""
     task_ids = [task.id for task in _tasks_worked_on(project, session, work)]
     if len(task_ids) > 1:
-        named = ", ".join(task_ids[:_MOST_TASKS_NAMED]) + (", …" if len(task_ids) > _MOST_TASKS_NAMED else "")
+        named = ", ".join(task_ids[:_MAX_TASKS_NAMED]) + (", …" if len(task_ids) > _MAX_TASKS_NAMED else "")
         return runnable(_REMINDER.format(task=f"a started task ({named})", id="ID"))
     return runnable(_REMINDER.format(task=task_ids[0], id=task_ids[0])) if task_ids else ""
 
 
-def _tasks_worked_on(project: Project, session: Session, work: Work) -> list[Task]:
+def _tasks_worked_on(project: Project, session: Session, work: SessionChanges) -> list[Task]:
     """The narrowest choice that the session gives evidence for."""
     catalog = Catalog(project.tree)
     started, finished = current.started_tasks(project, catalog), work.finished_tasks()

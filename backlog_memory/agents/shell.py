@@ -22,13 +22,13 @@ _PREFIXES = {"!", "{", "}", "command", "do", "done", "elif", "else", "env", "fi"
 _SHELLS = {"bash", "dash", "sh", "zsh"}
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     program: str  # without its folder
     arguments: list[str]  # with the files that it reads through `<`
     outputs: list[str]  # the files that it writes through `>`
 
 
-def commands(line: str) -> Iterator[Command]:
+def commands(line: str) -> Iterator[ShellCommand]:
     words: list[str] = []
     outputs: list[str] = []
     redirect = ""
@@ -43,7 +43,7 @@ def commands(line: str) -> Iterator[Command]:
         redirect = token["redirect"] or ""
 
 
-def from_words(words: list[str], outputs: list[str]) -> Iterator[Command]:
+def from_words(words: list[str], outputs: list[str]) -> Iterator[ShellCommand]:
     """One command, or those of the script that it hands to a shell."""
     first = next((at for at, word in enumerate(words) if word not in _PREFIXES and not _ASSIGNMENT.match(word)), None)
     program, *arguments = [""] if first is None else words[first:]
@@ -51,7 +51,7 @@ def from_words(words: list[str], outputs: list[str]) -> Iterator[Command]:
     if program in _SHELLS and len(arguments) > 1 and arguments[0].startswith("-") and arguments[0].endswith("c"):
         yield from commands(arguments[1])
     elif program or outputs:
-        yield Command(program, arguments, outputs)
+        yield ShellCommand(program, arguments, outputs)
 
 
 def _unquoted(word: str) -> str:

@@ -11,7 +11,7 @@ from backlog_memory.agents.payload import first_text
 from backlog_memory.base.console import PROGRAM
 from backlog_memory.base.lazy import regex
 
-MOST_FILES = 20
+MAX_FILES = 20
 
 _PATH_FIELDS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
 _PATH_LISTS = ("paths", "include", "files")
@@ -37,10 +37,10 @@ class ToolCall:
 
     def files(self, top: Path) -> list[str]:
         """The files that it touched and that exist, from the top of the repository."""
-        return list(islice(_inside(top, filter(os.path.isfile, self.touched)), MOST_FILES))
+        return list(islice(_inside(top, filter(os.path.isfile, self.touched)), MAX_FILES))
 
     def edited_files(self, top: Path) -> list[str]:
-        return list(islice(_inside(top, self.edited), MOST_FILES))
+        return list(islice(_inside(top, self.edited), MAX_FILES))
 
     def _read_fields(self, tool: str, given: Mapping[str, Any]) -> None:
         command = given.get("command") or given.get("cmd")
@@ -65,7 +65,7 @@ class ToolCall:
     def _add_patched(self, patch: str) -> None:
         self._add((name.strip() for name in _PATCHED.findall(patch)), edited=True)
 
-    def _add_commands(self, commands: Iterable[shell.Command], line: str) -> None:
+    def _add_commands(self, commands: Iterable[shell.ShellCommand], line: str) -> None:
         for command in commands:
             program, arguments = command.program, command.arguments
             self.ran_us |= program == PROGRAM
@@ -78,7 +78,7 @@ class ToolCall:
             elif not _is_one_of(command, _NAMING, _GIT_NAMING):
                 self._add_arguments(command)
 
-    def _add_arguments(self, command: shell.Command) -> None:
+    def _add_arguments(self, command: shell.ShellCommand) -> None:
         names = (name for argument in command.arguments for name in self._meant_by(argument))
         files = [name for name in names if os.path.isfile(os.path.join(self._folder, name))]
         in_place = _edits_in_place(command)
@@ -96,7 +96,7 @@ class ToolCall:
         if "*" in argument and " " not in argument and "/" not in argument[argument.index("*") :]:
             from glob import iglob
 
-            return list(islice(iglob(argument, root_dir=self._folder), MOST_FILES))
+            return list(islice(iglob(argument, root_dir=self._folder), MAX_FILES))
         return dict.fromkeys([argument, *argument.rpartition("=")[2].split(":")[:2]])
 
 
@@ -104,13 +104,13 @@ def _texts(value: object) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
-def _is_one_of(command: shell.Command, programs: set[str], git_commands: set[str]) -> bool:
+def _is_one_of(command: shell.ShellCommand, programs: set[str], git_commands: set[str]) -> bool:
     if command.program != "git":
         return command.program in programs
     return next((word for word in command.arguments if not word.startswith("-")), "") in git_commands
 
 
-def _edits_in_place(command: shell.Command) -> bool:
+def _edits_in_place(command: shell.ShellCommand) -> bool:
     if command.program in ("sed", "perl"):
         return any(map(_IN_PLACE.match, command.arguments))
     return command.program == "tee"

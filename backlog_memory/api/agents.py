@@ -48,9 +48,9 @@ def _catch_up(call: Call, event: str) -> None:
     """With what happened before this call, and had no hook."""
     may_remind = call.payload.session_id and call.project.settings.remind_on_stop
     if event in (START, PROMPT) and may_remind and call.project.repo and not call.session.has_baseline:
-        from backlog_memory.agents import work
+        from backlog_memory.agents import changes
 
-        work.record_baseline(call.project, call.project.repo, call.session)
+        changes.record_baseline(call.project, call.project.repo, call.session)
     if call.follows_compaction(event):
         from backlog_memory.agents import on_start
 

@@ -7,7 +7,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import printable
 from backlog_memory.elsewhere import paths, sides
 from backlog_memory.elsewhere.ours import OurChanges
-from backlog_memory.elsewhere.seen import Found, without_copies
+from backlog_memory.elsewhere.seen import TaskElsewhere, without_copies
 from backlog_memory.elsewhere.snapshot import Snapshot
 from backlog_memory.elsewhere.survey import survey
 from backlog_memory.gate.policy import Gate
@@ -20,7 +20,7 @@ def elsewhere(project: Project, typed: Sequence[str] = (), *, remotes: bool = Fa
     """A row for each task on each side, those that share files with us first. With paths, only what changes one."""
     repo = require_repo(project.repo)
     wanted = [repo_path(project, path) for path in typed]
-    around = sides.surroundings(repo)
+    around = sides.repo_refs(repo)
     found = survey(Snapshot(project, around))
     if remotes:  # in a snapshot of their own, which nothing that speaks to an agent reads
         fetched = survey(Snapshot(project, sides.fetched(repo, around), "elsewhere-fetched"))
@@ -33,12 +33,12 @@ def elsewhere(project: Project, typed: Sequence[str] = (), *, remotes: bool = Fa
     return sorted(rows, key=lambda row: not row["shared_files"])
 
 
-def _changes_any(found: Found, wanted: list[str]) -> bool:
+def _changes_any(found: TaskElsewhere, wanted: list[str]) -> bool:
     changed = [change.path for change in (*found.work.files, *found.work.records)]
     return any(paths.is_within(path, place) for path in changed for place in wanted)
 
 
-def _row(found: Found, shared: list[str], mask: Mask) -> dict[str, Any]:
+def _row(found: TaskElsewhere, shared: list[str], mask: Mask) -> dict[str, Any]:
     side, work = found
     return {
         "task_id": work.task_id,
@@ -51,7 +51,7 @@ def _row(found: Found, shared: list[str], mask: Mask) -> dict[str, Any]:
     }
 
 
-def _worth_telling(found: Found) -> list[Masked]:
+def _worth_telling(found: TaskElsewhere) -> list[Masked]:
     """A plain note is mostly a report of progress, unless it is about one of the files."""
     about_files = found.notes_about(found.work.paths)
     return [note for note, _ in found.work.notes if note.kind != "note" or note in about_files]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from backlog_memory.base.text import one_line, printable
 from backlog_memory.context.bullets import LABELS
 from backlog_memory.recall.shelf import REUSED
-from backlog_memory.recall.stories import Reason, Story
+from backlog_memory.recall.stories import Reason, WhyEntry
 from backlog_memory.recall.why import Answer
 
 _WIDEST = 110
@@ -37,7 +37,7 @@ def show(answer: Answer) -> None:
         )
 
 
-def _story(answer: Answer, story: Story) -> Iterator[_Line]:
+def _story(answer: Answer, story: WhyEntry) -> Iterator[_Line]:
     yield _Line(0, story.task_id, story.title, f"({', '.join(_facts(answer, story))})")
     for reason in story.notes:
         yield _Line(2, LABELS[reason.note.kind].strip(), one_line(reason.note.text), _provenance(reason, story))
@@ -46,11 +46,11 @@ def _story(answer: Answer, story: Story) -> Iterator[_Line]:
         yield _Line(2, aside=f"{caution}Read on: {_further_reading(story)}")
 
 
-def _is_all_stale(story: Story) -> bool:
+def _is_all_stale(story: WhyEntry) -> bool:
     return bool(story.notes) and all(reason.stale for reason in story.notes)
 
 
-def _facts(answer: Answer, story: Story) -> list[str]:
+def _facts(answer: Answer, story: WhyEntry) -> list[str]:
     facts = [story.date or "undated"]
     if story.wrote_line:
         facts.append(f"wrote line {answer.line}")
@@ -63,7 +63,7 @@ def _facts(answer: Answer, story: Story) -> list[str]:
     return [*facts, REUSED] if story.reused else facts
 
 
-def _provenance(reason: Reason, story: Story) -> str:
+def _provenance(reason: Reason, story: WhyEntry) -> str:
     note, marks = reason.note, []
     if note.date and note.date != story.date and note.source != "task":
         marks.append(note.date)
@@ -74,7 +74,7 @@ def _provenance(reason: Reason, story: Story) -> str:
     return f"({'; '.join(marks)}) [{note.ref}]" if marks else f"[{note.ref}]"
 
 
-def _further_reading(story: Story) -> str:
+def _further_reading(story: WhyEntry) -> str:
     commits = f"git show {' '.join(story.commits[:_COMMITS_SHOWN])}" if story.commits else ""
     return ", ".join(filter(None, [story.path, commits]))
 

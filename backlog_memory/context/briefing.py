@@ -4,20 +4,20 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from backlog_memory.context.handover import Files, Handover, hand_over, list_files
+from backlog_memory.context.handover import FileList, Handover, hand_over, list_files
 from backlog_memory.context.neighbours import Neighbour, neighbours, relevant_knowledge
-from backlog_memory.context.relevance import Floor, Known, Reason
+from backlog_memory.context.relevance import Known, Reason, RelevanceFilter
 from backlog_memory.context.select import Choice, Chosen, Request, Sources
 from backlog_memory.context.task_text import gist
-from backlog_memory.context.work import NO_WORK, work_on
+from backlog_memory.context.work import NO_CHANGES, work_on
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import changed, stored
 from backlog_memory.recall.stored import Stored
 
-_MOST_KNOWLEDGE = 40
-_MOST_NOTES = 8
+_MAX_KNOWLEDGE = 40
+_MAX_NOTES = 8
 
 
 class Labelled(NamedTuple):
@@ -35,7 +35,7 @@ class RelatedTask(NamedTuple):
 class Briefing(NamedTuple):
     handovers: list[Handover]
     also_started: list[str]  # ids
-    unassigned: Files  # uncommitted, while nothing says whose they are
+    unassigned: FileList  # uncommitted, while nothing says whose they are
     standing: list[Labelled]
     bearing: list[Labelled]
     related: list[RelatedTask]
@@ -62,16 +62,16 @@ class _Briefer:
     def brief(self) -> Briefing:
         sources = self.sources
         focus, others = _split(sources.choose(self.request.task_id))
-        works = [work_on(sources, one.task, alone=len(focus) == 1) if one.task else NO_WORK for one in focus]
+        works = [work_on(sources, one.task, alone=len(focus) == 1) if one.task else NO_CHANGES for one in focus]
         unassigned = changed.uncommitted_code(sources.project) if len(focus) > 1 and not sources.branch_task else []
         files = list(dict.fromkeys([*unassigned, *(path for work in works for path in work.files)]))
         handovers = [hand_over(sources, *pair, self.given) for pair in zip(focus, works, strict=True)]
         self.said.update(gist(one.note.text) for handover in handovers for one in handover.memory)
 
         commits = {commit.id for work in works for commit in work.commits}
-        floor = Floor(sources, [one.task for one in focus if one.task], files, commits)
+        floor = RelevanceFilter(sources, [one.task for one in focus if one.task], files, commits)
         standing, optional = self._knowledge()
-        relevant = relevant_knowledge(floor, optional)[:_MOST_KNOWLEDGE]
+        relevant = relevant_knowledge(floor, optional)[:_MAX_KNOWLEDGE]
         bearing = [_entry(floor, known) for known in relevant if self._is_new(known.stored.note)]
         bearing += self._notes(floor, floor.notes_on_files())
         related = [self._related_task(floor, neighbour) for neighbour in neighbours(floor)]
@@ -101,11 +101,11 @@ class _Briefer:
                 optional.append(one)
         return sorted(standing, key=_strictness), optional
 
-    def _notes(self, floor: Floor, reasons: Iterable[Reason]) -> list[Labelled]:
+    def _notes(self, floor: RelevanceFilter, reasons: Iterable[Reason]) -> list[Labelled]:
         new = (reason for reason in reasons if self._is_new(reason.note))
-        return [Labelled(floor.masked(reason)) for reason in islice(new, _MOST_NOTES)]
+        return [Labelled(floor.masked(reason)) for reason in islice(new, _MAX_NOTES)]
 
-    def _related_task(self, floor: Floor, neighbour: Neighbour) -> RelatedTask:
+    def _related_task(self, floor: RelevanceFilter, neighbour: Neighbour) -> RelatedTask:
         remark = f"{neighbour.status}; {neighbour.why}" if neighbour.status else neighbour.why
         mask = self.sources.gate.masker(f"{neighbour.title}\n\n{remark}")
         notes = [floor.masked(Reason(note)) for note in neighbour.notes if self._is_new(note)]
@@ -128,7 +128,7 @@ def _strictness(one: Stored) -> tuple[bool, bool]:
     return is_rule and one.entry.enforcement != "strict", not is_rule
 
 
-def _entry(floor: Floor, known: Known) -> Labelled:
+def _entry(floor: RelevanceFilter, known: Known) -> Labelled:
     return Labelled(floor.masked(known.reason), _label(known.stored.entry))
 
 

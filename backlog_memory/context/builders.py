@@ -20,7 +20,7 @@ MAX_BYTES = 50_000
 _LISTS = (*dict.fromkeys(GROUPS.values()), "taskMemory", "relatedTasks")
 
 
-class _Item(NamedTuple):
+class _Entry(NamedTuple):
     group: str
     reference: str
     value: Any
@@ -48,33 +48,33 @@ def _fitted(material: Material, budget: int) -> dict[str, Any]:
     return _assemble(material, kept, totals)
 
 
-def _size(item: _Item) -> int:
+def _size(item: _Entry) -> int:
     """In its list and in `memoryReferences`, with a separator in each."""
     return byte_size(as_text([item.value, item.reference]))
 
 
-def _task_items(material: Material) -> Iterator[_Item]:
+def _task_items(material: Material) -> Iterator[_Entry]:
     per_task = [map(_task_item, task.items) for task in material.tasks]
     if material.first_leads:
         yield from per_task.pop(0)
     yield from in_turns(per_task)
 
 
-def _task_item(item: MemoryItem) -> _Item:
+def _task_item(item: MemoryItem) -> _Entry:
     note = item.note
     value: dict[str, Any] = {"task_id": note.task_id, "ref": note.ref, "section": item.section, "text": note.text}
     if note.remarks:
         value |= {"stale": item.stale, "remarks": list(note.remarks)}
-    return _Item("taskMemory", note.ref, value)
+    return _Entry("taskMemory", note.ref, value)
 
 
-def _other_items(material: Material) -> Iterator[_Item]:
+def _other_items(material: Material) -> Iterator[_Entry]:
     for name, group in material.knowledge.items():
-        yield from (_Item(name, entry.id, _shape(name, entry)) for entry in group.entries)
-    yield from (_Item("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
+        yield from (_Entry(name, entry.id, _shape(name, entry)) for entry in group.entries)
+    yield from (_Entry("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
 
 
-def _assemble(material: Material, items: list[_Item], totals: dict[str, int]) -> dict[str, Any]:
+def _assemble(material: Material, items: list[_Entry], totals: dict[str, int]) -> dict[str, Any]:
     context: dict[str, Any] = {group: [item.value for item in items if item.group == group] for group in _LISTS}
     context["memoryReferences"] = list(dict.fromkeys(item.reference for item in items))
     context["omitted"] = {group: cut for group in _LISTS if (cut := totals[group] - len(context[group]))}

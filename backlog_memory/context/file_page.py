@@ -21,7 +21,7 @@ _MORE = "There are more, which backlog-memory's `why PATH` gives.\n"
 _OVERLAPS = f"{overlap.HEADING}:\n"
 
 
-class _Item(NamedTuple):
+class _Entry(NamedTuple):
     heading: str
     found: Found
     note: Masked
@@ -37,7 +37,7 @@ class FilePage:
         self._bullets: dict[str, list[tuple[int, str]]] = {}  # by heading
         self._is_cut = False
 
-    def add_overlaps(self, lines: list[overlap.Line], room: int) -> None:
+    def add_overlaps(self, lines: list[overlap.OverlapLine], room: int) -> None:
         for line in fit(lines, room - byte_size(_OVERLAPS), lambda line: byte_size(line.text)):
             self.overlaps.append(line.text)
             self.refs.append(line.ref)
@@ -70,16 +70,16 @@ class FilePage:
             if spent[one.path] <= self.budget:
                 yield one
 
-    def _cost(self, item: _Item) -> int:
+    def _cost(self, item: _Entry) -> int:
         return byte_size(item.bullet if item.heading in self._bullets else item.heading + item.bullet)
 
 
-def _prepared(found: Found, mask: Mask) -> _Item:
+def _prepared(found: Found, mask: Mask) -> _Entry:
     remarks = [found.note.date, "possibly stale" if found.stale else "", REUSED if found.reused else ""]
     note = masked(found.note, mask, remarks)
     if len(note.text) > _NOTE_CHARS:
         note = note._replace(text=shorten(note.text, _NOTE_CHARS))
-    return _Item(_heading(mask(found.path)), found, note, note_bullet(note))
+    return _Entry(_heading(mask(found.path)), found, note, note_bullet(note))
 
 
 def _heading(path: str) -> str:

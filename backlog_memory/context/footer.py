@@ -7,8 +7,8 @@ from backlog_memory.base.text import counted
 from backlog_memory.context.briefing import Briefing
 from backlog_memory.context.escape import as_code
 
-_MOST_NAMED = 3
-_MOST_ALSO_STARTED = 8
+_MAX_NAMED = 3
+_MAX_ALSO_STARTED = 8
 
 
 class Cuts(NamedTuple):
@@ -57,9 +57,9 @@ def _some(count: int, noun: str, plural: str = "") -> list[str]:
 
 
 def _named(cuts: list[str], plural: str) -> list[str]:
-    return cuts if len(cuts) <= _MOST_NAMED else [f"parts of {len(cuts)} {plural}"]
+    return cuts if len(cuts) <= _MAX_NAMED else [f"parts of {len(cuts)} {plural}"]
 
 
 def _listed(task_ids: list[str]) -> str:
-    named, more = ", ".join(task_ids[:_MOST_ALSO_STARTED]), len(task_ids) - _MOST_ALSO_STARTED
+    named, more = ", ".join(task_ids[:_MAX_ALSO_STARTED]), len(task_ids) - _MAX_ALSO_STARTED
     return f"{named} and {more} more" if more > 0 else named

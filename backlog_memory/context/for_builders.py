@@ -29,7 +29,7 @@ GROUPS = {
 }
 
 _RELATED = 3
-_MOST_MEMORIES_WITH_REJECTIONS = 200
+_MAX_MEMORIES_WITH_REJECTIONS = 200
 _LASTING_SECTIONS = ("decision", "question", "critical", "conclusion", "root cause", "blocked")
 
 Dated = tuple[Knowledge, float | None]
@@ -101,7 +101,7 @@ def _knowledge(sources: Sources, request: Request) -> Iterator[Dated]:
 def _recent_rejections(sources: Sources, own_keys: set[str]) -> Iterator[Dated]:
     """Builders know another task's rejected approach as an issue. It has no date, so it goes by its memory's."""
     since = time.time() - (ISSUE_DAYS + 1) * clock.DAY if sources.project.settings.stamp else 0
-    holders = stored.memories_with_rejections(sources.db, since, _MOST_MEMORIES_WITH_REJECTIONS)
+    holders = stored.memories_with_rejections(sources.db, since, _MAX_MEMORIES_WITH_REJECTIONS)
     places = {doc.path: place for place, doc in enumerate(holders)}
     others = sources.memories.among({doc.key for doc in holders} - own_keys)
     for memory in sorted(others, key=lambda memory: places.get(memory.file.place.path, 0)):

@@ -9,7 +9,7 @@ from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.context import task_text
 from backlog_memory.context.select import Chosen, Recollection, Sources
 from backlog_memory.context.task_text import TaskText, gist
-from backlog_memory.context.work import Work
+from backlog_memory.context.work import TaskChanges
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.entries import Entry
 from backlog_memory.notes.masking import Masked, masked
@@ -17,11 +17,11 @@ from backlog_memory.notes.note import Note
 from backlog_memory.recall import links
 from backlog_memory.recall.wording import words_of
 
-MOST_FILES = 40
+MAX_FILES = 40
 
 _DESCRIPTION_SECTION = "context"
 _COMMITS_SECTION = "From its commits"
-_MOST_VERSIONS = 30
+_MAX_VERSIONS = 30
 _REWORDED = 0.7  # the share of a copy's words that a description still has after an edit
 
 
@@ -31,7 +31,7 @@ class Remembered(NamedTuple):
     time: str
 
 
-class Files(NamedTuple):
+class FileList(NamedTuple):
     paths: list[str]
     more: int
 
@@ -44,12 +44,12 @@ class Handover(NamedTuple):
     problems: list[str]
     text: TaskText
     references: list[str]
-    committed: Files
-    uncommitted: Files
+    committed: FileList
+    uncommitted: FileList
     memory: list[Remembered]  # in the file's order
 
 
-def hand_over(sources: Sources, chosen: Chosen, work: Work, given: Collection[str] = ()) -> Handover:
+def hand_over(sources: Sources, chosen: Chosen, work: TaskChanges, given: Collection[str] = ()) -> Handover:
     project, gate, task = sources.project, sources.gate, chosen.task
     memory = sources.recollect(chosen)
     body = conflicts.without_markers(task.body) if task else ""
@@ -76,10 +76,10 @@ def hand_over(sources: Sources, chosen: Chosen, work: Work, given: Collection[st
     )
 
 
-def list_files(sources: Sources, paths: list[str]) -> Files:
-    listed = sorted(paths[:MOST_FILES])
+def list_files(sources: Sources, paths: list[str]) -> FileList:
+    listed = sorted(paths[:MAX_FILES])
     mask = sources.gate.masker("\n\n".join(listed)) if listed else str
-    return Files(list(map(mask, listed)), len(paths) - len(listed))
+    return FileList(list(map(mask, listed)), len(paths) - len(listed))
 
 
 def _references(task: Task) -> list[str]:
@@ -103,7 +103,7 @@ def _from_memory(sources: Sources, task: Task | None, memory: Recollection) -> I
         yield Remembered(masked(note, mask, remarks), mask(entry.section), entry.time)
 
 
-def _from_commits(sources: Sources, work: Work) -> Iterator[Remembered]:
+def _from_commits(sources: Sources, work: TaskChanges) -> Iterator[Remembered]:
     shelf = sources.shelf
     commits = reversed(shelf.of_commits([commit.seq for commit in work.commits]))
     notes = [note for commit in commits for note in shelf.notes(commit)]
@@ -148,7 +148,7 @@ def _is_old_copy(sources: Sources, entry: Entry, task: Task) -> bool:
 
 def _versions(sources: Sources, task: Task) -> Iterator[Task]:
     repo = sources.project.repo
-    for touch in sources.trails.of(sources.project.display(task.path))[:_MOST_VERSIONS]:
+    for touch in sources.trails.of(sources.project.display(task.path))[:_MAX_VERSIONS]:
         try:
             version = parse_task(task.path, repo.text(touch.blob)) if repo and touch.blob else None
         except MissingObjectError:  # in a partial clone, where the old copy is then shown

@@ -7,16 +7,16 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import frontmatter
 from backlog_memory.base.lazy import regex
-from backlog_memory.context.relevance import LEAST_OVERLAP, Floor, Known, same_subject, subject_of
+from backlog_memory.context.relevance import LEAST_OVERLAP, Known, RelevanceFilter, same_subject, subject_of
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import stored
 from backlog_memory.recall.shelf import Doc
 from backlog_memory.recall.stored import Stored
 from backlog_memory.recall.subject import Subject, Text
 
-_MOST_TASKS = 4
-_MOST_BY_SUBJECT = 3
-_MOST_NOTES = 3
+_MAX_TASKS = 4
+_MAX_BY_SUBJECT = 3
+_MAX_NOTES = 3
 _CODE_SPAN = regex(r"`[^`\n]+`")
 
 
@@ -28,14 +28,14 @@ class Neighbour(NamedTuple):
     notes: list[Note]
 
 
-def neighbours(floor: Floor) -> list[Neighbour]:
+def neighbours(floor: RelevanceFilter) -> list[Neighbour]:
     """Only for a single task: among several, the reader could not tell whose neighbour each is."""
     found = _near(floor, floor.tasks[0], floor.subjects[0]) if len(floor.tasks) == 1 else {}
     title = floor.shelf.title
     return [Neighbour(doc.task_id, title(doc), _status(doc), why, _notes(floor, doc)) for doc, why in found.items()]
 
 
-def relevant_knowledge(floor: Floor, entries: Sequence[Stored]) -> list[Known]:
+def relevant_knowledge(floor: RelevanceFilter, entries: Sequence[Stored]) -> list[Known]:
     """What passes the floor by itself, and then what was learnt in a neighbour, whatever its own words are."""
     known = floor.knowledge(entries)
     taken = {one.stored.note.ref for one in known}
@@ -51,16 +51,16 @@ def _status(task: Doc) -> str:
     return "archived" if task.gave_up_id else task.status
 
 
-def _near(floor: Floor, task: Task, subject: Subject) -> dict[Doc, str]:
+def _near(floor: RelevanceFilter, task: Task, subject: Subject) -> dict[Doc, str]:
     """Each with why. Those that the task's writer linked it to come first."""
     found: dict[Doc, str] = {}
     for doc, why in (*_linked(floor, task), *_on_subject(floor, subject)):
-        if doc.key not in floor.own_keys and len(found) < _MOST_TASKS:
+        if doc.key not in floor.own_keys and len(found) < _MAX_TASKS:
             found.setdefault(doc, why)
     return found
 
 
-def _linked(floor: Floor, task: Task) -> Iterator[tuple[Doc, str]]:
+def _linked(floor: RelevanceFilter, task: Task) -> Iterator[tuple[Doc, str]]:
     prefix = floor.sources.project.prefix
     for why, keys in _declared(task, prefix).items():
         yield from ((doc, why) for doc in _tasks(floor, keys))
@@ -86,23 +86,23 @@ def _declared(task: Task, prefix: str) -> dict[str, list[str]]:
     }
 
 
-def _tasks(floor: Floor, keys: list[str]) -> list[Doc]:
+def _tasks(floor: RelevanceFilter, keys: list[str]) -> list[Doc]:
     """The latest first. Of two tasks with one id, the one that has it now."""
     holders = (floor.shelf.of_task(key, "task") for key in sorted(set(keys), key=ids.order, reverse=True))
     return [min(docs, key=lambda doc: doc.gave_up_id) for docs in holders if docs]
 
 
-def _on_subject(floor: Floor, subject: Subject) -> list[tuple[Doc, str]]:
+def _on_subject(floor: RelevanceFilter, subject: Subject) -> list[tuple[Doc, str]]:
     """By their titles alone: a long task mentions many subjects."""
     tasks = dict.fromkeys(filter(None, map(floor.shelf.task_of, floor.candidates)))
     titles = {doc: floor.shelf.title(doc) for doc in tasks if floor.has_begun(doc)}
     floor.vocabulary.learn(titles.values())
     matches = {doc: match for doc, title in titles.items() if (match := subject.match_title(title))}
     closest = sorted(matches, key=lambda doc: (matches[doc].score, doc.created or 0), reverse=True)
-    return [(doc, same_subject(matches[doc])) for doc in closest[:_MOST_BY_SUBJECT]]
+    return [(doc, same_subject(matches[doc])) for doc in closest[:_MAX_BY_SUBJECT]]
 
 
-def _notes(floor: Floor, task: Doc) -> list[Note]:
+def _notes(floor: RelevanceFilter, task: Doc) -> list[Note]:
     if not floor.has_begun(task):
         return []
     docs = [*floor.shelf.memories_of(task), task]
@@ -111,4 +111,4 @@ def _notes(floor: Floor, task: Doc) -> list[Note]:
     overlap = {note: floor.subjects[0].overlap(note.text) for note in notes}
     bearing = [note for note in notes if note.source == "memory" or overlap[note] >= LEAST_OVERLAP]
     bearing.sort(key=lambda note: (note.source == "memory", note.kind == "rejected", overlap[note]), reverse=True)
-    return bearing[:_MOST_NOTES]
+    return bearing[:_MAX_NOTES]

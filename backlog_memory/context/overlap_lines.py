@@ -6,7 +6,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import counted, short_hash, shorten
 from backlog_memory.context.bullets import bullet, note_bullet
 from backlog_memory.context.escape import as_code
-from backlog_memory.elsewhere.seen import Found, without_copies
+from backlog_memory.elsewhere.seen import TaskElsewhere, without_copies
 from backlog_memory.gate.policy import Gate
 
 _COMMAND = "backlog-memory's `elsewhere PATH`"
@@ -17,7 +17,9 @@ _TITLE_CHARS = 80
 _NOTE_CHARS = 300
 
 
-def lines(project: Project, found: list[Found], paths: set[str], given: Collection[str]) -> Iterator[tuple[str, str]]:
+def lines(
+    project: Project, found: list[TaskElsewhere], paths: set[str], given: Collection[str]
+) -> Iterator[tuple[str, str]]:
     """Each with its ref. Worktrees come first: someone is at work there now."""
     overlapping = without_copies([one for one in found if not paths.isdisjoint(one.work.paths)])
     told = set(given)
@@ -41,7 +43,7 @@ def _ref(*parts: str) -> str:
     return f"elsewhere#{short_hash(' '.join(parts))}"
 
 
-def _who(found: Found, shared: list[str]) -> str:
+def _who(found: TaskElsewhere, shared: list[str]) -> str:
     side, work = found
     task = f"{work.task_id} ({shorten(work.title, _TITLE_CHARS)})" if work.title else work.task_id
     files = ", ".join(map(as_code, shared[:_FILES]))

@@ -25,10 +25,10 @@ from backlog_memory.recall.subject import Match, Subject, Text, Vocabulary
 LEAST_OVERLAP = 0.4  # with the subject, for a sentence from a task's notes, which nobody wrote for a later reader
 
 _BUSY_FILE_COMMITS = 8
-_MOST_FILES = 30
-_MOST_FILES_FOR_KNOWLEDGE = 300
-_MOST_SUBJECTS = 10
-_MOST_FOR_A_FILE = 3
+_MAX_FILES = 30
+_MAX_FILES_FOR_KNOWLEDGE = 300
+_MAX_SUBJECTS = 10
+_MAX_FOR_A_FILE = 3
 _DETAILS = {"approach": "How", "rationale": "Why", "resolution": "Outcome"}
 
 
@@ -53,7 +53,7 @@ class Known(NamedTuple):
         return Reason(note._replace(text=" ".join([note.text, *details])), self.why)
 
 
-class Floor:
+class RelevanceFilter:
     def __init__(self, sources: Sources, tasks: Sequence[Task], files: Sequence[str], commits: Collection[str]) -> None:
         self.sources, self.tasks, self.files = sources, tasks, files
         self.shelf, self.vocabulary = sources.shelf, Vocabulary(sources.db)
@@ -62,7 +62,7 @@ class Floor:
 
     @cached_property
     def subjects(self) -> list[Subject]:
-        return [Subject(self.vocabulary, subject_of(task)) for task in self.tasks[:_MOST_SUBJECTS]]
+        return [Subject(self.vocabulary, subject_of(task)) for task in self.tasks[:_MAX_SUBJECTS]]
 
     @cached_property
     def candidates(self) -> list[Doc]:
@@ -98,14 +98,14 @@ class Floor:
 
     def notes_on_files(self) -> list[Reason]:
         """A few for each file. The file hook has the rest for whoever opens it."""
-        found = notes_about(self.sources.project, self.sources.db, self.files[:_MOST_FILES], unasked=True)
+        found = notes_about(self.sources.project, self.sources.db, self.files[:_MAX_FILES], unasked=True)
         by_path: dict[str, list[Reason]] = {}
         for one in found:
             note = one.note
             if note.source != "knowledge" and (one.reused or not self.is_own(note)) and self._is_telling(one):
                 why = f"about {as_code(one.path)}; {REUSED}" if one.reused else f"about {as_code(one.path)}"
                 by_path.setdefault(one.path, []).append(Reason(note, why, one.path))
-        return [reason for reasons in by_path.values() for reason in islice(reasons, _MOST_FOR_A_FILE)]
+        return [reason for reasons in by_path.values() for reason in islice(reasons, _MAX_FOR_A_FILE)]
 
     def notes_on_subject(self) -> list[Reason]:
         """Those that someone wrote down for a later reader: in a memory, or in a commit's trailers."""
@@ -142,7 +142,7 @@ class Floor:
 
     def _about(self, paths: Sequence[str], notes: Iterable[Note], why: str) -> dict[Note, str]:
         tied = [note for note in notes if note.paths or note.patterns] if paths else []
-        spellings = {path: self._spellings(path) for path in paths[:_MOST_FILES_FOR_KNOWLEDGE]} if tied else {}
+        spellings = {path: self._spellings(path) for path in paths[:_MAX_FILES_FOR_KNOWLEDGE]} if tied else {}
         found = {note: next(self._covered(note, spellings), None) for note in tied}
         return {note: why.format(as_code(path)) for note, path in found.items() if path}
 
@@ -157,10 +157,10 @@ class Floor:
 
     def _named_files(self) -> list[str]:
         """In the descriptions and in the memories."""
-        tasks = self.tasks[:_MOST_SUBJECTS]
+        tasks = self.tasks[:_MAX_SUBJECTS]
         cited = [path for task in tasks for path in citations(task.description)]
         cited += [path for task in tasks for path in stored.in_memory(self.sources.db, task.key, "file")]
-        return list(filter(None, map(self.sources.trails.meant_by, cited[:_MOST_FILES])))
+        return list(filter(None, map(self.sources.trails.meant_by, cited[:_MAX_FILES])))
 
 
 def subject_of(task: Task) -> Text:

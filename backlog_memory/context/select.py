@@ -21,10 +21,10 @@ from backlog_memory.notes import from_memory
 from backlog_memory.notes.masking import Masked, masked
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import current, links, stored
-from backlog_memory.recall.shelf import Doc, Shelf
+from backlog_memory.recall.shelf import Doc, DocumentStore
 from backlog_memory.recall.stale import Staleness
 from backlog_memory.recall.stored import Stored
-from backlog_memory.recall.trails import Trails
+from backlog_memory.recall.trails import FileHistory
 
 ISSUE_DAYS = 30
 
@@ -77,8 +77,8 @@ class Sources:
         self.project, self.db = project, db
         self.memories = Memories(project)
         self.gate = Gate(project)
-        self.shelf = Shelf(db)
-        self.trails = Trails(project, db)
+        self.shelf = DocumentStore(db)
+        self.trails = FileHistory(project, db)
         self.staleness = Staleness(project, db, self.trails)
 
     @cached_property

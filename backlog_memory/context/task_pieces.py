@@ -8,9 +8,9 @@ from backlog_memory.base.text import byte_size, counted, one_line, shorten
 from backlog_memory.context.budget import in_turns
 from backlog_memory.context.bullets import bullet, note_bullet
 from backlog_memory.context.escape import as_code, for_host
-from backlog_memory.context.handover import Files, Handover, Remembered
+from backlog_memory.context.handover import FileList, Handover, Remembered
 from backlog_memory.context.page import Piece
-from backlog_memory.context.task_text import Passage
+from backlog_memory.context.task_text import TaskPassage
 from backlog_memory.notes import kinds
 
 _TITLE_CHARS = 160
@@ -67,7 +67,7 @@ def heading_of(handover: Handover) -> str:
     return f"# {handover.task_id}: {for_host(shorten(handover.title, _TITLE_CHARS))}".rstrip(": ")
 
 
-def file_lines(label: str, files: Files) -> list[str]:
+def file_lines(label: str, files: FileList) -> list[str]:
     names = [*map(as_code, files.paths), *([f"and {files.more} more"] if files.more else [])]
     rows = [names[start : start + _PATHS_A_LINE] for start in range(0, len(names), _PATHS_A_LINE)]
     return [bullet(f"{label}: {', '.join(row)}") for row in rows]
@@ -87,7 +87,7 @@ class _Cutter:
         lines += map(runnable, handover.problems)
         return Piece(self.part, "", "".join(f"{for_host(line)}\n" for line in lines), (_OPENING,))
 
-    def passages(self, passages: Iterable[Passage], place: int, section: str | None = None) -> list[Piece]:
+    def passages(self, passages: Iterable[TaskPassage], place: int, section: str | None = None) -> list[Piece]:
         pieces = []
         for at, passage in enumerate(passages):
             heading = _section(passage.section) if section is None else section

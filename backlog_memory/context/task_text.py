@@ -18,7 +18,7 @@ _SHORTEST_REPEAT = 40  # characters; a step such as "Run the tests" may well com
 DESCRIPTION, CRITERIA, DONE, PLAN = "description", "acceptance criteria", "definition of done", "implementation plan"
 
 
-class Passage(NamedTuple):
+class TaskPassage(NamedTuple):
     """A paragraph, a list item or a fenced block: the unit that a budget keeps or cuts."""
 
     section: str
@@ -44,17 +44,17 @@ class Passage(NamedTuple):
 
 
 class TaskText(NamedTuple):
-    description: list[Passage]
-    unmet: list[Passage]
+    description: list[TaskPassage]
+    unmet: list[TaskPassage]
     met: int
-    not_done: list[Passage]  # what is left of the Definition of Done
-    plan: list[Passage]
-    notes: list[Passage]  # every other section
+    not_done: list[TaskPassage]  # what is left of the Definition of Done
+    plan: list[TaskPassage]
+    notes: list[TaskPassage]  # every other section
 
 
 def read(title: str, body: str) -> TaskText:
     """Whatever only repeats the title or an earlier passage is left out."""
-    parts: dict[str, list[Passage]] = {DESCRIPTION: [], CRITERIA: [], DONE: [], PLAN: [], "notes": []}
+    parts: dict[str, list[TaskPassage]] = {DESCRIPTION: [], CRITERIA: [], DONE: [], PLAN: [], "notes": []}
     said = {gist(title)}
     for passage in _passages(body):
         name = passage.section.lower() or DESCRIPTION
@@ -79,7 +79,7 @@ def gist(text: str) -> str:
     return one_line(text).strip("*.").casefold()
 
 
-def _passages(body: str) -> Iterator[Passage]:
+def _passages(body: str) -> Iterator[TaskPassage]:
     passage, after_blank = None, False
     for section, line in _lines(body):
         if not line.strip():
@@ -90,7 +90,7 @@ def _passages(body: str) -> Iterator[Passage]:
         else:
             if passage:
                 yield passage
-            passage, after_blank = Passage(section, line, after_blank), False
+            passage, after_blank = TaskPassage(section, line, after_blank), False
     if passage:
         yield passage
 

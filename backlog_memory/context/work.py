@@ -8,7 +8,7 @@ from backlog_memory.recall import changed
 from backlog_memory.recall.changed import Landed
 
 
-class Work(NamedTuple):
+class TaskChanges(NamedTuple):
     commits: list[Landed]
     committed: list[str]  # paths from the top of the repository, outside the backlog
     uncommitted: list[str]
@@ -18,21 +18,21 @@ class Work(NamedTuple):
         return list(dict.fromkeys([*self.uncommitted, *self.committed]))
 
 
-NO_WORK = Work([], [], [])
+NO_CHANGES = TaskChanges([], [], [])
 
 
-def work_on(sources: Sources, task: Task, *, alone: bool = True) -> Work:
+def work_on(sources: Sources, task: Task, *, alone: bool = True) -> TaskChanges:
     """Its commits; and if this checkout is its own, the rest of the branch and the uncommitted changes.
 
     Among several tasks of which the branch names none, no one is `alone`, and nothing says whose those are.
     """
     project, repo = sources.project, sources.project.repo
     if not repo:
-        return NO_WORK
+        return NO_CHANGES
     is_here = alone and _is_worked_on_here(sources, task)
     commits = changed.commits_of(sources.trails, task, changed.branch_of(repo).commits if is_here else ())
     uncommitted = changed.uncommitted_code(project) if is_here else []
-    return Work(commits, changed.files_of(project, sources.db, commits), uncommitted)
+    return TaskChanges(commits, changed.files_of(project, sources.db, commits), uncommitted)
 
 
 def _is_worked_on_here(sources: Sources, task: Task) -> bool:

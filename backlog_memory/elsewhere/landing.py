@@ -9,7 +9,7 @@ from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.elsewhere import paths
 from backlog_memory.elsewhere.texts import entries_in
-from backlog_memory.elsewhere.work import Branch, Work
+from backlog_memory.elsewhere.work import BranchWork, UnmergedTask
 from backlog_memory.git.changes import Change
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import require_repo
@@ -21,7 +21,7 @@ class _Arrival(NamedTuple):
     change: Change
 
 
-class Arrivals:
+class MergeDetector:
     """Commits of our side, oldest first, by the files and the tasks that they change."""
 
     def __init__(self, project: Project, commits: list[Commit]) -> None:
@@ -36,7 +36,7 @@ class Arrivals:
                 listed = self._by_task.setdefault(key, []) if key else self._by_path.setdefault(change.path, [])
                 listed.append(_Arrival(at, commit, change))
 
-    def remainder(self, branch: Branch, base: str = "") -> Branch:
+    def remainder(self, branch: BranchWork, base: str = "") -> BranchWork:
         """The branch without what has arrived. Only commits after its base can have brought any of it."""
         if not any(map(self._concern, branch.works)):  # as with nearly every branch, after one commit of ours
             return branch
@@ -49,10 +49,10 @@ class Arrivals:
         rest = branch._replace(works=works, anchors=list(dict.fromkeys(anchors)))
         return rest if any(work.is_unmerged for work in works) else rest._replace(authored=[], drafts=[])
 
-    def _concern(self, work: Work) -> bool:
+    def _concern(self, work: UnmergedTask) -> bool:
         return work.key in self._by_task or any(change.path in self._by_path for change in work.files)
 
-    def _landed(self, branch: Branch, work: Work, start: int) -> dict[str, str]:
+    def _landed(self, branch: BranchWork, work: UnmergedTask, start: int) -> dict[str, str]:
         """The paths and the refs that have arrived, each with the commit that brought it."""
         for_task = [arrival for arrival in self._by_task.get(work.key, ()) if arrival.position >= start]
         for_files = {
@@ -70,7 +70,7 @@ class Arrivals:
                 landed |= dict.fromkeys(work.paths, squash)
         return landed
 
-    def _entries(self, work: Work, arrivals: list[_Arrival]) -> Iterator[tuple[str, str]]:
+    def _entries(self, work: UnmergedTask, arrivals: list[_Arrival]) -> Iterator[tuple[str, str]]:
         waiting = set(work.entries)
         for _, commit, change in arrivals:
             if waiting and paths.is_memory(self._project, change.path):
@@ -119,7 +119,11 @@ def _identical(files: dict[Change, list[_Arrival]]) -> Iterator[tuple[str, str]]
 
 
 def _settled_squash(
-    branch: Branch, work: Work, files: dict[Change, list[_Arrival]], candidates: set[str], landed: dict[str, str]
+    branch: BranchWork,
+    work: UnmergedTask,
+    files: dict[Change, list[_Arrival]],
+    candidates: set[str],
+    landed: dict[str, str],
 ) -> str | None:
     """A squash whose conflicts someone settled by hand has lines of its own. It is known by bringing the task's notes
     or its end and changing all of its files, unless the branch has gone on since."""
@@ -133,7 +137,7 @@ def _settled_squash(
     return min((candidates & set(landed.values())) - too_early, default=None)
 
 
-def _without(work: Work, landed: dict[str, str]) -> Work:
+def _without(work: UnmergedTask, landed: dict[str, str]) -> UnmergedTask:
     rest = work._replace(
         files=[change for change in work.files if change.path not in landed],
         notes=[cited for cited in work.notes if cited.note.ref not in landed],

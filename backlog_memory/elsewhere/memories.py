@@ -7,7 +7,7 @@ from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.elsewhere import paths
-from backlog_memory.elsewhere.sides import Side, surroundings
+from backlog_memory.elsewhere.sides import OtherBranch, repo_refs
 from backlog_memory.elsewhere.snapshot import Snapshot
 from backlog_memory.elsewhere.survey import survey
 from backlog_memory.elsewhere.texts import text_at, text_in
@@ -19,7 +19,7 @@ from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.memory import header, layout
 
 
-class Borrowed(NamedTuple):
+class UnmergedMemory(NamedTuple):
     task_id: str
     text: str  # as written: it has yet to pass the gate
     path: str  # from the top of the repository
@@ -34,7 +34,7 @@ class Borrowed(NamedTuple):
         return f"the worktree {self.worktree} ({f'branch {self.branch}' if self.branch else 'detached'})"
 
 
-def borrow(project: Project, key: str) -> Borrowed | None:
+def borrow(project: Project, key: str) -> UnmergedMemory | None:
     """From a worktree or a local branch that has written to it since we parted. The one with most new notes wins."""
     if project.repo is None:
         return None
@@ -45,12 +45,14 @@ def borrow(project: Project, key: str) -> Borrowed | None:
         if texts and (place := layout.place_of(project.inside(min(copies, key=len)) or "")):
             state = "archived" if is_closed or place.archived else "active"
             branch = Gate(project).outgoing(side.branch)
-            return Borrowed(place.id, joined(texts), project.display(place.path), state, branch, side.folder or None)
+            return UnmergedMemory(
+                place.id, joined(texts), project.display(place.path), state, branch, side.folder or None
+            )
     return None
 
 
-def _candidates(project: Project, repo: Repo, key: str) -> Iterator[tuple[Side, list[Change], bool]]:
-    around = surroundings(repo)
+def _candidates(project: Project, repo: Repo, key: str) -> Iterator[tuple[OtherBranch, list[Change], bool]]:
+    around = repo_refs(repo)
     found = [one for one in survey(Snapshot(project, around)) if one.work.key == key] if around.sides else []
     for side, work in sorted(found, key=lambda one: -len(one.work.entries)):
         yield side, work.records, work.state in CLOSED
@@ -61,7 +63,7 @@ def _candidates(project: Project, repo: Repo, key: str) -> Iterator[tuple[Side, 
             yield side, [change for change in changes if paths.task_key(project, change.path) == key], False
 
 
-def _copies(project: Project, repo: Repo, side: Side, records: list[Change]) -> dict[str, str]:
+def _copies(project: Project, repo: Repo, side: OtherBranch, records: list[Change]) -> dict[str, str]:
     """By path. A worktree has them as they are now, unless it is in the middle of a rebase."""
     memories = [record for record in records if paths.is_memory(project, record.path)]
     texts = {record.path: text_in(side.worktree, record) for record in memories} if side.worktree else {}

@@ -2,18 +2,18 @@
 
 from functools import cached_property
 
-from backlog_memory.elsewhere.sides import Surroundings
-from backlog_memory.elsewhere.work import Work
+from backlog_memory.elsewhere.sides import RepoRefs
+from backlog_memory.elsewhere.work import UnmergedTask
 from backlog_memory.git import branches, worktrees
 from backlog_memory.git.repo import Repo
 
 
 class OurChanges:
-    def __init__(self, repo: Repo, around: Surroundings) -> None:
+    def __init__(self, repo: Repo, around: RepoRefs) -> None:
         self._repo = repo
         self._around = around
 
-    def shared_with(self, work: Work) -> list[str]:
+    def shared_with(self, work: UnmergedTask) -> list[str]:
         """The files that we are editing, or have committed in another version than the one that they began from."""
         return [
             change.path

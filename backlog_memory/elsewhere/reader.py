@@ -13,7 +13,7 @@ from backlog_memory.base.errors import UserError, explain
 from backlog_memory.elsewhere import paths
 from backlog_memory.elsewhere.steps import Step, by_task
 from backlog_memory.elsewhere.texts import entries_in
-from backlog_memory.elsewhere.work import Cited, Work
+from backlog_memory.elsewhere.work import BranchNote, UnmergedTask
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import require_repo
@@ -40,7 +40,7 @@ class _Versions(NamedTuple):
     memories: list[str]
 
 
-class Reader:
+class TaskReader:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._repo = require_repo(project.repo)
@@ -51,7 +51,7 @@ class Reader:
     def _cues(self) -> Cues:
         return Cues(self._project.settings.cues)
 
-    def works(self, changes: Changes, earlier: Sequence[Work] = ()) -> tuple[list[Work], bool]:
+    def works(self, changes: Changes, earlier: Sequence[UnmergedTask] = ()) -> tuple[list[UnmergedTask], bool]:
         """Also whether it had to skip anything, which it has warned of.
 
         `earlier` is the committed work beneath a worktree's edits, which knows its tasks better than we do.
@@ -76,8 +76,8 @@ class Reader:
         return [self._with_steps(works[key], own, changes.net) for key, own in steps.items()], has_skipped
 
     def _work(
-        self, key: str, records: list[Change], changes: Changes, known: Work | None, *, is_claimed: bool
-    ) -> Work | None:
+        self, key: str, records: list[Change], changes: Changes, known: UnmergedTask | None, *, is_claimed: bool
+    ) -> UnmergedTask | None:
         """None if the task was only planned, moved or tidied there."""
         old = self._versions(records, lambda change: self._repo.text(change.old))
         new = self._versions(records, changes.text_of)
@@ -89,10 +89,10 @@ class Reader:
         if not is_worked_on and not new.memories:
             return None
         added, withdrawn = self._changed_notes(task_id, old, new)
-        work = Work(key, task_id, self._gate.outgoing(title), state, [], added, records, withdrawn)
+        work = UnmergedTask(key, task_id, self._gate.outgoing(title), state, [], added, records, withdrawn)
         return work if is_worked_on or work.entries else None
 
-    def _changed_notes(self, task_id: str, old: _Versions, new: _Versions) -> tuple[list[Cited], list[str]]:
+    def _changed_notes(self, task_id: str, old: _Versions, new: _Versions) -> tuple[list[BranchNote], list[str]]:
         """Those that were added, and the refs of those that were taken back."""
         before = {note.ref for _, notes in self._notes(task_id, old) for note in notes}
         added, kept = [], set()
@@ -111,7 +111,7 @@ class Reader:
                 task = parse_task(self._project.inside(change.path) or "", text)
         return _Versions(task, memories)
 
-    def _identity(self, key: str, new: _Versions, known: Work | None) -> tuple[str, str, State] | None:
+    def _identity(self, key: str, new: _Versions, known: UnmergedTask | None) -> tuple[str, str, State] | None:
         """The id, the title and the state, from whatever says it best. None if there is no such task."""
         if new.task and new.task.readable:
             return new.task.id, new.task.title, self._state(new.task)
@@ -142,13 +142,13 @@ class Reader:
         if versions.task:
             yield versions.task.body, from_task.read(versions.task, self._cues)
 
-    def _gated(self, whole: str, notes: list[Note], also_about: Sequence[str] = ()) -> list[Cited]:
+    def _gated(self, whole: str, notes: list[Note], also_about: Sequence[str] = ()) -> list[BranchNote]:
         if not notes:
             return []
         mask = self._gate.masker(whole)
-        return [Cited(masked(note, mask), [*map(mask, note.paths), *also_about]) for note in notes]
+        return [BranchNote(masked(note, mask), [*map(mask, note.paths), *also_about]) for note in notes]
 
-    def _with_steps(self, work: Work, steps: list[Step], net: list[Change]) -> Work:
+    def _with_steps(self, work: UnmergedTask, steps: list[Step], net: list[Change]) -> UnmergedTask:
         """Each file and each trailer goes to the tasks of its commit."""
         files = {path for step in steps for path in step.files}
         return work._replace(
@@ -156,7 +156,7 @@ class Reader:
             notes=[*work.notes, *self._trailers(work.task_id, steps)],
         )
 
-    def _trailers(self, task_id: str, steps: list[Step]) -> Iterator[Cited]:
+    def _trailers(self, task_id: str, steps: list[Step]) -> Iterator[BranchNote]:
         speaking = [step for step in steps if from_commit.may_hold_notes(step.commit.message)]
         superseded = {canonical(name) for step in speaking for name in from_commit.supersedes(step.commit.message)}
         for commit, files, *_ in speaking:

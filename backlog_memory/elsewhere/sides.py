@@ -6,7 +6,7 @@ from backlog_memory.git import refs, worktrees
 from backlog_memory.git.repo import Repo
 
 
-class Side(NamedTuple):
+class OtherBranch(NamedTuple):
     branch: str  # empty for a detached worktree
     tip: str
     worktree: Repo | None = None
@@ -23,15 +23,15 @@ class Side(NamedTuple):
         return str(self.worktree.root) if self.worktree else ""
 
 
-class Surroundings(NamedTuple):
-    sides: list[Side]  # worktrees first
+class RepoRefs(NamedTuple):
+    sides: list[OtherBranch]  # worktrees first
     branch: str
     head: str
     trunks: list[str]  # the names
     trunk_tips: dict[str, str]  # local and fetched
 
 
-def surroundings(repo: Repo) -> Surroundings:
+def repo_refs(repo: Repo) -> RepoRefs:
     tips = refs.tips(repo, refs.LOCAL)
     trunks = refs.trunks(repo, tips)
     ours = worktrees.branch_of(repo)
@@ -39,14 +39,16 @@ def surroundings(repo: Repo) -> Surroundings:
     for worktree in worktrees.others(repo):
         branch = worktrees.branch_of(worktree)
         if branch in tips:
-            sides.append(Side(branch, tips[branch], worktree, branch in trunks))
+            sides.append(OtherBranch(branch, tips[branch], worktree, branch in trunks))
         elif detached := refs.tip_of(worktree, "HEAD"):
-            sides.append(Side("", detached, worktree))
+            sides.append(OtherBranch("", detached, worktree))
     taken = {ours, *(side.branch for side in sides)}
-    sides += [Side(branch, tips[branch], None, branch in trunks) for branch in sorted(tips) if branch not in taken]
+    sides += [
+        OtherBranch(branch, tips[branch], None, branch in trunks) for branch in sorted(tips) if branch not in taken
+    ]
     head = tips.get(ours) or refs.tip_of(repo, "HEAD") or ""
     trunk_tips = {name: tips[name] for name in trunks if name in tips}
-    return Surroundings(sides, ours, head, trunks, trunk_tips | _fetched_trunks(repo, trunks) if sides else trunk_tips)
+    return RepoRefs(sides, ours, head, trunks, trunk_tips | _fetched_trunks(repo, trunks) if sides else trunk_tips)
 
 
 def _fetched_trunks(repo: Repo, trunks: list[str]) -> dict[str, str]:
@@ -54,9 +56,9 @@ def _fetched_trunks(repo: Repo, trunks: list[str]) -> dict[str, str]:
     return {name: tip for name in names if (tip := refs.tip_of(repo, refs.FETCHED + name))}
 
 
-def fetched(repo: Repo, around: Surroundings) -> Surroundings:
+def fetched(repo: Repo, around: RepoRefs) -> RepoRefs:
     """The same, with the fetched branches in place of the local ones."""
     trunk_tips = around.trunk_tips | _fetched_trunks(repo, around.trunks)
     tips = sorted(refs.tips(repo, refs.FETCHED).items())
-    sides = [Side(name, tip, None, name in trunk_tips, is_fetched=True) for name, tip in tips]
+    sides = [OtherBranch(name, tip, None, name in trunk_tips, is_fetched=True) for name, tip in tips]
     return around._replace(sides=sides, trunk_tips=trunk_tips)

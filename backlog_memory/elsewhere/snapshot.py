@@ -15,7 +15,7 @@ from backlog_memory import __version__
 from backlog_memory.backlog.project import ALLOWLIST, SETTINGS_FILE, Project
 from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.base.text import short_hash
-from backlog_memory.elsewhere.sides import Surroundings
+from backlog_memory.elsewhere.sides import RepoRefs
 from backlog_memory.git import refs
 
 _FORMAT_VERSION = 1
@@ -30,7 +30,7 @@ class Heading(NamedTuple):
 
 
 class Snapshot:
-    def __init__(self, project: Project, around: Surroundings, name: str = "elsewhere") -> None:
+    def __init__(self, project: Project, around: RepoRefs, name: str = "elsewhere") -> None:
         self._file = project.worktree_state / f"{name}.json"
         self.project = project
         self.around = around
@@ -75,7 +75,7 @@ def _rules(project: Project) -> str:
     return f"{_FORMAT_VERSION} {__version__} {short_hash(repr([*texts, project.config, project.location]))}"
 
 
-def _layout(project: Project, around: Surroundings) -> str:
+def _layout(project: Project, around: RepoRefs) -> str:
     """Our own new commits are not part of it, since they can only merge work. A reset, which can make merged work
     unmerged again, shows in ORIG_HEAD."""
     last_reset = refs.tip_of(project.repo, "ORIG_HEAD") if project.repo else None

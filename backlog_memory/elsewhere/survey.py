@@ -6,13 +6,13 @@ The readers are imported when they are needed: an agent's file hook is mostly an
 from collections.abc import Collection
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.elsewhere.seen import Found, Seen, restored
-from backlog_memory.elsewhere.sides import Side, Surroundings
+from backlog_memory.elsewhere.seen import Survey, TaskElsewhere, restored
+from backlog_memory.elsewhere.sides import OtherBranch, RepoRefs
 from backlog_memory.elsewhere.snapshot import Snapshot, has_changed
-from backlog_memory.elsewhere.work import Ledger
+from backlog_memory.elsewhere.work import BranchCache
 
 
-def survey(snapshot: Snapshot, *, about: Collection[str] | None = None, hurried: bool = False) -> list[Found]:
+def survey(snapshot: Snapshot, *, about: Collection[str] | None = None, hurried: bool = False) -> list[TaskElsewhere]:
     """With `about`, a worktree is looked at again only if what we saw of those files may no longer hold."""
     project, around, before = snapshot.project, snapshot.around, restored(snapshot.load())
     if about is None:  # whoever asks for everything is told again what was skipped, or gets it now
@@ -26,7 +26,7 @@ def survey(snapshot: Snapshot, *, about: Collection[str] | None = None, hurried:
     return seen.unmerged(around.sides)
 
 
-def _with_commits(project: Project, around: Surroundings, seen: Seen, *, hurried: bool) -> Seen | None:
+def _with_commits(project: Project, around: RepoRefs, seen: Survey, *, hurried: bool) -> Survey | None:
     """None if it would take too long for a hurried caller."""
     if not around.head:
         return seen
@@ -35,27 +35,27 @@ def _with_commits(project: Project, around: Surroundings, seen: Seen, *, hurried
     trunks = [side for side in around.sides if side.is_trunk and (side.worktree or side.is_fetched)], [around.head]
     if _covers(seen.branches, *branches) and _covers(seen.trunks, *trunks):
         return seen
-    from backlog_memory.elsewhere.committed import Accountant, TooMuchHistoryError
+    from backlog_memory.elsewhere.committed import BranchScanner, TooMuchHistoryError
 
-    accountant = Accountant(project, hurried=hurried)
+    scanner = BranchScanner(project, hurried=hurried)
     try:
         return seen._replace(
-            branches=accountant.up_to_date(seen.branches, *branches), trunks=accountant.up_to_date(seen.trunks, *trunks)
+            branches=scanner.up_to_date(seen.branches, *branches), trunks=scanner.up_to_date(seen.trunks, *trunks)
         )
     except TooMuchHistoryError:
         return None
 
 
-def _most_urgent(around: Surroundings, seen: Seen) -> Surroundings:
+def _most_urgent(around: RepoRefs, seen: Survey) -> RepoRefs:
     """Without the unread branches that nobody has checked out."""
     return around._replace(sides=[side for side in around.sides if side.worktree or side.key in seen.branches.branches])
 
 
-def _covers(ledger: Ledger, sides: list[Side], bases: list[str]) -> bool:
+def _covers(ledger: BranchCache, sides: list[OtherBranch], bases: list[str]) -> bool:
     return ledger.branches.keys() == {side.key for side in sides} and (ledger.bases == bases or not sides)
 
 
-def _with_edits(project: Project, sides: list[Side], seen: Seen, about: Collection[str] | None) -> Seen:
+def _with_edits(project: Project, sides: list[OtherBranch], seen: Survey, about: Collection[str] | None) -> Survey:
     worktrees = [side for side in sides if side.worktree]
     edits = {side.folder: seen.worktrees[side.folder] for side in worktrees if side.folder in seen.worktrees}
     if outdated := [side for side in worktrees if about is None or _may_be_outdated(project, side, seen, about)]:
@@ -65,7 +65,7 @@ def _with_edits(project: Project, sides: list[Side], seen: Seen, about: Collecti
     return seen._replace(worktrees=edits)
 
 
-def _may_be_outdated(project: Project, side: Side, seen: Seen, paths: Collection[str]) -> bool:
+def _may_be_outdated(project: Project, side: OtherBranch, seen: Survey, paths: Collection[str]) -> bool:
     edits, committed = seen.worktrees.get(side.folder), seen.committed(side)
     if edits is None or edits.side != side.key or has_changed(side.folder, paths, edits.seen_ns):
         return True

@@ -9,12 +9,12 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import console
 from backlog_memory.base.errors import GitError, explain
-from backlog_memory.elsewhere.reader import Changes, Reader
-from backlog_memory.elsewhere.seen import Seen
-from backlog_memory.elsewhere.sides import Side
+from backlog_memory.elsewhere.reader import Changes, TaskReader
+from backlog_memory.elsewhere.seen import Survey
+from backlog_memory.elsewhere.sides import OtherBranch
 from backlog_memory.elsewhere.steps import Step, step_of
 from backlog_memory.elsewhere.texts import text_in
-from backlog_memory.elsewhere.work import Edits, Work
+from backlog_memory.elsewhere.work import UnmergedTask, WorktreeEdits
 from backlog_memory.git import worktrees
 from backlog_memory.git.changes import Change
 from backlog_memory.git.log import Commit
@@ -23,9 +23,9 @@ from backlog_memory.git.repo import Repo
 _AT_ONCE = 8
 
 
-def read(project: Project, sides: list[Side], seen: Seen) -> dict[str, Edits]:
+def read(project: Project, sides: list[OtherBranch], seen: Survey) -> dict[str, WorktreeEdits]:
     """By folder."""
-    seen_ns, reader = time.time_ns(), Reader(project)
+    seen_ns, reader = time.time_ns(), TaskReader(project)
     changed = _changes_in([side.worktree for side in sides if side.worktree])
     found = {}
     for side in sides:
@@ -34,7 +34,7 @@ def read(project: Project, sides: list[Side], seen: Seen) -> dict[str, Edits]:
             named = ids.mentioned(side.branch, project.prefix)
             step = step_of(project, Commit("", [], 0, 0, "", changes))
             works = _works(reader, side.worktree, step, named, seen.committed(side)) if changes else []
-            found[side.folder] = Edits(seen_ns, side.key, [change.path for change in changes], works)
+            found[side.folder] = WorktreeEdits(seen_ns, side.key, [change.path for change in changes], works)
     return found
 
 
@@ -61,7 +61,9 @@ def _changes_or_warning(worktree: Repo) -> list[Change]:
         return []
 
 
-def _works(reader: Reader, worktree: Repo, step: Step, named: list[str], committed: list[Work]) -> list[Work]:
+def _works(
+    reader: TaskReader, worktree: Repo, step: Step, named: list[str], committed: list[UnmergedTask]
+) -> list[UnmergedTask]:
     """Unless the branch's name says otherwise, the edits go on with the task that it worked on last."""
     edits = Changes(
         [step], step.commit.changes, partial(text_in, worktree), named or [work.key for work in committed[-1:]]

@@ -9,7 +9,7 @@ from backlog_memory.notes.anchors import endings
 from backlog_memory.notes.masking import Masked
 
 
-class Cited(NamedTuple):
+class BranchNote(NamedTuple):
     note: Masked
     paths: list[str]  # whole, or by an ending
 
@@ -21,7 +21,7 @@ class Cited(NamedTuple):
         return tuple(f"{cited}/" for cited in self.paths)
 
 
-class Work(NamedTuple):
+class UnmergedTask(NamedTuple):
     """Only what we lack: a file or a note leaves it once that has reached our side."""
 
     key: str
@@ -29,7 +29,7 @@ class Work(NamedTuple):
     title: str
     state: State
     files: list[Change]
-    notes: list[Cited]
+    notes: list[BranchNote]
     records: list[Change]  # of the task's own file and its memory
     withdrawn: list[str]  # the refs of notes that it has struck or deleted
     has_landed: bool = False  # wholly or in part
@@ -47,7 +47,7 @@ class Work(NamedTuple):
     def is_unmerged(self) -> bool:
         return bool(self.files or self.entries or (self.records and not self.has_landed))
 
-    def followed_by(self, later: "Work") -> "Work":
+    def followed_by(self, later: "UnmergedTask") -> "UnmergedTask":
         """Committed work together with the edits on top of it."""
         files = {change.path: change for change in (*later.files, *self.files)}
         notes = {cited.note.ref: cited for cited in (*self.notes, *later.notes)}
@@ -59,10 +59,10 @@ class Work(NamedTuple):
         )
 
 
-class Branch(NamedTuple):
+class BranchWork(NamedTuple):
     """The committed work at one tip, and what it takes to keep that true as our side moves."""
 
-    works: list[Work]  # the task that it worked on last comes last
+    works: list[UnmergedTask]  # the task that it worked on last comes last
     anchors: list[str]  # our commits that this rests on: if we lose one, the branch is read again
     roots: list[str]  # its first commits: if we gain one, likewise
     authored: Sequence[int] = ()  # when each of its commits was written, which a rebase keeps
@@ -70,18 +70,18 @@ class Branch(NamedTuple):
     is_partial: bool = False  # some of it could not be read
 
 
-class Ledger(NamedTuple):
+class BranchCache(NamedTuple):
     bases: list[str]  # the commits whose history counted as ours
-    branches: dict[str, Branch]  # by `Side.key`
+    branches: dict[str, BranchWork]  # by `Side.key`
 
-    def without_partial(self) -> "Ledger":
+    def without_partial(self) -> "BranchCache":
         return self._replace(branches={key: branch for key, branch in self.branches.items() if not branch.is_partial})
 
 
-class Edits(NamedTuple):
+class WorktreeEdits(NamedTuple):
     """What was uncommitted in a worktree."""
 
     seen_ns: int
     side: str  # its `Side.key` then
     paths: list[str]  # also those that belong to no task
-    works: list[Work]
+    works: list[UnmergedTask]

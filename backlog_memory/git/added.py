@@ -10,14 +10,14 @@ from backlog_memory.git.repo import Repo
 _DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "-M")
 
 
-class Line(NamedTuple):
+class AddedLine(NamedTuple):
     path: str
     number: int
     text: str
 
 
-class Added(NamedTuple):
-    lines: list[Line]
+class Additions(NamedTuple):
+    lines: list[AddedLine]
     files: list[str]  # new, or under a new name
 
 
@@ -31,21 +31,21 @@ def comparisons_for(repo: Repo, revision_range: str | None) -> list[list[str]]:
     return [[base or repo.empty_tree(), end]]
 
 
-def added(repo: Repo, comparisons: Sequence[list[str]]) -> Added:
+def added(repo: Repo, comparisons: Sequence[list[str]]) -> Additions:
     """In a merge, only what is new to every parent."""
     each = [_added_by(repo, comparison) for comparison in comparisons]
     lines = set.intersection(*(set(one.lines) for one in each))
     files = set.intersection(*(set(one.files) for one in each))
-    return Added(sorted(lines), sorted(files))
+    return Additions(sorted(lines), sorted(files))
 
 
-def _added_by(repo: Repo, comparison: list[str]) -> Added:
+def _added_by(repo: Repo, comparison: list[str]) -> Additions:
     patch = repo.run(*_DIFF, "-U0", "--inter-hunk-context=0", "--no-prefix", *comparison, "--")
     files = repo.fields(*_DIFF, "-z", "--name-only", "--diff-filter=ACR", *comparison, "--")
-    return Added(list(_added_lines(patch)), files)
+    return Additions(list(_added_lines(patch)), files)
 
 
-def _added_lines(patch: str) -> Iterator[Line]:
+def _added_lines(patch: str) -> Iterator[AddedLine]:
     path, number, in_hunk = "", 0, False
     for line in patch.split("\n"):
         if line.startswith("diff --git "):
@@ -55,7 +55,7 @@ def _added_lines(patch: str) -> Iterator[Line]:
         elif line.startswith("+++ ") and not in_hunk:
             path = _unquoted(line[4:].removesuffix("\t"))
         elif line.startswith("+") and in_hunk:
-            yield Line(path, number, line[1:].rstrip("\r").lstrip("\ufeff"))
+            yield AddedLine(path, number, line[1:].rstrip("\r").lstrip("\ufeff"))
             number += 1
 
 

@@ -33,7 +33,7 @@ def _written_in(copy: Copy) -> list[Note]:
     return [note_of(entry, copy.place.id) for entry in entries]
 
 
-class Examination:
+class ContentChecks:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.work = Reconciler(project, project.tree, dry_run=True)
@@ -106,7 +106,7 @@ class Examination:
     def _places(self) -> Iterator[Problem]:
         """A move that waits for the next commit is as it should be."""
         waiting = pending.load(self.project, "pending").keys
-        for action in self.work.carry_out(self.copies):
+        for action in self.work.settle_copies(self.copies):
             path = self.project.display(action.path)
             if action.action == "merge":
                 yield Problem("duplicate", path, f"{action.task_id} has more than one memory file.", FIX)

@@ -10,7 +10,7 @@ from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import counted
 from backlog_memory.health import agents, installation
-from backlog_memory.health.contents import Examination
+from backlog_memory.health.contents import ContentChecks
 from backlog_memory.health.problem import Problem
 from backlog_memory.lifecycle import shard, wiped_notes
 from backlog_memory.lifecycle.memories import Memories
@@ -23,7 +23,7 @@ def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
     """What `doctor --format json` prints. It changes none of the project's files."""
     project = Project(backlog_dir)
     problems = _settings_problems(project)
-    examination, notices = Examination(project), []
+    examination, notices = ContentChecks(project), []
     try:
         problems += installation.problems(project)
         problems += agents.problems(project)
@@ -60,7 +60,7 @@ def _settings_problems(project: Project) -> list[Problem]:
     ]
 
 
-def _notices(project: Project, examination: Examination) -> list[str]:
+def _notices(project: Project, examination: ContentChecks) -> list[str]:
     notices = []
     if examination.pragmas:
         notices.append(f"`pragma: allowlist secret` is used {counted(examination.pragmas, 'time')}.")

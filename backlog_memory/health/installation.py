@@ -18,13 +18,13 @@ _INIT = "Run `backlog-memory init`."
 
 def problems(project: Project) -> Iterator[Problem]:
     repo = project.repo
-    if not repo or not project.config_path or (not project.settings.wire and not registry.is_wired(repo)):
+    if not repo or not project.config_path or (not project.settings.wire and not registry.is_installed(repo)):
         return
-    if not registry.is_wired(repo):
+    if not registry.is_installed(repo):
         yield Problem("hooks", "", "The git hooks and the merge driver are not wired in this clone.", _INIT)
         return
     if refresh.is_upgraded_in_place(repo):
-        clone.wire_unasked(repo)  # an earlier release's scripts cannot answer the probe
+        clone.install_from_hook(repo)  # an earlier release's scripts cannot answer the probe
     yield from _launcher_problems(repo)
     yield from _git_folder_problems(project, repo)
     if not refresh.is_stale(repo):
@@ -44,7 +44,7 @@ def _launcher_problems(repo: Repo) -> Iterator[Problem]:
 
 def _git_folder_problems(project: Project, repo: Repo) -> Iterator[Problem]:
     edits = clone.new_edits(repo, dry_run=True)
-    clone.wire_git_folder(repo, [project], edits, registry.wired_python(repo))
+    clone.install_in_git_folder(repo, [project], edits, registry.installed_python(repo))
     for _, subject in edits.done:
         if not subject.endswith((f"/{LAUNCHER}", f"/{hooks_path.CORRECTION}")):
             is_driver = subject.endswith((clone.DRIVER, "attributes"))
@@ -81,8 +81,8 @@ def _registration_problems(repo: Repo) -> Iterator[Problem]:
 
 def repair(project: Project) -> None:
     repo = project.repo
-    if repo and registry.is_wired(repo):
+    if repo and registry.is_installed(repo):
         edits = clone.new_edits(repo)
-        python = registry.wired_python(repo) if probe.launcher_failure(repo) is None else None
-        clone.wire(repo, [project], edits, read_text(repo.shared_state / registry.RUNNER) or None, python)
+        python = registry.installed_python(repo) if probe.launcher_failure(repo) is None else None
+        clone.install(repo, [project], edits, read_text(repo.shared_state / registry.RUNNER) or None, python)
         clone.scaffold(project, edits)

@@ -10,7 +10,7 @@ from backlog_memory.git.repo import Repo
 
 Renames = dict[str, str]  # the old path, by the new one
 
-_MOST_FAILURES = 30
+_MAX_FAILURES = 30
 
 
 def find(repo: Repo, commits: Sequence[Commit]) -> dict[str, Renames]:
@@ -60,7 +60,7 @@ def _by_likeness(repo: Repo, commit_ids: list[str]) -> dict[str, Renames]:
     """Without the commits whose files cannot be read. One of those fails its whole batch, which is then halved."""
     found: dict[str, Renames] = {}
     batches, failures = [commit_ids], 0
-    while batches and failures < _MOST_FAILURES:
+    while batches and failures < _MAX_FAILURES:
         batch = batches.pop(0)
         try:
             commits = log.read(repo, "-M", "-l2000", "--no-walk", "--stdin", stdin="\n".join(batch).encode())

@@ -27,24 +27,24 @@ def run(repo: Repo, part: str) -> int:
 
 def _in_commit(repo: Repo, parts: frozenset[str], checks: Checks) -> None:
     changes = repo.staged()
-    projects = backlogs.known(repo, changes) if registry.is_wired(repo) else backlogs.own(repo)
+    projects = backlogs.known(repo, changes) if registry.is_installed(repo) else backlogs.own(repo)
     if parts & {"lifecycle", "stamp"} and projects:
         with only_warning("wiring the hooks"):
-            _wire(repo, projects, changes, creates="lifecycle" in parts)
+            _install(repo, projects, changes, creates="lifecycle" in parts)
         changes = repo.staged()
     for project in projects:
         checks.staged(project, changes, parts)
 
 
-def _wire(repo: Repo, projects: list[Project], changes: list[Change], *, creates: bool) -> None:
+def _install(repo: Repo, projects: list[Project], changes: list[Change], *, creates: bool) -> None:
     wanted = [project for project in projects if project.settings.wire]
     for project in projects:
         if creates and project not in wanted:
             _name_the_sync(project, pending.touched(project, changes, own=True).keys)
-    was_wired = registry.is_wired(repo)
-    if not wanted or not _rewire(repo, wanted):
+    was_installed = registry.is_installed(repo)
+    if not wanted or not _reinstall(repo, wanted):
         return
-    if not was_wired:
+    if not was_installed:
         clone.welcome(repo, wanted)
     # Our own hook has not run for this commit.
     if creates and repo.commits_real_index() and repo.operation() in (None, "merge"):
@@ -55,11 +55,13 @@ def _wire(repo: Repo, projects: list[Project], changes: list[Change], *, creates
             commit.inside_runner(project, changes)
 
 
-def _rewire(repo: Repo, projects: list[Project]) -> bool:
+def _reinstall(repo: Repo, projects: list[Project]) -> bool:
     """Whether anything had to change. Plain hooks that work are left as they are."""
     edits = clone.new_edits(repo)
-    plain_python = registry.wired_python(repo) if registry.is_wired(repo) and not registry.uses_runner(repo) else None
-    clone.wire(repo, projects, edits, None if plain_python else registry.describe_runner(repo), plain_python)
+    plain_python = (
+        registry.installed_python(repo) if registry.is_installed(repo) and not registry.uses_runner(repo) else None
+    )
+    clone.install(repo, projects, edits, None if plain_python else registry.describe_runner(repo), plain_python)
     return bool(edits.done)
 
 

@@ -30,7 +30,7 @@ _OUTCOMES = {
 
 
 def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
-    if not registry.is_wired(repo):  # a hook manager calls us, and the team has set `wire: false`
+    if not registry.is_installed(repo):  # a hook manager calls us, and the team has set `wire: false`
         return backlogs.own(repo)
     projects = backlogs.known(repo, changes)
     if not {project.location for project in projects} <= {*backlogs.registered(repo)}:
@@ -43,7 +43,7 @@ def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
 
 def _is_wanted(repo: Repo, project: Project) -> bool:
     """`wire: false` holds for hooks that wired themselves, and not for those that someone asked for."""
-    return project.settings.wire or (registry.is_wired(repo) and not registry.uses_runner(repo))
+    return project.settings.wire or (registry.is_installed(repo) and not registry.uses_runner(repo))
 
 
 def pre_commit(repo: Repo) -> int:
@@ -53,7 +53,7 @@ def pre_commit(repo: Repo) -> int:
     checks = Checks()
     with ExitStack() as meanwhile:
         if parts & {"lifecycle", "stamp"} and repo.commits_real_index() and not _would_upset_lefthook(repo, changes):
-            if _carry_all(repo, projects, changes, parts):
+            if _sync_all(repo, projects, changes, parts):
                 meanwhile.callback(_record_tree, repo, repo.begin("write-tree"))
             changes = repo.staged()
         for project in projects:
@@ -72,12 +72,12 @@ def _would_upset_lefthook(repo: Repo, changes: list[Change]) -> bool:
     return has_memory and (managers.lefthook_hides_memory(repo.common_dir) or managers.lefthook_holds_paths(repo.root))
 
 
-def _carry_all(repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> bool:
+def _sync_all(repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> bool:
     """Whether nothing is left for post-commit."""
     carried = 0
     for project in projects:
         with only_warning("moving memories"):
-            if _is_wanted(repo, project) and _carry(repo, project, changes, parts):
+            if _is_wanted(repo, project) and _sync(repo, project, changes, parts):
                 carried += 1
     return carried == len(projects)
 
@@ -87,7 +87,7 @@ def _record_tree(repo: Repo, tree_id: Callable[[], str]) -> None:
         write_atomic(repo.worktree_state / "carried", tree_id().encode(), durable=False)
 
 
-def _carry(repo: Repo, project: Project, changes: list[Change], parts: Collection[str]) -> bool:
+def _sync(repo: Repo, project: Project, changes: list[Change], parts: Collection[str]) -> bool:
     if "lifecycle" in parts and repo.operation() in ("merge", "cherry-pick"):
         from backlog_memory.merging.deleted_copy import rescue
 

@@ -19,7 +19,7 @@ def before(repo: Repo, hook: str) -> None:
             from backlog_memory.install import clone, scripts
 
             had_no_lfs = hook == "pre-push" and scripts.lacks_lfs(repo)
-            clone.wire_unasked(repo)
+            clone.install_from_hook(repo)
             blocked_lfs = had_no_lfs and not scripts.lacks_lfs(repo)
     if blocked_lfs:  # git is still running the script as it was
         raise RefusedError("Its earlier hook kept Git LFS from uploading large files. That is mended now; push again.")

@@ -25,7 +25,7 @@ Version = int | str  # a hash of a file's times and size, or of its content whil
 _VERSION_OF = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size")
 _UNSETTLED = "unsettled"
 _MARSHAL = 2  # a format that every Python reads
-_MOST_FILES_IN_A_HURRY = 100
+_MAX_FILES_IN_A_HURRY = 100
 
 
 def refresh(project: Project, db: Database, *, hurried: bool) -> None:
@@ -77,7 +77,7 @@ class _Refresh:
         versions: dict[str, Version] = dict(zip(files, map(hash, zip(repeat(self.basis), files.values())), strict=True))
         differing = [name for name, version in versions.items() if stored.get(name) != version]
         changed = sorted(filter(_is_markdown, differing))
-        if self.hurried and len(changed) > _MOST_FILES_IN_A_HURRY:
+        if self.hurried and len(changed) > _MAX_FILES_IN_A_HURRY:
             raise NotReadyError
         self.knowledge_changed |= folder.startswith(layout.KNOWLEDGE)
         for name in stored.keys() - versions.keys():

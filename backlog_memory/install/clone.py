@@ -27,7 +27,7 @@ DRIVER_COMMAND = (
     'sh "$(git rev-parse --git-common-dir)/backlog-memory/backlog-memory" hook merge %O %A %B %L %P; '
     "case $? in 0) ;; 10) exit 1 ;; *) git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B ;; esac"
 )
-_LEDGER = "edited.json"
+_EDIT_RECORD = "edited.json"
 _ANNOUNCEMENT = (
     "backlog-memory: wired its git hooks and merge driver into this clone.\n"
     "To give a coding agent the memory, run `backlog-memory init --agent claude` (or codex, gemini, cursor, copilot).\n"
@@ -35,24 +35,24 @@ _ANNOUNCEMENT = (
 
 
 def new_edits(repo: Repo, *, dry_run: bool = False) -> Edits:
-    return Edits(repo.root, repo.shared_state / _LEDGER, dry_run=dry_run)
+    return Edits(repo.root, repo.shared_state / _EDIT_RECORD, dry_run=dry_run)
 
 
 def edits_in(repo: Repo, outer: Edits) -> Edits:
     """For the repository that holds a backlog, reported together with those of the one around it."""
     if repo.root == outer.top:
         return outer
-    return Edits(repo.root, repo.shared_state / _LEDGER, dry_run=outer.dry_run, report_to=outer)
+    return Edits(repo.root, repo.shared_state / _EDIT_RECORD, dry_run=outer.dry_run, report_to=outer)
 
 
-def wire(repo: Repo, projects: list[Project], edits: Edits, runner: str | None, python: str | None = None) -> None:
+def install(repo: Repo, projects: list[Project], edits: Edits, runner: str | None, python: str | None = None) -> None:
     """`runner` is what `registry.describe_runner` says, or None for plain hooks."""
     edits.write(repo.shared_state / RUNNER, runner)
-    wire_git_folder(repo, projects, edits, python)
+    install_in_git_folder(repo, projects, edits, python)
     scripts.install(repo, edits)
 
 
-def wire_git_folder(repo: Repo, projects: list[Project], edits: Edits, python: str | None) -> None:
+def install_in_git_folder(repo: Repo, projects: list[Project], edits: Edits, python: str | None) -> None:
     """Everything but the hook files."""
     interpreter = shlex.quote(Path(python or sys.executable).as_posix())
     edits.write(repo.shared_state / LAUNCHER, template("launcher").replace("@PYTHON@", interpreter), EXECUTABLE)
@@ -62,9 +62,9 @@ def wire_git_folder(repo: Repo, projects: list[Project], edits: Edits, python: s
     config.set_section(repo, edits, DRIVER, {"driver": DRIVER_COMMAND})
 
 
-def wire_unasked(repo: Repo) -> None:
+def install_from_hook(repo: Repo) -> None:
     """From inside a hook, where no tracked file may change."""
-    is_new = not registry.is_wired(repo)
+    is_new = not registry.is_installed(repo)
     projects = [project for project in backlogs.own(repo) if project.settings.wire] if is_new else []
     if is_new and not projects:
         return
@@ -73,7 +73,7 @@ def wire_unasked(repo: Repo) -> None:
     # First, so that the scripts stay due for as long as these cannot be written.
     if not is_in_work_tree or managers.is_huskys_own(folder):
         scripts.install(repo, edits)
-    wire_git_folder(repo, projects, edits, registry.wired_python(repo))
+    install_in_git_folder(repo, projects, edits, registry.installed_python(repo))
     if is_new:
         welcome(repo, projects)
 
@@ -101,14 +101,14 @@ def _write_info(repo: Repo, edits: Edits, name: str, lines: list[str]) -> None:
     edits.write(path, with_block(edits.read(path) or "", block, OPENING, CLOSING))
 
 
-def unwire(repo: Repo, edits: Edits) -> None:
+def uninstall(repo: Repo, edits: Edits) -> None:
     """The trash, the journal and the working tier stay: they may hold the only copy of a note."""
     scripts.uninstall(repo, edits)
     config.remove_section(repo, edits, DRIVER)
     for name in ("attributes", "exclude"):
         if OPENING in (text := edits.read(repo.common_dir / "info" / name) or ""):
             edits.write(repo.common_dir / "info" / name, without_block(text, OPENING, CLOSING) or None)
-    for name in (RUN_HOOK, LAUNCHER, RUNNER, backlogs.REGISTER, hooks_path.CORRECTION, "announcement", _LEDGER):
+    for name in (RUN_HOOK, LAUNCHER, RUNNER, backlogs.REGISTER, hooks_path.CORRECTION, "announcement", _EDIT_RECORD):
         edits.write(repo.shared_state / name, None)
 
 

@@ -23,12 +23,12 @@ def portable_command(arguments: str) -> str:
 
 
 class Edits:
-    def __init__(self, top: Path, ledger: Path, *, dry_run: bool = False, report_to: "Edits | None" = None) -> None:
+    def __init__(self, top: Path, record: Path, *, dry_run: bool = False, report_to: "Edits | None" = None) -> None:
         self.top = top
         self.dry_run = dry_run
         self.done: list[tuple[str, str]] = []  # what was done, and to what
         self._reporter = report_to or self
-        self._ledger_path = ledger
+        self._record_path = record
         self._planned: dict[Path, str | None] = {}
 
     def read(self, path: Path) -> str | None:
@@ -74,12 +74,12 @@ class Edits:
         new = transform(old or "")
         if new == (old or ""):
             return
-        ledger, name = self._ledger(), path.relative_to(self.top).as_posix()
-        earlier = ledger.get(name)
-        ledger[name] = [earlier[0] if earlier and earlier[1] == old else old, new]
+        record, name = self._record(), path.relative_to(self.top).as_posix()
+        earlier = record.get(name)
+        record[name] = [earlier[0] if earlier and earlier[1] == old else old, new]
         self.write(path, new, mode)
         if not self.dry_run:
-            write_atomic(self._ledger_path, json.dumps({"version": 1, "files": ledger}).encode())
+            write_atomic(self._record_path, json.dumps({"version": 1, "files": record}).encode())
 
     def revert(self, path: Path, strip: Callable[[str], str]) -> None:
         """Byte for byte if nobody has touched the file since; otherwise `strip` takes out just our part."""
@@ -87,7 +87,7 @@ class Edits:
         text = self.read(path) if path.is_relative_to(self.top) else None
         if text is None or (stripped := strip(text)) == text:
             return
-        before, after = self._ledger().get(path.relative_to(self.top).as_posix(), (None, None))
+        before, after = self._record().get(path.relative_to(self.top).as_posix(), (None, None))
         is_exact = text == after and strip(before or "") == (before or "")
         remainder = stripped if stripped.strip() else None
         self.write(path, before if is_exact else remainder)
@@ -95,9 +95,9 @@ class Edits:
             if not self.dry_run and not path.exists():
                 os.removedirs(path.parent)  # those that it leaves empty
 
-    def _ledger(self) -> dict[str, list[str | None]]:
+    def _record(self) -> dict[str, list[str | None]]:
         try:
-            return dict(json.loads(read_text(self._ledger_path))["files"])
+            return dict(json.loads(read_text(self._record_path))["files"])
         except (ValueError, KeyError):
             return {}
 

@@ -16,7 +16,7 @@ def warning(repo: Repo | None) -> str | None:
 
 def _cause(repo: Repo) -> str | None:
     config = hooks_path.visible_config(repo)
-    if not registry.is_wired(repo):
+    if not registry.is_installed(repo):
         return "its hook script was deleted" if '[merge "backlog-memory"]' in config else None
     folder = hooks_path.read(repo)
     gates: tuple[str, ...] = route.GATES
@@ -30,6 +30,6 @@ def _cause(repo: Repo) -> str | None:
     for hook in gates:
         if f'[hook "backlog-memory-{hook}"]' not in config and not route.find(repo.root, folder, hook):
             return f"git's {hook} hook no longer reaches it"
-    if not registry.wired_python(repo):
+    if not registry.installed_python(repo):
         return "the Python that its hooks start is gone"
     return None

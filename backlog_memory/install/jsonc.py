@@ -15,7 +15,7 @@ _STRING_OR_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
 
-class _Item(NamedTuple):
+class _Member(NamedTuple):
     key: str | int
     start: int  # of its key, if it has one
     value_start: int
@@ -87,22 +87,22 @@ def _plain(text: str) -> str:
     return _blanked(_STRING_OR_TRAILING_COMMA, _without_comments(text))
 
 
-def _find(plain: str, place: Place) -> _Item:
+def _find(plain: str, place: Place) -> _Member:
     start = _next_value(plain, 0)
-    item = _Item("", start, start, len(plain.rstrip()))
+    item = _Member("", start, start, len(plain.rstrip()))
     for key in place:
         item = {child.key: child for child in _items(plain, item.value_start)}[key]
     return item
 
 
-def _items(plain: str, opening: int) -> Iterator[_Item]:
+def _items(plain: str, opening: int) -> Iterator[_Member]:
     decode = json.JSONDecoder().raw_decode
     start, index = _next_value(plain, opening + 1), 0
     while plain[start] not in "]}":
         key, after_key = decode(plain, start) if plain[opening] == "{" else (index, start)
         value_start = _next_value(plain, after_key)
         end = decode(plain, value_start)[1]
-        yield _Item(key, start, value_start, end)
+        yield _Member(key, start, value_start, end)
         start, index = _next_value(plain, end), index + 1
 
 

@@ -12,7 +12,7 @@ from backlog_memory.install import hooks_path, managers, registry, route
 def is_due(repo: Repo) -> bool:
     """Every hook that starts Python asks, so this starts no process."""
     folder = hooks_path.read(repo)
-    if not registry.is_wired(repo):
+    if not registry.is_installed(repo):
         return bool(route.find(repo.root, folder, "pre-commit"))
     if is_stale(repo):
         return True
@@ -27,7 +27,7 @@ def is_stale(repo: Repo) -> bool:
 
 def is_upgraded_in_place(repo: Repo) -> bool:
     """Whether the hooks start this very installation, with the scripts of an earlier release."""
-    is_same_python = Path(registry.wired_python(repo) or "") == Path(sys.executable)
+    is_same_python = Path(registry.installed_python(repo) or "") == Path(sys.executable)
     return is_same_python and 0 < _version(_installed(repo)) < _version(_shipped())
 
 

@@ -17,11 +17,11 @@ _RUNNER_CONFIGS = (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.to
 _INSTALLED = "installed"
 
 
-def is_wired(repo: Repo) -> bool:
+def is_installed(repo: Repo) -> bool:
     return (repo.shared_state / route.RUN_HOOK).exists()
 
 
-def wired_python(repo: Repo) -> str | None:
+def installed_python(repo: Repo) -> str | None:
     """The interpreter that the launcher starts, if it still exists."""
     quoted = read_text(repo.shared_state / LAUNCHER).partition("\npython=")[2].partition("\n")[0]
     # The inverse of `shlex.quote`, without the import.

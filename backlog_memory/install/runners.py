@@ -32,7 +32,7 @@ _ENTRY = f"""\
 
 
 def has_entry(repo: Repo) -> bool:
-    if registry.is_wired(repo):
+    if registry.is_installed(repo):
         return registry.uses_runner(repo) and bool(registry.active_parts(repo))
     return bool(registry.configured_ids(repo) and registry.runner_script(repo))
 

@@ -70,11 +70,11 @@ def _install_hooks(repo: Repo, projects: list[Project], hooks: str | None, edits
     if hooks == "pre-commit" or (hooks is None and runners.has_entry(repo)):
         runners.install(repo, edits)
         # The entry's own environment stays in charge, or the two would take turns at rewiring.
-        python = registry.wired_python(repo) if registry.uses_runner(repo) else None
-        clone.wire(repo, projects, edits, registry.describe_runner(repo), python)
+        python = registry.installed_python(repo) if registry.uses_runner(repo) else None
+        clone.install(repo, projects, edits, registry.describe_runner(repo), python)
     else:
         registration.register(repo, edits)
-        clone.wire(repo, projects, edits, None)
+        clone.install(repo, projects, edits, None)
 
 
 def uninstall(here: Repo, *, dry_run: bool) -> Edits:
@@ -94,7 +94,7 @@ def _uninstall_hooks(repo: Repo, projects: list[Project], edits: Edits) -> None:
         _remove_scaffold(project, edits)
     runners.uninstall(repo, edits)
     registration.unregister(repo, edits)
-    clone.unwire(repo, edits)
+    clone.uninstall(repo, edits)
 
 
 def _remove_scaffold(project: Project, edits: Edits) -> None:

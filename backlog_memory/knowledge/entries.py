@@ -207,14 +207,14 @@ def render(title: str, description: str, fields: Mapping[str, Any]) -> str:
     return f"---\n{head}---\n# {one_line(readable(title))}\n" + (f"\n{body}\n" if body else "")
 
 
-class Files(NamedTuple):
+class KnowledgeFiles(NamedTuple):
     entries: dict[str, Knowledge]  # by path
     broken: dict[str, str]  # why, by path
 
 
-def read_all(project: Project, mentioning: tuple[str, ...] = ("",)) -> Files:
+def read_all(project: Project, mentioning: tuple[str, ...] = ("",)) -> KnowledgeFiles:
     """`mentioning` spares the parsing of files that lack these words."""
-    found = Files({}, {})
+    found = KnowledgeFiles({}, {})
     for path, entry_id in ids(project.tree).items():
         try:
             text = project.tree.read(path) or ""

@@ -6,12 +6,12 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.patterns import TOO_SLOW, Expression
 from backlog_memory.base.text import counted, one_line
-from backlog_memory.git.added import Added, added, comparisons_for
+from backlog_memory.git.added import Additions, added, comparisons_for
 from backlog_memory.git.repo import require_repo
 from backlog_memory.knowledge import entries
 from backlog_memory.knowledge.entries import Knowledge
 
-_MOST_PLACES = 20
+_MAX_PLACES = 20
 
 
 class Verdict(NamedTuple):
@@ -41,7 +41,7 @@ class _Compiled:
         self._names = [Expression(source) for source in rule.items("names")]
         self.gave_up = False
 
-    def breaches(self, change: Added) -> list[str]:
+    def breaches(self, change: Additions) -> list[str]:
         covered = set(filter(self._covers, {*change.files, *(line.path for line in change.lines)}))
         lines, files = [], []
         try:
@@ -90,7 +90,7 @@ def check(project: Project, revision_range: str | None = None, *, with_prose: bo
     """The staged changes, or what a range adds since its two ends parted."""
     repo = require_repo(project.repo)
     comparisons, rules = comparisons_for(repo, revision_range), _rules(project, with_prose=with_prose)
-    change = added(repo, comparisons) if any(map(_has_pattern, rules)) else Added([], [])
+    change = added(repo, comparisons) if any(map(_has_pattern, rules)) else Additions([], [])
     verdicts, too_slow = [], []
     for rule in filter(_has_pattern, rules):
         compiled = _Compiled(project, rule)
@@ -106,9 +106,9 @@ def check(project: Project, revision_range: str | None = None, *, with_prose: bo
 
 def explain(verdict: Verdict) -> str:
     rule = verdict.rule
-    places = [f"{place}: breaks the rule {rule.id}" for place in verdict.places[:_MOST_PLACES]]
-    if len(verdict.places) > _MOST_PLACES:
-        places.append(f"and {counted(len(verdict.places) - _MOST_PLACES, 'more place')}")
+    places = [f"{place}: breaks the rule {rule.id}" for place in verdict.places[:_MAX_PLACES]]
+    if len(verdict.places) > _MAX_PLACES:
+        places.append(f"and {counted(len(verdict.places) - _MAX_PLACES, 'more place')}")
     return "\n".join(
         [
             *places,
@@ -122,7 +122,7 @@ def explain(verdict: Verdict) -> str:
 
 def outcome(verdict: Verdict) -> str:
     return (
-        f"Broken at {', '.join(verdict.places[:_MOST_PLACES])}" if verdict.places else "Nothing that changed breaks it"
+        f"Broken at {', '.join(verdict.places[:_MAX_PLACES])}" if verdict.places else "Nothing that changed breaks it"
     )
 
 

@@ -17,14 +17,14 @@ from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import require_repo
 from backlog_memory.lifecycle import pending, stamps
 from backlog_memory.lifecycle.earlier_copies import earlier_memories, earlier_or_new
-from backlog_memory.lifecycle.pending import Work
+from backlog_memory.lifecycle.pending import PendingSync
 from backlog_memory.lifecycle.reconcile import Action, Reconciler
-from backlog_memory.lifecycle.sync import create_missing
+from backlog_memory.lifecycle.sync import start_memories
 from backlog_memory.memory import layout
 
 
-class Carrier:
-    def __init__(self, project: Project, work: Work, changes: list[Change], *, dry_run: bool = False) -> None:
+class CommitSync:
+    def __init__(self, project: Project, work: PendingSync, changes: list[Change], *, dry_run: bool = False) -> None:
         self.project = project
         self.repo = require_repo(project.repo)
         self.work = work
@@ -35,14 +35,14 @@ class Carrier:
         # `commit -a` stages only the vanished half of a move that `sync` or `archive` made.
         self._half_moved = {place.key for place in deleted if place and not project.tree.exists(place.path)}
 
-    def carry(self) -> list[Action]:
+    def run(self) -> list[Action]:
         """Returns what was done in the index."""
         work = self.work
         self._take_back()
         self.files.settle(work.keys)
         if work.removed:
-            self.files.supply(self.files.lacking(work.removed), self._earlier)
-        self._remember(create_missing(self.files, work.own))
+            self.files.create_missing(self.files.lacking(work.removed), self._earlier)
+        self._remember(start_memories(self.files, work.own))
         actions = self.staged.settle(work.keys) + self.stage_missing()
         self._remember([action for action in actions if action.action == "promote"])
         work.removed |= {key for action in actions if action.action == "remove" for key in action.keys}
@@ -55,7 +55,7 @@ class Carrier:
             for task in lacking
             if self.staged.planner.state(task) != "waiting" or task.key in self.work.removed | self._half_moved
         ]
-        return self.staged.supply(wanted, self._from_work_tree)
+        return self.staged.create_missing(wanted, self._from_work_tree)
 
     def create_only(self) -> list[Action]:
         """All that is safe while a runner hides unstaged edits: new files for tasks that have none anywhere."""
@@ -65,10 +65,10 @@ class Carrier:
         self.staged.dry_run = self.files.dry_run = False
         unstaged = {key for key in self.work.own if not layout.places_of(self.index, key)}
         places_of = partial(layout.places_of, self.project.tree)
-        self._remember(create_missing(self.files, {key for key in unstaged if not places_of(key)}))
+        self._remember(start_memories(self.files, {key for key in unstaged if not places_of(key)}))
         # A file that has to move first would differ from what is staged, and the runner would fail the commit.
         active = {key for key in unstaged if any(not place.archived for place in places_of(key))}
-        return self.staged.supply(self.staged.started(self.staged.lacking(active)), self._from_work_tree)
+        return self.staged.create_missing(self.staged.started(self.staged.lacking(active)), self._from_work_tree)
 
     def _earlier(self, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
         return earlier_memories(self.project, self.files.catalog, tasks)
@@ -113,7 +113,7 @@ class Carrier:
                 self.index.remove(path)
 
 
-def _work_for(project: Project, changes: list[Change]) -> Work:
+def _work_for(project: Project, changes: list[Change]) -> PendingSync:
     # A merge brings other people's tasks along, and they are not ours to start a memory for.
     work = pending.touched(project, changes, own=require_repo(project.repo).operation() is None)
     work |= pending.load(project, "pending")
@@ -126,15 +126,15 @@ def before_commit(project: Project, changes: list[Change], *, moves: bool, stamp
         work = _work_for(project, changes)
         if not work.keys:
             return []
-        carrier = Carrier(project, work, changes)
+        sync = CommitSync(project, work, changes)
         if stamp and project.settings.stamp:
-            stamps.stamp_edited(project, carrier.index, changes, work.unstamped)
+            stamps.stamp_edited(project, sync.index, changes, work.unstamped)
         work.unstamped.clear()
-        actions = carrier.carry() if moves else []
-        carrier.index.flush()
+        actions = sync.run() if moves else []
+        sync.index.flush()
         # Until post-commit confirms it, this commit may yet be rejected.
         pending.save(project, "attempt", work)
-        pending.save(project, "pending", Work())
+        pending.save(project, "pending", PendingSync())
         return actions
 
 
@@ -143,9 +143,9 @@ def inside_runner(project: Project, changes: list[Change]) -> None:
     with project.lock():
         work = _work_for(project, changes)
         if work.keys:
-            carrier = Carrier(project, work, changes)
-            carrier.create_only()
-            carrier.index.flush()
+            sync = CommitSync(project, work, changes)
+            sync.create_only()
+            sync.index.flush()
             work.unstamped |= stamps.missed(project, changes)
             pending.save(project, "pending", work)
 
@@ -158,8 +158,8 @@ def defer(project: Project, changes: list[Change], *, own: bool, eager: bool) ->
         work |= pending.load(project, "pending")
         if not work.keys:
             return []
-        carrier = Carrier(project, work, [], dry_run=True)
-        actions = carrier.staged.settle(work.keys) + carrier.stage_missing()
+        sync = CommitSync(project, work, [], dry_run=True)
+        actions = sync.staged.settle(work.keys) + sync.stage_missing()
         if eager:
             Reconciler(project, project.tree, Catalog(project.tree, work.task_paths)).settle(work.keys)
         work.restrict({key for action in actions for key in action.keys} | work.unstamped)

@@ -15,7 +15,7 @@ from backlog_memory.memory import conflicts, header, layout, templates, trash
 _CLOCK_SLACK = 2 * clock.DAY
 
 
-class Revival:
+class MemoryRecovery:
     def __init__(self, project: Project, catalog: Catalog, since: float | None = None) -> None:
         self.project = project
         self.catalog = catalog
@@ -71,8 +71,8 @@ class Revival:
 def earlier_memories(project: Project, catalog: Catalog, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
     # No memory is older than its task, which spares a hook the walk through years of history.
     oldest = min(clock.parse(task.created) or 0 for task in tasks)
-    revival = Revival(project, catalog, since=max(0, oldest - _CLOCK_SLACK))
-    return ((task, text) for task in tasks if (text := revival.earlier(task.key, task)))
+    recovery = MemoryRecovery(project, catalog, since=max(0, oldest - _CLOCK_SLACK))
+    return ((task, text) for task in tasks if (text := recovery.earlier(task.key, task)))
 
 
 def earlier_or_new(project: Project, catalog: Catalog, tasks: list[Task]) -> list[tuple[Task, str]]:

@@ -22,7 +22,7 @@ Name = Literal["pending", "attempt"]
 _SETS = ("keys", "own", "task_paths", "unstamped", "removed", "made")
 
 
-class Work:
+class PendingSync:
     def __init__(self) -> None:
         self.keys: set[str] = set()  # the ids to look at
         self.own: set[str] = set()  # those whose task this person changed: only they get a new memory
@@ -31,7 +31,7 @@ class Work:
         self.removed: set[str] = set()  # by an attempt
         self.made: set[str] = set()  # by an attempt, each as "KEY HASH PATH"
 
-    def __ior__(self, other: "Work") -> "Work":
+    def __ior__(self, other: "PendingSync") -> "PendingSync":
         for name in _SETS:
             getattr(self, name).update(getattr(other, name))
         return self
@@ -41,10 +41,10 @@ class Work:
         self.own &= keys
 
 
-def touched(project: Project, changes: Iterable[Change], *, own: bool) -> Work:
+def touched(project: Project, changes: Iterable[Change], *, own: bool) -> PendingSync:
     """The tasks and memories that a diff points at. What happened to them is read from the files, not from here."""
     assert project.repo
-    work = Work()
+    work = PendingSync()
     for change in changes:
         path = project.inside(change.path) or ""
         if place := layout.place_of(path):
@@ -74,8 +74,8 @@ def exists(project: Project, name: Name) -> bool:
     return project.repo is not None and _file(project, name).exists()
 
 
-def load(project: Project, name: Name) -> Work:
-    work = Work()
+def load(project: Project, name: Name) -> PendingSync:
+    work = PendingSync()
     if exists(project, name):
         try:
             stored = json.loads(read_text(_file(project, name)))
@@ -86,7 +86,7 @@ def load(project: Project, name: Name) -> Work:
     return work
 
 
-def save(project: Project, name: Name, work: Work) -> None:
+def save(project: Project, name: Name, work: PendingSync) -> None:
     if not work.keys:
         _file(project, name).unlink(missing_ok=True)
         return

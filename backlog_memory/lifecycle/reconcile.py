@@ -48,9 +48,9 @@ class Reconciler:
         for copy in copies:
             if copy.unreadable:
                 console.warn_once(f"the memory of {copy.place.id} is left alone: {copy.unreadable}")
-        return self.carry_out(copies)
+        return self.settle_copies(copies)
 
-    def carry_out(self, copies: list[Copy]) -> list[Action]:
+    def settle_copies(self, copies: list[Copy]) -> list[Action]:
         goals = self.planner.goals(copies)
         removed = {source.place.path for goal in goals if goal.target is None for source in goal.sources}
         self._accounted_for |= {copy.owner.path for copy in copies if copy.owner and copy.place.path not in removed}
@@ -79,7 +79,7 @@ class Reconciler:
     def started(self, tasks: list[Task]) -> list[Task]:
         return [task for task in tasks if self.planner.state(task) == "started"]
 
-    def supply(self, tasks: list[Task], supplier: Supplier) -> list[Action]:
+    def create_missing(self, tasks: list[Task], supplier: Supplier) -> list[Action]:
         """Give these tasks the memories that `supplier` has for them."""
         actions = []
         for task, text in supplier(tasks) if tasks else ():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.lifecycle import parking, wiped_notes
-from backlog_memory.lifecycle.earlier_copies import Revival
+from backlog_memory.lifecycle.earlier_copies import MemoryRecovery
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.lifecycle.opening import new_file, open_memory
 from backlog_memory.memory import templates
@@ -20,7 +20,7 @@ class Restored(NamedTuple):
 def restore(memories: Memories, key: str) -> Restored:
     project, catalog = memories.project, memories.catalog
     memory, task = open_memory(memories, key), catalog.find(key)
-    text = memory.file.text if memory else Revival(project, catalog).earlier(key, task)
+    text = memory.file.text if memory else MemoryRecovery(project, catalog).earlier(key, task)
     lost = wiped_notes.lost_entries(project, catalog, key, text or "")
     if text is None and not lost:
         raise NotFoundError(

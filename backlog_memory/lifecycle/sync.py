@@ -9,11 +9,11 @@ from backlog_memory.lifecycle.reconcile import Action, Reconciler
 
 def bring_into_step(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
     """None means every task. The caller holds the project's lock, unless this is a dry run."""
-    return work.settle(keys) + create_missing(work, keys)
+    return work.settle(keys) + start_memories(work, keys)
 
 
-def create_missing(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
+def start_memories(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
     def supplier(tasks: list[Task]) -> list[tuple[Task, str]]:
         return [(task, "") for task in tasks] if work.dry_run else earlier_or_new(work.project, work.catalog, tasks)
 
-    return work.supply(work.started(work.lacking(keys)), supplier)
+    return work.create_missing(work.started(work.lacking(keys)), supplier)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 Likeness = Callable[[str, str], float]
 
 EDIT_THRESHOLD = 0.5
-_MOST_COMPARISONS = 2500  # beyond this, a replaced stretch is only compared near its diagonal
+_MAX_COMPARISONS = 2500  # beyond this, a replaced stretch is only compared near its diagonal
 
 
 class Added(NamedTuple):
@@ -64,7 +64,7 @@ def _align(base: Sequence[str], side: Sequence[str], likeness: Likeness) -> tupl
 
 def _edits(base: Sequence[str], side: Sequence[str], old: range, new: range, likeness: Likeness) -> dict[int, int]:
     """Pair old items with new ones, most alike first, without changing their order."""
-    reach = len(new) if len(old) * len(new) <= _MOST_COMPARISONS else 2
+    reach = len(new) if len(old) * len(new) <= _MAX_COMPARISONS else 2
     moved = set(base) & set(side)
     scored = [
         (-score, at, position)

@@ -27,7 +27,7 @@ from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
 from backlog_memory.memory.union import heal
 
-_MOST_AUTHORS = 20
+_MAX_AUTHORS = 20
 
 
 class Misfiled(NamedTuple):
@@ -99,7 +99,7 @@ def _strays(memories: Memories, repo: Repo, copy: Copy, writings: dict[int, list
         authors = _originals(writings.get(hash(entry.raw.partition("\n")[0].strip()), []))
         if not authors or (not mixed and any(writing.key == copy.place.key for writing in authors)):
             continue
-        heads = [(header.read(repo.text(writing.blob)), writing.key) for writing in authors[:_MOST_AUTHORS]]
+        heads = [(header.read(repo.text(writing.blob)), writing.key) for writing in authors[:_MAX_AUTHORS]]
         owners = [owner_of(head, key, memories.catalog) for head, key in heads]
         if owners[0] and _keeper(copy, memories.catalog) not in owners:
             home = _memory_of(memories, owners[0], besides=copy.place)

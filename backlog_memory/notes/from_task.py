@@ -14,7 +14,7 @@ from backlog_memory.notes.note import Note
 
 _SHORTEST = 20  # bytes, since some scripts say much in few characters
 _LONGEST = 420
-_MOST_NOTES = 100
+_MAX_NOTES = 100
 _SAME_THING = 0.6  # of their words. A summary tends to repeat the notes.
 
 _NOT_REASONS = regex(r"(?i)\b(?:plan|steps|to-?do|tests?|testing|validation|verification|files|usage|examples?)\b")
@@ -46,7 +46,7 @@ def read(task: Task, cues: Cues | None = None) -> list[Note]:
             tuple(citations(text)),
             strength=cue.strength,
         )
-        for text, cue in _each_once(reasons[:_MOST_NOTES])
+        for text, cue in _each_once(reasons[:_MAX_NOTES])
     ]
 
 

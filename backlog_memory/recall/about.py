@@ -9,11 +9,11 @@ from backlog_memory.notes.note import KINDS, Note
 from backlog_memory.recall import links
 from backlog_memory.recall.bearing import FLOOR, Candidate
 from backlog_memory.recall.file import File, Folder
-from backlog_memory.recall.trails import Trails
+from backlog_memory.recall.trails import FileHistory
 
-_MOST_NOTES = 20
-_MOST_STALE = 5  # in a busy file nearly every note is, and most of those still hold
-_MOST_SENTENCES = 4  # from tasks, where nobody wrote them for this purpose
+_MAX_NOTES = 20
+_MAX_STALE = 5  # in a busy file nearly every note is, and most of those still hold
+_MAX_SENTENCES = 4  # from tasks, where nobody wrote them for this purpose
 # Under its task's title, a note needs less to show what it is about.
 _FLOOR_IN_A_STORY = 0.2
 _URGENCY = {"rejected": 2, "constraint": 2, "decision": 1, "lesson": 1, "question": 1, "note": 0}
@@ -34,7 +34,7 @@ class Found(NamedTuple):
 
 def notes_about(project: Project, db: Database, paths: Iterable[str], *, unasked: bool = False) -> list[Found]:
     """The notes that still hold, most needed first. Paths are from the top of the repository."""
-    trails = Trails(project, db)
+    trails = FileHistory(project, db)
     chosen: list[tuple[Candidate, Found]] = []
     for path in paths:
         file = (Folder if (project.top / path).is_dir() else File)(project, db, path, trails)
@@ -48,12 +48,12 @@ def notes_about(project: Project, db: Database, paths: Iterable[str], *, unasked
 def _worth_giving(file: File, unasked: bool) -> list[tuple[Candidate, Found]]:
     """Sentences are picked only where written notes leave room. A waiting task is not offered to agents unasked."""
     written = _judged(file.db, file.written())
-    has_room = sum(not one.superseded for one in written) < _MOST_NOTES
+    has_room = sum(not one.superseded for one in written) < _MAX_NOTES
     picked = [one for one in file.picked() if one.certainty >= FLOOR] if has_room else []
     sure = [one for one in (_judged(file.db, written + picked) if picked else written) if one.certainty >= FLOOR]
     offered = shortlist(one for one in sure if not one.superseded and not (unasked and file.is_waiting(one.home)))
     stale = [one for one in offered if file.is_stale(one)]
-    return [(one, describe(file, one, is_stale=one in stale)) for one in offered if one not in stale[_MOST_STALE:]]
+    return [(one, describe(file, one, is_stale=one in stale)) for one in offered if one not in stale[_MAX_STALE:]]
 
 
 def reasons(
@@ -67,9 +67,9 @@ def reasons(
 
 def shortlist(candidates: Iterable[Candidate]) -> list[Candidate]:
     by_weight = sorted(candidates, key=lambda one: (one.weight, one.note.date), reverse=True)
-    sentences = [one for one in by_weight if one.note.source == "task"][:_MOST_SENTENCES]
+    sentences = [one for one in by_weight if one.note.source == "task"][:_MAX_SENTENCES]
     others = [one for one in by_weight if one.note.source != "task"]
-    return sorted(others + sentences, key=_need, reverse=True)[:_MOST_NOTES]
+    return sorted(others + sentences, key=_need, reverse=True)[:_MAX_NOTES]
 
 
 def describe(file: File, candidate: Candidate, *, is_stale: bool) -> Found:

@@ -19,7 +19,7 @@ CITED_IN_PASSING = 0.9  # by a task's sentence
 FOLDER = 0.6
 FLOOR = 0.33
 
-_MOST_BYTES_READ = 500_000
+_MAX_BYTES_READ = 500_000
 _NAME = regex(r"(?:--)?[A-Za-z_][\w-]{3,}")
 _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+")
 _TESTING = frozenset({"test", "tests", "spec", "suite", "harness", "fixture", "fixtures", "assertion", "mock"})
@@ -46,7 +46,7 @@ class Candidate(NamedTuple):
         return self.certainty * _WORTH[self.note.kind] / (1 + self.later / _FADING_CHANGES)
 
 
-class Bearing:
+class Relevance:
     def __init__(self, project: Project, path: str) -> None:
         self.project, self.path = project, path
 
@@ -80,7 +80,7 @@ class Bearing:
         with suppress(OSError):  # without it a note only ranks lower
             if file.is_file():
                 with file.open("rb") as opened:
-                    return decode(opened.read(_MOST_BYTES_READ))
+                    return decode(opened.read(_MAX_BYTES_READ))
         return ""
 
 

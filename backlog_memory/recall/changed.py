@@ -10,7 +10,7 @@ from backlog_memory.base import clock
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
 from backlog_memory.index import Database
-from backlog_memory.recall.trails import Touch, Trails
+from backlog_memory.recall.trails import FileChange, FileHistory
 
 _LONGEST_BRANCH = 500
 
@@ -26,14 +26,14 @@ class Landed(NamedTuple):
     tasks: list[str]
 
 
-class Overlooking(Trails):
+class Overlooking(FileHistory):
     """History as someone sees it who made these commits: to them, those outdate no note."""
 
     def __init__(self, project: Project, db: Database, commits: Collection[str]) -> None:
         super().__init__(project, db)
         self._commits = commits
 
-    def of(self, path: str) -> list[Touch]:
+    def of(self, path: str) -> list[FileChange]:
         return [touch._replace(swept=True) if touch.commit in self._commits else touch for touch in super().of(path)]
 
 
@@ -51,7 +51,7 @@ def branch_of(repo: Repo) -> Branch:
     return Branch(commits, forks) if forks and len(commits) < _LONGEST_BRANCH else Branch([], [])
 
 
-def commits_of(trails: Trails, task: Task, on_its_branch: Collection[str] = ()) -> list[Landed]:
+def commits_of(trails: FileHistory, task: Task, on_its_branch: Collection[str] = ()) -> list[Landed]:
     """Oldest first: those that belong to it, and those on its branch that belong to no other task.
 
     A commit from before both its date and its file is of another task that had its id until it was renumbered.

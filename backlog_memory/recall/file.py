@@ -9,29 +9,29 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base.lazy import regex
 from backlog_memory.index import Database
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.bearing import CITED, CITED_IN_PASSING, FOLDER, Bearing, Candidate
-from backlog_memory.recall.shelf import Doc, Shelf
+from backlog_memory.recall.bearing import CITED, CITED_IN_PASSING, FOLDER, Candidate, Relevance
+from backlog_memory.recall.shelf import Doc, DocumentStore
 from backlog_memory.recall.stale import Staleness
-from backlog_memory.recall.trails import Touch, Trails
+from backlog_memory.recall.trails import FileChange, FileHistory
 
-_MOST_TASKS = 30
-_MOST_COMMITS = 60
+_MAX_TASKS = 30
+_MAX_COMMITS = 60
 _WILDCARDS = regex(r"\[.*\]|\\.|[*?/]")
 
 
 class File:
-    def __init__(self, project: Project, db: Database, path: str, trails: Trails | None = None) -> None:
+    def __init__(self, project: Project, db: Database, path: str, trails: FileHistory | None = None) -> None:
         self.project, self.db, self.path = project, db, path
-        self.shelf, self.trails = Shelf(db), trails or Trails(project, db)
+        self.shelf, self.trails = DocumentStore(db), trails or FileHistory(project, db)
         self.staleness = Staleness(project, db, self.trails)
-        self.bearing = Bearing(project, path)
+        self.bearing = Relevance(project, path)
 
     @cached_property
     def spellings(self) -> set[str]:
         return self.trails.spellings(self.path)
 
     @cached_property
-    def touches(self) -> list[Touch]:
+    def touches(self) -> list[FileChange]:
         """Newest first. A sweep does explain a file that its task names."""
         trail = self.trails.of(self.path)
         naming = {doc.key for doc in self.mentioned_in()} if any(touch.swept for touch in trail) else set()
@@ -44,7 +44,7 @@ class File:
     def is_committed(self) -> bool:
         return bool(self.touches) and self.trails.now(self.path) is not None
 
-    def touches_by(self, commits: Collection[str]) -> list[Touch]:
+    def touches_by(self, commits: Collection[str]) -> list[FileChange]:
         """Also by commits that the trail does not have, such as a merge that settled a conflict."""
         known = {touch.commit: touch for touch in self.touches if touch.commit in commits}
         return [*known.values(), *self.trails.by_commits(self.path, set(commits) - known.keys())]
@@ -73,16 +73,16 @@ class File:
 
     def picked(self) -> Iterator[Candidate]:
         """The sentences of the latest tasks that changed it."""
-        work: dict[Doc, list[Touch]] = {}
+        work: dict[Doc, list[FileChange]] = {}
         for touch in self._work:
-            if len(work) > _MOST_TASKS:
+            if len(work) > _MAX_TASKS:
                 break
             for task in self.shelf.tasks_behind(touch):
                 work.setdefault(task, []).append(touch)
         for task, touches in work.items():
             yield from self._through(task, touches)
 
-    def of_work(self, task: Doc | None, touches: list[Touch]) -> Iterator[Candidate]:
+    def of_work(self, task: Doc | None, touches: list[FileChange]) -> Iterator[Candidate]:
         """All that goes with these changes, including what the task's memory decided without naming any file."""
         yield from self._trailers(touches)
         work = [touch for touch in touches if touch.is_work]
@@ -91,12 +91,12 @@ class File:
             for memory in self.shelf.memories_of(task):
                 yield from (one for one in self._through(memory, work) if one.note.kind != "note")
 
-    def _trailers(self, touches: list[Touch]) -> Iterator[Candidate]:
-        by_commit: dict[int | None, list[Touch]] = {}
+    def _trailers(self, touches: list[FileChange]) -> Iterator[Candidate]:
+        by_commit: dict[int | None, list[FileChange]] = {}
         for touch in touches:
             if not touch.swept:
                 by_commit.setdefault(touch.seq, []).append(touch)
-        for doc in self.shelf.of_commits(by_commit)[:_MOST_COMMITS]:
+        for doc in self.shelf.of_commits(by_commit)[:_MAX_COMMITS]:
             yield from self._through(doc, by_commit[doc.seq])
 
     def _citing(self) -> Iterator[Candidate]:
@@ -114,7 +114,7 @@ class File:
     def _citing_docs(self, folders: set[str]) -> list[Doc]:
         return self.shelf.with_facet("cited", self.spellings | folders)
 
-    def _through(self, doc: Doc, work: list[Touch]) -> Iterator[Candidate]:
+    def _through(self, doc: Doc, work: list[FileChange]) -> Iterator[Candidate]:
         """The notes of a commit or a task that changed the file, unless they say that they are about others."""
         notes = self.shelf.notes(doc)
         if not notes:
@@ -127,7 +127,7 @@ class File:
                 yield Candidate(note, doc, self.bearing.of(note, share, title), later)
 
     @cached_property
-    def _work(self) -> list[Touch]:
+    def _work(self) -> list[FileChange]:
         return [touch for touch in self.touches if touch.is_work]
 
     def _changes_since(self, date: str) -> int:
@@ -147,7 +147,7 @@ class Folder(File):
     """All the files below it, taken as one."""
 
     @cached_property
-    def touches(self) -> list[Touch]:
+    def touches(self) -> list[FileChange]:
         return [touch for touch in self.trails.below(self.path) if not touch.blob or self._is_in_backlog]
 
     @property

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from backlog_memory.base import clock
 from backlog_memory.index import Database, rows
 from backlog_memory.notes.note import Note, canonical
-from backlog_memory.recall.shelf import Shelf
+from backlog_memory.recall.shelf import DocumentStore
 
 
 def named(db: Database, name: str) -> list[Note]:
     """What `Supersedes: name` would end: a note by its ref, or those of a commit or of a block of trailers."""
-    shelf, wanted = Shelf(db), canonical(name)
+    shelf, wanted = DocumentStore(db), canonical(name)
     notes = [note for doc in shelf.with_facet("name", [wanted]) for note in shelf.notes(doc) if wanted in note.names]
     return sorted(notes, key=lambda note: canonical(note.ref) != wanted)
 
@@ -35,7 +35,7 @@ def promoted_to(db: Database, note: Note) -> list[str]:
 
 def superseder(db: Database, note: Note) -> str | None:
     """The ref of the note that replaced this one, or else the commit that did."""
-    shelf = Shelf(db)
+    shelf = DocumentStore(db)
     for doc in shelf.with_facet("ends", _links_to(db, note)):
         for other in shelf.notes(doc):
             if set(map(canonical, other.supersedes)).intersection(note.names):

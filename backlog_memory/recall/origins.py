@@ -6,7 +6,7 @@ from backlog_memory.notes.note import short_commit
 from backlog_memory.recall.bearing import Candidate
 from backlog_memory.recall.file import File
 from backlog_memory.recall.shelf import Doc
-from backlog_memory.recall.trails import Touch
+from backlog_memory.recall.trails import FileChange
 
 # Surviving lines say what a file is, and recent work what it is about to become. Neither alone finds both.
 _WEIGHTS = {"lines": 1.0, "recency": 0.9, "cited": 0.1, "notes": 0.7}
@@ -15,10 +15,10 @@ _BY_SOURCE = {"memory": 1.0, "knowledge": 1.0, "commit": 0.3, "task": 0.1}
 _BARE_COMMIT = 0.5  # with no task and no note, it has only its subject to give
 
 
-class Origin:
+class Contributor:
     def __init__(self, doc: Doc | None) -> None:
         self.doc = doc  # a task, knowledge, or a memory without its task; None for a commit without a task
-        self.touches: list[Touch] = []  # newest first
+        self.touches: list[FileChange] = []  # newest first
         self.candidates: list[Candidate] = []
         self.lines = self.share = 0.0
         self.is_citing = False
@@ -34,12 +34,12 @@ class Origin:
         return list(dict.fromkeys(short_commit(touch.commit) for touch in self.touches))
 
 
-class Origins:
+class Contributors:
     def __init__(self, file: File) -> None:
         self.file, self.shelf = file, file.shelf
-        self._found: dict[Doc | str, Origin] = {}
+        self._found: dict[Doc | str, Contributor] = {}
 
-    def add_work(self, touches: Iterable[Touch]) -> None:
+    def add_work(self, touches: Iterable[FileChange]) -> None:
         for touch in touches:
             for origin in self.of_commit(touch):
                 origin.touches.append(touch)
@@ -71,10 +71,10 @@ class Origins:
         for candidate in candidates:
             self._holder_of(candidate.home).candidates.append(candidate)
 
-    def of_commit(self, touch: Touch) -> list[Origin]:
+    def of_commit(self, touch: FileChange) -> list[Contributor]:
         return [self._origin(task) for task in self.shelf.tasks_behind(touch)] or [self._origin(touch.commit)]
 
-    def ranked(self) -> list[Origin]:
+    def ranked(self) -> list[Contributor]:
         found = list(self._found.values())
         most_lines = max((origin.lines for origin in found), default=0) or 1
         recency = _recency(found)
@@ -92,12 +92,12 @@ class Origins:
                 origin.score += sum(_WEIGHTS.values())
         return sorted(found, key=lambda origin: -origin.score)
 
-    def _created(self, touch: Touch) -> bool:
+    def _created(self, touch: FileChange) -> bool:
         """However large a task's commit, it wrote the files that it added. Its reasons stay with those it names."""
         is_new = touch.status == "added" and touch.commit not in self.file.trails.ignored
         return is_new and bool(self.shelf.tasks_behind(touch))
 
-    def _holder_of(self, home: Doc) -> Origin:
+    def _holder_of(self, home: Doc) -> Contributor:
         if home.kind != "commit":
             return self._origin(self.shelf.task_of(home) or home)
         (touch,) = self.file.touches_by([home.name])
@@ -105,13 +105,13 @@ class Origins:
         holder.touches = holder.touches or [touch]
         return holder
 
-    def _origin(self, what: Doc | str) -> Origin:
+    def _origin(self, what: Doc | str) -> Contributor:
         if what not in self._found:
-            self._found[what] = Origin(what if isinstance(what, Doc) else None)
+            self._found[what] = Contributor(what if isinstance(what, Doc) else None)
         return self._found[what]
 
 
-def _recency(origins: list[Origin]) -> dict[Origin, float]:
+def _recency(origins: list[Contributor]) -> dict[Contributor, float]:
     """It counts pieces of work, not days, so that it means the same at any team's pace."""
     worked = [origin for origin in origins if origin.touches]
     has_tasks = any(origin.doc for origin in worked)

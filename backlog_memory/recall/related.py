@@ -14,7 +14,7 @@ from backlog_memory.index import documents
 from backlog_memory.notes.anchors import citations
 from backlog_memory.recall import wording
 from backlog_memory.recall.search import RANK
-from backlog_memory.recall.shelf import Doc, Shelf
+from backlog_memory.recall.shelf import Doc, DocumentStore
 from backlog_memory.recall.snippets import Hit, Snippets
 
 Scores = dict[str, float]  # by task key, from 0 to 1
@@ -42,7 +42,7 @@ def related(project: Project, task: Task, limit: int = 5) -> list[Hit]:
 
 
 def rank(project: Project, db: sqlite3.Connection, task: Task, limit: int, *, by_time_alone: bool = True) -> list[Hit]:
-    shelf = Shelf(db)
+    shelf = DocumentStore(db)
     written = [note for memory in shelf.of_task(task.key, "memory") for note in shelf.notes(memory)]
     notes = "\n".join(note.text for note in written)
     links = dict.fromkeys(ids.mentioned(notes, project.prefix), 0.75) | documents.links_of(task, project.prefix)

@@ -12,7 +12,7 @@ from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import readable
 from backlog_memory.index import schema
 from backlog_memory.memory import layout
-from backlog_memory.recall.shelf import Doc, Shelf
+from backlog_memory.recall.shelf import Doc, DocumentStore
 from backlog_memory.recall.snippets import Hit, Snippets, as_rows
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ Scope = Literal["active", "archived", "all"]
 RANK = "-bm25(texts, 3.0, 1.0)"  # a word in the title counts three times
 
 _KINDS_IN = {"active": "'memory', 'knowledge', 'commit'", "archived": "'memory'"}
-_MOST_TERMS = 64
+_MAX_TERMS = 64
 _LOOK_AHEAD = 100  # for the memory of a task that has already matched
 
 
@@ -61,8 +61,8 @@ def look_up(project: Project, query: str, scope: Scope = "active", limit: int = 
 def _expressions(query: str) -> list[str]:
     """Every word first. Failing that any word, though a quoted phrase still has to be there."""
     pieces = [piece for piece in re.findall(r'"([^"]*)"|(\S+)', query) if any(map(str.isalnum, "".join(piece)))]
-    phrases = [quote(phrase) for phrase, _ in pieces[:_MOST_TERMS] if phrase]
-    words = [f"{quote(word)}*" if word.endswith("*") else quote(word) for _, word in pieces[:_MOST_TERMS] if word]
+    phrases = [quote(phrase) for phrase, _ in pieces[:_MAX_TERMS] if phrase]
+    words = [f"{quote(word)}*" if word.endswith("*") else quote(word) for _, word in pieces[:_MAX_TERMS] if word]
     strict = " AND ".join(phrases + words)
     loose = " AND ".join([*phrases, f"({' OR '.join(words)})"]) if len(words) > 1 else ""
     return [expression for expression in (strict, loose) if expression]
@@ -71,7 +71,7 @@ def _expressions(query: str) -> list[str]:
 class _Searcher:
     def __init__(self, project: Project, db: index.Database, query: str, limit: int) -> None:
         self.project, self.db, self.query, self.limit = project, db, query, limit
-        self.shelf = Shelf(db)
+        self.shelf = DocumentStore(db)
 
     def hits(self, scope: Scope) -> list[Hit]:
         """The task whose id is the query comes first, in whatever state it is."""

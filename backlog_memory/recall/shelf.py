@@ -7,13 +7,13 @@ from backlog_memory.base import clock
 from backlog_memory.index import Database, rows
 from backlog_memory.index.schema import PASSAGE_BREAK, unsegment
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.trails import Touch
+from backlog_memory.recall.trails import FileChange
 
 REUSED = "an archived task whose id was reused"
 
 # Tasks are dated in their writer's time zone, and some are written down the day after.
 _DATE_SLACK = 2 * clock.DAY
-_MOST_VALUES = 500
+_MAX_VALUES = 500
 
 
 class Doc(NamedTuple):
@@ -37,7 +37,7 @@ class Doc(NamedTuple):
         return self.folder.startswith("archive/")
 
 
-class Shelf:
+class DocumentStore:
     def __init__(self, db: Database) -> None:
         self.db = db
         self._by_key: dict[str, list[Doc]] = {}
@@ -47,7 +47,7 @@ class Shelf:
         return list(map(Doc._make, found))
 
     def with_facet(self, facet: str, values: Collection[str]) -> list[Doc]:
-        listed = list(values)[:_MOST_VALUES]
+        listed = list(values)[:_MAX_VALUES]
         having = f"SELECT doc FROM facets WHERE facet = ? AND value IN ({', '.join('?' * len(listed))})"
         return self.where(f"id IN ({having})", facet, *listed)
 
@@ -86,10 +86,10 @@ class Shelf:
         at = next((at for at, passage in enumerate(passages) if note.is_in(passage)), 0)
         return "\n".join(passages[max(at - 1, 0) : at + 2])
 
-    def tasks_behind(self, touch: Touch) -> list[Doc]:
+    def tasks_behind(self, touch: FileChange) -> list[Doc]:
         return [task for task in (self._task_then(key, touch) for key in touch.tasks.split()) if task]
 
-    def _task_then(self, key: str, touch: Touch) -> Doc | None:
+    def _task_then(self, key: str, touch: FileChange) -> Doc | None:
         """The task that had this id when the commit was made. Backlog.md hands out an archived task's id again."""
         born = [task for task in self.of_task(key, "task") if (task.created or 0) <= touch.time + _DATE_SLACK]
         if len(born) < 2:

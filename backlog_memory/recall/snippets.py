@@ -10,14 +10,14 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.index import Database, schema
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import links
-from backlog_memory.recall.shelf import Doc, Shelf
+from backlog_memory.recall.shelf import Doc, DocumentStore
 
 SNIPPET_CHARS = 300
 
 _MARK = "\x02"
 _LONGEST_HIGHLIGHTED = 200_000
 _LEAD_CHARS = 80
-_MOST_MATCHES = 200
+_MAX_MATCHES = 200
 
 
 class Hit(NamedTuple):
@@ -39,7 +39,7 @@ class Snippets:
 
     def __init__(self, project: Project, db: Database, expression: str = "") -> None:
         self.project, self.db, self.expression = project, db, expression
-        self.shelf, self.gate = Shelf(db), Gate(project)
+        self.shelf, self.gate = DocumentStore(db), Gate(project)
 
     def still_matches(self, doc: Doc) -> bool:
         """False if it was found only for notes that no longer hold."""
@@ -108,7 +108,7 @@ def _distinct_matches(passage: str) -> int:
 def _excerpt(masked: str, marked: str) -> str:
     """From a little before the place where most of the matches are. Masking has moved it, so its words find it."""
     text, marked = one_line(masked), one_line(marked)
-    marks = [match.start() for match in re.finditer(_MARK, marked)][:_MOST_MATCHES]
+    marks = [match.start() for match in re.finditer(_MARK, marked)][:_MAX_MATCHES]
     if not marks or len(text) <= SNIPPET_CHARS:
         return shorten(text, SNIPPET_CHARS)
     best = max(marks, key=lambda at: _distinct_matches(marked[at : at + SNIPPET_CHARS - 2 * _LEAD_CHARS]))

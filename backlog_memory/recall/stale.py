@@ -10,11 +10,11 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.notes.note import Note, canonical
-from backlog_memory.recall.shelf import Doc, Shelf
-from backlog_memory.recall.trails import Touch, Trails
+from backlog_memory.recall.shelf import Doc, DocumentStore
+from backlog_memory.recall.trails import FileChange, FileHistory
 
-_MOST_PATHS = 20
-_MOST_VERSIONS = 50
+_MAX_PATHS = 20
+_MAX_VERSIONS = 50
 
 
 class Remark(NamedTuple):
@@ -23,13 +23,13 @@ class Remark(NamedTuple):
 
 
 class Staleness:
-    def __init__(self, project: Project, db: index.Database, trails: Trails | None = None) -> None:
-        self.project, self.shelf, self.trails = project, Shelf(db), trails or Trails(project, db)
+    def __init__(self, project: Project, db: index.Database, trails: FileHistory | None = None) -> None:
+        self.project, self.shelf, self.trails = project, DocumentStore(db), trails or FileHistory(project, db)
         self._texts: dict[str, str] = {}
 
     def remarks(self, note: Note) -> list[Remark]:
         """One for each file that it cites and that something has happened to."""
-        cited = {path: self.trails.meant_by(path) for path in note.paths[:_MOST_PATHS]}
+        cited = {path: self.trails.meant_by(path) for path in note.paths[:_MAX_PATHS]}
         home = self._home(note) if any(cited.values()) else None
         found = [self._fate(note, home, spelling, path) for spelling, path in cited.items() if home and path]
         return [remark for remark in found if remark]
@@ -70,7 +70,7 @@ class Staleness:
             return Remark(f"possibly stale: `{spelling}` {' and '.join([*moved, 'has changed since'])}", True)
         return Remark(f"`{spelling}` {moved[0]}", False) if moved else None
 
-    def _postdates(self, note: Note, home: Doc, touch: Touch) -> bool:
+    def _postdates(self, note: Note, home: Doc, touch: FileChange) -> bool:
         """A note may well speak of a file that had gone or moved before it was written."""
         if home.seq:
             return touch.seq <= home.seq
@@ -81,21 +81,21 @@ class Staleness:
             return set(self.shelf.tasks_of_commit(home.seq))
         return {ids.key_of(note.task_id)} if note.task_id else set()
 
-    def _after(self, note: Note, home: Doc, versions: list[Touch], touches: list[Touch]) -> list[Touch]:
+    def _after(self, note: Note, home: Doc, versions: list[FileChange], touches: list[FileChange]) -> list[FileChange]:
         """Those that landed after the first commit to hold the note, or that were made after an uncommitted one."""
         oldest_first = [version for version in reversed(versions) if version.blob]
         if oldest_first and touches[0].seq <= oldest_first[0].seq:
             return []
         day = clock.parse(note.date) if note.source == "memory" else None
         likely = [version for version in oldest_first if version.time >= (day or 0) - clock.DAY] or oldest_first
-        for version in (likely + oldest_first[-1:])[-_MOST_VERSIONS:]:
+        for version in (likely + oldest_first[-1:])[-_MAX_VERSIONS:]:
             if self._holds(version, note):
                 return [touch for touch in touches if touch.seq > version.seq]
         saved = os.stat(self.project.top / self.project.display(home.path)).st_mtime
         written = min(saved, day + clock.DAY) if day else saved
         return [touch for touch in touches if touch.time > written]
 
-    def _holds(self, version: Touch, note: Note) -> bool:
+    def _holds(self, version: FileChange, note: Note) -> bool:
         """A partial clone lacks old versions, and then a later one dates the note."""
         if self.project.repo and version.blob and version.blob not in self._texts:
             try:
@@ -104,7 +104,7 @@ class Staleness:
                 self._texts[version.blob] = ""
         return note.is_in(self._texts.get(version.blob, ""))
 
-    def _on_branch(self, touch: Touch, keys: set[str]) -> bool:
+    def _on_branch(self, touch: FileChange, keys: set[str]) -> bool:
         """On a branch that is named after the task, a commit that no other branch has is the task's own."""
         return not keys.isdisjoint(ids.mentioned(self._branch, self.project.prefix)) and touch.commit in self._unshared
 
@@ -119,5 +119,5 @@ class Staleness:
         return set(repo.run("rev-list", "-2000", "HEAD", "--not", *others, "--").split()) if repo else set()
 
 
-def _is_by_others(touch: Touch, keys: set[str]) -> bool:
+def _is_by_others(touch: FileChange, keys: set[str]) -> bool:
     return touch.is_work and keys.isdisjoint(touch.tasks.split())

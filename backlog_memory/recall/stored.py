@@ -11,7 +11,7 @@ from backlog_memory.index import Database, rows
 from backlog_memory.knowledge.entries import Knowledge, complaint
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import links
-from backlog_memory.recall.shelf import Doc, Shelf
+from backlog_memory.recall.shelf import Doc, DocumentStore
 
 
 class Stored(NamedTuple):
@@ -40,7 +40,9 @@ def complaints(project: Project, db: Database) -> list[str]:
 def memories_with_rejections(db: Database, since: float, most: int) -> list[Doc]:
     """The latest first."""
     having = "id IN (SELECT doc FROM facets WHERE facet = 'has' AND value = 'rejected')"
-    return Shelf(db).where(f"{having} AND coalesce(created, 9e99) >= ? ORDER BY created DESC LIMIT ?", since, most)
+    return DocumentStore(db).where(
+        f"{having} AND coalesce(created, 9e99) >= ? ORDER BY created DESC LIMIT ?", since, most
+    )
 
 
 def count_closed(project: Project, db: Database, but: Collection[str]) -> int:

@@ -9,7 +9,7 @@ from backlog_memory.notes.masking import Mask, Masked, masked
 from backlog_memory.notes.note import KINDS
 from backlog_memory.recall import about
 from backlog_memory.recall.file import File
-from backlog_memory.recall.origins import Origin
+from backlog_memory.recall.origins import Contributor
 from backlog_memory.recall.snippets import SNIPPET_CHARS
 
 # The reasons of a task that wrote much of a file are of interest even where no word ties them to it.
@@ -26,7 +26,7 @@ class Reason(NamedTuple):
         return self.note.as_json() | {"stale": self.stale, "superseded": self.superseded}
 
 
-class Story(NamedTuple):
+class WhyEntry(NamedTuple):
     """Its texts are masked."""
 
     task_id: str  # or a knowledge entry's id, or a commit's short hash
@@ -47,7 +47,7 @@ class Story(NamedTuple):
         return self._asdict() | figures | {"snippet": snippet, "notes": [reason.as_json() for reason in self.notes]}
 
 
-def tell(file: File, origins: list[Origin], *, with_superseded: bool) -> list[Story]:
+def tell(file: File, origins: list[Contributor], *, with_superseded: bool) -> list[WhyEntry]:
     """The gate reads them all at once, which is much quicker than one by one."""
     drafts = [_Draft(file, origin, with_superseded) for origin in origins]
     mask = Gate(file.project).masker("\n\n".join(text for draft in drafts for text in draft.texts))
@@ -55,7 +55,7 @@ def tell(file: File, origins: list[Origin], *, with_superseded: bool) -> list[St
 
 
 class _Draft:
-    def __init__(self, file: File, origin: Origin, with_superseded: bool) -> None:
+    def __init__(self, file: File, origin: Contributor, with_superseded: bool) -> None:
         self.origin, doc = origin, origin.doc
         candidates = [*origin.candidates, *file.of_work(doc, origin.touches)]
         at_least = _FEWEST_REASONS if origin.wrote_line or origin.share >= _LARGE_SHARE else 0
@@ -73,12 +73,12 @@ class _Draft:
     def texts(self) -> list[str]:
         return [self.name, self.title, self.path, *(found.whole for found in self.found)]
 
-    def story(self, mask: Mask) -> Story:
+    def story(self, mask: Mask) -> WhyEntry:
         reasons = [
             Reason(masked(found.note, mask), bool(found.stale), one.superseded)
             for one, found in zip(self.chosen, self.found, strict=True)
         ]
-        return Story(
+        return WhyEntry(
             task_id=mask(self.name),
             title=mask(self.title),
             score=self.origin.score,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from backlog_memory.index import Database
 from backlog_memory.recall.search import RANK, quote
-from backlog_memory.recall.shelf import Doc, Shelf
+from backlog_memory.recall.shelf import Doc, DocumentStore
 from backlog_memory.recall.wording import STOP_WORDS, holders_of, stems_of, words_of
 
 # They say that something is to be done, and not to what. A large backlog shows that by itself, but a small one cannot.
@@ -17,9 +17,9 @@ _EMPTY_WORDS = STOP_WORDS | frozenset(
     show some still support task them too two under until up update upgrade use used uses using via what where while
     why without work you your""".split()  # noqa: SIM905
 )
-_MOST_WORDS = 300
-_MOST_CANDIDATES = 40
-_MOST_NAMED = 3
+_MAX_WORDS = 300
+_MAX_CANDIDATES = 40
+_MAX_NAMED = 3
 _UNSEEN_DOCUMENTS = 30  # so that in a small backlog a word is not common for being in three documents out of four
 _RAREST = 3.0  # the logarithm at which a word is as telling as any: one document in twenty has it
 _FAINT = 0.2
@@ -124,8 +124,10 @@ class Subject:
         telling = [word for stem, word in self._title.items() if self._words.weight(stem) >= _FAINT]
         if not telling:
             return []
-        best = f"SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY {RANK} DESC LIMIT {_MOST_CANDIDATES}"
-        return Shelf(self._words.db).where(f"id IN ({best}) AND +kind != 'knowledge'", " OR ".join(map(quote, telling)))
+        best = f"SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY {RANK} DESC LIMIT {_MAX_CANDIDATES}"
+        return DocumentStore(self._words.db).where(
+            f"id IN ({best}) AND +kind != 'knowledge'", " OR ".join(map(quote, telling))
+        )
 
     def _share(self, title: Iterable[str], other_title: Iterable[str], other_text: Iterable[str]) -> float:
         stems = set(title)
@@ -136,13 +138,13 @@ class Subject:
 
     def _named(self, shared: set[str]) -> list[str]:
         in_order = [stem for stem in self._title | self._all if stem in shared]
-        best = sorted(in_order, key=lambda stem: (stem not in self._title, -self._words.weight(stem)))[:_MOST_NAMED]
+        best = sorted(in_order, key=lambda stem: (stem not in self._title, -self._words.weight(stem)))[:_MAX_NAMED]
         return [self._all[stem] for stem in in_order if stem in best]
 
 
 def _telling_words(text: str) -> list[str]:
     """A single character is a word in the scripts that the index reads by character."""
-    words = words_of(text[: _MOST_WORDS * 8])[:_MOST_WORDS]
+    words = words_of(text[: _MAX_WORDS * 8])[:_MAX_WORDS]
     return [word for word in words if word not in _EMPTY_WORDS and not (word.isascii() and _is_slight(word))]
 
 

@@ -15,16 +15,16 @@ from backlog_memory.notes.anchors import endings
 
 IGNORED_COMMITS = ".git-blame-ignore-revs"
 
-_MOST_TOUCHES = 1_000
-_MOST_COMMITS_BY_ID = 900
-_MOST_RENAMES = 20
+_MAX_TOUCHES = 1_000
+_MAX_COMMITS_BY_ID = 900
+_MAX_RENAMES = 20
 _TOUCHES = (
     "SELECT path, seq, status, other, swept, blob, id, time, subject, tasks, size "
     "FROM changes JOIN commits USING (seq) WHERE"
 )
 
 
-class Touch(NamedTuple):
+class FileChange(NamedTuple):
     """One commit's change to one file."""
 
     path: str
@@ -48,17 +48,17 @@ class Touch(NamedTuple):
         return self.status in ("added", "edited") and not self.swept
 
 
-class Trails:
+class FileHistory:
     def __init__(self, project: Project, db: Database) -> None:
         self.project, self.db = project, db
-        self._trails: dict[str, list[Touch]] = {}
+        self._trails: dict[str, list[FileChange]] = {}
         self._namesakes: dict[str, dict[str, bool]] = {}
 
-    def of(self, path: str) -> list[Touch]:
+    def of(self, path: str) -> list[FileChange]:
         """Newest first, and through its renames."""
         if path not in self._trails:
-            touches, name, before = list[Touch](), path, None
-            for _ in range(_MOST_RENAMES):
+            touches, name, before = list[FileChange](), path, None
+            for _ in range(_MAX_RENAMES):
                 touches += self._under_one_name(name, before)
                 if not touches or touches[-1].path != name or not _is_arrival(touches[-1]):
                     break
@@ -66,18 +66,18 @@ class Trails:
             self._trails[path] = sorted(touches, key=lambda touch: -touch.seq)
         return self._trails[path]
 
-    def below(self, folder: str) -> list[Touch]:
+    def below(self, folder: str) -> list[FileChange]:
         start = f"{folder}/" if folder else ""
-        return self._touches("path BETWEEN ? AND ?", start, start + "\U0010ffff", most=20 * _MOST_TOUCHES)
+        return self._touches("path BETWEEN ? AND ?", start, start + "\U0010ffff", most=20 * _MAX_TOUCHES)
 
-    def by_commits(self, path: str, commits: Collection[str]) -> list[Touch]:
+    def by_commits(self, path: str, commits: Collection[str]) -> list[FileChange]:
         """Commits as if they had edited a file."""
-        listed = list(commits)[:_MOST_COMMITS_BY_ID]
+        listed = list(commits)[:_MAX_COMMITS_BY_ID]
         columns = f"?, seq, 'edited', '', size > {SWEEP_FILES}, '', id, time, subject, tasks, size"
         rows = f"SELECT {columns} FROM commits WHERE id IN ({', '.join('?' * len(listed))})"
-        return list(map(Touch._make, self.db.execute(rows, (path, *listed)))) if listed else []
+        return list(map(FileChange._make, self.db.execute(rows, (path, *listed)))) if listed else []
 
-    def _under_one_name(self, name: str, renamed_at: int | None) -> list[Touch]:
+    def _under_one_name(self, name: str, renamed_at: int | None) -> list[FileChange]:
         """Back to the rename that gave it this name. A branch that began before a rename still edits the old name."""
         touches = self._touches("path = ?", name)
         if renamed_at is not None:
@@ -91,10 +91,12 @@ class Trails:
                 return touches[:at]
         return touches
 
-    def _touches(self, condition: str, *values: str, most: int = _MOST_TOUCHES) -> list[Touch]:
+    def _touches(self, condition: str, *values: str, most: int = _MAX_TOUCHES) -> list[FileChange]:
         rows = self.db.execute(f"{_TOUCHES} {condition} ORDER BY seq DESC LIMIT {most}", values)
         ignored = self.ignored
-        return [touch._replace(swept=True) if touch.commit in ignored else touch for touch in map(Touch._make, rows)]
+        return [
+            touch._replace(swept=True) if touch.commit in ignored else touch for touch in map(FileChange._make, rows)
+        ]
 
     @cached_property
     def ignored(self) -> set[str]:
@@ -130,7 +132,7 @@ class Trails:
 
     def now(self, path: str) -> str | None:
         """A file's name today, or None if it has gone."""
-        for _ in range(_MOST_RENAMES):
+        for _ in range(_MAX_RENAMES):
             status, other = self._last_change(path)
             if self._is_there(path, status):
                 return path
@@ -162,5 +164,5 @@ class Trails:
         return last_status not in ("deleted", "") or os.path.lexists(self.project.top / path)
 
 
-def _is_arrival(touch: Touch) -> bool:
+def _is_arrival(touch: FileChange) -> bool:
     return bool(touch.other) and touch.status != "deleted"

@@ -13,17 +13,17 @@ from backlog_memory.git.repo import Repo
 from backlog_memory.notes.note import short_commit
 from backlog_memory.recall import about, stories, surviving
 from backlog_memory.recall.file import File, Folder
-from backlog_memory.recall.origins import Origins
-from backlog_memory.recall.stories import Story
+from backlog_memory.recall.origins import Contributors
+from backlog_memory.recall.stories import WhyEntry
 from backlog_memory.recall.target import repo_path, split_line
-from backlog_memory.recall.trails import Trails
+from backlog_memory.recall.trails import FileHistory
 
 
 class Answer(NamedTuple):
     path: str
     line: int | None
     is_folder: bool
-    stories: list[Story]
+    stories: list[WhyEntry]
     more: int  # than the limit allowed
     remarks: list[str]
 
@@ -39,7 +39,7 @@ class _Inquiry:
         self.remarks = _gaps_in(project.repo)
         self.file = self._locate(db, path)
         self.is_folder = isinstance(self.file, Folder)
-        self.origins = Origins(self.file)
+        self.origins = Contributors(self.file)
 
     def answer(self, limit: int, with_superseded: bool) -> Answer:
         self._check_line()
@@ -58,7 +58,7 @@ class _Inquiry:
 
     def _locate(self, db: index.Database, path: str) -> File:
         """Someone may type a file's old name, or only the end of its path."""
-        trails, on_disk = Trails(self.project, db), self.project.top / path
+        trails, on_disk = FileHistory(self.project, db), self.project.top / path
         if os.path.isdir(on_disk) or (not os.path.lexists(on_disk) and not trails.of(path) and trails.below(path)):
             return Folder(self.project, db, path, trails)
         ending = path.removeprefix(f"{repo_path(self.project, '.')}/")

@@ -14,12 +14,12 @@ STOP_WORDS = frozenset(
     """a an and are as at be but by can do for from has have if in into is it its not of on or should so than that the
     their then there these they this to was we were when which will with""".split()  # noqa: SIM905
 )
-_MOST_WORDS_READ = 600
-_MOST_TERMS = 60
+_MAX_WORDS_READ = 600
+_MAX_TERMS = 60
 _COUNTED_EXACTLY = 300
 # A query's cost is the number of documents that hold its terms. The most telling terms are the rare ones, so this
 # cuts nothing in a small backlog and little of worth in a large one.
-_MOST_POSTINGS = 8000
+_MAX_POSTINGS = 8000
 
 
 class Queries(NamedTuple):
@@ -48,7 +48,7 @@ def holders_of(db: sqlite3.Connection, word: str, total: int) -> int:
 
 
 def queries(db: sqlite3.Connection, title: str, body: str) -> Queries:
-    title_words, sequence = words_of(title), words_of(f"{title}\n{body}")[:_MOST_WORDS_READ]
+    title_words, sequence = words_of(title), words_of(f"{title}\n{body}")[:_MAX_WORDS_READ]
     stems = stems_of(db, sorted(set(sequence) - STOP_WORDS))
     spelling = {stem: word for word, stem in stems.items()}
     total = db.execute("SELECT count(*) FROM docs").fetchone()[0]
@@ -60,10 +60,10 @@ def queries(db: sqlite3.Connection, title: str, body: str) -> Queries:
     def affordable(costs: dict[str, int]) -> list[str]:
         chosen, spent = list[str](), 0
         for term, cost in costs.items():
-            if spent + cost <= _MOST_POSTINGS or not chosen:
+            if spent + cost <= _MAX_POSTINGS or not chosen:
                 chosen.append(term)
                 spent += cost
-        return chosen[:_MOST_TERMS]
+        return chosen[:_MAX_TERMS]
 
     telling = affordable({stem: holders[stem] for stem in sorted(weight, key=lambda stem: -weight[stem])})
     adjacent = {

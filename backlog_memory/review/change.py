@@ -15,10 +15,10 @@ from backlog_memory.notes import from_memory
 from backlog_memory.notes.note import Note
 from backlog_memory.recall import changed
 
-_MOST_TASKS = 5
+_MAX_TASKS = 5
 
 
-class Change(NamedTuple):
+class ProposedChange(NamedTuple):
     tasks: list[Chosen]
     commits: list[Commit]  # oldest first
     files: list[str]  # outside the backlog, from the top of the repository
@@ -38,7 +38,7 @@ class Change(NamedTuple):
         return []
 
 
-def change_of(sources: Sources, task_id: str | None, revision_range: str | None) -> Change:
+def change_of(sources: Sources, task_id: str | None, revision_range: str | None) -> ProposedChange:
     """Without a range it is the branch and the work tree; on the trunk, the work on the task."""
     project, repo = sources.project, require_repo(sources.project.repo)
     span = revision_range or _branch_range(repo)
@@ -50,7 +50,7 @@ def change_of(sources: Sources, task_id: str | None, revision_range: str | None)
     paths += [change.path for commit in reversed(commits) for change in commit.changes]
     files = [path for path in dict.fromkeys(paths) if project.inside(path) is None]
     checked: list[str | None] = [span] if revision_range else [None, *filter(None, [span])]
-    return Change(tasks, commits, files, set(filter(None, map(project.inside, paths))), checked)
+    return ProposedChange(tasks, commits, files, set(filter(None, map(project.inside, paths))), checked)
 
 
 def _branch_range(repo: Repo) -> str | None:
@@ -71,7 +71,7 @@ def _tasks(sources: Sources, task_id: str | None, commits: list[Commit]) -> list
     if sources.branch_task and is_checked_out:
         return [sources.look_up(sources.branch_task.id)]
     worked_on = filter(sources.memories.catalog.find, _keys_in(sources.project, commits))
-    return [sources.look_up(key) for key in worked_on][:_MOST_TASKS] or sources.choose(None).tasks[:_MOST_TASKS]
+    return [sources.look_up(key) for key in worked_on][:_MAX_TASKS] or sources.choose(None).tasks[:_MAX_TASKS]
 
 
 def _keys_in(project: Project, commits: list[Commit]) -> list[str]:

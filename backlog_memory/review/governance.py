@@ -5,10 +5,10 @@ from collections.abc import Collection
 from backlog_memory.context.select import Request, Sources
 from backlog_memory.knowledge import rules
 from backlog_memory.knowledge.entries import Knowledge
-from backlog_memory.review.change import Change
+from backlog_memory.review.change import ProposedChange
 
 
-def check(sources: Sources, change: Change, relevant: Collection[str]) -> rules.Report:
+def check(sources: Sources, change: ProposedChange, relevant: Collection[str]) -> rules.Report:
     """A rule bears on the change if it is broken or covers a changed file. One without paths covers them all,
     unless it is mere advice that nothing checks."""
     project = sources.project

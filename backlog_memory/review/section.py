@@ -9,7 +9,7 @@ from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.text import one_line, shorten
 from backlog_memory.context import task_text
 from backlog_memory.context.neighbours import neighbours, relevant_knowledge
-from backlog_memory.context.relevance import Floor, Known, Reason
+from backlog_memory.context.relevance import Known, Reason, RelevanceFilter
 from backlog_memory.context.select import Chosen, Request, Sources, consult
 from backlog_memory.context.task_text import gist
 from backlog_memory.knowledge import rules
@@ -18,10 +18,10 @@ from backlog_memory.notes.masking import Mask, Masked, masked
 from backlog_memory.notes.note import Kind, Note, short_commit
 from backlog_memory.recall import links
 from backlog_memory.review import governance
-from backlog_memory.review.change import Change, change_of
+from backlog_memory.review.change import ProposedChange, change_of
 
-_MOST_OWN = 25
-_MOST_OTHERS = 10
+_MAX_OWN = 25
+_MAX_OTHERS = 10
 _TEXT_CHARS = 500
 
 _OWN_LISTS: dict[str, Kind] = {
@@ -41,7 +41,7 @@ class Review(NamedTuple):
 
 def pr_section(project: Project, task_id: str | None, revision_range: str | None) -> dict[str, Any]:
     review = consult(project, Request(), lambda sources: _review(sources, change_of(sources, task_id, revision_range)))
-    limits = {name: _MOST_OTHERS if name in ("lessons", "issues") else _MOST_OWN for name in review.lists}
+    limits = {name: _MAX_OTHERS if name in ("lessons", "issues") else _MAX_OWN for name in review.lists}
     lists = {name: list(map(_item, notes[: limits[name]])) for name, notes in review.lists.items()}
     omitted = {name: len(notes) - limits[name] for name, notes in review.lists.items() if len(notes) > limits[name]}
     cited = [*review.rules["memoryReferencesUsed"], *review.rules["notChecked"]]
@@ -54,13 +54,13 @@ def _item(note: Masked) -> dict[str, Any]:
     return {"id": note.ref, "text": shorten(note.text, _TEXT_CHARS), "remarks": list(note.remarks)}
 
 
-def _review(sources: Sources, change: Change) -> Review:
+def _review(sources: Sources, change: ProposedChange) -> Review:
     own = _own_notes(sources, change)
     lists = {name: [shown for shown in own.values() if shown.kind == kind] for name, kind in _OWN_LISTS.items()}
     lists["open"] += [criterion for chosen in change.tasks for criterion in _unmet(sources, chosen)]
 
     tasks = [chosen.task for chosen in change.tasks if chosen.task]
-    floor = Floor(sources, tasks, change.files, {commit.id for commit in change.commits})
+    floor = RelevanceFilter(sources, tasks, change.files, {commit.id for commit in change.commits})
     knowledge = [one for one in sources.knowledge(Request()) if not floor.is_own(one.note)]
     # What another task taught may be promoted by any commit, and is not this change's writing.
     written = [one for one in knowledge if one.path in change.backlog_paths and not one.note.task_id]
@@ -78,7 +78,7 @@ def _review(sources: Sources, change: Change) -> Review:
     return Review(lists, sources.gate.outgoing_value(rules.as_json(report)), sources.gate.outgoing_value(titles))
 
 
-def _own_notes(sources: Sources, change: Change) -> dict[Note, Masked]:
+def _own_notes(sources: Sources, change: ProposedChange) -> dict[Note, Masked]:
     """From the memories, the trailers and the tasks' own notes; each reason once."""
     gate, shelf = sources.gate, sources.shelf
     masks: dict[Note, Mask] = {}
@@ -109,14 +109,14 @@ def _unmet(sources: Sources, chosen: Chosen) -> list[Masked]:
     return [masked(Note(chosen.task_id, "question", f"Not yet met: {one.unnumbered}", "task"), str) for one in criteria]
 
 
-def _superseded(floor: Floor, change: Change, own: Iterable[Note]) -> list[Masked]:
+def _superseded(floor: RelevanceFilter, change: ProposedChange, own: Iterable[Note]) -> list[Masked]:
     """What held before the branch. Its own changes of mind are not the reviewer's concern."""
     sources = floor.sources
     whys = {name: "" for commit in change.commits for name in from_commit.supersedes(commit.message)}
     whys |= {name: f"replaced by `{note.ref}`" for note in own for name in note.supersedes}
     own_commits = tuple(short_commit(commit.id) for commit in change.commits)
     held_before = {gist(note.text) for note in change.notes_before(sources.project) if not note.retired}
-    ended = [(old, why) for name, why in whys.items() for old in links.named(sources.db, name)[:_MOST_OTHERS]]
+    ended = [(old, why) for name, why in whys.items() for old in links.named(sources.db, name)[:_MAX_OTHERS]]
     ended += [(old, "") for old in _struck(change)]
     found: dict[str, Masked] = {}
     for old, why in ended:
@@ -126,13 +126,13 @@ def _superseded(floor: Floor, change: Change, own: Iterable[Note]) -> list[Maske
     return list(found.values())
 
 
-def _struck(change: Change) -> list[Note]:
+def _struck(change: ProposedChange) -> list[Note]:
     memories = [chosen.memory for chosen in change.tasks if chosen.memory]
     notes = (note for memory in memories for note in from_memory.read(memory.task_id, memory.read()))
     return [note for note in notes if note.retired and note.kind != "note"]
 
 
-def _earlier_rejections(floor: Floor, own: Iterable[Note]) -> list[Masked]:
+def _earlier_rejections(floor: RelevanceFilter, own: Iterable[Note]) -> list[Masked]:
     reasons = [*floor.notes_on_files(), *floor.notes_on_subject()]
     reasons += [Reason(note, f"tried in {one.task_id}") for one in neighbours(floor) for note in one.notes]
     said = {gist(note.text) for note in own}

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from backlog_memory.agents.payload import Payload
-from backlog_memory.agents.tools import MOST_FILES, ToolCall
+from backlog_memory.agents.tools import MAX_FILES, ToolCall
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-see b.py\n+x\n*** Delete File: gone.py\n*** End Patch\n"
 
@@ -89,4 +89,4 @@ def test_a_command_over_many_files_is_cut_short(top):
     for number in range(50):
         (top / f"{number}.txt").touch()
     command = "cat " + " ".join(f"{number}.txt" for number in range(50))
-    assert len(call_of(top, "Bash", {"command": command}).files(top)) == MOST_FILES
+    assert len(call_of(top, "Bash", {"command": command}).files(top)) == MAX_FILES

@@ -19,7 +19,7 @@ _SIGN = regex(r"[:=>,]-?|CDATA\[")
 _BETWEEN_ITEMS = regex(r"""[\s,"'`*-]{1,20}(?:(?:and|or|\d\d?[.)]) ["'`]?)?""")
 # As in HOST:PORT:USER:VALUE and USER:VALUE:UID:GID.
 _LOGIN_FIELDS = regex(r"[\w.-]+:\d{2,5}:[A-Za-z][\w.@-]*:([^:]+)$|[a-z][\w.-]*:([^:]+):\d+:\d+:")
-_MOST_SIGNS = 8
+_MAX_SIGNS = 8
 
 
 def words(passage: Passage) -> Iterator[Span]:
@@ -60,7 +60,7 @@ def _secret_in(word: Candidate) -> Span | None:
     kind = cues.told_kind(word) or positions.placed_kind(word)
     if kind and not _is_a_row(word):
         return Span(kind, word.start, word.end)
-    for sign in islice(_SIGN.finditer(word.value), _MOST_SIGNS):
+    for sign in islice(_SIGN.finditer(word.value), _MAX_SIGNS):
         part = _bare(word.passage, word.start + sign.end(), word.value[sign.end() :])
         if is_unusual(part.value) and (kind := cues.named_kind(part) or positions.option_kind(part)):
             return Span(kind, part.start, part.end)

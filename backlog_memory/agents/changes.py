@@ -25,7 +25,7 @@ def record_baseline(project: Project, repo: Repo, session: Session) -> None:
     session.uncommitted_notes = sorted(_notes_in(project, {path: project.read_or_skip(path) or "" for path in paths}))
 
 
-class Work:
+class SessionChanges:
     def __init__(self, project: Project, repo: Repo, session: Session) -> None:
         self.project, self.repo, self.session = project, repo, session
 
