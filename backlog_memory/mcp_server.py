@@ -15,10 +15,7 @@ from backlog_memory.api import appending, context, elsewhere, facts, knowledge, 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError, UserError, explain
-from backlog_memory.context import builders
-from backlog_memory.context.select import Request
 from backlog_memory.facts.manager import MemoryManager
-from backlog_memory.recall import search
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -55,7 +52,7 @@ class _Tools:
 class _Memory(_Tools):
     def active(self) -> str:
         """The memory of the tasks in progress, with the project's rules and knowledge."""
-        return context.as_markdown(self.project, Request())
+        return context.as_markdown(self.project, context.Request())
 
     def read_task_memory(self, task_id: str) -> str:
         """Read a task's whole memory: its decisions, the approaches tried, open questions and notes."""
@@ -90,7 +87,7 @@ class _Memory(_Tools):
 
     def search_task_memory(self, query: str, limit: int = 10) -> str:
         """Search all memories, tasks and knowledge, finished ones too. Returns a JSON list, best first."""
-        return _as_json(search.as_rows(search.search(self.project, query, "all", limit)))
+        return _as_json(recall.search(self.project, query, "all", limit)[0])
 
     def get_memory_context(
         self,
@@ -101,11 +98,11 @@ class _Memory(_Tools):
         format: str = "json",
     ) -> str:
         """What to know before working on a task: rules, lessons, recent issues and its memory, as json or markdown."""
-        request = Request(task_id, builder, module, advisory)
+        request = context.Request(task_id, builder, module, advisory)
         if format not in ("json", "markdown"):
             raise UsageError("The format is json or markdown.")
         return (
-            builders.as_text(context.as_json(self.project, request))
+            context.as_json_text(self.project, request)
             if format == "json"
             else context.as_markdown(self.project, request)
         )
@@ -117,7 +114,7 @@ class _Recall(_Tools):
 
         Returns the tasks and commits behind it, each with its reasons, as a JSON list, best first.
         """
-        return _as_json([story.as_json() for story in recall.why(self.project, path, limit).stories])
+        return _as_json([entry.as_json() for entry in recall.why(self.project, path, limit).entries])
 
     def get_file_notes(self, path: str) -> str:
         """What to know before changing a file: rejected approaches, constraints, decisions. Empty for most files."""

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
+from backlog_memory.api.recall import related
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project, find_project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock, frontmatter
-from backlog_memory.recall.related import related
 from benchmarks.harness import print_table
 from tests.scratch import Scratch
 
@@ -50,9 +50,8 @@ def _without_links(task: Task, number: int, prefix: str, *, finished: bool) -> s
 
 
 def _rank_of_first(repo: Scratch, number: int, answers: set[str]) -> int | None:
-    project = Project(repo.backlog)
-    hits = related(project, Catalog(project.tree).find(f"task-{number}"), RANKED)
-    return next((rank for rank, hit in enumerate(hits, 1) if hit.task_id in answers), None)
+    hits = related(Project(repo.backlog), f"task-{number}", RANKED)
+    return next((rank for rank, hit in enumerate(hits, 1) if hit["task_id"] in answers), None)
 
 
 def run(folder: Path, source: Path) -> None:

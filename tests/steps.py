@@ -1,5 +1,9 @@
 """Steps that build a history."""
 
+from backlog_memory import index
+from backlog_memory.backlog.project import Project
+from backlog_memory.context.for_file import for_files
+
 
 def lines(word, count):
     return "".join(f"{word} number {number}\n" for number in range(count))
@@ -29,3 +33,7 @@ def reasons(repo, *arguments):
 
 def notes_for(repo, path):
     return [note["text"] for note in repo.json("context", "--path", path)["notes"]]
+
+
+def file_notes(repo, paths, given=(), wait=True):
+    return index.query(Project(repo.backlog), lambda opened: for_files(opened, paths, given), wait=wait)

@@ -5,16 +5,17 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from backlog_memory.agents.session import Session
+from backlog_memory.backlog import task_body
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task, is_task_path, parse_task
 from backlog_memory.base.text import one_line, short_hash
-from backlog_memory.git import log
+from backlog_memory.git import log, status
 from backlog_memory.git.repo import Repo, literal
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.templates import Boilerplate
-from backlog_memory.notes import from_commit, prose
+from backlog_memory.notes import from_commit, from_task
 
 
 def record_baseline(project: Project, repo: Repo, session: Session) -> None:
@@ -40,7 +41,7 @@ class SessionChanges:
 
     def notes_written(self) -> int:
         """As trailers, in memories, in the tasks' own notes and as knowledge, with any tool."""
-        trailers = [note for commit in self._commits for note in from_commit.read(commit.id, commit.message, "")]
+        trailers = [note for commit in self._commits for note in from_commit.read(commit.id, commit.message).notes]
         earlier = _notes_in(self.project, self._backlog_before).union(self.session.uncommitted_notes)
         return len(trailers) + len(_notes_in(self.project, self._backlog_now) - earlier)
 
@@ -69,8 +70,8 @@ class SessionChanges:
     def _was_written(self, path: str) -> bool:
         """A file that is gone goes by its folder. A move keeps the modification time, and sets the other."""
         file = self.repo.root / path
-        status = next(place for place in (file, *file.parents) if os.path.lexists(place)).lstat()
-        return max(status.st_mtime, status.st_ctime) >= self.session.began
+        found = next(place for place in (file, *file.parents) if os.path.lexists(place)).lstat()
+        return max(found.st_mtime, found.st_ctime) >= self.session.began
 
     @cached_property
     def _backlog_now(self) -> dict[str, str]:
@@ -86,8 +87,7 @@ class SessionChanges:
 
 
 def _uncommitted(repo: Repo, *pathspecs: str) -> list[str]:
-    rows = repo.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *pathspecs)
-    return [row[3:] for row in rows]
+    return [change.path for change in status.uncommitted(repo, *pathspecs)]
 
 
 def _inside(project: Project, paths: Iterable[str]) -> list[str]:
@@ -102,7 +102,7 @@ def _notes_in(project: Project, texts: dict[str, str]) -> set[str]:
         if place := layout.place_of(path):
             notes += [entry.text for entry in boilerplate.notes(entries_of(text), catalog.find(place.key))]
         elif is_task_path(path):
-            notes += [paragraph.text for paragraph in prose.paragraphs(text)]
+            notes += [paragraph.text for paragraph in from_task.written_afterwards(task_body.passages(text))]
         elif path.startswith(f"{layout.KNOWLEDGE}/"):
             notes.append(text)
     return {short_hash(one_line(note)) for note in notes if note.strip()}

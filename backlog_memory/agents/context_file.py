@@ -1,21 +1,36 @@
 """The generated context file, which some hosts' instructions import."""
 
+from contextlib import AbstractContextManager
+
 from backlog_memory.agents.hosts import HOSTS, IMPORT_OPENING, Host
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import UserError, explain
-from backlog_memory.base.files import read_text
+from backlog_memory.base.files import locked_folder, read_text
 from backlog_memory.memory import layout
 
 
-def refresh(project: Project) -> str:
-    from backlog_memory.context.compose import as_markdown
+def refresh(project: Project, *, wait: bool) -> None:
+    """Write the file anew. Without `wait`, whatever the index has yet to read is added in the background."""
+    from backlog_memory import index  # most writes have no such file, and are spared these
+    from backlog_memory.agents import background
+    from backlog_memory.context import markdown
+    from backlog_memory.context.select import Request
 
-    with project.lock():
-        text = as_markdown(project)
-        if project.tree.read(layout.CONTEXT) != text:
-            project.tree.write(layout.CONTEXT, text)
-    return text
+    if wait:
+        index.prepare(project)  # before the lock is taken
+    with locked(project):
+        page = index.query(project, lambda opened: markdown.render(opened, Request()), wait=wait)
+        if project.tree.read(layout.CONTEXT) != page.text:
+            project.tree.write(layout.CONTEXT, page.text)
+    if not page.is_complete:
+        background.start(project)
+
+
+def locked(project: Project) -> AbstractContextManager[None]:
+    """Take turns at the file, so that the last to write it has seen the last change. No writer of notes is held up."""
+    project.memory_dir.mkdir(parents=True, exist_ok=True)
+    return locked_folder(project.memory_dir, stand_in=project.worktree_state / "context.lock")
 
 
 def is_imported_by(project: Project, host: Host) -> bool:
@@ -23,9 +38,12 @@ def is_imported_by(project: Project, host: Host) -> bool:
 
 
 def keep_current(project: Project) -> None:
-    """After a write. It costs nothing where no agent imports the file, and never fails the write."""
+    """Refresh the file after a write, if any agent imports it. That never fails the write, or waits for history."""
     try:
         if project.tree.exists(layout.CONTEXT) or any(is_imported_by(project, host) for host in HOSTS.values()):
-            refresh(project)
-    except (UserError, OSError) as error:
-        console.remark(f"warning: the agents' context file was not refreshed. {explain(error)}")
+            refresh(project, wait=False)
+    except Exception as error:
+        cause = (
+            explain(error) if isinstance(error, UserError | OSError) else f"It ran into a bug ({type(error).__name__})."
+        )
+        console.remark(f"warning: the agents' context file was not refreshed. {cause}")

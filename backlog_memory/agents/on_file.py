@@ -21,19 +21,16 @@ def answer(call: Call) -> str:
 
 
 def _notes_about(call: Call, paths: list[str]) -> str:
-    """While the index is being built, the paths wait for a later call."""
-    from backlog_memory.context.for_file import for_files  # many calls touch no file, and are spared SQLite
-    from backlog_memory.index import NotReadyError
+    """Give the notes that are ready. While the index is being built, the paths wait for a later call."""
+    from backlog_memory import index  # many calls touch no file, and are spared SQLite
+    from backlog_memory.context.for_file import for_files
 
-    try:
-        context = for_files(call.project, paths, given=call.given, wait=False)
-    except NotReadyError:
-        from backlog_memory.agents import indexing
+    context = index.query(call.project, lambda opened: for_files(opened, paths, call.given), wait=False)
+    call.session.awaiting_index = [] if context.is_complete else paths
+    if not context.is_complete:
+        from backlog_memory.agents import background
 
-        call.session.awaiting_index = paths
-        indexing.start_in_background(call.project)
-        return ""
-    call.session.awaiting_index = []
+        background.start(call.project)
     call.give(context.refs)
     call.count(counts.NOTES_DELIVERED[FILE], len(context.refs))
     return context.text

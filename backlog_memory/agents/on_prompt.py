@@ -23,16 +23,14 @@ def answer(call: Call) -> str:
 
 
 def _handovers(call: Call, keys: list[str]) -> str:
-    """Most prompts name no task, and are spared these imports."""
-    from backlog_memory.agents.contents import names_in
-    from backlog_memory.context import compose
-    from backlog_memory.context.bullets import refs_in
+    from backlog_memory.agents import on_start  # most prompts name no task, and are spared these
     from backlog_memory.context.markdown import DEFAULT_BYTES
+    from backlog_memory.context.select import Request
 
     texts = []
     for key in keys:
-        text = compose.handover(call.project, key, given=call.given, budget=DEFAULT_BYTES // len(keys) - 1)
-        call.give([key, *names_in(call.project, text)])
-        call.count(counts.NOTES_DELIVERED[PROMPT], len(refs_in(text)))
-        texts.append(text)
+        page = on_start.render(call, Request(key), DEFAULT_BYTES // len(keys) - 1, after_start=True)
+        call.give([key, *page.names])
+        call.count(counts.NOTES_DELIVERED[PROMPT], len(page.refs))
+        texts.append(page.text)
     return "\n".join(texts)

@@ -2,41 +2,78 @@
 
 from contextlib import suppress
 
-from backlog_memory.agents import contents, counts
+from backlog_memory import index
+from backlog_memory.agents import background, context_file, counts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import START
-from backlog_memory.context.bullets import refs_in
-from backlog_memory.context.compose import as_markdown
+from backlog_memory.base.text import byte_size
+from backlog_memory.context import markdown
+from backlog_memory.context.page import Page, Rendered
 from backlog_memory.context.select import Request
 from backlog_memory.memory import layout
 
 _KEEPS_CONVERSATION = ("resume", "new")  # Copilot says `new`, to each of the settings files that it reads
+_NEWS = "The task context also holds these lines, which you have not been given:\n\n"
 
 
 def answer(call: Call, request: Request | None = None, budget: int | None = None) -> str:
     if call.payload.text("source") not in _KEEPS_CONVERSATION:
         call.forget()
     before, imported = call.given, call.imported_context()
-    context = as_markdown(call.project, request, budget)
+    page = render(call, request or Request(), budget)
     if imported is not None:
-        call.give(contents.names_in(call.project, imported))
-        _prune_import(call, imported, context)
-    text = contents.news(context, call.given) if call.given else context
-    call.give(contents.names_in(call.project, context))
-    call.count(counts.NOTES_DELIVERED[START], len(set(refs_in(context)) - before))
+        loaded = page.only(lambda piece: piece.is_in(imported))
+        call.give(loaded.names)
+        _prune_import(call, imported, loaded.text)
+    text = _as_news(_unseen(call, page)) if call.given or imported else page.text
+    call.give(page.names)
+    call.count(counts.NOTES_DELIVERED[START], len(page.refs - before))
     return text
 
 
-def _prune_import(call: Call, imported: str, context: str) -> None:
-    """Some hosts load the file before this hook and some after it, so what the hook says must stay out of the file."""
-    pruned = contents.without_news(context, contents.names_in(call.project, imported))
-    if pruned != imported and not call.payload.is_trial:
-        with suppress(OSError), call.project.lock():
-            if call.project.tree.read(layout.CONTEXT) == imported:  # or else a writer has just renewed it
-                call.project.tree.write(layout.CONTEXT, pruned)
+def render(call: Call, request: Request, budget: int | None = None, *, after_start: bool = False) -> Rendered:
+    """Render a context at once. What the index has yet to read is started on, and follows with a later call."""
+    given = call.given if after_start else None
+    page = index.query(call.project, lambda opened: markdown.render(opened, request, budget, given), wait=False)
+    if not page.is_complete and not call.payload.is_trial:
+        call.session.incomplete = sorted({*call.session.incomplete, request.task_id or ""})
+        background.start(call.project)
+    return page
+
+
+def follow_up(call: Call, room: int) -> str:
+    """Give what an earlier context lacked, once the index has it."""
+    if call.payload.agent_id or background.is_running(call.project):
+        return ""
+    key, *call.session.incomplete = call.session.incomplete
+    page = render(call, Request(key or None), after_start=bool(key))
+    unseen, fitting = _unseen(call, page).pieces if page.is_complete else [], Page(room - byte_size(_NEWS))
+    fitting.add((piece for piece in unseen if piece.part), room)
+    news = page.only(fitting.__contains__)
+    call.give(news.names)
+    call.count(counts.NOTES_DELIVERED[START], len(news.refs))
+    return _as_news(news)
 
 
 def after_compaction(call: Call) -> None:
-    """For hosts that do not start again then. Only their instructions are loaded anew."""
+    """Start afresh for a host that does not call the start hook again. Only its instructions are loaded anew."""
     call.forget()
-    call.give(contents.names_in(call.project, call.imported_context() or ""))
+    if imported := call.imported_context():
+        call.give(render(call, Request()).only(lambda piece: piece.is_in(imported)).names)
+
+
+def _unseen(call: Call, page: Rendered) -> Rendered:
+    given = call.given
+    return page.only(lambda piece: not piece.was_given(given))
+
+
+def _as_news(page: Rendered) -> str:
+    return _NEWS + page.text if page.pieces else ""
+
+
+def _prune_import(call: Call, imported: str, pruned: str) -> None:
+    """Some hosts load the file before this hook and some after it, so what the hook says must stay out of the file."""
+    if pruned != imported and not call.payload.is_trial:
+        with suppress(OSError), context_file.locked(call.project):
+            if call.project.tree.read(layout.CONTEXT) == imported:  # or else a writer has just renewed it
+                call.project.tree.write(layout.CONTEXT, pruned)

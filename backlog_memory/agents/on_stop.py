@@ -4,11 +4,11 @@ from backlog_memory.agents import counts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.changes import SessionChanges
 from backlog_memory.agents.session import Session
+from backlog_memory.backlog import current
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base.console import runnable
-from backlog_memory.recall import current
 
 _MAX_TASKS_NAMED = 5
 _REMINDER = """\

@@ -23,6 +23,7 @@ class Session:
         self.given: dict[str, list[str]] = {}  # to each agent: refs, task keys and whatever else is said only once
         self.transcript_read = 0  # bytes
         self.awaiting_index: list[str] = []  # paths
+        self.incomplete: list[str] = []  # the keys of handovers that lacked the history, or "" for the start's
         self.named_tasks: list[str] = []
         # How things stood before the agent's first turn, if a hook ran then.
         self.has_baseline = False
@@ -58,13 +59,11 @@ def opened(project: Project, host: str, session_id: str, *, must_keep: bool) -> 
 
 
 def _parse(stored: str) -> Session:
-    """State that is damaged, or of another version, starts afresh: at worst a note arrives again."""
+    """Read a session. One that is damaged, or of another version, starts afresh: at worst a note arrives again."""
     session = Session()
     with suppress(ValueError, KeyError, TypeError):
-        fields: dict[str, Any] = json.loads(stored)
-        if fields["version"] == _VERSION and all(
-            type(fields[name]) is type(new) for name, new in vars(session).items()
-        ):
+        fields: dict[str, Any] = vars(session) | json.loads(stored)  # a later release may have added some
+        if fields["version"] == _VERSION and all(type(fields[key]) is type(new) for key, new in vars(session).items()):
             vars(session).update({name: fields[name] for name in vars(session)})
     return session
 

@@ -15,6 +15,7 @@ from backlog_memory.base.files import read_text
 if TYPE_CHECKING:
     from backlog_memory.context.select import Request
 
+_FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: 2_000}
 _GATE_WARNING = "gate"  # its name among what a session was given
 
 
@@ -35,6 +36,10 @@ def answer(
         call = Call(project, host, payload, state)
         _catch_up(call, event)
         text = _text(call, event, request, budget)
+        if state.incomplete and event in (PROMPT, FILE) and not text:
+            from backlog_memory.agents import on_start
+
+            text = on_start.follow_up(call, _FOLLOW_UP_BYTES[event])
         if event in (START, PROMPT) or (event == FILE and text):  # a silent tool call has no time for it
             text = _gate_warning(call) + text
     return host.reply(event, text)

@@ -69,6 +69,10 @@ def append(
     usual = sections.APPROACHES if result else sections.NOTES
     name = usual if section is None else sections.checked_name(section)
     Gate(project).check(f"{block}\n## {name}")
+    if supersedes:
+        from backlog_memory.api import superseding
+
+        superseding.require(project, key_for(project, typed), supersedes)
     with changing(project, "append"):
         draft = _draft(project, typed)
         name = sections.meant_by(parse(draft.text), name)
@@ -80,7 +84,7 @@ def append(
 def _append_in_place_of(project: Project, draft: _Draft, section: str, block: str, outdated: str) -> str:
     from backlog_memory.api import superseding
 
-    replacement = superseding.prepare(project, draft.place, draft.text, outdated)
+    replacement = superseding.prepare(draft.place, draft.text, outdated)
     block = with_link(block, "Supersedes", replacement.links)
     (ref,) = _write(project, draft._replace(text=replacement.text), [(section, block)])
     superseding.retire_knowledge(project, replacement.ref, by=ref)

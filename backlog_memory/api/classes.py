@@ -93,8 +93,7 @@ class ContextInjector(_ForBacklog):
         self, task_id: str | None = None, builder: str | None = None, module: str | None = None
     ) -> dict[str, Any]:
         """The memory context, as `context --format json` prints it."""
-        from backlog_memory.context.builders import as_json
-        from backlog_memory.context.select import Request
+        from backlog_memory.api.context import Request, as_json
 
         return as_json(self._project, Request(task_id, builder, module))
 
@@ -103,5 +102,5 @@ class ContextInjector(_ForBacklog):
         project = self._project
         if not project.tree.exists("memory/.gitignore"):
             project.tree.write("memory/.gitignore", SCAFFOLD["memory/.gitignore"])
-        context_file.refresh(project)
+        context_file.refresh(project, wait=True)
         return project.backlog_dir / layout.CONTEXT

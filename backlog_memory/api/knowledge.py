@@ -15,7 +15,9 @@ from backlog_memory.knowledge import learn as learning
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.knowledge.retire import retire as mark_retired
 from backlog_memory.notes import from_knowledge
-from backlog_memory.recall import links, stale
+from backlog_memory.notes.links import Ending
+from backlog_memory.recall.staleness import Staleness
+from backlog_memory.recall.state import NoteStates
 
 
 def learn(project: Project, kind: str, title: str, text: str, settings: Sequence[str]) -> dict[str, str]:
@@ -73,13 +75,13 @@ def _find(project: Project, typed: str) -> tuple[str, Knowledge]:
 
 
 def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, Any]]:
-    notes, gate = {path: from_knowledge.read(entry) for path, entry in found.items()}, Gate(project)
+    notes, gate = {path: from_knowledge.read(entry, path) for path, entry in found.items()}, Gate(project)
 
-    def question(db: index.Database) -> list[dict[str, Any]]:
-        ended, staleness = links.superseded(db, notes.values()), stale.Staleness(project, db)
+    def question(opened: index.Index) -> list[dict[str, Any]]:
+        states, staleness = NoteStates(opened), Staleness(opened)
         rows = []
         for path, note in notes.items():
-            entry, remarks = found[path], staleness.remarks(note)
+            entry, remarks, ending = found[path], staleness.remarks(note), states.ending(note)
             rows.append(
                 {
                     "id": entry.id,
@@ -87,18 +89,18 @@ def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, A
                     "title": entry.title,
                     "date": note.date or None,
                     "stale": any(remark.stale for remark in remarks),
-                    "retired": note.ref in ended,
-                    "reason": _why_ended(entry, links.superseder(db, note)) if note.ref in ended else None,
+                    "retired": bool(ending),
+                    "reason": _why_ended(entry, ending) if ending else None,
                     "remarks": [remark.text for remark in remarks],
                     "path": project.display(path),
                 }
             )
         return rows
 
-    return list(map(gate.outgoing_value, index.consult(project, question)))
+    return list(map(gate.outgoing_value, index.query(project, question)))
 
 
-def _why_ended(entry: Knowledge, superseder: str | None) -> str:
+def _why_ended(entry: Knowledge, ending: Ending) -> str:
     if entry.retired:
         return entry.text("retiredreason") or "Its file says so, and gives no reason."
-    return f"Superseded by {superseder or 'a later note'}."
+    return f"Superseded by {ending.by or 'a later note'}."

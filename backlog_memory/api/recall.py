@@ -1,31 +1,61 @@
-"""Asking what the project knows. Each answer has a limit of a few start-ups, so it imports only its own modules."""
+"""Asking what the project knows. Each answer is held to a few start-ups, so each imports only its own modules."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from backlog_memory import index
+from backlog_memory.backlog import ids, usage
+from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.notes.note import Note
-from backlog_memory.recall import links
-from backlog_memory.recall.target import repo_path
+from backlog_memory.base.errors import NotFoundError, UsageError
+from backlog_memory.index.documents import REUSED
 
 if TYPE_CHECKING:
     from backlog_memory.context.for_file import FileContext
-    from backlog_memory.recall.why import Answer
+    from backlog_memory.recall.search import Scope
+    from backlog_memory.recall.why import WhyAnswer
+
+__all__ = ["REUSED", "file_context", "related", "search", "why"]
+
+Rows = list[dict[str, Any]]
 
 
 def file_context(project: Project, typed: Sequence[str], budget: int | None = None) -> "FileContext":
     from backlog_memory.context.for_file import for_files
+    from backlog_memory.recall.target import repo_path
 
-    return for_files(project, [repo_path(project, path) for path in typed], budget=budget)
-
-
-def why(project: Project, typed: str, limit: int = 10, *, with_superseded: bool = False) -> "Answer":
-    from backlog_memory.recall import why as tracing
-
-    return tracing.why(project, typed, limit, with_superseded=with_superseded)
+    paths = [repo_path(project, path) for path in typed]
+    return index.query(project, lambda opened: for_files(opened, paths, budget=budget))
 
 
-def notes_named(project: Project, name: str) -> list[Note]:
-    """What superseding this ref, commit or record id would end. Not masked."""
-    return index.consult(project, lambda db: links.named(db, name))
+def why(project: Project, typed: str, limit: int = 10, *, with_ended: bool = False) -> "WhyAnswer":
+    from backlog_memory.recall import target
+    from backlog_memory.recall.why import why as explain
+
+    path, line = target.split_line(project, typed)
+    answer = index.query(project, lambda opened: explain(opened, path, line, limit, with_ended=with_ended))
+    usage.record(project, "why")
+    return answer
+
+
+def search(project: Project, query: str, scope: "Scope" = "active", limit: int = 10) -> tuple[Rows, bool]:
+    """Return the hits, and whether they are from everything else because active work had none."""
+    from backlog_memory.recall.search import search as find
+    from backlog_memory.recall.snippets import as_rows
+
+    if not query.strip():
+        raise UsageError("The query is empty. Give a word or a quoted phrase to look for.")
+    results = index.query(project, lambda opened: find(opened, query, scope, limit))
+    usage.record(project, "search")
+    return as_rows(results.hits), results.widened
+
+
+def related(project: Project, typed: str, limit: int = 10) -> Rows:
+    from backlog_memory.recall.related import RelatedTasks
+    from backlog_memory.recall.snippets import as_rows
+    from backlog_memory.recall.subject import Vocabulary
+
+    key = ids.key_of(ids.qualify(typed, project.prefix))
+    if not (task := Catalog(project.tree).find(key)):
+        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
+    return as_rows(index.query(project, lambda opened: RelatedTasks(opened, task, Vocabulary(opened)).ranked(limit)))

@@ -2,14 +2,17 @@
 
 from typing import NamedTuple
 
+from backlog_memory import index
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.knowledge import entries as knowledge
 from backlog_memory.knowledge.retire import retire
+from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory.blocks import replace_block, struck
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
+from backlog_memory.notes import from_commit
 from backlog_memory.notes.note import canonical
 
 
@@ -19,20 +22,37 @@ class Replacement(NamedTuple):
     links: list[str]  # what the new note has to name
 
 
-def prepare(project: Project, place: Place, text: str, typed: str) -> Replacement:
-    ref = typed.strip().strip("[]`")
+def _exists(project: Project, key: str, ref: str) -> bool:
+    """Look in the quickest places first, so that only a ref that is in none of them waits for the history."""
+    memory = Memories(project).find(key)
+    if memory and _own_entry(memory.file.place._replace(key=key), memory.read(), ref):
+        return True
+    if from_commit.notes_named(project.repo, ref):
+        return True
+    found, is_complete = index.query(project, lambda opened: (opened.notes_named(ref), opened.is_complete), wait=False)
+    return bool(found or (not is_complete and index.query(project, lambda opened: opened.notes_named(ref))))
+
+
+def require(project: Project, key: str, typed: str) -> None:
+    """Refuse a ref that no note has. Call it before taking the lock."""
+    if not _exists(project, key, _bare(typed)):
+        raise NotFoundError(
+            f"No note has that ref. `backlog-memory view {key} --format json` lists this task's, and `why`, "
+            "`context` and `knowledge list` show the others."
+        )
+
+
+def prepare(place: Place, text: str, typed: str) -> Replacement:
+    ref = _bare(typed)
     if entry := _own_entry(place, text, ref):
         edited = text if entry.superseded else replace_block(text, entry.raw, struck(entry.raw))
         return Replacement(f"{place.id}#{entry.hash}", edited, [])
-    from backlog_memory.api.recall import notes_named
-
-    if not notes_named(project, ref):
-        raise NotFoundError(
-            f"No note has that ref. `backlog-memory view {place.id} --format json` lists this task's, and `why`, "
-            "`context` and `knowledge list` show the others."
-        )
     # A link cannot hold a blank, which only a knowledge file's name has. That file is retired all the same.
     return Replacement(ref, text, [ref] if ref.split() == [ref] else [])
+
+
+def _bare(typed: str) -> str:
+    return typed.strip().strip("[]`")
 
 
 def _own_entry(place: Place, text: str, ref: str) -> Entry | None:
@@ -43,7 +63,7 @@ def _own_entry(place: Place, text: str, ref: str) -> Entry | None:
 
 
 def retire_knowledge(project: Project, ref: str, by: str) -> None:
-    """In its own file, so that it stays retired when the memory that holds the link is gone."""
+    """Retire superseded knowledge in its own file, so that it stays so when the memory that holds the link is gone."""
     for path, entry in knowledge.read_all(project).entries.items():
         if entry.kind != "fact" and canonical(ref) in (canonical(entry.id), canonical(entry.text("source"))):
             retire(project, path, entry, f"Superseded by {by}.")

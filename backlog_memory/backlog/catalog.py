@@ -1,16 +1,13 @@
 """Finding the tasks of one tree."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import cached_property
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import FOLDERS, Task, is_task_path, parse_task, unreadable
 from backlog_memory.backlog.trees import Tree
 from backlog_memory.base.errors import UserError, explain
-from backlog_memory.base.lazy import regex
 
-_OPEN_FOLDERS = ("tasks/", "drafts/")
-_STATUS_LINE = regex(r"\A---\r?\n(?:(?!---).*\n)*?status: (\w[\w ]*)\r?\n")
 _INDEX_AFTER_LOOKUPS = 10
 
 
@@ -73,18 +70,6 @@ class Catalog:
                 self.load(path)
             self._complete = True
         return self.loaded()
-
-    def possibly_open(self, is_closed: Callable[[str], bool]) -> list[Task]:
-        """Every task whose status may not be a closed one. Most plainly are, and are not worth parsing."""
-        paths = (path for path in self._paths() if path.startswith(_OPEN_FOLDERS))
-        return list(filter(None, (self.load(path) for path in paths if not self._plainly(is_closed, path))))
-
-    def _plainly(self, is_closed: Callable[[str], bool], path: str) -> bool:
-        try:
-            status = _STATUS_LINE.search(self._tree.read(path) or "")
-        except (OSError, UserError):
-            return False
-        return bool(status and is_closed(status[1]))
 
     def loaded(self) -> list[Task]:
         return [task for task in self._read.values() if task]

@@ -10,6 +10,8 @@ NUMBER = r"[0-9]{1,18}(?:\.[0-9]{1,9}){0,9}"
 ID = rf"[A-Za-z][A-Za-z0-9_]{{0,30}}(?:-[A-Za-z][A-Za-z0-9_]{{0,30}}){{0,3}}-{NUMBER}"
 
 _ID = regex(ID)
+_ARTICLE = regex(r"(?i)\b(?:an?|the|each|every|any|per|this|that|same) $")
+_UNIT = regex(r"(?i)(?:%|x\b| ?(?:times|more|ms|s|secs?|seconds?|mins?|minutes?|hours?|days?|weeks?|[kmg]b)\b)")
 
 
 def is_id(text: str) -> bool:
@@ -50,13 +52,26 @@ def qualify(text: str, prefix: str) -> str:
 
 
 def mentioned(text: str, prefix: str) -> list[str]:
-    """The keys of the tasks that a text, a commit message or a branch name speaks of."""
-    return list(dict.fromkeys([key_of(f"{prefix}-{number}") for number in _mention(prefix).findall(text)]))
+    """List the keys of the tasks that a text, a commit message or a branch name speaks of."""
+    found = (match for match in _mention(prefix).finditer(text) if match[1] != " " or not _is_count(match))
+    return list(dict.fromkeys([key_of(f"{prefix}-{match[2]}") for match in found]))
+
+
+def _is_count(mention: re.Match[str]) -> bool:
+    """Tell "retry the task 3 times" from "finish task 3"."""
+    before = mention.string[max(mention.start() - 10, 0) : mention.start()]
+    return bool(_ARTICLE.search(before) or _UNIT.match(mention.string, mention.end()))
 
 
 @lru_cache(maxsize=8)
 def _mention(prefix: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![A-Za-z0-9])(?:{re.escape(prefix)}|task)[-_ ]?({NUMBER})(?![0-9])", re.IGNORECASE)
+    return re.compile(rf"(?<![A-Za-z0-9])(?:{re.escape(prefix)}|task)([-_ ]?)({NUMBER})(?![0-9])", re.IGNORECASE)
+
+
+def typed_key(text: str, prefix: str) -> str | None:
+    """Return the key that an id or a bare number stands for, or None if the text is neither."""
+    full = f"{prefix}-{text}" if text[:1].isdigit() else text
+    return key_of(full) if is_id(full) else None
 
 
 def numbered(names: list[str], key: str) -> list[str]:

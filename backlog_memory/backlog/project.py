@@ -6,16 +6,21 @@ from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from backlog_memory import __version__
 from backlog_memory.backlog import discovery, state_folder
 from backlog_memory.backlog.settings import Settings, parse_settings
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import WorkTree
-from backlog_memory.backlog.workflow import Workflow
+from backlog_memory.backlog.workflow import State, Workflow
 from backlog_memory.base import console, frontmatter
 from backlog_memory.base.errors import NotFoundError, UserError, explain
 from backlog_memory.base.files import is_read_only, locked_folder, read_text
 from backlog_memory.base.patterns import path_matcher
+from backlog_memory.base.text import short_hash
 from backlog_memory.git.repo import Repo, find_repo
 
+# Raise the number when a table changes, or what a reader makes of a file or a commit: every cache is then rebuilt.
+CACHE_VERSION = f"{__version__}/3"
 SETTINGS_FILE = "memory/config.yml"
 ALLOWLIST = "memory/allowlist.txt"
 
@@ -69,6 +74,14 @@ class Project:
         return Workflow(frontmatter.list_of(self.config, "statuses"), self.settings.statuses, default)
 
     @cached_property
+    def fingerprint(self) -> str:
+        """What a cache of anything that we read from this backlog is good for: our version, and all the settings."""
+        return short_hash(repr([CACHE_VERSION, self.location, self.config, self.settings]))
+
+    def state_of(self, task: Task | None) -> State:
+        return self.workflow.state(task.status, task.folder) if task and task.readable else "unknown"
+
+    @cached_property
     def location(self) -> str:
         """The backlog folder as git names it, with a final slash."""
         relative = self.backlog_dir.relative_to(self.top).as_posix()
@@ -87,10 +100,14 @@ class Project:
         probe = os.fsencode(self.display(f"memory/{self.prefix}-1.md"))
         return bool(self.repo and self.repo.ask("check-ignore", "--no-index", "-z", "--stdin", stdin=probe))
 
+    @cached_property
+    def root_prefix(self) -> str:
+        """The project's folder as git names it, with a final slash. It is empty at the top of the repository."""
+        return self.root.relative_to(self.top).as_posix() + "/" if self.top in self.root.parents else ""
+
     def matcher(self, patterns: Sequence[str]) -> Callable[[str], bool]:
-        """Gitignore patterns, written from the project's folder, as a test of paths from the top of the repository."""
-        matches = path_matcher(patterns)
-        base = self.root.relative_to(self.top).as_posix() + "/" if self.top in self.root.parents else ""
+        """Turn gitignore patterns, written from the project's folder, into a test of git's paths."""
+        matches, base = path_matcher(patterns), self.root_prefix
         return lambda path: path.startswith(base) and matches(path[len(base) :])
 
     def read_or_skip(self, path: str) -> str | None:

@@ -1,6 +1,5 @@
 """Backlog.md task files, as people save them."""
 
-import re
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
@@ -13,7 +12,6 @@ FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 UNDATED = "unknown"  # as a date, so that such a task is still told from others by its title
 
 _MERGETOOL = regex(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$")
-_DESCRIPTION = regex(r"^## +Description\s*?$(.*?)(?=^## |\Z)", re.MULTILINE | re.DOTALL | re.IGNORECASE)
 
 
 class Task(NamedTuple):
@@ -44,13 +42,15 @@ class Task(NamedTuple):
     def labels(self) -> list[str]:
         return [label.casefold() for label in frontmatter.list_of(self.fields, "labels")]
 
+    def listed(self, key: str) -> list[str]:
+        """Return a list from the frontmatter."""
+        return frontmatter.list_of(self.fields, key)
+
     @property
     def description(self) -> str:
-        _, begun, rest = self.body.partition("<!-- SECTION:DESCRIPTION:BEGIN -->")
-        if begun:
-            return rest.partition("<!-- SECTION:DESCRIPTION:END -->")[0].strip()
-        match = _DESCRIPTION.search(self.body)
-        return (match[1] if match else ("\n" + self.body).partition("\n## ")[0]).strip()
+        from backlog_memory.backlog import task_body  # `view` and `append` read no body
+
+        return task_body.description(self.body)
 
 
 def is_task_path(path: str) -> bool:

@@ -5,6 +5,7 @@ import time
 from backlog_memory.base.lazy import regex
 
 DAY = 86_400
+SLACK = 2 * DAY  # tasks are dated in their writer's time zone, and some are written down the day after
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NUMERIC = regex(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
@@ -19,6 +20,11 @@ def iso(moment: float | None = None) -> str:
 
 def minute() -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.gmtime(time.time()))
+
+
+def day(moment: float | None) -> str:
+    """Format a time as YYYY-MM-DD, or as an empty string if it is not known."""
+    return iso(moment)[:10] if moment and moment > 0 else ""
 
 
 def today() -> str:

@@ -13,6 +13,10 @@ class RefusedError(UserError, ValueError):
     """The request was understood, and turned down before anything changed."""
 
 
+class BusyError(RefusedError):
+    """Another process holds a lock."""
+
+
 class NotFoundError(UserError, FileNotFoundError):
     pass
 

@@ -7,13 +7,17 @@ import time
 from _thread import get_ident
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from operator import attrgetter
 from pathlib import Path
 
-from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.errors import BusyError
 from backlog_memory.base.text import decode
 
 LOCK_PATIENCE_SECONDS = 120
 _SETTLED_NS = 2_000_000_000  # the coarsest time stamps in use, on FAT
+
+FileVersion = tuple[int, int, int]  # change time, modification time and size
+_VERSION_OF = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size")
 
 _held_locks: set[tuple[Path, int]] = set()
 _listings: dict[Path, tuple[tuple[int, int], list[str]]] = {}
@@ -91,15 +95,41 @@ def list_folder(folder: Path) -> list[str]:
     return names
 
 
+def file_versions(folder: Path | None) -> dict[str, FileVersion]:
+    """Return the times and the size of each file in a folder, since an edit in place leaves the folder's own as it was.
+
+    In a large backlog this is most of a search's time, hence the relative lookups.
+    """
+    if not folder or not folder.is_dir():
+        return {}
+    descriptor = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
+    base, versions = "" if descriptor is not None else f"{folder}{os.sep}", {}
+    try:
+        for name in list_folder(folder):
+            try:  # noqa: SIM105 - `suppress` would double the cost
+                versions[name] = _VERSION_OF(os.lstat(base + name, dir_fd=descriptor))
+            except FileNotFoundError:  # it was moved meanwhile
+                pass
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+    return versions
+
+
+def folder_version(folder: Path | None) -> FileVersion | None:
+    """Return what changes when a file is added to a folder, removed or replaced, or None if there is no folder."""
+    return _VERSION_OF(folder.lstat()) if folder and folder.is_dir() else None
+
+
 def is_read_only(error: OSError) -> bool:
     return error.errno in (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """An exclusive, re-entrant lock. The kernel holds it, so a killed process leaves none behind."""
+def locked(path: Path, patience: float = LOCK_PATIENCE_SECONDS) -> Iterator[None]:
+    """Hold an exclusive, re-entrant lock. The kernel holds it, so a killed process leaves none behind."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _holding(path, os.O_RDWR | os.O_CREAT):
+    with _holding(path, os.O_RDWR | os.O_CREAT, patience):
         yield
 
 
@@ -108,21 +138,21 @@ def locked_folder(folder: Path, stand_in: Path) -> Iterator[None]:
     """Locks the folder itself, which writes nothing, so that processes in and out of a sandbox exclude each other."""
     with ExitStack() as stack:
         try:
-            stack.enter_context(_holding(folder, os.O_RDONLY))
+            stack.enter_context(_holding(folder, os.O_RDONLY, LOCK_PATIENCE_SECONDS))
         except OSError:  # Windows and NFS lock only files, and do so for every process alike
             stack.enter_context(locked(stand_in))
         yield
 
 
 @contextmanager
-def _holding(path: Path, flags: int) -> Iterator[None]:
+def _holding(path: Path, flags: int, patience: float) -> Iterator[None]:
     holder = (path, get_ident())
     if holder in _held_locks:
         yield
         return
     descriptor = os.open(path, flags, 0o666)
     try:
-        _wait_for_lock(descriptor, path)
+        _wait_for_lock(descriptor, path, patience)
         _held_locks.add(holder)
         yield
     finally:
@@ -130,11 +160,11 @@ def _holding(path: Path, flags: int) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _wait_for_lock(descriptor: int, path: Path) -> None:
-    deadline, pause = time.monotonic() + LOCK_PATIENCE_SECONDS, 0.001
+def _wait_for_lock(descriptor: int, path: Path, patience: float) -> None:
+    deadline, pause = time.monotonic() + patience, 0.001
     while not _try_lock(descriptor):
         if time.monotonic() > deadline:
-            raise RefusedError(f"Another process has held {path} for two minutes. Let it finish, then try again.")
+            raise BusyError(f"Another process has held {path} for two minutes. Let it finish, then try again.")
         time.sleep(pause)
         pause = min(pause * 2, 0.1)
 

@@ -17,7 +17,9 @@ _KEY = regex(r"""["']?([A-Za-z_][\w-]*)["']?[ \t]*:(.*)""")
 _SINGLE_QUOTED = regex(r"'((?:[^']|'')*)'\s*(?:#.*)?")
 _DOUBLE_QUOTED = regex(r'"((?:[^"\\]|\\.)*)"\s*(?:#.*)?')
 _FLOW_ITEM = regex(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|[^,\s][^,]*""")
-_LIST_KEYS = frozenset({"statuses", "labels", "dependencies", "modified_files", "references", "tags", "subtasks"})
+_LIST_KEYS = frozenset(
+    {"statuses", "labels", "dependencies", "modified_files", "references", "documentation", "tags", "subtasks"}
+)
 
 
 def split(text: str) -> tuple[str | None, str]:
@@ -65,12 +67,23 @@ def _value(key: str, first: str, rest: list[str]) -> str | list[str]:
         return " ".join(rest)
     if first[:1] in ("", "#"):
         if any(line.startswith("- ") for line in rest):
-            return [_scalar(line[2:].strip()) for line in rest if line.startswith("- ")]
+            return [str(_value("", opening, more)) for opening, *more in _items(rest)]
         first = ""
     joined = " ".join([first, *rest]).strip()
     if key in _LIST_KEYS and joined.startswith("["):
         return [_scalar(item.strip()) for item in _FLOW_ITEM.findall(joined[1:].rpartition("]")[0] or joined[1:-1])]
     return _scalar(joined)
+
+
+def _items(lines: list[str]) -> list[list[str]]:
+    """Group the lines of a list by item. Backlog.md folds a long item onto further lines."""
+    items: list[list[str]] = []
+    for line in lines:
+        if line.startswith("- "):
+            items.append([line[2:].strip()])
+        elif items and not line.startswith("#"):
+            items[-1].append(line)
+    return items
 
 
 def _scalar(text: str) -> str:

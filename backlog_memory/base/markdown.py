@@ -1,7 +1,8 @@
-"""Fenced code, inside which nothing is a heading, a header line or a conflict marker."""
+"""The markdown that tasks and memories share: bullets, and fenced code."""
 
 from backlog_memory.base.lazy import regex
 
+BULLET = regex(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|(?=\r?$))")
 _FENCE = regex(r"(`{3,})[^`]*$|(~{3,})")
 
 

@@ -102,6 +102,11 @@ def shorten(text: str, limit: int) -> str:
     return (cut.rpartition(" ")[0] if " " in cut[limit // 2 :] else cut) + "…"
 
 
+def gist(text: str) -> str:
+    """Reduce a text to what it has in common with any other that says the same."""
+    return one_line(text).strip("*.").casefold()
+
+
 def short_hash(text: str) -> str:
     return f"{crc32(encode(text)):08x}"
 

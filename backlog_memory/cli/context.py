@@ -58,9 +58,7 @@ def _for_tasks(args: Args) -> None:
 
     project, request = project_of(args), library.Request(args.id, args.builder, args.module, args.advisory)
     if args.format == "json":
-        from backlog_memory.context.builders import as_text
-
-        print(as_text(library.as_json(project, request, args.budget)))
+        print(library.as_json_text(project, request, args.budget))
     elif text := library.as_markdown(project, request, args.budget):
         sys.stdout.write(text)
     else:

@@ -18,7 +18,7 @@ from backlog_memory.base.checkout import STATE_FOLDER
 from backlog_memory.base.errors import UserError, explain
 
 if TYPE_CHECKING:
-    from backlog_memory.context.select import Request
+    from backlog_memory.api.context import Request
 
 # A start needs no payload, and people try it by hand, so an input that stays open is not waited for.
 _START_PATIENCE_SECONDS, _PATIENCE_SECONDS = 0.3, 3

@@ -102,7 +102,7 @@ def project_of(args: Args) -> Project:
 def task_of(args: Args, project: Project) -> str:
     if args.id:
         return str(args.id)
-    from backlog_memory.recall.current import current_id
+    from backlog_memory.backlog.current import current_id
 
     return current_id(project)
 

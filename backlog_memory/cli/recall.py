@@ -1,42 +1,25 @@
 """Search, related tasks, and the reasons behind a file."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import Any
 
-from backlog_memory.backlog import ids, usage
-from backlog_memory.backlog.catalog import Catalog
+from backlog_memory.api import recall
 from backlog_memory.base import console
-from backlog_memory.base.errors import NotFoundError
 from backlog_memory.cli.output import emit, print_json
-from backlog_memory.cli.parser import (
-    CURRENT_ID,
-    FORMAT,
-    Args,
-    arg,
-    command,
-    flag,
-    positive,
-    project_of,
-    task_of,
-)
-from backlog_memory.recall.shelf import REUSED
-from backlog_memory.recall.snippets import Hit, as_rows
-
-if TYPE_CHECKING:
-    from backlog_memory.recall.search import Scope
+from backlog_memory.cli.parser import CURRENT_ID, FORMAT, Args, arg, command, flag, positive, project_of, task_of
 
 _LIMIT = arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=10)
 
 
-def _show(args: Args, hits: list[Hit]) -> None:
-    emit(args, as_rows(hits), (line for hit in hits for line in _lines(hit)))
+def _show(args: Args, hits: list[dict[str, Any]]) -> None:
+    emit(args, hits, (line for hit in hits for line in _lines(hit)))
     if not hits and args.format == "text":
         console.say("Nothing found.")
 
 
-def _lines(hit: Hit) -> list[str]:
-    heading = f"{hit.task_id}  {hit.title} ({REUSED})" if hit.reused else f"{hit.task_id}  {hit.title}"
-    return [heading] if hit.snippet in ("", hit.title) else [heading, f"    {hit.snippet}"]
+def _lines(hit: dict[str, Any]) -> list[str]:
+    heading = f"{hit['task_id']}  {hit['title']}" + (f" ({recall.REUSED})" if hit["reused"] else "")
+    return [heading] if hit["snippet"] in ("", hit["title"]) else [heading, f"    {hit['snippet']}"]
 
 
 @command(
@@ -49,28 +32,20 @@ def _lines(hit: Hit) -> list[str]:
 )
 def search(args: Args) -> None:
     """Search active memories, knowledge and commit notes, and failing those everything."""
-    from backlog_memory.recall.search import look_up
-
-    project = project_of(args)
-    scope: Scope = "all" if args.all else "archived" if args.archived else "active"
-    results = look_up(project, " ".join(args.query), scope, args.limit)
-    if results.widened:
+    query, project = " ".join(args.query), project_of(args)
+    hits, widened = recall.search(
+        project, query, "all" if args.all else "archived" if args.archived else "active", args.limit
+    )
+    if widened:
         console.say("Active work has nothing on that. These are from finished work and the tasks themselves.")
-    _show(args, results.hits)
-    usage.record(project, "search")
+    _show(args, hits)
 
 
 @command("related", CURRENT_ID, _LIMIT, FORMAT)
 def related(args: Args) -> None:
     """List the earlier tasks most worth reading before this one."""
-    from backlog_memory.recall import related as ranking
-
     project = project_of(args)
-    key = ids.key_of(ids.qualify(task_of(args, project), project.prefix))
-    task = Catalog(project.tree).find(key)
-    if not task:
-        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
-    _show(args, ranking.related(project, task, args.limit))
+    _show(args, recall.related(project, task_of(args, project), args.limit))
 
 
 @command(
@@ -82,12 +57,10 @@ def related(args: Args) -> None:
 )
 def why(args: Args) -> None:
     """List the tasks and commits that made a file what it is, and their reasons."""
-    from backlog_memory.api import recall
-
     project = project_of(args)
-    answer = recall.why(project, args.path, args.limit, with_superseded=args.all)
+    answer = recall.why(project, args.path, args.limit, with_ended=args.all)
     if args.format == "json":
-        print_json([story.as_json() for story in answer.stories])
+        print_json([entry.as_json() for entry in answer.entries])
     else:
         from backlog_memory.cli.why import show
 
@@ -97,4 +70,3 @@ def why(args: Args) -> None:
         console.say(remark)
     if answer.more and args.format == "text":
         console.say(f"\n{answer.more} more; --limit {args.limit + answer.more} shows them all.")
-    usage.record(project, "why")

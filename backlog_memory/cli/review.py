@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from backlog_memory.api import review
 from backlog_memory.base import console
 from backlog_memory.base.text import counted, decode
 from backlog_memory.cli.notes import text_or_stdin
@@ -17,10 +18,8 @@ from backlog_memory.cli.parser import FORMAT, Args, arg, command, project_of
 )
 def pr_section(args: Args) -> None:
     """Print the Memory Context section for a pull request."""
-    from backlog_memory.review import markdown, section
-
-    found = section.pr_section(project_of(args), args.id, args.range)
-    emit(args, found, [markdown.as_markdown(found)])
+    found, markdown = review.pr_section(project_of(args), args.id, args.range)
+    emit(args, found, [markdown])
 
 
 @command(
@@ -31,10 +30,8 @@ def pr_section(args: Args) -> None:
 )
 def verify(args: Args) -> int:
     """Check that cited references exist and that no strict rule failed."""
-    from backlog_memory.review import verify as claims
-
     text = text_or_stdin("-") if args.file == "-" else decode(Path(args.file).read_bytes())
-    problems = claims.verify(project_of(args), text, args.range)
+    problems = review.verify(project_of(args), text, args.range)
     emit(args, {"passed": not problems, "problems": problems}, problems)
     console.say(
         f"{counted(len(problems), 'problem')}." if problems else "Every reference exists, and no strict rule failed."

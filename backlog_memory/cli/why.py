@@ -4,11 +4,10 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from backlog_memory.api.recall import REUSED
 from backlog_memory.base.text import one_line, printable
-from backlog_memory.context.bullets import LABELS
-from backlog_memory.recall.shelf import REUSED
-from backlog_memory.recall.stories import Reason, WhyEntry
-from backlog_memory.recall.why import Answer
+from backlog_memory.notes.kinds import KINDS
+from backlog_memory.recall.why import WhyAnswer, WhyEntry, WhyNote
 
 _WIDEST = 110
 _HANGING = 4
@@ -22,10 +21,10 @@ class _Line(NamedTuple):
     aside: str = ""  # dim on a terminal
 
 
-def show(answer: Answer) -> None:
+def show(answer: WhyAnswer) -> None:
     lines: list[_Line] = []
-    for story in answer.stories:
-        block = list(_story(answer, story))
+    for entry in answer.entries:
+        block = list(_entry(answer, entry))
         if lines and (len(block) > 1 or lines[-1].indent):
             lines.append(_Line(0))
         lines += block
@@ -37,50 +36,50 @@ def show(answer: Answer) -> None:
         )
 
 
-def _story(answer: Answer, story: WhyEntry) -> Iterator[_Line]:
-    yield _Line(0, story.task_id, story.title, f"({', '.join(_facts(answer, story))})")
-    for reason in story.notes:
-        yield _Line(2, LABELS[reason.note.kind].strip(), one_line(reason.note.text), _provenance(reason, story))
-    if story.notes or story.wrote_line:
-        caution = "Possibly stale: later work has changed it. " if _is_all_stale(story) else ""
-        yield _Line(2, aside=f"{caution}Read on: {_further_reading(story)}")
+def _entry(answer: WhyAnswer, entry: WhyEntry) -> Iterator[_Line]:
+    yield _Line(0, entry.task_id, entry.title, f"({', '.join(_facts(answer, entry))})")
+    for reason in entry.notes:
+        yield _Line(2, KINDS[reason.note.kind].label.strip(), one_line(reason.note.text), _provenance(reason, entry))
+    if entry.notes or entry.wrote_line:
+        caution = "Possibly stale: later work has changed it. " if _is_all_stale(entry) else ""
+        yield _Line(2, aside=f"{caution}Read on: {_further_reading(entry)}")
 
 
-def _is_all_stale(story: WhyEntry) -> bool:
-    return bool(story.notes) and all(reason.stale for reason in story.notes)
+def _is_all_stale(entry: WhyEntry) -> bool:
+    return bool(entry.notes) and all(reason.stale for reason in entry.notes)
 
 
-def _facts(answer: Answer, story: WhyEntry) -> list[str]:
-    facts = [story.date or "undated"]
-    if story.wrote_line:
+def _facts(answer: WhyAnswer, entry: WhyEntry) -> list[str]:
+    facts = [entry.date or "undated"]
+    if entry.wrote_line:
         facts.append(f"wrote line {answer.line}")
-    if story.share >= 0.005:
-        facts.append(f"{story.share:.0%} of the {'changes' if answer.is_folder else 'lines'}")
-    elif not story.commits:
+    if entry.share >= 0.005:
+        facts.append(f"{entry.share:.0%} of the {'changes' if answer.is_folder else 'lines'}")
+    elif not entry.commits:
         facts.append("names it")
-    if story.commits and story.kind != "commit" and not (story.notes or story.wrote_line):
-        facts.append(f"in {story.commits[0]}")
-    return [*facts, REUSED] if story.reused else facts
+    if entry.commits and entry.path and not (entry.notes or entry.wrote_line):
+        facts.append(f"in {entry.commits[0]}")
+    return [*facts, REUSED] if entry.reused else facts
 
 
-def _provenance(reason: Reason, story: WhyEntry) -> str:
+def _provenance(reason: WhyNote, entry: WhyEntry) -> str:
     note, marks = reason.note, []
-    if note.date and note.date != story.date and note.source != "task":
+    if note.date and note.date != entry.date and not note.inferred:
         marks.append(note.date)
     if reason.superseded:
         marks.append("superseded")
-    elif reason.stale and not _is_all_stale(story):
+    elif reason.stale and not _is_all_stale(entry):
         marks.append("possibly stale")
     return f"({'; '.join(marks)}) [{note.ref}]" if marks else f"[{note.ref}]"
 
 
-def _further_reading(story: WhyEntry) -> str:
-    commits = f"git show {' '.join(story.commits[:_COMMITS_SHOWN])}" if story.commits else ""
-    return ", ".join(filter(None, [story.path, commits]))
+def _further_reading(entry: WhyEntry) -> str:
+    commits = f"git show {' '.join(entry.commits[:_COMMITS_SHOWN])}" if entry.commits else ""
+    return ", ".join(filter(None, [entry.path, commits]))
 
 
 def _draw(lines: list[_Line]) -> None:
-    """With a hanging indent. Where to read on stays on one line, so that it can be copied."""
+    """Print lines with a hanging indent. Where to read on stays on one line, so that it can be copied."""
     from rich.console import Console
     from rich.text import Text
 

@@ -1,1 +1,1 @@
-"""What goes out to agents, builders and reviewers: selected, masked, fitted to a budget and rendered."""
+"""What is shown to agents and builders: selected, masked, fitted to a budget and rendered."""

@@ -4,17 +4,14 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from backlog_memory.backlog import ids
+from backlog_memory.base.text import gist
 from backlog_memory.context.handover import FileList, Handover, hand_over, list_files
-from backlog_memory.context.neighbours import Neighbour, neighbours, relevant_knowledge
-from backlog_memory.context.relevance import Known, Reason, RelevanceFilter
-from backlog_memory.context.select import Choice, Chosen, Request, Sources
-from backlog_memory.context.task_text import gist
-from backlog_memory.context.work import NO_CHANGES, work_on
+from backlog_memory.context.relevance import Neighbour, RelevanceFilter, Relevant, as_relevant
+from backlog_memory.context.select import Choice, Chosen, KnowledgeNote, Request, Sources
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import changed, stored
-from backlog_memory.recall.stored import Stored
 
 _MAX_KNOWLEDGE = 40
 _MAX_NOTES = 8
@@ -37,60 +34,56 @@ class Briefing(NamedTuple):
     also_started: list[str]  # ids
     unassigned: FileList  # uncommitted, while nothing says whose they are
     standing: list[Labelled]
-    bearing: list[Labelled]
+    relevant: list[Labelled]
     related: list[RelatedTask]
     other_knowledge: int
     other_tasks: int
     files: list[str]  # not masked, and not shown: for finding work elsewhere
 
 
-def for_session(sources: Sources, request: Request) -> Briefing:
-    return _Briefer(sources, request).brief()
-
-
-def for_task(sources: Sources, task_id: str, given: Collection[str]) -> Briefing:
-    """For a session that has had its start, and with it the standing rules."""
-    whole = _Briefer(sources, Request(task_id), given).brief()
-    return whole._replace(standing=[], other_knowledge=0, other_tasks=0)
+def brief(sources: Sources, request: Request, budget: int, given: Collection[str] | None = None) -> Briefing:
+    """Select a session's context. If it was `given` its start already, it has the standing rules and those refs."""
+    whole = _Briefer(sources, request, given or ()).brief(budget)
+    return whole if given is None else whole._replace(standing=[], other_knowledge=0, other_tasks=0)
 
 
 class _Briefer:
-    def __init__(self, sources: Sources, request: Request, given: Collection[str] = ()) -> None:
+    def __init__(self, sources: Sources, request: Request, given: Collection[str]) -> None:
         self.sources, self.request, self.given = sources, request, given
         self.said: set[str] = set()
 
-    def brief(self) -> Briefing:
+    def brief(self, budget: int) -> Briefing:
         sources = self.sources
+        standing, optional = self._knowledge()
         focus, others = _split(sources.choose(self.request.task_id))
-        works = [work_on(sources, one.task, alone=len(focus) == 1) if one.task else NO_CHANGES for one in focus]
-        unassigned = changed.uncommitted_code(sources.project) if len(focus) > 1 and not sources.branch_task else []
-        files = list(dict.fromkeys([*unassigned, *(path for work in works for path in work.files)]))
-        handovers = [hand_over(sources, *pair, self.given) for pair in zip(focus, works, strict=True)]
+        changes = {one.key: sources.changes_of(one.task, alone=len(focus) == 1) for one in focus}
+        unassigned = sources.uncommitted_code() if len(focus) > 1 and not sources.branch_task else []
+        files = list(dict.fromkeys([*unassigned, *(path for own in changes.values() for path in own.files)]))
+        handovers = [hand_over(sources, one, changes[one.key], budget, self.given) for one in focus]
         self.said.update(gist(one.note.text) for handover in handovers for one in handover.memory)
 
-        commits = {commit.id for work in works for commit in work.commits}
-        floor = RelevanceFilter(sources, [one.task for one in focus if one.task], files, commits)
-        standing, optional = self._knowledge()
-        relevant = relevant_knowledge(floor, optional)[:_MAX_KNOWLEDGE]
-        bearing = [_entry(floor, known) for known in relevant if self._is_new(known.stored.note)]
-        bearing += self._notes(floor, floor.notes_on_files())
-        related = [self._related_task(floor, neighbour) for neighbour in neighbours(floor)]
-        bearing += self._notes(floor, floor.notes_on_subject())
-        shown_tasks = [one.task_id for one in focus] + [one.task_id for one in related]
+        commits = {commit.id for own in changes.values() for commit in own.commits}
+        relevance = RelevanceFilter(sources, [one.task for one in focus if one.task], files, commits)
+        known = relevance.knowledge(optional)[:_MAX_KNOWLEDGE]
+        relevant = [_labelled(relevance, one) for one in known if self._is_new(one.note)]
+        relevant += self._notes(relevance, relevance.notes_on_files())
+        related = [self._related_task(relevance, neighbour) for neighbour in relevance.neighbours()]
+        relevant += self._notes(relevance, relevance.notes_on_subject())
+        shown = [*changes, *(ids.key_of(one.task_id) for one in related)]
         return Briefing(
             handovers,
             [one.task_id for one in others],
             list_files(sources, unassigned),
-            [_entry(floor, Known(one)) for one in standing],
-            bearing,
+            [_labelled(relevance, as_relevant(one)) for one in standing],
+            relevant,
             related,
-            len(optional) - len(relevant),
-            stored.count_closed(sources.project, sources.db, but=shown_tasks),
+            len(optional) - len(known),
+            sources.index.documents.count_finished(but=shown),
             files,
         )
 
-    def _knowledge(self) -> tuple[list[Stored], list[Stored]]:
-        """What always goes out, and what has to pass the floor."""
+    def _knowledge(self) -> tuple[list[KnowledgeNote], list[KnowledgeNote]]:
+        """Split it into what is always shown, and what has to be relevant."""
         standing, optional = [], []
         for one in self.sources.knowledge(self.request):
             is_binding_rule = one.entry.kind == "rule" and (one.entry.enforcement == "strict" or self.request.advisory)
@@ -101,35 +94,35 @@ class _Briefer:
                 optional.append(one)
         return sorted(standing, key=_strictness), optional
 
-    def _notes(self, floor: RelevanceFilter, reasons: Iterable[Reason]) -> list[Labelled]:
-        new = (reason for reason in reasons if self._is_new(reason.note))
-        return [Labelled(floor.masked(reason)) for reason in islice(new, _MAX_NOTES)]
+    def _notes(self, relevance: RelevanceFilter, found: Iterable[Relevant]) -> list[Labelled]:
+        new = (one for one in found if self._is_new(one.note))
+        return [_labelled(relevance, one) for one in islice(new, _MAX_NOTES)]
 
-    def _related_task(self, floor: RelevanceFilter, neighbour: Neighbour) -> RelatedTask:
+    def _related_task(self, relevance: RelevanceFilter, neighbour: Neighbour) -> RelatedTask:
         remark = f"{neighbour.status}; {neighbour.why}" if neighbour.status else neighbour.why
         mask = self.sources.gate.masker(f"{neighbour.title}\n\n{remark}")
-        notes = [floor.masked(Reason(note)) for note in neighbour.notes if self._is_new(note)]
+        notes = [relevance.masked(Relevant(note)) for note in neighbour.notes if self._is_new(note)]
         return RelatedTask(neighbour.task_id, mask(neighbour.title), mask(remark), notes)
 
     def _is_new(self, note: Note) -> bool:
-        """It then counts as said."""
+        """Tell whether a note has yet to be said, and count it as said from now on."""
         is_new = note.ref not in self.given and gist(note.text) not in self.said
         self.said.add(gist(note.text))
         return is_new
 
 
 def _split(choice: Choice) -> tuple[list[Chosen], list[Chosen]]:
-    """The tasks to hand over, and those that are only named: with a task of its own, a session needs no other's."""
+    """Split tasks into those to hand over and those to name. With a task of its own, a session needs no other's."""
     return (choice.tasks[:1], choice.tasks[1:]) if choice.first_leads else (choice.tasks, [])
 
 
-def _strictness(one: Stored) -> tuple[bool, bool]:
+def _strictness(one: KnowledgeNote) -> tuple[bool, bool]:
     is_rule = one.entry.kind == "rule"
     return is_rule and one.entry.enforcement != "strict", not is_rule
 
 
-def _entry(floor: RelevanceFilter, known: Known) -> Labelled:
-    return Labelled(floor.masked(known.reason), _label(known.stored.entry))
+def _labelled(relevance: RelevanceFilter, relevant: Relevant) -> Labelled:
+    return Labelled(relevance.masked(relevant), _label(relevant.entry) if relevant.entry else None)
 
 
 def _label(entry: Knowledge) -> str:

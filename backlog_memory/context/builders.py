@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import byte_size
 from backlog_memory.context.budget import fit, in_turns
 from backlog_memory.context.for_builders import GROUPS, Material, MemoryItem, gather
-from backlog_memory.context.select import Request, consult
+from backlog_memory.context.select import Request, Sources
+from backlog_memory.index import Index
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes.from_knowledge import statement
 from backlog_memory.recall.snippets import as_rows
@@ -20,7 +20,7 @@ MAX_BYTES = 50_000
 _LISTS = (*dict.fromkeys(GROUPS.values()), "taskMemory", "relatedTasks")
 
 
-class _Entry(NamedTuple):
+class _Listed(NamedTuple):
     group: str
     reference: str
     value: Any
@@ -30,14 +30,13 @@ def as_text(context: object) -> str:
     return json.dumps(context, ensure_ascii=False)
 
 
-def as_json(project: Project, request: Request, budget: int | None = None, *, complain: bool = False) -> dict[str, Any]:
-    material = consult(project, request, lambda sources: gather(sources, request), complain=complain)
-    return _fitted(material, min(budget or MAX_BYTES, MAX_BYTES))
+def as_json(index: Index, request: Request, budget: int | None = None) -> dict[str, Any]:
+    return _fitted(gather(Sources(index), request), min(budget or MAX_BYTES, MAX_BYTES))
 
 
 def _fitted(material: Material, budget: int) -> dict[str, Any]:
     totals = {name: group.size for name, group in material.knowledge.items()}
-    totals |= {"taskMemory": sum(len(task.items) for task in material.tasks), "relatedTasks": len(material.related)}
+    totals |= {"taskMemory": sum(task.size for task in material.tasks), "relatedTasks": len(material.related)}
     room = budget - _assemble(material, [], totals)["sizeBytes"] - len(str(budget))
     if room < 0:
         raise UsageError(
@@ -48,33 +47,33 @@ def _fitted(material: Material, budget: int) -> dict[str, Any]:
     return _assemble(material, kept, totals)
 
 
-def _size(item: _Entry) -> int:
-    """In its list and in `memoryReferences`, with a separator in each."""
+def _size(item: _Listed) -> int:
+    """Measure an item in its list and in `memoryReferences`, with a separator in each."""
     return byte_size(as_text([item.value, item.reference]))
 
 
-def _task_items(material: Material) -> Iterator[_Entry]:
+def _task_items(material: Material) -> Iterator[_Listed]:
     per_task = [map(_task_item, task.items) for task in material.tasks]
     if material.first_leads:
         yield from per_task.pop(0)
     yield from in_turns(per_task)
 
 
-def _task_item(item: MemoryItem) -> _Entry:
+def _task_item(item: MemoryItem) -> _Listed:
     note = item.note
     value: dict[str, Any] = {"task_id": note.task_id, "ref": note.ref, "section": item.section, "text": note.text}
     if note.remarks:
         value |= {"stale": item.stale, "remarks": list(note.remarks)}
-    return _Entry("taskMemory", note.ref, value)
+    return _Listed("taskMemory", note.ref, value)
 
 
-def _other_items(material: Material) -> Iterator[_Entry]:
+def _other_items(material: Material) -> Iterator[_Listed]:
     for name, group in material.knowledge.items():
-        yield from (_Entry(name, entry.id, _shape(name, entry)) for entry in group.entries)
-    yield from (_Entry("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
+        yield from (_Listed(name, entry.id, _shape(name, entry)) for entry in group.entries)
+    yield from (_Listed("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
 
 
-def _assemble(material: Material, items: list[_Entry], totals: dict[str, int]) -> dict[str, Any]:
+def _assemble(material: Material, items: list[_Listed], totals: dict[str, int]) -> dict[str, Any]:
     context: dict[str, Any] = {group: [item.value for item in items if item.group == group] for group in _LISTS}
     context["memoryReferences"] = list(dict.fromkeys(item.reference for item in items))
     context["omitted"] = {group: cut for group in _LISTS if (cut := totals[group] - len(context[group]))}

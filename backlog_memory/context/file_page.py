@@ -3,17 +3,17 @@
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import byte_size, shorten
 from backlog_memory.context import overlap
 from backlog_memory.context.budget import fit
 from backlog_memory.context.bullets import note_bullet
 from backlog_memory.context.escape import as_code
 from backlog_memory.gate.policy import Gate
-from backlog_memory.notes.masking import Mask, Masked, masked
-from backlog_memory.notes.note import KINDS
-from backlog_memory.recall.about import Found
-from backlog_memory.recall.shelf import REUSED
+from backlog_memory.index import Index
+from backlog_memory.index.documents import REUSED
+from backlog_memory.notes import kinds
+from backlog_memory.notes.masking import Mask, Masked, masked, to_be_scanned
+from backlog_memory.recall.code_notes import CodeNote
 
 _NOTE_CHARS = 600
 _BULLET_BYTES = 60  # beside a note's text, roughly
@@ -21,16 +21,16 @@ _MORE = "There are more, which backlog-memory's `why PATH` gives.\n"
 _OVERLAPS = f"{overlap.HEADING}:\n"
 
 
-class _Entry(NamedTuple):
+class _Bullet(NamedTuple):
     heading: str
-    found: Found
+    found: CodeNote
     note: Masked
     bullet: str
 
 
 class FilePage:
-    def __init__(self, project: Project, budget: int) -> None:
-        self.gate, self.budget = Gate(project), budget
+    def __init__(self, index: Index, budget: int) -> None:
+        self._index, self.budget = index, budget
         self.refs: list[str] = []
         self.notes: list[dict[str, Any]] = []
         self.overlaps: list[str] = []
@@ -42,14 +42,17 @@ class FilePage:
             self.overlaps.append(line.text)
             self.refs.append(line.ref)
 
-    def add_notes(self, found: list[Found], given: Collection[str]) -> None:
+    def add_notes(self, found: list[CodeNote], given: Collection[str]) -> None:
         wanted = [one for one in self._each_file_alone(found) if one.note.ref not in given]
         room = self.budget - byte_size(self.render() + _MORE)
-        mask = self.gate.masker("\n\n".join(f"{one.path}\n\n{one.whole}" for one in wanted))
-        for heading, one, note, bullet in fit((_prepared(one, mask) for one in wanted), room, self._cost):
-            self._bullets.setdefault(heading, []).append((KINDS.index(note.kind), bullet))
+        texts = (
+            text for one in wanted for text in (one.path, self._index.text_around(one.note), to_be_scanned(one.note))
+        )
+        mask = Gate(self._index.project).masker("\n\n".join(texts))
+        for heading, one, note, bullet in fit((self._prepared(one, mask) for one in wanted), room, self._cost):
+            self._bullets.setdefault(heading, []).append((kinds.position(note.kind), bullet))
             self.refs.append(one.note.ref)
-            self.notes.append(note.as_json() | {"stale": bool(one.stale), "reused": one.reused})
+            self.notes.append(note.as_json() | {"stale": one.stale, "reused": self._index.is_reused(one.note)})
         self._is_cut = bool(self.notes) and len(self.notes) < sum(one.note.ref not in given for one in found)
 
     def render(self) -> str:
@@ -62,24 +65,26 @@ class FilePage:
             parts += [_OVERLAPS, *self.overlaps]
         return "".join(parts)
 
-    def _each_file_alone(self, found: list[Found]) -> Iterator[Found]:
-        """A file has one budget's worth of notes to give, so reading it again does not bring ever weaker ones."""
+    def _each_file_alone(self, found: list[CodeNote]) -> Iterator[CodeNote]:
+        """Keep what fits for each file alone.
+
+        A file has one budget's worth, so reading it again brings no weaker notes.
+        """
         spent = {one.path: byte_size(_heading(one.path) + _MORE) for one in found}
         for one in found:
             spent[one.path] += byte_size(one.note.text[:_NOTE_CHARS]) + _BULLET_BYTES
             if spent[one.path] <= self.budget:
                 yield one
 
-    def _cost(self, item: _Entry) -> int:
+    def _prepared(self, found: CodeNote, mask: Mask) -> _Bullet:
+        reused = REUSED if self._index.is_reused(found.note) else ""
+        note = masked(found.note, mask, [found.note.date, "possibly stale" if found.stale else "", reused])
+        if len(note.text) > _NOTE_CHARS:
+            note = note._replace(text=shorten(note.text, _NOTE_CHARS))
+        return _Bullet(_heading(mask(found.path)), found, note, note_bullet(note))
+
+    def _cost(self, item: _Bullet) -> int:
         return byte_size(item.bullet if item.heading in self._bullets else item.heading + item.bullet)
-
-
-def _prepared(found: Found, mask: Mask) -> _Entry:
-    remarks = [found.note.date, "possibly stale" if found.stale else "", REUSED if found.reused else ""]
-    note = masked(found.note, mask, remarks)
-    if len(note.text) > _NOTE_CHARS:
-        note = note._replace(text=shorten(note.text, _NOTE_CHARS))
-    return _Entry(_heading(mask(found.path)), found, note, note_bullet(note))
 
 
 def _heading(path: str) -> str:

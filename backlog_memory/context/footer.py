@@ -36,8 +36,8 @@ class Cuts(NamedTuple):
         return f"\nLeft out for space: {', '.join(cuts)}. {remedy}\n"
 
 
-def closing_lines(briefing: Briefing) -> str:
-    """About the tasks that were not handed over, and all that did not pass the floor."""
+def closing_lines(briefing: Briefing, *, is_complete: bool) -> str:
+    """Name the tasks that were not handed over, and count all that was not relevant."""
     rest = [
         *_some(briefing.other_knowledge, "knowledge entry", "knowledge entries"),
         *_some(briefing.other_tasks, "finished task"),
@@ -47,7 +47,9 @@ def closing_lines(briefing: Briefing) -> str:
         lines.append(f"Also started: {_listed(briefing.also_started)}. `backlog-memory context ID` hands one over.")
     elif not briefing.handovers and (briefing.standing or rest):
         lines.append("No task is started. `backlog-memory context ID` hands one over.")
-    if rest:
+    if not is_complete:
+        lines.append("The history is still being read, so earlier commits and related notes are missing for now.")
+    elif rest:
         lines.append(f"Not shown: {' and '.join(rest)}. `backlog-memory search WORDS --all` searches them.")
     return runnable("\n" + "\n".join(lines) + "\n") if lines else ""
 

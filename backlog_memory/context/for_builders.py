@@ -1,4 +1,4 @@
-"""What the builders' JSON selects. It has no relevance floor: builders filter for themselves, so it only orders."""
+"""What the builders' JSON selects. Builders filter for themselves, so it only orders."""
 
 import time
 from collections.abc import Iterator
@@ -7,15 +7,17 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock
+from backlog_memory.base.words import VAGUE_WORDS, words_of
 from backlog_memory.context.select import ISSUE_DAYS, Chosen, Request, Sources, is_recent
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.memory.entries import Entry
+from backlog_memory.notes import from_memory
 from backlog_memory.notes.masking import Masked, masked
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import related, stored
-from backlog_memory.recall.snippets import Hit
-from backlog_memory.recall.wording import words_of
+from backlog_memory.recall.related import RelatedTasks
+from backlog_memory.recall.snippets import SearchHit
+from backlog_memory.recall.subject import vocabulary_if_possible
 
 # In the order in which they are kept when space is short.
 GROUPS = {
@@ -30,7 +32,6 @@ GROUPS = {
 
 _RELATED = 3
 _MAX_MEMORIES_WITH_REJECTIONS = 200
-_LASTING_SECTIONS = ("decision", "question", "critical", "conclusion", "root cause", "blocked")
 
 Dated = tuple[Knowledge, float | None]
 
@@ -43,7 +44,8 @@ class MemoryItem(NamedTuple):
 
 class TaskMemory(NamedTuple):
     task_id: str
-    items: list[MemoryItem]  # in the order in which they are kept
+    size: int
+    items: Iterator[MemoryItem]  # in the order in which they are kept, and masked one by one
     in_conflict: bool
     unreadable: str
 
@@ -57,14 +59,14 @@ class Material(NamedTuple):
     tasks: list[TaskMemory]
     first_leads: bool
     knowledge: dict[str, Group]
-    related: list[Hit]
+    related: list[SearchHit]
 
 
 def gather(sources: Sources, request: Request) -> Material:
-    choice = sources.choose(request.task_id)
+    entries, choice = list(_knowledge(sources, request)), sources.choose(request.task_id)
     keys = {chosen.key for chosen in choice.tasks}
     tasks = [chosen.task for chosen in choice.tasks if chosen.task]
-    knowledge = _ordered([*_knowledge(sources, request), *_recent_rejections(sources, keys)], request, tasks)
+    knowledge = _ordered([*entries, *_recent_rejections(sources, keys)], request, tasks)
     return Material(
         [_task_memory(sources, chosen) for chosen in choice.tasks],
         choice.first_leads,
@@ -74,22 +76,24 @@ def gather(sources: Sources, request: Request) -> Material:
 
 
 def _task_memory(sources: Sources, chosen: Chosen) -> TaskMemory:
-    memory = sources.recollect(chosen)
-    noted = set(sources.boilerplate.notes([entry for _, entry in memory.entries], chosen.task))
-    if not noted:
-        return TaskMemory(chosen.task_id, [], memory.in_conflict, memory.unreadable)
-    mask, ranked = sources.gate.masker(memory.text), []
-    for position, (note, entry) in enumerate(memory.entries):
-        remarks = sources.staleness.remarks(note) if entry in noted else []
-        whole = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))
-        item = MemoryItem(whole, mask(entry.section), any(remark.stale for remark in remarks))
-        ranked.append(((_is_lasting(entry), entry.time, position), item))
-    items = [item for _, item in sorted(ranked, reverse=True)]
-    return TaskMemory(chosen.task_id, items, memory.in_conflict, memory.unreadable)
+    """Builders have always been given a memory's opening too, once anything has been noted."""
+    memory = sources.own_notes(chosen)
+    notes = memory.by_need()
+    if (
+        notes
+        and memory.notes[0].passage
+        and (opening := from_memory.note_of(memory.entries[0], chosen.task_id)).is_opening
+    ):
+        notes.append(opening._replace(anchors=()))
 
+    def items() -> Iterator[MemoryItem]:
+        mask = sources.gate.masker(memory.text) if notes else str
+        for note in notes:
+            remarks, entry = sources.staleness.remarks(note), memory.entries[note.passage]
+            whole = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))
+            yield MemoryItem(whole, mask(entry.section), any(remark.stale for remark in remarks))
 
-def _is_lasting(entry: Entry) -> bool:
-    return entry.rejected or any(word in entry.section.lower() for word in _LASTING_SECTIONS)
+    return TaskMemory(chosen.task_id, len(notes), items(), memory.in_conflict, memory.unreadable)
 
 
 def _knowledge(sources: Sources, request: Request) -> Iterator[Dated]:
@@ -101,15 +105,16 @@ def _knowledge(sources: Sources, request: Request) -> Iterator[Dated]:
 def _recent_rejections(sources: Sources, own_keys: set[str]) -> Iterator[Dated]:
     """Builders know another task's rejected approach as an issue. It has no date, so it goes by its memory's."""
     since = time.time() - (ISSUE_DAYS + 1) * clock.DAY if sources.project.settings.stamp else 0
-    holders = stored.memories_with_rejections(sources.db, since, _MAX_MEMORIES_WITH_REJECTIONS)
+    holders = sources.index.documents.memories_with_rejections(since, _MAX_MEMORIES_WITH_REJECTIONS)
     places = {doc.path: place for place, doc in enumerate(holders)}
     others = sources.memories.among({doc.key for doc in holders} - own_keys)
     for memory in sorted(others, key=lambda memory: places.get(memory.file.place.path, 0)):
         updated = sources.memories.updated(memory)
         moment = clock.parse(updated)
         if is_recent(moment) and ids.key_of(memory.task_id) not in own_keys:
-            entries = sources.recollect(Chosen(memory.task_id, memory.task, memory)).entries
-            yield from ((_in_issue_fields(note, entry, updated), moment) for note, entry in entries if entry.rejected)
+            own = sources.own_notes(Chosen(memory.task_id, memory.task, memory))
+            pairs = ((note, own.entries[note.passage]) for note in own.notes)
+            yield from ((_in_issue_fields(note, entry, updated), moment) for note, entry in pairs if entry.rejected)
 
 
 def _in_issue_fields(note: Note, entry: Entry, date: str) -> Knowledge:
@@ -121,8 +126,8 @@ def _in_issue_fields(note: Note, entry: Entry, date: str) -> Knowledge:
 
 
 def _ordered(dated: list[Dated], request: Request, tasks: list[Task]) -> list[Knowledge]:
-    """Strict first; then aimed at this builder or module; then by words shared with the tasks; then the latest."""
-    topic = {word for task in tasks[:3] for word in words_of(" ".join([task.title, *task.labels])) if len(word) > 2}
+    """Sort entries: strict ones, those for this builder or module, those with the tasks' words, then the latest."""
+    topic = {word for task in tasks[:3] for word in words_of(" ".join([task.title, *task.labels]))} - VAGUE_WORDS
     aims = [key for key, asked in (("builders", request.builder), ("modules", request.module)) if asked]
 
     def relevance(pair: Dated) -> tuple[bool, int, int, float]:
@@ -152,6 +157,8 @@ def _masked_entry(gate: Gate, entry: Knowledge) -> Knowledge:
     return Knowledge(mask(entry.id), mask(entry.title), mask(entry.description), fields)
 
 
-def _related(sources: Sources, task: Task, own_keys: set[str]) -> list[Hit]:
-    hits = related.rank(sources.project, sources.db, task, _RELATED + len(own_keys) - 1, by_time_alone=False)
+def _related(sources: Sources, task: Task, own_keys: set[str]) -> list[SearchHit]:
+    hits = RelatedTasks(sources.index, task, vocabulary_if_possible(sources.index)).ranked(
+        _RELATED + len(own_keys) - 1, by_time_alone=False
+    )
     return [hit for hit in hits if ids.key_of(hit.task_id) not in own_keys][:_RELATED]

@@ -1,28 +1,33 @@
 """One task as it is now, masked: all that someone needs in order to carry on with it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from backlog_memory.backlog.tasks import Task, parse_task
-from backlog_memory.base import frontmatter
-from backlog_memory.base.errors import MissingObjectError
-from backlog_memory.context import task_text
-from backlog_memory.context.select import Chosen, Recollection, Sources
-from backlog_memory.context.task_text import TaskText, gist
-from backlog_memory.context.work import TaskChanges
-from backlog_memory.memory import conflicts
-from backlog_memory.memory.entries import Entry
-from backlog_memory.notes.masking import Masked, masked
+from backlog_memory.backlog.task_body import Part, TaskPassage
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.base.text import gist
+from backlog_memory.context.select import Chosen, OwnNotes, Sources, TaskChanges
+from backlog_memory.notes import from_task
+from backlog_memory.notes.cues import Cues
+from backlog_memory.notes.masking import Mask, Masked, masked
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import links
-from backlog_memory.recall.wording import words_of
+from backlog_memory.recall.state import HOLDING
 
-MAX_FILES = 40
-
-_DESCRIPTION_SECTION = "context"
+_MAX_FILES = 40
 _COMMITS_SECTION = "From its commits"
-_MAX_VERSIONS = 30
-_REWORDED = 0.7  # the share of a copy's words that a description still has after an edit
+_SHORTEST_REPEAT = 40  # characters; a step such as "Run the tests" may well come twice
+_BULLET_BYTES = 20  # beside a note's text, at the least
+
+
+class TaskText(NamedTuple):
+    """A task's body, without whatever only repeats its title or an earlier passage."""
+
+    description: list[TaskPassage]
+    unmet: list[TaskPassage]
+    met: int
+    not_done: list[TaskPassage]  # what is left of the Definition of Done
+    plan: list[TaskPassage]
+    notes: list[TaskPassage]  # every other section
 
 
 class Remembered(NamedTuple):
@@ -43,50 +48,91 @@ class Handover(NamedTuple):
     status: str  # unless it is started
     problems: list[str]
     text: TaskText
+    sentences: dict[TaskPassage, list[Masked]]  # the task's own inferred notes, by the passage that holds them
     references: list[str]
     committed: FileList
     uncommitted: FileList
     memory: list[Remembered]  # in the file's order
+    beyond_budget: int  # how many more notes it has, which no page of this size could hold
 
 
-def hand_over(sources: Sources, chosen: Chosen, work: TaskChanges, given: Collection[str] = ()) -> Handover:
+def hand_over(sources: Sources, chosen: Chosen, changes: TaskChanges, budget: int, given: Collection[str]) -> Handover:
     project, gate, task = sources.project, sources.gate, chosen.task
-    memory = sources.recollect(chosen)
-    body = conflicts.without_markers(task.body) if task else ""
-    references = _references(task) if task else []
-    committed = [path for path in work.committed if path not in work.uncommitted]
+    memory = sources.own_notes(chosen)
+    references = [*task.listed("references"), *task.listed("documentation")] if task else []
     path = project.display(task.path) if task else ""
-    mask = gate.masker("\n\n".join([chosen.title, body, path, *references]))
-    is_started = task is None or project.workflow.state(task.status, task.folder) == "started"
-    text = task_text.read(mask(chosen.title), mask(body))
-    remembered = _each_once([*_from_memory(sources, task, memory), *_from_commits(sources, work)], text)
+    mask = gate.masker("\n\n".join([chosen.title, task.body if task else "", path, *references]))
+    passages, sentences = _passages(sources, task, mask) if task else ([], {})
+    text = task_text(mask(chosen.title), passages)
+    of_commits = [note for commit in changes.commits for note in sources.index.history.notes(commit)]
+    own, trailers = memory.by_need(), sources.states.select(reversed(of_commits), HOLDING)
+    likely = sorted(_within(budget, own), key=lambda note: note.passage), _within(budget, trailers)[::-1]
+    remembered = [
+        *_from_memory(sources, memory, likely[0]),
+        *(Remembered(note, _COMMITS_SECTION, note.date) for note in sources.all_masked(likely[1])),
+    ]
     noted = {gist(one.note.text) for one in remembered}
-    text = text._replace(notes=[passage for passage in text.notes if gist(passage.item) not in noted])
     return Handover(
         chosen.task_id,
         mask(chosen.title),
         mask(path),
-        "" if is_started or not task else gate.outgoing(task.status),
+        gate.outgoing(task.status) if task and project.state_of(task) != "started" else "",
         list(_problems(sources, chosen, memory)),
-        text,
+        text._replace(notes=[passage for passage in text.notes if gist(passage.item) not in noted]),
+        sentences,
         list(map(mask, references)),
-        list_files(sources, committed),
-        list_files(sources, work.uncommitted),
-        [one for one in remembered if one.note.ref not in given],
+        list_files(sources, [path for path in changes.committed if path not in changes.uncommitted]),
+        list_files(sources, changes.uncommitted),
+        [one for one in _each_once(remembered, text) if one.note.ref not in given],
+        len(own) + len(trailers) - len(remembered),
+    )
+
+
+def task_text(title: str, passages: Iterable[TaskPassage]) -> TaskText:
+    parts: dict[Part, list[TaskPassage]] = {"description": [], "criteria": [], "done": [], "plan": [], "notes": []}
+    said = {gist(title)}
+    for passage in passages:
+        if passage.part == "criteria" or gist(passage.item) not in said:
+            parts.get(passage.part, parts["notes"]).append(passage)
+        if len(passage.item) >= _SHORTEST_REPEAT:
+            said.add(gist(passage.item))
+    criteria = [passage for passage in parts["criteria"] if passage.checkboxes] or parts["criteria"]
+    return TaskText(
+        parts["description"],
+        [passage for passage in criteria if not passage.is_ticked],
+        sum(passage.is_ticked for passage in criteria),
+        [passage for passage in parts["done"] if not passage.is_ticked],
+        parts["plan"],
+        parts["notes"],
     )
 
 
 def list_files(sources: Sources, paths: list[str]) -> FileList:
-    listed = sorted(paths[:MAX_FILES])
+    listed = sorted(paths[:_MAX_FILES])
     mask = sources.gate.masker("\n\n".join(listed)) if listed else str
     return FileList(list(map(mask, listed)), len(paths) - len(listed))
 
 
-def _references(task: Task) -> list[str]:
-    return [item for key in ("references", "documentation") for item in frontmatter.list_of(task.fields, key)]
+def _passages(sources: Sources, task: Task, mask: Mask) -> tuple[list[TaskPassage], dict[TaskPassage, list[Masked]]]:
+    written = from_task.passages_of(task)
+    passages = [passage._replace(section=mask(passage.section), text=mask(passage.text)) for passage in written]
+    sentences: dict[TaskPassage, list[Masked]] = {}
+    for note in from_task.read(task, Cues(sources.project.settings.cues), written):
+        sentences.setdefault(passages[note.passage], []).append(masked(note, mask))
+    return passages, sentences
 
 
-def _problems(sources: Sources, chosen: Chosen, memory: Recollection) -> Iterator[str]:
+def _within(budget: int, notes: list[Note]) -> list[Note]:
+    """Keep the first notes, up to twice what a page could hold, so that not all of a huge memory is judged."""
+    left = 2 * budget
+    for count, note in enumerate(notes):
+        if left < 0:
+            return notes[:count]
+        left -= min(len(note.text), budget // 3) + _BULLET_BYTES
+    return notes
+
+
+def _problems(sources: Sources, chosen: Chosen, memory: OwnNotes) -> Iterator[str]:
     if chosen.task and not chosen.task.readable:
         yield f"This task's file cannot be read: {sources.gate.outgoing(chosen.task.problem).rstrip('.')}."
     if memory.unreadable:
@@ -95,21 +141,11 @@ def _problems(sources: Sources, chosen: Chosen, memory: Recollection) -> Iterato
         yield "This memory is in conflict, and the disputed entries are not shown. `backlog-memory resolve` settles it."
 
 
-def _from_memory(sources: Sources, task: Task | None, memory: Recollection) -> Iterator[Remembered]:
-    notes = list(_without_description(sources, task, memory)) if task else memory.entries
+def _from_memory(sources: Sources, memory: OwnNotes, notes: list[Note]) -> Iterator[Remembered]:
     mask = sources.gate.masker(memory.text) if notes else str
-    for note, entry in notes:
-        remarks = (remark.text for remark in sources.staleness.remarks(note))
+    for note in notes:
+        remarks, entry = (remark.text for remark in sources.staleness.remarks(note)), memory.entries[note.passage]
         yield Remembered(masked(note, mask, remarks), mask(entry.section), entry.time)
-
-
-def _from_commits(sources: Sources, work: TaskChanges) -> Iterator[Remembered]:
-    shelf = sources.shelf
-    commits = reversed(shelf.of_commits([commit.seq for commit in work.commits]))
-    notes = [note for commit in commits for note in shelf.notes(commit)]
-    ended = links.superseded(sources.db, notes)
-    standing = (note for note in notes if note.ref not in ended)
-    return (Remembered(sources.masked(note), _COMMITS_SECTION, note.date) for note in standing)
 
 
 def _each_once(remembered: list[Remembered], text: TaskText) -> list[Remembered]:
@@ -118,40 +154,3 @@ def _each_once(remembered: list[Remembered], text: TaskText) -> list[Remembered]
         first.setdefault((one.note.kind, gist(one.note.text)), one)
     described = {gist(passage.item) for passage in text.description}
     return [one for (_, said), one in first.items() if said not in described]
-
-
-def _without_description(sources: Sources, task: Task, memory: Recollection) -> Iterator[tuple[Note, Entry]]:
-    """A new memory gets a copy of the description, as one line. What someone has written under that line stays."""
-    for position, (note, entry) in enumerate(memory.entries):
-        line, _, below = entry.text.partition("\n")
-        is_in_its_place = position == 0 and entry.section.lower() == _DESCRIPTION_SECTION and entry.raw.startswith(line)
-        copy = entry._replace(text=line)
-        if entry.time or not (_is_copy(sources, copy, task) or (is_in_its_place and _is_old_copy(sources, copy, task))):
-            yield note, entry
-        elif below.strip():
-            yield note._replace(text=below.strip()), entry
-
-
-def _is_copy(sources: Sources, entry: Entry, task: Task) -> bool:
-    return not sources.boilerplate.notes([entry], task)
-
-
-def _is_old_copy(sources: Sources, entry: Entry, task: Task) -> bool:
-    """Of a description that has since been edited or rewritten."""
-    if entry.text.startswith(" ".join(task.description.split()) or "\n"):
-        return False  # someone has added to it
-    words = set(words_of(entry.text))
-    if words and len(words.intersection(words_of(task.description))) >= _REWORDED * len(words):
-        return True
-    return any(_is_copy(sources, entry, version) for version in _versions(sources, task))
-
-
-def _versions(sources: Sources, task: Task) -> Iterator[Task]:
-    repo = sources.project.repo
-    for touch in sources.trails.of(sources.project.display(task.path))[:_MAX_VERSIONS]:
-        try:
-            version = parse_task(task.path, repo.text(touch.blob)) if repo and touch.blob else None
-        except MissingObjectError:  # in a partial clone, where the old copy is then shown
-            return
-        if version:
-            yield version

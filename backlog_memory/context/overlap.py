@@ -1,35 +1,37 @@
-"""Who else is changing these files. An agent's file hook asks on every tool call, and mostly nobody is."""
+"""Who else is changing some files. An agent's file hook asks on every tool call, and mostly nobody is."""
 
 from collections.abc import Collection
 from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.elsewhere.sides import repo_refs
-from backlog_memory.elsewhere.snapshot import Snapshot
+from backlog_memory.elsewhere.branches import repo_refs
 
 HEADING = "Unmerged work elsewhere on the same files"
 
 
 class OverlapLine(NamedTuple):
     ref: str
-    text: str  # a gated and escaped bullet, which ends in its ref
+    text: str  # a masked and escaped bullet, which ends in its ref
 
 
-def about(
-    project: Project, paths: Collection[str], *, given: Collection[str] = (), hurried: bool = False
-) -> list[OverlapLine]:
-    """A line for each such task, and under it a few of its notes about the files. Cut them from the end.
+class Overlaps(NamedTuple):
+    lines: list[OverlapLine]  # cut them from the end
+    is_complete: bool = True  # False if some branches had more to read than a hook can wait for
 
-    Paths are from the top of the repository. A hurried caller is not kept waiting for a long history to be read.
-    """
-    around = repo_refs(project.repo) if project.repo else None
-    if not around or not around.sides:
-        return []
-    snapshot = Snapshot(project, around)
-    if snapshot.rules_out(paths, hurried=hurried):
-        return []
+
+def about(project: Project, paths: Collection[str], *, given: Collection[str] = (), wait: bool = True) -> Overlaps:
+    """Give a line for each task that is changing one of these paths, and under it a few of its notes about them."""
+    refs = repo_refs(project.repo) if project.repo and paths else None
+    if not refs or not refs.others:
+        return Overlaps([])
+    # Each step loads only what it needs, since the file hook mostly stops at the one before.
+    from backlog_memory.elsewhere.snapshot import Snapshot
+
+    snapshot = Snapshot(project, refs)
+    if snapshot.rules_out(paths, wait=wait):
+        return Overlaps([], snapshot.is_complete)
     from backlog_memory.context.overlap_lines import lines
     from backlog_memory.elsewhere.survey import survey
 
-    found = survey(snapshot, about=paths, hurried=hurried)
-    return [OverlapLine(*line) for line in lines(project, found, set(paths), given)]
+    found = survey(snapshot, about=paths, wait=wait)
+    return Overlaps([OverlapLine(*line) for line in lines(project, found, set(paths), given)], snapshot.is_complete)

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import counted, short_hash, shorten
-from backlog_memory.context.bullets import bullet, note_bullet
+from backlog_memory.context.bullets import bullet, indented, note_bullet
 from backlog_memory.context.escape import as_code
-from backlog_memory.elsewhere.seen import TaskElsewhere, without_copies
+from backlog_memory.elsewhere.work import TaskElsewhere, without_copies
 from backlog_memory.gate.policy import Gate
+from backlog_memory.notes import kinds
 
 _COMMAND = "backlog-memory's `elsewhere PATH`"
 _TASKS = 3
@@ -20,43 +21,39 @@ _NOTE_CHARS = 300
 def lines(
     project: Project, found: list[TaskElsewhere], paths: set[str], given: Collection[str]
 ) -> Iterator[tuple[str, str]]:
-    """Each with its ref. Worktrees come first: someone is at work there now."""
+    """Yield each line with its ref. Worktrees come first: someone is at work there now."""
     overlapping = without_copies([one for one in found if not paths.isdisjoint(one.work.paths)])
     told = set(given)
     for one in overlapping[:_TASKS]:
         shared = [path for path in one.work.paths if path in paths]
-        ref = _ref(one.work.key, one.side.branch, *shared)
+        ref = _ref(one.work.key, one.branch.name, *shared)
         notes = [note for note in one.notes_about(shared)[:_NOTES] if note.ref not in told]
         if notes or ref not in told:
             yield ref, bullet(Gate(project).outgoing(_who(one, shared)), ref)
         for note in notes:
             told.add(note.ref)
-            yield note.ref, _indented(note_bullet(note, most_chars=_NOTE_CHARS))
+            yield note.ref, indented(note_bullet(note, most_chars=_NOTE_CHARS))
     if rest := overlapping[_TASKS:]:
-        ref = _ref(*(one.side.branch for one in rest))
+        ref = _ref(*(one.branch.name for one in rest))
         if ref not in told:
             yield ref, bullet(f"{_COMMAND} lists {counted(len(rest), 'more task')}.", ref)
 
 
 def _ref(*parts: str) -> str:
-    """So that a line which is no note is still said only once in a session."""
+    """Make a ref for a line that is no note, so that it too is said only once in a session."""
     return f"elsewhere#{short_hash(' '.join(parts))}"
 
 
 def _who(found: TaskElsewhere, shared: list[str]) -> str:
-    side, work = found
+    branch, work = found
     task = f"{work.task_id} ({shorten(work.title, _TITLE_CHARS)})" if work.title else work.task_id
     files = ", ".join(map(as_code, shared[:_FILES]))
     if len(shared) > _FILES:
         files += f" and {len(shared) - _FILES} more"
-    where = f"on the branch {as_code(side.branch)}" if side.branch else "on a detached HEAD"
-    if side.worktree:
+    where = f"on the branch {as_code(branch.name)}" if branch.name else "on a detached HEAD"
+    if branch.worktree:
         where = f"in another worktree, {where}"
     told = found.notes_about(shared)[:_NOTES]
-    has_more = any(note.kind != "note" and note not in told for note, _ in work.notes)
+    has_more = any(kinds.is_reason(note.kind) and note not in told for note, _ in work.notes)
     sentence = f"{task} has unmerged changes to {files} {where}."
     return f"{sentence} {_COMMAND} has more of its notes." if has_more else sentence
-
-
-def _indented(text: str) -> str:
-    return "".join(f"  {line}\n" for line in text.rstrip("\n").split("\n"))

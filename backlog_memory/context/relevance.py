@@ -1,177 +1,186 @@
-"""The floor: a note from beyond the task goes out only if it concerns the changed files or the task's subject."""
+"""The threshold for notes from beyond the task: one is shown only if it concerns the changed files or the subject."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Task
-from backlog_memory.context import task_text
 from backlog_memory.context.escape import as_code
-from backlog_memory.context.select import Sources
+from backlog_memory.context.select import KnowledgeNote, Sources
+from backlog_memory.history.commits import LandedCommit
+from backlog_memory.index.documents import REUSED, Doc
 from backlog_memory.knowledge.entries import Knowledge
+from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import links, stored
-from backlog_memory.recall.about import Found, notes_about
-from backlog_memory.recall.changed import Overlooking
-from backlog_memory.recall.shelf import REUSED, Doc
-from backlog_memory.recall.stale import Staleness
-from backlog_memory.recall.stored import Stored
-from backlog_memory.recall.subject import Match, Subject, Text, Vocabulary
+from backlog_memory.notes.sources import KNOWLEDGE
+from backlog_memory.recall.code_notes import CodeNote, notes_about
+from backlog_memory.recall.related import RelatedTasks
+from backlog_memory.recall.staleness import Staleness
+from backlog_memory.recall.state import UNASKED
+from backlog_memory.recall.subject import Match, Subject, Text, text_of, vocabulary_if_possible
 
-LEAST_OVERLAP = 0.4  # with the subject, for a sentence from a task's notes, which nobody wrote for a later reader
-
+_LEAST_OVERLAP = 0.4  # with the subject, for an inferred note, which nobody wrote for a later reader
 _BUSY_FILE_COMMITS = 8
-_MAX_FILES = 30
-_MAX_FILES_FOR_KNOWLEDGE = 300
+_MAX_FILES, _MAX_FILES_FOR_KNOWLEDGE = 30, 300
 _MAX_SUBJECTS = 10
-_MAX_FOR_A_FILE = 3
+_MAX_CANDIDATES = 40
+_MAX_FOR_A_FILE = _MAX_FOR_A_TASK = 3
+_MAX_TASKS = 4
 _DETAILS = {"approach": "How", "rationale": "Why", "resolution": "Outcome"}
 
 
-class Reason(NamedTuple):
+class Relevant(NamedTuple):
     """A note, and why it is there."""
 
     note: Note
     why: str = ""
     path: str = ""  # the changed file that it is about, and need not cite
+    entry: Knowledge | None = None
 
 
-class Known(NamedTuple):
-    """A knowledge entry, and why it is there."""
+class Neighbour(NamedTuple):
+    """A related task, with the few of its notes that concern this one."""
 
-    stored: Stored
-    why: str = ""
+    task_id: str
+    title: str
+    status: str
+    why: str
+    notes: list[Note]
 
-    @property
-    def reason(self) -> Reason:
-        entry, note = self.stored.entry, self.stored.note
-        details = [f"{label}: {entry.text(key)}" for key, label in _DETAILS.items() if entry.text(key)]
-        return Reason(note._replace(text=" ".join([note.text, *details])), self.why)
+
+def as_relevant(known: KnowledgeNote, why: str = "") -> Relevant:
+    """Make a knowledge entry into a note that has its details too."""
+    details = [f"{label}: {known.entry.text(key)}" for key, label in _DETAILS.items() if known.entry.text(key)]
+    return Relevant(known.note._replace(text=" ".join([known.note.text, *details])), why, entry=known.entry)
 
 
 class RelevanceFilter:
     def __init__(self, sources: Sources, tasks: Sequence[Task], files: Sequence[str], commits: Collection[str]) -> None:
-        self.sources, self.tasks, self.files = sources, tasks, files
-        self.shelf, self.vocabulary = sources.shelf, Vocabulary(sources.db)
-        self.own_keys = {task.key for task in tasks}
-        self._staleness = Staleness(sources.project, sources.db, Overlooking(sources.project, sources.db, commits))
+        self.sources, self._index, self._tasks, self._files = sources, sources.index, tasks[:_MAX_SUBJECTS], files
+        self._own_keys = {task.key for task in tasks}
+        self._vocabulary = vocabulary_if_possible(self._index) if tasks else None
+        self._staleness = Staleness(self._index, ignore=commits)
 
-    @cached_property
-    def subjects(self) -> list[Subject]:
-        return [Subject(self.vocabulary, subject_of(task)) for task in self.tasks[:_MAX_SUBJECTS]]
-
-    @cached_property
-    def candidates(self) -> list[Doc]:
-        """Other tasks, their memories and commits that have some of the subject's words."""
-        found = dict.fromkeys(doc for subject in self.subjects for doc in subject.candidates())
-        return [doc for doc in found if doc.key not in self.own_keys]
-
-    def match(self, text: Text) -> Match | None:
-        return max(filter(None, (subject.match(text) for subject in self.subjects)), default=None)
-
-    def masked(self, reason: Reason) -> Masked:
-        """With why it is there, and whether other work than ours has overtaken it. One such remark is enough."""
-        note, why, path = reason
-        home = self.sources.home_of(note) if path else None
-        if home and self._staleness.is_stale(note, home, path):
+    def masked(self, relevant: Relevant) -> Masked:
+        """Mask a note, with why it is there and whether other work than ours has overtaken it."""
+        note, why, path, _ = relevant
+        if path and self._staleness.is_stale(note, path):
             return self.sources.masked(note, why, "possibly stale")
         fates = sorted(self._staleness.remarks(note), key=lambda remark: not remark.stale)
         return self.sources.masked(note, why, *(remark.text for remark in fates[:1]))
 
     def is_own(self, note: Note) -> bool:
-        """The handover has it already, or the note that it was made of."""
-        return bool(note.task_id) and ids.key_of(note.task_id) in self.own_keys
+        """Tell whether the handover has it already, or the note that it was made of."""
+        return bool(note.task_id) and ids.key_of(note.task_id) in self._own_keys
 
-    def knowledge(self, entries: Sequence[Stored]) -> list[Known]:
-        """Those about the changed files, then those about a file that the task names, then the closest in subject."""
+    def knowledge(self, entries: Sequence[KnowledgeNote]) -> list[Relevant]:
+        """List the entries about the changed files or those that the task names, on its subject, or of a neighbour."""
         by_note = {one.note: one for one in entries if not self.is_own(one.note)}
         if not by_note:
             return []
-        whys = self._about(self.files, by_note, "about {}")
+        whys = self._about(self._files, by_note, "about {}")
         whys |= self._about(self._named_files(), [note for note in by_note if note not in whys], "the task names {}")
         whys |= self._on_subject({note: _text_of(one.entry) for note, one in by_note.items() if note not in whys})
-        return [Known(by_note[note], why) for note, why in whys.items()]
+        if promoted := [note for note in by_note if note.task_id and note not in whys]:
+            keys = {doc.key for near in self._near for doc in near}
+            whys |= {note: f"learnt in {note.task_id}" for note in promoted if ids.key_of(note.task_id) in keys}
+        return [as_relevant(by_note[note], why) for note, why in whys.items()]
 
-    def notes_on_files(self) -> list[Reason]:
-        """A few for each file. The file hook has the rest for whoever opens it."""
-        found = notes_about(self.sources.project, self.sources.db, self.files[:_MAX_FILES], unasked=True)
-        by_path: dict[str, list[Reason]] = {}
-        for one in found:
-            note = one.note
-            if note.source != "knowledge" and (one.reused or not self.is_own(note)) and self._is_telling(one):
-                why = f"about {as_code(one.path)}; {REUSED}" if one.reused else f"about {as_code(one.path)}"
-                by_path.setdefault(one.path, []).append(Reason(note, why, one.path))
-        return [reason for reasons in by_path.values() for reason in islice(reasons, _MAX_FOR_A_FILE)]
+    def notes_on_files(self) -> list[Relevant]:
+        """List a few notes for each changed file, other than knowledge. The file hook has the rest."""
+        by_path: dict[str, list[Relevant]] = {}
+        for one in notes_about(self._index, self._files[:_MAX_FILES], UNASKED):
+            is_reused = self._index.is_reused(one.note)
+            if one.note.source != KNOWLEDGE.name and (is_reused or not self.is_own(one.note)) and self._is_telling(one):
+                why = f"about {as_code(one.path)}; {REUSED}" if is_reused else f"about {as_code(one.path)}"
+                by_path.setdefault(one.path, []).append(Relevant(one.note, why, one.path))
+        return [one for found in by_path.values() for one in found[:_MAX_FOR_A_FILE]]
 
-    def notes_on_subject(self) -> list[Reason]:
-        """Those that someone wrote down for a later reader: in a memory, or in a commit's trailers."""
-        docs = [doc for doc in self.candidates if doc.kind != "task" and self.has_begun(doc)]
-        notes = self.lasting(note for doc in docs for note in self.shelf.notes(doc))
+    def notes_on_subject(self) -> list[Relevant]:
+        """List the notes on the same subject that someone wrote for a later reader, in a memory or in a commit."""
+        homes = dict.fromkeys(home for subject in self._subjects for home in self._candidates(subject))
+        notes = self._reasons(note for home in homes for note in self._index.notes_in(home) if not note.inferred)
         whys = self._on_subject({note: Text("", note.text) for note in notes})
-        return [Reason(note, why) for note, why in whys.items()]
+        return [Relevant(note, why) for note, why in whys.items()]
 
-    def lasting(self, notes: Iterable[Note]) -> list[Note]:
-        """Those that still hold and give a reason. Knowledge speaks for the note that it was made of."""
-        db = self.sources.db
-        reasons = [note for note in notes if note.kind != "note"]
-        ended = links.superseded(db, reasons)
-        return [note for note in reasons if note.ref not in ended and not links.promoted_to(db, note)]
+    def neighbours(self) -> list[Neighbour]:
+        """List the related tasks of a single task. Among several, the reader could not tell whose each is."""
+        return [
+            Neighbour(doc.name, doc.title, "archived" if doc.gave_up_id else doc.status, why, self._notes_of(doc))
+            for doc, why in (self._near[0].items() if len(self._tasks) == 1 else ())
+        ]
 
-    def has_begun(self, doc: Doc) -> bool:
-        """A task that is waiting is not offered unasked, nor one whose id now means another."""
-        task = self.shelf.task_of(doc)
-        is_waiting = task and self.sources.project.workflow.state(task.status, task.folder) == "waiting"
-        return not is_waiting and not self.shelf.is_reused(doc)
+    @cached_property
+    def _subjects(self) -> list[Subject]:
+        return [Subject(self._vocabulary, text_of(task)) for task in self._tasks] if self._vocabulary else []
 
-    def _is_telling(self, found: Found) -> bool:
-        """A file that every task changes says little about this one, so a sentence from a task needs more."""
-        if found.note.source != "task" or len(self.sources.trails.of(found.path)) <= _BUSY_FILE_COMMITS:
-            return True
-        return any(subject.overlap(found.note.text) >= LEAST_OVERLAP for subject in self.subjects)
+    @cached_property
+    def _near(self) -> list[dict[Doc, str]]:
+        """For each task, its few related ones and why. Those that its writer linked it to come first."""
+        found: list[dict[Doc, str]] = []
+        for task in self._tasks:
+            found.append({})
+            for doc, why in RelatedTasks(self._index, task, self._vocabulary).plainly():
+                if doc.key not in self._own_keys and len(found[-1]) < _MAX_TASKS:
+                    found[-1].setdefault(doc, why)
+        return found
+
+    def _candidates(self, subject: Subject) -> Iterator[Doc | LandedCommit]:
+        """Yield the other tasks' documents, and the commits, that have some of the subject's words."""
+        if expression := subject.expression:
+            docs = (doc for doc, _ in self._index.document_words.matching(expression, limit=_MAX_CANDIDATES))
+            yield from (doc for doc in docs if doc.is_of_task and doc.key not in self._own_keys)
+            yield from self._index.commit_words.matching(expression, _MAX_CANDIDATES, with_notes=True)
+
+    def _notes_of(self, task: Doc) -> list[Note]:
+        documents = self._index.documents
+        notes = self._reasons(note for doc in (*documents.memories_of(task), task) for note in documents.notes(doc))
+        overlap = dict(zip(notes, self._overlaps(notes), strict=True))
+        telling = [note for note in notes if not note.inferred or overlap[note] >= _LEAST_OVERLAP]
+        telling.sort(key=lambda note: (note.inferred, kinds.KINDS[note.kind].rank, -overlap[note]))
+        return telling[:_MAX_FOR_A_TASK]
+
+    def _reasons(self, notes: Iterable[Note]) -> list[Note]:
+        """Keep the live notes that give a reason, unless their task's id now means another."""
+        live = self.sources.states.select(note for note in notes if kinds.is_reason(note.kind))
+        return [note for note in live if not self._index.is_reused(note)]
+
+    def _overlaps(self, notes: list[Note]) -> list[float]:
+        if self._vocabulary:
+            self._vocabulary.learn(note.text for note in notes)
+        return [max((subject.overlap(note.text) for subject in self._subjects), default=0) for note in notes]
+
+    def _is_telling(self, found: CodeNote) -> bool:
+        """A file that every task changes says little about this one, so an inferred note there needs more."""
+        is_busy = len(self._index.files.of(found.path)) > _BUSY_FILE_COMMITS
+        return not (found.note.inferred and is_busy) or self._overlaps([found.note])[0] >= _LEAST_OVERLAP
 
     def _on_subject(self, texts: dict[Note, Text]) -> dict[Note, str]:
-        if self.subjects:
-            self.vocabulary.learn(part for text in texts.values() for part in (text.title, text.body, *text.tags))
-        matches = {note: match for note, text in texts.items() if (match := self.match(text))}
+        if self._vocabulary:
+            self._vocabulary.learn(part for text in texts.values() for part in (text.title, text.body, *text.tags))
+        matches = {note: match for note, text in texts.items() if (match := self._match(text))}
         closest = sorted(matches, key=lambda note: (matches[note].score, note.date), reverse=True)
-        return {note: same_subject(matches[note]) for note in closest}
+        return {note: matches[note].remark for note in closest}
+
+    def _match(self, text: Text) -> Match | None:
+        return max(filter(None, (subject.match(text) for subject in self._subjects)), default=None)
 
     def _about(self, paths: Sequence[str], notes: Iterable[Note], why: str) -> dict[Note, str]:
-        tied = [note for note in notes if note.paths or note.patterns] if paths else []
-        spellings = {path: self._spellings(path) for path in paths[:_MAX_FILES_FOR_KNOWLEDGE]} if tied else {}
-        found = {note: next(self._covered(note, spellings), None) for note in tied}
-        return {note: why.format(as_code(path)) for note, path in found.items() if path}
-
-    def _covered(self, note: Note, spellings: dict[str, set[str]]) -> Iterator[str]:
-        yield from (path for path, names in spellings.items() if not names.isdisjoint(note.paths))
-        if note.patterns:
-            yield from filter(self.sources.project.matcher(note.patterns), spellings)
-
-    def _spellings(self, path: str) -> set[str]:
-        folders = {path[:at] for at, char in enumerate(path) if char == "/"}
-        return self.sources.trails.spellings(path) | folders
+        tied = [note for note in notes if note.anchors]
+        files = list(map(self._index.files.names, paths[:_MAX_FILES_FOR_KNOWLEDGE])) if tied else []
+        found = {note: next(filter(note.reach, files), None) for note in tied}
+        return {note: why.format(as_code(file.path)) for note, file in found.items() if file}
 
     def _named_files(self) -> list[str]:
-        """In the descriptions and in the memories."""
-        tasks = self.tasks[:_MAX_SUBJECTS]
-        cited = [path for task in tasks for path in citations(task.description)]
-        cited += [path for task in tasks for path in stored.in_memory(self.sources.db, task.key, "file")]
-        return list(filter(None, map(self.sources.trails.meant_by, cited[:_MAX_FILES])))
-
-
-def subject_of(task: Task) -> Text:
-    """What is asked for. The notes tell of everything that was met on the way."""
-    text = task_text.read(task.title, task.body)
-    asked = "\n".join(passage.item for passage in (*text.description, *text.unmet))
-    return Text(task.title, asked, tuple(task.labels))
-
-
-def same_subject(match: Match) -> str:
-    return f"same subject: {', '.join(match.words)}"
+        """List the files that the descriptions and the memories cite."""
+        documents = self._index.documents
+        cited = [anchor.path for task in self._tasks for anchor in citations(task.description)]
+        notes = (note for task in self._tasks for doc in documents.memories(task.key) for note in documents.notes(doc))
+        cited += [path for note in notes if not note.retired for path in note.paths]
+        return list(filter(None, map(self._index.files.meant_by, list(dict.fromkeys(cited))[:_MAX_FILES])))
 
 
 def _text_of(entry: Knowledge) -> Text:

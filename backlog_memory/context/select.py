@@ -1,34 +1,30 @@
 """What every context starts from: which tasks it is for, and what their memories still say."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from backlog_memory import index
-from backlog_memory.backlog import ids
-from backlog_memory.backlog.project import Project
+from backlog_memory.backlog import current, ids
 from backlog_memory.backlog.tasks import Task
-from backlog_memory.base import clock, console
+from backlog_memory.base import clock
 from backlog_memory.base.errors import NotFoundError, UsageError
+from backlog_memory.base.text import readable
 from backlog_memory.gate.policy import Gate
-from backlog_memory.knowledge.entries import BUILDERS
+from backlog_memory.git import branches, status
+from backlog_memory.history.commits import LandedCommit
+from backlog_memory.index import Index
+from backlog_memory.knowledge.entries import BUILDERS, Knowledge
 from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.entries import Entry, entries_of
-from backlog_memory.memory.templates import Boilerplate
-from backlog_memory.notes import from_memory
-from backlog_memory.notes.masking import Masked, masked
+from backlog_memory.notes import from_memory, kinds
+from backlog_memory.notes.masking import Masked, masked, to_be_scanned
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import current, links, stored
-from backlog_memory.recall.shelf import Doc, DocumentStore
-from backlog_memory.recall.stale import Staleness
-from backlog_memory.recall.stored import Stored
-from backlog_memory.recall.trails import FileHistory
+from backlog_memory.recall.staleness import Staleness
+from backlog_memory.recall.state import HOLDING, NoteStates
 
 ISSUE_DAYS = 30
-
-Result = TypeVar("Result")
 
 
 class Request(NamedTuple):
@@ -61,40 +57,56 @@ class Choice(NamedTuple):
     first_leads: bool  # the first was asked for, or is the branch's
 
 
-class Recollection(NamedTuple):
-    """The entries of one memory that still hold, in the file's order."""
+class OwnNotes(NamedTuple):
+    """What one task's memory still says."""
 
-    entries: list[tuple[Note, Entry]]
+    notes: list[Note]  # in the file's order, without what came with the template
+    entries: list[Entry]  # all of them; a note's `passage` is the position of its own
     text: str = ""  # the whole of it, against which each part is masked
     in_conflict: bool = False  # and then the disputed entries are left out
     unreadable: str = ""  # the cause and the remedy
+
+    def by_need(self) -> list[Note]:
+        """List the notes in the order in which they are kept when space is short: reasons first, then the latest."""
+        return sorted(
+            self.notes, key=lambda one: (kinds.is_reason(one.kind), self.entries[one.passage].time, one.passage)
+        )[::-1]
+
+
+class TaskChanges(NamedTuple):
+    commits: list[LandedCommit]
+    committed: list[str]  # paths from the top of the repository, outside the backlog
+    uncommitted: list[str]
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys([*self.uncommitted, *self.committed]))
+
+
+class KnowledgeNote(NamedTuple):
+    entry: Knowledge
+    note: Note
+    created: float | None
 
 
 class Sources:
     """Everything that one answer is read from."""
 
-    def __init__(self, project: Project, db: index.Database) -> None:
-        self.project, self.db = project, db
-        self.memories = Memories(project)
-        self.gate = Gate(project)
-        self.shelf = DocumentStore(db)
-        self.trails = FileHistory(project, db)
-        self.staleness = Staleness(project, db, self.trails)
-
-    @cached_property
-    def boilerplate(self) -> Boilerplate:
-        return Boilerplate(self.project)
+    def __init__(self, index: Index) -> None:
+        self.index, self.project = index, index.project
+        self.memories, self.gate = Memories(self.project), Gate(self.project)
+        self.states, self.staleness = NoteStates(index), Staleness(index)
 
     @cached_property
     def started(self) -> list[Task]:
-        return current.started_in(self.project, self.memories.catalog, self.db)
+        return current.started_tasks(self.project, self.memories.catalog)
 
     @cached_property
     def branch_task(self) -> Task | None:
         return current.branch_task(self.project, self.memories.catalog, lambda: self.started)
 
     def choose(self, task_id: str | None) -> Choice:
-        """The task that was asked for, or else the started ones that are not parked, the branch's first."""
+        """Choose the task that was asked for, or else the started ones that are not parked, the branch's first."""
         if task_id:
             return Choice([self.look_up(task_id)], first_leads=True)
         started = map(self.look_up, dict.fromkeys(task.key for task in self.started))
@@ -112,48 +124,58 @@ class Sources:
             return Chosen(task.id, task, None)
         raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
 
-    def recollect(self, chosen: Chosen) -> Recollection:
+    def own_notes(self, chosen: Chosen) -> OwnNotes:
         if not chosen.memory:
-            return Recollection([])
+            return OwnNotes([], [])
         if chosen.memory.unreadable:
-            return Recollection([], unreadable=self.gate.outgoing(chosen.memory.unreadable))
+            return OwnNotes([], [], unreadable=self.gate.outgoing(chosen.memory.unreadable))
         text = chosen.memory.read()
         entries = entries_of(conflicts.without_markers(text, keep_sides=False))
-        written = [entry for entry in entries if not entry.superseded and not self.boilerplate.is_stock(entry)]
-        notes = [from_memory.note_of(entry, chosen.task_id) for entry in written]
-        ended = links.superseded(self.db, notes)
-        standing = [(note, entry) for note, entry in zip(notes, written, strict=True) if note.ref not in ended]
-        return Recollection(standing, text, in_conflict=bool(conflicts.find(text)))
+        notes = from_memory.notes_of(entries, chosen.task_id, home=chosen.memory.file.place.path)
+        return OwnNotes(self.states.select(notes, HOLDING), entries, text, in_conflict=bool(conflicts.find(text)))
 
-    def home_of(self, note: Note) -> Doc | None:
-        return next((doc for doc in self.shelf.with_facet("name", note.names[:1]) if doc.kind == note.source), None)
+    def changes_of(self, task: Task | None, *, alone: bool = True) -> TaskChanges:
+        """Find a task's commits, and if this checkout is its own, the rest of the branch and the uncommitted changes.
+
+        Among several tasks of which the branch names none, no one is `alone`, and nothing says whose those are.
+        """
+        repo, history = self.project.repo, self.index.history
+        if not repo or not task:
+            return TaskChanges([], [], [])
+        is_its_own = self.branch_task.key == task.key if self.branch_task else self.project.state_of(task) == "started"
+        fork = branches.since_trunk(repo, "-s") if alone and is_its_own else None
+        versions = self.index.files.of(self.project.display(task.path))
+        on_branch = [commit.id for commit in fork.commits] if fork else []
+        commits = history.work_on(task, versions[-1].seq if versions else None, on_branch)
+        return TaskChanges(commits, history.files_of(commits), self.uncommitted_code() if alone and is_its_own else [])
+
+    def uncommitted_code(self) -> list[str]:
+        repo, location = self.project.repo, self.project.location
+        changes = status.uncommitted(repo, f":(exclude,literal){location}") if repo and location else []
+        return [readable(change.path) for change in changes]
 
     def masked(self, note: Note, *remarks: str) -> Masked:
-        """A note from the index. The passages around it may be what gives a secret in it away."""
-        home = self.home_of(note)
-        around = self.shelf.excerpt(home, note) if home and home.kind != "knowledge" else ""
-        return masked(note, self.gate.masker("\n\n".join([around, note.to_be_scanned, *remarks])), remarks)
+        """Mask a note from the index, in the light of the passages around it."""
+        whole = "\n\n".join([self.index.text_around(note), to_be_scanned(note), *remarks])
+        return masked(note, self.gate.masker(whole), remarks)
 
-    def knowledge(self, request: Request) -> list[Stored]:
-        """What still holds for this builder and module. Advisory rules are among it."""
-        fitting = (one for one in stored.knowledge(self.db) if one.entry.fits(request.builder, request.module))
-        return [one for one in fitting if one.entry.kind != "issue" or is_recent(one.created)]
+    def all_masked(self, notes: Iterable[Note]) -> list[Masked]:
+        """Mask all the notes of some commits or tasks in one pass of the gate."""
+        listed = list(notes)
+        homes = filter(None, map(self.index.home_of, {note.home: note for note in listed}.values()))
+        passages = (passage for home in homes for passage in self.index.contents(home).passages)
+        mask = self.gate.masker("\n\n".join([*passages, *map(to_be_scanned, listed)])) if listed else str
+        return [masked(note, mask) for note in listed]
+
+    def knowledge(self, request: Request) -> list[KnowledgeNote]:
+        """List what still holds for this builder and module. Advisory rules are among it."""
+        if request.builder and request.builder.lower() not in BUILDERS:
+            raise UsageError(f"There is no builder {request.builder!r}. Choose one of: {', '.join(BUILDERS)}.")
+        stored = (KnowledgeNote(Knowledge(*fields), note, at) for note, fields, at in self.index.documents.knowledge())
+        fitting = (one for one in stored if one.entry.fits(request.builder, request.module))
+        holding = (one for one in fitting if self.states.of(one.note) in HOLDING)
+        return [one for one in holding if one.entry.kind != "issue" or is_recent(one.created)]
 
 
 def is_recent(moment: float | None) -> bool:
     return moment is None or moment // clock.DAY >= time.time() // clock.DAY - ISSUE_DAYS
-
-
-def consult(
-    project: Project, request: Request, question: Callable[[Sources], Result], *, complain: bool = False
-) -> Result:
-    """With `complain`, knowledge files that could not be read are named on stderr."""
-    if request.builder and request.builder.lower() not in BUILDERS:
-        raise UsageError(f"There is no builder {request.builder!r}. Choose one of: {', '.join(BUILDERS)}.")
-
-    def ask(db: index.Database) -> Result:
-        for message in stored.complaints(project, db) if complain else ():
-            console.remark(message)
-        return question(Sources(project, db))
-
-    return index.consult(project, ask)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.task_body import TaskPassage
 from backlog_memory.base.console import runnable
 from backlog_memory.base.text import byte_size, counted, one_line, shorten
 from backlog_memory.context.budget import in_turns
@@ -10,7 +12,6 @@ from backlog_memory.context.bullets import bullet, note_bullet
 from backlog_memory.context.escape import as_code, for_host
 from backlog_memory.context.handover import FileList, Handover, Remembered
 from backlog_memory.context.page import Piece
-from backlog_memory.context.task_text import TaskPassage
 from backlog_memory.notes import kinds
 
 _TITLE_CHARS = 160
@@ -42,23 +43,23 @@ class TaskPieces(NamedTuple):
 
 
 def pieces_of(handover: Handover, longest: int) -> TaskPieces:
-    """No single piece is longer than `longest` bytes, give or take its label and its ref."""
-    cutter, text = _Cutter(heading_of(handover), longest), handover.text
+    """Cut a handover into pieces, none longer than `longest` bytes, give or take its label and its ref."""
+    cutter, text = _Cutter(handover, longest), handover.text
     latest_first = sorted(enumerate(handover.memory), key=lambda pair: (pair[1].time, pair[0]), reverse=True)
     return TaskPieces(
-        [cutter.opening(handover)],
-        cutter.passages(text.description, _DESCRIPTION, section="") + cutter.references(handover),
-        cutter.criteria(handover),
-        cutter.files(handover),
-        [cutter.remembered(one, at) for at, one in latest_first if one.note.kind != "note"],
+        [cutter.opening()],
+        cutter.passages(text.description, _DESCRIPTION, section="") + cutter.references(),
+        cutter.criteria(),
+        cutter.files(),
+        [cutter.remembered(one, at) for at, one in latest_first if kinds.is_reason(one.note.kind)],
         cutter.passages(text.notes, _NOTES)[::-1],
-        [cutter.remembered(one, at) for at, one in latest_first if one.note.kind == "note"],
+        [cutter.remembered(one, at) for at, one in latest_first if not kinds.is_reason(one.note.kind)],
         cutter.passages(text.plan, _PLAN),
     )
 
 
 def interleaved(tasks: list[TaskPieces]) -> TaskPieces:
-    """Several tasks as one, taking turns in each list."""
+    """Make several tasks into one, taking turns in each list."""
     lists = {name: list(in_turns(getattr(task, name) for task in tasks)) for name in TaskPieces._fields}
     return TaskPieces(**lists)
 
@@ -74,34 +75,39 @@ def file_lines(label: str, files: FileList) -> list[str]:
 
 
 def chars_within(text: str, size: int) -> int:
-    """How many of its characters take about this many bytes."""
+    """Count how many of its characters take about this many bytes."""
     return size * len(text) // max(byte_size(text), 1)
 
 
 class _Cutter:
-    def __init__(self, part: str, longest: int) -> None:
-        self.part, self.longest = part, longest
+    def __init__(self, handover: Handover, longest: int) -> None:
+        self.handover, self.part, self.longest = handover, heading_of(handover), longest
 
-    def opening(self, handover: Handover) -> Piece:
+    def opening(self) -> Piece:
+        handover = self.handover
         lines = [f"Status: {handover.status}."] if handover.status else []
         lines += map(runnable, handover.problems)
-        return Piece(self.part, "", "".join(f"{for_host(line)}\n" for line in lines), (_OPENING,))
+        text = "".join(f"{for_host(line)}\n" for line in lines)
+        return Piece(self.part, "", text, (_OPENING,), holds=(ids.key_of(handover.task_id),))
 
     def passages(self, passages: Iterable[TaskPassage], place: int, section: str | None = None) -> list[Piece]:
         pieces = []
         for at, passage in enumerate(passages):
             heading = _section(passage.section) if section is None else section
             gap = "\n" if passage.after_blank or not at else ""
-            pieces.append(Piece(self.part, heading, f"{gap}{for_host(self._cut(passage.text))}\n", (place, at)))
+            text, sentences = self._cut(passage.text), self.handover.sentences.get(passage, ())
+            holds = tuple(note.ref for note in sentences if text == passage.text or note.text in text)
+            pieces.append(Piece(self.part, heading, f"{gap}{for_host(text)}\n", (place, at), holds=holds))
         return pieces
 
-    def references(self, handover: Handover) -> list[Piece]:
+    def references(self) -> list[Piece]:
+        handover = self.handover
         line = self._cut(f"See also: {', '.join(handover.references)}")
         position = (_DESCRIPTION, len(handover.text.description))
         return [Piece(self.part, "", f"\n{for_host(line)}\n", position)] if handover.references else []
 
-    def criteria(self, handover: Handover) -> list[Piece]:
-        text = handover.text
+    def criteria(self) -> list[Piece]:
+        text = self.handover.text
         heading = "## Still to do"
         lines = [bullet(self._cut(passage.item)) for passage in text.unmet]
         if text.unmet and text.met:
@@ -113,7 +119,8 @@ class _Cutter:
             lines.append(bullet(self._cut(f"Definition of done: {checks}")))
         return [Piece(self.part, heading, line, (_CRITERIA, at)) for at, line in enumerate(lines)]
 
-    def files(self, handover: Handover) -> list[Piece]:
+    def files(self) -> list[Piece]:
+        handover = self.handover
         lines = file_lines("Not committed", handover.uncommitted) + file_lines("Committed", handover.committed)
         return [Piece(self.part, "## Files changed so far", line, (_FILES, at)) for at, line in enumerate(lines)]
 
@@ -121,7 +128,7 @@ class _Cutter:
         note = one.note
         label = "" if note.kind == kinds.of_section(one.section) else None  # the heading has said it
         text = note_bullet(note, label=label, most_chars=chars_within(note.text, self.longest))
-        return Piece(self.part, _section(one.section or "Memory"), text, (_MEMORY, at))
+        return Piece(self.part, _section(one.section or "Memory"), text, (_MEMORY, at), (note.ref,))
 
     def _cut(self, text: str) -> str:
         return shorten(text, chars_within(text, self.longest)) if byte_size(text) > self.longest else text

@@ -1,4 +1,4 @@
-"""The memory of a task that has none here, from the side that has one."""
+"""The memory of a task that has none here, from the branch that has one."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,11 +6,10 @@ from typing import NamedTuple
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED
-from backlog_memory.elsewhere import paths
-from backlog_memory.elsewhere.sides import OtherBranch, repo_refs
+from backlog_memory.elsewhere.branches import OtherBranch, repo_refs
+from backlog_memory.elsewhere.reader import is_memory, task_key, text_at, text_in
 from backlog_memory.elsewhere.snapshot import Snapshot
 from backlog_memory.elsewhere.survey import survey
-from backlog_memory.elsewhere.texts import text_at, text_in
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo
@@ -35,38 +34,38 @@ class UnmergedMemory(NamedTuple):
 
 
 def borrow(project: Project, key: str) -> UnmergedMemory | None:
-    """From a worktree or a local branch that has written to it since we parted. The one with most new notes wins."""
+    """Read it from the worktree or local branch that has written most to it since we parted."""
     if project.repo is None:
         return None
     catalog = Catalog(project.tree)
-    for side, records, is_closed in _candidates(project, project.repo, key):
-        copies = _copies(project, project.repo, side, records)
+    for other, records, is_closed in _candidates(project, project.repo, key):
+        copies = _copies(project, project.repo, other, records)
         texts = [text for text in copies.values() if _is_of_our_task(text, key, catalog)]
         if texts and (place := layout.place_of(project.inside(min(copies, key=len)) or "")):
             state = "archived" if is_closed or place.archived else "active"
-            branch = Gate(project).outgoing(side.branch)
+            branch = Gate(project).outgoing(other.name)
             return UnmergedMemory(
-                place.id, joined(texts), project.display(place.path), state, branch, side.folder or None
+                place.id, joined(texts), project.display(place.path), state, branch, other.folder or None
             )
     return None
 
 
 def _candidates(project: Project, repo: Repo, key: str) -> Iterator[tuple[OtherBranch, list[Change], bool]]:
-    around = repo_refs(repo)
-    found = [one for one in survey(Snapshot(project, around)) if one.work.key == key] if around.sides else []
-    for side, work in sorted(found, key=lambda one: -len(one.work.entries)):
-        yield side, work.records, work.state in CLOSED
+    refs = repo_refs(repo)
+    found = [one for one in survey(Snapshot(project, refs)) if one.work.key == key] if refs.others else []
+    for other, work in sorted(found, key=lambda one: -len(one.work.entries)):
+        yield other, work.records, work.state in CLOSED
     # What a trunk has is merged, and so no one's work elsewhere, but it is the memory that we will get from there.
-    for side in around.sides:
-        if side.is_trunk and around.head and (base := repo.ask("merge-base", around.head, side.tip)):
-            changes = repo.between(base, side.tip)
-            yield side, [change for change in changes if paths.task_key(project, change.path) == key], False
+    for other in refs.others:
+        if other.is_trunk and refs.head and (base := repo.ask("merge-base", refs.head, other.tip)):
+            changes = repo.between(base, other.tip)
+            yield other, [change for change in changes if task_key(project, change.path) == key], False
 
 
-def _copies(project: Project, repo: Repo, side: OtherBranch, records: list[Change]) -> dict[str, str]:
-    """By path. A worktree has them as they are now, unless it is in the middle of a rebase."""
-    memories = [record for record in records if paths.is_memory(project, record.path)]
-    texts = {record.path: text_in(side.worktree, record) for record in memories} if side.worktree else {}
+def _copies(project: Project, repo: Repo, other: OtherBranch, records: list[Change]) -> dict[str, str]:
+    """Read the memory's files, by path. A worktree has them as they are now, unless it is in the middle of a rebase."""
+    memories = [record for record in records if is_memory(project, record.path)]
+    texts = {record.path: text_in(other.worktree, record) for record in memories} if other.worktree else {}
     if not any(texts.values()):
         texts = {record.path: text_at(repo, record) for record in memories if record.new}
     return {path: text for path, text in texts.items() if text}

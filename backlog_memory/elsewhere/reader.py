@@ -1,36 +1,78 @@
-"""From another side's changes to the tasks that it works on, each with its files and its notes."""
+"""Reading another branch's changes: the tasks that it works on, each with its files and its notes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task, parse_task
+from backlog_memory.backlog.tasks import Task, is_task_path, parse_task
+from backlog_memory.backlog.trees import WorkTree, check_size
 from backlog_memory.backlog.workflow import CLOSED, State
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UserError, explain
-from backlog_memory.elsewhere import paths
-from backlog_memory.elsewhere.steps import Step, by_task
-from backlog_memory.elsewhere.texts import entries_in
+from backlog_memory.base.text import decode
 from backlog_memory.elsewhere.work import BranchNote, UnmergedTask
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import require_repo
-from backlog_memory.memory import header
-from backlog_memory.notes import from_commit, from_task
+from backlog_memory.git.log import Commit
+from backlog_memory.git.repo import Repo, require_repo
+from backlog_memory.history.tasks import claims_of, tasks_of
+from backlog_memory.memory import header, layout
+from backlog_memory.notes import from_commit, from_memory, from_task
 from backlog_memory.notes.cues import Cues
+from backlog_memory.notes.links import Links
 from backlog_memory.notes.masking import masked
-from backlog_memory.notes.note import Note, canonical
+from backlog_memory.notes.note import Note
+
+
+class Step(NamedTuple):
+    """One commit of another branch, with the tasks that it may be for."""
+
+    commit: Commit
+    files: list[str]  # without tasks and memories
+    owner: str | None
+    touched_keys: list[str]
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.owner, *self.touched_keys] if self.owner else self.touched_keys
+
+
+def step_of(project: Project, commit: Commit) -> Step:
+    changed = [change.path for change in commit.changes]
+    files = [path for path in changed if not _is_task_or_memory(project, path)]
+    # A commit such as "Create task-9" names a task without working on it.
+    owners = tasks_of(project, claims_of(require_repo(project.repo), commit)) if files and commit.id else []
+    touched = filter(None, (task_key(project, path) for path in changed))
+    return Step(commit, files, next(iter(owners), None), list(dict.fromkeys(touched)))
+
+
+def by_task(steps: list[Step], worked_on: Collection[str], named: list[str]) -> dict[str, list[Step]]:
+    """Deal the steps out to tasks, the latest task last. A step with no sign of one goes on with the one before."""
+    signs = [_among(worked_on, [step.owner]) or _among(worked_on, [*step.touched_keys, *named]) for step in steps]
+    found: dict[str, list[Step]] = {key: [] for key in worked_on}
+    owners = next(filter(None, signs), [])
+    for step, sign in zip(steps, signs, strict=True):
+        owners = sign or owners
+        for key in owners:
+            found[key] = found.pop(key)
+            found[key].append(step)
+    return found
+
+
+def _among(worked_on: Collection[str], keys: Iterable[str | None]) -> list[str]:
+    return [key for key in dict.fromkeys(keys) if key and key in worked_on]
 
 
 class Changes(NamedTuple):
-    """A side's commits, or a worktree's edits as one commit that is yet to be made."""
+    """A branch's commits, or a worktree's edits as one commit that is yet to be made."""
 
     steps: list[Step]
     net: list[Change]
     text_of: Callable[[Change], str]  # a file as it is there now
-    named: list[str]  # the keys of the tasks that the side is known to be for
+    named: list[str]  # the keys of the tasks that the branch is known to be for
 
 
 class _Versions(NamedTuple):
@@ -52,15 +94,15 @@ class TaskReader:
         return Cues(self._project.settings.cues)
 
     def works(self, changes: Changes, earlier: Sequence[UnmergedTask] = ()) -> tuple[list[UnmergedTask], bool]:
-        """Also whether it had to skip anything, which it has warned of.
+        """List the tasks that the changes work on, and tell whether anything was skipped with a warning.
 
         `earlier` is the committed work beneath a worktree's edits, which knows its tasks better than we do.
         """
         records: dict[str, list[Change]] = {}
         for change in changes.net:
-            if key := paths.task_key(self._project, change.path):
+            if key := task_key(self._project, change.path):
                 records.setdefault(key, []).append(change)
-        claimed = {*changes.named, *(step.subject_key for step in changes.steps)}
+        claimed = {*changes.named, *(step.owner for step in changes.steps)}
         known = {work.key: work for work in earlier}
         works, has_skipped = {}, False
         for key in dict.fromkeys([*(key for step in changes.steps for key in step.keys), *changes.named]):
@@ -78,7 +120,7 @@ class TaskReader:
     def _work(
         self, key: str, records: list[Change], changes: Changes, known: UnmergedTask | None, *, is_claimed: bool
     ) -> UnmergedTask | None:
-        """None if the task was only planned, moved or tidied there."""
+        """Read the work on one task. None if it was only planned, moved or tidied there."""
         old = self._versions(records, lambda change: self._repo.text(change.old))
         new = self._versions(records, changes.text_of)
         identity = self._identity(key, new, known)
@@ -93,7 +135,7 @@ class TaskReader:
         return work if is_worked_on or work.entries else None
 
     def _changed_notes(self, task_id: str, old: _Versions, new: _Versions) -> tuple[list[BranchNote], list[str]]:
-        """Those that were added, and the refs of those that were taken back."""
+        """Return the notes that were added, and the refs of those that were taken back."""
         before = {note.ref for _, notes in self._notes(task_id, old) for note in notes}
         added, kept = [], set()
         for text, notes in self._notes(task_id, new):
@@ -105,16 +147,16 @@ class TaskReader:
         task, memories = None, []
         for change in records:
             text = text_of(change)
-            if text and paths.is_memory(self._project, change.path):
+            if text and is_memory(self._project, change.path):
                 memories.append(text)
             elif text and not (task and task.live):
                 task = parse_task(self._project.inside(change.path) or "", text)
         return _Versions(task, memories)
 
     def _identity(self, key: str, new: _Versions, known: UnmergedTask | None) -> tuple[str, str, State] | None:
-        """The id, the title and the state, from whatever says it best. None if there is no such task."""
+        """Return the id, the title and the state, from whatever says it best. None if there is no such task."""
         if new.task and new.task.readable:
-            return new.task.id, new.task.title, self._state(new.task)
+            return new.task.id, new.task.title, self._project.state_of(new.task)
         if known:
             return known.task_id, known.title, known.state
         ours = max(self._catalog.with_key(key), key=lambda task: task.live, default=new.task)
@@ -122,13 +164,10 @@ class TaskReader:
         if not ours and not new.memories:
             return None
         title = head.title or (ours.title if ours else "")
-        return ours.id if ours else head.task_id or key, title, self._state(ours)
-
-    def _state(self, task: Task | None) -> State:
-        return self._project.workflow.state(task.status, task.folder) if task and task.readable else "unknown"
+        return ours.id if ours else head.task_id or key, title, self._project.state_of(ours)
 
     def _has_moved_on(self, old: _Versions, new: _Versions) -> bool:
-        before, now = self._state(old.task), self._state(new.task)
+        before, now = self._project.state_of(old.task), self._project.state_of(new.task)
         has_new_memory = bool(new.memories) and not old.memories
         is_edited = bool(old.task and new.task and old.task.body != new.task.body)
         if now == "started":
@@ -136,7 +175,7 @@ class TaskReader:
         return (now == "finished" and before not in CLOSED) or (has_new_memory and not new.task)
 
     def _notes(self, task_id: str, versions: _Versions) -> Iterator[tuple[str, list[Note]]]:
-        """Each text with its live notes."""
+        """Yield each text with its live notes."""
         for memory in versions.memories:
             yield memory, [note for note in entries_in(task_id, memory) if not note.retired]
         if versions.task:
@@ -149,7 +188,7 @@ class TaskReader:
         return [BranchNote(masked(note, mask), [*map(mask, note.paths), *also_about]) for note in notes]
 
     def _with_steps(self, work: UnmergedTask, steps: list[Step], net: list[Change]) -> UnmergedTask:
-        """Each file and each trailer goes to the tasks of its commit."""
+        """Add the files and the trailers of a task's commits to its work."""
         files = {path for step in steps for path in step.files}
         return work._replace(
             files=[change for change in net if change.path in files],
@@ -157,9 +196,45 @@ class TaskReader:
         )
 
     def _trailers(self, task_id: str, steps: list[Step]) -> Iterator[BranchNote]:
-        speaking = [step for step in steps if from_commit.may_hold_notes(step.commit.message)]
-        superseded = {canonical(name) for step in speaking for name in from_commit.supersedes(step.commit.message)}
-        for commit, files, *_ in speaking:
-            notes = from_commit.read(commit.id, commit.message, clock.iso(commit.authored)[:10], task_id)
-            live = [note for note in notes if superseded.isdisjoint(note.names) and not note.has_ended(clock.today())]
-            yield from self._gated(commit.message, live, files)
+        links = Links(link for step in steps for link in from_commit.links(step.commit.id, step.commit.message))
+        for commit, files, *_ in steps:
+            notes = from_commit.read(commit.id, commit.message, clock.day(commit.authored), task_id).notes
+            yield from self._gated(commit.message, [note for note in notes if not links.ending(note)], files)
+
+
+def text_at(repo: Repo, change: Change) -> str:
+    """Read a file as it was committed, within the limits that hold for our own."""
+    data = repo.blob(change.new) if change.new else b""
+    check_size(change.path, len(data))
+    return decode(data)
+
+
+def text_in(worktree: Repo, change: Change) -> str:
+    """Read a file as it is on disk. No link is followed."""
+    return WorkTree(worktree.root, boundary=worktree.root).read(change.path) or ""
+
+
+def entries_in(task_id: str, memory: str) -> list[Note]:
+    """List a memory's notes, without the description that it opens with."""
+    return [note for note in from_memory.read(task_id, memory) if not note.is_opening]
+
+
+def task_key(project: Project, path: str) -> str | None:
+    """Return the key of the task whose file or memory this is."""
+    inside = project.inside(path)
+    if inside is None:
+        return None
+    if place := layout.place_of(inside):
+        return place.key
+    named = ids.leading_id(inside.rpartition("/")[2]) if is_task_path(inside) else ""
+    return ids.key_of(named) if named else None
+
+
+def is_memory(project: Project, path: str) -> bool:
+    return layout.place_of(project.inside(path) or "") is not None
+
+
+def _is_task_or_memory(project: Project, path: str) -> bool:
+    """Every branch changes tasks and memories, so they are not among the files that it works on."""
+    inside = project.inside(path)
+    return inside is not None and (inside.startswith(f"{layout.ACTIVE}/") or is_task_path(inside))

@@ -3,15 +3,31 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from backlog_memory.git import log
+from backlog_memory.git import log, refs
 from backlog_memory.git.changes import RAW_DIFF, Change, read_change
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Repo
+
+_LONGEST_BRANCH = 500
 
 
 class Fork(NamedTuple):
     base: str | None  # the last commit that it has in common with us, if it has any
     commits: list[Commit]  # its own, oldest first
+
+
+def since_trunk(repo: Repo, *options: str) -> Fork | None:
+    """Return what HEAD has beyond the trunk. None on the trunk itself, or where no trunk can be told.
+
+    The option `-s` spares reading the commits' changes.
+    """
+    trunks, head = refs.trunks(repo, refs.tips(repo, refs.LOCAL)), refs.tip_of(repo, "HEAD")
+    tips = [] if repo.branch() in trunks else list(refs.trunk_tips(repo, trunks).values())
+    if not head or not tips:
+        return None
+    own = between(repo, tips, [head], f"--max-count={_LONGEST_BRANCH}", *options)
+    fork = forks([head], own)[head]
+    return fork if fork.base and len(own) < _LONGEST_BRANCH else None
 
 
 def between(repo: Repo, excluded: Iterable[str], included: Iterable[str], *options: str) -> list[Commit]:

@@ -1,6 +1,6 @@
 """The one parser of `git log`, and ranges of commits."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from backlog_memory.base.errors import GitError, UsageError
@@ -8,16 +8,18 @@ from backlog_memory.git import runner
 from backlog_memory.git.changes import RAW_DIFF, Change, read_change
 from backlog_memory.git.repo import Repo
 
-_FORMAT = "--format=%ct %at %H %P%n%B"
+_FORMAT = "--format=%H,%P,%ct,%at,%aN%n%B"
+_YEAR_3000 = 32_503_680_000
 
 
 class Commit(NamedTuple):
     id: str
     parents: list[str]
-    time: int
+    time: int  # 0 if git cannot read the date
     authored: int
     message: str
     changes: list[Change]
+    author: str = ""  # the name alone
 
     @property
     def subject(self) -> str:
@@ -29,12 +31,6 @@ def read(repo: Repo, *options: str, pathspecs: Iterable[str] = (), stdin: bytes 
     if "HEAD" in options and not repo.has_commits():
         return []
     return _parse(repo.run(*_arguments(options, pathspecs), stdin=stdin))
-
-
-def begin(repo: Repo, *options: str) -> Callable[[], list[Commit]]:
-    """`read`, for a caller with other work to do meanwhile."""
-    output = repo.begin(*_arguments(options, ()))
-    return lambda: _parse(output())
 
 
 def walk(repo: Repo, revisions: Sequence[str], pathspecs: Sequence[str]) -> list[Commit]:
@@ -57,9 +53,14 @@ def _parse(output: str) -> list[Commit]:
             found[-1].changes.append(read_change(field, fields))
         elif field.strip():
             head, _, message = field.lstrip("\n").partition("\n")
-            time, authored, commit_id, *parents = head.split()
-            found.append(Commit(commit_id, parents, int(time), int(authored), message, []))
+            commit_id, parents, time, authored, author = head.split(",", 4)
+            found.append(Commit(commit_id, parents.split(), _seconds(time), _seconds(authored), message, [], author))
     return found
+
+
+def _seconds(stamp: str) -> int:
+    """Read a commit's time. Imported histories hold dates that are empty, negative or beyond any calendar."""
+    return int(stamp) if stamp.isdecimal() and int(stamp) < _YEAR_3000 else 0
 
 
 def parse_range(repo: Repo, text: str) -> tuple[str | None, str]:

@@ -1,9 +1,12 @@
-"""Where the branches are. The files are read directly, since an agent's file hook cannot afford a process."""
+"""Where HEAD and the branches are, and how much history the clone has.
+
+Git's files are read directly, since an agent's file hook cannot afford a process. On any surprise, git is asked.
+"""
 
 import os
 from collections.abc import Collection
 
-from backlog_memory.base.files import read_bytes, read_text
+from backlog_memory.base.files import list_folder, read_bytes, read_text
 from backlog_memory.git.repo import Repo
 
 LOCAL, FETCHED = "refs/heads/", "refs/remotes/"
@@ -24,16 +27,22 @@ def tips(repo: Repo, namespace: str) -> dict[str, str]:
 
 
 def tip_of(repo: Repo, ref: str) -> str | None:
-    """The commit of a whole name, such as `refs/heads/main`, or of a detached `HEAD` or its like."""
+    """Return the commit of `HEAD`, `ORIG_HEAD` or a whole name such as `refs/heads/main`, or None if it has none."""
     if _has_reftable(repo):
         return repo.commit_id(ref)
-    if not ref.startswith("refs/"):
-        written = read_text(repo.git_dir / ref).strip()
-    elif (repo.common_dir / ref).is_file():
-        written = read_text(repo.common_dir / ref).strip()
-    else:
-        written = _packed(repo, ref).get("", "")
-    return written if _is_id(written) else None
+    written = _written(repo, ref)
+    if written.startswith("ref: "):
+        written = _written(repo, written.removeprefix("ref: "))
+    if not written:
+        return None
+    return written if _is_id(written) else repo.commit_id(ref)
+
+
+def _written(repo: Repo, ref: str) -> str:
+    file = (repo.common_dir if ref.startswith("refs/") else repo.git_dir) / ref
+    if file.is_file():  # a folder may have the name of a packed ref
+        return read_text(file).strip()
+    return _packed(repo, ref).get("", "") if ref.startswith("refs/") else ""
 
 
 def trunks(repo: Repo, branches: Collection[str]) -> list[str]:
@@ -51,9 +60,21 @@ def trunks(repo: Repo, branches: Collection[str]) -> list[str]:
     return [named] if named else list(_USUAL_TRUNKS)
 
 
-def fetched_names(branch: str) -> list[str]:
-    """What the team's own copies of a branch are called here."""
-    return [f"{remote}/{branch}" for remote in _TEAM_REMOTES]
+def trunk_tips(repo: Repo, names: Collection[str]) -> dict[str, str]:
+    """Return the commit of each of these trunks that exists, and of the team's fetched copies, by short name."""
+    whole = {name: LOCAL + name for name in names}
+    whole |= {f"{remote}/{name}": f"{FETCHED}{remote}/{name}" for name in names for remote in _TEAM_REMOTES}
+    return {name: tip for name, ref in whole.items() if (tip := tip_of(repo, ref))}
+
+
+def shallow_ends(repo: Repo) -> list[str]:
+    """List the commits whose parents a shallow clone lacks."""
+    return read_text(repo.common_dir / "shallow").split()
+
+
+def is_partial(repo: Repo) -> bool:
+    """Tell whether the clone was made with `--filter`, and so may lack old files and folders."""
+    return any(name.endswith(".promisor") for name in list_folder(repo.common_dir / "objects/pack"))
 
 
 def _has_reftable(repo: Repo) -> bool:

@@ -19,18 +19,12 @@ from backlog_memory.memory import conflicts
 from backlog_memory.memory.doubled_header import mixes_tasks
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.merging import misfiled
-from backlog_memory.notes.from_memory import note_of
+from backlog_memory.notes.from_memory import notes_of
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import links
-from backlog_memory.recall.stale import Remark, Staleness
+from backlog_memory.recall.staleness import Remark, Staleness
+from backlog_memory.recall.state import HOLDING, NoteStates
 
 _RESOLVE = "Run `backlog-memory resolve`, or edit the file."
-
-
-def _written_in(copy: Copy) -> list[Note]:
-    """Without the task's description, which a template copies under Context."""
-    entries = (entry for entry in entries_of(copy.text) if entry.time or not entry.section.lower().endswith("context"))
-    return [note_of(entry, copy.place.id) for entry in entries]
 
 
 class ContentChecks:
@@ -91,17 +85,19 @@ class ContentChecks:
 
     def _stale(self) -> Iterator[Problem]:
         active = [copy for copy in self.copies if not (copy.frozen or copy.place.archived)]
-        citing = {note: copy for copy in active for note in _written_in(copy) if note.paths}
+        notes = (
+            note for copy in active for note in notes_of(entries_of(copy.text), copy.place.id, home=copy.place.path)
+        )
+        citing = [note for note in notes if note.paths]
 
-        def question(db: index.Database) -> list[tuple[Note, Remark]]:
-            staleness, ended = Staleness(self.project, db), links.superseded(db, citing)
-            return [(note, remark) for note in citing if note.ref not in ended for remark in staleness.remarks(note)]
+        def question(opened: index.Index) -> list[tuple[Note, Remark]]:
+            staleness, holding = Staleness(opened), NoteStates(opened).select(citing, HOLDING)
+            return [(note, remark) for note in holding for remark in staleness.remarks(note)]
 
-        for note, remark in index.consult(self.project, question) if citing else ():
+        for note, remark in index.query(self.project, question) if citing else ():
             if remark.stale:
                 remedy = f"Check it, then run `backlog-memory append {note.task_id} TEXT --supersedes '{note.ref}'`."
-                path = self.project.display(citing[note].place.path)
-                yield Problem("stale", path, f"{note.ref} is {remark.text}.", remedy)
+                yield Problem("stale", self.project.display(note.home), f"{note.ref} is {remark.text}.", remedy)
 
     def _places(self) -> Iterator[Problem]:
         """A move that waits for the next commit is as it should be."""

@@ -1,4 +1,4 @@
-"""The order in which commits landed. It does not depend on clocks, or on what was checked out before."""
+"""The order in which commits landed. It depends neither on clocks nor on what was checked out before."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -12,8 +12,8 @@ class Landing(NamedTuple):
     brought: int  # how many of the commits just before it this merge landed
 
 
-def first_parents(head: str, parents: Parents) -> list[str]:
-    """Newest first, and ending with the first commit whose parents are not given."""
+def _first_parents(head: str, parents: Parents) -> list[str]:
+    """List the line of first parents, newest first, ending with the first commit whose parents are not given."""
     line = [head]
     while parents.get(line[-1]):
         line.append(parents[line[-1]][0])
@@ -21,10 +21,10 @@ def first_parents(head: str, parents: Parents) -> list[str]:
 
 
 def in_order(head: str, parents: Parents) -> list[Landing]:
-    """Oldest first: a commit's first parent, then whatever else it merged, then the commit."""
+    """List commits oldest first: a commit's first parent, then whatever else it merged, then the commit."""
     unseen = dict(parents)
     order: list[Landing] = []
-    for commit in reversed(first_parents(head, parents)):
+    for commit in reversed(_first_parents(head, parents)):
         if commit in unseen:
             merged = unseen.pop(commit)[1:]
             brought = _side_branches(merged, unseen) if merged else []
@@ -33,8 +33,22 @@ def in_order(head: str, parents: Parents) -> list[Landing]:
     return order
 
 
+def merged_by(order: Sequence[Landing]) -> dict[str, str]:
+    """Return, for each commit that a merge brought, the innermost such merge."""
+    found: dict[str, str] = {}
+    open_merges: list[tuple[int, str]] = []  # each with the position of the first commit that it brought
+    for at in reversed(range(len(order))):
+        while open_merges and open_merges[-1][0] > at:
+            open_merges.pop()
+        if open_merges:
+            found[order[at].id] = open_merges[-1][1]
+        if order[at].brought:
+            open_merges.append((at - order[at].brought, order[at].id))
+    return found
+
+
 def _side_branches(tips: Sequence[str], unseen: dict[str, Sequence[str]]) -> list[Landing]:
-    """In the same order, without recursion, since a branch may be thousands of commits long."""
+    """List what a merge brought, without recursion, since a branch may be thousands of commits long."""
     order: list[Landing] = []
     marks: dict[str, int] = {}
     steps = [("visit", tip) for tip in reversed(tips)]

@@ -14,7 +14,10 @@ _MAX_FAILURES = 30
 
 
 def find(repo: Repo, commits: Sequence[Commit]) -> dict[str, Renames]:
-    """By commit. Git is asked only where equal contents leave a deleted and an added file unexplained."""
+    """Return the renames in each commit.
+
+    Git is asked only where equal contents leave a deleted and an added file unexplained.
+    """
     found: dict[str, Renames] = {}
     unclear: dict[str, list[Change]] = {}
     for commit in commits:
@@ -31,7 +34,7 @@ def find(repo: Repo, commits: Sequence[Commit]) -> dict[str, Renames]:
 
 
 def joined(changes: Sequence[Change], moved: Renames) -> list[Change]:
-    """With each rename's deletion and addition as one change."""
+    """Make one change of each rename's deletion and addition."""
     before, sources = {change.path: change.old for change in changes}, set(moved.values())
     return [
         change._replace(old=before[moved[change.path]], renamed_from=moved[change.path])
@@ -47,7 +50,7 @@ def _file_name(change: Change) -> str:
 
 
 def _paired(changes: Sequence[Change], mark: Callable[[Change], str | None]) -> Renames:
-    """The added and deleted files that share a mark which no other has."""
+    """Pair the added and deleted files that share a mark which no other has."""
     sides: dict[str | None, list[Change]] = {}
     for change in changes:
         if bool(change.old) != bool(change.new):
@@ -57,7 +60,7 @@ def _paired(changes: Sequence[Change], mark: Callable[[Change], str | None]) -> 
 
 
 def _by_likeness(repo: Repo, commit_ids: list[str]) -> dict[str, Renames]:
-    """Without the commits whose files cannot be read. One of those fails its whole batch, which is then halved."""
+    """Ask git for renames. A commit whose files cannot be read fails its whole batch, which is then halved."""
     found: dict[str, Renames] = {}
     batches, failures = [commit_ids], 0
     while batches and failures < _MAX_FAILURES:

@@ -1,45 +1,102 @@
-"""Which task a commit belongs to."""
+"""Which tasks a commit belongs to.
+
+What a commit says about that is the same under any settings, so it is read once and stored: its `Claims`. The prefix
+and the statuses come in only when somebody asks.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import is_task_path, parse_task
+from backlog_memory.backlog.tasks import parse_task
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import readable
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Repo
 
 # A hosting site lists the subjects of a squash as bullets, and `git merge --squash` indents them under their dates.
 _SQUASHED_SUBJECT = regex(r"(?m)^(?:\* |Date: .*\n\n {4})(.*)")
-_PULL_REQUEST = regex(r"\([#!]\d+\)$")
 _TASK_TRAILER = regex(r"(?im)^(?:task|task-id|refs?|closes|fixes|resolves|implements):? +(\S+)$")
+_PULL_REQUEST = regex(r"\([#!]\d+\)$")
+_NUMBER = regex(rf"[A-Za-z][-_ ]?({ids.NUMBER})")
+_TASK_FILE = regex(rf"(?:^|/)(?:tasks|completed|drafts)/({ids.ID})[^/]*\.md$")
+_BOOKKEEPING = regex(
+    r"(?:^|/)(?:\.?backlog/(?:.*\.(?:md|ya?ml|txt)|.*/\.git\w+)"
+    rf"|(?:tasks|completed|drafts|memory(?:/archive)?(?:/\d+)?)/{ids.ID}[^/]*\.md)$"
+)
 
 
-def named_by(commit: Commit, prefix: str) -> list[str]:
-    """The keys in its subject. A merge speaks of what it brings, and a hosting site puts that in the next paragraph."""
+class Claims(NamedTuple):
+    named: str = ""  # the text in which it names its tasks: its subject, or what a merge says that it brings
+    implied: str = ""  # the subjects that it squashed, and trailers such as `Task: task-7`
+    task_path: str = ""  # the one task file that it changes along with code
+    task_key: str = ""
+    task_status: str = ""
+
+    @property
+    def numbers(self) -> set[str]:
+        """The number of each task that these could point at, under any prefix."""
+        written = _NUMBER.findall(f"{self.named}\n{self.implied}\n{self.task_key}")
+        return {number if number[0] != "0" and "." not in number else number_of(f"n-{number}") for number in written}
+
+
+def number_of(task_id: str) -> str:
+    return ids.key_of(task_id).rpartition("-")[2]
+
+
+def is_bookkeeping(path: str) -> bool:
+    """Tell a file of any backlog from the work itself."""
+    return ("backlog/" in path or path.endswith(".md")) and bool(_BOOKKEEPING.search(path))
+
+
+def claims_of(repo: Repo, commit: Commit) -> Claims:
+    named, body = readable(_naming_text(commit)), commit.message.partition("\n")[2]
+    lines = [*_SQUASHED_SUBJECT.findall(body), *_TASK_TRAILER.findall(body)] if body.strip() else []
+    implied = readable("\n".join(filter(_NUMBER.search, lines))) if lines else ""
+    return Claims(named, implied, *_task_file(repo, commit, named))
+
+
+def tasks_of(project: Project, claims: Claims, merges: Iterable[Claims] = ()) -> list[str]:
+    """List the keys of a commit's tasks. `merges` are those that landed it, the innermost first.
+
+    The first of these decides: its subject; a merge's; what it squashed, or a trailer; the task that it finishes.
+    """
+    for text in (line for one in (claims, *merges) for line in one.named.split("\n")):
+        if keys := ids.mentioned(text, project.prefix):
+            return keys
+    return (ids.mentioned(claims.implied, project.prefix) if claims.implied else []) or _finished(project, claims)
+
+
+def _naming_text(commit: Commit) -> str:
+    """A merge speaks of what it brings, and a hosting site puts that in the next paragraph."""
     if len(commit.parents) < 2:
-        return ids.mentioned(commit.subject, prefix)
+        return commit.subject
     subject, *body = commit.message.split("\n\n", 2)
     brought = subject.partition(" into ")[0] if subject.startswith("Merge ") else subject
     title = body[0].partition("\n")[0] if body and subject.startswith("Merge pull request") else ""
-    return ids.mentioned(brought, prefix) or ids.mentioned(title, prefix)
+    return f"{brought.strip()}\n{title}"
 
 
-def implied_by(project: Project, repo: Repo, commit: Commit) -> list[str]:
-    """For a commit that names no task: those of the commits that it squashed, or the one whose files it carries."""
-    body = commit.message.partition("\n")[2]
-    lines = [*_SQUASHED_SUBJECT.findall(body), *_TASK_TRAILER.findall(body)] if body.strip() else []
-    return ids.mentioned("\n".join(lines), project.prefix) or _carried(project, repo, commit)
-
-
-def _carried(project: Project, repo: Repo, commit: Commit) -> list[str]:
-    """Code that is committed together with the end of one task is that task's work. So is all of a squashed branch."""
-    inside = {project.inside(change.path) or "": change.new for change in commit.changes}
-    tasks = [(path, blob) for path, blob in inside.items() if blob and is_task_path(path)]
-    if "" not in inside or len(tasks) != 1 or not commit.parents:
-        return []
+def _task_file(repo: Repo, commit: Commit, named: str) -> tuple[str, ...]:
+    written = (change for change in commit.changes if change.new and change.path.endswith(".md"))
+    tasks = [(change, match[1]) for change in written if (match := _TASK_FILE.search(change.path))]
+    if len(tasks) != 1 or not commit.parents or all(is_bookkeeping(change.path) for change in commit.changes):
+        return ()
+    ((change, task_id),) = tasks
+    if ids.key_of(task_id) in ids.mentioned(named, ids.prefix_of(task_id.lower())):
+        return ()  # the subject decides, so the file need not be read
     try:
-        task = parse_task(tasks[0][0], repo.text(tasks[0][1]))
+        task = parse_task(change.path, repo.text(change.new))
     except MissingObjectError:
+        return ()
+    return (readable(change.path), task.key, task.status) if task else ()
+
+
+def _finished(project: Project, claims: Claims) -> list[str]:
+    """Code that is committed together with the end of one task is that task's work. So is all of a squashed branch."""
+    if not claims.task_path or not (path := project.inside(claims.task_path)):
         return []
-    states = ("started", "finished") if _PULL_REQUEST.search(commit.subject) else ("finished",)
-    return [task.key] if task and project.workflow.state(task.status, task.folder) in states else []
+    states = ("started", "finished") if _PULL_REQUEST.search(claims.named) else ("finished",)
+    return [claims.task_key] if project.workflow.state(claims.task_status, path.rpartition("/")[0]) in states else []

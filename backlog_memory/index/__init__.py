@@ -1,113 +1,160 @@
-"""The index: an SQLite cache of this worktree's backlog and of its history, which anyone may delete."""
+"""The index: SQLite caches of the backlog's files and of the clone's commits, which anyone may delete.
+
+All SQL is in this package. Each part is opened, and brought up to date, when it is first used.
+"""
 
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing, suppress
-from functools import cache
-from pathlib import Path
-from typing import TypeVar
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
-from backlog_memory.base.files import locked
-from backlog_memory.index import commits, files, schema
-from backlog_memory.index.schema import Database, NotReadyError
+from backlog_memory.git import refs
+from backlog_memory.history.commits import History, LandedCommit
+from backlog_memory.history.files import FileHistory
+from backlog_memory.index import commits, database, documents, read_documents
+from backlog_memory.index.commits import CommitStore
+from backlog_memory.index.documents import Doc, DocumentStore
+from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id
+from backlog_memory.notes.sources import SOURCES
 
-__all__ = ["Database", "NotReadyError", "consult", "discard", "glance", "prepare"]
-
-_GLANCE_PATIENCE_SECONDS = 0.05
-_DAMAGE = (sqlite3.DatabaseError, UnicodeDecodeError)
+if TYPE_CHECKING:
+    from backlog_memory.index.fulltext import CommitWords, DocumentWords, Scratchpad
 
 Result = TypeVar("Result")
-Question = Callable[[Database], Result]
 
 
-def consult(project: Project, question: Question[Result], *, history: bool = True) -> Result:
-    """Ask an index that is up to date. A damaged one is rebuilt, and one that cannot be written is used as a copy."""
+class Index:
+    def __init__(self, project: Project, stack: ExitStack, *, wait: bool, in_memory: bool) -> None:
+        self.project, self.wait = project, wait
+        self.is_complete = True  # False once a part has been used that had more to read than a hook can wait for
+        self._stack, self._in_memory = stack, in_memory
 
-    def ask(db: Database) -> Result:
-        with closing(db):
-            _update(project, db, history=history)
-            for (reason,) in db.execute("SELECT entry FROM docs WHERE kind = 'skipped'").fetchall():
-                console.warn_once(f"skipped: {reason}")
-            return question(db)
+    @cached_property
+    def documents(self) -> DocumentStore:
+        store = DocumentStore(self.project, wait=self.wait, in_memory=self._in_memory)
+        self._stack.callback(store.db.close)
+        self.is_complete &= read_documents.refresh(store, wait=self.wait)
+        for _, reason in store.problems(invalid=False):
+            console.warn_once(f"skipped: {reason}")
+        return store
 
-    with suppress(OSError, *_DAMAGE), locked(project.worktree_state / "index.lock"):
-        try:
-            return ask(sqlite3.connect(_file(project)))
-        except _DAMAGE as error:
-            if _is_out_of_reach(error):
-                raise
-            discard(project)
-            return ask(sqlite3.connect(_file(project)))
-    with suppress(*_DAMAGE):
-        return ask(_copy(project))
-    return ask(sqlite3.connect(":memory:"))
+    @cached_property
+    def commits(self) -> CommitStore:
+        """The commits behind HEAD: all of them, or none if that is too long a wait."""
+        repo = self.project.repo
+        store = CommitStore(repo, wait=self.wait, in_memory=self._in_memory)
+        self._stack.callback(store.db.close)
+        if repo and (head := refs.tip_of(repo, "HEAD")):
+            position = store.position(head)
+            if not position:
+                from backlog_memory.index import read_commits  # with `subprocess`, which most runs do not need
+
+                position = read_commits.catch_up(store, repo, head, wait=self.wait)
+            self.is_complete &= bool(position)
+            if position:
+                store.look_from(position)
+        return store
+
+    @cached_property
+    def history(self) -> History:
+        return History(self.project, self.commits)
+
+    @cached_property
+    def files(self) -> FileHistory:
+        return FileHistory(self.history)
+
+    @cached_property
+    def document_words(self) -> "DocumentWords":
+        from backlog_memory.index.fulltext import DocumentWords
+
+        words = DocumentWords(self.documents, wait=self.wait)
+        self.is_complete &= words.is_complete
+        return words
+
+    @cached_property
+    def commit_words(self) -> "CommitWords":
+        from backlog_memory.index.fulltext import CommitWords
+
+        words = CommitWords(self.commits, wait=self.wait)
+        self.is_complete &= words.is_complete
+        return words
+
+    @cached_property
+    def scratchpad(self) -> "Scratchpad":
+        from backlog_memory.index.fulltext import Scratchpad
+
+        return Scratchpad()
+
+    def home_of(self, note: Note) -> Doc | LandedCommit | None:
+        """Return the file or the commit in which a note is written."""
+        return self.documents.at(note.home) if SOURCES[note.source].holds else self.history.commit(note.home)
+
+    def notes_in(self, home: Doc | LandedCommit) -> list[Note]:
+        return self.documents.notes(home) if isinstance(home, Doc) else self.history.notes(home)
+
+    def contents(self, home: Doc | LandedCommit) -> Contents:
+        return self.documents.contents(home.path) if isinstance(home, Doc) else self.history.contents(home)
+
+    def text_around(self, note: Note) -> str:
+        """Return the passage that holds a note and those on either side, which may give a secret in it away."""
+        home = self.home_of(note)
+        return "\n".join(self.contents(home).passages[max(note.passage - 1, 0) : note.passage + 2]) if home else ""
+
+    def notes_named(self, name: str) -> list[Note]:
+        """List what `Supersedes: name` would end: a note by its ref, or those of a commit or of a block of trailers."""
+        wanted = canonical(name)
+        owner = wanted.partition("#")[0]
+        homes: list[Doc | LandedCommit] = [*self.documents.with_facet("name", [wanted])]
+        if not homes or is_commit_id(owner):
+            homes += self.commits.starting_with(owner) if is_commit_id(owner) else []
+            homes += self.commits.with_facet("name", [wanted])
+        notes = [note for home in dict.fromkeys(homes) for note in self.notes_in(home) if wanted in note.names]
+        return sorted(notes, key=lambda note: canonical(note.ref) != wanted)
+
+    def is_reused(self, note: Note) -> bool:
+        """Tell whether a note is of an archived task whose id now means another."""
+        home = self.home_of(note)
+        return isinstance(home, Doc) and self.documents.is_reused(home)
+
+    def tasks_behind(self, commit: LandedCommit) -> list[Doc]:
+        found = (self.documents.task_at(key, commit) for key in self.history.tasks_of(commit))
+        return [task for task in found if task]
 
 
-def glance(project: Project, question: Question[Result]) -> Result:
-    """`consult` for a caller who cannot wait. It takes no lock, and raises NotReadyError rather than do long work.
+def query(project: Project, question: Callable[[Index], Result], *, wait: bool = True) -> Result:
+    """Ask the index. A damaged one is built again, and one that is out of reach is built in memory.
 
-    Only active memories are checked one by one, so a task or knowledge file that was edited in place may be missed.
+    A hook does not `wait`: it gets what is ready or quick to read, and `Index.is_complete` tells if that was all.
     """
 
-    def ask(db: Database) -> Result:
-        with closing(db):
-            _update(project, db, hurried=True)
-            return question(db)
+    def ask(*, in_memory: bool) -> Result:
+        with ExitStack() as stack:
+            return question(Index(project, stack, wait=wait, in_memory=in_memory))
 
-    with suppress(OSError, *_DAMAGE):
-        project.worktree_state.mkdir(parents=True, exist_ok=True)
-        return ask(sqlite3.connect(_file(project), timeout=_GLANCE_PATIENCE_SECONDS))
-    with suppress(*_DAMAGE):
-        return ask(_copy(project))
-    raise NotReadyError
+    for _ in range(2):
+        try:
+            return ask(in_memory=False)
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            if database.is_out_of_reach(error):
+                break
+            with suppress(OSError):
+                discard(project)
+    return ask(in_memory=True)
 
 
 def prepare(project: Project) -> None:
-    """Do the long work that `glance` refuses."""
-    consult(project, lambda _: None)
+    """Do all the reading that a hook would not wait for."""
+    from backlog_memory.index.fulltext import NoFullTextError
+
+    query(project, lambda index: (index.commits, index.documents))
+    with suppress(NoFullTextError):
+        query(project, lambda index: (index.document_words, index.commit_words))
 
 
 def discard(project: Project) -> None:
-    for suffix in ("", "-journal"):
-        Path(f"{_file(project)}{suffix}").unlink(missing_ok=True)
-
-
-def _file(project: Project) -> Path:
-    return project.worktree_state / "index.sqlite"
-
-
-def _copy(project: Project) -> Database:
-    """In memory, where it can catch up although `.git` is read-only or another process is writing."""
-    if not _file(project).exists():
-        return sqlite3.connect(":memory:")
-    with closing(sqlite3.connect(_file(project), timeout=_GLANCE_PATIENCE_SECONDS)) as stored:
-        stored.execute("BEGIN")
-        _version(stored)  # fails on a locked file, for which `backup` would wait without end
-        copy = sqlite3.connect(":memory:")
-        stored.backup(copy)
-    return copy
-
-
-def _is_out_of_reach(error: Exception) -> bool:
-    return any(cause in str(error) for cause in ("is locked", "readonly database", "unable to open"))
-
-
-def _version(db: Database) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _update(project: Project, db: Database, *, history: bool = True, hurried: bool = False) -> None:
-    """In one transaction, in which SQLite refuses to write on top of what a `glance` changed meanwhile."""
-    db.execute("PRAGMA synchronous = OFF")
-    db.execute("PRAGMA cache_size = -16000")
-    with db:
-        db.execute("BEGIN" if hurried else "BEGIN IMMEDIATE")
-        if _version(db) != schema.VERSION:
-            for statement in schema.TABLES.split(";"):
-                db.execute(statement)  # fails on another version's tables, which has the index rebuilt
-        refresh_files = cache(lambda: files.refresh(project, db, hurried=hurried))
-        if history and project.repo:
-            commits.catch_up(project, project.repo, db, hurried=hurried, meanwhile=refresh_files)
-        refresh_files()
+    database.remove(documents.file_of(project))
+    if project.repo:
+        database.remove(commits.file_of(project.repo))

@@ -1,64 +1,145 @@
-"""Keeping the index in step with HEAD. Only the commits in which the two differ are read, or forgotten."""
+"""The clone's store of commits. All worktrees share it, nothing in it depends on a setting, and it only grows.
 
-from collections.abc import Callable
+A commit's place in the order of landing depends only on the line of first parents that leads to it. Those lines form a
+tree, which is stored as `lines`: each is a run of landings that forks from an earlier one. HEAD's history is one path
+through that tree, so a switch, a reset or a new worktree only looks its path up.
+"""
 
-from backlog_memory.backlog.project import Project
-from backlog_memory.base.text import short_hash
-from backlog_memory.git.head import head_id, shallow_ends
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from backlog_memory.backlog.project import CACHE_VERSION
+from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
-from backlog_memory.index import rows
-from backlog_memory.index.schema import Database, NotReadyError
+from backlog_memory.history.commits import FileChange, LandedCommit
+from backlog_memory.history.tasks import Claims
+from backlog_memory.index.database import FULLTEXT_TABLES, Database
+from backlog_memory.notes.links import Link
 
-_FEW = 200  # as many as are read in one go, or in a hurry
-_LOOK_BACK = (_FEW, 5_000, -1)
-
-
-def catch_up(project: Project, repo: Repo, db: Database, *, hurried: bool, meanwhile: Callable[[], None]) -> None:
-    """`meanwhile` is other work, which may be called for while git is busy."""
-    _check_basis(db, short_hash(f"{project.prefix} {shallow_ends(repo)}"))
-    head, tip = head_id(repo), _tip(db)
-    if head == tip:
-        return
-    if head is None:
-        _forget_after(db, 0)
-        return
-    from backlog_memory.index import reading  # with the readers, which most runs do not need
-
-    reader = reading.Reader(project, repo, db, meanwhile)
-    if tip and reader.extend(tip, head, _FEW):
-        return
-    _forget_after(db, _last_shared(repo, db, head, _LOOK_BACK[:1] if hurried else _LOOK_BACK))
-    reader.read(_tip(db), head, _FEW if hurried else None)
-
-
-def _check_basis(db: Database, basis: str) -> None:
-    """A new prefix changes whose each commit is, and deepening a shallow clone changes where history begins."""
-    if db.execute("SELECT basis FROM history").fetchone() != (basis,):
-        _forget_after(db, 0)
-        db.execute("DELETE FROM history")
-        db.execute("INSERT INTO history VALUES (?)", (basis,))
-
-
-def _tip(db: Database) -> str | None:
-    row = db.execute("SELECT id FROM commits ORDER BY seq DESC LIMIT 1").fetchone()
-    return str(row[0]) if row else None
-
-
-def _last_shared(repo: Repo, db: Database, head: str, depths: tuple[int, ...]) -> int:
-    """Where the two lines of first parents part. Everything up to there landed in the same order on both."""
-    for depth in depths if _tip(db) else ():
-        line = set(repo.run("rev-list", "--first-parent", f"--max-count={depth}", head, "--").split())
-        for seq, commit_id in db.execute("SELECT seq, id FROM commits WHERE mainline ORDER BY seq DESC"):
-            if commit_id in line:
-                return int(seq)
-        if len(line) != depth:
-            return 0
-    if _tip(db):
-        raise NotReadyError
-    return 0
+_TABLES = f"""
+CREATE TABLE commits (
+    id INTEGER PRIMARY KEY, hash TEXT UNIQUE, time INTEGER, subject TEXT, size INTEGER, has_notes INTEGER,
+    named TEXT, implied TEXT, task_path TEXT, task_key TEXT, task_status TEXT
+);
+CREATE TABLE messages (id INTEGER PRIMARY KEY, author TEXT, body TEXT);
+CREATE TABLE paths (id INTEGER PRIMARY KEY, path TEXT UNIQUE, name TEXT);
+CREATE INDEX paths_by_name ON paths (name);
+CREATE TABLE changes (
+    commit_id INTEGER, path_id INTEGER, status TEXT, other TEXT, is_bulk INTEGER, PRIMARY KEY (commit_id, path_id)
+) WITHOUT ROWID;
+CREATE INDEX changes_by_path ON changes (path_id);
+CREATE TABLE facets (facet TEXT, value TEXT, commit_id INTEGER, PRIMARY KEY (facet, value, commit_id)) WITHOUT ROWID;
+CREATE TABLE lines (id INTEGER PRIMARY KEY, parent INTEGER, fork INTEGER, last INTEGER);
+CREATE TABLE landings (
+    commit_id INTEGER, line INTEGER, seq INTEGER, mainline INTEGER, merge TEXT, brought INTEGER,
+    PRIMARY KEY (commit_id, line)
+) WITHOUT ROWID;
+CREATE INDEX landings_by_merge ON landings (merge) WHERE merge != '';
+{FULLTEXT_TABLES}
+"""
+_COLUMNS = "seq, hash, time, subject, size, merge, brought, has_notes, named, implied, task_path, task_key, task_status"
+_LANDED = "JOIN landings ON landings.commit_id = commits.id AND is_ours(line, seq)"
+_COMMITS = f"SELECT {_COLUMNS} FROM commits CROSS {_LANDED}"
+_CHANGE_COLUMNS = f"path, status, other, is_bulk, {_COLUMNS}"
+_CHANGES_BY_PATH = (
+    f"SELECT {_CHANGE_COLUMNS} FROM paths CROSS JOIN changes ON path_id = paths.id "
+    f"CROSS JOIN commits ON commits.id = changes.commit_id CROSS {_LANDED}"
+)
+_PATH_TO_ROOT = (
+    "WITH RECURSIVE path (line, last) AS (VALUES (?, ?) UNION ALL "
+    "SELECT parent, fork FROM lines JOIN path ON id = line WHERE parent) SELECT line, last FROM path"
+)
 
 
-def _forget_after(db: Database, seq: int) -> None:
-    if db.execute("DELETE FROM commits WHERE seq > ?", (seq,)).rowcount:
-        db.execute("DELETE FROM changes WHERE seq > ?", (seq,))
-        rows.remove(db, "seq > ?", seq)
+class Position(NamedTuple):
+    line: int
+    seq: int
+
+
+def file_of(repo: Repo) -> Path:
+    return repo.shared_state / "history.sqlite"
+
+
+class CommitStore:
+    """The stored commits that are behind HEAD. Lists are newest first. Until `look_from` is called there are none."""
+
+    def __init__(self, repo: Repo | None, *, wait: bool, in_memory: bool = False) -> None:
+        # Deepening a shallow clone changes what its oldest commits did.
+        basis = f"{CACHE_VERSION} {refs.shallow_ends(repo) if repo else ''}"
+        self.db = Database(file_of(repo) if repo and not in_memory else None, _TABLES, basis, wait=wait)
+        self._last_seqs: dict[int, int] = {}  # by line
+        self.db.define("is_ours", lambda line, seq: seq <= self._last_seqs.get(line, 0))
+
+    def position(self, commit_id: str) -> Position | None:
+        """Return where a commit stands if its whole history is stored, and it has been on a line of first parents."""
+        found = "SELECT line, seq FROM commits JOIN landings ON commit_id = id WHERE hash = ? AND mainline"
+        return next(map(Position._make, self.db.rows(found, commit_id)), None)
+
+    def look_from(self, head: Position) -> None:
+        self._last_seqs = dict(self.db.rows(_PATH_TO_ROOT, *head))
+
+    def with_ids(self, commit_ids: Iterable[str]) -> list[LandedCommit]:
+        return _commits(self.db.rows_among(f"{_COMMITS} WHERE hash IN", commit_ids))
+
+    def with_row_ids(self, row_ids: Iterable[int]) -> list[LandedCommit]:
+        return _commits(self.db.rows_among(f"{_COMMITS} WHERE commits.id IN", row_ids))
+
+    def starting_with(self, digits: str) -> list[LandedCommit]:
+        return _commits(self.db.rows(f"{_COMMITS} WHERE hash BETWEEN ? AND ?", digits, f"{digits}g"))
+
+    def with_facet(self, facet: str, values: Collection[str]) -> list[LandedCommit]:
+        having = self.db.rows_among("SELECT commit_id FROM facets WHERE facet = ? AND value IN", values, facet)
+        return self.with_row_ids({row_id for (row_id,) in having})
+
+    def brought_by(self, merge: LandedCommit) -> list[LandedCommit]:
+        """List the commits that a merge landed, through any merges among them."""
+        direct = f"SELECT {_COLUMNS} FROM landings JOIN commits ON id = commit_id WHERE merge != '' AND merge = ?"
+        found, waiting = [], [merge]
+        while waiting:
+            commits = _commits(self.db.rows(f"{direct} AND is_ours(line, seq)", waiting.pop().id))
+            found += commits
+            waiting += [commit for commit in commits if commit.brought]
+        return sorted(found, reverse=True)
+
+    def links(self) -> list[Link]:
+        ending = (
+            f"SELECT value FROM facets CROSS JOIN commits ON id = facets.commit_id CROSS {_LANDED} WHERE facet = 'ends'"
+        )
+        return [Link(*value.split("\n")) for value in self.db.column(ending)]
+
+    def message(self, commit_id: str) -> str:
+        whole = "SELECT subject || char(10) || body FROM commits JOIN messages USING (id) WHERE hash = ?"
+        return str(self.db.value(whole, commit_id) or "")
+
+    def changes_to(self, path: str, limit: int) -> list[FileChange]:
+        return _changes(self.db.rows(f"{_CHANGES_BY_PATH} WHERE path = ? ORDER BY seq DESC LIMIT ?", path, limit))
+
+    def changes_below(self, folder: str, limit: int) -> list[FileChange]:
+        start = f"{folder}/" if folder else ""
+        below = f"{_CHANGES_BY_PATH} WHERE path BETWEEN ? AND ? ORDER BY seq DESC, path LIMIT ?"
+        return _changes(self.db.rows(below, start, start + "\U0010ffff", limit))
+
+    def changes_in(self, commits: Iterable[LandedCommit]) -> list[FileChange]:
+        by_id = {commit.id: commit for commit in commits}
+        changed = (
+            "SELECT path, status, other, is_bulk, hash FROM commits CROSS JOIN changes ON commit_id = commits.id "
+            "CROSS JOIN paths ON paths.id = path_id WHERE hash IN"
+        )
+        found = [FileChange._make([*row[:4], by_id[row[4]]]) for row in self.db.rows_among(changed, by_id)]
+        return sorted(found, key=lambda change: (change.seq, change.path), reverse=True)
+
+    def paths_named(self, name: str) -> list[str]:
+        return self.db.column("SELECT path FROM paths WHERE name = ? ORDER BY path", name)
+
+
+def _commit(row: Sequence[Any]) -> LandedCommit:
+    return LandedCommit._make([*row[:8], Claims._make(row[8:])])
+
+
+def _commits(rows: list[Any]) -> list[LandedCommit]:
+    return sorted(map(_commit, rows), reverse=True)
+
+
+def _changes(rows: list[Any]) -> list[FileChange]:
+    return [FileChange._make([*row[:4], _commit(row[4:])]) for row in rows]

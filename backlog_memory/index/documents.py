@@ -1,79 +1,230 @@
-"""What the index keeps of a task or a memory."""
+"""The worktree's store of documents: each file of the backlog, with its notes, and what it can be looked up by."""
 
-import re
+import marshal
+import sqlite3
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task, is_task_path, parse_task
-from backlog_memory.base import clock, frontmatter
-from backlog_memory.base.lazy import regex
-from backlog_memory.index.rows import Document
-from backlog_memory.memory import conflicts, header, layout
-from backlog_memory.memory.entries import entries_of
-from backlog_memory.notes import from_memory, from_task
-from backlog_memory.notes.anchors import citations
-from backlog_memory.notes.cues import Cues
+from backlog_memory.backlog.workflow import CLOSED, State
+from backlog_memory.base import clock
+from backlog_memory.history.commits import LandedCommit
+from backlog_memory.index.database import FULLTEXT_TABLES, Database
+from backlog_memory.notes.anchors import Anchor
+from backlog_memory.notes.links import Link
+from backlog_memory.notes.note import Contents, Note
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, SOURCES, TASK
 
-_TASK_SCAFFOLDING = regex(r"<!--[^>]{0,200}-->|^#{1,2} .*|^- \[[ xX]\] (?:#\d+ )?", re.MULTILINE)
-_OTHER = Document("other")
+REUSED = "an archived task whose id was reused"
 
-
-def passages_of(task: Task) -> list[str]:
-    text = _TASK_SCAFFOLDING.sub("\n", conflicts.without_markers(task.body).replace("\r", ""))
-    return [part.strip() for part in re.split(r"\n\s*\n|\n(?=[-*] )", text) if part.strip()]
-
-
-def links_of(task: Task, prefix: str) -> dict[str, float]:
-    """The tasks that this one points at, and how firmly."""
-    named = [
-        *frontmatter.list_of(task.fields, "dependencies"),
-        frontmatter.text_of(task.fields, "parent_task_id", "parent"),
-    ]
-    declared = (f"{prefix}-{name}" if name[:1].isdigit() else name for name in named)
-    text = "\n".join([task.title, task.body, *frontmatter.list_of(task.fields, "references")])
-    links = dict.fromkeys(ids.mentioned(text, prefix), 0.75)
-    links |= {ids.key_of(name): 1.0 for name in declared if ids.is_id(name)}
-    return {key: weight for key, weight in links.items() if key != task.key}
-
-
-def files_of(task: Task) -> list[str]:
-    listed = (path.replace("\\", "/").removeprefix("./") for path in frontmatter.list_of(task.fields, "modified_files"))
-    return list(dict.fromkeys([*listed, *citations(task.body)]))
+_TABLES = f"""
+CREATE TABLE folders (folder TEXT PRIMARY KEY, version TEXT, stamp TEXT, size INTEGER);
+-- The version of each file in a folder, in one value. 10,000 rows would take ten times as long to read.
+CREATE TABLE listings (folder TEXT PRIMARY KEY, versions BLOB);
+CREATE TABLE docs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, folder TEXT, file TEXT, source TEXT, name TEXT, key TEXT, title TEXT,
+    status TEXT, created REAL, UNIQUE (folder, file)
+);
+CREATE INDEX docs_by_key ON docs (key);
+CREATE INDEX docs_by_time ON docs (source, created);
+CREATE INDEX docs_by_status ON docs (folder, status);
+CREATE TABLE contents (id INTEGER PRIMARY KEY, title TEXT, passages BLOB, notes BLOB, details BLOB);
+CREATE TABLE facets (facet TEXT, value TEXT, doc INTEGER, PRIMARY KEY (facet, value, doc)) WITHOUT ROWID;
+CREATE INDEX facets_by_doc ON facets (doc);
+CREATE TABLE blames (path TEXT PRIMARY KEY, version TEXT, counts BLOB);
+CREATE TABLE problems (path TEXT PRIMARY KEY, is_invalid INTEGER, reason TEXT);
+{FULLTEXT_TABLES}
+"""
+_MARSHAL = 2  # a format that every Python reads
 
 
-def read(project: Project, path: str, text: str, entry_id: str = "") -> Document:
-    if is_task_path(path):
-        return _task(project, path, text)
-    if place := layout.place_of(path):
-        return _memory(place, text, project.prefix)
-    if layout.is_knowledge_path(path) and not path.lower().endswith("/readme.md"):
-        from backlog_memory.index import knowledge_documents  # these seldom change
+class Doc(NamedTuple):
+    folder: str
+    file: str
+    source: str
+    name: str  # a task's id, or a knowledge entry's
+    key: str
+    title: str
+    status: str
+    created: float | None
 
-        return knowledge_documents.read(path, text, entry_id)
-    return _OTHER
+    @property
+    def path(self) -> str:
+        """Its path inside the backlog."""
+        return f"{self.folder}/{self.file}"
+
+    @property
+    def is_task(self) -> bool:
+        return self.source == TASK.name
+
+    @property
+    def is_of_task(self) -> bool:
+        return SOURCES[self.source].is_of_task
+
+    @property
+    def gave_up_id(self) -> bool:
+        return self.folder.startswith("archive/")
 
 
-def _task(project: Project, path: str, text: str) -> Document:
-    task = parse_task(path, text)
-    if not task or not task.readable:
-        return _OTHER
-    notes = from_task.read(task, Cues(project.settings.cues))
-    facets = {"link": list(links_of(task, project.prefix)), "label": task.labels, "file": files_of(task)}
-    return Document(
-        "task", task.id, task.key, task.title, passages_of(task), notes, facets, task.status, clock.parse(task.created)
-    )
+_DOCS = f"SELECT {', '.join(Doc._fields)} FROM docs"
 
 
-def _memory(place: layout.Place, text: str, prefix: str) -> Document:
-    text = conflicts.without_markers(text)
-    head, notes = header.read(text), from_memory.read(place.id, text)
-    passages = [entry.text for entry in entries_of(text) if not entry.superseded]
-    standing = [note for note in notes if not note.retired]
-    facets = {
-        "link": ids.mentioned("\n".join(note.text for note in standing), prefix),
-        "file": [path for note in standing for path in note.paths],
-        "has": ["rejected"] if any(note.kind == "rejected" for note in standing) else [],
-    }
-    return Document(
-        "memory", place.id, place.key, head.title, passages, notes, facets, created=clock.parse(head.updated)
-    )
+def file_of(project: Project) -> Path:
+    return project.worktree_state / "index.sqlite"
+
+
+def pack(value: Any) -> bytes:
+    return marshal.dumps(value, _MARSHAL)
+
+
+def unpack(data: bytes) -> Any:
+    try:
+        return marshal.loads(data)
+    except (EOFError, ValueError, TypeError):
+        raise sqlite3.DatabaseError("a stored value is damaged") from None
+
+
+def pack_notes(notes: Iterable[Note]) -> bytes:
+    return pack([tuple(note._replace(anchors=tuple(map(tuple, note.anchors)))) for note in notes])  # type: ignore[arg-type]
+
+
+def _unpack_notes(data: bytes) -> list[Note]:
+    notes = map(Note._make, unpack(data))
+    return [note._replace(anchors=tuple(map(Anchor._make, note.anchors))) if note.anchors else note for note in notes]
+
+
+class DocumentStore:
+    """Lists are in the order of their paths, so that they do not depend on when a file was read."""
+
+    def __init__(self, project: Project, *, wait: bool, in_memory: bool = False) -> None:
+        self.project = project
+        self.db = Database(None if in_memory else file_of(project), _TABLES, project.fingerprint, wait=wait)
+        self._by_key: dict[str, list[Doc]] = {}
+        self._contents: dict[str, Contents] = {}
+
+    def at(self, path: str) -> Doc | None:
+        return next(iter(self._where("folder = ? AND file = ?", *path.rpartition("/")[::2])), None)
+
+    def with_row_ids(self, row_ids: Iterable[int]) -> dict[int, Doc]:
+        found = self.db.rows_among(f"SELECT id, {', '.join(Doc._fields)} FROM docs WHERE id IN", row_ids)
+        return {row[0]: Doc._make(row[1:]) for row in found}
+
+    def with_facet(self, facet: str, values: Collection[str]) -> list[Doc]:
+        having = self.db.rows_among("SELECT doc FROM facets WHERE facet = ? AND value IN", values, facet)
+        return sorted(self.with_row_ids({row_id for (row_id,) in having}).values())
+
+    def keys_with_facet(self, facet: str, value: str) -> list[str]:
+        """List the tasks that have a label, a file or a link, themselves or in their memory."""
+        having = (
+            "SELECT DISTINCT key FROM facets CROSS JOIN docs ON id = doc WHERE facet = ? AND value = ? AND key != ''"
+        )
+        return self.db.column(having, facet, value)
+
+    def citing_below(self, folder: str) -> list[Doc]:
+        citing = "SELECT doc FROM facets WHERE facet IN ('cited', 'file') AND (value = ? OR value BETWEEN ? AND ?)"
+        return self._where(f"id IN ({citing})", folder, f"{folder}/", f"{folder}/\U0010ffff")
+
+    def links(self) -> list[Link]:
+        return [Link(*value.split("\n")) for value in self.db.column("SELECT value FROM facets WHERE facet = 'ends'")]
+
+    def promoted(self) -> list[tuple[str, str]]:
+        """List the ref of each memory's note that became knowledge, with that entry's id."""
+        return self.db.rows("SELECT value, name FROM facets CROSS JOIN docs ON id = doc WHERE facet = 'made_from'")
+
+    def contents(self, path: str) -> Contents:
+        """Return a document's passages and notes, which are empty if another process has just removed it."""
+        if path not in self._contents:
+            stored = "SELECT name, docs.title, passages, notes FROM docs JOIN contents USING (id)"
+            rows = self.db.rows(f"{stored} WHERE folder = ? AND file = ?", *path.rpartition("/")[::2])
+            found = (Contents(name, title, unpack(texts), _unpack_notes(notes)) for name, title, texts, notes in rows)
+            self._contents[path] = next(found, Contents())
+        return self._contents[path]
+
+    def notes(self, doc: Doc) -> list[Note]:
+        return list(self.contents(doc.path).notes)
+
+    def knowledge(self) -> list[tuple[Note, Any, float | None]]:
+        """List each knowledge entry's note, fields and date, by file name. Facts have their own commands."""
+        stored = (
+            "SELECT notes, details, created FROM docs JOIN contents USING (id) WHERE source = ? AND status != 'fact'"
+        )
+        rows = self.db.rows(f"{stored} ORDER BY file, folder", KNOWLEDGE.name)
+        return [(_unpack_notes(notes)[0], unpack(details), created) for notes, details, created in rows]
+
+    def problems(self, *, invalid: bool) -> list[tuple[str, str]]:
+        """List each path with its reason: the files that are not valid, or else those that could not be read at all."""
+        return self.db.rows("SELECT path, reason FROM problems WHERE is_invalid = ? ORDER BY path", invalid)
+
+    def tasks(self, key: str) -> list[Doc]:
+        """List the tasks that have had an id, beginning with the one that has it now."""
+        return sorted((doc for doc in self._with_key(key) if doc.is_task), key=lambda doc: doc.gave_up_id)
+
+    def memories(self, key: str) -> list[Doc]:
+        return [doc for doc in self._with_key(key) if doc.source == MEMORY.name]
+
+    def memories_of(self, task: Doc) -> list[Doc]:
+        return [memory for memory in self.memories(task.key) if self.task_of(memory) == task]
+
+    def task_of(self, doc: Doc) -> Doc | None:
+        """Return the task that a memory is about, or the task itself."""
+        if doc.is_task or not doc.is_of_task:
+            return doc if doc.is_task else None
+        tasks = self.tasks(doc.key)
+        namesakes = [task for task in tasks if task.title == doc.title]
+        return max(namesakes or tasks, key=lambda task: (not task.gave_up_id, task.created or 0), default=None)
+
+    def task_at(self, key: str, commit: LandedCommit) -> Doc | None:
+        """Return the task that had an id when a commit was made. Backlog.md hands out an archived task's id again."""
+
+        def likelihood(task: Doc) -> tuple[bool, bool, bool, float]:
+            is_named = task.title.casefold() in commit.subject.casefold()
+            return is_named, (task.created or 0) <= commit.time, not task.gave_up_id, task.created or 0
+
+        born = [task for task in self.tasks(key) if not commit.time or (task.created or 0) <= commit.time + clock.SLACK]
+        return max(born, key=likelihood) if born[1:] else next(iter(born), None)
+
+    def state_of(self, doc: Doc) -> State:
+        """Return the state of the task that a document belongs to."""
+        task = self.task_of(doc)
+        return self.project.workflow.state(task.status, task.folder) if task else "unknown"
+
+    def is_reused(self, doc: Doc) -> bool:
+        """Tell whether a document is of an archived task whose id now means another."""
+        task = self.task_of(doc)
+        return bool(task and task.gave_up_id and not self.tasks(task.key)[0].gave_up_id)
+
+    def tasks_before(self, moment: float, limit: int) -> list[tuple[str, float]]:
+        """List the key and the date of the latest tasks that had been written by then."""
+        earlier = "SELECT key, created FROM docs WHERE source = ? AND created <= ? ORDER BY created DESC LIMIT ?"
+        return self.db.rows(earlier, TASK.name, moment, limit)
+
+    def memories_with_rejections(self, since: float, limit: int) -> list[Doc]:
+        """List them the latest first."""
+        recent = (doc for doc in self.with_facet("has", ["rejected"]) if doc.created is None or doc.created >= since)
+        return sorted(recent, key=lambda doc: -(doc.created or 0))[:limit]
+
+    def count_finished(self, but: Collection[str]) -> int:
+        """Count the finished tasks, other than those with these keys."""
+        counts = "SELECT status, folder, count(*) FROM docs WHERE folder IN ('tasks', 'completed') GROUP BY 2, 1"
+        state = self.project.workflow.state
+        total = sum(count for status, folder, count in self.db.rows(counts) if state(status, folder) in CLOSED)
+        named = (task for key in set(but) for task in self.tasks(key) if not task.gave_up_id)
+        return int(total) - sum(self.state_of(task) in CLOSED for task in named)
+
+    def blame(self, path: str, version: str) -> dict[str, int] | None:
+        """Return how many of a file's lines each commit wrote, if that was kept for this version of its history."""
+        kept = self.db.value("SELECT counts FROM blames WHERE path = ? AND version = ?", path, version)
+        return dict(unpack(kept)) if kept else None
+
+    def keep_blame(self, path: str, version: str, counts: dict[str, int]) -> None:
+        with self.db.writing():
+            self.db.rows("INSERT OR REPLACE INTO blames VALUES (?, ?, ?)", path, version, pack(counts))
+
+    def _with_key(self, key: str) -> list[Doc]:
+        if key not in self._by_key:
+            self._by_key[key] = self._where("key = ?", key)
+        return self._by_key[key]
+
+    def _where(self, condition: str, *values: object) -> list[Doc]:
+        return sorted(map(Doc._make, self.db.rows(f"{_DOCS} WHERE {condition}", *values)))

@@ -12,8 +12,6 @@ from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.versions import changes_to_memories
 from backlog_memory.memory import conflicts, header, layout, templates, trash
 
-_CLOCK_SLACK = 2 * clock.DAY
-
 
 class MemoryRecovery:
     def __init__(self, project: Project, catalog: Catalog, since: float | None = None) -> None:
@@ -71,7 +69,7 @@ class MemoryRecovery:
 def earlier_memories(project: Project, catalog: Catalog, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
     # No memory is older than its task, which spares a hook the walk through years of history.
     oldest = min(clock.parse(task.created) or 0 for task in tasks)
-    recovery = MemoryRecovery(project, catalog, since=max(0, oldest - _CLOCK_SLACK))
+    recovery = MemoryRecovery(project, catalog, since=max(0, oldest - clock.SLACK))
     return ((task, text) for task in tasks if (text := recovery.earlier(task.key, task)))
 
 

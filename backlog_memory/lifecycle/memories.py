@@ -5,7 +5,7 @@ have moved yet.
 """
 
 from collections.abc import Collection, Iterable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
@@ -100,8 +100,9 @@ class Memories:
 
     def active(self) -> list[Memory]:
         """Without reading the archive, which is most of a large backlog."""
-        is_closed = cache(lambda status: self.project.workflow.state(status) in CLOSED)
-        open_keys = {task.key for task in self.catalog.possibly_open(is_closed)}
+        from backlog_memory.backlog.statuses import tasks_in_state  # `view` and `append` do without it
+
+        open_keys = {task.key for task in tasks_in_state(self.project, self.catalog, ("waiting", "started", "unknown"))}
         places = [
             *layout.all_places(self.tree, (layout.ACTIVE,)),
             *self._without_a_task((layout.ARCHIVE,)),

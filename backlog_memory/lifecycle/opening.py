@@ -38,13 +38,9 @@ def _require_checked_out(project: Project, place: Place) -> None:
         )
 
 
-def state_of(project: Project, task: Task | None) -> State:
-    return project.workflow.state(task.status, task.folder) if task and task.readable else "unknown"
-
-
 def new_file(project: Project, task_id: str, task: Task | None, text: str) -> tuple[Place, str]:
     """Where a memory that has no file goes, and its text. A retired task's is parked, or a commit would remove it."""
-    state = state_of(project, task)
+    state = project.state_of(task)
     place = layout.place_of(layout.new_path(project.tree, task_id, archived=state in CLOSED))
     assert place
     if os.path.lexists(project.tree.locate(place.path)):

@@ -3,7 +3,7 @@
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.lifecycle.memories import Memory, joined
-from backlog_memory.lifecycle.opening import as_resumed, state_of
+from backlog_memory.lifecycle.opening import as_resumed
 from backlog_memory.lifecycle.plan import Copy
 from backlog_memory.memory import header, layout, store, trash
 from backlog_memory.memory.layout import Place
@@ -19,7 +19,7 @@ def park(project: Project, memory: Memory) -> Place:
 
 def resume(project: Project, memory: Memory, text: str) -> Place:
     """Give a memory this text, and put it where its task's state says, parked or not."""
-    state = state_of(project, memory.task)
+    state = project.state_of(memory.task)
     return _relocate(project, memory.file.place, as_resumed(text, memory.task, state), archived=state in CLOSED)
 
 

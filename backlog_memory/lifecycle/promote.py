@@ -47,33 +47,38 @@ class Promoter:
     def __init__(self, project: Project, tree: Tree) -> None:
         self.project = project
         self.tree = tree
+        self._searched_from, self._committed = float("inf"), ""
 
     def promote(self, task: Task, text: str, *, dry_run: bool = False) -> list[str]:
         """Returns the paths of the new files."""
         made = []
         for lesson in _lessons(text):
-            path = self._new_path(lesson)
+            path = self._new_path(task, lesson)
             if path and path not in made:
                 made.append(path)
                 if not dry_run:
                     self._write(path, self._render(task, lesson, header.read(text).updated))
         return made
 
-    def _new_path(self, lesson: _Lesson) -> str | None:
+    def _new_path(self, task: Task, lesson: _Lesson) -> str | None:
         """None for an entry that was promoted before, even if its file has since been renamed, retired or deleted."""
         mark = f"-{short_hash(lesson.kind + one_line(lesson.text))[:6]}.md"
         if any(name.endswith(mark) for name in self.tree.names(layout.KNOWLEDGE)):
             return None
-        if mark in self._ever_committed or f"#{lesson.entry.hash}" in self._sources:
+        if mark in self._committed_since(task) or f"#{lesson.entry.hash}" in self._sources:
             return None
         name = slug(_title(Gate(self.project).outgoing(lesson.text)), 50) or lesson.kind
         return f"{layout.KNOWLEDGE}/{name}{mark}"
 
-    @cached_property
-    def _ever_committed(self) -> str:
-        repo, folder = self.project.repo, literal(self.project.display(layout.KNOWLEDGE))
-        commits = log.read(repo, "HEAD", pathspecs=[folder]) if repo else []
-        return "\n".join(change.path for commit in commits for change in commit.changes)
+    def _committed_since(self, task: Task) -> str:
+        """List the knowledge files of every commit since a task was written, which spares a hook years of history."""
+        since = max((clock.parse(task.created) or 0) - clock.SLACK, 0)
+        if since < self._searched_from and (repo := self.project.repo):
+            folder = literal(self.project.display(layout.KNOWLEDGE))
+            commits = log.read(repo, f"--max-age={int(since)}", "HEAD", pathspecs=[folder])
+            self._searched_from = since
+            self._committed = "\n".join(change.path for commit in commits for change in commit.changes)
+        return self._committed
 
     @cached_property
     def _sources(self) -> str:

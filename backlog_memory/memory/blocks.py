@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from backlog_memory.base.errors import RefusedError, UsageError
+from backlog_memory.base.markdown import BULLET
 from backlog_memory.base.text import BOM, byte_size, newline_of, readable, split_lines
-from backlog_memory.memory.document import BULLET, DATED, Block, Document, Section, parse
+from backlog_memory.memory.document import DATED, Block, Document, Section, parse
 from backlog_memory.memory.entries import REJECTED, SUCCESS
 from backlog_memory.memory.sections import NOTES, position
 

@@ -4,11 +4,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.markdown import fence_ends
+from backlog_memory.base.markdown import BULLET, fence_ends
 from backlog_memory.base.text import one_line, split_lines
 from backlog_memory.memory import header
 
-BULLET = regex(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|(?=\r?$))")
 DATED = regex(r"[-*+] (?:~~)?(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?)(?: - |: | )")
 
 _SECTION = regex(r"##[ \t\xa0]+\S")

@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.markdown import BULLET
 from backlog_memory.base.text import one_line, readable, short_hash
-from backlog_memory.memory.document import BULLET, DATED, Document, parse
+from backlog_memory.memory.document import DATED, Document, parse
 
 REJECTED, SUCCESS = "❌ Rejected", "✓ Success"
 

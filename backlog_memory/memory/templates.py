@@ -33,10 +33,12 @@ class Template(NamedTuple):
 
 def available(project: Project) -> dict[str, Template]:
     built_in = data_path("templates")
-    found = {
-        Path(name).stem: Template(Path(name).stem, "built-in", read_text(built_in / name))
-        for name in sorted(list_folder(built_in))
-    }
+    names = sorted(Path(name).stem for name in list_folder(built_in))
+    return {name: Template(name, "built-in", read_text(built_in / f"{name}.md")) for name in names} | _own(project)
+
+
+def _own(project: Project) -> dict[str, Template]:
+    found = {}
     beside = WorkTree(project.root, boundary=project.top if project.location else project.root)
     for tree, folder, suffix in ((beside, "templates/memory", "-template.md"), (project.tree, layout.TEMPLATES, ".md")):
         for name in sorted(tree.names(folder)):
@@ -79,21 +81,22 @@ def _as_paragraph(text: str) -> str:
     return line[opening.end() :] if opening else line
 
 
+def is_copy_of(description: str, text: str) -> bool:
+    """Tell whether a text is what a new memory gets of this description."""
+    paragraph = _as_paragraph(description)
+    return bool(paragraph) and paragraph.startswith(text.partition("[REDACTED:")[0].removesuffix("…"))
+
+
 class Boilerplate:
     """Tells what a template or the task's description put into a memory from what someone noted."""
 
     def __init__(self, project: Project) -> None:
-        own = [template for template in available(project).values() if template.source != "built-in"]
-        self._stock = {entry.text for template in own for entry in entries_of(template.text)}
+        self._stock = {entry.text for template in _own(project).values() for entry in entries_of(template.text)}
 
-    def is_stock(self, entry: Entry) -> bool:
-        return entry.text in self._stock
+    def is_stock(self, text: str) -> bool:
+        return text in self._stock
 
     def notes(self, entries: list[Entry], task: Task | None) -> list[Entry]:
-        description = _as_paragraph(task.description) if task else ""
-
-        def is_description(entry: Entry) -> bool:
-            copied = entry.text.partition("[REDACTED:")[0].removesuffix("…")
-            return bool(description) and not entry.time and description.startswith(copied)
-
-        return [entry for entry in entries if not self.is_stock(entry) and not is_description(entry)]
+        description = task.description if task else ""
+        written = (entry for entry in entries if entry.time or not is_copy_of(description, entry.text))
+        return [entry for entry in written if not self.is_stock(entry.text)]

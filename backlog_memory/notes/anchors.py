@@ -1,30 +1,115 @@
-"""The paths that a text names. Which file each one means is a question for whoever knows the repository."""
+"""What code a note is about: the `Anchor` type, and the paths that a text cites."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Literal, NamedTuple
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import path_matcher
 
-_QUOTED = regex(r"`(?:\./)?([^`\s:#()]{1,240}(?: [^`\s:#()]{1,80}){0,3})(?:::?[\w.:-]+|#L?[\w-]+)?`")
+Span = tuple[int, int]  # the first line and the last
+Reach = Literal["file", "many"]  # an anchor names one file, or a folder or a pattern that holds it
+
+_LINES = r"(?::|#L)(\d{1,7})(?:[-\u2013]L?(\d{1,7}))?"
+_QUOTED = regex(r"`(?:\./)?([^`\n]{1,300})`")
+_PLACE = regex(rf"([^:#]+?)(?:{_LINES}(?::\d+)?|::?[\w.:-]+(?:\(\))?|#[\w-]+)?")
 _ADDRESS = regex(r"\b[a-z]{2,12}://\S+")
-# Brackets inside a path are some frameworks' routes, as in app/[id]/page.tsx.
-_BARE = regex(r"(?<![\w./\\@~$*:-])(?:\./)?([\w.@](?:[\w.@+/\\-]|(?<=/)\[[\w.]{1,40}\]){2,240})")
+# Brackets within a path are some frameworks' routes, as in app/(shop)/[id]/page.tsx.
+_ROUTE = r"(?<=/)(?:\[{1,2}[\w.-]{1,40}\]{1,2}|\([\w.-]{1,40}\)(?=/))"
+_BARE = regex(rf"(?<![\w./\\@~$*:-])(?:\./)?([\w.@](?:[\w.@+/\\-]|{_ROUTE}){{2,240}})(?:{_LINES}|([(\[{{<*$]))?")
 _FILE_NAME = regex(r"(?:[\w@+\[\].-]{2,}|[^\W\d])?\.[A-Za-z][\w-]{0,15}|[A-Z][a-z]+file")
+_EXTENSION = regex(r"\.[A-Za-z]\w{0,15}$")
+_WILDCARDS = regex(r"\[.*\]|\\.|[*?/!]")
 _ABBREVIATIONS = ("e.g", "i.e", "a.k.a")
 
 
-def citations(text: str) -> list[str]:
-    """With or without backticks, and without any line number or symbol."""
-    likely = " ".join(word for word in text.split() if "." in word or "/" in word or "\\" in word or "file" in word)
-    if not likely:
+class FileNames(NamedTuple):
+    """One file, with each way in which a note may cite it."""
+
+    path: str  # from the top of the repository
+    spellings: Collection[str]
+    root: str = ""  # the project's folder, from which patterns are written, with a final slash
+
+    @property
+    def folders(self) -> set[str]:
+        """Each folder that holds it, from the top of the repository and from the project's."""
+        paths = {self.path, self.path.removeprefix(self.root)}
+        return {path[:at] for path in paths for at, char in enumerate(path) if char == "/"}
+
+
+class Anchor(NamedTuple):
+    """Some lines, a file, a folder or a pattern, as a note cites it. It may turn out to be no path at all."""
+
+    path: str  # whole or by an ending; or gitignore patterns, one to a line
+    lines: Span | None = None
+    is_pattern: bool = False
+
+    def reach(self, file: FileNames) -> Reach | None:
+        """Tell whether, and how, this is about a file."""
+        if self.is_pattern:
+            return "many" if self._matches(file) else None
+        if self.path in file.spellings:
+            return "file"
+        return "many" if self.path in file.folders else None
+
+    def _matches(self, file: FileNames) -> bool:
+        """The library that matches patterns is slow to import, and their plain parts rule out most files."""
+        patterns, path = self.path.split("\n"), file.path.removeprefix(file.root)
+        may_match = any(all(part in path for part in _WILDCARDS.split(pattern)) for pattern in patterns)
+        return may_match and file.path.startswith(file.root) and path_matcher(patterns)(path)
+
+
+def citations(text: str) -> list[Anchor]:
+    """Find the paths that a text names, with or without backticks and line numbers."""
+    if "." not in text and "/" not in text and "\\" not in text and "file" not in text:
         return []
-    quoted = [path for path in map(_tidy, _QUOTED.findall(text)) if _could_be_path(path)]
-    bare = [_tidy(word.rstrip(".-")) for word in _BARE.findall(_ADDRESS.sub(" ", likely)) if _has_shape_of_path(word)]
-    spaced = " ".join(path for path in quoted if " " in path).split()
-    return list(dict.fromkeys([*quoted, *(path for path in bare if _is_inside(path) and path not in spaced)]))
+    quoted = {match[0]: anchor for match in _QUOTED.finditer(text) if (anchor := _quoted(match[1]))}
+    for written, anchor in quoted.items():
+        if not _may_be_command(anchor.path):
+            text = text.replace(written, " ")
+    return list(dict.fromkeys([*quoted.values(), *_bare(text)]))
+
+
+def place(written: str) -> Anchor:
+    """Read `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`, where the path is known to be one."""
+    numbered = re.fullmatch(rf"(.+?){_LINES}", written)
+    return Anchor(numbered[1], _span(numbered[2], numbered[3])) if numbered else Anchor(written.rstrip("/"))
 
 
 def endings(path: str) -> list[str]:
-    """The ways to cite a path, from the whole of it to its last name."""
+    """List the ways to cite a path, from the whole of it to its last name."""
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _quoted(written: str) -> Anchor | None:
+    match = _PLACE.fullmatch(written.strip())
+    path = _tidy(match[1]) if match else ""
+    if not match or not _is_inside(path):
+        return None
+    if _EXTENSION.search(path) or "/" in path.partition(" ")[0]:
+        is_path = path.count("(") == path.count(")")
+    else:
+        is_path = not {" ", "("} & set(path) and ("." in path or path.endswith("file"))
+    return Anchor(path, _span(match[2], match[3])) if is_path else None
+
+
+def _may_be_command(path: str) -> bool:
+    """Tell whether the words of a quotation may be paths of their own, as in `python scripts/build.py`."""
+    first, _, rest = path.partition(" ")
+    return bool(rest) and first.islower() and "/" not in first
+
+
+def _bare(text: str) -> Iterator[Anchor]:
+    likely = " ".join(word for word in text.split() if "." in word or "/" in word or "\\" in word or "file" in word)
+    for word, first, last, opening in _BARE.findall(_ADDRESS.sub(" ", likely)):
+        is_cut_short = opening and word.endswith("/")  # as in src/*.py
+        if not is_cut_short and _has_shape_of_path(word) and _is_inside(path := _tidy(word.rstrip(".-"))):
+            yield Anchor(path, _span(first, last))
+
+
+def _span(first: str | None, last: str | None) -> Span | None:
+    return (int(first), max(int(first), int(last or first))) if first and int(first) else None
 
 
 def _tidy(path: str) -> str:
@@ -33,11 +118,6 @@ def _tidy(path: str) -> str:
 
 def _is_inside(path: str) -> bool:
     return not path.startswith(("/", "-", "~")) and not {"..", ".", ""} & set(path.split("/"))
-
-
-def _could_be_path(quoted: str) -> bool:
-    is_name = " " not in quoted and ("." in quoted or quoted.endswith("file"))
-    return _is_inside(quoted) and ("/" in quoted.partition(" ")[0] or is_name)
 
 
 def _has_shape_of_path(word: str) -> bool:

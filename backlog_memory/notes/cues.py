@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.notes.note import KINDS, Kind
+from backlog_memory.notes.kinds import KINDS
+from backlog_memory.notes.note import Kind
 
 SURE, LIKELY, POSSIBLE = 1.0, 0.8, 0.35
 

@@ -1,4 +1,4 @@
-"""The trailers of a commit message. A squash leaves some in the middle of it, where git itself does not look."""
+"""Reading a commit's trailers. A squash leaves some in the middle of it, where git itself does not look."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -6,9 +6,12 @@ from itertools import pairwise
 from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, readable, short_hash
+from backlog_memory.git import log
+from backlog_memory.git.repo import Repo
 from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import citations
-from backlog_memory.notes.note import Note, short_commit
+from backlog_memory.notes.links import Link, links_from
+from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, short_commit
 
 _RECORD_IDS = ("record-id", "lore-id")
 _OURS = regex(rf"(?im)^[ \t]*(?:{'|'.join(kinds.TRAILERS)}|supersedes):")
@@ -21,16 +24,31 @@ def may_hold_notes(message: str) -> bool:
     return "\n" in message.rstrip() and bool(_OURS.search(message))
 
 
-def read(commit_id: str, message: str, date: str, task_id: str = "") -> list[Note]:
+def read(commit_id: str, message: str, date: str = "", task_id: str = "") -> Contents:
+    """Read a message. Each of its notes is a passage of its own."""
     commit = short_commit(commit_id)
-    notes = [note for block in _blocks(message) for note in _notes_in(block, commit, task_id, date)]
-    return list({note.ref: note for note in notes}.values())
+    found = (note for block in _blocks(message) for note in _notes_in(block, commit, task_id, date))
+    unique = {note.ref: note for note in found} if may_hold_notes(message) else {}
+    notes = [note._replace(home=commit_id, passage=at) for at, note in enumerate(unique.values())]
+    return Contents(commit, readable(message.partition("\n")[0]), [note.text for note in notes], notes)
 
 
-def supersedes(message: str) -> list[str]:
-    """All that a commit supersedes, which it can do without giving a note of its own."""
-    blocks = _blocks(message) if "supersedes:" in message.lower() else ()
-    return [name for block in blocks for name in _superseded_by(block)]
+def notes_named(repo: Repo | None, name: str) -> list[Note]:
+    """Ask git for the notes that a ref or a hash names, in any commit that the clone has."""
+    wanted = canonical(name)
+    owner = wanted.partition("#")[0]
+    commit_id = repo.commit_id(owner) if repo and is_commit_id(owner) else None
+    commits = log.read(repo, "-s", "-1", commit_id) if repo and commit_id else []
+    return [note for commit in commits for note in read(commit.id, commit.message).notes if wanted in note.names]
+
+
+def links(commit_id: str, message: str) -> list[Link]:
+    """List all that a commit ends, which it can do without giving a note of its own."""
+    if "supersedes:" not in message.lower():
+        return []
+    by_note = {link.name: link for note in read(commit_id, message).notes for link in links_from(note)}
+    names = (canonical(name) for block in _blocks(message) for name in _superseded_by(block))
+    return [by_note.get(name, Link(name, short_commit(commit_id))) for name in dict.fromkeys(names)]
 
 
 def _notes_in(block: Block, commit: str, task_id: str, date: str) -> Iterator[Note]:
@@ -40,8 +58,8 @@ def _notes_in(block: Block, commit: str, task_id: str, date: str) -> Iterator[No
     for key, value in block:
         if kind := kinds.TRAILERS.get(key):
             text = value.replace(" | ", " — ", 1) if kind == "rejected" else value
-            ref, paths = f"{commit}#{short_hash(value)}", tuple(citations(text))
-            yield Note(ref, kind, text, "commit", task_id, date, paths, (), replaced, aliases, expires)
+            note = Note(f"{commit}#{short_hash(value)}", kind, text, "commit", task_id, date, tuple(citations(text)))
+            yield note._replace(supersedes=replaced, aliases=aliases, expires=expires)
 
 
 def _superseded_by(block: Block) -> list[str]:

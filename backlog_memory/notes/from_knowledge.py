@@ -1,15 +1,26 @@
-"""Each knowledge file is a note."""
+"""Reading a knowledge file, which is one note."""
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
+from backlog_memory.knowledge import entries
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes import kinds
-from backlog_memory.notes.anchors import citations
-from backlog_memory.notes.note import Note
+from backlog_memory.notes.anchors import Anchor, citations
+from backlog_memory.notes.note import Contents, Note
 
 
-def read(entry: Knowledge) -> Note:
-    text, origin, moment = statement(entry), entry.text("source"), clock.parse(entry.text("date"))
+def read_file(_project: Project, path: str, text: str, name: str) -> Contents:
+    entry = entries.parse(path, text, name)
+    details = [entry.text(key) for key in ("context", "rationale", "resolution", "approach")]
+    passage = "\n\n".join(filter(None, [entry.description, *details, " ".join(entry.items("tags"))]))
+    note, created = read(entry, path), clock.parse(entry.text("date"))
+    facets = {"made_from": note.names[1:]}
+    return Contents(entry.id, entry.title, [passage], [note], facets, entry.kind, created, tuple(entry))
+
+
+def read(entry: Knowledge, path: str = "") -> Note:
+    text, origin, patterns = statement(entry), entry.text("source"), entry.items("paths")
     task_id = origin.partition("#")[0].lower()
     return Note(
         entry.id,
@@ -17,9 +28,9 @@ def read(entry: Knowledge) -> Note:
         text,
         "knowledge",
         task_id if ids.is_id(task_id) else "",
-        clock.iso(moment)[:10] if moment else "",
-        paths=tuple(citations(text)),
-        patterns=tuple(entry.items("paths")),
+        clock.day(clock.parse(entry.text("date"))),
+        (*citations(text), *([Anchor("\n".join(patterns), is_pattern=True)] if patterns else [])),
+        path,
         supersedes=tuple(entry.items("supersedes")),
         aliases=(origin,) if "#" in origin else (),
         retired=entry.retired,
@@ -27,7 +38,7 @@ def read(entry: Knowledge) -> Note:
 
 
 def statement(entry: Knowledge) -> str:
-    """Title and description as one text, without saying the same thing twice."""
+    """Join the title and the description, without saying the same thing twice."""
     if entry.description.startswith(entry.title.removesuffix("…")):
         return entry.description
     return f"{entry.title}: {entry.description}" if entry.description else entry.title

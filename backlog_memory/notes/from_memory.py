@@ -1,29 +1,53 @@
-"""Each entry of a memory is a note."""
+"""Reading a memory: each entry is a note."""
 
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
-from backlog_memory.memory import conflicts, header
+from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import kinds
-from backlog_memory.notes.anchors import citations
-from backlog_memory.notes.note import Kind, Note
+from backlog_memory.notes.anchors import citations, place
+from backlog_memory.notes.note import Contents, Kind, Note
 
 _LINK = regex(r"\n[ \t]*(About|Supersedes): (.+)")
 _QUOTED = regex(r"`([^`\n]+)`")
 _APPROACH = regex(r"(?s)(?:### )?(?:Approach: *)?(.*?)\n\W{0,4}Result\b[^\n]*(?:\n\W{0,4}Reason\W{1,4})?(.*)")
 
 
-def read(task_id: str, text: str) -> list[Note]:
-    """Struck entries too, as retired. An entry without a time goes by its memory's."""
+def read_file(project: Project, path: str, text: str, _name: str) -> Contents:
+    where = layout.place_of(path)
+    assert where
     text = conflicts.without_markers(text)
-    head = header.read(text)
-    return [note_of(entry, task_id, head.updated[:10]) for entry in entries_of(text)]
+    head, entries = header.read(text), entries_of(text)
+    notes = notes_of(entries, where.id, head.updated[:10], path)
+    standing = [note for note in notes if not note.retired]
+    facets = {
+        "link": ids.mentioned("\n".join(note.text for note in standing), project.prefix),
+        "file": [cited for note in standing for cited in note.paths],
+        "has": ["rejected"] if any(note.kind == "rejected" for note in standing) else [],
+    }
+    passages = ["" if entry.superseded else entry.text for entry in entries]
+    return Contents(where.id, head.title, passages, notes, facets, created=clock.parse(head.updated))
 
 
-def note_of(entry: Entry, task_id: str, date: str = "") -> Note:
-    written = (_unstruck(entry) if entry.superseded else entry).note
+def read(task_id: str, text: str) -> list[Note]:
+    """List a memory's notes, struck ones too. An entry without a time goes by its memory's."""
+    text = conflicts.without_markers(text)
+    return notes_of(entries_of(text), task_id, header.read(text).updated[:10])
+
+
+def notes_of(entries: list[Entry], task_id: str, date: str = "", home: str = "") -> list[Note]:
+    return [note_of(entry, task_id, date, home, position) for position, entry in enumerate(entries)]
+
+
+def note_of(entry: Entry, task_id: str, date: str = "", home: str = "", position: int = 0) -> Note:
+    is_struck, time = entry.superseded, entry.time
+    written = (_unstruck(entry) if is_struck else entry).note
     links = [link for link in _LINK.finditer(written) if _is_link(link[1], link[2])]
-    written = _LINK.sub(lambda line: "" if _is_link(line[1], line[2]) else line[0], written)
-    about = [path.rstrip("/") for link in links if link[1] == "About" for path in _QUOTED.findall(link[2])]
+    if links:
+        written = _LINK.sub(lambda line: "" if _is_link(line[1], line[2]) else line[0], written)
+    about = [place(path) for link in links if link[1] == "About" for path in _QUOTED.findall(link[2])]
     replaced = [ref.strip("` \t") for link in links if link[1] == "Supersedes" for ref in link[2].split(",")]
     kind, text = _classify(entry, written)
     return Note(
@@ -32,12 +56,21 @@ def note_of(entry: Entry, task_id: str, date: str = "") -> Note:
         text,
         "memory",
         task_id,
-        entry.time[:10] or date,
-        paths=tuple(dict.fromkeys([*about, *citations(text)])),
+        time[:10] or date,
+        tuple(dict.fromkeys([*about, *citations(text)])),
+        home,
+        position,
         supersedes=tuple(replaced),
-        aliases=(f"{task_id}#{_unstruck(entry).hash}",) if entry.superseded else (),
-        retired=entry.superseded,
+        aliases=(f"{task_id}#{_unstruck(entry).hash}",) if is_struck else (),
+        retired=is_struck,
+        undated_text="" if time or entry.text.startswith("### Approach:") else entry.text,
+        is_opening=not (time or position) and _is_description_slot(entry),
     )
+
+
+def _is_description_slot(entry: Entry) -> bool:
+    is_paragraph = entry.raw.startswith(entry.text.partition("\n")[0])
+    return is_paragraph and entry.section.lower().endswith("context")
 
 
 def _unstruck(entry: Entry) -> Entry:

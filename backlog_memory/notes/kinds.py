@@ -1,8 +1,25 @@
-"""What gives a note its kind: a label in front of it, the section that it is in, or the trailer that holds it."""
+"""The table of kinds, and what gives a note its kind: a label, its section, or the trailer that holds it."""
+
+from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
 from backlog_memory.notes.note import Kind
 
+
+class KindInfo(NamedTuple):
+    label: str
+    rank: int  # whoever is about to change a file needs the lowest first
+    weight: float  # what it counts for beside how surely, and how lately, it is about the file
+
+
+KINDS: dict[Kind, KindInfo] = {
+    "rejected": KindInfo("Rejected: ", 0, 1.0),
+    "constraint": KindInfo("Constraint: ", 0, 1.0),
+    "decision": KindInfo("Decision: ", 1, 0.9),
+    "lesson": KindInfo("Lesson: ", 1, 0.9),
+    "question": KindInfo("Open question: ", 1, 0.7),
+    "note": KindInfo("", 2, 0.3),
+}
 TRAILERS: dict[str, Kind] = {
     "decision": "decision",
     "rejected": "rejected",
@@ -46,6 +63,16 @@ _SECTIONS: dict[str, Kind] = {
     "root cause": "lesson",
 }
 _LABEL = regex(r"(?:### )?(?:\*\*)?([A-Za-z -]{2,12})(?::\*\*|\*\*:|:)\s*(?=\S)")
+
+
+def position(kind: Kind) -> int:
+    """Return a kind's place in a list of notes."""
+    return list(KINDS).index(kind)
+
+
+def is_reason(kind: Kind) -> bool:
+    """Tell a reason from a plain note, which is mostly a report of progress."""
+    return kind != "note"
 
 
 def split_label(text: str) -> tuple[Kind | None, str]:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from backlog_memory.notes.note import Kind, Note, Source
+from backlog_memory.notes.note import Kind, Note
+from backlog_memory.notes.sources import SOURCES
 
 # `Gate.outgoing`, or `Gate.masker(whole)` for the notes of one file, where one note can give away a value in the next.
 Mask = Callable[[str], str]
@@ -13,17 +14,23 @@ class Masked(NamedTuple):
     ref: str
     kind: Kind
     text: str
-    source: Source
+    source: str
     task_id: str
     date: str
+    inferred: bool
     remarks: tuple[str, ...]  # what we have to say about it: that it is stale, or why it is shown
 
     def as_json(self) -> dict[str, Any]:
-        return {"ref": self.ref, "kind": self.kind, "text": self.text, "source": self.source, "date": self.date}
+        return {key: getattr(self, key) for key in ("ref", "kind", "text", "source", "date", "inferred")}
+
+
+def to_be_scanned(note: Note) -> str:
+    """Return all of a note that someone wrote. A ref that is a hash of ours would only look like a token."""
+    return f"{note.text}\n\n{note.ref}" if SOURCES[note.source].has_named_refs else note.text
 
 
 def masked(note: Note, mask: Mask, remarks: Iterable[str] = ()) -> Masked:
-    """Shorten a note only after this: half a secret is no longer recognised."""
-    ref = mask(note.ref) if note.source == "knowledge" else note.ref  # a file's name is someone's text too
+    """Mask a note and the remarks on it. Shorten it only afterwards: half a secret is no longer recognised."""
+    ref = mask(note.ref) if SOURCES[note.source].has_named_refs else note.ref
     said = tuple(mask(remark) for remark in remarks if remark)
-    return Masked(ref, note.kind, mask(note.text), note.source, note.task_id, note.date, said)
+    return Masked(ref, note.kind, mask(note.text), note.source, note.task_id, note.date, note.inferred, said)

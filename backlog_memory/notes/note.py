@@ -1,34 +1,34 @@
-"""One thing that someone learnt, wherever it was written down."""
+"""The `Note` type, the refs by which notes are told apart, and what a reader makes of one file or commit."""
 
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
-from backlog_memory.base.lazy import regex
+from backlog_memory.notes.anchors import Anchor, FileNames, Reach
 
 Kind = Literal["rejected", "constraint", "decision", "lesson", "question", "note"]
-Source = Literal["memory", "task", "commit", "knowledge"]
-
-# In the order in which someone who is about to change a file needs them.
-KINDS: tuple[Kind, ...] = ("rejected", "constraint", "decision", "lesson", "question", "note")
-
-_WORD = regex(r"[^\W_]+")
-_WORDS_COMPARED = 60
 
 
 class Note(NamedTuple):
+    """One thing that someone learnt, wherever it was written down."""
+
     ref: str
     kind: Kind
     text: str  # as written: it has yet to pass the gate
-    source: Source
+    source: str  # a key of `SOURCES`
     task_id: str = ""
     date: str = ""  # YYYY-MM-DD, or empty if nothing says
-    paths: tuple[str, ...] = ()  # as it cites them: whole, by an ending, or not a file at all
-    patterns: tuple[str, ...] = ()  # gitignore patterns, which only knowledge has
+    anchors: tuple[Anchor, ...] = ()  # what it cites
+    home: str = ""  # where it is written: a file's path inside the backlog, or a commit's id
+    passage: int = 0  # which of its home's passages holds it
+    inferred: bool = False  # we picked it out of prose
+    strength: float = 1.0  # below 1 for a sentence that may be no reason after all
     supersedes: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()  # what else supersedes it: its commit, its record's id, the note that it was made of
     expires: str = ""  # YYYY-MM-DD, the last day on which it holds
     retired: bool = False  # struck through, retired or deprecated where it is written
-    strength: float = 1.0  # below 1 for a sentence that may be no reason after all
+    undated_text: str = ""  # of an entry that has no time, and so may have come with the memory's template
+    is_opening: bool = False  # it stands where a new memory has a copy of the task's description
 
     @property
     def names(self) -> list[str]:
@@ -36,25 +36,31 @@ class Note(NamedTuple):
         return [canonical(name) for name in (self.ref, *self.aliases)]
 
     @property
-    def to_be_scanned(self) -> str:
-        """A knowledge file's name is someone's text too. Any other ref is a hash of ours, and looks like a token."""
-        return f"{self.text}\n\n{self.ref}" if self.source == "knowledge" else self.text
+    def paths(self) -> list[str]:
+        """The files and folders that it cites, as it spells them."""
+        return list(dict.fromkeys(anchor.path for anchor in self.anchors if not anchor.is_pattern))
 
-    def has_ended(self, today: str) -> bool:
-        return self.retired or "" < self.expires < today
+    def reach(self, file: FileNames) -> Reach | None:
+        """Tell whether it cites a file. A folder that prose mentions in passing does not count for every file in it."""
+        found = {anchor.reach(file) for anchor in self.anchors}
+        return "file" if "file" in found else "many" if "many" in found and not self.inferred else None
 
-    def is_in(self, text: str) -> bool:
-        """Whether a text holds its words in their order, whatever markup a reader has taken from between them."""
-        position = 0
-        for word in _WORD.findall(self.text)[:_WORDS_COMPARED]:
-            position = text.find(word, position) + 1
-            if not position:
-                return False
-        return True
+
+class Contents(NamedTuple):
+    """What a source's reader makes of one file or commit."""
+
+    name: str = ""  # a task's id, a knowledge entry's, or a commit's short hash; empty if the file holds nothing
+    title: str = ""
+    passages: Sequence[str] = ()  # what search looks in
+    notes: Sequence[Note] = ()
+    facets: Mapping[str, Sequence[str]] = {}  # what else it can be looked up by, such as its labels
+    status: str = ""
+    created: float | None = None
+    details: object = None  # plain values that only this source's own users read
 
 
 def canonical(ref: str) -> str:
-    """The one spelling that we compare: `TASK-007#AB12` is `task-7#ab12`, and a commit goes by seven digits."""
+    """Return the one spelling that we compare: `TASK-007#AB12` is `task-7#ab12`, and a commit goes by seven digits."""
     owner, mark, digest = ref.strip().strip("`").lower().partition("#")
     if is_commit_id(owner):
         owner = short_commit(owner)

@@ -1,14 +1,11 @@
-"""What people wrote into a task after doing it, as paragraphs and sentences."""
+"""Prose as paragraphs and sentences, without its code, tables and checklists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line
 
-_WRITTEN_AFTERWARDS = ("implementation notes", "notes", "final summary", "comments")
-_WRITTEN_BEFOREHAND = ("description", "acceptance criteria", "implementation plan", "plan", "definition of done")
-_MARKER = regex(r"<!-- (?:SECTION:)?(\w+):(BEGIN|END) -->")
 _HEADING = regex(r"#{1,6} +(.*)|\*\*([^*]{1,60})\*\*:?|([A-Z][\w /&-]{1,40}):")
 _BULLET = regex(r"(?:[-*+•]|\d{1,3}[.)]) +")
 _NOT_PROSE = regex(r"(?:[-*+] )?\[[ xX]\]|\||<!--|[-*_=]{3,}$|(?:author|created): ")
@@ -24,25 +21,27 @@ _WRAPPED_AT = 60  # a line that is shorter was ended on purpose
 class Paragraph(NamedTuple):
     heading: str
     text: str
+    block: int  # which of the given blocks it is in
 
 
-def paragraphs(body: str) -> list[Paragraph]:
-    """Of the notes, the final summary and the comments. Each item of a list is one."""
-    found: list[tuple[str, list[str]]] = []
-    heading, previous = "", ""
-    for raw in _written_afterwards(body):
-        line = raw.strip().lstrip("> ")
-        title, bullet = _HEADING.fullmatch(line), _BULLET.match(line)
-        if title:
-            heading, line = title[title.lastindex or 0], ""
-        elif not line or _NOT_PROSE.match(line):
-            line = ""
-        elif previous and not bullet and (len(previous) >= _WRAPPED_AT or line[0].islower() or raw[0] == " "):
-            found[-1][1].append(line)
-        else:
-            found.append((heading, [line[bullet.end() :] if bullet else line]))
-        previous = line
-    return [Paragraph(heading, _without_emphasis(one_line(" ".join(lines)))) for heading, lines in found]
+def paragraphs(blocks: Iterable[tuple[int, str]], heading: str = "") -> list[Paragraph]:
+    """Split numbered blocks of text into paragraphs. Each item of a list is one, and a heading holds until the next."""
+    found: list[tuple[str, list[str], int]] = []
+    for number, block in blocks:
+        previous = ""
+        for raw in _outside_fences(block):
+            line = raw.strip().lstrip("> ")
+            title, bullet = _HEADING.fullmatch(line), _BULLET.match(line)
+            if title:
+                heading, line = title[title.lastindex or 0], ""
+            elif not line or _NOT_PROSE.match(line):
+                line = ""
+            elif previous and not bullet and (len(previous) >= _WRAPPED_AT or line[0].islower() or raw[0] == " "):
+                found[-1][1].append(line)
+            else:
+                found.append((heading, [line[bullet.end() :] if bullet else line], number))
+            previous = line
+    return [Paragraph(heading, plain(" ".join(lines)), number) for heading, lines, number in found]
 
 
 def sentences(text: str) -> list[str]:
@@ -60,23 +59,14 @@ def main_clause(text: str) -> str:
     return _ASIDE.sub("", plain) if len(text) > _LONG_SENTENCE else plain
 
 
-def _written_afterwards(body: str) -> Iterator[str]:
-    """Older files have bare headings, and there any heading that Backlog.md does not know is part of a section."""
-    is_wanted, is_marked, fence = False, False, ""
-    for line in body.splitlines():
+def _outside_fences(text: str) -> Iterator[str]:
+    """Yield each line, and an empty one for a line of fenced code, however that is indented."""
+    fence = ""
+    for line in text.splitlines():
         stripped = line.strip()
-        name = stripped[3:].partition("(")[0].strip(" :").lower() if line.startswith("## ") else ""
-        if marker := _MARKER.fullmatch(stripped):
-            is_marked, fence = marker[2] == "BEGIN", ""
-            is_wanted = is_marked and marker[1].lower().replace("_", " ") in _WRITTEN_AFTERWARDS
-        elif fence or stripped.startswith(("```", "~~~")):
-            fence = "" if fence and stripped.startswith(fence) else fence or stripped[:3]
-            yield ""
-            continue
-        elif not is_marked and name in (*_WRITTEN_AFTERWARDS, *_WRITTEN_BEFOREHAND):
-            is_wanted = name in _WRITTEN_AFTERWARDS
-        if is_wanted:
-            yield "## Notes" if marker else line
+        if fence or stripped.startswith(("```", "~~~")):
+            fence, line = "" if fence and stripped.startswith(fence) else fence or stripped[:3], ""
+        yield line
 
 
 def _blanked(text: str) -> str:
@@ -91,5 +81,7 @@ def _split(text: str, ends: list[int]) -> list[str]:
     return [part for part in parts if part]
 
 
-def _without_emphasis(text: str) -> str:
-    return _EMPHASIS.sub(lambda match: match[1] or match[0], text) if "**" in text else text
+def plain(text: str) -> str:
+    """Return a text as one line, without bold marks."""
+    line = one_line(text)
+    return _EMPHASIS.sub(lambda match: match[1] or match[0], line) if "**" in line else line

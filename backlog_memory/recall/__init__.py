@@ -1,1 +1,1 @@
-"""Getting notes back: the index, search, related tasks and the reasons behind a file."""
+"""Getting notes back: their state, those about some code, `why`, search and related tasks."""

@@ -1,26 +1,29 @@
-"""The earlier tasks most worth reading before this one."""
+"""The other tasks that have to do with one: all of them as a ranking, or only those that plainly do."""
 
 import math
-import sqlite3
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 
-from backlog_memory import index
 from backlog_memory.backlog import ids
-from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.task_links import Relation, links_of
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock
-from backlog_memory.index import documents
-from backlog_memory.notes.anchors import citations
-from backlog_memory.recall import wording
-from backlog_memory.recall.search import RANK
-from backlog_memory.recall.shelf import Doc, DocumentStore
-from backlog_memory.recall.snippets import Hit, Snippets
+from backlog_memory.base.words import STOP_WORDS, words_of
+from backlog_memory.index import Index
+from backlog_memory.index.documents import Doc
+from backlog_memory.index.fulltext import quote
+from backlog_memory.notes import from_task
+from backlog_memory.notes.note import Note
+from backlog_memory.recall.snippets import SearchHit, Snippets
+from backlog_memory.recall.subject import Subject, Text, Vocabulary, text_of
 
 Scores = dict[str, float]  # by task key, from 0 to 1
 
 # A link is the authors' own word, so it outweighs everything that we infer.
-_WEIGHTS = {
+WEIGHTS = {
     "links": 4.0,
     "backlinks": 1.0,
     "words": 1.0,
@@ -30,103 +33,159 @@ _WEIGHTS = {
     "recency": 0.7,
     "opener": 0.4,
 }
+_FIRMNESS: dict[Relation, float] = {"dependency": 1.0, "parent": 1.0, "asked": 0.75, "mentioned": 0.75}
+_REMARKS: dict[Relation, str] = {
+    "dependency": "this task depends on it",
+    "parent": "this task's parent",
+    "asked": "named in this task",
+}
 _BY_TIME_ALONE = ("recency", "opener")
-_OF_A_TASK = "+kind IN ('task', 'memory')"
 _RECENT_TASKS = 1000
-_CANDIDATES = 300
 _SITTING_GAP_SECONDS = 1800
+_MAX_ALIKE, _MAX_ALIKE_TITLES, _MAX_BY_SUBJECT = 300, 40, 3
+_MAX_WORDS_READ, _MAX_TERMS = 600, 60
+# A query's cost is the number of documents that hold its terms. The most telling terms are the rare ones, so this
+# cuts nothing in a small backlog and little of worth in a large one.
+_MAX_POSTINGS = 8000
 
 
-def related(project: Project, task: Task, limit: int = 5) -> list[Hit]:
-    return index.consult(project, lambda db: rank(project, db, task, limit))
+class RelatedTasks:
+    def __init__(self, index: Index, task: Task, vocabulary: Vocabulary | None) -> None:
+        """Without a vocabulary, as where SQLite lacks FTS5, words count for nothing."""
+        self._index, self._documents, self._task, self._words = index, index.documents, task, vocabulary
+        self._text = text_of(task)
 
+    def ranked(self, limit: int, *, by_time_alone: bool = True) -> list[SearchHit]:
+        """List the earlier tasks most worth reading first."""
+        task, (words, pairs) = self._task, self._queries()
+        signals = {
+            "links": {key: _FIRMNESS[relation] for key, relation in self._links.items()},
+            "backlinks": self._sharing("link", [task.key]),
+            "files": self._sharing("file", [*from_task.files_of(task), *(p for n in self._notes for p in n.paths)]),
+            "labels": self._sharing("label", task.labels),
+            "words": self._alike(words, _MAX_ALIKE),
+            "pairs": self._alike(pairs, _MAX_ALIKE),
+            **self._by_time(),
+        }
+        counting = (scores for name, scores in signals.items() if by_time_alone or name not in _BY_TIME_ALONE)
+        keys = {key for scores in counting for key in scores} - {task.key}
+        totals = {key: sum(WEIGHTS[name] * scores.get(key, 0) for name, scores in signals.items()) for key in keys}
+        best: list[tuple[Doc, float]] = []
+        for key in sorted(totals, key=lambda key: (-totals[key], key)):
+            if len(best) >= limit:
+                break
+            if doc := self._worth_reading(key):
+                best.append((doc, totals[key]))
+        return Snippets(self._index, words).hits(best)
 
-def rank(project: Project, db: sqlite3.Connection, task: Task, limit: int, *, by_time_alone: bool = True) -> list[Hit]:
-    shelf = DocumentStore(db)
-    written = [note for memory in shelf.of_task(task.key, "memory") for note in shelf.notes(memory)]
-    notes = "\n".join(note.text for note in written)
-    links = dict.fromkeys(ids.mentioned(notes, project.prefix), 0.75) | documents.links_of(task, project.prefix)
-    queries = wording.queries(db, task.title, "\n".join([*documents.passages_of(task), notes]))
-    signals = {
-        "links": links,
-        "backlinks": _sharing(db, "link", [task.key]),
-        "files": _sharing(db, "file", documents.files_of(task) + citations(notes)),
-        "labels": _sharing(db, "label", task.labels),
-        **{name: _alike(db, expression, task.key) for name, expression in queries._asdict().items()},
-        **_by_time(db, task),
-    }
-    keys = {key for name, scores in signals.items() if by_time_alone or name not in _BY_TIME_ALONE for key in scores}
-    totals = {
-        key: sum(_WEIGHTS[name] * scores.get(key, 0) for name, scores in signals.items()) for key in keys - {task.key}
-    }
-    best: list[tuple[Doc, float]] = []
-    for key in sorted(totals, key=lambda key: (-totals[key], key)):
-        if len(best) >= limit:
-            break
-        if doc := _worth_reading(project, db, key, linked=key in links):
-            best.append((shelf.where("id = ?", doc)[0], totals[key]))
-    return Snippets(project, db, queries.words).hits(best)
+    def plainly(self) -> Iterator[tuple[Doc, str]]:
+        """Yield the tasks that are linked to this one or have a title much like it, each with which of those it is."""
+        for wanted, remark in _REMARKS.items():
+            linked = self._tasks([key for key, relation in self._links.items() if relation == wanted])
+            yield from ((doc, remark) for doc in linked if wanted != "asked" or self.has_begun(doc))
+        if not self._words:
+            return
+        subject = Subject(self._words, self._text)
+        # A task's notes name others for all sorts of reasons, such as having used one as test data.
+        for doc in filter(self.has_begun, self._tasks(list(self._sharing("link", [self._task.key])))):
+            if subject.match(Text(doc.title)):
+                yield doc, "it names this task"
+        alike = list(filter(self.has_begun, self._tasks(list(self._alike(subject.expression, _MAX_ALIKE_TITLES)))))
+        self._words.learn(doc.title for doc in alike)
+        matches = {doc: match for doc in alike if (match := subject.match_title(doc.title))}
+        closest = sorted(matches, key=lambda doc: (matches[doc].score, doc.created or 0), reverse=True)
+        yield from ((doc, matches[doc].remark) for doc in closest[:_MAX_BY_SUBJECT])
 
+    def has_begun(self, task: Doc) -> bool:
+        return self._documents.state_of(task) != "waiting"
 
-def _worth_reading(project: Project, db: sqlite3.Connection, key: str, *, linked: bool) -> int | None:
-    """Its memory if it has notes, or else the task itself once work on it has begun."""
-    # `+kind` keeps SQLite from choosing the index on kind, which would walk every task.
-    rows = db.execute(
-        "SELECT id, kind, status, folder, length(body) FROM docs CROSS JOIN texts ON id = texts.rowid"
-        " WHERE key = ? AND +kind IN ('memory', 'task') ORDER BY kind, folder LIKE 'archive/%'",
-        (key,),
-    )
-    for doc, kind, status, folder, length in rows:
-        if length if kind == "memory" else linked or project.workflow.state(status, folder) in ("started", *CLOSED):
-            return int(doc)
-    return None
+    @cached_property
+    def _notes(self) -> list[Note]:
+        written = (
+            note for memory in self._documents.memories(self._task.key) for note in self._documents.notes(memory)
+        )
+        return [note for note in written if not note.retired]
 
+    @cached_property
+    def _links(self) -> dict[str, Relation]:
+        asked = "\n".join([self._text.title, self._text.body, *(note.text for note in self._notes)])
+        return links_of(self._task, self._index.project.prefix, asked)
 
-def _normalised(scores: Scores) -> Scores:
-    top = max(scores.values(), default=0)
-    return {key: score / top for key, score in scores.items()} if top > 0 else {}
+    def _tasks(self, keys: list[str]) -> list[Doc]:
+        """List the tasks that have these ids now, the latest first."""
+        return [doc for key in sorted(keys, key=ids.order, reverse=True) for doc in self._documents.tasks(key)[:1]]
 
+    def _worth_reading(self, key: str) -> Doc | None:
+        """Choose a task's memory if that has notes, or else the task itself once work on it has begun."""
+        documents = self._documents
+        noted = (memory for memory in documents.memories(key) if any(documents.contents(memory.path).passages))
+        begun = (
+            doc for doc in documents.tasks(key) if key in self._links or documents.state_of(doc) in ("started", *CLOSED)
+        )
+        return next(noted, None) or next(begun, None)
 
-def _alike(db: sqlite3.Connection, expression: str, own_key: str) -> Scores:
-    best = (
-        f"SELECT rowid AS doc, {RANK} AS score FROM texts WHERE texts MATCH ? ORDER BY score DESC LIMIT {_CANDIDATES}"
-    )
-    by_task = f"SELECT key, max(score) FROM ({best}) JOIN docs ON id = doc WHERE {_OF_A_TASK} AND key != ? GROUP BY key"
-    return _normalised(dict(db.execute(by_task, (expression, own_key)))) if expression else {}
+    def _alike(self, expression: str, limit: int) -> Scores:
+        scores: Scores = {}
+        for doc, score in self._index.document_words.matching(expression, limit=limit) if expression else ():
+            if doc.is_of_task and doc.key != self._task.key:
+                scores.setdefault(doc.key, score)
+        top = max(scores.values(), default=0)
+        return {key: score / top for key, score in scores.items()} if top > 0 else {}
 
+    def _sharing(self, facet: str, values: Sequence[str]) -> Scores:
+        """Score each task by its share of these labels, files or links. One that many tasks have counts for less."""
+        scores: Scores = {}
+        for value in dict.fromkeys(values[:100]):
+            keys = self._documents.keys_with_facet(facet, value)
+            for key in keys:
+                scores[key] = scores.get(key, 0) + 1 / math.log2(max(len(keys), 2))
+        return {key: min(1, score / math.sqrt(len(set(values)))) for key, score in scores.items()}
 
-def _sharing(db: sqlite3.Connection, facet: str, values: list[str]) -> Scores:
-    """The share of these labels or files that each task has too. One that many tasks have counts for less."""
-    holders = f"SELECT DISTINCT key FROM facets JOIN docs ON id = doc WHERE facet = ? AND value = ? AND {_OF_A_TASK}"
-    scores: Scores = {}
-    for value in set(values[:100]):
-        keys = [key for (key,) in db.execute(holders, (facet, value))]
-        for key in keys:
-            scores[key] = scores.get(key, 0) + 1 / math.log2(max(len(keys), 2))
-    return {key: min(1, score / math.sqrt(len(set(values)))) for key, score in scores.items()}
+    def _by_time(self) -> dict[str, Scores]:
+        """Score by how many tasks came between, which unlike days means the same at any team's pace.
 
+        Tasks are also written in sittings, and the one that opens a sitting tends to be what the others are part of.
+        """
+        created = clock.parse(self._task.created)
+        if created is None:
+            return {}
+        earlier = (row for row in self._documents.tasks_before(created, _RECENT_TASKS) if row[0] != self._task.key)
+        rows = sorted(earlier, key=lambda row: (row[1], ids.order(row[0])))
+        spaced = zip(rows, [-math.inf, *(moment for _, moment in rows)], strict=False)
+        openers = (row for row, previous in spaced if row[1] - previous > _SITTING_GAP_SECONDS)
+        return {
+            "recency": {key: 1 - math.log(since, _RECENT_TASKS) for since, (key, _) in enumerate(reversed(rows), 1)},
+            "opener": {key: 1 / (1 + (created - moment) / clock.DAY) for key, moment in openers},
+        }
 
-def _by_time(db: sqlite3.Connection, task: Task) -> dict[str, Scores]:
-    """Recency counts tasks, not days, so that it means the same at any team's pace.
+    def _queries(self) -> tuple[str, str]:
+        """Return full-text expressions for the task's most telling words, and for its most telling pairs of words."""
+        if not (words := self._words):
+            return "", ""
+        passages = [passage.unnumbered for passage in from_task.passages_of(self._task)]
+        sequence = words_of("\n".join([self._task.title, *passages, *(note.text for note in self._notes)]))[
+            :_MAX_WORDS_READ
+        ]
+        stems = words.stems_of(set(sequence) - STOP_WORDS)
+        counts = Counter(stems[word] for word in sequence + words_of(self._task.title) * 2 if word in stems)
+        emphasis = {stem: 1 + math.log(count) for stem, count in counts.items() if words.holders(stem)}
+        weight = {stem: emphasis[stem] * math.log((words.total + 1) / words.holders(stem)) for stem in emphasis}
+        singles = self._affordable([(stem,) for stem in sorted(weight, key=lambda stem: -weight[stem])], words)
+        adjacent = {pair for pair in pairwise(stems.get(word, "") for word in sequence) if weight.keys() >= {*pair}}
+        pairs = self._affordable(sorted(adjacent, key=lambda pair: (-weight[pair[0]] - weight[pair[1]], pair)), words)
+        # FTS5 has no weight for a term, but it counts one as often as it is given.
+        repeated = [term for term in singles for _ in range(round(emphasis[term[0]]))]
+        one, two = (
+            " OR ".join(quote(" ".join(map(words.spelling, term))) for term in terms) for terms in (repeated, pairs)
+        )
+        return one, two
 
-    Tasks are also written in sittings, and the one that opens a sitting tends to be what the others are part of.
-    """
-    created = clock.parse(task.created)
-    if created is None:
-        return {}
-    recent = (
-        "SELECT key, created FROM docs WHERE kind = 'task' AND created <= ? AND key != ? ORDER BY created DESC LIMIT ?"
-    )
-    rows = sorted(db.execute(recent, (created, task.key, _RECENT_TASKS)), key=lambda row: (row[1], ids.order(row[0])))
-    return {
-        "recency": {key: 1 - math.log(since, _RECENT_TASKS) for since, (key, _) in enumerate(reversed(rows), 1)},
-        "opener": {key: 1 / (1 + (created - moment) / clock.DAY) for key, moment in _openers(rows)},
-    }
-
-
-def _openers(rows: list[tuple[str, float]]) -> Iterator[tuple[str, float]]:
-    previous = -math.inf
-    for key, moment in rows:
-        if moment - previous > _SITTING_GAP_SECONDS:
-            yield key, moment
-        previous = moment
+    @staticmethod
+    def _affordable(terms: Sequence[tuple[str, ...]], words: Vocabulary) -> list[tuple[str, ...]]:
+        chosen, spent = list[tuple[str, ...]](), 0
+        for term in terms:
+            cost = min(map(words.holders, term))
+            if spent + cost <= _MAX_POSTINGS or not chosen:
+                chosen.append(term)
+                spent += cost
+        return chosen[:_MAX_TERMS]

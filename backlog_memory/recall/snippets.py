@@ -1,120 +1,116 @@
-"""A document that was found, with the passage that shows why."""
+"""A document or a commit that was found, with the passage that shows why."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from backlog_memory.backlog.project import Project
+from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, shorten
 from backlog_memory.gate.policy import Gate
-from backlog_memory.index import Database, schema
-from backlog_memory.notes.note import Note
-from backlog_memory.recall import links
-from backlog_memory.recall.shelf import Doc, DocumentStore
+from backlog_memory.history.commits import LandedCommit
+from backlog_memory.index import Index
+from backlog_memory.index.documents import Doc
+from backlog_memory.index.fulltext import END_MARK, MARK
+from backlog_memory.notes.sources import COMMIT
+from backlog_memory.recall.state import NoteStates
 
-SNIPPET_CHARS = 300
-
-_MARK = "\x02"
-_LONGEST_HIGHLIGHTED = 200_000
+_SNIPPET_CHARS = 300
 _LEAD_CHARS = 80
 _MAX_MATCHES = 200
+_MATCH = regex(f"{MARK}([^{END_MARK}]*)")
 
 
-class Hit(NamedTuple):
+class SearchHit(NamedTuple):
     task_id: str
     title: str
     score: float
     snippet: str
-    kind: str  # memory, task, knowledge or commit: where the snippet is from
+    kind: str  # the source that the snippet is from
     path: str  # empty for a commit
     reused: bool = False  # it is an archived task, whose id now means another
 
 
-def as_rows(hits: Iterable[Hit]) -> list[dict[str, Any]]:
+def as_rows(hits: Iterable[SearchHit]) -> list[dict[str, Any]]:
     return [hit._replace(score=float(f"{hit.score:.4g}"))._asdict() for hit in hits]
 
 
 class Snippets:
-    """For one full-text expression, which may be empty."""
+    def __init__(self, index: Index, any_term: str = "") -> None:
+        """`any_term` is a full-text expression that matches each word to be shown. It may be empty."""
+        self._index, self._any_term, self._states = index, any_term, NoteStates(index)
 
-    def __init__(self, project: Project, db: Database, expression: str = "") -> None:
-        self.project, self.db, self.expression = project, db, expression
-        self.shelf, self.gate = DocumentStore(db), Gate(project)
-
-    def still_matches(self, doc: Doc) -> bool:
-        """False if it was found only for notes that no longer hold."""
-        ended = self._ended(doc)
+    def still_matches(self, home: Doc | LandedCommit) -> bool:
+        """Tell whether something was found for more than notes that have ended."""
+        contents = self._index.contents(home)
+        ended = [note for note in contents.notes if self._states.ending(note)]
         if not ended:
             return True
-        if doc.kind in ("knowledge", "commit") and len(ended) == len(self.shelf.notes(doc)):
+        is_of_task = isinstance(home, Doc) and home.is_of_task  # whose title and text outlast its notes
+        if len(ended) == len(contents.notes) and not is_of_task:
             return False
-        return _MARK in "".join(self._passages(doc)) or self._title_matches(doc)
+        return MARK in "".join(self._marked([contents.title, *self.passages(home)]))
 
-    def hits(self, found: Sequence[tuple[Doc, float]], *, needs_match: bool = False) -> list[Hit]:
-        """Masked, all in one pass of the gate. With `needs_match`, the title is the snippet where only that matches."""
-        drafts = [self._unmasked(doc, score, needs_match) for doc, score in found]
-        texts = (text for hit in drafts for text in (hit.task_id, hit.path, hit.title, hit.snippet))
-        mask = self.gate.masker("\n\n".join(texts).replace(_MARK, ""))
+    def passages(self, home: Doc | LandedCommit) -> list[str]:
+        """List the passages without the notes that have ended. An inferred note is only a part of its passage."""
+        contents = self._index.contents(home)
+        passages = list(contents.passages)
+        for note in filter(self._states.ending, contents.notes):
+            passages[note.passage] = _without(passages[note.passage], note.text) if note.inferred else ""
+        return list(filter(None, passages))
+
+    def hits(self, found: Sequence[tuple[Doc | LandedCommit, float]], *, needs_match: bool = False) -> list[SearchHit]:
+        """Make masked hits. With `needs_match`, the title is the snippet where only that matches."""
+        drafts = [self._unmasked(home, score, needs_match) for home, score in found]
+        # The gate reads them all at once, which is much quicker than one by one.
+        texts = (text for hit in drafts for text in (hit.task_id, hit.path, hit.title, _unmarked(hit.snippet)))
+        mask = Gate(self._index.project).masker("\n\n".join(texts))
         return [
             hit._replace(
                 task_id=mask(hit.task_id),
                 title=mask(hit.title),
-                snippet=_excerpt(mask(hit.snippet.replace(_MARK, "")), hit.snippet),
+                snippet=_excerpt(mask(_unmarked(hit.snippet)), hit.snippet),
                 path=mask(hit.path),
             )
             for hit in drafts
         ]
 
-    def _unmasked(self, doc: Doc, score: float, needs_match: bool) -> Hit:
-        title, passage = self.shelf.title(doc), max(self._passages(doc), key=_distinct_matches, default="")
-        snippet = title if needs_match and _MARK not in passage else passage
-        path = "" if doc.kind == "commit" else self.project.display(doc.path)
-        return Hit(doc.task_id, title, score, snippet, doc.kind, path, self.shelf.is_reused(doc))
+    def _unmasked(self, home: Doc | LandedCommit, score: float, needs_match: bool) -> SearchHit:
+        contents = self._index.contents(home)
+        passage = max(self._marked(self.passages(home)), key=_distinct_matches, default="")
+        snippet = contents.title if needs_match and MARK not in passage else passage
+        if not isinstance(home, Doc):
+            return SearchHit(contents.name, contents.title, score, snippet, COMMIT.name, "")
+        path, is_reused = self._index.project.display(home.path), self._index.documents.is_reused(home)
+        return SearchHit(home.name, home.title, score, snippet, home.source, path, is_reused)
 
-    def _ended(self, doc: Doc) -> list[Note]:
-        notes = self.shelf.notes(doc)
-        refs = links.superseded(self.db, notes) if notes else set()
-        return [note for note in notes if note.ref in refs]
+    def _marked(self, texts: list[str]) -> list[str]:
+        return self._index.scratchpad.marked(self._any_term, texts) if self._any_term else texts
 
-    def _passages(self, doc: Doc) -> list[str]:
-        """Those that still hold, with a mark before each match."""
-        outdated = [note for note in self._ended(doc) if not note.retired]  # a struck one is not indexed
-        passages = [passage.strip() for passage in schema.unsegment(self._marked(doc)).split(schema.PASSAGE_BREAK)]
-        return [passage for passage in passages if not any(note.is_in(passage.replace(_MARK, "")) for note in outdated)]
 
-    def _marked(self, doc: Doc) -> str:
-        """SQLite's own marking is exact, but takes quadratic time."""
-        body = str(self.db.execute("SELECT body FROM texts WHERE rowid = ?", (doc.id,)).fetchone()[0])
-        if not self.expression:
-            return body
-        if len(body) <= _LONGEST_HIGHLIGHTED:
-            return self._highlighted(doc, column=1) or body
-        phrases = re.findall(r'"([^"]+)"', self.expression)
-        openings = {re.escape(phrase[: max(4, len(phrase) - 3)]) for phrase in phrases}
-        return re.sub(f"(?i)(?={'|'.join(openings)})", _MARK, body)
+def _without(passage: str, sentences: str) -> str:
+    from backlog_memory.notes.prose import plain
 
-    def _title_matches(self, doc: Doc) -> bool:
-        return _MARK in self._highlighted(doc, column=0)
+    whole = plain(passage)
+    return whole.replace(sentences, "").strip() if sentences in whole else ""
 
-    def _highlighted(self, doc: Doc, column: int) -> str:
-        marking = f"SELECT highlight(texts, {column}, '{_MARK}', '') FROM texts WHERE texts MATCH ? AND rowid = ?"
-        return str((self.db.execute(marking, (self.expression, doc.id)).fetchone() or [""])[0])
+
+def _unmarked(text: str) -> str:
+    return text.replace(MARK, "").replace(END_MARK, "")
 
 
 def _distinct_matches(passage: str) -> int:
-    return len({part[:5].lower() for part in passage.split(_MARK)[1:]})
+    return len(set(_MATCH.findall(passage.lower())))
 
 
 def _excerpt(masked: str, marked: str) -> str:
-    """From a little before the place where most of the matches are. Masking has moved it, so its words find it."""
+    """Cut from a little before the place where most of the matches are. Masking has moved it, so its words find it."""
     text, marked = one_line(masked), one_line(marked)
-    marks = [match.start() for match in re.finditer(_MARK, marked)][:_MAX_MATCHES]
-    if not marks or len(text) <= SNIPPET_CHARS:
-        return shorten(text, SNIPPET_CHARS)
-    best = max(marks, key=lambda at: _distinct_matches(marked[at : at + SNIPPET_CHARS - 2 * _LEAD_CHARS]))
-    words = marked[best : best + _LEAD_CHARS].replace(_MARK, "")
+    marks = [match.start() for match in _MATCH.finditer(marked)][:_MAX_MATCHES]
+    if not marks or len(text) <= _SNIPPET_CHARS:
+        return shorten(text, _SNIPPET_CHARS)
+    best = max(marks, key=lambda at: _distinct_matches(marked[at : at + _SNIPPET_CHARS - 2 * _LEAD_CHARS]))
+    words = _unmarked(marked[best : best + _LEAD_CHARS])
     at = next((text.find(opening) for opening in (words, words.partition(" ")[0]) if opening in text), 0)
     if at < 2 * _LEAD_CHARS:
-        return shorten(text, SNIPPET_CHARS)
+        return shorten(text, _SNIPPET_CHARS)
     start = text.find(" ", at - _LEAD_CHARS, at) + 1 or at - _LEAD_CHARS
-    return "…" + shorten(text[start:], SNIPPET_CHARS)
+    return "…" + shorten(text[start:], _SNIPPET_CHARS)

@@ -1,24 +1,20 @@
-"""Whether a text is plainly about a task's subject. Unlike a ranking, this can answer that nothing is."""
+"""A task's subject: the words that tell it from others, and whether a text is plainly about it.
+
+Unlike a ranking, this can answer that nothing is.
+"""
 
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from backlog_memory.index import Database
-from backlog_memory.recall.search import RANK, quote
-from backlog_memory.recall.shelf import Doc, DocumentStore
-from backlog_memory.recall.wording import STOP_WORDS, holders_of, stems_of, words_of
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.base import console
+from backlog_memory.base.words import VAGUE_WORDS, words_of
+from backlog_memory.index import Index
+from backlog_memory.index.fulltext import NoFullTextError, quote
+from backlog_memory.notes import from_task
 
-# They say that something is to be done, and not to what. A large backlog shows that by itself, but a small one cannot.
-_EMPTY_WORDS = STOP_WORDS | frozenset(
-    """about across add adding after again all allow also always any avoid before better both change check create do
-    does don during each enable ensure every fix get how implement improve instead just keep let make may more most
-    must need never new no now off once one only other our out over own per prefer prevent refactor remove same set
-    show some still support task them too two under until up update upgrade use used uses using via what where while
-    why without work you your""".split()  # noqa: SIM905
-)
 _MAX_WORDS = 300
-_MAX_CANDIDATES = 40
 _MAX_NAMED = 3
 _UNSEEN_DOCUMENTS = 30  # so that in a small backlog a word is not common for being in three documents out of four
 _RAREST = 3.0  # the logarithm at which a word is as telling as any: one document in twenty has it
@@ -36,6 +32,10 @@ class Match(NamedTuple):
     score: float
     words: list[str]  # the most telling of those shared, as the task spells them
 
+    @property
+    def remark(self) -> str:
+        return f"same subject: {', '.join(self.words)}"
+
 
 class Text(NamedTuple):
     title: str
@@ -43,38 +43,69 @@ class Text(NamedTuple):
     tags: tuple[str, ...] = ()
 
 
+def text_of(task: Task) -> Text:
+    """Return what a task asks for. Its notes are left out, since they tell of everything that was met on the way."""
+    passages = from_task.passages_of(task)
+    asked = (
+        one.item for one in passages if one.part == "description" or (one.part == "criteria" and not one.is_ticked)
+    )
+    return Text(task.title, "\n".join(asked), tuple(task.labels))
+
+
 class Vocabulary:
     """Words as the index stems them, each weighing from 0 to 1 by how few documents have it."""
 
-    def __init__(self, db: Database) -> None:
-        self.db = db
-        self._total = int(db.execute("SELECT count(*) FROM docs").fetchone()[0])
+    def __init__(self, index: Index) -> None:
+        self._pad, self._documents = index.scratchpad, index.document_words
         self._stems: dict[str, str] = {}
         self._spellings: dict[str, str] = {}
-        self._weights: dict[str, float] = {}
+        self._holders: dict[str, int] = {}
+
+    @property
+    def total(self) -> int:
+        return self._documents.total
+
+    def stems_of(self, words: Iterable[str]) -> dict[str, str]:
+        """Return the stem of each word. Ask for many at once, since each call with new words goes through SQLite."""
+        wanted = set(words)
+        if new := sorted(wanted - self._stems.keys()):
+            self._stems |= dict.fromkeys(new, "") | self._pad.stems(new)
+            self._spellings |= {self._stems[word]: word for word in new}
+        return {word: self._stems[word] for word in wanted}
 
     def learn(self, texts: Iterable[str]) -> None:
-        """Many texts at once, since each call goes through SQLite."""
-        if new := sorted({word for text in texts for word in _telling_words(text) if word not in self._stems}):
-            self._stems |= dict.fromkeys(new, "") | stems_of(self.db, new)
-            self._spellings |= {self._stems[word]: word for word in new}
+        self.stems_of(word for text in texts for word in _telling_words(text))
 
     def stems(self, text: str) -> dict[str, str]:
-        """In order, each with its first spelling in this text."""
-        self.learn([text])
-        found: dict[str, str] = {}
-        for word in _telling_words(text):
-            found.setdefault(self._stems[word], word)
+        """Return the stems of a text's telling words in order, each with its first spelling there."""
+        words, found = _telling_words(text), dict[str, str]()
+        stems = self.stems_of(words)
+        for word in words:
+            found.setdefault(stems[word], word)
         return found
 
+    def spelling(self, stem: str) -> str:
+        return self._spellings[stem]
+
+    def holders(self, stem: str) -> int:
+        if stem not in self._holders:
+            self._holders[stem] = self._documents.holders(self._spellings[stem])
+        return self._holders[stem]
+
     def weight(self, stem: str) -> float:
-        if stem not in self._weights:
-            holders = max(holders_of(self.db, self._spellings[stem], self._total), 1)
-            self._weights[stem] = min(1.0, math.log((self._total + _UNSEEN_DOCUMENTS) / holders) / _RAREST)
-        return self._weights[stem]
+        return min(1.0, math.log((self.total + _UNSEEN_DOCUMENTS) / max(self.holders(stem), 1)) / _RAREST)
 
     def weigh(self, stems: Iterable[str]) -> float:
-        return sum(map(self.weight, stems))
+        return math.fsum(map(self.weight, stems))
+
+
+def vocabulary_if_possible(index: Index) -> Vocabulary | None:
+    """Return the vocabulary, or None with a warning, for an answer that can do without words."""
+    try:
+        return Vocabulary(index)
+    except NoFullTextError as error:
+        console.warn_once(f"notes on the same subject are left out. {error}")
+        return None
 
 
 class Subject:
@@ -86,7 +117,7 @@ class Subject:
         self._all = vocabulary.stems(task.body) | self._labels | self._title
 
     def match(self, other: Text) -> Match | None:
-        """One title must be largely about what the other text says, and on more than a chance word."""
+        """Match a text if one title is largely about what the other text says, and on more than a chance word."""
         title = self._words.stems(other.title)
         tags = self._words.stems(" ".join(other.tags))
         head, whole = title | tags, title | tags | self._words.stems(other.body)
@@ -104,7 +135,7 @@ class Subject:
         return Match(ours + theirs, self._named(shared)) if is_plain or is_one_word or is_tagged else None
 
     def match_title(self, title: str) -> Match | None:
-        """For another task, which is long and shares some words with any: the two titles must be alike."""
+        """Match another task if the two titles are alike. Its text is long, and shares some words with any."""
         theirs = self._words.stems(title)
         shared = self._title.keys() & theirs.keys()
         if self._words.weigh(shared) < _LONE_WORD:
@@ -113,21 +144,16 @@ class Subject:
         return Match(likeness, self._named(shared)) if likeness >= _LIKENESS else None
 
     def overlap(self, text: str) -> float:
-        """How much of a sentence is in the task's own words, for choosing among the notes of a related task."""
+        """Measure how much of a sentence is in the task's own words."""
         stems = self._words.stems(text)
         shared = stems.keys() & self._all.keys()
         in_title = self._words.weigh(shared & self._title.keys())
         return in_title * self._words.weigh(shared) / self._words.weigh(stems) if in_title else 0
 
-    def candidates(self) -> list[Doc]:
-        """The tasks, memories and commits that are worth asking `match` about."""
-        telling = [word for stem, word in self._title.items() if self._words.weight(stem) >= _FAINT]
-        if not telling:
-            return []
-        best = f"SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY {RANK} DESC LIMIT {_MAX_CANDIDATES}"
-        return DocumentStore(self._words.db).where(
-            f"id IN ({best}) AND +kind != 'knowledge'", " OR ".join(map(quote, telling))
-        )
+    @property
+    def expression(self) -> str:
+        """A full-text expression for whatever is worth asking `match` about. It is empty if nothing is."""
+        return " OR ".join(quote(word) for stem, word in self._title.items() if self._words.weight(stem) >= _FAINT)
 
     def _share(self, title: Iterable[str], other_title: Iterable[str], other_text: Iterable[str]) -> float:
         stems = set(title)
@@ -143,9 +169,9 @@ class Subject:
 
 
 def _telling_words(text: str) -> list[str]:
-    """A single character is a word in the scripts that the index reads by character."""
+    """List the words that say what a text is about. In some scripts a single character is one."""
     words = words_of(text[: _MAX_WORDS * 8])[:_MAX_WORDS]
-    return [word for word in words if word not in _EMPTY_WORDS and not (word.isascii() and _is_slight(word))]
+    return [word for word in words if word not in VAGUE_WORDS and not (word.isascii() and _is_slight(word))]
 
 
 def _is_slight(word: str) -> bool:

@@ -1,4 +1,4 @@
-"""From the path that someone typed to the file or folder that they mean."""
+"""Turning the path that someone typed into the file or folder that they mean."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,10 @@ from backlog_memory.base.text import readable
 
 
 def repo_path(project: Project, typed: str) -> str:
-    """From the top of the repository, which is itself "". It is looked for from here, then as notes would write it."""
+    """Return a typed path from the top of the repository, which is itself "".
+
+    It may be from here, or as notes write it.
+    """
     if not typed.strip() or "\0" in typed:
         raise UsageError("That is not a path. Give the path of a file or a folder.")
     spellings = dict.fromkeys([typed, typed.replace("\\", "/")])
@@ -24,7 +27,7 @@ def repo_path(project: Project, typed: str) -> str:
 
 
 def split_line(project: Project, typed: str) -> tuple[str, int | None]:
-    """`PATH:LINE`, also with the column or the final colon that compilers and grep add."""
+    """Split `PATH:LINE`, also with the column or the final colon that compilers and grep add."""
     path, numbers = typed.removesuffix(":"), list[str]()
     while len(numbers) < 2 and ":" in path and path.rpartition(":")[2].isdecimal():
         path, _, number = path.rpartition(":")
@@ -35,6 +38,6 @@ def split_line(project: Project, typed: str) -> tuple[str, int | None]:
 
 
 def _real(path: Path) -> Path:
-    """Links among its folders are followed, and not one that is itself the file."""
+    """Follow the links among a path's folders, but not one that is itself the file."""
     path = Path(os.path.normpath(path))
     return Path(os.path.realpath(path)) if os.path.isdir(path) else Path(os.path.realpath(path.parent), path.name)

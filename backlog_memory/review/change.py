@@ -2,18 +2,17 @@
 
 from typing import NamedTuple
 
-from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
+from backlog_memory.base.text import readable
 from backlog_memory.context.select import Chosen, Sources
-from backlog_memory.context.work import work_on
-from backlog_memory.git import log
-from backlog_memory.git.head import head_id
+from backlog_memory.git import log, refs, status
+from backlog_memory.git.branches import since_trunk
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Repo, require_repo
+from backlog_memory.history.tasks import claims_of, tasks_of
 from backlog_memory.memory import layout
 from backlog_memory.notes import from_memory
 from backlog_memory.notes.note import Note
-from backlog_memory.recall import changed
 
 _MAX_TASKS = 5
 
@@ -26,7 +25,7 @@ class ProposedChange(NamedTuple):
     checked: list[str | None]  # the ranges to check the rules against; None is what is staged
 
     def notes_before(self, project: Project) -> list[Note]:
-        """Those of its tasks' memories as they were before its first commit."""
+        """List the notes of its tasks' memories as they were before its first commit."""
         repo = require_repo(project.repo)
         blobs = [(chosen.task_id, blob) for chosen in self.tasks for blob in self._first_blobs(project, chosen.key)]
         return [note for task_id, blob in blobs for note in from_memory.read(task_id, repo.text(blob))]
@@ -39,23 +38,19 @@ class ProposedChange(NamedTuple):
 
 
 def change_of(sources: Sources, task_id: str | None, revision_range: str | None) -> ProposedChange:
-    """Without a range it is the branch and the work tree; on the trunk, the work on the task."""
+    """Find the change. Without a range it is the branch and the work tree; on the trunk, the work on the task."""
     project, repo = sources.project, require_repo(sources.project.repo)
-    span = revision_range or _branch_range(repo)
+    fork = None if revision_range else since_trunk(repo, "-s")
+    span = revision_range or (f"{fork.base}..HEAD" if fork and fork.commits else None)
     commits = _commits_in(repo, span) if span else []
     tasks = _tasks(sources, task_id, commits)
-    paths = [] if revision_range else changed.uncommitted(repo)
+    paths = [] if revision_range else [change.path for change in status.uncommitted(repo)]
     if not span:
         commits, paths = _own_commits(sources, repo, tasks), paths + _knowledge_since_start(sources, tasks)
     paths += [change.path for commit in reversed(commits) for change in commit.changes]
-    files = [path for path in dict.fromkeys(paths) if project.inside(path) is None]
+    files = [readable(path) for path in dict.fromkeys(paths) if project.inside(path) is None]
     checked: list[str | None] = [span] if revision_range else [None, *filter(None, [span])]
     return ProposedChange(tasks, commits, files, set(filter(None, map(project.inside, paths))), checked)
-
-
-def _branch_range(repo: Repo) -> str | None:
-    forks = changed.branch_of(repo).forks
-    return f"{repo.ask('merge-base', 'HEAD', *forks)}..HEAD" if forks else None
 
 
 def _commits_in(repo: Repo, span: str) -> list[Commit]:
@@ -64,10 +59,10 @@ def _commits_in(repo: Repo, span: str) -> list[Commit]:
 
 
 def _tasks(sources: Sources, task_id: str | None, commits: list[Commit]) -> list[Chosen]:
-    """The branch's task counts also when the branch has finished it."""
+    """Choose the change's tasks. The branch's counts also when the branch has finished it."""
     if task_id:
         return [sources.look_up(task_id)]
-    is_checked_out = not commits or commits[-1].id == head_id(require_repo(sources.project.repo))
+    is_checked_out = not commits or commits[-1].id == refs.tip_of(require_repo(sources.project.repo), "HEAD")
     if sources.branch_task and is_checked_out:
         return [sources.look_up(sources.branch_task.id)]
     worked_on = filter(sources.memories.catalog.find, _keys_in(sources.project, commits))
@@ -75,14 +70,15 @@ def _tasks(sources: Sources, task_id: str | None, commits: list[Commit]) -> list
 
 
 def _keys_in(project: Project, commits: list[Commit]) -> list[str]:
-    """The tasks that the commits name, or whose memories they write to."""
-    named = [key for commit in commits for key in ids.mentioned(commit.subject, project.prefix)]
+    """List the tasks that the commits belong to, or whose memories they write to."""
+    repo = require_repo(project.repo)
+    named = [key for commit in commits for key in tasks_of(project, claims_of(repo, commit))]
     written = (_memory_key(project, path) for commit in commits for path in _written_by(commit))
     return list(dict.fromkeys([*named, *filter(None, written)]))
 
 
 def _written_by(commit: Commit) -> list[str]:
-    """Not what it only moves, as our hooks do with the memories of other people's finished tasks."""
+    """List the paths that a commit writes, and not those that it only moves, as our hooks do with memories."""
     moved = {change.old for change in commit.changes if not change.new}
     return [change.path for change in commit.changes if change.new and change.new not in moved]
 
@@ -93,13 +89,14 @@ def _memory_key(project: Project, path: str) -> str | None:
 
 
 def _own_commits(sources: Sources, repo: Repo, tasks: list[Chosen]) -> list[Commit]:
-    own = [commit.id for chosen in tasks if chosen.task for commit in work_on(sources, chosen.task).commits]
+    own = [commit.id for chosen in tasks for commit in sources.changes_of(chosen.task).commits]
     return log.read(repo, "--no-walk=unsorted", "--stdin", stdin="\n".join(own).encode()) if own else []
 
 
 def _knowledge_since_start(sources: Sources, tasks: list[Chosen]) -> list[str]:
-    """On the trunk, where no branch says which knowledge was written for a task."""
-    display = sources.project.display
-    trails = [sources.trails.of(display(chosen.memory.file.place.path)) for chosen in tasks if chosen.memory]
-    starts = [trail[-1].seq for trail in trails if trail]
-    return changed.added_after(sources.db, display(layout.KNOWLEDGE), min(starts)) if starts else []
+    """List the knowledge that commits of no task have added since these began. The trunk has no better sign."""
+    display, index = sources.project.display, sources.index
+    versions = [index.files.of(display(chosen.memory.file.place.path)) for chosen in tasks if chosen.memory]
+    start = min((changes[-1].seq for changes in versions if changes), default=None)
+    later = (one for one in index.files.below(display(layout.KNOWLEDGE)) if start and one.seq > start)
+    return [one.path for one in later if one.status == "added" and not index.history.tasks_of(one.commit)]

@@ -9,8 +9,10 @@ from backlog_memory.review.change import ProposedChange
 
 
 def check(sources: Sources, change: ProposedChange, relevant: Collection[str]) -> rules.Report:
-    """A rule bears on the change if it is broken or covers a changed file. One without paths covers them all,
-    unless it is mere advice that nothing checks."""
+    """Check the rules that are broken or cover a changed file.
+
+    One without paths covers them all, unless it is mere advice that nothing checks.
+    """
     project = sources.project
     report = _joined([rules.check(project, revision_range) for revision_range in change.checked])
     standing = {one.entry.id for one in sources.knowledge(Request())}

@@ -19,7 +19,7 @@ _OWN_HEADINGS = {
 
 
 def as_markdown(section: dict[str, Any]) -> str:
-    """From what `section.pr_section` gives, all of which has passed the gate."""
+    """Render what `section.pr_section` gives, all of which has passed the gate."""
     lists = {heading: _notes(section, name) for name, heading in _OWN_HEADINGS.items() if section[name]}
     lists |= {  # tools look for these four, so they are there even when empty
         "Governance Rules Applied": _rules(section),

@@ -4,32 +4,30 @@ import json
 import re
 
 from backlog_memory.backlog import ids
-from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import BOM, shorten
-from backlog_memory.context.select import Request, Sources, consult
-from backlog_memory.gate.policy import Gate
-from backlog_memory.git import log
+from backlog_memory.context.select import Sources
+from backlog_memory.index import Index
 from backlog_memory.knowledge import entries, rules
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.notes import from_commit
 from backlog_memory.notes.note import is_commit_id
-from backlog_memory.recall import links
 from backlog_memory.review.markdown import FAILED, NOT_CHECKED, PASSED
 
 _CITED = regex(r"(?m)\[`([^`]+)`\]$")
 _FAILURE = regex(rf"(?i){FAILED}|✗|\bfailed\b")
 
 
-def verify(project: Project, text: str, revision_range: str | None = None) -> list[str]:
-    """What is wrong with the claims in a builder's JSON or a pull request's text."""
-    gate, text = Gate(project), text.lstrip(BOM).replace("\r\n", "\n")
+def verify(index: Index, text: str, revision_range: str | None = None) -> list[str]:
+    """List what is wrong with the claims in a builder's JSON or a pull request's text."""
+    project, sources = index.project, Sources(index)
+    gate, text = sources.gate, text.lstrip(BOM).replace("\r\n", "\n")
     references, failed = _claims_in_json(text) if text.lstrip().startswith("{") else _claims_in_markdown(text)
     known, _ = entries.load(project)
     unknown = set(references) - {entry.id for entry in known}
-    missing = consult(project, Request(), lambda sources: {ref for ref in unknown if not _exists(sources, ref)})
+    missing = {ref for ref in unknown if not _exists(sources, ref)}
     problems = [f"The reference {reference} does not exist." for reference in references if reference in missing]
     if revision_range:
         failed += [verdict.rule.id for verdict in rules.check(project, revision_range).verdicts if verdict.places]
@@ -86,10 +84,10 @@ def _first_name(item: str) -> str:
 def _exists(sources: Sources, reference: str) -> bool:
     """A note that has since been superseded was still there to be used."""
     owner, _, digest = reference.partition("#")
-    if links.named(sources.db, reference):
+    if sources.index.notes_named(reference):
         return True
     if is_commit_id(owner):  # of a branch that is not checked out
-        return reference in _refs_of_commit(sources.project, owner)
+        return bool(from_commit.notes_named(sources.project.repo, reference))
     if not ids.is_id(owner):
         return False
     key = ids.key_of(owner)
@@ -97,9 +95,3 @@ def _exists(sources: Sources, reference: str) -> bool:
     if not digest:
         return bool(memory or sources.memories.catalog.find(key))
     return memory is not None and any(entry.hash == digest for entry in entries_of(memory.read()))
-
-
-def _refs_of_commit(project: Project, name: str) -> list[str]:
-    commit_id = project.repo.commit_id(name) if project.repo else None
-    commits = log.read(project.repo, "-s", "-1", commit_id) if project.repo and commit_id else []
-    return [note.ref for commit in commits for note in from_commit.read(commit.id, commit.message, "")]

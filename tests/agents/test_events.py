@@ -70,7 +70,7 @@ def test_parallel_reads_deliver_once(story):
 
 def test_a_long_index_is_built_in_the_background_and_the_notes_follow_with_a_later_call(story):
     set_up(story, "codex")
-    for number in range(10, 200):
+    for number in range(10, 300):
         story.task(number, "To Do")
     agent = Agent(story, "codex")
     assert agent.read(LIMIT) == ""

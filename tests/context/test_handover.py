@@ -2,8 +2,12 @@
 
 import pytest
 
+from backlog_memory import index
 from backlog_memory.backlog.project import Project
-from backlog_memory.context import compose, task_text
+from backlog_memory.backlog.task_body import passages
+from backlog_memory.context import markdown
+from backlog_memory.context.handover import task_text
+from backlog_memory.context.select import Request
 from tests.samples import fill_memory, know
 from tests.scratch import ACTIVE
 
@@ -185,7 +189,7 @@ def test_a_later_handover_repeats_neither_the_rules_nor_given_notes(bare):
     know(bare, "offline", "requirement")
     bare.task(1, "To Do")
     old, new = (bare.json("append", "1", text)["ref"] for text in ("Old.", "New."))
-    text = compose.handover(Project(bare.backlog), "1", given=[old])
+    text = index.query(Project(bare.backlog), lambda opened: markdown.render(opened, Request("1"), given=[old])).text
     assert text == f"# task-1: Job 1\n\nStatus: To Do.\n\n## Notes\n- New. [{new}]\n"
 
 
@@ -198,4 +202,4 @@ def test_a_later_handover_repeats_neither_the_rules_nor_given_notes(bare):
     ],
 )
 def test_criteria_as_people_write_them(criteria, unmet):
-    assert [one.item for one in task_text.read("", f"## Acceptance criteria\n\n{criteria}\n").unmet] == unmet
+    assert [one.item for one in task_text("", passages(f"## Acceptance criteria\n\n{criteria}\n")).unmet] == unmet

@@ -1,10 +1,15 @@
 """Fitting the markdown context into its budget."""
 
+import re
+
+from backlog_memory.api.context import Request, as_markdown
 from backlog_memory.backlog.project import Project
-from backlog_memory.context import compose
-from backlog_memory.context.bullets import tasks_in
 from tests.samples import fill_memory, know
 from tests.scratch import ACTIVE
+
+
+def tasks_in(text):
+    return re.findall(r"(?m)^# (task-\d+)", text)
 
 
 def test_superseded_entries_stay_in_the_file_but_leave_the_context(bare):
@@ -73,5 +78,5 @@ def test_any_budget_is_kept_and_names_the_task(bare):
     know(bare, "binding", "rule", "enforcement: strict", "word " * 100)
     know(bare, "fonts", "lesson")
     for budget in (200, 230, *range(260, 3000, 170)):
-        text = compose.as_markdown(Project(bare.backlog), budget=budget)
+        text = as_markdown(Project(bare.backlog), Request(), budget)
         assert len(text.encode()) <= budget and text.startswith("# task-1: Job 1\n") and "Left out" in text

@@ -7,8 +7,7 @@ import pytest
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.context import overlap
-from backlog_memory.context.bullets import refs_in
-from backlog_memory.elsewhere import committed, snapshot
+from backlog_memory.elsewhere import scanner, snapshot
 from tests.elsewhere.sides import DB, DECISION, branch, decide, plan, rows, squash, work, worktree
 
 
@@ -29,7 +28,7 @@ def pool(main):
 def lines(repo, *paths, **options):
     found = overlap.about(Project(repo.backlog), paths, **options)
     time.sleep(0.02)  # a file's time stamp lags the clock by a tick
-    return found
+    return found.lines
 
 
 def text(repo, *paths, **options):
@@ -43,7 +42,7 @@ def test_it_names_the_task_the_branch_and_the_decisions_about_the_file(main, poo
         "- task-1 (Job 1) has unmerged changes to `src/db.py` in another worktree, on the branch `pool`."
     )
     assert note.text == f"  - Decision: {DECISION} [{note.ref}]\n"
-    assert refs_in(who.text + note.text) == [who.ref, note.ref]
+    assert all(line.text.endswith(f"[{line.ref}]\n") for line in (who, note))
 
 
 def test_nothing_is_said_twice(main, pool):
@@ -71,7 +70,7 @@ def test_a_fetched_branch_is_never_told(main):
 
 @pytest.mark.parametrize(("path", "count"), [("src/ui.py", 0), (DB, 2)])
 def test_a_second_look_starts_no_process(main, pool, monkeypatch, path, count):
-    lines(main)
+    lines(main, "src/other.py")
     monkeypatch.delattr(subprocess, "Popen")
     assert len(lines(main, path)) == count
 
@@ -79,19 +78,19 @@ def test_a_second_look_starts_no_process(main, pool, monkeypatch, path, count):
 def test_an_edit_since_the_last_look_is_noticed(main, pool):
     assert lines(main, "src/ui.py") == []
     pool.add("src/ui.py", "more\n")
-    assert "task-1" in text(main, "src/ui.py", hurried=True)
+    assert "task-1" in text(main, "src/ui.py", wait=False)
 
 
 def test_a_deletion_since_the_last_look_is_noticed(main, pool):
     assert lines(main, "src/ui.py") == []
     pool.remove("src/ui.py")
-    assert "task-1" in text(main, "src/ui.py", hurried=True)
+    assert "task-1" in text(main, "src/ui.py", wait=False)
 
 
 def test_a_note_since_the_last_look_is_noticed(main, pool):
     lines(main, DB)
     decide(pool, "db.py keeps one connection.")
-    assert "keeps one connection" in text(main, DB, hurried=True)
+    assert "keeps one connection" in text(main, DB, wait=False)
 
 
 def test_a_task_started_since_the_last_look_is_noticed(main):
@@ -99,28 +98,28 @@ def test_a_task_started_since_the_last_look_is_noticed(main):
     side.add(DB, "more\n")
     assert lines(main, DB) == []
     side.task(1, "In Progress")
-    assert "task-1" in text(main, DB, hurried=True)
+    assert "task-1" in text(main, DB, wait=False)
 
 
 def test_a_branch_since_the_last_look_is_noticed(main, pool):
     assert lines(main, "src/ui.py") == []
     branch(main, "logs", number=2, path="src/ui.py")
-    assert "task-2" in text(main, "src/ui.py", hurried=True)
+    assert "task-2" in text(main, "src/ui.py", wait=False)
 
 
 def test_a_squash_and_its_undoing_are_noticed(main):
     branch(main, "pool")
     assert lines(main, DB)
     squash(main, "pool")
-    assert lines(main, DB, hurried=True) == []
+    assert lines(main, DB, wait=False) == []
     main.git("reset", "-q", "--hard", "HEAD~")
-    assert lines(main, DB, hurried=True)
+    assert lines(main, DB, wait=False)
 
 
-def test_a_hurried_caller_leaves_a_long_history_to_the_next_one(main, pool, monkeypatch):
-    monkeypatch.setattr(committed, "_HURRIED_COMMITS", 2)
+def test_a_hook_leaves_a_long_history_to_the_next_one(main, pool, monkeypatch):
+    monkeypatch.setattr(scanner, "_MAX_READ_AT_ONCE", 2)
     pool.commit()
     branch(main, "logs", number=2, path="src/ui.py")
-    assert "task-1" in text(main, DB, hurried=True)
-    assert lines(main, "src/ui.py", hurried=True) == []
+    assert "task-1" in text(main, DB, wait=False)
+    assert lines(main, "src/ui.py", wait=False) == []
     assert "task-2" in text(main, "src/ui.py")

@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from backlog_memory.context.budget import fit
-from backlog_memory.context.bullets import bullet, note_bullet, refs_in
+from backlog_memory.context.bullets import bullet, note_bullet
 from backlog_memory.context.escape import as_code, for_host, for_pull_request
 from backlog_memory.notes.masking import masked
 from backlog_memory.notes.note import Note
@@ -108,11 +108,10 @@ def test_any_name_can_be_code(name):
     assert [(token.type, token.content) for token in tokens(as_code(name))[1:-1]] == [("code_inline", name)]
 
 
-def test_a_note_is_masked_with_its_remarks_and_can_be_found_by_its_ref():
+def test_a_note_is_masked_with_its_remarks():
     note = Note("task-1#ab", "rejected", "hush\n```\ncode\n```", "memory")
     text = note_bullet(masked(note, lambda text: text.replace("hush", "***"), ["", "about hush.py"]))
     assert text == "- Rejected: ***\n  ```\n  code\n  ```\n  (about ***.py) [task-1#ab]\n"
-    assert refs_in(text) == ["task-1#ab"]
 
 
 @pytest.mark.parametrize(("sizes", "kept"), [([4, 4, 4, 1], [4, 4]), ([4, 11, 6], [4, 6]), ([], [])])

@@ -24,7 +24,7 @@ COMMIT = "1a2b3c4" + "0" * 33
     ],
 )
 def test_citations(text, paths):
-    assert citations(text) == paths
+    assert [anchor.path for anchor in citations(text)] == paths
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_continuation_lines_become_links():
     (note,) = from_memory.read(
         "task-1", "## Notes\r\n\r\n- New.\r\n  About: `a b`, `lib/`\r\n  Supersedes: task-2#ab\r\n"
     )
-    assert (note.text, note.paths, note.supersedes) == ("New.", ("a b", "lib"), ("task-2#ab",))
+    assert (note.text, note.paths, note.supersedes) == ("New.", ["a b", "lib"], ("task-2#ab",))
 
 
 @pytest.mark.parametrize(
@@ -74,13 +74,13 @@ def test_continuation_lines_become_links():
     ],
 )
 def test_trailers(body, notes):
-    found = from_commit.read(COMMIT, f"Decision: a subject is no trailer\n\n{body}\n", "2025-01-01")
+    found = from_commit.read(COMMIT, f"Decision: a subject is no trailer\n\n{body}\n", "2025-01-01").notes
     assert [(note.kind, note.text) for note in found] == notes
 
 
 def test_an_expiry_and_an_id_belong_to_their_own_block():
     message = "Squash\n\nLimit: one\nExpires: 2025/03/04\nRecord-Id: R-1\n\nLimit: two\nSupersedes: r-0 (the old way)\n"
-    first, second = from_commit.read(COMMIT, message, "2025-01-01")
+    first, second = from_commit.read(COMMIT, message, "2025-01-01").notes
     assert (first.expires, "r-1" in first.names, first.supersedes) == ("2025-03-04", True, ())
     assert (second.expires, "r-1" in second.names, second.supersedes) == ("", False, ("r-0",))
 

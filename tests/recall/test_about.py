@@ -2,9 +2,7 @@
 
 import pytest
 
-from backlog_memory.backlog.project import Project
-from backlog_memory.context.for_file import for_files
-from tests.steps import change, done, lines, notes_for, reasons
+from tests.steps import change, done, file_notes, lines, notes_for, reasons
 
 
 @pytest.fixture
@@ -82,15 +80,15 @@ def test_a_file_gives_one_budget_of_notes_however_often_it_is_read(started):
     change(
         started, "Work\n\n" + "".join(f"Limit: number {n} {'is long ' * 40}\n" for n in range(15)), {"src/a.py": "x\n"}
     )
-    first = for_files(Project(started.backlog), ["src/a.py"])
+    first = file_notes(started, ["src/a.py"])
     assert 1 < len(first.refs) < 15
-    assert for_files(Project(started.backlog), ["src/a.py"], given=first.refs).text == ""
+    assert file_notes(started, ["src/a.py"], given=first.refs).text == ""
 
 
 def test_a_waiting_tasks_notes_are_given_only_when_asked_for(started):
     started.task(2, "To Do")
     started.cli("append", "2", "Split src/a.py.")
-    assert [len(for_files(Project(started.backlog), ["src/a.py"], wait=wait).refs) for wait in (True, False)] == [1, 0]
+    assert [len(file_notes(started, ["src/a.py"], wait=wait).refs) for wait in (True, False)] == [1, 0]
 
 
 def _write_note(repo, source):

@@ -1,37 +1,25 @@
 """Which task someone means when they name none."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.statuses import tasks_in_state
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base.errors import UsageError
 
-if TYPE_CHECKING:
-    from backlog_memory.index import Database
-
-
-def started_in(project: Project, catalog: Catalog, db: Database) -> list[Task]:
-    statuses = [status for (status,) in db.execute("SELECT DISTINCT status FROM docs WHERE folder = 'tasks'")]
-    with_status = "SELECT name FROM docs WHERE folder = 'tasks' AND status = ? AND kind = 'task'"
-    started = (status for status in statuses if project.workflow.state(status) == "started")
-    paths = [f"tasks/{name}" for status in started for (name,) in db.execute(with_status, (status,))]
-    return sorted(filter(None, map(catalog.load, paths)), key=lambda task: ids.order(task.key))
-
 
 def started_tasks(project: Project, catalog: Catalog) -> list[Task]:
-    from backlog_memory import index
-
-    return index.consult(project, lambda db: started_in(project, catalog, db), history=False)
+    return tasks_in_state(project, catalog, ["started"])
 
 
 def branch_task(project: Project, catalog: Catalog, started: Callable[[], list[Task]]) -> Task | None:
-    """`feature/task-7-limits` names a task. `7-limits` may be an issue's, so it counts only if task 7 is started."""
+    """Return the task that the branch's name holds.
+
+    `feature/task-7-limits` names a task. `7-limits` may be an issue's, so it counts only if task 7 is started.
+    """
     branch = project.repo.branch() if project.repo else ""
     if named := next(filter(None, map(catalog.find, ids.mentioned(branch, project.prefix))), None):
         return named
@@ -41,6 +29,7 @@ def branch_task(project: Project, catalog: Catalog, started: Callable[[], list[T
 
 
 def current_id(project: Project) -> str:
+    """Return the id of the branch's task, or else of the only started one."""
     catalog = Catalog(project.tree)
     if task := branch_task(project, catalog, lambda: started_tasks(project, catalog)):
         return task.id

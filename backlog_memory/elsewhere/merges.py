@@ -1,4 +1,4 @@
-"""Which of a branch's work has reached our side in other commits, as after a squash or a rebase."""
+"""Which of a branch's work has reached ours in other commits, as after a squash or a rebase."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,7 @@ from typing import NamedTuple
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base.errors import MissingObjectError
-from backlog_memory.elsewhere import paths
-from backlog_memory.elsewhere.texts import entries_in
+from backlog_memory.elsewhere.reader import entries_in, is_memory, task_key
 from backlog_memory.elsewhere.work import BranchWork, UnmergedTask
 from backlog_memory.git.changes import Change
 from backlog_memory.git.log import Commit
@@ -22,7 +21,7 @@ class _Arrival(NamedTuple):
 
 
 class MergeDetector:
-    """Commits of our side, oldest first, by the files and the tasks that they change."""
+    """Finds a branch's work in our own commits, which are given oldest first."""
 
     def __init__(self, project: Project, commits: list[Commit]) -> None:
         self._project = project
@@ -32,12 +31,12 @@ class MergeDetector:
         self._by_task: dict[str, list[_Arrival]] = {}
         for at, commit in enumerate(commits):
             for change in commit.changes:
-                key = paths.task_key(project, change.path)
+                key = task_key(project, change.path)
                 listed = self._by_task.setdefault(key, []) if key else self._by_path.setdefault(change.path, [])
                 listed.append(_Arrival(at, commit, change))
 
     def remainder(self, branch: BranchWork, base: str = "") -> BranchWork:
-        """The branch without what has arrived. Only commits after its base can have brought any of it."""
+        """Return the branch without what has arrived. Only commits after its base can have brought any of it."""
         if not any(map(self._concern, branch.works)):  # as with nearly every branch, after one commit of ours
             return branch
         start = self._positions.get(base, -1) + 1
@@ -53,7 +52,7 @@ class MergeDetector:
         return work.key in self._by_task or any(change.path in self._by_path for change in work.files)
 
     def _landed(self, branch: BranchWork, work: UnmergedTask, start: int) -> dict[str, str]:
-        """The paths and the refs that have arrived, each with the commit that brought it."""
+        """Return the paths and the refs that have arrived, each with the commit that brought it."""
         for_task = [arrival for arrival in self._by_task.get(work.key, ()) if arrival.position >= start]
         for_files = {
             change: [arrival for arrival in self._by_path.get(change.path, ()) if arrival.position >= start]
@@ -73,7 +72,7 @@ class MergeDetector:
     def _entries(self, work: UnmergedTask, arrivals: list[_Arrival]) -> Iterator[tuple[str, str]]:
         waiting = set(work.entries)
         for _, commit, change in arrivals:
-            if waiting and paths.is_memory(self._project, change.path):
+            if waiting and is_memory(self._project, change.path):
                 arrived = waiting & {note.ref for note in entries_in(work.task_id, self._text(change.new) or "")}
                 waiting -= arrived
                 yield from ((ref, commit.id) for ref in arrived)
@@ -81,8 +80,10 @@ class MergeDetector:
     def _blended(
         self, files: dict[Change, list[_Arrival]], likely: set[str], authored: Sequence[int]
     ) -> Iterator[tuple[str, str]]:
-        """Files that both sides changed, so that the merge made a third version. Reading every version of each would
-        be slow, so only a commit that could be the squash, or a rebased commit of the branch, is read."""
+        """Yield the files that both sides changed, so that the merge made a third version.
+
+        Reading every version would be slow, so only a commit that could be the squash, or a rebased one, is read.
+        """
         for change, arrivals in files.items():
             for _, commit, ours in arrivals:
                 if (commit.id in likely or commit.authored in authored) and self._holds(ours, change):
@@ -90,7 +91,7 @@ class MergeDetector:
                     break
 
     def _holds(self, ours: Change, theirs: Change) -> bool:
-        """Whether our version has gained and lost each line that theirs has."""
+        """Tell whether our version has gained and lost each line that theirs has."""
         texts = [self._text(blob) for blob in (theirs.old, theirs.new, ours.old, ours.new)]
         if None in texts or not (ours.new and theirs.new):
             return False
@@ -101,7 +102,10 @@ class MergeDetector:
         return any(added <= after - start and removed <= start - after for start in (before, base))
 
     def _text(self, blob: str | None) -> str | None:
-        """None where a partial clone lacks it. The work then stays listed, which is the harmless mistake."""
+        """Read a blob, or None where a partial clone lacks it.
+
+        The work then stays listed, which is the harmless mistake.
+        """
         try:
             return self._repo.text(blob)
         except MissingObjectError:
@@ -125,8 +129,10 @@ def _settled_squash(
     candidates: set[str],
     landed: dict[str, str],
 ) -> str | None:
-    """A squash whose conflicts someone settled by hand has lines of its own. It is known by bringing the task's notes
-    or its end and changing all of its files, unless the branch has gone on since."""
+    """Find a squash whose conflicts someone settled by hand, and which so has lines of its own.
+
+    It brings the task's notes or its end and changes all of its files, and the branch has not gone on since.
+    """
     has_proof = all(ref in landed for ref in work.entries) if work.entries else work.state in CLOSED
     if not has_proof:
         return None

@@ -7,7 +7,7 @@ from backlog_memory.git.repo import Repo
 
 
 class OtherBranch(NamedTuple):
-    branch: str  # empty for a detached worktree
+    name: str  # empty for a detached worktree
     tip: str
     worktree: Repo | None = None
     is_trunk: bool = False
@@ -16,7 +16,7 @@ class OtherBranch(NamedTuple):
     @property
     def key(self) -> str:
         """What its committed work depends on: the name may say which task that is."""
-        return f"{self.tip} {self.branch}"
+        return f"{self.tip} {self.name}"
 
     @property
     def folder(self) -> str:
@@ -24,7 +24,7 @@ class OtherBranch(NamedTuple):
 
 
 class RepoRefs(NamedTuple):
-    sides: list[OtherBranch]  # worktrees first
+    others: list[OtherBranch]  # worktrees first
     branch: str
     head: str
     trunks: list[str]  # the names
@@ -35,30 +35,24 @@ def repo_refs(repo: Repo) -> RepoRefs:
     tips = refs.tips(repo, refs.LOCAL)
     trunks = refs.trunks(repo, tips)
     ours = worktrees.branch_of(repo)
-    sides = []
+    others = []
     for worktree in worktrees.others(repo):
         branch = worktrees.branch_of(worktree)
         if branch in tips:
-            sides.append(OtherBranch(branch, tips[branch], worktree, branch in trunks))
+            others.append(OtherBranch(branch, tips[branch], worktree, branch in trunks))
         elif detached := refs.tip_of(worktree, "HEAD"):
-            sides.append(OtherBranch("", detached, worktree))
-    taken = {ours, *(side.branch for side in sides)}
-    sides += [
+            others.append(OtherBranch("", detached, worktree))
+    taken = {ours, *(other.name for other in others)}
+    others += [
         OtherBranch(branch, tips[branch], None, branch in trunks) for branch in sorted(tips) if branch not in taken
     ]
     head = tips.get(ours) or refs.tip_of(repo, "HEAD") or ""
-    trunk_tips = {name: tips[name] for name in trunks if name in tips}
-    return RepoRefs(sides, ours, head, trunks, trunk_tips | _fetched_trunks(repo, trunks) if sides else trunk_tips)
+    return RepoRefs(others, ours, head, trunks, refs.trunk_tips(repo, trunks) if others else {})
 
 
-def _fetched_trunks(repo: Repo, trunks: list[str]) -> dict[str, str]:
-    names = (name for trunk in trunks for name in refs.fetched_names(trunk))
-    return {name: tip for name in names if (tip := refs.tip_of(repo, refs.FETCHED + name))}
-
-
-def fetched(repo: Repo, around: RepoRefs) -> RepoRefs:
-    """The same, with the fetched branches in place of the local ones."""
-    trunk_tips = around.trunk_tips | _fetched_trunks(repo, around.trunks)
+def fetched(repo: Repo, local: RepoRefs) -> RepoRefs:
+    """Put the fetched branches in place of the local ones."""
+    trunk_tips = refs.trunk_tips(repo, local.trunks)
     tips = sorted(refs.tips(repo, refs.FETCHED).items())
-    sides = [OtherBranch(name, tip, None, name in trunk_tips, is_fetched=True) for name, tip in tips]
-    return around._replace(sides=sides, trunk_tips=trunk_tips)
+    others = [OtherBranch(name, tip, None, name in trunk_tips, is_fetched=True) for name, tip in tips]
+    return local._replace(others=others, trunk_tips=trunk_tips)

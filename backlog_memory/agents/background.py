@@ -1,0 +1,50 @@
+"""Building the index in a process of its own, which outlives the hook that could not wait for it."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from backlog_memory.backlog.project import Project
+
+_RETRY_SECONDS = 60  # a later builder just waits for an earlier one that is still at work
+# Git sets these for one hook's repository and for an index that may be gone by the time the builder reads it.
+_OF_THE_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+def is_running(project: Project) -> bool:
+    with suppress(OSError):
+        return 0 <= time.time() - _stamp(project).stat().st_mtime < _RETRY_SECONDS
+    return False
+
+
+def start(project: Project) -> None:
+    """Start a builder, unless one is at work or nothing that it read could be kept."""
+    import subprocess
+
+    if is_running(project):
+        return
+    with suppress(OSError):
+        project.worktree_state.mkdir(parents=True, exist_ok=True)
+        _stamp(project).touch()
+        # Not in the project's folder, whose modules would shadow ours; nor with the host's pipes, which it waits on.
+        subprocess.Popen(
+            [sys.executable, "-m", "backlog_memory.agents.builder", str(project.backlog_dir), str(project.top)],
+            cwd=project.worktree_state,
+            env={name: value for name, value in os.environ.items() if name not in _OF_THE_HOOK},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
+            | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+
+def finished(project: Project) -> None:
+    _stamp(project).unlink(missing_ok=True)
+
+
+def _stamp(project: Project) -> Path:
+    return project.worktree_state / "index.requested"

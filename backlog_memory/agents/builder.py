@@ -1,0 +1,35 @@
+"""The background process: it reads all that hooks do not wait for, and then completes the context file."""
+
+import sys
+import time
+from pathlib import Path
+
+from backlog_memory import index
+from backlog_memory.agents import background, context_file
+from backlog_memory.backlog.project import Project
+from backlog_memory.elsewhere.branches import repo_refs
+from backlog_memory.elsewhere.snapshot import Snapshot
+from backlog_memory.elsewhere.survey import survey
+from backlog_memory.git.repo import find_repo
+
+_SETTLE_SECONDS = 1
+
+
+def build(project: Project) -> None:
+    index.prepare(project)
+    if project.repo:
+        survey(Snapshot(project, repo_refs(project.repo)))
+    context_file.keep_current(project)
+    background.finished(project)
+
+
+def main(backlog_dir: str, top: str) -> None:
+    # A rebase passes through many commits, and a script's checkout is soon deleted. Neither is worth reading.
+    time.sleep(_SETTLE_SECONDS)
+    project = Project(backlog_dir, find_repo(Path(top)))
+    if background.is_running(project):
+        build(project)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,141 @@
+"""One SQLite file that is only a cache. Where it cannot be written, the work goes on in a copy in memory."""
+
+import sqlite3
+from binascii import crc32
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from backlog_memory.base.files import locked
+
+# The full-text table follows only when somebody asks for words. It needs a row's old text in order to let go of it.
+FULLTEXT_TABLES = (
+    "CREATE TABLE words_indexed (last INTEGER); CREATE TABLE outdated (id INTEGER PRIMARY KEY, title, body)"
+)
+
+_PATIENCE_SECONDS = {True: 60.0, False: 0.1}  # for another process's transaction, by whether the caller waits
+_MAX_VALUES = 900  # an older SQLite takes 999 in one statement
+_OUT_OF_REACH = ("is locked", "readonly database", "unable to open", "disk is full")
+
+
+class Database:
+    def __init__(self, file: Path | None, tables: str, basis: str, *, wait: bool) -> None:
+        """A file that was made on another `basis` is thrown away. Without a file, the database is in memory."""
+        self._file, self._tables, self._wait = file, tables, wait
+        self._version = crc32((tables + basis).encode(errors="replace")) % 2**31 or 1
+        self._functions: dict[str, Callable[..., Any]] = {}
+        self._connection = self._open()
+        if not self.value("PRAGMA user_version"):
+            with self.writing():
+                pass
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def define(self, name: str, function: Callable[..., Any]) -> None:
+        self._functions[name] = function
+        self._connection.create_function(name, -1, function)
+
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        return self._connection.execute(statement, values).fetchall()
+
+    def column(self, statement: str, *values: object) -> list[Any]:
+        return [row[0] for row in self._connection.execute(statement, values)]
+
+    def value(self, statement: str, *values: object) -> Any:
+        """Return the first column of the first row, or None."""
+        return next(iter(self.column(statement, *values)), None)
+
+    def rows_among(self, statement: str, items: Iterable[object], *values: object) -> list[Any]:
+        """Run a statement that ends in `IN` for any number of items."""
+        listed = list(items)
+        parts = (listed[start : start + _MAX_VALUES] for start in range(0, len(listed), _MAX_VALUES))
+        return [row for part in parts for row in self.rows(f"{statement} ({_slots(part)})", *values, *part)]
+
+    def each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        self._connection.executemany(statement, rows)
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        """Add the rows that are not there yet, many to a statement, which is twice as fast as `executemany`."""
+        step = _MAX_VALUES // len(rows[0]) if rows else 1
+        for start in range(0, len(rows), step):
+            some = rows[start : start + step]
+            slots = ", ".join([f"({_slots(some[0])})"] * len(some))
+            self._connection.execute(f"INSERT OR IGNORE INTO {table} VALUES {slots}", list(chain.from_iterable(some)))
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Make one transaction. Keep it short: a killed process loses it, and others cannot read while it is stored."""
+        try:
+            self._begin()
+        except sqlite3.OperationalError as error:
+            if not is_out_of_reach(error):
+                raise
+            self._go_on_in_memory()
+            self._begin()
+        with self._connection:
+            yield
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """Let one process at a time do long work, so that the next finds it done."""
+        with ExitStack() as stack:
+            with suppress(OSError):  # where `.git` is read-only, each works in its own copy
+                if self._file:
+                    stack.enter_context(locked(self._file.with_suffix(".lock"), patience=float("inf")))
+            yield
+
+    def _begin(self) -> None:
+        self._connection.execute("BEGIN IMMEDIATE")
+        if not self.value("PRAGMA user_version"):
+            for statement in self._tables.split(";"):
+                self._connection.execute(statement)
+        self._connection.execute(f"PRAGMA user_version = {self._version}")  # which also shows that it can be written
+
+    def _open(self) -> sqlite3.Connection:
+        if self._file:
+            with suppress(OSError):
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                connection = self._connect(self._file)
+                if connection.execute("PRAGMA user_version").fetchone()[0] in (0, self._version):
+                    return connection
+                connection.close()
+                remove(self._file)
+                return self._connect(self._file)
+        self._file = None
+        return self._connect(":memory:")
+
+    def _connect(self, file: Path | str) -> sqlite3.Connection:
+        try:
+            connection = sqlite3.connect(file, timeout=_PATIENCE_SECONDS[self._wait], isolation_level=None)
+        except sqlite3.OperationalError as error:  # no such file can be made here
+            raise OSError(str(error)) from None
+        connection.execute("PRAGMA synchronous = OFF")
+        connection.execute("PRAGMA cache_size = -16000")
+        for name, function in self._functions.items():
+            connection.create_function(name, -1, function)
+        return connection
+
+    def _go_on_in_memory(self) -> None:
+        stored, copy = self._connection, self._connect(":memory:")
+        stored.rollback()
+        stored.execute("BEGIN")
+        stored.execute("PRAGMA user_version")  # fails on a locked file, for which `backup` would wait without end
+        stored.backup(copy)
+        stored.close()
+        self._connection, self._file = copy, None
+
+
+def is_out_of_reach(error: Exception) -> bool:
+    return any(cause in str(error) for cause in _OUT_OF_REACH)
+
+
+def remove(file: Path) -> None:
+    for suffix in ("", "-journal"):
+        Path(f"{file}{suffix}").unlink(missing_ok=True)
+
+
+def _slots(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
