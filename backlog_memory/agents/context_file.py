@@ -10,7 +10,7 @@ from backlog_memory.base.files import locked_folder, read_text
 from backlog_memory.memory import layout
 
 
-def refresh(project: Project, *, wait: bool) -> None:
+def refresh(project: Project, *, wait: bool, with_uncommitted: bool = True) -> None:
     """Write the file anew. Without `wait`, whatever the index has yet to read is added in the background."""
     from backlog_memory import index  # most writes have no such file, and are spared these
     from backlog_memory.agents import background
@@ -20,7 +20,8 @@ def refresh(project: Project, *, wait: bool) -> None:
     if wait:
         index.prepare(project)  # before the lock is taken
     with locked(project):
-        page = index.query(project, lambda opened: markdown.render(opened, Request()), wait=wait)
+        request = Request(with_uncommitted=with_uncommitted)
+        page = index.query(project, lambda opened: markdown.render(opened, request), wait=wait)
         if project.tree.read(layout.CONTEXT) != page.text:
             project.tree.write(layout.CONTEXT, page.text)
     if not page.is_complete:
@@ -37,11 +38,11 @@ def is_imported_by(project: Project, host: Host) -> bool:
     return host.imports and IMPORT_OPENING in read_text(project.root / host.instructions)
 
 
-def keep_current(project: Project) -> None:
+def keep_current(project: Project, *, with_uncommitted: bool = True) -> None:
     """Refresh the file after a write, if any agent imports it. That never fails the write, or waits for history."""
     try:
         if project.tree.exists(layout.CONTEXT) or any(is_imported_by(project, host) for host in HOSTS.values()):
-            refresh(project, wait=False)
+            refresh(project, wait=False, with_uncommitted=with_uncommitted)
     except Exception as error:
         cause = (
             explain(error) if isinstance(error, UserError | OSError) else f"It ran into a bug ({type(error).__name__})."

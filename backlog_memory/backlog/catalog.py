@@ -8,8 +8,6 @@ from backlog_memory.backlog.tasks import FOLDERS, Task, is_task_path, parse_task
 from backlog_memory.backlog.trees import Tree
 from backlog_memory.base.errors import UserError, explain
 
-_INDEX_AFTER_LOOKUPS = 10
-
 
 class Catalog:
     """The tasks in one tree. File names say where to look, so most questions read one file, not all of them."""
@@ -45,8 +43,8 @@ class Catalog:
         return {folder: self._tree.names(folder) for folder in FOLDERS}
 
     @cached_property
-    def _finders(self) -> "dict[str, _Finder]":
-        return {folder: _finder(folder, names) for folder, names in self._names.items()}
+    def _finders(self) -> dict[str, ids.NameFinder]:
+        return {folder: ids.finder(folder, names) for folder, names in self._names.items()}
 
     def _paths(self) -> list[str]:
         paths = [f"{folder}/{name}" for folder, names in self._names.items() for name in names]
@@ -101,38 +99,3 @@ class Catalog:
         if not self.with_key(key):
             self.all()  # the id in a file wins over the one in its name
         return max(self.with_key(key), key=lambda task: (task.live, task.readable, task.created), default=None)
-
-
-class _Finder:
-    """Sifts one folder's names for a key, and indexes them once it has been asked often enough for that to pay."""
-
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
-        self._asked = 0
-        self._index: dict[str, list[str]] = {}
-
-    def named(self, key: str) -> list[str]:
-        self._asked += 1
-        if self._asked < _INDEX_AFTER_LOOKUPS:
-            return _by_key(ids.numbered(self.names, key)).get(key, [])
-        self._index = self._index or _by_key(self.names)
-        return self._index.get(key, [])
-
-
-_finders: dict[str, _Finder] = {}
-
-
-def _finder(folder: str, names: list[str]) -> _Finder:
-    """A tree hands out the same list while the folder is unchanged, so a long-lived process keeps its index."""
-    finder = _finders.get(folder)
-    if finder is None or finder.names is not names:
-        finder = _finders[folder] = _Finder(names)
-    return finder
-
-
-def _by_key(names: list[str]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for name in names:
-        if named := ids.leading_id(name):
-            found.setdefault(ids.key_of(named), []).append(name)
-    return found

@@ -10,8 +10,12 @@ NUMBER = r"[0-9]{1,18}(?:\.[0-9]{1,9}){0,9}"
 ID = rf"[A-Za-z][A-Za-z0-9_]{{0,30}}(?:-[A-Za-z][A-Za-z0-9_]{{0,30}}){{0,3}}-{NUMBER}"
 
 _ID = regex(ID)
+_FIRST_NUMBER = regex(r"-0*([0-9]+)")
+_INDEX_AFTER_LOOKUPS = 10
 _ARTICLE = regex(r"(?i)\b(?:an?|the|each|every|any|per|this|that|same) $")
 _UNIT = regex(r"(?i)(?:%|x\b| ?(?:times|more|ms|s|secs?|seconds?|mins?|minutes?|hours?|days?|weeks?|[kmg]b)\b)")
+
+_finders: dict[str, "NameFinder"] = {}
 
 
 def is_id(text: str) -> bool:
@@ -79,3 +83,29 @@ def numbered(names: list[str], key: str) -> list[str]:
     digits = str(numbers_of(key)[0])
     holds_number = re.compile(rf"-0*{digits}(?![0-9])").search
     return [name for name in names if digits in name and holds_number(name)]
+
+
+class NameFinder:
+    """Sifts one folder's file names for a key, and indexes them once it has been asked often enough for that to pay."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self._asked = 0
+        self._by_number: dict[str, list[str]] = {}
+
+    def named(self, key: str) -> list[str]:
+        self._asked += 1
+        if self._asked == _INDEX_AFTER_LOOKUPS:
+            for name in self.names:
+                if number := _FIRST_NUMBER.search(name):
+                    self._by_number.setdefault(number[1], []).append(name)
+        is_indexed = self._asked >= _INDEX_AFTER_LOOKUPS
+        likely = self._by_number.get(str(numbers_of(key)[0]), []) if is_indexed else numbered(self.names, key)
+        return [name for name in likely if (named := leading_id(name)) and key_of(named) == key]
+
+
+def finder(folder: str, names: list[str]) -> NameFinder:
+    """Return a folder's finder. A tree hands out one list while it is unchanged, so a long-lived process keeps it."""
+    if folder not in _finders or _finders[folder].names is not names:
+        _finders[folder] = NameFinder(names)
+    return _finders[folder]

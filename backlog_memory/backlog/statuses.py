@@ -1,9 +1,9 @@
 """The status of every task in `tasks/` and `drafts/`, from a cache that spares reading thousands of finished ones."""
 
 import marshal
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
-from functools import cache
+from pathlib import Path
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
@@ -14,42 +14,42 @@ from backlog_memory.base.files import FileVersion, file_versions, is_settled, wr
 
 _WORTH_CACHING = 50  # files
 
-_Statuses = dict[str, tuple[FileVersion | None, str]]  # by file name
-
 
 def tasks_in_state(project: Project, catalog: Catalog, states: Collection[State]) -> list[Task]:
     """List the tasks of the work tree that are in one of these states, in the order of their ids."""
-    paths = [path for folder in ("tasks", "drafts") for path in _paths_in_state(project, catalog, folder, states)]
+    paths = []
+    for folder in ("tasks", "drafts"):
+        statuses = _statuses(project, catalog, folder)
+        wanted = {status for status in set(statuses.values()) if project.workflow.state(status, folder) in states}
+        paths += [f"{folder}/{name}" for name, status in statuses.items() if status in wanted]
     return sorted(filter(None, map(catalog.load, filter(is_task_path, paths))), key=lambda task: ids.order(task.key))
 
 
-def _paths_in_state(project: Project, catalog: Catalog, folder: str, states: Collection[State]) -> Iterator[str]:
-    is_wanted = cache(lambda status: project.workflow.state(status, folder) in states)
-    return (
-        f"{folder}/{name}" for name, (_, status) in _statuses(project, catalog, folder).items() if is_wanted(status)
-    )
-
-
-def _statuses(project: Project, catalog: Catalog, folder: str) -> _Statuses:
-    versions, stored = file_versions(project.tree.folder(folder)), _load(project, folder)
-    found: _Statuses = {}
-    for name in project.tree.names(folder):
-        known, version = stored.get(name), versions.get(name)
-        if known and version and known[0] == version:
-            found[name] = known
-        else:
+def _statuses(project: Project, catalog: Catalog, folder: str) -> dict[str, str]:
+    """Return the status in each file of a folder, reading only the files that have changed."""
+    versions, names = file_versions(project.tree.folder(folder)), project.tree.names(folder)
+    known_versions, statuses = _load(project, folder)
+    if known_versions == versions and len(versions) == len(names):
+        return statuses
+    for name in names:
+        if name not in versions or known_versions.get(name) != versions[name]:
             task = catalog.load(path) if is_task_path(path := f"{folder}/{name}") else None
-            found[name] = version if version and is_settled(version[0]) else None, task.status if task else ""
-    if found != stored and len(found) > _WORTH_CACHING:
+            statuses[name] = task.status if task else ""
+    statuses = {name: statuses[name] for name in names}
+    settled = {name: version for name, version in versions.items() if is_settled(version[0])}
+    if len(names) > _WORTH_CACHING and settled != known_versions:
         with suppress(OSError):  # as where `.git` is read-only
-            data = marshal.dumps((project.fingerprint, found))
-            write_atomic(project.worktree_state / f"statuses-of-{folder}", data, durable=False)
-    return found
+            write_atomic(_file(project, folder), marshal.dumps((project.fingerprint, settled, statuses)), durable=False)
+    return statuses
 
 
-def _load(project: Project, folder: str) -> _Statuses:
+def _load(project: Project, folder: str) -> tuple[dict[str, FileVersion], dict[str, str]]:
     with suppress(OSError, EOFError, ValueError, TypeError):
-        fingerprint, stored = marshal.loads((project.worktree_state / f"statuses-of-{folder}").read_bytes())
+        fingerprint, versions, statuses = marshal.loads(_file(project, folder).read_bytes())
         if fingerprint == project.fingerprint:
-            return dict(stored)
-    return {}
+            return versions, statuses
+    return {}, {}
+
+
+def _file(project: Project, folder: str) -> Path:
+    return project.worktree_state / f"statuses-of-{folder}"

@@ -21,14 +21,14 @@ _warned: set[str] = set()
 
 def command_name() -> str:
     """Someone who installed us through pre-commit has no `backlog-memory` on PATH."""
-    import shlex
-    import shutil
-
-    folders = os.environ.get("PATH", "").split(os.pathsep)
+    folders = os.get_exec_path()
     if os.environ.get("PRE_COMMIT"):  # the runner put our private environment on PATH, for this process only
         folders = [folder for folder in folders if Path(folder) != Path(sys.executable).parent]
-    if shutil.which(PROGRAM, path=os.pathsep.join(folders)):
+    script = f"{PROGRAM}.exe" if os.name == "nt" else PROGRAM  # `shutil.which` would load three compressors
+    if any(os.path.isfile(f"{folder}/{script}") and os.access(f"{folder}/{script}", os.X_OK) for folder in folders):
         return PROGRAM
+    import shlex
+
     checkout = find_checkout(Path.cwd())
     if checkout and (launcher := checkout.common_dir / STATE_FOLDER / LAUNCHER).is_file():
         return shlex.quote(launcher.as_posix())

@@ -103,22 +103,22 @@ def file_versions(folder: Path | None) -> dict[str, FileVersion]:
     if not folder or not folder.is_dir():
         return {}
     descriptor = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
-    base, versions = "" if descriptor is not None else f"{folder}{os.sep}", {}
+    base, names = "" if descriptor is not None else f"{folder}{os.sep}", list_folder(folder)
     try:
-        for name in list_folder(folder):
-            try:  # noqa: SIM105 - `suppress` would double the cost
-                versions[name] = _VERSION_OF(os.lstat(base + name, dir_fd=descriptor))
-            except FileNotFoundError:  # it was moved meanwhile
-                pass
+        return {name: _VERSION_OF(os.lstat(base + name, dir_fd=descriptor)) for name in names}
+    except FileNotFoundError:  # one was moved meanwhile
+        return {name: version for name in names if (version := version_of(folder / name))}
     finally:
         if descriptor is not None:
             os.close(descriptor)
-    return versions
 
 
-def folder_version(folder: Path | None) -> FileVersion | None:
-    """Return what changes when a file is added to a folder, removed or replaced, or None if there is no folder."""
-    return _VERSION_OF(folder.lstat()) if folder and folder.is_dir() else None
+def version_of(path: Path | None) -> FileVersion | None:
+    """Return a file's or a folder's own version, or None if it is not there."""
+    try:
+        return _VERSION_OF(path.lstat()) if path else None
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 def is_read_only(error: OSError) -> bool:

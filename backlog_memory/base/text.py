@@ -51,7 +51,7 @@ def decode(data: bytes) -> str:
 
 def encode(text: str, like: bytes = b"") -> bytes:
     """The inverse of `decode`, in the encoding that the bytes `like` have."""
-    encoding = encoding_of(like)
+    encoding = encoding_of(like) if like else "utf-8"
     if encoding != "utf-8":
         return text.encode(encoding, "surrogatepass")
     try:
@@ -63,6 +63,8 @@ def encode(text: str, like: bytes = b"") -> bytes:
 
 def readable(text: str) -> str:
     """Valid Unicode. Bytes that were not UTF-8 are most often Windows-1252."""
+    if text.isascii():
+        return text
     try:
         text.encode()
     except UnicodeEncodeError:

@@ -42,6 +42,23 @@ class Argument(NamedTuple):
     def is_positional(self) -> bool:
         return not self.names[0].startswith("-")
 
+    @property
+    def key(self) -> str:
+        return str(self.options.get("dest") or self.names[-1].lstrip("-").replace("-", "_"))
+
+    @property
+    def default(self) -> Any:
+        return self.options.get("default", False if self.options.get("action") == "store_true" else None)
+
+    def read(self, word: str) -> Any:
+        """Convert a word to this argument's type, or return None if it is no plain value for it."""
+        if word.startswith("-") or word not in self.options.get("choices", [word]):
+            return None
+        try:
+            return self.options.get("type", str)(word)
+        except ValueError:
+            return None
+
 
 class Command(NamedTuple):
     handler: Handler
@@ -107,29 +124,41 @@ def task_of(args: Args, project: Project) -> str:
     return current_id(project)
 
 
-def _without_options(chosen: Command, words: list[str]) -> dict[str, Any] | None:
-    """`view 7` and `append 7 TEXT` are the commonest calls, and argparse would be a tenth of their time."""
-    waiting = list(words)
-    spare = len(words) - sum(
-        argument.is_positional and "nargs" not in argument.options for argument in chosen.arguments
-    )
-    if spare < 0 or any(word.startswith("-") for word in words) or any(map(_needs_argparse, chosen.arguments)):
+def parse_plainly(chosen: Command, words: list[str]) -> dict[str, Any] | None:
+    """Parse a call that is spelt in the usual way, since loading argparse takes a tenth of most commands' time.
+
+    Anything else, and every mistake, gives None and is left to argparse.
+    """
+    values = {argument.key: argument.default for argument in chosen.arguments}
+    options = {name: one for one in chosen.arguments if not one.is_positional for name in one.names}
+    free, rest = [], iter(words)
+    for word in rest:
+        option, action = options.get(word), options[word].options.get("action") if word in options else None
+        if not option:
+            free.append(word)
+        elif action == "store_true":
+            values[option.key] = True
+        elif (value := option.read(next(rest, "-"))) is None:
+            return None
+        else:
+            values[option.key] = [*(values[option.key] or []), value] if action == "append" else value
+    if any(one.options.get("required") for one in chosen.arguments):
         return None
-    values = {}
-    for argument in chosen.arguments:
-        options, is_optional = argument.options, "nargs" in argument.options
-        value = options.get("default", False if options.get("action") == "store_true" else None)
-        if argument.is_positional and (spare or not is_optional):
-            value = waiting.pop(0)
-            spare -= is_optional
-        values[argument.names[-1].lstrip("-").replace("-", "_")] = value
-    return None if waiting else values
+    positional = _positional([one for one in chosen.arguments if one.is_positional], free)
+    return None if positional is None else values | positional
 
 
-def _needs_argparse(argument: Argument) -> bool:
-    options = argument.options
-    is_one_free_word = options.get("nargs", "?") == "?" and "choices" not in options
-    return bool(options.get("required")) or (argument.is_positional and not is_one_free_word)
+def _positional(arguments: list[Argument], words: list[str]) -> dict[str, Any] | None:
+    spare, values = len(words) - sum(one.options.get("nargs") in (None, "+") for one in arguments), {}
+    for one in arguments if spare >= 0 else ():
+        nargs = one.options.get("nargs")
+        extra = spare if nargs in ("*", "+") else min(spare, 1) if nargs else 0
+        count, spare = extra + (nargs in (None, "+")), spare - extra
+        taken, words = [one.read(word) for word in words[:count]], words[count:]
+        if None in taken:
+            return None
+        values[one.key] = taken if nargs in ("*", "+") else next(iter(taken), one.default)
+    return None if spare else values
 
 
 def run(words: list[str]) -> int:
@@ -138,7 +167,7 @@ def run(words: list[str]) -> int:
     if name not in MODULES:
         return _no_command(name, words)
     chosen = load(name)
-    values = _without_options(chosen, words[length:])
+    values = parse_plainly(chosen, words[length:])
     if values is None:
         from backlog_memory.cli import options
 

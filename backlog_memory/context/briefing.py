@@ -56,10 +56,12 @@ class _Briefer:
         sources = self.sources
         standing, optional = self._knowledge()
         focus, others = _split(sources.choose(self.request.task_id))
-        changes = {one.key: sources.changes_of(one.task, alone=len(focus) == 1) for one in focus}
-        unassigned = sources.uncommitted_code() if len(focus) > 1 and not sources.branch_task else []
+        alone, looks = len(focus) == 1, self.request.with_uncommitted
+        changes = {one.key: sources.changes_of(one.task, alone=alone, with_uncommitted=looks) for one in focus}
+        unassigned = sources.uncommitted_code() if looks and focus[1:] and not sources.branch_task else []
         files = list(dict.fromkeys([*unassigned, *(path for own in changes.values() for path in own.files)]))
         handovers = [hand_over(sources, one, changes[one.key], budget, self.given) for one in focus]
+        self.given = {*self.given, *(note.ref for one in changes.values() for note in sources.notes_of(one.commits))}
         self.said.update(gist(one.note.text) for handover in handovers for one in handover.memory)
 
         commits = {commit.id for own in changes.values() for commit in own.commits}

@@ -64,7 +64,7 @@ def hand_over(sources: Sources, chosen: Chosen, changes: TaskChanges, budget: in
     mask = gate.masker("\n\n".join([chosen.title, task.body if task else "", path, *references]))
     passages, sentences = _passages(sources, task, mask) if task else ([], {})
     text = task_text(mask(chosen.title), passages)
-    of_commits = [note for commit in changes.commits for note in sources.index.history.notes(commit)]
+    of_commits = sources.notes_of(changes.commits)
     own, trailers = memory.by_need(), sources.states.select(reversed(of_commits), HOLDING)
     likely = sorted(_within(budget, own), key=lambda note: note.passage), _within(budget, trailers)[::-1]
     remembered = [

@@ -32,6 +32,7 @@ class Request(NamedTuple):
     builder: str | None = None
     module: str | None = None
     advisory: bool = False
+    with_uncommitted: bool = True
 
 
 class Chosen(NamedTuple):
@@ -134,7 +135,7 @@ class Sources:
         notes = from_memory.notes_of(entries, chosen.task_id, home=chosen.memory.file.place.path)
         return OwnNotes(self.states.select(notes, HOLDING), entries, text, in_conflict=bool(conflicts.find(text)))
 
-    def changes_of(self, task: Task | None, *, alone: bool = True) -> TaskChanges:
+    def changes_of(self, task: Task | None, *, alone: bool = True, with_uncommitted: bool = True) -> TaskChanges:
         """Find a task's commits, and if this checkout is its own, the rest of the branch and the uncommitted changes.
 
         Among several tasks of which the branch names none, no one is `alone`, and nothing says whose those are.
@@ -147,7 +148,11 @@ class Sources:
         versions = self.index.files.of(self.project.display(task.path))
         on_branch = [commit.id for commit in fork.commits] if fork else []
         commits = history.work_on(task, versions[-1].seq if versions else None, on_branch)
-        return TaskChanges(commits, history.files_of(commits), self.uncommitted_code() if alone and is_its_own else [])
+        uncommitted = self.uncommitted_code() if alone and is_its_own and with_uncommitted else []
+        return TaskChanges(commits, history.files_of(commits), uncommitted)
+
+    def notes_of(self, commits: Iterable[LandedCommit]) -> list[Note]:
+        return [note for commit in commits for note in self.index.history.notes(commit)]
 
     def uncommitted_code(self) -> list[str]:
         repo, location = self.project.repo, self.project.location

@@ -21,9 +21,9 @@ def parse_changes(fields: Iterable[str]) -> list[Change]:
 
 
 def read_change(summary: str, following: Iterator[str]) -> Change:
-    """Takes the change's one or two paths from the fields that follow it."""
-    old_mode, new_mode, old, new, status = summary.lstrip("\n:").split()
+    """Read one change, and take its one or two paths from the fields that follow it."""
+    old_mode, new_mode, old, new, status = summary.split()
     source = next(following) if status[0] in "RC" else None
     # Symbolic links and submodules have other modes, and count as absent.
-    old_blob, new_blob = old if old_mode.startswith("100") else None, new if new_mode.startswith("100") else None
-    return Change(next(following), old_blob, new_blob, source if status[0] == "R" else None)
+    old_blob, new_blob = old if old_mode[1:4] == "100" else None, new if new_mode[:3] == "100" else None
+    return Change._make((next(following), old_blob, new_blob, source if status[0] == "R" else None))

@@ -1,6 +1,6 @@
 """The one parser of `git log`, and ranges of commits."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from backlog_memory.base.errors import GitError, UsageError
@@ -31,6 +31,12 @@ def read(repo: Repo, *options: str, pathspecs: Iterable[str] = (), stdin: bytes 
     if "HEAD" in options and not repo.has_commits():
         return []
     return _parse(repo.run(*_arguments(options, pathspecs), stdin=stdin))
+
+
+def begin(repo: Repo, *options: str, stdin: bytes = b"") -> Callable[[], list[Commit]]:
+    """Start a long `read`, for a caller with other work to do meanwhile."""
+    output = runner.start_long(repo.checkout, _arguments(options, ()), stdin)
+    return lambda: _parse(output())
 
 
 def walk(repo: Repo, revisions: Sequence[str], pathspecs: Sequence[str]) -> list[Commit]:

@@ -1,9 +1,9 @@
 """Starting git. Every call has the same environment, and a failure is an error with git's own cause."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from backlog_memory.base.checkout import Checkout, find_checkout
 from backlog_memory.base.errors import GitError
@@ -54,12 +54,16 @@ def _failure(args: Sequence[str], complaint: str) -> GitError:
     return GitError(f"git {command} failed: {shorten(one_line(complaint), 300) or 'it gave no reason'}")
 
 
-def start(checkout: Checkout, args: Sequence[str]) -> "Popen[bytes]":
+def start(
+    checkout: Checkout, args: Sequence[str], files: "tuple[IO[bytes], IO[bytes]] | None" = None
+) -> "Popen[bytes]":
+    """Start git with pipes, or with these files as its input and its output."""
     from subprocess import PIPE, Popen
 
     environment = os.environ | _variables(checkout)
+    stdin, stdout = files or (PIPE, PIPE)
     try:
-        return Popen(_command(args), cwd=checkout.root, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+        return Popen(_command(args), cwd=checkout.root, env=environment, stdin=stdin, stdout=stdout, stderr=PIPE)
     except FileNotFoundError:
         cause = "git is not on PATH. Install it" if checkout.root.is_dir() else f"{checkout.root} is gone. Restore it"
         raise GitError(f"{cause}, then try again.") from None
@@ -74,7 +78,29 @@ def finish(process: "Popen[bytes]", args: Sequence[str], stdin: bytes, accepted:
     output, complaint = process.communicate(stdin)
     if process.returncode not in accepted:
         raise _failure(args, decode(complaint))
-    return process.returncode, output.decode("utf-8", "surrogateescape")
+    return process.returncode, (output or b"").decode("utf-8", "surrogateescape")
+
+
+def start_long(checkout: Checkout, args: Sequence[str], stdin: bytes) -> Callable[[], str]:
+    """Start a command whose output would fill a pipe, and so stall it, while the caller does other work.
+
+    The caller has to call the result, which waits for the output.
+    """
+    from tempfile import TemporaryFile
+
+    output = TemporaryFile()  # noqa: SIM115 - closed by `collect`
+    with TemporaryFile() as given:
+        given.write(stdin)
+        given.seek(0)
+        process = start(checkout, args, (given, output))
+
+    def collect() -> str:
+        with output:
+            finish(process, args, b"", accepted=(0,))
+            output.seek(0)
+            return output.read().decode("utf-8", "surrogateescape")
+
+    return collect
 
 
 def walk(checkout: Checkout, args: Sequence[str]) -> str:

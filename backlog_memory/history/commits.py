@@ -26,7 +26,11 @@ class LandedCommit(NamedTuple):
     merge: str  # the innermost merge that landed it, if any did
     brought: int  # how many commits it landed
     has_notes: bool
-    claims: Claims
+    packed_claims: str
+
+    @property
+    def claims(self) -> Claims:
+        return Claims.unpacked(self.packed_claims, self.subject)
 
     @property
     def date(self) -> str:

@@ -16,6 +16,8 @@ class FileHistory:
     def __init__(self, history: History) -> None:
         self._project, self._history, self._stored = history.project, history, history.stored
         self._changes: dict[str, list[FileChange]] = {}
+        self._by_name: dict[str, list[FileChange]] = {}
+        self._last: dict[str, FileChange | None] = {}
         self._namesakes: dict[str, dict[str, bool]] = {}
 
     def of(self, path: str) -> list[FileChange]:
@@ -80,7 +82,7 @@ class FileHistory:
 
     def _under_one_name(self, name: str, renamed_at: int | None) -> list[FileChange]:
         """Go back to the rename that gave a file this name. A branch that began before a rename edits the old name."""
-        changes = self._stored.changes_to(name, _MAX_CHANGES)
+        changes = self._under(name)
         if renamed_at is not None:
             later = reversed([change for change in changes if change.seq > renamed_at])
             late_edits = list(takewhile(lambda change: change.status == "edited" and not change.other, later))
@@ -107,7 +109,15 @@ class FileHistory:
         return self._namesakes[name]
 
     def _last_change(self, path: str) -> FileChange | None:
-        return next(iter(self._stored.changes_to(path, 1)), None)
+        if path not in self._last:
+            self._last[path] = next(iter(self._by_name.get(path) or self._stored.changes_to(path, 1)), None)
+        return self._last[path]
+
+    def _under(self, name: str) -> list[FileChange]:
+        """List the changes to whatever had this name at the time."""
+        if name not in self._by_name:
+            self._by_name[name] = self._stored.changes_to(name, _MAX_CHANGES)
+        return self._by_name[name]
 
     def _is_there(self, path: str, last: FileChange | None) -> bool:
         return bool(last and last.status != "deleted") or os.path.lexists(self._project.top / path)

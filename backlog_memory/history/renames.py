@@ -21,7 +21,7 @@ def find(repo: Repo, commits: Sequence[Commit]) -> dict[str, Renames]:
     found: dict[str, Renames] = {}
     unclear: dict[str, list[Change]] = {}
     for commit in commits:
-        if any(change.old and not change.new for change in commit.changes):
+        if [change for change in commit.changes if change.old and not change.new]:
             found[commit.id] = moved = _paired(commit.changes, lambda change: change.old or change.new)
             explained = {*moved, *moved.values()}
             rest = [change for change in commit.changes if change.path not in explained]

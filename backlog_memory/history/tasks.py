@@ -13,6 +13,7 @@ from backlog_memory.backlog.tasks import parse_task
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import readable
+from backlog_memory.git.changes import Change
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Repo
 
@@ -35,6 +36,14 @@ class Claims(NamedTuple):
     task_key: str = ""
     task_status: str = ""
 
+    def packed(self, subject: str) -> str:
+        """Write them as one value, which is empty for the many commits that have only their subject."""
+        return "" if self == (subject, "", "", "", "") else "\x1e".join(text.replace("\x1e", " ") for text in self)
+
+    @staticmethod
+    def unpacked(packed: str, subject: str) -> "Claims":
+        return Claims(*packed.split("\x1e")) if packed else Claims(subject)
+
     @property
     def numbers(self) -> set[str]:
         """The number of each task that these could point at, under any prefix."""
@@ -46,16 +55,21 @@ def number_of(task_id: str) -> str:
     return ids.key_of(task_id).rpartition("-")[2]
 
 
-def is_bookkeeping(path: str) -> bool:
-    """Tell a file of any backlog from the work itself."""
-    return ("backlog/" in path or path.endswith(".md")) and bool(_BOOKKEEPING.search(path))
+def size_of(changes: Iterable[Change]) -> int:
+    """Count the changed files that are not some backlog's own."""
+    paths = [change.path for change in changes]
+    return len(paths) - len(
+        [one for one in paths if ("backlog/" in one or one[-3:] == ".md") and _BOOKKEEPING.search(one)]
+    )
 
 
 def claims_of(repo: Repo, commit: Commit) -> Claims:
-    named, body = readable(_naming_text(commit)), commit.message.partition("\n")[2]
+    subject, _, body = readable(commit.message).partition("\n")
+    named = _brought_by(subject, body) if len(commit.parents) > 1 else subject
     lines = [*_SQUASHED_SUBJECT.findall(body), *_TASK_TRAILER.findall(body)] if body.strip() else []
-    implied = readable("\n".join(filter(_NUMBER.search, lines))) if lines else ""
-    return Claims(named, implied, *_task_file(repo, commit, named))
+    implied = "\n".join(filter(_NUMBER.search, lines)) if lines else ""
+    written = [change for change in commit.changes if change.path[-3:] == ".md" and change.new]
+    return Claims(named, implied, *_task_file(repo, commit, written, named)) if written else Claims(named, implied)
 
 
 def tasks_of(project: Project, claims: Claims, merges: Iterable[Claims] = ()) -> list[str]:
@@ -69,20 +83,16 @@ def tasks_of(project: Project, claims: Claims, merges: Iterable[Claims] = ()) ->
     return (ids.mentioned(claims.implied, project.prefix) if claims.implied else []) or _finished(project, claims)
 
 
-def _naming_text(commit: Commit) -> str:
-    """A merge speaks of what it brings, and a hosting site puts that in the next paragraph."""
-    if len(commit.parents) < 2:
-        return commit.subject
-    subject, *body = commit.message.split("\n\n", 2)
+def _brought_by(subject: str, body: str) -> str:
+    """Return what a merge says that it brings. A hosting site puts that in the next paragraph."""
     brought = subject.partition(" into ")[0] if subject.startswith("Merge ") else subject
-    title = body[0].partition("\n")[0] if body and subject.startswith("Merge pull request") else ""
-    return f"{brought.strip()}\n{title}"
+    title = body.lstrip("\n").partition("\n")[0] if subject.startswith("Merge pull request") else ""
+    return f"{brought}\n{title}"
 
 
-def _task_file(repo: Repo, commit: Commit, named: str) -> tuple[str, ...]:
-    written = (change for change in commit.changes if change.new and change.path.endswith(".md"))
+def _task_file(repo: Repo, commit: Commit, written: list[Change], named: str) -> tuple[str, ...]:
     tasks = [(change, match[1]) for change in written if (match := _TASK_FILE.search(change.path))]
-    if len(tasks) != 1 or not commit.parents or all(is_bookkeeping(change.path) for change in commit.changes):
+    if len(tasks) != 1 or not commit.parents or not size_of(commit.changes):
         return ()
     ((change, task_id),) = tasks
     if ids.key_of(task_id) in ids.mentioned(named, ids.prefix_of(task_id.lower())):

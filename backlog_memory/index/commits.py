@@ -5,7 +5,7 @@ tree, which is stored as `lines`: each is a run of landings that forks from an e
 through that tree, so a switch, a reset or a new worktree only looks its path up.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,16 +13,14 @@ from backlog_memory.backlog.project import CACHE_VERSION
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
 from backlog_memory.history.commits import FileChange, LandedCommit
-from backlog_memory.history.tasks import Claims
 from backlog_memory.index.database import FULLTEXT_TABLES, Database
 from backlog_memory.notes.links import Link
 
 _TABLES = f"""
 CREATE TABLE commits (
-    id INTEGER PRIMARY KEY, hash TEXT UNIQUE, time INTEGER, subject TEXT, size INTEGER, has_notes INTEGER,
-    named TEXT, implied TEXT, task_path TEXT, task_key TEXT, task_status TEXT
+    id INTEGER PRIMARY KEY, hash TEXT UNIQUE, time INTEGER, subject TEXT, size INTEGER, has_notes INTEGER, claims TEXT,
+    author TEXT, body TEXT
 );
-CREATE TABLE messages (id INTEGER PRIMARY KEY, author TEXT, body TEXT);
 CREATE TABLE paths (id INTEGER PRIMARY KEY, path TEXT UNIQUE, name TEXT);
 CREATE INDEX paths_by_name ON paths (name);
 CREATE TABLE changes (
@@ -38,7 +36,7 @@ CREATE TABLE landings (
 CREATE INDEX landings_by_merge ON landings (merge) WHERE merge != '';
 {FULLTEXT_TABLES}
 """
-_COLUMNS = "seq, hash, time, subject, size, merge, brought, has_notes, named, implied, task_path, task_key, task_status"
+_COLUMNS = "seq, hash, time, subject, size, merge, brought, has_notes, claims"
 _LANDED = "JOIN landings ON landings.commit_id = commits.id AND is_ours(line, seq)"
 _COMMITS = f"SELECT {_COLUMNS} FROM commits CROSS {_LANDED}"
 _CHANGE_COLUMNS = f"path, status, other, is_bulk, {_COLUMNS}"
@@ -109,7 +107,7 @@ class CommitStore:
         return [Link(*value.split("\n")) for value in self.db.column(ending)]
 
     def message(self, commit_id: str) -> str:
-        whole = "SELECT subject || char(10) || body FROM commits JOIN messages USING (id) WHERE hash = ?"
+        whole = "SELECT subject || char(10) || body FROM commits WHERE hash = ?"
         return str(self.db.value(whole, commit_id) or "")
 
     def changes_to(self, path: str, limit: int) -> list[FileChange]:
@@ -133,13 +131,9 @@ class CommitStore:
         return self.db.column("SELECT path FROM paths WHERE name = ? ORDER BY path", name)
 
 
-def _commit(row: Sequence[Any]) -> LandedCommit:
-    return LandedCommit._make([*row[:8], Claims._make(row[8:])])
-
-
 def _commits(rows: list[Any]) -> list[LandedCommit]:
-    return sorted(map(_commit, rows), reverse=True)
+    return sorted(map(LandedCommit._make, rows), reverse=True)
 
 
 def _changes(rows: list[Any]) -> list[FileChange]:
-    return [FileChange._make([*row[:4], _commit(row[4:])]) for row in rows]
+    return [FileChange._make((*row[:4], LandedCommit._make(row[4:]))) for row in rows]

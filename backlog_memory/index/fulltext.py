@@ -127,7 +127,7 @@ class DocumentWords:
 class CommitWords:
     def __init__(self, store: CommitStore, *, wait: bool) -> None:
         self._store, self._db = store, store.db
-        self.is_complete = _catch_up(self._db, "commits JOIN messages USING (id)", "subject, body", wait=wait)
+        self.is_complete = _catch_up(self._db, "commits", "subject, body", wait=wait)
 
     def matching(self, expression: str, limit: int, *, with_notes: bool) -> list[LandedCommit]:
         """List the commits behind HEAD that match best, newest first.

@@ -1,7 +1,6 @@
 """Reading the commits that the store lacks. Each batch is stored as it comes, so a killed run keeps its progress."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 from backlog_memory.base import console
 from backlog_memory.base.errors import GitError
@@ -19,18 +18,9 @@ from backlog_memory.notes.anchors import citations, endings
 
 # What a caller who cannot wait will read itself, and how many stored commits it will put in order.
 MAX_READ_AT_ONCE, _MAX_ORDERED_AT_ONCE = 100, 1_000
+_BY_ID = ("--no-walk=unsorted", "--stdin")
 _BATCH = 1_000
 _BATCHES_WORTH_A_BAR = 5
-
-
-class _Facts(NamedTuple):
-    """One commit's rows, without its row id."""
-
-    id: str
-    summary: tuple[object, ...]
-    message: tuple[str, str]
-    changes: list[tuple[str, str, str, int]]
-    facets: list[tuple[str, str]]
 
 
 def catch_up(store: CommitStore, repo: Repo, head: str, *, wait: bool) -> Position | None:
@@ -49,6 +39,8 @@ class _CommitReader:
         self.shallow_ends = set(refs.shallow_ends(repo))
         self.is_new = not self.db.value("SELECT 1 FROM lines LIMIT 1")
         self.path_ids: dict[str, int] = {}
+        self.row_ids: dict[str, int] = {}
+        self.last_row_id = 0
 
     def add_one(self, head: str) -> Position | None:
         """Handle the common case, one new commit, in one call of git."""
@@ -66,8 +58,9 @@ class _CommitReader:
         revisions = [head, f"^{base}"] if base else [head]
         listed = self.repo.run("rev-list", "--parents", f"--max-count={limit}", *revisions, "--").splitlines()
         parents = {commit: rest for commit, *rest in map(str.split, listed)}
-        stored = self._row_ids(list(parents)) if self.db.value("SELECT 1 FROM commits LIMIT 1") else {}
-        unread = [commit for commit in reversed(parents) if commit not in stored]
+        self.last_row_id = self.db.value("SELECT max(id) FROM commits") or 0
+        self._look_up(parents if self.last_row_id else ())
+        unread = [commit for commit in parents if commit not in self.row_ids]
         if hurry and (len(listed) == limit or len(unread) > MAX_READ_AT_ONCE):
             return None
         for commits in self._batches(unread):
@@ -85,67 +78,49 @@ class _CommitReader:
     def _batches(self, commit_ids: list[str]) -> Iterator[list[Commit]]:
         """Yield the commits a batch at a time. Git works on the next batch while this one is stored."""
         batches = [commit_ids[start : start + _BATCH] for start in range(0, len(commit_ids), _BATCH)]
-        if len(batches) < 2:
+        if len(batches) < 2 or refs.is_partial(self.repo):
             yield from map(self._fetch, batches)
             return
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(self._fetch, batches[0])
-            for at in console.progress(range(len(batches)), "Reading the history", _BATCHES_WORTH_A_BAR):
-                commits = coming.result()
-                if at + 1 < len(batches):
-                    coming = pool.submit(self._fetch, batches[at + 1])
-                yield commits
+        coming = (log.begin(self.repo, *_BY_ID, stdin="\n".join(batch).encode()) for batch in batches)
+        following = next(coming)
+        for _ in console.progress(batches, "Reading the history", _BATCHES_WORTH_A_BAR):
+            current, following = following, next(coming, list)
+            yield current()
 
     def _fetch(self, commit_ids: list[str]) -> list[Commit]:
-        options, stdin = ("--no-walk=unsorted", "--stdin"), "\n".join(commit_ids).encode()
+        stdin = "\n".join(commit_ids).encode()
         try:
-            return log.read(self.repo, *options, stdin=stdin)
+            return log.read(self.repo, *_BY_ID, stdin=stdin)
         except GitError:
             if not refs.is_partial(self.repo):
                 raise
-        return log.read(self.repo, "-s", *options, stdin=stdin)  # a clone without old folders has messages only
+        return log.read(self.repo, "-s", *_BY_ID, stdin=stdin)  # a clone without old folders has messages only
 
-    def _row_ids(self, commit_ids: Sequence[str]) -> dict[str, int]:
-        return dict(self.db.rows_among("SELECT hash, id FROM commits WHERE hash IN", commit_ids))
+    def _look_up(self, commit_ids: Iterable[str]) -> None:
+        self.row_ids |= dict(self.db.rows_among("SELECT hash, id FROM commits WHERE hash IN", commit_ids))
 
     def _store(self, commits: list[Commit]) -> None:
-        moved = renames.find(self.repo, commits)
-        facts = [self._facts(commit, moved.get(commit.id)) for commit in commits]
+        rows = _Rows(self.repo, self.shallow_ends, commits)  # before the transaction, since it may ask git
         with self.db.writing():
-            stored = self._row_ids([commit.id for commit in commits])  # by another process, meanwhile
-            first = (self.db.value("SELECT max(id) FROM commits") or 0) + 1
-            new = list(enumerate((one for one in facts if one.id not in stored), first))
-            self._add_paths({change[0] for _, one in new for change in one.changes})
-            self.db.insert("commits", [(row_id, one.id, *one.summary) for row_id, one in new])
-            self.db.insert("messages", [(row_id, *one.message) for row_id, one in new])
-            path_ids = self.path_ids
+            last = self.db.value("SELECT max(id) FROM commits") or 0
+            if last != self.last_row_id:  # another process may have stored some of these
+                self._look_up(commit.id for commit in commits)
+            new = [row for row in rows.commits if row[0] not in self.row_ids]
+            ids = {row[0]: row_id for row_id, row in enumerate(new, last + 1)}
+            paths = self._path_ids({row[1] for row in rows.changes})
+            self.db.insert("commits", [(ids[row[0]], *row) for row in new])
+            self.db.insert("changes", [(ids[c], paths[p], s, o, b) for c, p, s, o, b in rows.changes if c in ids])
             self.db.insert(
-                "changes", [(row_id, path_ids[path], *rest) for row_id, one in new for path, *rest in one.changes]
+                "facets", [(facet, value, ids[commit]) for commit, facet, value in rows.facets if commit in ids]
             )
-            self.db.insert("facets", [(*facet, row_id) for row_id, one in new for facet in one.facets])
+        self.row_ids |= ids
+        self.last_row_id = last + len(new)
 
-    def _add_paths(self, paths: set[str]) -> None:
+    def _path_ids(self, paths: set[str]) -> dict[str, int]:
         unknown = sorted(paths - self.path_ids.keys())
         self.db.insert("paths (path, name)", [(path, path.rpartition("/")[2]) for path in unknown])
         self.path_ids |= dict(self.db.rows_among("SELECT path, id FROM paths WHERE path IN", unknown))
-
-    def _facts(self, commit: Commit, moved: renames.Renames | None) -> _Facts:
-        changes = renames.joined(commit.changes, moved) if moved else commit.changes
-        size = sum(not tasks.is_bookkeeping(change.path) for change in changes)
-        is_cut_off = commit.id in self.shallow_ends  # it seems to add every file
-        claims = tasks.Claims() if is_cut_off else tasks.claims_of(self.repo, commit)
-        subject, _, body = readable(commit.message).partition("\n")
-        has_notes = from_commit.may_hold_notes(commit.message)
-        facets = [("number", number) for number in claims.numbers]
-        return _Facts(
-            commit.id,
-            (commit.time, subject, size, int(has_notes), *claims),
-            (readable(commit.author), body),
-            list(_change_rows(commit, changes, is_bulk=is_cut_off or size > BULK_FILES)),
-            facets + list(_note_facets(commit)) if has_notes else facets,
-        )
+        return self.path_ids
 
     def _land(self, head: str, parents: Parents, base: str | None) -> Position | None:
         """Put stored commits in order after `base`: on its line if that ends there, or else on one that forks there."""
@@ -160,9 +135,8 @@ class _CommitReader:
                     base, done = landing.id, at + 1
             if new := landings[done:]:
                 line, seq = self._line_after(self.store.position(base) if base else None, len(new))
-                row_ids = self._row_ids([landing.id for landing in new])
                 rows = [
-                    (row_ids[commit], line, at, int(mainline), merges.get(commit, ""), brought)
+                    (self.row_ids[commit], line, at, int(mainline), merges.get(commit, ""), brought)
                     for at, (commit, mainline, brought) in enumerate(new, seq + 1)
                 ]
                 self.db.insert("landings", rows)
@@ -177,30 +151,37 @@ class _CommitReader:
         return Position(line, seq)
 
 
-def _change_rows(commit: Commit, changes: list[Change], *, is_bulk: bool) -> Iterator[tuple[str, str, str, int]]:
-    """Yield a row for each path. A bulk commit explains no file that its message does not name."""
-    cited = {anchor.path for anchor in citations(commit.message)} if is_bulk else set()
-    for change in changes:
-        path = readable(change.path)
-        # Whole numbers and text, which sqlite3 binds several times as fast as a boolean or None.
-        unexplained = 1 if is_bulk and cited.isdisjoint(endings(path)) else 0
-        source = readable(change.renamed_from) if change.renamed_from else ""
-        yield path, _status(change), source, unexplained
-        if source:
-            yield source, "deleted", path, unexplained
+class _Rows:
+    """What is stored of some commits. It is all text and whole numbers, which sqlite3 binds the fastest."""
 
+    def __init__(self, repo: Repo, shallow_ends: set[str], commits: list[Commit]) -> None:
+        self.commits: list[tuple[str, int, str, int, int, str, str, str]] = []
+        self.changes: list[tuple[str, str, str, str, int]] = []
+        self.facets: list[tuple[str, str, str]] = []
+        moved = renames.find(repo, commits)
+        for commit in commits:
+            changes = renames.joined(commit.changes, moved[commit.id]) if commit.id in moved else commit.changes
+            size = tasks.size_of(changes)
+            is_cut_off = commit.id in shallow_ends  # it seems to add every file
+            self._add_commit(commit, size, tasks.Claims() if is_cut_off else tasks.claims_of(repo, commit))
+            self._add_changes(commit, changes, is_bulk=is_cut_off or size > BULK_FILES)
 
-def _status(change: Change) -> str:
-    if change.renamed_from and change.old == change.new:
-        return "moved"
-    if bool(change.old) == bool(change.new):
-        return "edited"
-    return "added" if change.new else "deleted"
+    def _add_commit(self, commit: Commit, size: int, claims: tasks.Claims) -> None:
+        subject, _, body = readable(commit.message).partition("\n")
+        has_notes = int(from_commit.may_hold_notes(commit.message))
+        summary = commit.id, commit.time, subject, size, has_notes, claims.packed(subject)
+        self.commits.append((*summary, readable(commit.author), body))
+        self.facets += [(commit.id, "number", number) for number in claims.numbers]
+        if has_notes:
+            self.facets += [(commit.id, *facet) for facet in from_commit.facets(commit.id, commit.message)]
 
-
-def _note_facets(commit: Commit) -> Iterator[tuple[str, str]]:
-    """Yield what a commit's notes can be looked up by, other than its hash and its files."""
-    for note in from_commit.read(commit.id, commit.message).notes:
-        yield from (("cited", path) for path in note.paths)
-        yield from (("name", name) for name in note.names[2:])
-    yield from (("ends", "\n".join(link)) for link in from_commit.links(commit.id, commit.message))
+    def _add_changes(self, commit: Commit, changes: list[Change], *, is_bulk: bool) -> None:
+        """Add a row for each path. A bulk commit explains no file that its message does not name."""
+        cited = {anchor.path for anchor in citations(commit.message)} if is_bulk else set()
+        for path, old, new, source in changes:
+            path, other = readable(path), readable(source) if source else ""
+            unexplained = 1 if is_bulk and cited.isdisjoint(endings(path)) else 0
+            status = "added" if new and not old else "deleted" if old and not new else "edited"
+            self.changes.append((commit.id, path, "moved" if other and old == new else status, other, unexplained))
+            if other:
+                self.changes.append((commit.id, other, "deleted", path, unexplained))

@@ -8,7 +8,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import FOLDERS
 from backlog_memory.base import console
 from backlog_memory.base.errors import UserError, explain
-from backlog_memory.base.files import FileVersion, file_versions, folder_version, is_settled
+from backlog_memory.base.files import FileVersion, file_versions, is_settled, version_of
 from backlog_memory.base.text import encode, readable, short_hash
 from backlog_memory.index.documents import DocumentStore, pack, pack_notes, unpack
 from backlog_memory.memory import layout
@@ -49,7 +49,7 @@ class _DocumentReader:
         """Bring one folder up to date, and return the names in it unless its own time stamp spared us the look."""
         location = self.project.tree.folder(folder)
         old_version, old_stamp, old_size = self.known.get(folder, (None, None, 0))
-        own = folder_version(location)
+        own = version_of(location)
         stamp = str(own) if not own or is_settled(own[0]) else _UNSETTLED
         if not self.wait and old_size > _MAX_CHECKED_AT_ONCE and stamp == old_stamp != _UNSETTLED:
             return ()

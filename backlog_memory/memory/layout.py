@@ -99,10 +99,13 @@ def likely_places_of(tree: Tree, key: str) -> list[Place]:
 
 
 def locator(tree: Tree, lookups: int) -> Callable[[str], list[Place]]:
-    """`places_of`, for a caller that knows how often it will ask. A new prefix makes that once for every task."""
+    """Return `places_of` for a caller that knows how often it will ask. A new prefix makes that once for every task."""
     if lookups <= _FEW_LOOKUPS:
         return partial(places_of, tree)
-    by_key: dict[str, list[Place]] = {}
-    for place in all_places(tree):
-        by_key.setdefault(place.key, []).append(place)
-    return lambda key: by_key.get(key, [])
+    finders = {home: ids.finder(home, tree.names(home)) for base in BOTH for home in folders(tree, base)}
+
+    def find(key: str) -> list[Place]:
+        paths = (f"{home}/{name}" for home, finder in finders.items() for name in finder.named(key))
+        return list(filter(None, map(place_of, sorted(paths))))
+
+    return find

@@ -15,6 +15,7 @@ from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, s
 
 _RECORD_IDS = ("record-id", "lore-id")
 _OURS = regex(rf"(?im)^[ \t]*(?:{'|'.join(kinds.TRAILERS)}|supersedes):")
+_RECORD_ID = regex(rf"(?im)^[ \t]*(?:{'|'.join(_RECORD_IDS)}):[ \t]+(.*\S)")
 _TRAILER = regex(r"([ \t]*)([A-Za-z][A-Za-z-]{1,40}):[ \t]+(\S.*)")
 
 Block = list[tuple[str, str]]  # keys in lower case, and their values
@@ -31,6 +32,13 @@ def read(commit_id: str, message: str, date: str = "", task_id: str = "") -> Con
     unique = {note.ref: note for note in found} if may_hold_notes(message) else {}
     notes = [note._replace(home=commit_id, passage=at) for at, note in enumerate(unique.values())]
     return Contents(commit, readable(message.partition("\n")[0]), [note.text for note in notes], notes)
+
+
+def facets(commit_id: str, message: str) -> list[tuple[str, str]]:
+    """List what a commit's notes may be looked up by, besides its hash and its files, without reading them all."""
+    found = [("cited", anchor.path) for anchor in citations(readable(message.partition("\n")[2]))]
+    found += [("name", canonical(readable(name))) for name in _RECORD_ID.findall(message)]
+    return found + [("ends", "\n".join(link)) for link in links(commit_id, message)]
 
 
 def notes_named(repo: Repo | None, name: str) -> list[Note]:
