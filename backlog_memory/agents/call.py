@@ -35,7 +35,10 @@ class Call:
             usage.add(self.project, {name: amount})
 
     def follows_compaction(self, event: str) -> bool:
-        """Where the host cannot be taken at its word, what it added to its transcript since the last call tells."""
+        """Tell whether the host has compacted the conversation.
+
+        Where the host cannot be taken at its word, what it added to its transcript since the last call tells.
+        """
         mark = self.host.compaction_mark
         if event == COMPACT and not (mark and self.payload.text("trigger") == "auto"):
             return True
@@ -50,13 +53,16 @@ class Call:
         return b""
 
     def imported_context(self) -> str | None:
-        """The context file, if the host loads it through its instructions."""
+        """Return the context file, if the host loads it through its instructions."""
         reader = CLAUDE if self.host == COPILOT else self.host  # Copilot expands the imports in CLAUDE.md
         if not is_imported_by(self.project, reader) or (self.host == CLAUDE and self._started_beside_memory()):
             return None
         return self.project.tree.read(layout.CONTEXT)
 
     def _started_beside_memory(self) -> bool:
-        """Claude Code imports nothing from outside the folder in which it was started."""
+        """Tell whether the session began in a folder that does not hold the memories.
+
+        Claude Code imports nothing from outside the folder in which it was started.
+        """
         started_in = Path(os.environ.get("CLAUDE_PROJECT_DIR") or self.folder).resolve()
         return not self.project.memory_dir.is_relative_to(started_in)

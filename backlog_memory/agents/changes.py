@@ -19,7 +19,7 @@ from backlog_memory.notes import from_commit, from_task
 
 
 def record_baseline(project: Project, repo: Repo, session: Session) -> None:
-    """Before the agent's first turn, so that earlier work is not taken for its own."""
+    """Note how things stand before the agent's first turn, so that earlier work is not taken for its own."""
     session.has_baseline = True
     session.head = repo.commit_id("HEAD") or ""
     paths = _inside(project, _uncommitted(repo, literal(project.location or ".")))
@@ -31,7 +31,10 @@ class SessionChanges:
         self.project, self.repo, self.session = project, repo, session
 
     def changed_files(self) -> list[str]:
-        """Outside the backlog. One that no tool call named counts if the agent ran a program that might change it."""
+        """List the files that the session changed outside the backlog.
+
+        One that no tool call named counts if the agent ran a program that might change it.
+        """
         named = self.session.edited
         ignored = self.repo.ask("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(named))) if named else None
         paths = set(named) - set((ignored or "").split("\0"))
@@ -40,13 +43,15 @@ class SessionChanges:
         return sorted(path for path in paths if self.project.inside(path) is None)
 
     def notes_written(self) -> int:
-        """As trailers, in memories, in the tasks' own notes and as knowledge, with any tool."""
+        """Count the notes that the session wrote as trailers, in memories, in the tasks' own notes and as knowledge,
+        with any tool.
+        """
         trailers = [note for commit in self._commits for note in from_commit.read(commit.id, commit.message).notes]
         earlier = _notes_in(self.project, self._backlog_before).union(self.session.uncommitted_notes)
         return len(trailers) + len(_notes_in(self.project, self._backlog_now) - earlier)
 
     def finished_tasks(self) -> list[Task]:
-        """Those that the session finished."""
+        """List the tasks that the session finished."""
         before = {task.key for task in self._finished(self._backlog_before)}
         return [task for task in self._finished(self._backlog_now) if task.key not in before]
 
@@ -68,7 +73,10 @@ class SessionChanges:
         return committed.union(filter(self._was_written, _uncommitted(self.repo)))
 
     def _was_written(self, path: str) -> bool:
-        """A file that is gone goes by its folder. A move keeps the modification time, and sets the other."""
+        """Tell whether a file changed during the session.
+
+        A file that is gone goes by its folder. A move keeps the modification time, and sets the other.
+        """
         file = self.repo.root / path
         found = next(place for place in (file, *file.parents) if os.path.lexists(place)).lstat()
         return max(found.st_mtime, found.st_ctime) >= self.session.began
@@ -95,7 +103,7 @@ def _inside(project: Project, paths: Iterable[str]) -> list[str]:
 
 
 def _notes_in(project: Project, texts: dict[str, str]) -> set[str]:
-    """A hash of each note in these files of the backlog, which is the same after a move or a stamp."""
+    """Return a hash of each note in these files of the backlog, which is the same after a move or a stamp."""
     catalog, boilerplate = Catalog(project.tree), Boilerplate(project)
     notes: list[str] = []
     for path, text in texts.items():

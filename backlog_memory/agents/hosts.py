@@ -20,7 +20,7 @@ class Host(NamedTuple):
     compaction_mark: bytes = b""
 
     def hook(self, event: str) -> dict[str, Any]:
-        """An entry for the event's list in the settings."""
+        """Build an entry for the event's list in the settings."""
         handler = {"command": self.command(event), **self.handler}
         if not self.nests:
             return handler
@@ -29,7 +29,8 @@ class Host(NamedTuple):
         return {"hooks": [handler]}
 
     def command(self, event: str) -> str:
-        """For committed settings: no absolute path, and silent success whichever version a teammate has, or none.
+        """Write a hook's command for committed settings: no absolute path, and silent success whichever version a
+        teammate has, or none.
 
         The launcher's folder comes last on PATH. A version that does not know `--on` refuses it, and says nothing.
         """

@@ -72,7 +72,10 @@ def _as_news(page: Rendered) -> str:
 
 
 def _prune_import(call: Call, imported: str, pruned: str) -> None:
-    """Some hosts load the file before this hook and some after it, so what the hook says must stay out of the file."""
+    """Cut the imported file down to what the hook leaves unsaid.
+
+    Some hosts load the file before this hook and some after it, so what the hook says must stay out of the file.
+    """
     if pruned != imported and not call.payload.is_trial:
         with suppress(OSError), context_file.locked(call.project):
             if call.project.tree.read(layout.CONTEXT) == imported:  # or else a writer has just renewed it

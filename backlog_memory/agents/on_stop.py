@@ -50,7 +50,7 @@ def _reminder(project: Project, session: Session, work: SessionChanges) -> str:
 
 
 def _tasks_worked_on(project: Project, session: Session, work: SessionChanges) -> list[Task]:
-    """The narrowest choice that the session gives evidence for."""
+    """List the tasks that the session may have worked on, as narrowly as there is evidence for."""
     catalog = Catalog(project.tree)
     started, finished = current.started_tasks(project, catalog), work.finished_tasks()
     candidates = [*finished, *started]

@@ -63,7 +63,7 @@ class Payload:
         return self.fields.get(TRIAL) is True
 
     def sender(self, addressed: Host) -> Host:
-        """Cursor and Copilot also run the hooks that are meant for Claude Code."""
+        """Tell which host really sent this. Cursor and Copilot also run the hooks that are meant for Claude Code."""
         if addressed != CLAUDE:
             return addressed
         if "cursor_version" in self.fields:

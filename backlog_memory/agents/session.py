@@ -37,7 +37,9 @@ class Session:
 
 @contextmanager
 def opened(project: Project, host: str, session_id: str, *, must_keep: bool) -> Iterator[Session]:
-    """Hooks of parallel tool calls take turns. A session without an id is not kept.
+    """Open a session, and save it afterwards.
+
+    Hooks of parallel tool calls take turns. A session without an id is not kept.
 
     Without `must_keep`, neither is one for which there is nowhere to write.
     """

@@ -44,7 +44,7 @@ def commands(line: str) -> Iterator[ShellCommand]:
 
 
 def from_words(words: list[str], outputs: list[str]) -> Iterator[ShellCommand]:
-    """One command, or those of the script that it hands to a shell."""
+    """Yield one command, or those of the script that it hands to a shell."""
     first = next((at for at, word in enumerate(words) if word not in _PREFIXES and not _ASSIGNMENT.match(word)), None)
     program, *arguments = [""] if first is None else words[first:]
     program = os.path.basename(program)

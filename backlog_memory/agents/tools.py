@@ -36,7 +36,7 @@ class ToolCall:
         self._read_fields(tool.lower(), given)
 
     def files(self, top: Path) -> list[str]:
-        """The files that it touched and that exist, from the top of the repository."""
+        """List the files that it touched and that exist, from the top of the repository."""
         return list(islice(_inside(top, filter(os.path.isfile, self.touched)), MAX_FILES))
 
     def edited_files(self, top: Path) -> list[str]:
@@ -86,13 +86,16 @@ class ToolCall:
         self.may_have_edited |= in_place or not _is_one_of(command, _READING, _GIT_READING)
 
     def _enter(self, name: str) -> None:
-        """A host that reports the folder in which the command ended has entered it already."""
+        """Follow a `cd`. A host that reports the folder in which the command ended has entered it already."""
         folder = os.path.join(self._folder, name)
         if os.path.isdir(folder):
             self._folder = folder
 
     def _meant_by(self, argument: str) -> Iterable[str]:
-        """A path may be a pattern, or part of a word: `--file=a.py`, `HEAD:a.py`, `a.py::test`."""
+        """List the paths that an argument may stand for.
+
+        A path may be a pattern, or part of a word: `--file=a.py`, `HEAD:a.py`, `a.py::test`.
+        """
         if "*" in argument and " " not in argument and "/" not in argument[argument.index("*") :]:
             from glob import iglob
 
@@ -117,7 +120,7 @@ def _edits_in_place(command: shell.ShellCommand) -> bool:
 
 
 def _inside(top: Path, paths: Iterable[str]) -> Iterator[str]:
-    """Each path that lies in the repository, once."""
+    """Yield each path that lies in the repository, once."""
     prefix = os.path.join(top, "")
     seen = set()
     for real in map(os.path.realpath, paths):

@@ -27,7 +27,7 @@ def answer(
     request: Request | None = None,
     budget: int | None = None,
 ) -> dict[str, Any]:
-    """What to print for the host. A request and a budget shape the context at the start."""
+    """Return what to print for the host. A request and a budget shape the context at the start."""
     host = payload.sender(addressed)
     if event not in host.events or (host != addressed and _has_own_hook(project, host, event)):
         return {}
@@ -50,7 +50,7 @@ def _has_own_hook(project: Project, host: Host, event: str) -> bool:
 
 
 def _catch_up(call: Call, event: str) -> None:
-    """With what happened before this call, and had no hook."""
+    """Catch up with what happened before this call, and had no hook."""
     may_remind = call.payload.session_id and call.project.settings.remind_on_stop
     if event in (START, PROMPT) and may_remind and call.project.repo and not call.session.has_baseline:
         from backlog_memory.agents import changes
@@ -63,7 +63,7 @@ def _catch_up(call: Call, event: str) -> None:
 
 
 def _text(call: Call, event: str, request: Request | None, budget: int | None) -> str:
-    """Each event's module is imported late, since the hook for files cannot afford the others."""
+    """Answer one event. Each event's module is imported late, since the hook for files cannot afford the others."""
     if event == FILE:
         return on_file.answer(call)
     if event == PROMPT:

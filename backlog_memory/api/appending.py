@@ -42,7 +42,7 @@ def _write(project: Project, draft: _Draft, blocks: list[tuple[str, str]]) -> li
 
 
 def add_new(project: Project, typed: str, blocks: list[tuple[str, str]]) -> list[str]:
-    """Of these blocks, which have passed the gate, add those that the memory lacks. Returns their refs."""
+    """Add those of these blocks that the memory lacks, and return their refs. They have passed the gate."""
     key_for(project, typed)  # a bad id is refused before anything changes
     with changing(project, "append"):
         draft = _draft(project, typed)

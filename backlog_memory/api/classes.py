@@ -34,13 +34,16 @@ class TaskMemoryStore(_ForBacklog):
             self._project.tree.locate("memory/archive").mkdir(parents=True, exist_ok=True)
 
     def create(self, task_id: str, template: str = "default") -> Path:
-        """Raises FileExistsError. "default" stands for whichever template the settings pick."""
+        """Start a memory, and return its path.
+
+        Raises FileExistsError. "default" stands for whichever template the settings pick.
+        """
         return (
             self._backlog_dir / writing.create(self._project, task_id, None if template == "default" else template).path
         )
 
     def read(self, task_id: str) -> str:
-        """The file's text, active or archived, exactly as it is. Raises FileNotFoundError."""
+        """Return the file's text, active or archived, exactly as it is. Raises FileNotFoundError."""
         return reading.view(self._project, task_id).text
 
     def append(self, task_id: str, content: str, section: str | None = None) -> str:
@@ -54,7 +57,7 @@ class TaskMemoryStore(_ForBacklog):
         return self._backlog_dir / writing.restore(self._project, task_id).place.path
 
     def delete(self, task_id: str, archived: bool = False) -> None:
-        """A copy stays in the trash."""
+        """Delete a memory. A copy stays in the trash."""
         writing.delete(self._project, task_id, archived)
 
     def list_active(self) -> list[str]:
@@ -73,7 +76,7 @@ class LifecycleManager(_ForBacklog):
         return upkeep.sync(self._project)
 
     def on_state_change(self, task_id: str, old_state: str | None, new_state: str) -> list[dict[str, str]]:
-        """For a caller that has an event, even before it saves the task. Only the new state decides."""
+        """Move a memory for a caller that has an event, even before it saves the task. Only the new state decides."""
         return upkeep.apply_status(self._project, task_id, new_state)
 
 
@@ -84,7 +87,7 @@ class CleanupManager(_ForBacklog):
         delete_archived_older_than_days: float | None = None,
         dry_run: bool = False,
     ) -> dict[str, Any]:
-        """Returns `{archived, deleted, dry_run}`, the first two as lists of ids."""
+        """Archive and delete old memories. Returns `{archived, deleted, dry_run}`, the first two as lists of ids."""
         return upkeep.cleanup(self._project, archive_older_than_days, delete_archived_older_than_days, dry_run=dry_run)
 
 
@@ -92,7 +95,7 @@ class ContextInjector(_ForBacklog):
     def compile(
         self, task_id: str | None = None, builder: str | None = None, module: str | None = None
     ) -> dict[str, Any]:
-        """The memory context, as `context --format json` prints it."""
+        """Return the memory context, as `context --format json` prints it."""
         from backlog_memory.api.context import Request, as_json
 
         return as_json(self._project, Request(task_id, builder, module))

@@ -34,7 +34,7 @@ def listing(project: Project, *, with_retired: bool = False) -> list[dict[str, A
 
 
 def view(project: Project, entry_id: str) -> dict[str, Any]:
-    """Its row in the list, and as `text` its whole file."""
+    """Return an entry's row in the list, and as `text` its whole file."""
     path, entry = _find(project, entry_id)
     (row,) = _describe(project, {path: entry})
     return row | {"text": Gate(project).outgoing(project.tree.read(path) or "")}

@@ -63,7 +63,7 @@ def key_for(project: Project, typed: str) -> str:
 
 
 def require_task(project: Project, catalog: Catalog, key: str) -> Task | None:
-    """None only in a bare folder, which has no tasks to check an id against."""
+    """Find a task, or raise. Returns None only in a bare folder, which has no tasks to check an id against."""
     task = catalog.find(key)
     if task is None and (project.config_path or catalog.all()):
         raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
@@ -93,7 +93,7 @@ def view(project: Project, typed: str, *, or_elsewhere: bool = False) -> Viewed:
 
 
 def in_state(memories: Memories, state: str | None) -> list[Memory]:
-    """`active`, `archived`, or with None both."""
+    """List the memories that are `active`, `archived`, or with None both."""
     found = memories.active() if state == "active" else memories.all()
     return [memory for memory in found if state in (None, memory.listed_as)]
 

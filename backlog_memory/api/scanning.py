@@ -39,7 +39,7 @@ def of_staged(projects: list[Project]) -> Scan:
 
 
 def of_history(projects: list[Project], *, with_former: bool) -> Scan:
-    """`with_former` adds the backlogs that only the commits have."""
+    """Scan every commit. `with_former` adds the backlogs that only the commits have."""
     repos = {project.top: require_repo(project.repo) for project in projects}
     scans = [
         _of_commits(repo, [each for each in projects if each.top == top], ranges.EVERYTHING, with_former, Gate)

@@ -38,7 +38,10 @@ def export(project: Project, typed: str | None) -> Iterator[reading.Viewed]:
 
 
 def import_file(project: Project, typed: str, path: Path) -> list[str]:
-    """A memory, or an export of one, adds the entries that are new. Any other text becomes one note."""
+    """Import a file, and return the new refs.
+
+    A memory, or an export of one, adds the entries that are new. Any other text becomes one note.
+    """
     data = read_bytes(path)
     if data is None:
         raise NotFoundError(f"There is no file {path}. Check the path.")
@@ -56,7 +59,7 @@ def import_file(project: Project, typed: str, path: Path) -> list[str]:
 
 
 def _unwrapped(text: str, key: str) -> str:
-    """The markdown inside a JSON, JSON Lines or YAML export. Any other text stays as it is."""
+    """Return the markdown inside a JSON, JSON Lines or YAML export. Any other text stays as it is."""
     rows: Any = None
     with suppress(ValueError):
         if text.startswith(("task_id:", "- task_id:")):
@@ -79,7 +82,10 @@ def _unwrapped(text: str, key: str) -> str:
 
 
 def edit_in_editor(project: Project, typed: str) -> bool:
-    """The editor gets a copy, so that the gate sees the result first and notes appended meanwhile are kept."""
+    """Edit a memory, and tell whether it changed.
+
+    The editor gets a copy, so that the gate sees the result first and notes appended meanwhile are kept.
+    """
     key = reading.key_for(project, typed)
     if Memories(project).find(key) is None:
         writing.create(project, typed)

@@ -64,7 +64,7 @@ def apply_status(project: Project, typed: str, status: str) -> list[dict[str, st
 
 
 def _stand_in(project: Project, task_id: str) -> Task:
-    """In a bare folder, the task is whatever its memory says."""
+    """Make up a task. In a bare folder, the task is whatever its memory says."""
     memory = Memories(project).find(ids.key_of(task_id))
     head = header.read(memory.read() if memory else "")
     return Task(f"tasks/{task_id}.md", task_id, ids.key_of(task_id), head.title, created=head.task_created)

@@ -34,7 +34,7 @@ def open_existing(project: Project, key: str) -> Memory:
 
 
 def first_file(memories: Memories, typed: str, template: str | None = None) -> tuple[Place, str]:
-    """For a task that has no memory: its earlier one, unless someone has asked to start afresh."""
+    """Return the place and text of a task's first memory: its earlier one, unless someone asked to start afresh."""
     from backlog_memory.lifecycle.earlier_copies import earlier_or_new, was_deleted_on_request
     from backlog_memory.memory import templates
 
@@ -77,7 +77,7 @@ def restore(project: Project, typed: str) -> "Restored":
 
 
 def forget_wiped(project: Project, typed: str) -> int:
-    """For entries that someone deleted on purpose before any commit, which look just like wiped ones."""
+    """Forget entries that someone deleted on purpose before any commit, which look just like wiped ones."""
     from backlog_memory.lifecycle.wiped_notes import lost_entries
 
     key = key_for(project, typed)
@@ -91,7 +91,10 @@ def forget_wiped(project: Project, typed: str) -> int:
 
 
 def delete(project: Project, typed: str, archived: bool | None = None) -> Place:
-    """With `archived` set, only if the memory is in that state, or has a copy in that folder."""
+    """Move a memory to the trash.
+
+    With `archived` set, only if the memory is in that state, or has a copy in that folder.
+    """
     key = key_for(project, typed)
     with changing(project, "delete"):
         memory = open_existing(project, key)

@@ -51,7 +51,7 @@ class Catalog:
         return sorted(filter(is_task_path, paths))
 
     def with_key(self, key: str) -> list[Task]:
-        """The tasks with this id, going by file names and by the files read so far."""
+        """List the tasks with this id, going by file names and by the files read so far."""
         if not self._complete and key not in self._looked_up:
             self._looked_up.add(key)
             for path in self._paths_named(key):
@@ -88,14 +88,14 @@ class Catalog:
         return self._by_title.get(title.casefold(), [])
 
     def file_ids(self) -> set[str]:
-        """The ids as the file names spell them. No file is read for this."""
+        """Return the ids as the file names spell them. No file is read for this."""
         return {name.partition(" ")[0] for names in self._names.values() for name in names}
 
     def holders(self, key: str) -> list[Task]:
         return [task for task in self.with_key(key) if task.live]
 
     def find(self, key: str) -> Task | None:
-        """The task that someone means by this id: the live one, or else the newest archived one."""
+        """Find the task that someone means by this id: the live one, or else the newest archived one."""
         if not self.with_key(key):
             self.all()  # the id in a file wins over the one in its name
         return max(self.with_key(key), key=lambda task: (task.live, task.readable, task.created), default=None)

@@ -47,7 +47,7 @@ def _unconfigured_in(folder: Path) -> Path | None:
 
 
 def _repository_of_its_own(folder: Path) -> Path | None:
-    """A backlog that is a submodule, seen from inside."""
+    """Find a backlog that is a submodule, seen from inside."""
     config = _config_in(folder) if (folder / ".git").exists() else None
     return folder if config and project_name(frontmatter.read_flat(read_text(config))) else None
 
@@ -57,7 +57,10 @@ def project_name(config: frontmatter.Fields) -> str:
 
 
 def nearest(start: Path, top: Path | None) -> Path | None:
-    """A folder without a configuration may be source code, so it counts only if there is nothing better above it."""
+    """Find the backlog at or above a folder.
+
+    A folder without a configuration may be source code, so it counts only if there is nothing better above it.
+    """
     folders = [folder for folder in (start, *start.parents) if top is None or folder.is_relative_to(top)]
     for backlog_in in (_configured_in, _unconfigured_in, _repository_of_its_own):
         if found := next(filter(None, map(backlog_in, folders)), None):
@@ -66,7 +69,7 @@ def nearest(start: Path, top: Path | None) -> Path | None:
 
 
 def governing(repo: Repo, folders: Iterable[str]) -> list[Path]:
-    """The backlogs that govern these folders of the repository."""
+    """List the backlogs that govern these folders of the repository."""
     found = {nearest(repo.root / folder, repo.root) for folder in {"", *folders}}
     real = {backlog.resolve() for backlog in found if backlog}
     return [backlog for backlog in sorted(real) if backlog.is_relative_to(repo.root)]

@@ -23,7 +23,7 @@ def is_id(text: str) -> bool:
 
 
 def leading_id(text: str) -> str:
-    """The id that a file name opens with, or an empty string."""
+    """Return the id that a file name opens with, or an empty string."""
     match = _ID.match(text)
     return match[0] if match else ""
 
@@ -47,7 +47,7 @@ def order(task_id: str) -> tuple[str, tuple[int, ...]]:
 
 
 def qualify(text: str, prefix: str) -> str:
-    """What someone typed as a full, lower-case id that is safe to put in a path."""
+    """Return what someone typed as a full, lower-case id that is safe to put in a path."""
     typed = str(text).strip()
     full = f"{prefix}-{typed}" if typed[:1].isdigit() else typed
     if not is_id(full):
@@ -79,7 +79,7 @@ def typed_key(text: str, prefix: str) -> str | None:
 
 
 def numbered(names: list[str], key: str) -> list[str]:
-    """The file names that may belong to a key. A substring search sifts 10,000 of them in a millisecond."""
+    """List the file names that may belong to a key. A substring search sifts 10,000 of them in a millisecond."""
     digits = str(numbers_of(key)[0])
     holds_number = re.compile(rf"-0*{digits}(?![0-9])").search
     return [name for name in names if digits in name and holds_number(name)]

@@ -88,15 +88,15 @@ class Project:
         return "" if relative == "." else relative + "/"
 
     def display(self, path: str) -> str:
-        """A path inside the backlog, from the top of the repository."""
+        """Spell a path inside the backlog, from the top of the repository."""
         return self.location + path
 
     def inside(self, repo_path: str) -> str | None:
-        """The inverse of `display`; None for a path outside the backlog."""
+        """Spell a path from the top of the repository as one inside the backlog, or return None if it is outside."""
         return repo_path[len(self.location) :] if repo_path.startswith(self.location) else None
 
     def ignores_memory(self) -> bool:
-        """Whether the team keeps its memories out of git, in which case no hook stages one."""
+        """Tell whether the team keeps its memories out of git, in which case no hook stages one."""
         probe = os.fsencode(self.display(f"memory/{self.prefix}-1.md"))
         return bool(self.repo and self.repo.ask("check-ignore", "--no-index", "-z", "--stdin", stdin=probe))
 
@@ -111,7 +111,7 @@ class Project:
         return lambda path: path.startswith(base) and matches(path[len(base) :])
 
     def read_or_skip(self, path: str) -> str | None:
-        """For sweeps over many files, where one that cannot be read is named and must not hide the others."""
+        """Read one of many files. One that cannot be read is named in a warning, and must not hide the others."""
         try:
             return self.tree.read(path)
         except (OSError, UserError) as error:
@@ -151,7 +151,7 @@ class Project:
             write_into(self._state_in_tree)
 
     def answers_for(self, worktree: str) -> bool:
-        """Whether what a worktree left in the shared state is ours to use: it is this one, or it is gone."""
+        """Tell whether what a worktree left in the shared state is ours to use: it is this one, or it is gone."""
         return not self.repo or worktree == self.repo.worktree or not self.repo.has_worktree(worktree)
 
     def lock(self) -> AbstractContextManager[None]:
@@ -163,7 +163,7 @@ class Project:
 
 
 def find_project(start: Path | None = None) -> Project:
-    """The nearest backlog at or above `start`, or else the only one in the repository."""
+    """Find the nearest backlog at or above `start`, or else the only one in the repository."""
     start = (start or Path(os.environ.get("BACKLOG_CWD") or ".")).resolve()
     repo = find_repo(start)
     if backlog := discovery.nearest(start, repo.root if repo else None):

@@ -48,7 +48,7 @@ def parse_settings(text: str, where: str) -> Settings:
 
 
 def _load(text: str) -> dict[str, Any]:
-    """Most files hold a few `key: word` lines, and those are not worth importing PyYAML for."""
+    """Parse the settings. Most files hold a few `key: word` lines, and those are not worth importing PyYAML for."""
     lines = [line.rstrip() for line in text.lstrip(BOM).splitlines() if line.strip() and not line.startswith("#")]
     simple = [match for line in lines if (match := _WORD_SETTING.fullmatch(line))]
     return {match[1]: match[2] for match in simple} if len(simple) == len(lines) else frontmatter.load_yaml(text)

@@ -41,7 +41,7 @@ class SparseWorkTree(WorkTree):
         return decode(data)
 
     def move(self, source: str, target: str) -> None:
-        """The file is checked out first, or git would take its new name for a deleted file."""
+        """Move a file. The file is checked out first, or git would take its new name for a deleted file."""
         if not self.is_checked_out(source):
             write_atomic(self.locate(source), self._repo.blob(self._skipped[source]))
         super().move(source, target)

@@ -50,7 +50,7 @@ def remember(repo: Repo, backlog: Path, project_name: str, state_in: str) -> Non
 
 
 def _left_behind(repo: Repo, project_name: str) -> str | None:
-    """The one folder that no backlog here answers to, unless it says that it is another project's."""
+    """Find the one folder that no backlog here answers to, unless it says that it is another project's."""
     names = filter(_STATE_FOLDER.fullmatch, list_folder(repo.shared_state))
     records = {name: _read(repo, name) or _Record(name, project_name) for name in names}
     candidates = {record.state_in for record in records.values() if record.project_name == project_name}

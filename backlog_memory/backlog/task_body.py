@@ -112,7 +112,10 @@ def _between_markers(body: str) -> Iterator[tuple[Part | None, str]]:
 
 
 def _under_headings(text: str, previous: TaskSection) -> Iterator[TaskSection]:
-    """Older files have no markers, and there a heading that Backlog.md does not know may be part of the notes."""
+    """Split a text at its `##` headings.
+
+    Older files have no markers, and there a heading that Backlog.md does not know may be part of the notes.
+    """
     part: Part = "other" if previous.part == "notes" else previous.part
     name, lines = previous.name, list[str]()
     for line in _lines(text):

@@ -59,12 +59,12 @@ def is_task_path(path: str) -> bool:
 
 
 def _is_scratch_copy(name: str) -> bool:
-    """What an editor, macOS or `git mergetool` leaves beside a file."""
+    """Tell whether a name is what an editor, macOS or `git mergetool` leaves beside a file."""
     return name.startswith((".", "#", "~")) or name[-4:-3] == "~" or ("_" in name and bool(_MERGETOOL.search(name)))
 
 
 def unreadable(path: str, problem: str) -> Task | None:
-    """A file that is named like a task still holds its id. Any other is no task."""
+    """Return a task that cannot be read. A file that is named like a task still holds its id. Any other is no task."""
     named = _id_in_name(path)
     return Task(path, named, ids.key_of(named), problem=problem) if named else None
 
@@ -84,7 +84,7 @@ def _fault(head: str, fields: frontmatter.Fields) -> str:
 
 
 def parse_task(path: str, text: str) -> Task | None:
-    """None for a file that is no task."""
+    """Parse a task, or return None for a file that is no task."""
     head, body = frontmatter.split(text)
     fields = frontmatter.read_flat(head or "")
     if fault := _fault(head or "", fields):

@@ -19,12 +19,12 @@ MAX_FILE_BYTES = 5 * 1024 * 1024
 
 class Tree(Protocol):
     def names(self, folder: str) -> list[str]:
-        """The files and folders directly in a folder."""
+        """List the files and folders directly in a folder."""
 
     def exists(self, path: str) -> bool: ...
 
     def read(self, path: str) -> str | None:
-        """None if absent. Raises RefusedError for a link or an oversized file."""
+        """Read a file, or return None if absent. Raises RefusedError for a link or an oversized file."""
 
     def write(self, path: str, text: str) -> None: ...
 
@@ -49,7 +49,7 @@ class WorkTree:
         self._folders: dict[str, Path | None] = {}
 
     def folder(self, folder: str) -> Path | None:
-        """Where a folder really is, or None if a link leads out of the repository or into `.git`."""
+        """Return where a folder really is, or None if a link leads out of the repository or into `.git`."""
         if folder not in self._folders:
             real = Path(os.path.realpath(self.base / folder))
             safe = real.is_relative_to(self._boundary) and ".git" not in real.relative_to(self._boundary).parts
@@ -60,7 +60,7 @@ class WorkTree:
         return Path(self._locate(path))
 
     def _locate(self, path: str) -> str:
-        """As text, because making a Path costs as much as reading a small file."""
+        """Locate a file as text, because making a Path costs as much as reading a small file."""
         folder, _, name = path.rpartition("/")
         real = self.folder(folder)
         if real is None:
@@ -83,7 +83,7 @@ class WorkTree:
         return os.path.lexists(f"{self.base}/{path}")
 
     def is_checked_out(self, path: str) -> bool:
-        """False for a file that a sparse checkout leaves in the index."""
+        """Tell whether a file is on disk: false for a file that a sparse checkout leaves in the index."""
         return True
 
     def read(self, path: str) -> str | None:
@@ -127,7 +127,10 @@ class IndexTree:
         self._load(repo.fields("ls-files", "-z", "--stage", "--", literal(location or ".")))
 
     def _load(self, rows: list[str]) -> None:
-        """Every commit of a task waits for this loop, so it looks a folder up only when the folder changes."""
+        """Read the index's rows.
+
+        Every commit of a task waits for this loop, so it looks a folder up only when the folder changes.
+        """
         current, entries = None, dict[str, str]()
         for row in rows:
             entry, _, path = row.partition("\t")

@@ -17,7 +17,10 @@ _WELL_KNOWN: dict[State, tuple[str, ...]] = {
 
 
 def normalise(status: str) -> str:
-    """`Won't Do`, `wont-do` and `WONT_DO` are one status. One that is only a symbol stays as it is."""
+    """Reduce a status to the form that we compare.
+
+    `Won't Do`, `wont-do` and `WONT_DO` are one status. One that is only a symbol stays as it is.
+    """
     if not status.isascii():
         from unicodedata import normalize  # a shared library, and slow to load
 

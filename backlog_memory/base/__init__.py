@@ -1,1 +1,1 @@
-"""Text, files, times and errors: what every other room stands on."""
+"""Text, files, times and errors: what every other package stands on."""

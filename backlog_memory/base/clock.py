@@ -32,7 +32,7 @@ def today() -> str:
 
 
 def parse(text: str) -> float | None:
-    """Seconds since the epoch, or None if unreadable or ambiguous (01/02/2024). No zone means UTC."""
+    """Read a date as seconds since the epoch, or None if unreadable or ambiguous (01/02/2024). No zone means UTC."""
     from datetime import datetime, timezone
 
     found = _split_date(text.strip().strip("'\""))

@@ -20,7 +20,10 @@ _warned: set[str] = set()
 
 
 def command_name() -> str:
-    """Someone who installed us through pre-commit has no `backlog-memory` on PATH."""
+    """Return the command that runs us here.
+
+    Someone who installed us through pre-commit has no `backlog-memory` on PATH.
+    """
     folders = os.get_exec_path()
     if os.environ.get("PRE_COMMIT"):  # the runner put our private environment on PATH, for this process only
         folders = [folder for folder in folders if Path(folder) != Path(sys.executable).parent]
@@ -36,7 +39,7 @@ def command_name() -> str:
 
 
 def runnable(message: str) -> str:
-    """Our message, with each quoted command spelled so that it works here."""
+    """Return our message, with each quoted command spelled so that it works here."""
     quoted = f"`{PROGRAM} "
     return message.replace(quoted, f"`{command_name()} ") if quoted in message else message
 
@@ -46,7 +49,7 @@ def say(message: str) -> None:
 
 
 def remark(message: str) -> None:
-    """For hooks and errors, where other programs speak too."""
+    """Print a message under our name, as hooks and errors need, where other programs speak too."""
     say(f"{PROGRAM}: {message}")
 
 
@@ -58,7 +61,7 @@ def warn_once(message: str) -> None:
 
 @contextmanager
 def unless_read_only(warning: str = "") -> Iterator[None]:
-    """For upkeep of the git folder, which an agent's sandbox may forbid."""
+    """Skip upkeep of the git folder where an agent's sandbox forbids it."""
     try:
         yield
     except OSError as error:

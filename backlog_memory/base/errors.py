@@ -34,7 +34,7 @@ class MissingObjectError(GitError):
 
 
 def explain(error: Exception) -> str:
-    """One line for an error that is not a bug of ours."""
+    """Give one line for an error that is not a bug of ours."""
     if isinstance(error, OSError) and not isinstance(error, UserError):
         where = f" at {error.filename}" if error.filename else ""
         return f"{error.strerror or error}{where}. Check the path, its permissions and the free space, then try again."

@@ -24,7 +24,10 @@ _listings: dict[Path, tuple[tuple[int, int], list[str]]] = {}
 
 
 def data_path(*parts: str) -> Path:
-    """A wheel carries `hooks/` and `templates/` under `_data/`; a checkout has them at its root."""
+    """Locate a file that ships with the package.
+
+    A wheel carries `hooks/` and `templates/` under `_data/`; a checkout has them at its root.
+    """
     package = Path(__file__).parents[1]
     return (package / "_data" if (package / "_data").is_dir() else package.parent).joinpath(*parts)
 
@@ -37,12 +40,15 @@ def read_bytes(path: Path) -> bytes | None:
 
 
 def read_text(path: Path) -> str:
-    """The file's text, or an empty string if there is no such file."""
+    """Return the file's text, or an empty string if there is no such file."""
     return decode(read_bytes(path) or b"")
 
 
 def write_atomic(path: Path, data: bytes, mode: int | None = None, *, durable: bool = True) -> None:
-    """Readers see the old file or the new one, whatever happens to this process or the disk's free space."""
+    """Replace a file in one step.
+
+    Readers see the old file or the new one, whatever happens to this process or the disk's free space.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileNotFoundError):
         mode = mode or path.stat().st_mode & 0o777
@@ -74,12 +80,12 @@ def append_line(path: Path, line: str) -> int:
 
 
 def is_settled(changed_ns: int) -> bool:
-    """Whether another change would be sure to get a different time stamp."""
+    """Tell whether another change would be sure to get a different time stamp."""
     return time.time_ns() - changed_ns > _SETTLED_NS
 
 
 def list_folder(folder: Path) -> list[str]:
-    """The names in a folder, remembered for as long as its time stamp vouches for them."""
+    """List the names in a folder, remembered for as long as its time stamp vouches for them."""
     try:
         status = folder.stat()
         version = (status.st_mtime_ns, status.st_ctime_ns)
@@ -135,7 +141,7 @@ def locked(path: Path, patience: float = LOCK_PATIENCE_SECONDS) -> Iterator[None
 
 @contextmanager
 def locked_folder(folder: Path, stand_in: Path) -> Iterator[None]:
-    """Locks the folder itself, which writes nothing, so that processes in and out of a sandbox exclude each other."""
+    """Lock the folder itself, which writes nothing, so that processes in and out of a sandbox exclude each other."""
     with ExitStack() as stack:
         try:
             stack.enter_context(_holding(folder, os.O_RDONLY, LOCK_PATIENCE_SECONDS))

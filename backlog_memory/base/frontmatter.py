@@ -23,14 +23,14 @@ _LIST_KEYS = frozenset(
 
 
 def split(text: str) -> tuple[str | None, str]:
-    """The frontmatter, or None if there is none, and the body."""
+    """Return the frontmatter, or None if there is none, and the body."""
     first, _, rest = text.lstrip(BOM + " \t\r\n").partition("\n")
     closing = _CLOSING.search(rest) if first.rstrip() == "---" else None
     return (rest[: closing.start()], rest[closing.end() :]) if closing else (None, text.lstrip(BOM))
 
 
 def read_flat(text: str) -> Fields:
-    """Top-level keys in lower case, with their values as text.
+    """Read top-level keys in lower case, with their values as text.
 
     This takes what YAML rejects and people write anyway (`@name`, `[P1] title`, `a: b`), and costs no import.
     """
@@ -38,7 +38,7 @@ def read_flat(text: str) -> Fields:
 
 
 def every_text_of(text: str, wanted: str) -> list[str]:
-    """The values of a key that may be given more than once."""
+    """List the values of a key that may be given more than once."""
     return [str(_value(key, first, rest)) for key, (first, *rest) in _keyed_lines(text) if key == wanted]
 
 
@@ -103,7 +103,7 @@ def _unescape(text: str) -> str:
 
 
 def load_yaml(text: str) -> dict[str, Any]:
-    """A YAML mapping whose dates stay text. Raises ValueError, which never quotes the document."""
+    """Parse a YAML mapping whose dates stay text. Raises ValueError, which never quotes the document."""
     import yaml
 
     class Loader(yaml.SafeLoader):

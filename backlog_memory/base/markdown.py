@@ -7,7 +7,10 @@ _FENCE = regex(r"(`{3,})[^`]*$|(~{3,})")
 
 
 def fence_ends(lines: list[str]) -> dict[int, int]:
-    """For each line that opens a fence at the margin, the line that closes it. An unclosed fence is plain text."""
+    """Return, for each line that opens a fence at the margin, the line that closes it.
+
+    An unclosed fence is plain text.
+    """
     fences = [
         (at, match[1] or match[2]) for at, line in enumerate(lines) if line[0] in "`~" and (match := _FENCE.match(line))
     ]

@@ -10,7 +10,7 @@ _SECONDS_PER_CHARACTER = 1e-6  # so that a sound pattern never runs out on a lar
 
 
 def path_matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
-    """Gitignore patterns as a test of paths."""
+    """Compile gitignore patterns as a test of paths."""
     if not patterns:
         return lambda _: False
     from pathspec import GitIgnoreSpec

@@ -42,7 +42,7 @@ def _ends_lines_with_cr(data: bytes) -> bool:
 
 
 def decode(data: bytes) -> str:
-    """Any bytes as text. A BOM stays, invalid UTF-8 survives as surrogates, and CR-only line endings become LF."""
+    """Read any bytes as text. A BOM stays, invalid UTF-8 survives as surrogates, and CR-only line endings become LF."""
     encoding = encoding_of(data)
     if encoding != "utf-8":
         return data.decode(encoding, "surrogatepass")
@@ -50,7 +50,7 @@ def decode(data: bytes) -> str:
 
 
 def encode(text: str, like: bytes = b"") -> bytes:
-    """The inverse of `decode`, in the encoding that the bytes `like` have."""
+    """Turn text back into bytes, in the encoding that the bytes `like` have."""
     encoding = encoding_of(like) if like else "utf-8"
     if encoding != "utf-8":
         return text.encode(encoding, "surrogatepass")
@@ -62,7 +62,7 @@ def encode(text: str, like: bytes = b"") -> bytes:
 
 
 def readable(text: str) -> str:
-    """Valid Unicode. Bytes that were not UTF-8 are most often Windows-1252."""
+    """Make a text valid Unicode. Bytes that were not UTF-8 are most often Windows-1252."""
     if text.isascii():
         return text
     try:
@@ -75,14 +75,16 @@ def readable(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Without terminal escapes, control characters or bidirectional overrides."""
+    """Return a text without terminal escapes, control characters or bidirectional overrides."""
     if "\x1b" in text:
         text = _ESCAPE_SEQUENCE.sub("", text)
     return readable(text).translate(_CONTROLS)
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their endings, counted as git counts them: `str.splitlines` also breaks at form feeds."""
+    """Split a text into lines with their endings, counted as git counts them: `str.splitlines` also breaks at form
+    feeds.
+    """
     *whole, last = text.split("\n")
     lines = [line + "\n" for line in whole]
     return [*lines, last] if last else lines
@@ -114,7 +116,7 @@ def short_hash(text: str) -> str:
 
 
 def slug(text: str, limit: int = 60) -> str:
-    """Lower-case ASCII words joined by hyphens, which every file system takes."""
+    """Reduce a text to lower-case ASCII words joined by hyphens, which every file system takes."""
     from unicodedata import normalize
 
     plain = normalize("NFKD", text[: limit * 4]).encode("ascii", "ignore").decode().lower()

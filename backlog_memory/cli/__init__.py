@@ -30,7 +30,10 @@ def _is_host_hook(arguments: list[str]) -> bool:
 
 
 def run() -> NoReturn:
-    """The console script. Collecting garbage during the imports and tearing down at exit would add a fifth to a run."""
+    """Run as the console script.
+
+    Collecting garbage during the imports and tearing down at exit would add a fifth to a run.
+    """
     gc.set_threshold(50_000)
     status = main()
     with suppress(OSError):
@@ -76,14 +79,17 @@ def _run(arguments: list[str]) -> int:
 
 
 def _masked(message: str) -> str:
-    """An error may quote what was typed, and that may have been a secret in the wrong place."""
+    """Mask an error's message.
+
+    An error may quote what was typed, and that may have been a secret in the wrong place.
+    """
     from backlog_memory.gate.policy import Gate
 
     return Gate(None).outgoing(message)
 
 
 def _report_bug(error: Exception) -> None:
-    """Where it happened, but not the exception's message, which may quote a note."""
+    """Print where it happened, but not the exception's message, which may quote a note."""
     import traceback
 
     print("".join(traceback.format_tb(error.__traceback__)), end="", file=sys.stderr)

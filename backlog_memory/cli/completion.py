@@ -19,7 +19,7 @@ complete -o default -F _backlog_memory {program}"""
 
 
 def _words() -> dict[tuple[str, str], list[str]]:
-    """What may follow, by command and by the option before it. The specific come first."""
+    """List what may follow, by command and by the option before it. The specific come first."""
     table: dict[tuple[str, str], list[str]] = {}
     for name in MODULES:
         general: list[str] = []

@@ -31,7 +31,7 @@ def context(args: Args) -> None:
 
 
 def _for_host(args: Args) -> None:
-    """The lines that `init` writes never get here; these have more options."""
+    """Answer a host's hook. The lines that `init` writes never get here; these have more options."""
     from backlog_memory.api.context import Request
     from backlog_memory.cli import host_hook
 

@@ -50,7 +50,7 @@ def start_of(args: Args) -> Path:
 
 
 def _project_if_any(args: Args) -> Project | None:
-    """Paths can be scanned outside a backlog too, with the default settings."""
+    """Find the project, if there is one. Paths can be scanned outside a backlog too, with the default settings."""
     try:
         return project_of(args)
     except NotFoundError:
@@ -58,7 +58,7 @@ def _project_if_any(args: Args) -> Project | None:
 
 
 def _scan_backlogs(args: Args) -> Scan:
-    """Every backlog from the top of a repository, and the nearest one from a folder inside it."""
+    """Scan every backlog from the top of a repository, and the nearest one from a folder inside it."""
     start = start_of(args)
     repo = find_repo(start)
     is_top = repo is not None and repo.root == start

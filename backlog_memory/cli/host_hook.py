@@ -1,4 +1,4 @@
-"""The door for the hosts' hooks: `context --host NAME [--on EVENT]`. It prints JSON, whatever goes wrong."""
+"""The entry point of the hosts' hooks: `context --host NAME [--on EVENT]`. It prints JSON, whatever goes wrong."""
 
 from __future__ import annotations
 
@@ -54,14 +54,17 @@ def run(
 
 
 def _drop_launcher_from_path() -> None:
-    """The hook's command put it there. The agent's PATH lacks it, and our text must name a command that works."""
+    """Take the launcher's folder off PATH. The hook's command put it there.
+
+    The agent's PATH lacks it, and our text must name a command that works.
+    """
     others, _, last = os.environ.get("PATH", "").rpartition(os.pathsep)
     if os.path.basename(last) == STATE_FOLDER:
         os.environ["PATH"] = others
 
 
 def _read_input(patience: float) -> bytes:
-    """All of it, or what came before the sender fell silent."""
+    """Read all of standard input, or what came before the sender fell silent."""
     if not sys.stdin or sys.stdin.isatty():
         return b""
     chunks: list[bytes] = []

@@ -29,7 +29,10 @@ def _parser(name: str, chosen: Command) -> _Parser:
 
 
 def _protect(words: list[str]) -> list[str]:
-    """Notes often start with a dash. After `--` everything is text, and so is whatever no option could look like."""
+    """Mark the words that only look like options.
+
+    Notes often start with a dash. After `--` everything is text, and so is whatever no option could look like.
+    """
     end = words.index("--") if "--" in words else len(words)
 
     def is_text(word: str) -> bool:
@@ -50,7 +53,7 @@ def _unprotect(value: Any) -> Any:
 
 
 def parse(name: str, chosen: Command, words: list[str]) -> dict[str, Any] | None:
-    """None if help was asked for, and has been printed."""
+    """Parse a command's words, or return None if help was asked for, and has been printed."""
     parser, protected = _parser(name, chosen), _protect(words)
     if "-h" in protected or "--help" in protected:
         parser.print_help()

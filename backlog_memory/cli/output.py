@@ -14,7 +14,7 @@ def print_json(data: object) -> None:
 
 
 def emit(args: Args, data: object, lines: Iterable[str]) -> None:
-    """The data as JSON if that was asked for, and otherwise the lines."""
+    """Print the data as JSON if that was asked for, and otherwise the lines."""
     if args.format == "json":
         print_json(data)
     else:
@@ -22,7 +22,7 @@ def emit(args: Args, data: object, lines: Iterable[str]) -> None:
 
 
 def emit_table(args: Args, rows: Sequence[Mapping[str, object]], *columns: str) -> None:
-    """A drawn table on a terminal, and tab-separated lines for a pipe."""
+    """Print a drawn table on a terminal, and tab-separated lines for a pipe."""
     cells = ([_cell(row[column]) for column in columns] for row in rows)
     if args.format == "json" or not sys.stdout.isatty() or not rows:
         emit(args, rows, map("\t".join, cells))
@@ -42,13 +42,13 @@ def _cell(value: object) -> str:
 
 
 def separated(texts: Iterable[str], separator: str) -> Iterator[str]:
-    """`separator.join`, a piece at a time."""
+    """Yield `separator.join`, a piece at a time."""
     for at, text in enumerate(texts):
         yield separator + text if at else text
 
 
 def serialise(rows: Iterable[object], form: str, *, single: bool) -> Iterator[str]:
-    """JSON or YAML, a row at a time, so that 10,000 memories are never all held at once."""
+    """Yield JSON or YAML a row at a time, so that 10,000 memories are never all held at once."""
     import json
 
     from backlog_memory.base.frontmatter import dump_yaml

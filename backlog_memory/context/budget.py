@@ -8,7 +8,9 @@ Item = TypeVar("Item")
 
 
 def fit(items: Iterable[Item], room: int, size: Callable[[Item], int]) -> Iterator[Item]:
-    """Whole items, in order, up to the first that does not fit. One that could never fit does not hold up the rest.
+    """Yield whole items, in order, up to the first that does not fit.
+
+    One that could never fit does not hold up the rest.
 
     It is lazy: what comes after the cut is never made, so never masked, and a size may depend on what was taken.
     """
@@ -23,5 +25,5 @@ def fit(items: Iterable[Item], room: int, size: Callable[[Item], int]) -> Iterat
 
 
 def in_turns(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:
-    """The first of each, then the second of each, so that a cut falls on all alike."""
+    """Yield the first of each, then the second of each, so that a cut falls on all alike."""
     return (item for item in chain.from_iterable(zip_longest(*queues)) if item is not None)

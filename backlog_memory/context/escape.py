@@ -33,19 +33,22 @@ _IN_A_PULL_REQUEST = {"<": "&lt;", "(": "\\(", "@": "@&#8203;"}
 
 
 def for_host(text: str) -> str:
-    """It imports no file, opens no comment and closes no tag. A host's own tags are disarmed even in code,
-    since the model sees them whatever markdown makes of them."""
+    """Escape a text for an agent.
+
+    It imports no file, opens no comment and closes no tag. A host's own tags are disarmed even in code, since the model
+    sees them whatever markdown makes of them.
+    """
     escaped = _outside_code(text, _prose_for_host)
     return _HOST_TAG.sub("&lt;", escaped) if "<" in escaped else escaped
 
 
 def for_pull_request(text: str) -> str:
-    """One line, with no live HTML, image, disguised link or mention."""
+    """Escape a text as one line, with no live HTML, image, disguised link or mention."""
     return _outside_code(one_line(text), _prose_for_pull_request)
 
 
 def as_code(text: str) -> str:
-    """A path or a name as a code span, whatever it holds."""
+    """Write a path or a name as a code span, whatever it holds."""
     line = one_line(text)
     if "`" not in line:
         return f"`{line}`"
@@ -67,7 +70,10 @@ def _outside_code(text: str, escape: Callable[[str], str]) -> str:
 
 
 def _escaped(prose: str, escape: Callable[[str], str]) -> str:
-    """A stray backtick or fence would pair with one in the next note, and turn that note's code into prose."""
+    """Escape prose, with its backticks.
+
+    A stray backtick or fence would pair with one in the next note, and turn that note's code into prose.
+    """
     return escape(prose.replace("\\`", "`").replace("`", "&#96;").replace("~~~", "&#126;~~"))
 
 

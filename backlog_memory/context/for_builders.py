@@ -76,7 +76,10 @@ def gather(sources: Sources, request: Request) -> Material:
 
 
 def _task_memory(sources: Sources, chosen: Chosen) -> TaskMemory:
-    """Builders have always been given a memory's opening too, once anything has been noted."""
+    """Select one task's entries.
+
+    Builders have always been given a memory's opening too, once anything has been noted.
+    """
     memory = sources.own_notes(chosen)
     notes = memory.by_need()
     if (
@@ -103,7 +106,10 @@ def _knowledge(sources: Sources, request: Request) -> Iterator[Dated]:
 
 
 def _recent_rejections(sources: Sources, own_keys: set[str]) -> Iterator[Dated]:
-    """Builders know another task's rejected approach as an issue. It has no date, so it goes by its memory's."""
+    """Yield what other tasks have lately rejected.
+
+    Builders know another task's rejected approach as an issue. It has no date, so it goes by its memory's.
+    """
     since = time.time() - (ISSUE_DAYS + 1) * clock.DAY if sources.project.settings.stamp else 0
     holders = sources.index.documents.memories_with_rejections(since, _MAX_MEMORIES_WITH_REJECTIONS)
     places = {doc.path: place for place, doc in enumerate(holders)}
@@ -118,7 +124,10 @@ def _recent_rejections(sources: Sources, own_keys: set[str]) -> Iterator[Dated]:
 
 
 def _in_issue_fields(note: Note, entry: Entry, date: str) -> Knowledge:
-    """The note's text joins the approach and its reason, which builders read apart."""
+    """Turn a rejected approach into an issue.
+
+    The note's text joins the approach and its reason, which builders read apart.
+    """
     approach = entry.note.partition("\n**Result")[0].removeprefix("### ").removeprefix("Approach:").strip()
     reason = entry.text.partition("**Reason**:")[2].strip()
     fields = {"kind": "issue", "type": "rejected-approach", "date": date, "resolution": reason}

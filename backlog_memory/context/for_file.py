@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from backlog_memory.context import overlap
 from backlog_memory.index import Index
 from backlog_memory.recall.code_notes import notes_about
-from backlog_memory.recall.state import ASKED, UNASKED
+from backlog_memory.recall.state import FOR_HOOKS, ON_REQUEST
 
 BUDGET_BYTES = 2_000
 
@@ -27,7 +27,7 @@ def for_files(
     index: Index, paths: Sequence[str], given: Collection[str] = (), budget: int | None = None
 ) -> FileContext:
     """Render the notes about some paths, which are from the top of the repository, without the refs already given."""
-    found = notes_about(index, paths, ASKED if index.wait else UNASKED)
+    found = notes_about(index, paths, ON_REQUEST if index.wait else FOR_HOOKS)
     if not index.is_complete:  # what is unread may have ended these notes
         return FileContext(paths, is_complete=False)
     overlaps = overlap.about(index.project, paths, given=given, wait=index.wait)

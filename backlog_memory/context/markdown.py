@@ -118,7 +118,7 @@ def _note_pieces(part: str, notes: list[Labelled], longest: int) -> list[Piece]:
 
 
 def _standing_pieces(standing: list[Labelled], room: int) -> list[Piece]:
-    """Every rule is shown, so where they are too long for the room the longest are cut short."""
+    """Render the rules. Every rule is shown, so where they are too long for the room the longest are cut short."""
     longest = room
     while True:
         pieces = _note_pieces(_STANDING, standing, longest)

@@ -19,7 +19,7 @@ from backlog_memory.notes.sources import KNOWLEDGE
 from backlog_memory.recall.code_notes import CodeNote, notes_about
 from backlog_memory.recall.related import RelatedTasks
 from backlog_memory.recall.staleness import Staleness
-from backlog_memory.recall.state import UNASKED
+from backlog_memory.recall.state import FOR_HOOKS
 from backlog_memory.recall.subject import Match, Subject, Text, text_of, vocabulary_if_possible
 
 _LEAST_OVERLAP = 0.4  # with the subject, for an inferred note, which nobody wrote for a later reader
@@ -92,7 +92,7 @@ class RelevanceFilter:
     def notes_on_files(self) -> list[Relevant]:
         """List a few notes for each changed file, other than knowledge. The file hook has the rest."""
         by_path: dict[str, list[Relevant]] = {}
-        for one in notes_about(self._index, self._files[:_MAX_FILES], UNASKED):
+        for one in notes_about(self._index, self._files[:_MAX_FILES], FOR_HOOKS):
             is_reused = self._index.is_reused(one.note)
             if one.note.source != KNOWLEDGE.name and (is_reused or not self.is_own(one.note)) and self._is_telling(one):
                 why = f"about {as_code(one.path)}; {REUSED}" if is_reused else f"about {as_code(one.path)}"
@@ -154,7 +154,10 @@ class RelevanceFilter:
         return [max((subject.overlap(note.text) for subject in self._subjects), default=0) for note in notes]
 
     def _is_telling(self, found: CodeNote) -> bool:
-        """A file that every task changes says little about this one, so an inferred note there needs more."""
+        """Tell whether a note about a changed file is worth showing.
+
+        A file that every task changes says little about this one, so an inferred note there needs more.
+        """
         is_busy = len(self._index.files.of(found.path)) > _BUSY_FILE_COMMITS
         return not (found.note.inferred and is_busy) or self._overlaps([found.note])[0] >= _LEAST_OVERLAP
 

@@ -72,5 +72,5 @@ def _copies(project: Project, repo: Repo, other: OtherBranch, records: list[Chan
 
 
 def _is_of_our_task(text: str, key: str, catalog: Catalog) -> bool:
-    """Two branches can give one id to different tasks."""
+    """Tell whether a memory is of the task that has its id here. Two branches can give one id to different tasks."""
     return not catalog.holders(key) or owner_of(header.read(text), key, catalog) in catalog.holders(key)

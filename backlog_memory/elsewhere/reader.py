@@ -235,6 +235,9 @@ def is_memory(project: Project, path: str) -> bool:
 
 
 def _is_task_or_memory(project: Project, path: str) -> bool:
-    """Every branch changes tasks and memories, so they are not among the files that it works on."""
+    """Tell whether a path is a task's file or a memory.
+
+    Every branch changes tasks and memories, so they are not among the files that it works on.
+    """
     inside = project.inside(path)
     return inside is not None and (inside.startswith(f"{layout.ACTIVE}/") or is_task_path(inside))

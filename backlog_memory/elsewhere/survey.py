@@ -97,7 +97,10 @@ class OurChanges:
         ]
 
     def _is_our_doing(self, path: str) -> bool:
-        """On a branch, a file can also differ because they began from a newer or an older trunk."""
+        """Tell whether we changed a file ourselves.
+
+        On a branch, a file can also differ because they began from a newer or an older trunk.
+        """
         return self._changed_on_branch is None or path in self._changed_on_branch
 
     @cached_property

@@ -19,7 +19,7 @@ class KnowledgeTier:
         self._project = project
 
     def _paths(self, key: str) -> list[str]:
-        """The key itself where that is a safe name, and always one that no other key has."""
+        """List the paths that a fact may have: its key if that is a safe name, and one that no other key has."""
         name = entries.file_name_for(key)
         unique = entries.path_of(f"{name or 'fact'}-{short_hash(key)}")
         return [entries.path_of(key), unique] if name == key else [unique]
@@ -71,7 +71,7 @@ class KnowledgeTier:
 
 
 def _as_fact(entry: entries.Knowledge) -> Fact:
-    """A fact written by hand may be plain prose, which is then its value."""
+    """Read a knowledge entry as a fact. A fact written by hand may be plain prose, which is then its value."""
     value: Any = entry.description
     if entry.description.startswith("```json"):
         with suppress(ValueError):

@@ -104,7 +104,7 @@ class MemoryManager:
             return sum(self._tier(name).delete(_valid(key)) for name in ([tier] if tier else TIERS)) > 0
 
     def archive(self, key: str, from_tier: str, to_tier: str) -> bool:
-        """The value is safely in its new tier before it leaves the old one."""
+        """Move a value between tiers. The value is safely in its new tier before it leaves the old one."""
         source, _ = self._tier(from_tier), self._tier(to_tier)
         with self._exclusive():
             fact = source.get(_valid(key))
@@ -133,7 +133,7 @@ class MemoryManager:
 
     @contextmanager
     def _exclusive(self) -> Iterator[None]:
-        """Other processes may be changing the same key."""
+        """Hold the lock on a key. Other processes may be changing the same key."""
         with self._guard, ExitStack() as stack:
             folder = self._project.shared_state
             if self.mode != "privacy" and folder.is_dir():
@@ -161,7 +161,7 @@ class MemoryManager:
         self._tier(tier).put(fact)
 
     def _count_read(self, key: str) -> None:
-        """In the working tier, so that reads add up across processes."""
+        """Count a read in the working tier, so that reads add up across processes."""
         if fact := self._tiers["working"].get(key):
             self._tiers["working"].put(fact._replace(access_count=fact.access_count + 1))
             if fact.access_count + 1 >= _READS_BEFORE_PROMOTION:
@@ -175,7 +175,7 @@ class MemoryManager:
 
 
 def lookup(manager: MemoryManager, key: str, tier: str | None = None, *, counts: bool = True) -> tuple[str, Any] | None:
-    """The tier that answers, and the value. For our own doors, which must tell `null` from not found."""
+    """Return the tier that answers, and the value. The command line and MCP use it to tell `null` from not found."""
     found = manager._lookup(key, tier) if counts else manager._nearest(key, tier)
     return (found[0], found[1].value) if found else None
 

@@ -1,1 +1,1 @@
-"""The one scanner that guards writing, committing, pushing, CI and whatever goes out to an agent."""
+"""The one scanner that guards writing, committing, pushing, CI and whatever is shown to an agent."""

@@ -50,11 +50,11 @@ class Gate:
         return scanner.replace(text, self.findings(text))
 
     def outgoing(self, text: str) -> str:
-        """Fit to show. Escapes go first, since one in the middle of a token would hide it from the scan."""
+        """Make a text fit to show. Escapes go first, since one in the middle of a token would hide it from the scan."""
         return self.mask(printable(text))
 
     def masker(self, whole: str) -> Callable[[str], str]:
-        """`outgoing` for the parts of a text, which on their own may lack the context that gives a value away."""
+        """Return `outgoing` for the parts of a text, which alone may lack the context that gives a value away."""
         whole = printable(whole)
         pieces = {
             line.strip(): scanner.marker(finding)
@@ -72,7 +72,7 @@ class Gate:
         return mask_part
 
     def outgoing_value(self, value: Any, name: str = "") -> Any:
-        """A JSON value with its findings masked, each text judged together with the key that names it."""
+        """Return a JSON value with its findings masked, each text judged together with the key that names it."""
         if isinstance(value, dict):
             return {self.mask(key): self.outgoing_value(item, key) for key, item in value.items()}
         if isinstance(value, list):
@@ -84,7 +84,7 @@ class Gate:
 
 
 def named_value(name: str, value: object) -> str:
-    """A JSON value as the scanner expects to see one: unescaped, and beside its name."""
+    """Write a JSON value as the scanner expects to see one: unescaped, and beside its name."""
     return f'{name}: "{value}"' if isinstance(value, str) and not {'"', "\n"} & set(value) else f"{name}: {value}"
 
 

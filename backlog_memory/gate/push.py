@@ -37,7 +37,7 @@ def read(repo: Repo, remote: str, lines: str) -> Push:
 
 
 def _peeled(repo: Repo, objects: list[str]) -> list[list[str]]:
-    """For each object, what its tags lead to and the type of that, which may be `missing`."""
+    """Return, for each object, what its tags lead to and the type of that, which may be `missing`."""
     requests = "".join(f"{name}^{{}}\n" for name in objects).encode()
     answers = repo.run("cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=requests)
     return [answer.split() for answer in answers.splitlines()]

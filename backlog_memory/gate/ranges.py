@@ -25,7 +25,7 @@ def revisions_of(repo: Repo, text: str) -> list[str]:
 
 
 def count(repo: Repo, revisions: Sequence[str]) -> int:
-    """Refuses where a shallow clone has cut some off."""
+    """Count the commits of a range. Refuses where a shallow clone has cut some off."""
     commits = repo.run("rev-list", *revisions, "--").split()
     for edge in sorted(set(read_text(repo.common_dir / "shallow").split()).intersection(commits)):
         header = repo.run("cat-file", "commit", edge).partition("\n\n")[0]
@@ -38,7 +38,7 @@ def count(repo: Repo, revisions: Sequence[str]) -> int:
 
 
 def backlogs_in(repo: Repo, revisions: Sequence[str]) -> set[str]:
-    """Where these commits change the memory of a backlog, which the work tree need not have."""
+    """Return where these commits change the memory of a backlog, which the work tree need not have."""
     options = ("--full-history", "--diff-merges=first-parent", *revisions)
     found: set[str] = set()
     for commit in log.read(repo, *options, pathspecs=[":(glob)**/*backlog/memory/**"]):

@@ -53,7 +53,7 @@ class Scope:
         return [repo.root / path for path in listed if self.covers(path) and _is_plain_file(repo.root / path)]
 
     def absent_files(self) -> dict[str, str]:
-        """The blob of each file that a sparse checkout leaves out."""
+        """Return the blob of each file that a sparse checkout leaves out."""
         repo = self.project.repo
         rows = (row.partition("\t") for row in repo.fields("ls-files", "-zts", "--", *self.pathspecs)) if repo else ()
         skipped = {path: entry.split()[2] for entry, _, path in rows if entry.startswith("S 100") and self.covers(path)}
@@ -117,7 +117,7 @@ def in_work_tree(scope: Scope, files: Sequence[Path], top: Path) -> list[Hit]:
 
 
 def in_changes(scope: Scope, changes: Iterable[Change], earlier: Sequence[str], commit: str | None = None) -> list[Hit]:
-    """The findings that these changes bring, leaving out any that one of the `earlier` commits holds."""
+    """List the findings that these changes bring, leaving out any that one of the `earlier` commits holds."""
     repo, gate = require_repo(scope.project.repo), scope.gate
     covered = [change for change in changes if scope.covers(change.path)]
     scope.files_read += len([change for change in covered if change.new])
@@ -144,7 +144,10 @@ def _held_by(scope: Scope, repo: Repo, commits: Sequence[str], text: str, findin
 
 
 def _places_of(needle: str, repo: Repo, commits: Sequence[str], pathspecs: list[str]) -> Iterator[tuple[str, str]]:
-    """A commit that cannot be searched, as in a partial clone, excuses no finding."""
+    """Yield where an earlier commit holds a value.
+
+    A commit that cannot be searched, as in a partial clone, excuses no finding.
+    """
     for commit in commits:
         search = ("grep", "-lzF", "--no-color", "--full-name", "-f", "-", commit, "--", *pathspecs)
         try:
@@ -163,7 +166,7 @@ def in_index(scope: Scope) -> list[Hit]:
 
 
 def in_commits(scope: Scope, revisions: Sequence[str], published: Sequence[str] = ()) -> list[Hit]:
-    """Each finding at the commit that brought it, even if a later one removed it."""
+    """List each finding at the commit that brought it, even if a later one removed it."""
     commits = log.walk(require_repo(scope.project.repo), revisions, scope.pathspecs)
     return [
         hit

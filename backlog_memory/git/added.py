@@ -22,7 +22,7 @@ class Additions(NamedTuple):
 
 
 def comparisons_for(repo: Repo, revision_range: str | None) -> list[list[str]]:
-    """What to give `git diff`: the index against each parent, or a range from where its two ends parted."""
+    """List what to give `git diff`: the index against each parent, or a range from where its two ends parted."""
     if revision_range is None:
         return [["--cached"], *(["--cached", parent] for parent in repo.parents_to_be()[1:])]
 
@@ -32,7 +32,7 @@ def comparisons_for(repo: Repo, revision_range: str | None) -> list[list[str]]:
 
 
 def added(repo: Repo, comparisons: Sequence[list[str]]) -> Additions:
-    """In a merge, only what is new to every parent."""
+    """Find what a change adds. In a merge, only what is new to every parent."""
     each = [_added_by(repo, comparison) for comparison in comparisons]
     lines = set.intersection(*(set(one.lines) for one in each))
     files = set.intersection(*(set(one.files) for one in each))

@@ -14,14 +14,20 @@ class BlamedLine(NamedTuple):
 
 
 def blame(repo: Repo, path: str, *options: str, ignoring: Sequence[str] = ()) -> list[BlamedLine]:
-    """White space does not count. The user's `blame.ignoreRevsFile` is left out, since git stops if it is missing."""
+    """List each line with the commit that wrote it.
+
+    White space does not count. The user's `blame.ignoreRevsFile` is left out, since git stops if it is missing.
+    """
     ignored = [f"--ignore-rev={commit}" for commit in ignoring[:_MAX_IGNORED]]
     plain = ("-w", "--porcelain", "--no-textconv", "--no-ignore-revs-file")
     return list(_parse(repo.run("blame", *plain, *ignored, *options, "--", path)))
 
 
 def _parse(output: str) -> Iterator[BlamedLine]:
-    """Each line of the file comes after a tab, below a heading that opens with its commit."""
+    """Parse blame's porcelain output.
+
+    Each line of the file comes after a tab, below a heading that opens with its commit.
+    """
     commit = ""
     for row in output.split("\n"):
         if row.startswith("\t"):

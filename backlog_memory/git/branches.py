@@ -31,13 +31,16 @@ def since_trunk(repo: Repo, *options: str) -> Fork | None:
 
 
 def between(repo: Repo, excluded: Iterable[str], included: Iterable[str], *options: str) -> list[Commit]:
-    """Oldest first. The ids go through stdin, since a command line on Windows holds only 800."""
+    """List the commits between two sets of tips, oldest first.
+
+    The ids go through stdin, since a command line on Windows holds only 800.
+    """
     revisions = "".join([*(f"{commit}\n" for commit in included), *(f"^{commit}\n" for commit in excluded)])
     return log.read(repo, "--date-order", "--reverse", *options, "--stdin", stdin=revisions.encode())
 
 
 def forks(tips: Iterable[str], unmerged: list[Commit]) -> dict[str, Fork]:
-    """Deals out the commits that `between` gave for all these tips together."""
+    """Deal out the commits that `between` gave for all these tips together."""
     by_id = {commit.id: commit for commit in unmerged}
     position = {commit.id: at for at, commit in enumerate(unmerged)}
     found = {}
@@ -58,12 +61,12 @@ def _reachable(tip: str, commits: Mapping[str, Commit]) -> set[str]:
 
 
 def _base(own: list[Commit], unmerged: Collection[str]) -> str | None:
-    """Where it branched off, or what it last merged of ours."""
+    """Find where it branched off, or what it last merged of ours."""
     return next((parent for commit in reversed(own) for parent in commit.parents if parent not in unmerged), None)
 
 
 def net_changes(repo: Repo, bases: Mapping[str, str]) -> dict[str, list[Change]]:
-    """For each tip, how it differs from its base."""
+    """Return, for each tip, how it differs from its base."""
     found: dict[str, list[Change]] = {tip: [] for tip in bases}
     if not bases:
         return found

@@ -27,7 +27,7 @@ class Commit(NamedTuple):
 
 
 def read(repo: Repo, *options: str, pathspecs: Iterable[str] = (), stdin: bytes = b"") -> list[Commit]:
-    """What `git log` lists with these options and revisions. `-M` finds renames, and `-s` spares the changes."""
+    """Return what `git log` lists with these options and revisions. `-M` finds renames, and `-s` spares the changes."""
     if "HEAD" in options and not repo.has_commits():
         return []
     return _parse(repo.run(*_arguments(options, pathspecs), stdin=stdin))
@@ -40,7 +40,7 @@ def begin(repo: Repo, *options: str, stdin: bytes = b"") -> Callable[[], list[Co
 
 
 def walk(repo: Repo, revisions: Sequence[str], pathspecs: Sequence[str]) -> list[Commit]:
-    """Every commit that changes these paths, oldest first. A merge is compared with its first parent."""
+    """List every commit that changes these paths, oldest first. A merge is compared with its first parent."""
     options = ("--reverse", "--topo-order", "--full-history", "--diff-merges=first-parent", *revisions)
     return _parse(runner.walk(repo.checkout, _arguments(options, pathspecs)))
 
@@ -51,7 +51,10 @@ def _arguments(options: Sequence[str], pathspecs: Iterable[str]) -> list[str]:
 
 
 def _parse(output: str) -> list[Commit]:
-    """NUL is the only separator, since it is the one character that neither a message nor a path can hold."""
+    """Parse a log.
+
+    NUL is the only separator, since it is the one character that neither a message nor a path can hold.
+    """
     found: list[Commit] = []
     fields = iter(output.split("\0"))
     for field in fields:
@@ -70,7 +73,7 @@ def _seconds(stamp: str) -> int:
 
 
 def parse_range(repo: Repo, text: str) -> tuple[str | None, str]:
-    """The two ends of `A..B` as commit ids. A start of all zeros, as CI gives for a new branch, is None."""
+    """Return the two ends of `A..B` as commit ids. A start of all zeros, as CI gives for a new branch, is None."""
     start, dots, end = text.replace("...", "..").partition("..")
     if not dots:
         raise UsageError("A range has the form A..B, such as origin/main..HEAD.")

@@ -16,7 +16,7 @@ _TEAM_REMOTES = ("origin", "upstream")
 
 
 def tips(repo: Repo, namespace: str) -> dict[str, str]:
-    """The commit of each branch in a namespace, by its short name. A symbolic ref is no branch."""
+    """Return the commit of each branch in a namespace, by its short name. A symbolic ref is no branch."""
     if _has_reftable(repo):
         listed = repo.run("for-each-ref", "--format=%(symref)%(objectname) %(refname)", namespace)
         found = _named(listed.split("\n"), namespace)
@@ -46,7 +46,7 @@ def _written(repo: Repo, ref: str) -> str:
 
 
 def trunks(repo: Repo, branches: Collection[str]) -> list[str]:
-    """The names of the branches that work is merged into.
+    """List the names of the branches that work is merged into.
 
     `origin/HEAD` comes second: in a clone of someone's work tree it is whatever they had checked out.
     """
@@ -91,7 +91,10 @@ def _named(rows: list[str], prefix: str) -> dict[str, str]:
 
 
 def _packed(repo: Repo, prefix: str) -> dict[str, str]:
-    """The file can hold 100,000 tags, so only the stretch that has the prefix is split into lines."""
+    """Read the packed refs that have a prefix.
+
+    The file can hold 100,000 tags, so only the stretch that has the prefix is split into lines.
+    """
     data, wanted = read_bytes(repo.common_dir / "packed-refs") or b"", os.fsencode(f" {prefix}")
     first = data.find(wanted)
     if first < 0:
@@ -111,7 +114,7 @@ def _loose(folder: str) -> dict[str, str]:
 
 
 def _first_line(path: str) -> str:
-    """With 500 branches, `open` and its buffers would take three times as long."""
+    """Read a loose ref. With 500 branches, `open` and its buffers would take three times as long."""
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except FileNotFoundError:

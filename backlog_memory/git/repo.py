@@ -45,21 +45,24 @@ class Repo:
         return runner.call(self.checkout, args, stdin, accepted=(0,))[1]
 
     def begin(self, *args: str) -> Callable[[], str]:
-        """`run`, for a caller with other work to do meanwhile. It has to call the result, which gives the output."""
+        """Start `run`, for a caller with other work to do meanwhile.
+
+        It has to call the result, which gives the output.
+        """
         process = runner.start(self.checkout, args)
         return lambda: runner.finish(process, args, b"", accepted=(0,))[1]
 
     def ask(self, *args: str, stdin: bytes = b"") -> str | None:
-        """For commands such as `config`, `grep` and `merge-base`, whose exit status 1 means that there is none."""
+        """Run a command such as `config`, `grep` or `merge-base`, whose exit status 1 means that there is none."""
         status, output = runner.call(self.checkout, args, stdin, accepted=(0, 1))
         return None if status else output.removesuffix("\n")
 
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Split the output of a command that was given `-z`."""
         return self.run(*args, stdin=stdin).split("\0")[:-1]
 
     def blob(self, blob_id: str) -> bytes:
-        """Through one long-lived `cat-file`."""
+        """Read a blob through one long-lived `cat-file`."""
         self._reader = self._reader or runner.start(self.checkout, ["cat-file", "--batch"])
         requests, answers = self._reader.stdin, self._reader.stdout
         assert requests and answers
@@ -75,18 +78,18 @@ class Repo:
         )
 
     def text(self, blob_id: str | None) -> str:
-        """None is the side of a change on which there is no file, and so no text."""
+        """Read a blob as text. None is the side of a change on which there is no file, and so no text."""
         return decode(self.blob(blob_id)) if blob_id else ""
 
     def files_at(self, revision: str, *paths: str) -> dict[str, str]:
-        """The blob of each file at or under these paths in a commit."""
+        """Return the blob of each file at or under these paths in a commit."""
         if revision == "HEAD" and not self.has_commits():
             return {}
         rows = (row.partition("\t") for row in self.fields("ls-tree", "-rz", "--end-of-options", revision, *paths))
         return {path: entry.split()[2] for entry, _, path in rows if entry.startswith("100")}
 
     def has_commits(self) -> bool:
-        """False on a branch whose first commit is yet to be made."""
+        """Tell whether HEAD has a commit: false on a branch whose first commit is yet to be made."""
         branch = self.branch()
         if not branch or (self.common_dir / "refs/heads" / branch).is_file():
             return True
@@ -105,18 +108,20 @@ class Repo:
         return head.partition("ref: refs/heads/")[2]
 
     def operation(self) -> str | None:
-        """The merge, rebase or the like that git is in the middle of."""
+        """Name the merge, rebase or the like that git is in the middle of."""
         found = next((name for marker, name in _OPERATIONS.items() if (self.git_dir / marker).exists()), None)
         if not found and (self.common_dir / "reftable").is_dir() and self.commit_id("CHERRY_PICK_HEAD"):
             return "cherry-pick"
         return found
 
     def parents_to_be(self) -> list[str]:
-        """The parents of the commit that is being made."""
+        """List the parents of the commit that is being made."""
         return ["HEAD", *read_text(self.git_dir / "MERGE_HEAD").split()] if self.has_commits() else []
 
     def commits_real_index(self) -> bool:
-        """False under `commit PATH` and Backlog.md's `auto_commit`, which discard whatever a hook stages."""
+        """Tell whether what a hook stages is committed: false under `commit PATH` and Backlog.md's `auto_commit`, which
+        discard whatever a hook stages.
+        """
         index = os.environ.get("GIT_INDEX_FILE")
         real = {os.path.realpath(self.git_dir / name) for name in ("index", "index.lock")}
         return not index or os.path.realpath(self.root / index) in real
@@ -125,7 +130,7 @@ class Repo:
         return parse_changes(self.fields("diff", "--cached", *RAW_DIFF))
 
     def between(self, *revisions: str) -> list[Change]:
-        """What differs between two commits, or what one commit changed."""
+        """List what differs between two commits, or what one commit changed."""
         diff = ("diff-tree", "-r", "-m", "--root", "--no-commit-id", *RAW_DIFF)
         return parse_changes(self.fields(*diff, *revisions, "--"))
 
@@ -138,7 +143,10 @@ class Repo:
         return "" if self.git_dir == self.common_dir else self.git_dir.name
 
     def has_worktree(self, name: str) -> bool:
-        """A folder that was deleted by hand leaves its record behind. A locked one may only be unmounted."""
+        """Tell whether a worktree still exists.
+
+        A folder that was deleted by hand leaves its record behind. A locked one may only be unmounted.
+        """
         record = self.common_dir / "worktrees" / name
         marker = read_text(record / "gitdir").strip()
         return not name or (bool(marker) and (record / marker).exists()) or (record / "locked").exists()

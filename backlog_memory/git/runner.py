@@ -42,7 +42,10 @@ def _command(args: Sequence[str]) -> list[str]:
 
 
 def _variables(checkout: Checkout) -> dict[str, str]:
-    """Git tells a hook which repository and index it is about. Those must not reach another worktree or a submodule."""
+    """Return the environment for git.
+
+    Git tells a hook which repository and index it is about. Those must not reach another worktree or a submodule.
+    """
     own = {"GIT_DIR": checkout.git_dir, "GIT_WORK_TREE": checkout.root, "GIT_INDEX_FILE": checkout.git_dir / "index"}
     if own.keys() & os.environ.keys() and find_checkout(Path.cwd().resolve()) != checkout:
         return _VARIABLES | {name: str(path) for name, path in own.items()}
@@ -74,7 +77,7 @@ def call(checkout: Checkout, args: Sequence[str], stdin: bytes, accepted: Sequen
 
 
 def finish(process: "Popen[bytes]", args: Sequence[str], stdin: bytes, accepted: Sequence[int]) -> tuple[int, str]:
-    """The exit status, if it is one of those accepted, and the output."""
+    """Return the exit status, if it is one of those accepted, and the output."""
     output, complaint = process.communicate(stdin)
     if process.returncode not in accepted:
         raise _failure(args, decode(complaint))
@@ -104,7 +107,7 @@ def start_long(checkout: Checkout, args: Sequence[str], stdin: bytes) -> Callabl
 
 
 def walk(checkout: Checkout, args: Sequence[str]) -> str:
-    """For scans of history, which are long enough that importing GitPython does not show."""
+    """Run a scan of history through GitPython. These are long enough that importing it does not show."""
     from git import Git
 
     status, output, complaint = Git(checkout.root).execute(

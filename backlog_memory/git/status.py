@@ -51,7 +51,10 @@ def _parse_status(rows: list[str]) -> Iterator[tuple[str, Change]]:
 
 
 def _only_unfiltered(worktree: Repo, paths: list[str]) -> set[str]:
-    """With its filter off, a file such as Git LFS's looks changed. It is not, unless it is newer than the index."""
+    """Find the files that only look changed.
+
+    With its filter off, a file such as Git LFS's looks changed. It is not, unless it is newer than the index.
+    """
     older = []
     for path in paths:
         with suppress(OSError):

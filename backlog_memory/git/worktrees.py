@@ -12,7 +12,7 @@ _PAUSED_BRANCH = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_ST
 
 
 def others(repo: Repo) -> list[Repo]:
-    """Those whose folder is still there."""
+    """List the other worktrees whose folder is still there."""
     records = repo.common_dir / "worktrees"
     git_dirs = [repo.common_dir, *(records / name for name in sorted(list_folder(records)))]
     found = []
@@ -26,14 +26,14 @@ def others(repo: Repo) -> list[Repo]:
 
 
 def _root_of(git_dir: Path) -> Path | None:
-    """None if the folder is gone, or has become some other repository's."""
+    """Return a worktree's folder, or None if the folder is gone, or has become some other repository's."""
     marker = read_text(git_dir / "gitdir").strip()
     checkout = find_checkout((git_dir / marker).resolve().parent)
     return checkout.root if checkout and checkout.git_dir == git_dir else None
 
 
 def branch_of(worktree: Repo) -> str:
-    """Also in a rebase or a bisection, which detach HEAD. Empty if it is on none."""
+    """Return a worktree's branch, also in a rebase or a bisection, which detach HEAD. Empty if it is on none."""
     if branch := worktree.branch():
         return branch
     paused = (read_text(worktree.git_dir / name).strip() for name in _PAUSED_BRANCH)

@@ -27,7 +27,7 @@ def problems(project: Project) -> Iterator[Problem]:
 
 
 def notices(project: Project) -> Iterator[str]:
-    """What works, but would do more after another `init`."""
+    """Yield what works, but would do more after another `init`."""
     for host in _hosts_set_up(project):
         if agent_hooks.is_first_release(read_text(project.root / host.settings), host):
             yield f"{host.name} gets notes only at its start. `backlog-memory init --agent {host.name}` adds more."
@@ -75,7 +75,10 @@ def _settings_fault(project: Project, host: Host) -> str | None:
 
 
 def _failed_trials(project: Project, repo: Repo, host: Host) -> Iterator[Problem]:
-    """Only a command that `init` writes is run: the settings may have come with someone else's branch."""
+    """Try each hook, and yield those that fail.
+
+    Only a command that `init` writes is run: the settings may have come with someone else's branch.
+    """
     failed: dict[str, list[str]] = {}
     for event in _wired(project.root / host.settings, host):
         if fault := _try(project, repo, host, event):
@@ -87,7 +90,7 @@ def _failed_trials(project: Project, repo: Repo, host: Host) -> Iterator[Problem
 
 
 def _try(project: Project, repo: Repo, host: Host, event: str) -> str:
-    """What went wrong, if anything. A trial has no session and is not counted."""
+    """Try one hook, and return what went wrong, if anything. A trial has no session and is not counted."""
     payload = {
         TRIAL: True,
         "cwd": str(project.root),

@@ -100,7 +100,7 @@ class ContentChecks:
                 yield Problem("stale", self.project.display(note.home), f"{note.ref} is {remark.text}.", remedy)
 
     def _places(self) -> Iterator[Problem]:
-        """A move that waits for the next commit is as it should be."""
+        """Yield the memories that are out of step. A move that waits for the next commit is as it should be."""
         waiting = pending.load(self.project, "pending").keys
         for action in self.work.settle_copies(self.copies):
             path = self.project.display(action.path)

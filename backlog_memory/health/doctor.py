@@ -20,7 +20,7 @@ from backlog_memory.merging import misfiled, squashes
 
 
 def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
-    """What `doctor --format json` prints. It changes none of the project's files."""
+    """Return what `doctor --format json` prints. It changes none of the project's files."""
     project = Project(backlog_dir)
     problems = _settings_problems(project)
     examination, notices = ContentChecks(project), []
@@ -76,7 +76,7 @@ def _notices(project: Project, examination: ContentChecks) -> list[str]:
 
 
 def repair(project: Project) -> None:
-    """Only what loses nothing and needs no judgement. The caller holds the project's lock."""
+    """Repair only what loses nothing and needs no judgement. The caller holds the project's lock."""
     installation.repair(project)
     project.tree.locate(layout.ARCHIVE).mkdir(parents=True, exist_ok=True)
     misfiled.move_back(Memories(project))

@@ -21,7 +21,7 @@ def problems(project: Project) -> Iterator[Problem]:
     if not repo or not project.config_path or (not project.settings.wire and not registry.is_installed(repo)):
         return
     if not registry.is_installed(repo):
-        yield Problem("hooks", "", "The git hooks and the merge driver are not wired in this clone.", _INIT)
+        yield Problem("hooks", "", "The git hooks and the merge driver are not installed in this clone.", _INIT)
         return
     if refresh.is_upgraded_in_place(repo):
         clone.install_from_hook(repo)  # an earlier release's scripts cannot answer the probe

@@ -14,7 +14,7 @@ _ANSWER, _FAILED = "backlog-memory-was-reached", "and-the-command-failed"
 
 
 def unreached(repo: Repo) -> list[str]:
-    """The hooks by which git would not get to us in this worktree."""
+    """List the hooks by which git would not get to us in this worktree."""
     folder = hooks_path.ask(repo)
     return [hook for hook in route.HOOKS if not _is_reached(repo, folder, hook)]
 
@@ -29,11 +29,11 @@ def _is_reached(repo: Repo, folder: Path, hook: str) -> bool:
 
 
 def launcher_failure(repo: Repo) -> str | None:
-    """What the launcher says if it cannot start us, which is nothing if we are gone."""
+    """Return what the launcher says if it cannot start us, which is nothing if we are gone."""
     output = _shell(repo, shlex.join(["sh", (repo.shared_state / LAUNCHER).as_posix(), "--version"]))
     return output.partition(_FAILED)[0].strip() if _FAILED in output else None
 
 
 def _shell(repo: Repo, command: str) -> str:
-    """Through git, which knows where `sh` is on Windows."""
+    """Run a shell command through git, which knows where `sh` is on Windows."""
     return repo.run("-c", f"alias.probe=!({command}) 2>&1 || echo {_FAILED}", "probe")

@@ -105,7 +105,10 @@ def _task_file(repo: Repo, commit: Commit, written: list[Change], named: str) ->
 
 
 def _finished(project: Project, claims: Claims) -> list[str]:
-    """Code that is committed together with the end of one task is that task's work. So is all of a squashed branch."""
+    """List the task that a commit finishes.
+
+    Code that is committed together with the end of one task is that task's work. So is all of a squashed branch.
+    """
     if not claims.task_path or not (path := project.inside(claims.task_path)):
         return []
     states = ("started", "finished") if _PULL_REQUEST.search(claims.named) else ("finished",)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def only_warning(what: str) -> Iterator[None]:
-    """Whatever of ours fails, other than the scanner, git goes on."""
+    """Turn a failure into a warning. Whatever of ours fails, other than the scanner, git goes on."""
     try:
         yield
     except (UserError, OSError) as error:
@@ -32,7 +32,7 @@ def only_warning(what: str) -> Iterator[None]:
 
 
 def gate_for(project: Project) -> Gate:
-    """Broken settings neither stop a commit nor open the gate."""
+    """Return a project's gate. Broken settings neither stop a commit nor open the gate."""
     try:
         return Gate(project)
     except (UserError, OSError):
@@ -73,7 +73,7 @@ class Checks:
             self.rules(project)
 
     def everything(self, project: Project, parts: Collection[str], revision_range: str | None) -> None:
-        """Outside a commit, as in CI: every tracked file counts, whoever brought it."""
+        """Check every tracked file, whoever brought it. This is for outside a commit, as in CI."""
         from backlog_memory.gate.scope import display, in_work_tree
 
         scope = scope_for(project)
@@ -113,7 +113,7 @@ class Checks:
 
 
 def _earlier_conflicts(repo: Repo, change: Change, notes: list[Change]) -> set[tuple[str, str]]:
-    """The sides of those that a parent commit had, in this file or in one that may have moved here."""
+    """Return the sides of the conflicts that a parent commit had, in this file or in one that may have moved here."""
     blobs = [note.old for note in notes]
     blobs += (repo.files_at(parent, change.path).get(change.path) for parent in repo.parents_to_be())
     return {(old.ours, old.theirs) for blob in blobs for old in conflicts.find(repo.text(blob))}

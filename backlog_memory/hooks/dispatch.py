@@ -31,7 +31,10 @@ def run(name: str = "", *arguments: str) -> int:
 
 
 def _pushing_repo(here: Path) -> Repo:
-    """A push can start in a bare repository. The settings and the allowlist then come from one of its worktrees."""
+    """Find the repository that is pushing.
+
+    A push can start in a bare repository. The settings and the allowlist then come from one of its worktrees.
+    """
     repo = find_repo(here)
     if is_git_folder(here):
         os.environ["GIT_DIR"] = str(here)  # git gives ".", and we run it from the top of the work tree

@@ -29,7 +29,7 @@ def _in_commit(repo: Repo, parts: frozenset[str], checks: Checks) -> None:
     changes = repo.staged()
     projects = backlogs.known(repo, changes) if registry.is_installed(repo) else backlogs.own(repo)
     if parts & {"lifecycle", "stamp"} and projects:
-        with only_warning("wiring the hooks"):
+        with only_warning("installing the hooks"):
             _install(repo, projects, changes, creates="lifecycle" in parts)
         changes = repo.staged()
     for project in projects:
@@ -56,7 +56,7 @@ def _install(repo: Repo, projects: list[Project], changes: list[Change], *, crea
 
 
 def _reinstall(repo: Repo, projects: list[Project]) -> bool:
-    """Whether anything had to change. Plain hooks that work are left as they are."""
+    """Install again, and tell whether anything had to change. Plain hooks that work are left as they are."""
     edits = clone.new_edits(repo)
     plain_python = (
         registry.installed_python(repo) if registry.is_installed(repo) and not registry.uses_runner(repo) else None

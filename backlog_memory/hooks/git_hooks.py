@@ -42,7 +42,7 @@ def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
 
 
 def _is_wanted(repo: Repo, project: Project) -> bool:
-    """`wire: false` holds for hooks that wired themselves, and not for those that someone asked for."""
+    """Tell whether hooks may move memories. `wire: false` holds only for hooks that installed themselves."""
     return project.settings.wire or (registry.is_installed(repo) and not registry.uses_runner(repo))
 
 
@@ -65,7 +65,10 @@ def pre_commit(repo: Repo) -> int:
 
 
 def _would_upset_lefthook(repo: Repo, changes: list[Change]) -> bool:
-    """We are its job in the one commit after it has dropped our block. Then the moves may have to wait for the next."""
+    """Tell whether moving a memory now would make lefthook fail.
+
+    We are its job in the one commit after it has dropped our block. Then the moves may have to wait for the next.
+    """
     if "BACKLOG_MEMORY_RAN" in os.environ:  # set by the block, which runs before lefthook starts
         return False
     has_memory = any(change.new and "memory/" in change.path for change in changes)
@@ -73,7 +76,7 @@ def _would_upset_lefthook(repo: Repo, changes: list[Change]) -> bool:
 
 
 def _sync_all(repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> bool:
-    """Whether nothing is left for post-commit."""
+    """Bring each backlog into step, and tell whether nothing is left for post-commit."""
     carried = 0
     for project in projects:
         with only_warning("moving memories"):

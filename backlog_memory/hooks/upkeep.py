@@ -1,4 +1,4 @@
-"""What each hook does first, now that Python has started anyway: keep the wiring and the script's record current."""
+"""What each hook does first, now that Python has started anyway: keep the installed hooks and the script's record current."""
 
 import os
 from contextlib import suppress
@@ -27,7 +27,7 @@ def before(repo: Repo, hook: str) -> None:
 
 
 def _record_unwatched(repo: Repo) -> None:
-    """Lets `run-hook` pass a commit of code without Python, until the knowledge or the settings change.
+    """Let `run-hook` pass a commit of code without Python, until the knowledge or the settings change.
 
     The script summed those files before we read them, so any later change voids the record.
     """

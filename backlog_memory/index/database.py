@@ -22,7 +22,10 @@ _OUT_OF_REACH = ("is locked", "readonly database", "unable to open", "disk is fu
 
 class Database:
     def __init__(self, file: Path | None, tables: str, basis: str, *, wait: bool) -> None:
-        """A file that was made on another `basis` is thrown away. Without a file, the database is in memory."""
+        """Open a database.
+
+        A file that was made on another `basis` is thrown away. Without a file, the database is in memory.
+        """
         self._file, self._tables, self._wait = file, tables, wait
         self._version = crc32((tables + basis).encode(errors="replace")) % 2**31 or 1
         self._functions: dict[str, Callable[..., Any]] = {}

@@ -31,7 +31,7 @@ def _load(text: str, host: Host) -> dict[str, Any]:
 
 
 def handlers(text: str, host: Host) -> list[Handler]:
-    """Ours, of any version."""
+    """List our handlers, of any version."""
     if host.call not in text:
         return []
     events = _load(text, host).get("hooks", {})
@@ -47,19 +47,22 @@ def _handlers_in(place: tuple[str | int, ...], event: str, entries: object) -> I
 
 
 def current_events(text: str, host: Host) -> list[str]:
-    """The events that have the command which this version writes."""
+    """List the events that have the command which this version writes."""
     present = {(handler.event, handler.command) for handler in handlers(text, host)}
     return [event for event, name in host.events.items() if (name, host.command(event)) in present]
 
 
 def is_first_release(text: str, host: Host) -> bool:
-    """That release wired the start alone, with a longer command."""
+    """Tell whether the first release wrote these settings. It hooked the start alone, with a longer command."""
     opening = f"if command -v backlog-memory >/dev/null 2>&1; then {host.call}; "
     return opening in text
 
 
 def with_hooks(text: str, host: Host, events: Collection[str]) -> str:
-    """With our hook for just these events. One that is current stays as it is, with any timeout the user gave it."""
+    """Return the settings with our hook for just these events.
+
+    One that is current stays as it is, with any timeout the user gave it.
+    """
     text = _without_others(text, host, {(host.events[event], host.command(event)) for event in events})
     present = current_events(text, host)
     for event in events:
@@ -80,7 +83,7 @@ def _with_hook(text: str, host: Host, event: str) -> str:
 
 
 def without_hooks(text: str, host: Host) -> str:
-    """Empty if nothing of the user's is left."""
+    """Return the settings without our hooks: empty if nothing of the user's is left."""
     stripped = _without_others(text, host, set())
     is_bare = stripped != text and _load(stripped, host) in ({}, {"version": 1}) and not jsonc.comments(stripped)
     return "" if is_bare else stripped
@@ -94,7 +97,7 @@ def _without_others(text: str, host: Host, wanted: set[tuple[str, str]]) -> str:
 
 
 def _without_handler(text: str, place: tuple[str | int, ...]) -> str:
-    """The lists and groups that held nothing else go with it, unless there is a comment in them."""
+    """Remove one handler. The lists and groups that held nothing else go with it, unless there is a comment in them."""
     text = jsonc.removed(text, place)
     while len(place) > 1:
         place = place[:-1]

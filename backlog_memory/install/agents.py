@@ -65,7 +65,10 @@ def _remove_hooks(file: Path, host: Host, edits: Edits) -> None:
 
 
 def _copy_to_local_settings(project: Project, repo: Repo, edits: Edits) -> None:
-    """Nobody asked for this file, so a fault in it does not stop `init`."""
+    """Copy our hooks into Claude Code's local settings.
+
+    Nobody asked for this file, so a fault in it does not stop `init`.
+    """
     try:
         events = agent_hooks.current_events(edits.read(project.root / CLAUDE.settings) or "", CLAUDE)
         if events:
@@ -109,7 +112,10 @@ def uninstall(project: Project, edits: Edits) -> None:
 
 
 def _leave_local_settings(repo: Repo, edits: Edits) -> None:
-    """If the user has settings of their own there, the file stays out of git."""
+    """Take our hooks out of Claude Code's local settings.
+
+    If the user has settings of their own there, the file stays out of git.
+    """
     local, exclude = repo.root / LOCAL_SETTINGS, _exclude_file(repo)
     _remove_hooks(local, CLAUDE, edits)
     excluded = edits.read(exclude)

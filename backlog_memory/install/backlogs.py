@@ -20,19 +20,22 @@ def registered(repo: Repo) -> list[str]:
 
 
 def known(repo: Repo, changes: Iterable[Change] = ()) -> list[Project]:
-    """The registered backlogs that this branch has, and any that these changes point at. This starts no process."""
+    """List the registered backlogs that this branch has, and any that these changes point at.
+
+    This starts no process.
+    """
     locations = registered(repo)
     hinted = _above_inner_folders(change.path for change in changes)
     return _own(repo, [*_standing_at(repo, locations), *projects_at(repo, {*locations, *hinted})])
 
 
 def own(repo: Repo) -> list[Project]:
-    """All whose files this repository tracks."""
+    """List the backlogs whose files this repository tracks."""
     return _own(repo, reachable(repo))
 
 
 def reachable(repo: Repo) -> list[Project]:
-    """Those, and any that a submodule or a link puts in the work tree. Each has the repository that holds it."""
+    """List the backlogs of `own`, and any that a submodule or a link puts in the work tree."""
     paths = repo.fields("ls-files", "-z", "--", *_TRACKED_SIGNS)
     links = [path for path in paths if path.rpartition("/")[2] in ("backlog", ".backlog")]
     found = [
@@ -49,7 +52,10 @@ def _above_inner_folders(paths: Iterable[str]) -> set[str]:
 
 
 def _standing_at(repo: Repo, locations: Iterable[str]) -> list[Project]:
-    """The target of a link can have any name, so no search from its own folder would find it."""
+    """List the backlogs at these places.
+
+    The target of a link can have any name, so no search from its own folder would find it.
+    """
     projects = (Project(repo.root / location, repo) for location in locations)
     return [project for project in projects if (project.backlog_dir / "tasks").is_dir() or project.config_path]
 

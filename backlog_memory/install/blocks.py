@@ -22,7 +22,10 @@ def template(name: str) -> str:
 
 
 def local(hook: str, *, switch: str | None, with_lfs: bool) -> str:
-    """For the files that git starts. `switch` is the variable that turns a hook manager off, and us with it."""
+    """Write our block for the files that git starts.
+
+    `switch` is the variable that turns a hook manager off, and us with it.
+    """
     call = template("call").replace("@HOOK@", hook)
     call = call.replace("@SWITCH@", switch) if switch else re.sub(r".*@SWITCH@.*\n", "", call)
     parts = [_LOCAL_OPENING, call, _invocation("backlog_memory", hook)]
@@ -32,7 +35,7 @@ def local(hook: str, *, switch: str | None, with_lfs: bool) -> str:
 
 
 def tracked(hook: str) -> str:
-    """For the files that a team shares. It steps aside where a local block has run before it."""
+    """Write our block for the files that a team shares. It steps aside where a local block has run before it."""
     return f"{_TRACKED_OPENING}{template('call-tracked')}{_invocation('backlog_memory', hook)}{CLOSING}\n"
 
 
@@ -50,7 +53,7 @@ def stands_in_for_lfs(script: str) -> bool:
 
 
 def placed(script: str, block: str) -> str:
-    """In its old place, or else first, so that neither an `exit` nor lint-staged's stash comes before it."""
+    """Put our block in its old place, or else first, ahead of any `exit` and of lint-staged's stash."""
     if span := block_span(script, OPENING, CLOSING):
         return script[: span[0]] + block + script[span[1] :]
     if not script.startswith("#!"):

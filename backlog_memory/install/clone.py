@@ -29,7 +29,7 @@ DRIVER_COMMAND = (
 )
 _EDIT_RECORD = "edited.json"
 _ANNOUNCEMENT = (
-    "backlog-memory: wired its git hooks and merge driver into this clone.\n"
+    "backlog-memory: installed its git hooks and merge driver into this clone.\n"
     "To give a coding agent the memory, run `backlog-memory init --agent claude` (or codex, gemini, cursor, copilot).\n"
 )
 
@@ -39,21 +39,21 @@ def new_edits(repo: Repo, *, dry_run: bool = False) -> Edits:
 
 
 def edits_in(repo: Repo, outer: Edits) -> Edits:
-    """For the repository that holds a backlog, reported together with those of the one around it."""
+    """Return the edits for the repository that holds a backlog, reported together with those of the one around it."""
     if repo.root == outer.top:
         return outer
     return Edits(repo.root, repo.shared_state / _EDIT_RECORD, dry_run=outer.dry_run, report_to=outer)
 
 
 def install(repo: Repo, projects: list[Project], edits: Edits, runner: str | None, python: str | None = None) -> None:
-    """`runner` is what `registry.describe_runner` says, or None for plain hooks."""
+    """Install everything in one clone. `runner` is what `registry.describe_runner` says, or None for plain hooks."""
     edits.write(repo.shared_state / RUNNER, runner)
     install_in_git_folder(repo, projects, edits, python)
     scripts.install(repo, edits)
 
 
 def install_in_git_folder(repo: Repo, projects: list[Project], edits: Edits, python: str | None) -> None:
-    """Everything but the hook files."""
+    """Install everything but the hook files."""
     interpreter = shlex.quote(Path(python or sys.executable).as_posix())
     edits.write(repo.shared_state / LAUNCHER, template("launcher").replace("@PYTHON@", interpreter), EXECUTABLE)
     edits.write(repo.shared_state / RUN_HOOK, template(RUN_HOOK), EXECUTABLE)
@@ -63,7 +63,7 @@ def install_in_git_folder(repo: Repo, projects: list[Project], edits: Edits, pyt
 
 
 def install_from_hook(repo: Repo) -> None:
-    """From inside a hook, where no tracked file may change."""
+    """Install from inside a hook, where no tracked file may change."""
     is_new = not registry.is_installed(repo)
     projects = [project for project in backlogs.own(repo) if project.settings.wire] if is_new else []
     if is_new and not projects:
@@ -79,14 +79,20 @@ def install_from_hook(repo: Repo) -> None:
 
 
 def welcome(repo: Repo, projects: list[Project]) -> None:
-    """For a clone that has wired itself. Post-commit says so, since hook runners hide what a passing hook says."""
+    """Finish the set-up of a clone that installed itself.
+
+    Post-commit says so, since runners hide a passing hook's output.
+    """
     for project in projects:
         pending.schedule_joins(project)
     write_atomic(repo.shared_state / "announcement", console.runnable(_ANNOUNCEMENT).encode())
 
 
 def register(repo: Repo, locations: Iterable[str], edits: Edits) -> None:
-    """`info/attributes` overrides the committed `merge=union`, so only clones that have the driver name it."""
+    """Record the backlogs, and name the merge driver for their memories.
+
+    `info/attributes` overrides the committed `merge=union`, so only clones that have the driver name it.
+    """
     known = sorted({*backlogs.registered(repo), *locations})
     edits.write(repo.shared_state / backlogs.REGISTER, "".join(f"{location}\n" for location in known))
     folders = ["/" + re.sub(r'[][*?\\" #!]', "?", location) + "memory/" for location in known]
@@ -102,7 +108,10 @@ def _write_info(repo: Repo, edits: Edits, name: str, lines: list[str]) -> None:
 
 
 def uninstall(repo: Repo, edits: Edits) -> None:
-    """The trash, the journal and the working tier stay: they may hold the only copy of a note."""
+    """Take everything out of one clone.
+
+    The trash, the journal and the working tier stay: they may hold the only copy of a note.
+    """
     scripts.uninstall(repo, edits)
     config.remove_section(repo, edits, DRIVER)
     for name in ("attributes", "exclude"):

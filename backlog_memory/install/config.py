@@ -28,7 +28,7 @@ def remove_hooks(repo: Repo, edits: Edits) -> None:
 
 
 def hook_command(repo: Repo, hook: str) -> str | None:
-    """Our command in the config, if git lists it among those that it would run."""
+    """Return our command in the config, if git lists it among those that it would run."""
     if not _has_hooks(repo) or not git_runs_hooks(repo):
         return None
     name = f"backlog-memory-{hook}"

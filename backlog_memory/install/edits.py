@@ -45,7 +45,7 @@ class Edits:
             done.append((verb, subject))
 
     def write(self, path: Path, text: str | None, mode: int | None = None) -> None:
-        """None deletes the file."""
+        """Write a file. None deletes the file."""
         old = self.read(path)
         lacks_mode = mode is not None and path.exists() and not os.access(path, os.X_OK)
         if text == old and not lacks_mode:
@@ -59,7 +59,7 @@ class Edits:
             write_atomic(path, encode(text, like=read_bytes(path) or b""), mode)
 
     def real(self, path: Path) -> Path:
-        """Through a link such as CLAUDE.md -> AGENTS.md, which has to stay a link."""
+        """Resolve a path through a link such as CLAUDE.md -> AGENTS.md, which has to stay a link."""
         real = Path(os.path.realpath(path))
         if not real.is_relative_to(self.top):
             raise RefusedError(
@@ -82,7 +82,9 @@ class Edits:
             write_atomic(self._record_path, json.dumps({"version": 1, "files": record}).encode())
 
     def revert(self, path: Path, strip: Callable[[str], str]) -> None:
-        """Byte for byte if nobody has touched the file since; otherwise `strip` takes out just our part."""
+        """Put a file back: byte for byte if nobody has touched the file since; otherwise `strip` takes out just our
+        part.
+        """
         path = Path(os.path.realpath(path))
         text = self.read(path) if path.is_relative_to(self.top) else None
         if text is None or (stripped := strip(text)) == text:
@@ -115,7 +117,7 @@ def block_span(text: str, opening: str, closing: str) -> tuple[int, int] | None:
 
 
 def with_block(text: str, block: str, opening: str, closing: str) -> str:
-    """The text with our block, in its old place or else at the end."""
+    """Return the text with our block, in its old place or else at the end."""
     newline = newline_of(text)
     block = block.replace("\n", newline)
     if span := block_span(text, opening, closing):

@@ -1,4 +1,4 @@
-"""Noticing that a gate which was wired has gone. `append` and `context` ask, so this starts no process."""
+"""Noticing that a gate which was installed has gone. `append` and `context` ask, so this starts no process."""
 
 from backlog_memory.base.errors import explain
 from backlog_memory.git.repo import Repo
@@ -6,7 +6,7 @@ from backlog_memory.install import hooks_path, registry, route
 
 
 def warning(repo: Repo | None) -> str | None:
-    """One line, or None if the gate is in place or was never wired."""
+    """Return a line that says why the gate is off, or None if it is in place or was never installed."""
     try:
         cause = _cause(repo) if repo else None
     except OSError as error:
@@ -24,7 +24,7 @@ def _cause(repo: Repo) -> str | None:
         if not registry.configured_ids(repo):
             return "the hook runner's entry was removed"
         if route.is_runner(folder / "pre-commit") or "hook-impl" in config:
-            gates = ("pre-push",)  # the entry guards the commit, and wires whatever is missing
+            gates = ("pre-push",)  # the entry guards the commit, and installs whatever is missing
         elif registry.was_runner_installed(repo):
             return "git no longer calls the hook runner"
     for hook in gates:

@@ -20,7 +20,7 @@ def read(repo: Repo) -> Path:
 
 
 def correction(repo: Repo) -> str | None:
-    """What `read` needs where git has the setting from a file that it does not read, such as an included one."""
+    """Return what `read` needs where git has the setting from a file that it does not read, such as an included one."""
     setting = _visible_setting(repo)
     actual = repo.ask("config", "--type=path", "--get", "core.hooksPath") or ""
     return None if _folder(repo, actual) == _folder(repo, setting) else f"{setting}\n{actual or ask(repo)}\n"
@@ -31,7 +31,7 @@ def _folder(repo: Repo, setting: str) -> Path:
 
 
 def visible_config(repo: Repo) -> str:
-    """The usual files of git's config, with the one that wins last."""
+    """Join the usual files of git's config, with the one that wins last."""
     return "\n".join(map(read_text, (*_global_files(), repo.common_dir / "config", repo.git_dir / "config.worktree")))
 
 

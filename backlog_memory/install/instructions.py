@@ -80,7 +80,7 @@ def without_instructions(text: str) -> str:
 
 
 def has_own_block(project: Project, host: Host) -> bool:
-    """Whether a block of ours is there for this host. One in a file that other hosts read may be theirs."""
+    """Tell whether a block of ours is there for this host. One in a file that other hosts read may be theirs."""
     file = file_of(project, host)
     is_shared = host == CODEX or (host == GEMINI and file.is_symlink())
     return not is_shared and "<!-- backlog-memory:" in read_text(file)

@@ -23,7 +23,7 @@ class _Member(NamedTuple):
 
 
 def load(text: str) -> Any:
-    """Raises ValueError, with the line and column."""
+    """Parse JSON with comments. Raises ValueError, with the line and column."""
     return json.loads(_plain(text))
 
 
@@ -32,7 +32,7 @@ def comments(text: str) -> list[str]:
 
 
 def added(text: str, place: Place, value: Any, key: str | None = None) -> str:
-    """With one more item at the end of the list at this place, or with `key` of the object."""
+    """Return the text with one more item at the end of the list at this place, or with `key` of the object."""
     plain, visible = _plain(text), _without_comments(text)
     container = _find(plain, place)
     items, closing = list(_items(plain, container.value_start)), container.end - 1
@@ -63,7 +63,7 @@ def removed(text: str, place: Place) -> str:
 
 
 def _without_span(text: str, start: int, end: int) -> str:
-    """The space before it goes too, unless that would pull what follows up into a comment."""
+    """Cut a span out. The space before it goes too, unless that would pull what follows up into a comment."""
     head, tail = text[:start], text[end:]
     ends_line = not tail.partition("\n")[0].strip()
     opens_line = "\n" in head[len(head.rstrip()) :]
@@ -75,7 +75,7 @@ def _spliced(text: str, at: int, insertion: str) -> str:
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    """Spaces in place of the pattern's group, so that every offset holds in the original too."""
+    """Put spaces in place of the pattern's group, so that every offset holds in the original too."""
     return pattern.sub(lambda found: re.sub(r"[^\n]", " ", found[1]) if found[1] else found[0], text)
 
 

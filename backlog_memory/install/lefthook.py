@@ -47,7 +47,10 @@ def unregister(root: Path, config: Path, edits: Edits) -> None:
 
 
 def warn_of_displaced(hooks_folder: Path) -> None:
-    """Once its config names a hook, lefthook sets aside whatever file is there. Git LFS it calls by itself."""
+    """Warn of hooks that lefthook will displace.
+
+    Once its config names a hook, lefthook sets aside whatever file is there. Git LFS it calls by itself.
+    """
     for script in (hooks_folder / hook for hook in GATES):
         others = blocks.removed(read_text(script)).partition("\n")[2]
         if others.strip() and "git lfs" not in others and not managers.generator_of(script):
@@ -62,7 +65,7 @@ def _section(hook: str) -> str:
 
 
 def with_extension(text: str, name: str) -> str:
-    """The config, in any of its formats, with our file first in `extends` and every other byte kept."""
+    """Return the config, in any of its formats, with our file first in `extends` and every other byte kept."""
     is_json, newline = name.endswith((".json", ".jsonc")), newline_of(text)
     key = re.search(r'"extends"\s*:' if is_json else rf"(?m)^\ufeff?{_KEY}", text)
     if key:

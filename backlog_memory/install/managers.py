@@ -17,12 +17,12 @@ _LEFTHOOK_CONFIGS = tuple(
 
 
 def is_huskys_own(folder: Path) -> bool:
-    """The ignored folder that husky 9 points `core.hooksPath` at. A new worktree lacks it."""
+    """Tell whether a folder is the ignored folder that husky 9 points `core.hooksPath` at. A new worktree lacks it."""
     return folder.name == "_"
 
 
 def husky_folder(root: Path, hooks_folder: Path) -> Path | None:
-    """Where husky's tracked scripts are, even before it has run in this clone."""
+    """Find where husky's tracked scripts are, even before it has run in this clone."""
     folder = hooks_folder.parent if is_huskys_own(hooks_folder) else hooks_folder
     if folder.is_relative_to(root) and (is_huskys_own(hooks_folder) or (folder / "_/husky.sh").exists()):
         return folder
@@ -40,7 +40,7 @@ def generator_of(script: Path) -> str | None:
 
 
 def in_charge(root: Path, hooks_folder: Path) -> str | None:
-    """The tool that may rewrite the files in git's hooks folder at any time."""
+    """Name the tool that may rewrite the files in git's hooks folder at any time."""
     if is_huskys_own(hooks_folder):
         return HUSKY
     return LEFTHOOK if lefthook_config(root) else None
@@ -67,13 +67,19 @@ def lefthook_calls_us(root: Path, hook: str) -> bool:
 
 
 def lefthook_hides_memory(common_dir: Path) -> bool:
-    """While its pre-commit jobs run, lefthook keeps the unstaged half of each partly staged file in a patch."""
+    """Tell whether lefthook is hiding part of a memory.
+
+    While its pre-commit jobs run, lefthook keeps the unstaged half of each partly staged file in a patch.
+    """
     patch = read_bytes(common_dir / "info/lefthook-unstaged.patch") or b""
     return any(line.startswith(b"diff --git ") and b"memory/" in line for line in patch.split(b"\n"))
 
 
 def lefthook_holds_paths(root: Path) -> bool:
-    """It lists the staged files once. A job beside ours, or its final `git add`, fails on one that has moved."""
+    """Tell whether lefthook has listed the staged files for other jobs.
+
+    It lists the staged files once. A job beside ours, or its final `git add`, fails on one that has moved.
+    """
     config = lefthook_config(root)
     code = _code_of(config) if config else ""
     return "stage_fixed" in code or ("parallel" in code and "{staged_files}" in code)

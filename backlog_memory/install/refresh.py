@@ -10,7 +10,7 @@ from backlog_memory.install import hooks_path, managers, registry, route
 
 
 def is_due(repo: Repo) -> bool:
-    """Every hook that starts Python asks, so this starts no process."""
+    """Tell whether the hooks need mending. Every hook that starts Python asks, so this starts no process."""
     folder = hooks_path.read(repo)
     if not registry.is_installed(repo):
         return bool(route.find(repo.root, folder, "pre-commit"))
@@ -26,7 +26,7 @@ def is_stale(repo: Repo) -> bool:
 
 
 def is_upgraded_in_place(repo: Repo) -> bool:
-    """Whether the hooks start this very installation, with the scripts of an earlier release."""
+    """Tell whether the hooks start this very installation, with the scripts of an earlier release."""
     is_same_python = Path(registry.installed_python(repo) or "") == Path(sys.executable)
     return is_same_python and 0 < _version(_installed(repo)) < _version(_shipped())
 
@@ -40,7 +40,7 @@ def _shipped() -> str:
 
 
 def _version(script: str) -> int:
-    """0 for a file that is not our script. The first release's named no version."""
+    """Return the script's version, or 0 for a file that is not our script. The first release's named no version."""
     if named := re.search(r"(?m)^# Version (\d+)", script):
         return int(named[1])
     return 1 if "# Usage: run-hook" in script else 0

@@ -1,4 +1,4 @@
-"""What a wired clone knows about itself: its Python, and which parts its hook runner has switched on."""
+"""What a clone knows about our hooks in it: their Python, and which parts its hook runner has switched on."""
 
 import os
 import re
@@ -22,7 +22,7 @@ def is_installed(repo: Repo) -> bool:
 
 
 def installed_python(repo: Repo) -> str | None:
-    """The interpreter that the launcher starts, if it still exists."""
+    """Return the interpreter that the launcher starts, if it still exists."""
     quoted = read_text(repo.shared_state / LAUNCHER).partition("\npython=")[2].partition("\n")[0]
     # The inverse of `shlex.quote`, without the import.
     python = quoted[1:-1].replace("'\"'\"'", "'") if quoted.startswith("'") else quoted
@@ -30,7 +30,7 @@ def installed_python(repo: Repo) -> str | None:
 
 
 def runner_script(repo: Repo) -> str:
-    """The script or setting through which git calls pre-commit or prek, or an empty string."""
+    """Return the script or setting through which git calls pre-commit or prek, or an empty string."""
     usual = repo.common_dir / "hooks/pre-commit"
     script = usual if route.is_runner(usual) else hooks_path.ask(repo) / "pre-commit"
     if route.is_runner(script):
@@ -40,7 +40,7 @@ def runner_script(repo: Repo) -> str:
 
 
 def describe_runner(repo: Repo) -> str:
-    """Whether git calls a runner itself (another hook manager may instead), then where its configuration can be."""
+    """Describe whether git calls a runner itself or through another manager, and where its configuration can be."""
     script = runner_script(repo)
     here = Path.cwd().resolve()
     folders = {repo.root, here if here.is_relative_to(repo.root) else repo.root}
@@ -80,7 +80,10 @@ def skipped_parts() -> frozenset[str]:
 
 
 def active_parts(repo: Repo) -> frozenset[str]:
-    """Hooks that a runner's entry wired go inert once that entry, or the runner, is removed."""
+    """Return the parts that are on.
+
+    Hooks that a runner's entry installed go inert once it, or the runner, is removed.
+    """
     if not uses_runner(repo):
         return PARTS
     if was_runner_installed(repo) and not runner_script(repo):

@@ -27,7 +27,7 @@ def is_runner(script: Path) -> bool:
 
 
 def own_script(folder: Path, hook: str) -> Path:
-    """Where our block belongs. A runner calls the `.legacy` hook itself, before it hides unstaged edits."""
+    """Return where our block belongs. A runner calls the `.legacy` hook itself, before it hides unstaged edits."""
     return folder / (f"{hook}.legacy" if is_runner(folder / hook) else hook)
 
 
@@ -36,7 +36,7 @@ def calls_us(script: Path) -> bool:
 
 
 def find(root: Path, folder: Path, hook: str) -> Route | None:
-    """`folder` is where git looks for the hooks of the work tree at `root`."""
+    """Find how git reaches us for one hook. `folder` is where git looks for the hooks of the work tree at `root`."""
     started, own = folder / hook, own_script(folder, hook)
     if not (os.access(started, os.X_OK) and os.access(own, os.X_OK)):
         return None

@@ -70,7 +70,7 @@ def _pre_commit_command() -> list[str]:
 
 
 def _with_entry(text: str) -> str:
-    """First in the list of repos, at whatever indentation the file uses."""
+    """Add our entry first in the list of repos, at whatever indentation the file uses."""
     newline = newline_of(text)
     text = text if text.strip() else "repos:\n"
     found = re.search(r"^\ufeff?repos: *(\[ *\])? *(#[^\r\n]*)?(?:\r?\n|\Z)", text, re.MULTILINE)
@@ -95,5 +95,5 @@ def uninstall(repo: Repo, edits: Edits) -> None:
     edits.revert(repo.root / _RUNNER_CONFIG, _without_entry)
     if not edits.dry_run and registry.configured_ids(repo):
         console.remark(
-            f"Remove the backlog-memory entry from {_RUNNER_CONFIG} too, or the next commit wires the hooks again."
+            f"Remove the backlog-memory entry from {_RUNNER_CONFIG} too, or the next commit installs the hooks again."
         )

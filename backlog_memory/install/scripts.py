@@ -38,7 +38,10 @@ def install(repo: Repo, edits: Edits) -> None:
 
 
 def _install_script(edits: Edits, path: Path, hook: str, manager: str | None) -> None:
-    """A shell script gets our block and keeps its name, which many dispatch on. Anything else is renamed and called."""
+    """Put our call into one hook's file.
+
+    A shell script gets our block and keeps its name, which many dispatch on. Anything else is renamed and called.
+    """
     text = edits.read(path) or ""
     if blocks.is_tracked(text):  # husky 8 has git start its tracked scripts
         return
@@ -78,7 +81,7 @@ def _only_calls_chained(rest: str, hook: str) -> bool:
 
 
 def lacks_lfs(repo: Repo) -> bool:
-    """Whether our own pre-push script has kept Git LFS from adding its hook, and does not stand in for it."""
+    """Tell whether our own pre-push script has kept Git LFS from adding its hook, and does not stand in for it."""
     text = read_text(route.own_script(hooks_path.ask(repo), "pre-push"))
     return (
         _uses_lfs(repo)

@@ -15,7 +15,7 @@ from backlog_memory.memory.scaffold import SCAFFOLD
 
 
 def init(here: Repo, projects: list[Project], hooks: str | None, hosts: Sequence[str], *, dry_run: bool) -> Edits:
-    """A rehearsal comes first, so that a refusal leaves nothing half done."""
+    """Install hooks and agents' settings. A rehearsal comes first, so that a refusal leaves nothing half done."""
     for project in projects:
         _check(here, project, hosts)
     rehearsal = _install(here, projects, hooks, hosts, dry_run=True)
@@ -52,12 +52,18 @@ def _install(here: Repo, projects: list[Project], hooks: str | None, hosts: Sequ
 
 
 def _as_agents_see_them(here: Repo, projects: list[Project]) -> list[Project]:
-    """Agents' settings belong to this repository, even where the backlog is a submodule of it."""
+    """Return the projects as parts of this repository.
+
+    Agents' settings belong to this repository, even where the backlog is a submodule of it.
+    """
     return [Project(project.backlog_dir, here) for project in projects if project.root.is_relative_to(here.root)]
 
 
 def _by_repository(projects: list[Project]) -> list[tuple[Repo, list[Project]]]:
-    """A backlog that is a submodule or a link is committed in another repository, and that one gets the hooks."""
+    """Group projects by their repository.
+
+    A backlog that is a submodule or a link is committed in another repository, and that one gets the hooks.
+    """
     repos = {project.top: project.repo for project in projects if project.repo}
     return [(repo, [project for project in projects if project.top == top]) for top, repo in repos.items()]
 
@@ -69,7 +75,7 @@ def _install_hooks(repo: Repo, projects: list[Project], hooks: str | None, edits
             callback.install(project, edits)
     if hooks == "pre-commit" or (hooks is None and runners.has_entry(repo)):
         runners.install(repo, edits)
-        # The entry's own environment stays in charge, or the two would take turns at rewiring.
+        # The entry's own environment stays in charge, or the two would take turns at installing.
         python = registry.installed_python(repo) if registry.uses_runner(repo) else None
         clone.install(repo, projects, edits, registry.describe_runner(repo), python)
     else:
@@ -98,7 +104,9 @@ def _uninstall_hooks(repo: Repo, projects: list[Project], edits: Edits) -> None:
 
 
 def _remove_scaffold(project: Project, edits: Edits) -> None:
-    """Only from a folder that holds nothing else: memories stay, and teammates' merges rely on these files."""
+    """Remove our own files, only from a folder that holds nothing else: memories stay, and teammates' merges rely on
+    these files.
+    """
     names = {*project.tree.names(layout.ACTIVE), *project.tree.names(layout.ARCHIVE)}
     if names <= {"archive", ".gitattributes", ".gitignore", ".gitkeep", ".context.md"}:
         for path, text in SCAFFOLD.items():

@@ -25,7 +25,7 @@ def join(repo: Repo, folder: Path, edits: Edits, *, has_blocks: bool) -> None:
 
 
 def leave(repo: Repo, folder: Path, edits: Edits) -> bool:
-    """Whether the blocks may go."""
+    """Take this repository off the shared folder's list, and tell whether the blocks may go."""
     users = _users(folder, edits)
     others = users - {repo.common_dir.as_posix()}
     _save(folder, edits, others)

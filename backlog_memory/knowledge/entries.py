@@ -53,18 +53,21 @@ class Knowledge(NamedTuple):
         return list(self.fields.get(key, ()))
 
     def fits(self, builder: str | None, module: str | None) -> bool:
-        """An entry that names no builders or modules is for all of them."""
+        """Tell whether it is for a builder and a module.
+
+        An entry that names no builders or modules is for all of them.
+        """
         wanted = ((builder, self.items("builders")), (module, self.items("modules")))
         return all(not name or not listed or name.casefold() in map(str.casefold, listed) for name, listed in wanted)
 
 
 def id_of(path: str) -> str:
-    """The id of a file whose name no other has."""
+    """Return the id of a file whose name no other has."""
     return path.rpartition("/")[2][:-3]
 
 
 def ids(tree: Tree) -> dict[str, str]:
-    """The id of each knowledge file, by its path. Files that share a name go by their folders too."""
+    """Return the id of each knowledge file, by its path. Files that share a name go by their folders too."""
     found = paths(tree)
     bearers = Counter(id_of(path).casefold() for path in found)
     return {
@@ -78,7 +81,7 @@ def path_of(entry_id: str) -> str:
 
 
 def file_name_for(title: str) -> str:
-    """Empty where the title has nothing that is safe in a file name."""
+    """Make a file's name of a title: empty where the title has nothing that is safe in a file name."""
     name = slug(title)
     return "" if re.fullmatch(_WINDOWS_DEVICE, name) or name == "readme" else name
 
@@ -98,7 +101,7 @@ def paths(tree: Tree, folder: str = layout.KNOWLEDGE) -> list[str]:
 
 
 def parse(path: str, text: str, entry_id: str = "") -> Knowledge:
-    """Raises ValueError with the reason."""
+    """Parse a knowledge file. Raises ValueError with the reason."""
     if conflicts.find(text):
         raise ValueError("it holds conflict markers")
     entry_id = entry_id or id_of(path)
@@ -213,7 +216,7 @@ class KnowledgeFiles(NamedTuple):
 
 
 def read_all(project: Project, mentioning: tuple[str, ...] = ("",)) -> KnowledgeFiles:
-    """`mentioning` spares the parsing of files that lack these words."""
+    """Read every knowledge file. `mentioning` spares the parsing of files that lack these words."""
     found = KnowledgeFiles({}, {})
     for path, entry_id in ids(project.tree).items():
         try:
@@ -226,7 +229,7 @@ def read_all(project: Project, mentioning: tuple[str, ...] = ("",)) -> Knowledge
 
 
 def load(project: Project, mentioning: tuple[str, ...] = ("",)) -> tuple[list[Knowledge], dict[str, str]]:
-    """The entries, and for each broken file why."""
+    """Return the entries, and for each broken file why."""
     entries, broken = read_all(project, mentioning)
     return list(entries.values()), broken
 

@@ -13,7 +13,7 @@ from backlog_memory.memory.blocks import check_entry_size
 
 
 def learn(project: Project, kind: str, title: str, text: str = "", settings: Sequence[str] = ()) -> str:
-    """Returns the file's path. Learning the same thing twice changes nothing."""
+    """Write a knowledge file. Returns the file's path. Learning the same thing twice changes nothing."""
     if not title.strip():
         raise UsageError("The title is empty. Say in a few words what the entry is about.")
     fields = {"kind": kind.lower(), "date": clock.today()} | _fields(settings)

@@ -7,7 +7,7 @@ from backlog_memory.knowledge.entries import Knowledge
 
 
 def retire(project: Project, path: str, entry: Knowledge, reason: str) -> bool:
-    """False if it was retired already. The caller holds the project's lock."""
+    """Mark an entry as retired, and return false if it was retired already. The caller holds the project's lock."""
     if not entry.retired:
         project.tree.write(path, _marked(project.tree.read(path) or "", one_line(reason)))
     return not entry.retired

@@ -81,13 +81,13 @@ def _has_pattern(rule: Knowledge) -> bool:
 
 
 def watches_code(project: Project) -> bool:
-    """Whether a commit of code alone has to be checked. A broken rule counts, so that each commit names it."""
+    """Tell whether a commit of code alone has to be checked. A broken rule counts, so that each commit names it."""
     loaded, broken = entries.load(project, mentioning=("forbid", "names"))
     return bool(broken) or any(entry.kind == "rule" and not entry.retired and _has_pattern(entry) for entry in loaded)
 
 
 def check(project: Project, revision_range: str | None = None, *, with_prose: bool = True) -> Report:
-    """The staged changes, or what a range adds since its two ends parted."""
+    """Check the rules against the staged changes, or what a range adds since its two ends parted."""
     repo = require_repo(project.repo)
     comparisons, rules = comparisons_for(repo, revision_range), _rules(project, with_prose=with_prose)
     change = added(repo, comparisons) if any(map(_has_pattern, rules)) else Additions([], [])

@@ -40,13 +40,19 @@ def _is_in_the_way(memory: Memory) -> bool:
 
 
 def _is_idle(memories: Memories, memory: Memory, days: float | None) -> bool:
-    """By the memory's own stamp, since a checkout resets file times. One that cannot be dated is left alone."""
+    """Tell whether a memory is old, by the memory's own stamp, since a checkout resets file times.
+
+    One that cannot be dated is left alone.
+    """
     updated = None if days is None else clock.parse(memories.updated(memory))
     return days is not None and updated is not None and updated <= time.time() - days * clock.DAY
 
 
 def _carry_out(project: Project, idle: list[Memory], old: list[Memory]) -> None:
-    """Settling comes first: it joins copies, and turns a closed task's lessons into knowledge."""
+    """Archive and delete the chosen memories.
+
+    Settling comes first: it joins copies, and turns a closed task's lessons into knowledge.
+    """
     keys = {copy.place.key for memory in (*idle, *old) for copy in memory.copies}
     Reconciler(project, project.tree).settle(keys)
     settled = Memories(project)

@@ -36,7 +36,7 @@ class CommitSync:
         self._half_moved = {place.key for place in deleted if place and not project.tree.exists(place.path)}
 
     def run(self) -> list[Action]:
-        """Returns what was done in the index."""
+        """Bring the work tree and the index into step. Returns what was done in the index."""
         work = self.work
         self._take_back()
         self.files.settle(work.keys)
@@ -58,7 +58,7 @@ class CommitSync:
         return self.staged.create_missing(wanted, self._from_work_tree)
 
     def create_only(self) -> list[Action]:
-        """All that is safe while a runner hides unstaged edits: new files for tasks that have none anywhere."""
+        """Do all that is safe while a runner hides unstaged edits: new files for tasks that have none anywhere."""
         self.staged.dry_run = self.files.dry_run = True
         self.staged.settle(self.work.keys)
         self.files.settle(self.work.keys)
@@ -86,7 +86,7 @@ class CommitSync:
                 yield task, self._create(task)
 
     def _create(self, task: Task) -> str:
-        """For a task that is started in the index but not in the work tree."""
+        """Write a memory for a task that is started in the index but not in the work tree."""
         if self.staged.dry_run:
             return ""
         ((_, text),) = earlier_or_new(self.project, self.staged.catalog, [task])
@@ -139,7 +139,7 @@ def before_commit(project: Project, changes: list[Change], *, moves: bool, stamp
 
 
 def inside_runner(project: Project, changes: list[Change]) -> None:
-    """The commit that wires our hooks: create now, and leave the moves to the next commit."""
+    """Handle the commit that installs our hooks: create now, and leave the moves to the next commit."""
     with project.lock():
         work = _work_for(project, changes)
         if work.keys:

@@ -20,7 +20,7 @@ class MemoryRecovery:
         self.since = since
 
     def earlier(self, key: str, task: Task | None) -> str | None:
-        """The most recently updated copy. Without a task, that of whoever had the id last."""
+        """Return the most recently updated copy. Without a task, that of whoever had the id last."""
         texts = [text for copy_key, text in self._copies(key) if self._belongs(text, copy_key, key, task)]
         return max(texts, key=lambda text: clock.parse(header.read(text).updated) or 0, default=None)
 
@@ -38,7 +38,7 @@ class MemoryRecovery:
         return owner is not None and owner.path == task.path
 
     def _copies(self, key: str) -> Iterator[tuple[str, str]]:
-        """Newest first."""
+        """Yield each earlier copy with its key, newest first."""
         yield from self._trashed
         if repo := self.project.repo:
             committed = repo.files_at("HEAD", *map(self.project.display, layout.usual_paths(key)))

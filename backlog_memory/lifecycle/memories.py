@@ -51,14 +51,14 @@ class Memory(NamedTuple):
         return next((copy.unreadable for copy in self.copies if copy.unreadable), "")
 
     def read(self) -> str:
-        """The notes of every copy, each once."""
+        """Return the notes of every copy, each once."""
         if self.unreadable:
             raise RefusedError(self.unreadable)
         return joined([copy.text for copy in self.copies])
 
 
 def joined(texts: list[str]) -> str:
-    """Copies of one memory as one text."""
+    """Join copies of one memory as one text."""
     text, *others = texts
     for other in others:
         from backlog_memory.memory.merge import merge  # `view` would wait for difflib
@@ -78,7 +78,7 @@ class Memories:
         self._openings: dict[Place, str] = {}
 
     def find(self, key: str) -> Memory | None:
-        """The memory of the task that someone means by this id, under whatever name its files still have."""
+        """Find the memory of the task that someone means by this id, under whatever name its files still have."""
         copies = self._inspect_all(layout.likely_places_of(self.tree, key))
         task = self.catalog.find(key) if self.catalog.with_key(key) or not copies else None
         is_plain = bool(copies) and all(copy.owner == task for copy in copies)
@@ -95,11 +95,11 @@ class Memories:
         return self._assemble(self.survey(None))
 
     def among(self, keys: Collection[str]) -> list[Memory]:
-        """Those whose files bear these ids."""
+        """List the memories whose files bear these ids."""
         return self._assemble(self.survey(keys))
 
     def active(self) -> list[Memory]:
-        """Without reading the archive, which is most of a large backlog."""
+        """List the active memories without reading the archive, which is most of a large backlog."""
         from backlog_memory.backlog.statuses import tasks_in_state  # `view` and `append` do without it
 
         open_keys = {task.key for task in tasks_in_state(self.project, self.catalog, ("waiting", "started", "unknown"))}
@@ -111,7 +111,9 @@ class Memories:
         return [memory for memory in candidates if memory.state == "active"]
 
     def updated(self, memory: Memory) -> str:
-        """The stamp; or where there is none to trust, the last commit; or for an uncommitted file, its time."""
+        """Tell when a memory last changed: the stamp; or where there is none to trust, the last commit; or for an
+        uncommitted file, its time.
+        """
         return header.latest([self._updated(copy) for copy in memory.copies])
 
     def _updated(self, copy: Copy) -> str:
@@ -127,7 +129,7 @@ class Memories:
         return commit_times(self.project)
 
     def inspect(self, place: Place, tree: Tree | None = None) -> Copy | None:
-        """None if no file is there."""
+        """Read one file, or return None if no file is there."""
         try:
             text = (tree or self.tree).read(place.path)
         except (OSError, UserError) as error:
@@ -138,7 +140,7 @@ class Memories:
         return Copy(place, text, head, owner_of(head, place.key, self.catalog), frozen)
 
     def survey(self, keys: Collection[str] | None) -> list[Copy]:
-        """The files with these ids, and those that stand where they may be going. None means all."""
+        """Read the files with these ids, and those that stand where they may be going. None means all."""
         if keys is None:
             self.catalog.all()
             places = console.progress(layout.all_places(self.tree), "Reading memories", worth_it=2000)
@@ -165,7 +167,10 @@ class Memories:
         return layout.places_not_named(self.tree, self._task_file_ids, bases)
 
     def _where_an_old_id_could_be(self, task: Task, *, thorough: bool) -> set[Place]:
-        """A renumbered task's files keep the old id until they move. Mostly no task has that id, but one may by now."""
+        """List the files that may be a task's under another id.
+
+        A renumbered task's files keep the old id until they move. Mostly no task has that id, but one may by now.
+        """
         if not thorough:
             return set(self._active_suspects)
         bases = layout.BOTH if self.planner.state(task) in CLOSED else (layout.ACTIVE,)
@@ -185,7 +190,7 @@ class Memories:
         return may_belong_to(task, self._openings[place], place.key)
 
     def _assemble(self, copies: list[Copy]) -> list[Memory]:
-        """Without those that are on their way to the trash."""
+        """Group files into memories, without those that are on their way to the trash."""
         leaving = {copy.place for goal in self.planner.goals(copies) if goal.target is None for copy in goal.sources}
         groups: dict[str, list[Copy]] = {}
         for copy in sorted(copies, key=lambda copy: (not copy.frozen, layout.precedence(copy.place))):
@@ -196,7 +201,7 @@ class Memories:
         return sorted(map(self._memory, groups.values()), key=lambda memory: ids.order(memory.task_id))
 
     def _task_of(self, copy: Copy) -> Task | None:
-        """A file whose header cannot be trusted goes by its name."""
+        """Return a file's task. A file whose header cannot be trusted goes by its name."""
         if copy.owner is None and copy.frozen and self.catalog.with_key(copy.place.key):
             return self.catalog.find(copy.place.key)
         return copy.owner

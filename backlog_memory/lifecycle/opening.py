@@ -15,7 +15,7 @@ from backlog_memory.memory.layout import Place
 
 
 def open_memory(memories: Memories, key: str) -> Memory | None:
-    """The task's memory as one file that bears its id. Whatever else has that name moves on first."""
+    """Return the task's memory as one file that bears its id. Whatever else has that name moves on first."""
     project, memory = memories.project, memories.find(key)
     places = [copy.place for copy in memory.copies] if memory else layout.places_of(project.tree, key)
     for place in places:
@@ -39,7 +39,10 @@ def _require_checked_out(project: Project, place: Place) -> None:
 
 
 def new_file(project: Project, task_id: str, task: Task | None, text: str) -> tuple[Place, str]:
-    """Where a memory that has no file goes, and its text. A retired task's is parked, or a commit would remove it."""
+    """Return where a memory that has no file goes, and its text.
+
+    A retired task's is parked, or a commit would remove it.
+    """
     state = project.state_of(task)
     place = layout.place_of(layout.new_path(project.tree, task_id, archived=state in CLOSED))
     assert place

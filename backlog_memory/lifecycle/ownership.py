@@ -12,7 +12,10 @@ from backlog_memory.memory.header import Header, read
 
 
 def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
-    """Title and date first, then id and date, then id and title. Without a date the id decides."""
+    """Find a memory's task by title and date first, then id and date, then id and title.
+
+    Without a date the id decides.
+    """
     if exact := _best(task for task in _with_id(catalog, key) if _titled(task, head) and _born(task, head)):
         return exact
     if not head.task_created and (by_id := _best(_with_id(catalog, key))):
@@ -30,7 +33,10 @@ def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
 
 
 def may_belong_to(task: Task, opening: str, key: str) -> bool:
-    """Whether `owner_of` could give a memory with another id to this task. Asking that outright reads every task."""
+    """Tell whether `owner_of` could give a memory with another id to this task.
+
+    Asking that outright reads every task.
+    """
     if key.rpartition("-")[2] == task.key.rpartition("-")[2]:
         return True
     could_hold_title = task.title.casefold() in opening.casefold() or "[REDACTED:" in opening
@@ -48,7 +54,7 @@ def _with_title(catalog: Catalog, head: Header) -> list[Task]:
 
 
 def _with_new_prefix(catalog: Catalog, key: str) -> list[Task]:
-    """The tasks with this number, once no live task has this prefix any more. Drafts are numbered apart."""
+    """List the tasks with this number, once no live task has this prefix any more. Drafts are numbered apart."""
     prefix, live = ids.prefix_of(key), [task for task in catalog.all() if task.live and task.folder != "drafts"]
     if prefix == "draft" or catalog.with_key(key) or any(task.key.startswith(prefix + "-") for task in live):
         return []
@@ -63,7 +69,10 @@ def _titled(task: Task, head: Header) -> bool:
 
 
 def _is_filed_under(task: Task, title: str) -> bool:
-    """An edit keeps the file's name, and a new task would have a name of its own."""
+    """Tell whether a task's file is named after a title.
+
+    An edit keeps the file's name, and a new task would have a name of its own.
+    """
     return bool(slug(title)) and slug(task.path.partition(" - ")[2][:-3]) == slug(title)
 
 
@@ -76,7 +85,10 @@ def _best(tasks: Iterable[Task]) -> Task | None:
 
 
 def _only(tasks: Iterable[Task]) -> Task | None:
-    """The one candidate, counting archived ones only when no live one fits. None if that leaves a choice of ids."""
+    """Return the one candidate, counting archived ones only when no live one fits.
+
+    None if that leaves a choice of ids.
+    """
     found = list(tasks)
     found = [task for task in found if task.live] or found
     return found[0] if len({task.key for task in found}) == 1 else None

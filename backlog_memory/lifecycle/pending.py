@@ -42,7 +42,10 @@ class PendingSync:
 
 
 def touched(project: Project, changes: Iterable[Change], *, own: bool) -> PendingSync:
-    """The tasks and memories that a diff points at. What happened to them is read from the files, not from here."""
+    """Find the tasks and memories that a diff points at.
+
+    What happened to them is read from the files, not from here.
+    """
     assert project.repo
     work = PendingSync()
     for change in changes:
@@ -95,7 +98,7 @@ def save(project: Project, name: Name, work: PendingSync) -> None:
 
 
 def schedule_joins(project: Project) -> None:
-    """For a clone that is being wired, where no hook saw the merges that left some task with two files."""
+    """Schedule the joining of doubled memories in a clone that is being set up, where no hook saw the merges."""
     files = Counter(place.key for place in layout.all_places(project.tree))
     if doubled := {key for key, count in files.items() if count > 1}:
         with project.lock():

@@ -31,7 +31,7 @@ class Goal(NamedTuple):
 
 
 def is_parked(task: Task, head: Header) -> bool:
-    """Parking lasts for as long as the task keeps the status that it had."""
+    """Tell whether a memory is parked. Parking lasts for as long as the task keeps the status that it had."""
     return head.parked is not None and normalise(head.parked) == normalise(task.status or "-")
 
 
@@ -50,7 +50,7 @@ class Planner:
         return task.live and len(self.catalog.holders(task.key)) > 1
 
     def home(self, task: Task, head: Header, current: Place | None = None) -> str | None:
-        """The path at which this task's memory belongs, or None for the trash."""
+        """Return the path at which this task's memory belongs, or None for the trash."""
         state, parked = self.state(task), is_parked(task, head)
         id_reused = not task.live and bool(self.catalog.holders(task.key))
         if id_reused or (state == "retired" and not parked):
@@ -76,7 +76,10 @@ class Planner:
         return _without_collisions(goals, (copy.place.path for copy in copies if copy.place.path not in planned))
 
     def _is_displaced(self, orphan: Copy) -> bool:
-        """Its task is gone and a new one has the id. An unreadable task might still be the old one."""
+        """Tell whether a memory has lost its id to another task.
+
+        Its task is gone and a new one has the id. An unreadable task might still be the old one.
+        """
         key = orphan.place.key
         certain = all(task.readable for task in self.catalog.with_key(key)) and len(self.catalog.holders(key)) == 1
         return certain and not orphan.place.aside
@@ -95,7 +98,10 @@ class Planner:
 
 
 def _without_collisions(goals: list[Goal], staying: Iterable[str]) -> list[Goal]:
-    """No move lands on another task's file. Of two archived tasks with one id, the later one has reused it."""
+    """Change the goals that would collide.
+
+    No move lands on another task's file. Of two archived tasks with one id, the later one has reused it.
+    """
     blocked, claimed, settled = set(staying), set(), []
     for goal in sorted(goals, key=lambda goal: goal.task.created if goal.task else "", reverse=True):
         if goal.task and goal.target in claimed and not goal.task.live:

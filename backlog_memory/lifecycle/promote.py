@@ -50,7 +50,7 @@ class Promoter:
         self._searched_from, self._committed = float("inf"), ""
 
     def promote(self, task: Task, text: str, *, dry_run: bool = False) -> list[str]:
-        """Returns the paths of the new files."""
+        """Turn a memory's lessons into knowledge. Returns the paths of the new files."""
         made = []
         for lesson in _lessons(text):
             path = self._new_path(task, lesson)
@@ -61,7 +61,9 @@ class Promoter:
         return made
 
     def _new_path(self, task: Task, lesson: _Lesson) -> str | None:
-        """None for an entry that was promoted before, even if its file has since been renamed, retired or deleted."""
+        """Name a lesson's file, or return None for an entry that was promoted before, even if its file has since been
+        renamed, retired or deleted.
+        """
         mark = f"-{short_hash(lesson.kind + one_line(lesson.text))[:6]}.md"
         if any(name.endswith(mark) for name in self.tree.names(layout.KNOWLEDGE)):
             return None
@@ -99,7 +101,7 @@ class Promoter:
         return gate.mask(entries.render(_title(text), text, {key: value for key, value in fields.items() if value}))
 
     def _write(self, path: str, text: str) -> None:
-        """A file that is there already may have been edited, and is what gets staged."""
+        """Write a knowledge file. A file that is there already may have been edited, and is what gets staged."""
         on_disk = self.project.tree.read(path)
         if on_disk is None:
             self.project.tree.write(path, text)

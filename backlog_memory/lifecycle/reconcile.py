@@ -63,7 +63,7 @@ class Reconciler:
         return sorted(actions + promotions, key=lambda action: ids.order(action.task_id))
 
     def lacking(self, keys: Collection[str] | None) -> list[Task]:
-        """After `settle`: the tasks with these ids that have no memory."""
+        """List the tasks with these ids that have no memory. Call `settle` first."""
         tasks = (
             self.catalog.all()
             if keys is None
@@ -114,7 +114,10 @@ class Reconciler:
         return bool(renumbered or retitled or head.parked is not None)
 
     def _refreshed(self, text: str, task: Task) -> str:
-        """The header has to keep up with the task, or a new title today and a new id tomorrow would lose it."""
+        """Bring a memory's header up to date.
+
+        The header has to keep up with the task, or a new title today and a new id tomorrow would lose it.
+        """
         text, head = header.with_id(heal(text), task.id), header.read(text)
         if head.task_created and head.title != task.title:
             text = header.with_field(text, header.TITLE, Gate(self.project).outgoing(task.title))

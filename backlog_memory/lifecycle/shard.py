@@ -11,7 +11,10 @@ SUGGEST_ABOVE = 10_000
 
 
 def shard(project: Project, *, undo: bool = False) -> int:
-    """Returns how many files moved. Both layouts are always read, so stopping half-way is harmless."""
+    """Move the memories into folders of a hundred, or back.
+
+    Returns how many files moved. Both layouts are always read, so stopping half-way is harmless.
+    """
     tree, moved, doubled = project.tree, 0, set()
     with project.lock():
         if undo:

@@ -15,7 +15,7 @@ from backlog_memory.memory.layout import Place
 
 
 def _edited(project: Project, changes: list[Change]) -> Iterator[tuple[Place, str, str]]:
-    """Each memory whose notes differ from its earlier version, wherever that was. A new file has none."""
+    """Yield each memory whose notes differ from its earlier version, wherever that was. A new file has none."""
     repo = require_repo(project.repo)
     placed = [(place, change) for change in changes if (place := layout.place_of(project.inside(change.path) or ""))]
     earlier = {place.key: change.old for place, change in placed if change.old}
@@ -45,13 +45,18 @@ def _is_fresh(text: str) -> bool:
 
 
 def _just_stamped(old: str, new: str) -> bool:
-    """By an `append` in the last second, as from a script that goes straight on to commit."""
+    """Tell whether a memory was stamped by an `append` in the last second, as from a script that goes straight on to
+    commit.
+    """
     stamp = header.read(new).updated
     return stamp in (clock.iso(), clock.iso(time.time() - 1)) and stamp != header.read(old).updated
 
 
 def stamp_edited(project: Project, index: IndexTree, changes: list[Change], overdue: set[str]) -> None:
-    """The blob and the file are stamped apart, so that unstaged edits stay unstaged."""
+    """Stamp the memories that were edited by hand.
+
+    The blob and the file are stamped apart, so that unstaged edits stay unstaged.
+    """
     merging = require_repo(project.repo).operation() is not None  # a merge keeps the later of its two stamps
     edited = (
         set()

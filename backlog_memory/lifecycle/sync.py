@@ -8,7 +8,10 @@ from backlog_memory.lifecycle.reconcile import Action, Reconciler
 
 
 def bring_into_step(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
-    """None means every task. The caller holds the project's lock, unless this is a dry run."""
+    """Bring the memories with these ids into step.
+
+    None means every task. The caller holds the project's lock, unless this is a dry run.
+    """
     return work.settle(keys) + start_memories(work, keys)
 
 

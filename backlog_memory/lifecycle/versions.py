@@ -11,7 +11,7 @@ from backlog_memory.memory.layout import Place
 
 
 def changes_to_memories(project: Project, *options: str) -> Iterator[tuple[log.Commit, Place, Change]]:
-    """Newest first, from the commits that these options of `git log` select."""
+    """Yield the changes to memories, newest first, from the commits that these options of `git log` select."""
     if not project.repo:
         return
     folder = literal(project.display("memory/"))
@@ -22,7 +22,7 @@ def changes_to_memories(project: Project, *options: str) -> Iterator[tuple[log.C
 
 
 def commit_times(project: Project) -> dict[str, int]:
-    """When each memory file was last committed, leaving out those that have been edited since."""
+    """Return when each memory file was last committed, leaving out those that have been edited since."""
     times: dict[str, int] = {}
     for commit, place, _ in changes_to_memories(project, "HEAD"):
         times.setdefault(place.path, commit.time)

@@ -23,7 +23,7 @@ _EDIT_LIKENESS = 0.8
 
 
 def _flat(text: str) -> str:
-    """For finding an entry in a text, though it was struck through or rewrapped since."""
+    """Flatten an entry, so that it is found in a text though it was struck through or rewrapped since."""
     return f" {one_line(text.replace('~~', ''))} "
 
 
@@ -54,7 +54,7 @@ class _Committed:
 
 
 def _rows_by_task(catalog: Catalog, rows: list[Row]) -> dict[str, list[Row]]:
-    """Under the id that their task has now."""
+    """Group the journal's rows under the id that their task has now."""
 
     @cache
     def key_now(head: header.Header) -> str | None:
@@ -95,7 +95,7 @@ def lost_entries(project: Project, catalog: Catalog, key: str, text: str) -> lis
 
 
 def all_lost(memories: Memories) -> dict[str, int]:
-    """How many entries `restore` would bring back for each task. What is in the trash was removed on purpose."""
+    """Count how many entries `restore` would bring back for each task. What is in the trash was removed on purpose."""
     project, catalog = memories.project, memories.catalog
     committed, trashed = _Committed(project, count_reflog=True), trash.items(project)
     counts = {}

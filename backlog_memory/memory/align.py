@@ -44,7 +44,7 @@ def three_way(
 
 
 def _align(base: Sequence[str], side: Sequence[str], likeness: Likeness) -> tuple[dict[int, int], dict[int, list[int]]]:
-    """Where each item of the base went, and the new items that stand before each of its positions."""
+    """Return where each item of the base went, and the new items that stand before each of its positions."""
     fates: dict[int, int] = {}
     for tag, base_start, base_end, start, end in SequenceMatcher(None, base, side, autojunk=False).get_opcodes():
         if tag == "equal":

@@ -26,12 +26,17 @@ def approach_block(text: str, result: str, reason: str | None) -> str:
 
 
 def with_link(block: str, name: str, targets: Sequence[str]) -> str:
-    """With a last line that ties the note to files (`About`), or to the note that it replaces (`Supersedes`)."""
+    """Return a block with a last line that ties the note to files (`About`), or to the note that it replaces
+    (`Supersedes`).
+    """
     return f"{block}  {name}: {', '.join(targets)}\n" if targets else block
 
 
 def _indented(text: str) -> str:
-    """Indenting is what keeps headings, rules, fences and conflict markers inside their entry."""
+    """Indent a note's further lines.
+
+    Indenting is what keeps headings, rules, fences and conflict markers inside their entry.
+    """
     lines = readable(text).lstrip(BOM).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").strip().split("\n")
     if not lines[0]:
         raise UsageError("The note is empty. Give some text, or `-` to read it from standard input.")
@@ -45,7 +50,10 @@ def check_entry_size(block: str) -> str:
 
 
 def gap_between(previous: str, following: str, newline: str) -> str:
-    """Bullets follow each other directly; anything else needs a blank line to stay a block of its own."""
+    """Return what goes between two blocks.
+
+    Bullets follow each other directly; anything else needs a blank line to stay a block of its own.
+    """
     return "" if BULLET.match(previous) and BULLET.match(following) else newline
 
 
@@ -72,7 +80,10 @@ def _with_section(document: Document, name: str, newline: str) -> Document:
 
 
 def _extended(old: tuple[Block, ...], new: list[str], newline: str) -> tuple[Block, ...]:
-    """Only a dated bullet or a heading ends a `###` block, so anything else goes in front of the first of those."""
+    """Add blocks to a section.
+
+    Only a dated bullet or a heading ends a `###` block, so anything else goes in front of the first of those.
+    """
     split = next((at for at, block in enumerate(old) if block.text.startswith("###")), len(old))
     front, back = list(old[:split]), list(old[split:])
     for text in new:
@@ -97,7 +108,7 @@ def replace_block(text: str, old: str, new: str | None) -> str:
 
 
 def struck(block: str) -> str:
-    """Strike-through does not span lines in markdown, so each line gets its own."""
+    """Strike a block through. Strike-through does not span lines in markdown, so each line gets its own."""
     lines: list[str] = []
     for line in split_lines(block):
         content = line.strip()

@@ -17,7 +17,7 @@ class Conflict(NamedTuple):
 
 
 def find(text: str) -> list[Conflict]:
-    """Whole conflicts, and markers left over from one. An underline, or an example in a code fence, is neither."""
+    """Find whole conflicts, and markers left over from one. An underline, or an example in a code fence, is neither."""
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return []
     lines = split_lines(text.lstrip(BOM))

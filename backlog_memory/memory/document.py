@@ -92,7 +92,7 @@ class _Reader:
         return end
 
     def _end_of_comment(self, start: int) -> int | None:
-        """A comment that someone forgot to close must not swallow the notes after it."""
+        """Find the line after a comment. A comment that someone forgot to close must not swallow the notes after it."""
         for at in range(start, len(self.lines) if start >= self.no_comment_before else start):
             if _SECTION.match(self.lines[at]) or DATED.match(self.lines[at]):
                 break

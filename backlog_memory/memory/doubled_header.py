@@ -8,19 +8,22 @@ from backlog_memory.memory import header
 
 
 def identities(text: str) -> list[header.Header]:
-    """The title and date of each task that has left header lines in this text."""
+    """List the title and date of each task that has left header lines in this text."""
     heads = header.header_of(text) + without_second_header(text)[1]
     titles, dates = (header.values(heads, names) or [""] for names in (header.TITLE, header.TASK_CREATED))
     return [header.Header("", *pair) for pair in dict.fromkeys([(titles[0], dates[0]), (titles[-1], dates[-1])])]
 
 
 def mixes_tasks(text: str) -> bool:
-    """Union also joins the headers of two different tasks. That evidence stays until `doctor --fix` parts them."""
+    """Tell whether a file has the headers of two tasks.
+
+    Union also joins the headers of two different tasks. That evidence stays until `doctor --fix` parts them.
+    """
     return len(identities(text)) > 1
 
 
 def without_second_header(text: str) -> tuple[str, str]:
-    """The text without the header lines that union left among its sections, and those lines."""
+    """Return the text without the header lines that union left among its sections, and those lines."""
     head = header.header_of(text)
     body = text[len(head) :]
     if not header.values(head, header.UPDATED) or "\n**Last Updated**:" not in body:

@@ -89,7 +89,10 @@ def _without_placeholders(text: str, *, from_flowspec_template: bool) -> str:
 
 
 def _without_comments(text: str) -> str:
-    """Comments that open a line are a template's hints. One inside a line, such as a pragma, is the writer's."""
+    """Strip a template's comments.
+
+    Comments that open a line are a template's hints. One inside a line, such as a pragma, is the writer's.
+    """
     first, *others = ("\n" + text).split("\n<!--")
     rests = (part.partition("-->")[2] if "-->" in part else "\n<!--" + part for part in others)
     return "".join([first, *rests]).removeprefix("\n")

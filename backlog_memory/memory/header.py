@@ -32,7 +32,7 @@ class Header(NamedTuple):
 
 
 def header_of(text: str) -> str:
-    """Frontmatter, the `#` heading, and the bold lines that follow it."""
+    """Return a memory's frontmatter, the `#` heading, and the bold lines that follow it."""
     start = int(text.startswith(BOM))
     frontmatter = _FRONTMATTER.match(text, start)
     end = frontmatter.end() if frontmatter else start
@@ -48,7 +48,7 @@ def header_of(text: str) -> str:
 
 
 def _next_line(text: str, position: int) -> tuple[str, int] | None:
-    """The next line that is not blank, and where it ends."""
+    """Return the next line that is not blank, and where it ends."""
     while position < len(text):
         end = text.find("\n", position) + 1 or len(text)
         if text[position:end].strip():
@@ -58,7 +58,7 @@ def _next_line(text: str, position: int) -> tuple[str, int] | None:
 
 
 def field_of(line: str) -> tuple[str, str] | None:
-    """A header line's name, in lower case, and its value."""
+    """Return a header line's name, in lower case, and its value."""
     match = _FIELD.match(line)
     if not match:
         return None
@@ -146,7 +146,7 @@ def unparked(text: str) -> str:
 
 
 def same_task(one: Header, other: Header) -> bool:
-    """Whether two memories are one task's: two of id, title and date agree, or without dates the id does."""
+    """Tell whether two memories are one task's: two of id, title and date agree, or without dates the id does."""
     same_id = not (one.task_id and other.task_id) or ids.key_of(one.task_id) == ids.key_of(other.task_id)
     same_title = one.title.casefold() == other.title.casefold()
     if not (one.task_created and other.task_created):

@@ -55,13 +55,13 @@ def _read(folder: Path) -> list[Row]:
 
 
 def rows(project: Project) -> list[Row]:
-    """This worktree's, and those of worktrees that are gone. Oldest first."""
+    """List the rows of this worktree and of those that are gone, oldest first."""
     found = (row for folder in project.safekeeping for row in _read(folder))
     return sorted((row for row in found if project.answers_for(row.worktree)), key=lambda row: row.time)
 
 
 def forget(project: Project, is_unwanted: Callable[[Row], bool]) -> None:
-    """Another worktree's rows stay: they may be the only copy of its notes."""
+    """Drop some of this worktree's rows. Another worktree's rows stay: they may be the only copy of its notes."""
     with console.unless_read_only("its journal keeps these notes. `backlog-memory restore ID --forget` drops them."):
         rewrite(project, lambda row: None if project.answers_for(row.worktree) and is_unwanted(row) else row)
 

@@ -65,7 +65,7 @@ def all_places(tree: Tree, bases: tuple[str, ...] = BOTH) -> list[Place]:
 
 
 def places_of(tree: Tree, key: str, bases: tuple[str, ...] = BOTH) -> list[Place]:
-    """Every file with this id, however it is spelled. The plain active one comes first."""
+    """List every file with this id, however it is spelled. The plain active one comes first."""
     homes = (home for base in bases for home in _homes(key, base))
     paths = (f"{home}/{name}" for home in homes for name in ids.numbered(tree.names(home), key))
     return sorted((place for place in map(place_of, paths) if place and place.key == key), key=precedence)
@@ -76,14 +76,14 @@ def precedence(place: Place) -> tuple[bool, bool, str]:
 
 
 def places_not_named(tree: Tree, task_ids: set[str], bases: tuple[str, ...]) -> list[Place]:
-    """The files whose name is none of these ids, by a comparison of text that is quick enough for every lookup."""
+    """List the files whose name is none of these ids, by a comparison of text that is quick enough for every lookup."""
     homes = (folder for base in bases for folder in folders(tree, base))
     paths = (f"{home}/{name}" for home in homes for name in tree.names(home) if name[:-3] not in task_ids)
     return list(filter(None, map(place_of, paths)))
 
 
 def usual_paths(key: str, bases: tuple[str, ...] = BOTH) -> list[str]:
-    """Every name that we may have given to this id's memory, with any padding that Backlog.md can be set to."""
+    """List every name that we may have given to this id's memory, with any padding that Backlog.md can be set to."""
     prefix, (number, *parts) = ids.prefix_of(key), ids.numbers_of(key)
     names = {
         f"{prefix}-{number:0{width}}{''.join(f'.{part:0{part_width}}' for part in parts)}.md"
@@ -93,7 +93,7 @@ def usual_paths(key: str, bases: tuple[str, ...] = BOTH) -> list[str]:
 
 
 def likely_places_of(tree: Tree, key: str) -> list[Place]:
-    """`places_of` without listing the archive, which can be huge. There, only the usual names are tried."""
+    """Do `places_of` without listing the archive, which can be huge. There, only the usual names are tried."""
     archived = filter(tree.exists, usual_paths(key, (ARCHIVE,)))
     return [*places_of(tree, key, (ACTIVE,)), *filter(None, map(place_of, archived))]
 

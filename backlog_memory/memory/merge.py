@@ -20,7 +20,7 @@ class Merged(NamedTuple):
 
 
 def merge(base: str, ours: str, theirs: str, marker_size: int = 7) -> Merged:
-    """An empty base stands for two files that were created independently."""
+    """Merge two versions of a memory. An empty base stands for two files that were created independently."""
     if theirs in (base, ours):
         return Merged(ours, 0)
     if ours == base:
@@ -32,7 +32,9 @@ def merge(base: str, ours: str, theirs: str, marker_size: int = 7) -> Merged:
 
 
 def belong_together(base: str, ours: str, theirs: str) -> bool:
-    """False where git's rename detection, or a shared id, has paired the memories of two different tasks."""
+    """Tell whether three versions are one task's: false where git's rename detection, or a shared id, has paired the
+    memories of two different tasks.
+    """
     was, one, other = map(header.read, (base, ours, theirs))
     if base.strip():
         return _continues(was, one) and _continues(was, other)
@@ -57,7 +59,10 @@ def _key(block: Block) -> str:
 
 
 def _entry_likeness(old: str, new: str) -> float:
-    """An entry's time is its identity: whoever rewrites the entry leaves the time in place."""
+    """Measure how alike two entries are.
+
+    An entry's time is its identity: whoever rewrites the entry leaves the time in place.
+    """
     old_time, new_time = time_of(old), time_of(new)
     if old_time and new_time:
         notes = [DATED.sub("", text, count=1) for text in (old, new)]
@@ -70,13 +75,19 @@ def _entry_likeness(old: str, new: str) -> float:
 
 
 def _line_likeness(old: str, new: str) -> float:
-    """A line that stands where another stood is an edit of it, unless the two are different header fields."""
+    """Measure how alike two lines are.
+
+    A line that stands where another stood is an edit of it, unless the two are different header fields.
+    """
     fields = [field[0] if (field := header.field_of(line)) else None for line in (old, new)]
     return 0.0 if all(fields) and fields[0] != fields[1] else EDIT_THRESHOLD + similarity(old, new)
 
 
 def merge_lines(base: str, ours: str, theirs: str) -> str | None:
-    """None where both sides changed one line. Unlike in git, changes to neighbouring lines do not clash."""
+    """Merge line by line, or return None where both sides changed one line.
+
+    Unlike in git, changes to neighbouring lines do not clash.
+    """
     was, one, other = map(split_lines, (base, ours, theirs))
     merged: list[str] = []
     for step in three_way(was, one, other, _line_likeness):
@@ -102,7 +113,10 @@ def _by_name(document: Document) -> dict[SectionKey, Section]:
 
 
 def _in_time_order(ours: list[Block], theirs: list[Block]) -> list[Block]:
-    """Each side keeps its own order. An entry without a time stays behind the one that it followed."""
+    """Interleave both sides' new entries.
+
+    Each side keeps its own order. An entry without a time stays behind the one that it followed.
+    """
     keyed = []
     for side in sorted((ours, theirs), key=lambda blocks: [block.text for block in blocks]):
         latest = ""
@@ -146,7 +160,10 @@ class _Merger:
         return self._clash(ours, theirs) if merged is None or doubled else merged
 
     def _independent_headers(self, ours: str, theirs: str) -> str:
-        """Two memories of one task may differ in form, and ours decides. Two knowledge files may not."""
+        """Merge the headers of files that have no common base.
+
+        Two memories of one task may differ in form, and ours decides. Two knowledge files may not.
+        """
         if ours == theirs or not (ours and theirs):
             return ours or theirs
         if not header.read(ours).task_id:
@@ -197,7 +214,7 @@ class _Merger:
 
 
 def _with_generated_lines_agreed(base: str, ours: str, theirs: str) -> list[str]:
-    """The three headers, with one value on each line that we write, so that no such line can clash."""
+    """Return the three headers, with one value on each line that we write, so that no such line can clash."""
     heads = [base, ours, theirs]
     stamps = [(header.CREATED, header.earliest), (header.UPDATED, header.latest)]
     if not base:
@@ -230,7 +247,10 @@ def _repeated_fields(head: str) -> set[str]:
 
 
 def _spaced(blocks: list[Block], sides: list[tuple[Block, ...]]) -> tuple[Block, ...]:
-    """Blocks that were neighbours keep the space between them; new neighbours get what markdown needs."""
+    """Put the gaps between blocks back.
+
+    Blocks that were neighbours keep the space between them; new neighbours get what markdown needs.
+    """
     gaps = {
         (previous.text if previous else "", block.text): block.gap
         for side in reversed(sides)

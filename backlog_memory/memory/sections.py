@@ -32,7 +32,10 @@ def position(document: Document, name: str) -> int | None:
 
 
 def meant_by(document: Document, typed: str) -> str:
-    """`decisions` and `Key Decisons` mean Key Decisions. A name that is like no other makes a section of its own."""
+    """Find the section that a typed name means.
+
+    `decisions` and `Key Decisons` mean Key Decisions. A name that is like no other makes a section of its own.
+    """
     wanted = " ".join(_stems(typed))
     if position(document, typed) is not None or not wanted:
         return typed
@@ -48,7 +51,7 @@ def _stems(name: str) -> list[str]:
 
 
 def _corrected(wanted: str, spellings: list[str]) -> str:
-    """`Phase 2` is no slip for `Phase 1`, nor `Option B` for `Option A`."""
+    """Correct a slip in a section's name. `Phase 2` is no slip for `Phase 1`, nor `Option B` for `Option A`."""
     from difflib import get_close_matches
 
     marks = _marks(wanted)

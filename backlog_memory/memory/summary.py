@@ -9,7 +9,7 @@ from backlog_memory.memory.entries import entry_of
 
 
 def parse_memory_markdown(text: str) -> dict[str, Any]:
-    """`{task_id, title, created, updated, sections: [{name, entries: [{ref, text}]}]}` for any text."""
+    """Return `{task_id, title, created, updated, sections: [{name, entries: [{ref, text}]}]}` for any text."""
     return summarise(text, header.read(text).task_id)
 
 

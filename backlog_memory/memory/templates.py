@@ -71,7 +71,10 @@ def _fill(template: str, slots: dict[str, str], now: str) -> str:
 
 
 def _summary(gate: Gate, description: str) -> str:
-    """One paragraph. Masking comes before shortening, which could cut a secret into an unrecognisable half."""
+    """Shorten a description to one paragraph.
+
+    Masking comes before shortening, which could cut a secret into an unrecognisable half.
+    """
     return shorten(_as_paragraph(gate.outgoing(description)), DESCRIPTION_CHARS)
 
 

@@ -32,14 +32,14 @@ def put(project: Project, task_id: str, text: str, reason: Reason = "removed") -
 
 
 def everything(project: Project) -> list[Item]:
-    """Of every worktree, newest first."""
+    """List the trash of every worktree, newest first."""
     folders = (folder / "trash" for folder in project.safekeeping)
     found = (_item(folder / name) for folder in folders for name in list_folder(folder))
     return sorted(filter(None, found), key=lambda item: item.time, reverse=True)
 
 
 def items(project: Project) -> list[Item]:
-    """This worktree's, and those of worktrees that are gone. Another's may hold notes that are not merged yet."""
+    """List the trash of this worktree and of those that are gone. Another's may hold notes that are not merged yet."""
     return [item for item in everything(project) if item.worktree is None or project.answers_for(item.worktree)]
 
 

@@ -8,7 +8,7 @@ from backlog_memory.memory.doubled_header import mixes_tasks, without_second_hea
 
 
 def heal(text: str, *, even_if_mixed: bool = False) -> str:
-    """Of two headers, the first says whose memory it is."""
+    """Mend what a union merge has doubled. Of two headers, the first says whose memory it is."""
     if mixes_tasks(text) and not even_if_mixed:
         return text
     rest, second_header = without_second_header(text)

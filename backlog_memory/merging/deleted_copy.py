@@ -42,7 +42,10 @@ def _handled(project: Project) -> set[str]:
 
 
 def note_handled(project: Project, keys: set[str]) -> None:
-    """From here on, whatever the person deletes from these memories stays deleted."""
+    """Record that these memories were looked at.
+
+    From here on, whatever the person deletes from these memories stays deleted.
+    """
     words = [_occasion(require_repo(project.repo)), *sorted(keys | _handled(project))]
     write_atomic(project.worktree_state / "handled", " ".join(words).encode())
 
@@ -62,7 +65,10 @@ def _changed_copies(project: Project, repo: Repo, base: str, side: str) -> dict[
 
 
 def _unpaired_keys(project: Project, repo: Repo) -> set[str]:
-    """Where git reported modify/delete, or paired two tasks. The index remembers that after the conflict is gone."""
+    """Return the ids where git reported modify/delete, or paired two tasks.
+
+    The index remembers that after the conflict is gone.
+    """
     conflicted: dict[str, dict[str, str]] = {}
     for row in repo.fields("ls-files", "-z", "--resolve-undo", "--", literal(project.display("memory/"))):
         meta, _, path = row.partition("\t")
@@ -76,7 +82,7 @@ def _unpaired_keys(project: Project, repo: Repo) -> set[str]:
 
 
 def _home_of(tree: Tree, key: str, copy: _Copy) -> str | None:
-    """The file in which the same task's memory lives on."""
+    """Find the file in which the same task's memory lives on."""
     places = sorted(layout.places_of(tree, key), key=lambda place: place.path != copy.path)
     return next((at.path for at in places if belong_together(copy.base, copy.text, tree.read(at.path) or "")), None)
 
@@ -94,7 +100,7 @@ def _deleted_copies(project: Project, repo: Repo, index: IndexTree) -> Iterator[
 
 
 def _keep(tree: Tree, key: str, copy: _Copy) -> Rescued | None:
-    """None if no memory with this id is left at all."""
+    """Save a deleted copy's entries, or return None if no memory with this id is left at all."""
     old = {entry.hash for entry in entries_of(copy.base)}
     new = [entry for entry in entries_of(copy.text) if entry.hash not in old]
     path = _home_of(tree, key, copy)

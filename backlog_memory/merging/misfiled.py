@@ -45,7 +45,7 @@ class _Writing(NamedTuple):
 
 
 def _writings(project: Project, repo: Repo) -> dict[int, list[_Writing]]:
-    """Who wrote each line, by the line's hash."""
+    """Return who wrote each line, by the line's hash."""
     found: dict[int, list[_Writing]] = {}
     history = changes_to_memories(project, "--all", "--reflog", "--no-merges")
     for commit, rows in groupby(history, key=lambda row: row[0]):
@@ -70,7 +70,10 @@ def _originals(writings: list[_Writing]) -> list[_Writing]:
 
 
 def _has_joins(repo: Repo) -> bool:
-    """Without a merge, rebase or cherry-pick there is nothing to find, and history need not be read."""
+    """Tell whether history has ever joined two branches.
+
+    Without a merge, rebase or cherry-pick there is nothing to find, and history need not be read.
+    """
     if repo.run("rev-list", "-1", "--merges", "--all"):
         return True
     steps = read_text(repo.git_dir / "logs/HEAD")
@@ -108,7 +111,7 @@ def _strays(memories: Memories, repo: Repo, copy: Copy, writings: dict[int, list
 
 
 def _keeper(copy: Copy, catalog: Catalog) -> Task | None:
-    """Of two tasks that share a file, the one that it is named after."""
+    """Choose, of two tasks that share a file, the one that it is named after."""
     owners = filter(None, (owner_of(head, copy.place.key, catalog) for head in identities(copy.text)))
     return min(owners, key=lambda task: task.key != copy.place.key, default=None)
 
@@ -122,7 +125,10 @@ def _holds(text: str, entry: Entry) -> bool:
 
 
 def move_back(memories: Memories) -> None:
-    """Each entry is written to its own task before it is taken from the other. A later `sync` places new files."""
+    """Return misfiled entries to their tasks.
+
+    Each entry is written to its own task before it is taken from the other. A later `sync` places new files.
+    """
     project, tree = memories.project, memories.tree
     for stray in find(memories):
         home = _memory_of(memories, stray.task, besides=stray.place)

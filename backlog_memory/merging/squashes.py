@@ -21,12 +21,12 @@ _MERGED = regex(r"Merge pull request (?:#\d+|'.*' \(#\d+\)) (?:from|in) ")
 
 
 def was_merged_on_a_site(commit: Commit) -> bool:
-    """By a squash or by a merge commit: neither runs the driver."""
+    """Tell whether a hosting site made a commit, by a squash or by a merge commit: neither runs the driver."""
     return bool(_SQUASHED.search(commit.message) or _MERGED.match(commit.message))
 
 
 def stamp_advice(project: Project) -> str:
-    """The suggestion of `stamp: false`, or nothing if it is set or the history gives no reason for it."""
+    """Return the suggestion of `stamp: false`, or nothing if it is set or the history gives no reason for it."""
     if not project.repo or not project.settings.stamp:
         return ""
     recent = log.read(project.repo, "-s", "--first-parent", f"--max-count={_RECENT_COMMITS}", "HEAD")

@@ -68,7 +68,10 @@ class _Resolver:
         return outcomes
 
     def _with_hand_edits(self, path: str, texts: dict[int, str]) -> dict[int, str]:
-        """What someone has written into the file since git stopped counts, if no markers are left in it."""
+        """Return the sides of a conflict.
+
+        What someone has written into the file since git stopped counts, if no markers are left in it.
+        """
         edited = self.project.tree.read(path)
         if edited is None or conflicts.find(edited) or edited.split() in [text.split() for text in texts.values()]:
             return texts
@@ -76,7 +79,10 @@ class _Resolver:
         return texts | dict.fromkeys(kept, edited)
 
     def _sort_into_cases(self, place: Place, texts: dict[int, str]) -> None:
-        """Git pairs files by likeness, so the stages of one path may belong to different tasks."""
+        """Group the unmerged files by task.
+
+        Git pairs files by likeness, so the stages of one path may belong to different tasks.
+        """
         self.consumed.add(place.path)
         for stage, text in texts.items():
             task = self._owner(place, text)
@@ -92,7 +98,7 @@ class _Resolver:
         return owner_of(head, ids.key_of(head.task_id or place.id), self.files.catalog)
 
     def _add_moved_copy(self, case: _Case) -> None:
-        """The side that git thinks deleted the memory has often moved it."""
+        """Add the copy that one side moved. The side that git thinks deleted the memory has often moved it."""
         known = [header.read(text).task_id or case.place.id for text in case.texts.values()]
         keys = {*map(ids.key_of, known), *([case.task.key] if case.task else [])}
         for place in (place for key in sorted(keys) for place in layout.places_of(self.index, key)):
@@ -168,7 +174,10 @@ class _Resolver:
         return self._store(path, text, text, texts if clashes else None)
 
     def _join_duplicates(self) -> list[Outcome]:
-        """Git sees no conflict in an active and an archived copy, nor in a clash of ids since renumbered."""
+        """Join the files that belong to one task.
+
+        Git sees no conflict in an active and an archived copy, nor in a clash of ids since renumbered.
+        """
         places = layout.all_places(self.index)
         copies = Counter(place.key for place in places)
         keys = {place.key for place in places if place.aside or copies[place.key] > 1}

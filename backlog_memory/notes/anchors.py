@@ -53,7 +53,10 @@ class Anchor(NamedTuple):
         return "many" if self.path in file.folders else None
 
     def _matches(self, file: FileNames) -> bool:
-        """The library that matches patterns is slow to import, and their plain parts rule out most files."""
+        """Tell whether the patterns cover a file.
+
+        The library that matches patterns is slow to import, and their plain parts rule out most files.
+        """
         patterns, path = self.path.split("\n"), file.path.removeprefix(file.root)
         may_match = any(all(part in path for part in _WILDCARDS.split(pattern)) for pattern in patterns)
         return may_match and file.path.startswith(file.root) and path_matcher(patterns)(path)
@@ -121,6 +124,9 @@ def _is_inside(path: str) -> bool:
 
 
 def _has_shape_of_path(word: str) -> bool:
-    """Prose is full of "read/write", so without backticks a path ends in a file's name or in a slash."""
+    """Tell whether a bare word looks like a path.
+
+    Prose is full of "read/write", so without backticks a path ends in a file's name or in a slash.
+    """
     folder, _, name = word.rstrip(".-").replace("\\", "/").rpartition("/")
     return bool(_FILE_NAME.fullmatch(name)) and name not in _ABBREVIATIONS if name else bool(folder)

@@ -109,7 +109,7 @@ _CHANGE = regex(r"(?:also )?(?:added|updated|extended|implemented|fixed|complete
 
 class Cues:
     def __init__(self, own: Mapping[str, Sequence[str]] | None = None) -> None:
-        """A project's own cues are plain words, by kind, and come before ours."""
+        """Compile the cues. A project's own cues are plain words, by kind, and come before ours."""
         listed = {kind: [re.escape(word.lower()) for word in (own or {}).get(kind, ()) if word] for kind in KINDS}
         self._own = [_cue(kind, SURE, *words) for kind, words in listed.items() if words]
 

@@ -71,13 +71,16 @@ def _notes_in(block: Block, commit: str, task_id: str, date: str) -> Iterator[No
 
 
 def _superseded_by(block: Block) -> list[str]:
-    """A name may be followed by a remark, as in `Supersedes: 1a2b3c4 (the first try)`."""
+    """List the names that a block supersedes.
+
+    A name may be followed by a remark, as in `Supersedes: 1a2b3c4 (the first try)`.
+    """
     listed = (item for key, value in block if key == "supersedes" for item in value.split(","))
     return [item.split()[0].strip("`.") for item in listed if item.strip()]
 
 
 def _blocks(message: str) -> Iterator[Block]:
-    """Each run of trailers after the subject. `git merge --squash` indents the messages that it gathers."""
+    """Yield each run of trailers after the subject. `git merge --squash` indents the messages that it gathers."""
     block: list[tuple[str, list[str]]] = []
     margin = 0
     for previous, line in pairwise([*readable(message).splitlines(), ""]):
@@ -96,5 +99,8 @@ def _blocks(message: str) -> Iterator[Block]:
 
 
 def _runs_on(key: str, line: str) -> bool:
-    """An editor or a hosting site wraps a long trailer without indenting the rest of it."""
+    """Tell whether a line continues a trailer.
+
+    An editor or a hosting site wraps a long trailer without indenting the rest of it.
+    """
     return key in kinds.TRAILERS and not line.lstrip().startswith(("* ", "- ", "---", "(cherry picked"))

@@ -78,7 +78,7 @@ def _unstruck(entry: Entry) -> Entry:
 
 
 def _is_link(name: str, value: str) -> bool:
-    """Someone's own "About: five minutes" is text."""
+    """Tell whether a line is one of ours. Someone's own "About: five minutes" is text."""
     if name == "About":
         return not _QUOTED.sub("", value).strip(", \t")
     return all(len(ref.split()) == 1 for ref in value.split(","))

@@ -90,20 +90,20 @@ def _reasons_in(paragraph: prose.Paragraph, cues: Cues) -> Iterator[tuple[str, C
 
 
 def _without_occasion(sentence: str) -> str:
-    """An opening such as "Second review round:" says when, which is of no use later."""
+    """Strip a sentence's occasion. An opening such as "Second review round:" says when, which is of no use later."""
     occasion = _OCCASION.match(sentence)
     return sentence[occasion.end() :] if occasion else sentence
 
 
 def _parts(sentence: str) -> list[str]:
-    """A long run of clauses is a list, of which only one item may be wanted."""
+    """Split a sentence that is a list. A long run of clauses is a list, of which only one item may be wanted."""
     clauses = prose.clauses(sentence)
     is_list = len(clauses) > 2 or len(sentence) > _LONGEST * 2 // 3
     return [clause.removeprefix("and ") for clause in clauses] if is_list else [sentence]
 
 
 def _standing_alone(sentence: str, previous: str) -> str:
-    """With the sentence before it if it leans on that, or empty if even the two would not do."""
+    """Return a sentence with the sentence before it if it leans on that, or empty if even the two would not do."""
     if not _LEANS_BACK.match(sentence):
         return kinds.split_label(sentence)[1]
     if not previous:

@@ -76,7 +76,7 @@ def is_reason(kind: Kind) -> bool:
 
 
 def split_label(text: str) -> tuple[Kind | None, str]:
-    """The kind that an opening such as `Lesson:` gives, and the text after it."""
+    """Return the kind that an opening such as `Lesson:` gives, and the text after it."""
     label = _LABEL.match(text)
     if label and label[1].lower() in _LABELS:
         return _LABELS[label[1].lower()], text[label.end() :]

@@ -26,7 +26,7 @@ def links_from(note: Note) -> Iterator[Link]:
 
 class Links:
     def __init__(self, links: Iterable[Link], is_known: Callable[[str], bool] = lambda _: False) -> None:
-        """`is_known` tells whether some note has a name."""
+        """Index the links. `is_known` tells whether some note has a name."""
         self._is_known, self._today = is_known, clock.today()
         self._by_digest: dict[str, list[Link]] = {}
         for link in sorted(links, reverse=True):
@@ -44,7 +44,10 @@ class Links:
         return next((Ending("superseded" if link.by else "retired", link.by) for link in links), None)
 
     def _to(self, name: str) -> list[Link]:
-        """A squash changes a commit's hash, and a task can be renumbered. Such a ref is still known by its digest."""
+        """List the links that end a name.
+
+        A squash changes a commit's hash, and a task can be renumbered. Such a ref is still known by its digest.
+        """
         alike = self._by_digest.get(_digest(name), ())
         return [link for link in alike if link.name == name or not self._is_known(link.name)]
 

@@ -54,7 +54,10 @@ def clauses(sentence: str) -> list[str]:
 
 
 def main_clause(text: str) -> str:
-    """A cue in code or in a quoted message is not the writer's, and one in a long sentence's aside is not its point."""
+    """Strip a sentence's quotations and asides.
+
+    A cue in code or in a quoted message is not the writer's, and one in a long sentence's aside is not its point.
+    """
     plain = _QUOTATION.sub("Q", text)
     return _ASIDE.sub("", plain) if len(text) > _LONG_SENTENCE else plain
 
@@ -70,7 +73,7 @@ def _outside_fences(text: str) -> Iterator[str]:
 
 
 def _blanked(text: str) -> str:
-    """Of the same length, without the punctuation inside quotations and brackets."""
+    """Return a text of the same length, without the punctuation inside quotations and brackets."""
     for pattern in (_QUOTATION, _ASIDE):
         text = pattern.sub(lambda match: "_" * len(match[0]), text)
     return text

@@ -102,7 +102,10 @@ class Contributors:
         ]
 
     def _is_created_by_task(self, change: FileChange) -> bool:
-        """However large a task's commit, it wrote the files that it added."""
+        """Tell whether a task's commit added the file.
+
+        However large a task's commit, it wrote the files that it added.
+        """
         is_new = change.status == "added" and change.commit.id not in self._index.history.ignored
         return is_new and bool(self._index.tasks_behind(change.commit))
 

@@ -51,7 +51,7 @@ _MAX_POSTINGS = 8000
 
 class RelatedTasks:
     def __init__(self, index: Index, task: Task, vocabulary: Vocabulary | None) -> None:
-        """Without a vocabulary, as where SQLite lacks FTS5, words count for nothing."""
+        """Prepare for one task. Without a vocabulary, as where SQLite lacks FTS5, words count for nothing."""
         self._index, self._documents, self._task, self._words = index, index.documents, task, vocabulary
         self._text = text_of(task)
 

@@ -101,7 +101,10 @@ class _Searcher:
         return [(holding[at], scores[at]) for at in sorted(scores, key=lambda at: (-scores[at], at))]
 
     def _is_in(self, scope: Scope, doc: Doc) -> bool:
-        """A memory is where its task says, and only one whose folder says otherwise needs looking up."""
+        """Tell whether a document is within a scope.
+
+        A memory is where its task says, and only one whose folder says otherwise needs looking up.
+        """
         if scope == "all" or not doc.is_of_task:
             return True
         is_archived = doc.folder.startswith(layout.ARCHIVE)

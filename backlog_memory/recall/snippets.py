@@ -35,7 +35,10 @@ def as_rows(hits: Iterable[SearchHit]) -> list[dict[str, Any]]:
 
 class Snippets:
     def __init__(self, index: Index, any_term: str = "") -> None:
-        """`any_term` is a full-text expression that matches each word to be shown. It may be empty."""
+        """Prepare for one query.
+
+        `any_term` is a full-text expression that matches each word to be shown. It may be empty.
+        """
         self._index, self._any_term, self._states = index, any_term, NoteStates(index)
 
     def still_matches(self, home: Doc | LandedCommit) -> bool:

@@ -24,7 +24,7 @@ class Remark(NamedTuple):
 
 class Staleness:
     def __init__(self, index: Index, ignore: Collection[str] = ()) -> None:
-        """The commits to `ignore` are the reader's own, which outdate no note for them."""
+        """Prepare to judge notes. The commits to `ignore` are the reader's own, which outdate no note for them."""
         self._index, self._project, self._ignore = index, index.project, ignore
         self._digests: dict[tuple[str, str], set[str]] = {}
 
@@ -105,7 +105,10 @@ class Staleness:
         return self._digests[key]
 
     def _is_on_own_branch(self, change: FileChange, keys: set[str]) -> bool:
-        """On a branch that is named after the task, a commit beyond the trunk is the task's own."""
+        """Tell whether a commit is on the task's own branch.
+
+        On a branch that is named after the task, a commit beyond the trunk is the task's own.
+        """
         named = ids.mentioned(self._project.repo.branch() if self._project.repo else "", self._project.prefix)
         return not keys.isdisjoint(named) and change.commit.id in self._beyond_trunk
 

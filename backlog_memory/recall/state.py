@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 # ended: it is superseded, expired or retired.
 State = Literal["live", "waiting", "promoted", "ended"]
 
-UNASKED: tuple[State, ...] = ("live",)
-ASKED: tuple[State, ...] = ("live", "waiting")
+FOR_HOOKS: tuple[State, ...] = ("live",)
+ON_REQUEST: tuple[State, ...] = ("live", "waiting")
 HOLDING: tuple[State, ...] = ("live", "waiting", "promoted")
 
 
@@ -37,7 +37,7 @@ class NoteStates:
         """Tell what has ended a note, or the knowledge that it became. None if it still holds."""
         return self._links.ending(note, self._knowledge_made_of(note))
 
-    def select(self, notes: Iterable[Note], states: Collection[State] = UNASKED) -> list[Note]:
+    def select(self, notes: Iterable[Note], states: Collection[State] = FOR_HOOKS) -> list[Note]:
         """Keep the notes that are in one of these states, without what a template put into a memory."""
         kept = (note for note in notes if self.of(note) in states)
         return list(filter(None, (self._written_part.of(note) if note.undated_text else note for note in kept)))

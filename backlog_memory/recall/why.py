@@ -19,7 +19,7 @@ from backlog_memory.notes.masking import Mask, Masked, masked, to_be_scanned
 from backlog_memory.notes.sources import COMMIT
 from backlog_memory.recall.code_notes import CodeNote, File, Folder, shortlist
 from backlog_memory.recall.contributors import Contributor, Contributors
-from backlog_memory.recall.state import ASKED, NoteStates, State
+from backlog_memory.recall.state import ON_REQUEST, NoteStates, State
 from backlog_memory.recall.target import repo_path
 
 _THRESHOLD = 0.2  # under its task's title, a note needs less to show what it is about
@@ -68,7 +68,7 @@ class WhyAnswer(NamedTuple):
 
 
 def why(index: Index, path: str, line: int | None, limit: int, *, with_ended: bool) -> WhyAnswer:
-    return _Question(index, path, line, (*ASKED, "ended") if with_ended else ASKED).answer(limit)
+    return _Question(index, path, line, (*ON_REQUEST, "ended") if with_ended else ON_REQUEST).answer(limit)
 
 
 class _Question:

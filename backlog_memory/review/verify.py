@@ -82,7 +82,7 @@ def _first_name(item: str) -> str:
 
 
 def _exists(sources: Sources, reference: str) -> bool:
-    """A note that has since been superseded was still there to be used."""
+    """Tell whether a reference names anything. A note that has since been superseded was still there to be used."""
     owner, _, digest = reference.partition("#")
     if sources.index.notes_named(reference):
         return True

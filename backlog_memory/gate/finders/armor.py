@@ -37,7 +37,10 @@ def private_keys(passage: Passage) -> Iterator[Span]:
 
 
 def is_in_public_block(found: Candidate) -> bool:
-    """The lines of public keys, certificates and signatures are as random as any secret."""
+    """Tell whether a word stands in a block that is meant to be public.
+
+    The lines of public keys, certificates and signatures are as random as any secret.
+    """
     text = found.passage.text
     at = text.rfind("BEGIN ", max(0, found.start - _LONGEST_BLOCK), found.start)
     if at < 0 or not _PUBLIC_OPENING.match(text, at) or text.find("-END ", at, found.start) >= 0:

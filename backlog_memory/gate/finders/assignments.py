@@ -87,12 +87,15 @@ def _is_plain_password(name: str, lead: str, value: str, *, quoted: bool) -> boo
 
 
 def _is_bare_pass(name: str, lead: str) -> bool:
-    """By itself the word is as often about tests."""
+    """Tell whether a name is just `pass`. By itself the word is as often about tests."""
     return name.lower() == "pass" and not lead[-1:].strip()
 
 
 def is_secret_for(name: str, lead: str, value: str) -> bool:
-    """`name` is the telling word, and `lead` the text before it. The vaguer they are, the more the value must show."""
+    """Judge a value by the name that it is given.
+
+    `name` is the telling word, and `lead` the text before it. The vaguer they are, the more the value must show.
+    """
     if is_harmless_kind(lead, name):
         return False
     if NAMES_PASSWORD.fullmatch(name):

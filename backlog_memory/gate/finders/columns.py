@@ -44,7 +44,7 @@ def _separator_of_headings(line: str, following: str) -> str:
 
 
 def _split(line: str, separator: str, offset: int) -> list[tuple[str, int]]:
-    """Each cell's text, without padding and quotes, and where it starts."""
+    """List each cell's text, without padding and quotes, and where it starts."""
     if separator == "  ":
         pattern = r"(\S+(?: \S+)*)"
     elif separator == "|":

@@ -74,7 +74,7 @@ def told_kind(word: Candidate) -> str | None:
 
 
 def named_kind(part: Candidate) -> str | None:
-    """For a part of a word, which only a cue right before it makes a secret."""
+    """Return the kind of secret for a part of a word, which only a cue right before it makes a secret."""
     if not names_a_credential(part.lead[-48:]) or not _could_be_secret(part.value):
         return None
     for cue in _cues(part):
@@ -87,7 +87,9 @@ def named_kind(part: Candidate) -> str | None:
 
 
 def inherited_kind(word: Candidate) -> str | None:
-    """For a setting whose own name says nothing, under a comment or a parent that does, as in `tokens:`."""
+    """Return the kind of secret for a setting whose own name says nothing, under a comment or a parent that does, as in
+    `tokens:`.
+    """
     above = word.passage.line_above(word.start)
     is_comment = above.startswith(("#", "//"))
     if not (is_comment or above.endswith(("s:", "S:"))) or not names_a_credential(above):
@@ -107,7 +109,7 @@ def _could_be_secret(value: str) -> bool:
 
 
 def _cues(word: Candidate) -> list[re.Match[str]]:
-    """Random text spells a short cue now and then, so it is blanked out."""
+    """Find the cues before a value. Random text spells a short cue now and then, so it is blanked out."""
     lead = _ENCODED.sub(lambda run: "#" * len(run[0]), word.lead)
     return [cue for cue in _CUE.finditer(lead) if not is_harmless_kind(_qualifier(cue), cue[1])]
 
@@ -121,7 +123,7 @@ def _kind(name: str) -> str:
 
 
 def _name_afterwards(word: Candidate) -> str | None:
-    """As in `use VALUE as the password`."""
+    """Find a cue after the value, as in `use VALUE as the password`."""
     tail = re.split(r"[.!?] |。", word.tail)[0]
     if not names_a_credential(tail) or not (cue := _CUE.search(tail)):
         return None
@@ -138,7 +140,7 @@ def _name_afterwards(word: Candidate) -> str | None:
 
 
 def _is_named(cue: re.Match[str], gap: str, word: Candidate) -> bool:
-    """As in `the password for staging is VALUE` and `getenv("TOKEN", "VALUE")`."""
+    """Tell whether a cue names the value, as in `the password for staging is VALUE` and `getenv("TOKEN", "VALUE")`."""
     if not (_NAMES.match(gap) or _NAMES_IN_CODE.match(gap)) or ("\n" in gap and _SETTING.match(word.value)):
         return False
     if _kind(cue[1]) == "password":
@@ -151,7 +153,9 @@ def _is_named(cue: re.Match[str], gap: str, word: Candidate) -> bool:
 
 
 def _is_introduced(cue: re.Match[str], gap: str, word: Candidate) -> bool:
-    """As in `the password that ops gave me today: VALUE` and `htpasswd -b FILE USER VALUE`."""
+    """Tell whether a cue leads up to the value, as in `the password that ops gave me today: VALUE` and `htpasswd -b
+    FILE USER VALUE`.
+    """
     stands_alone = "\n" in gap and not word.after().strip("`\"' \r")
     is_argument = _ARGUMENTS.match(gap) and word.ends_command()
     is_tied = stands_alone or is_argument or _INTRODUCES.match(gap) or _follows_foreign_verb(cue, gap, word)
@@ -166,7 +170,10 @@ def _is_introduced(cue: re.Match[str], gap: str, word: Candidate) -> bool:
 
 
 def _follows_foreign_verb(cue: re.Match[str], gap: str, word: Candidate) -> bool:
-    """Only a few verbs of other languages are known, so any word of the same clause may be one."""
+    """Tell whether a value follows a cue in another language.
+
+    Only a few verbs of other languages are known, so any word of the same clause may be one.
+    """
     is_translated = cue[0].lower() not in word.before(len(word.lead) + 40).lower()
     return is_translated and bool(_ENDS_IN_A_VERB.fullmatch(gap)) and not passwords.is_dated_name(word.value)
 
@@ -177,7 +184,10 @@ def _is_no_id(value: str) -> bool:
 
 
 def _is_near(cue: re.Match[str], gap: str, word: Candidate) -> bool:
-    """The value only stands near the word, so it must be something that no name, hash or id looks like."""
+    """Judge a value that is near a cue.
+
+    The value only stands near the word, so it must be something that no name, hash or id looks like.
+    """
     value = word.value
     if _kind(cue[1]) == "password":
         return passwords.is_sure(value) and ("\n" not in gap or passwords.is_unmistakable(value))

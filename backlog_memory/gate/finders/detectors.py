@@ -77,7 +77,7 @@ def patterns_of(detector: Detector) -> list[re.Pattern[str]]:
 
 
 def candidates(passage: Passage, worth_a_look: Callable[[int, int], bool]) -> Iterator[Span]:
-    """What the detectors match, wherever `worth_a_look` accepts the trigger."""
+    """Yield what the detectors match, wherever `worth_a_look` accepts the trigger."""
     text = passage.text
     has_long_run = bool(re.search(r"[\w+/=\\-]{20}", text))
     for detector in DETECTORS:
@@ -102,7 +102,10 @@ def _confirmed(detector: Detector, trigger: re.Match[str]) -> Iterator[Span]:
 
 
 def _whole_value(trigger: re.Match[str]) -> tuple[int, int]:
-    """A trigger may be only part of a token, and a fingerprint must cover all of it."""
+    """Widen a match to its whole token.
+
+    A trigger may be only part of a token, and a fingerprint must cover all of it.
+    """
     if trigger.lastindex:
         return trigger.span(trigger.lastindex)
     head = re.split(r"[^\w-]", trigger.string[max(0, trigger.start() - _LEAD) : trigger.start()])[-1]

@@ -75,7 +75,7 @@ def meaning_of(stem: str) -> str:
 
 
 def translator(stems: list[str]) -> Callable[[str], str]:
-    """A function that puts the words with these stems into English."""
+    """Return a function that puts the words with these stems into English."""
     stems = sorted(stems, key=len, reverse=True)
     pattern = re.compile("|".join(f"({_word_pattern(stem)})" for stem in stems), re.IGNORECASE)
 

@@ -50,7 +50,9 @@ def _is_personal(found: Candidate) -> bool:
 
 
 def _is_host(found: Candidate, mailbox: str, domain: str) -> bool:
-    """As in `ada@build01.acme.io`, `ada@files.acme.io:/srv` and the principal `ada@CORP.ACME.IO`."""
+    """Tell whether an address is a login on a machine, as in `ada@build01.acme.io`, `ada@files.acme.io:/srv` and the
+    principal `ada@CORP.ACME.IO`.
+    """
     is_remote_path = re.match(r":[\w~/]", found.after(2)) and "/" in found.after().partition(" ")[0]
     is_realm = domain.isupper() and not mailbox.isupper() and "." not in mailbox
     is_principal = domain.isupper() and _NAMES_PRINCIPAL.search(found.before())
@@ -58,7 +60,7 @@ def _is_host(found: Candidate, mailbox: str, domain: str) -> bool:
 
 
 def _is_code(found: Candidate, mailbox: str, domain: str) -> bool:
-    """As in `weights@inputs.sum(axis=0)`, `this@Outer.field` and `left-pad@1.3.x`."""
+    """Tell whether an address is code, as in `weights@inputs.sum(axis=0)`, `this@Outer.field` and `left-pad@1.3.x`."""
     if mailbox in ("this", "super", "return") or domain.startswith("self.") or re.match(r"v?\d+\.[\dx]", domain):
         return True
     ending, is_called = domain.rpartition(".")[2].lower(), found.after(1) in ("(", "[")
@@ -69,7 +71,7 @@ def _is_code(found: Candidate, mailbox: str, domain: str) -> bool:
 
 
 def _is_generated(mailbox: str) -> bool:
-    """As the left side of a message id is."""
+    """Tell whether a name was made by a program, as the left side of a message id is."""
     return len(mailbox) >= 20 and (sum(map(str.isdigit, mailbox)) >= 12 or values.looks_random(mailbox, 24))
 
 

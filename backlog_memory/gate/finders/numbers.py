@@ -47,7 +47,7 @@ def digits_of(value: str) -> str:
 
 
 def is_named_otherwise(found: Candidate) -> bool:
-    """Whether the text calls it the number of a part, a version, an order or the like, or gives it a unit."""
+    """Tell whether the text calls it the number of a part, a version, an order or the like, or gives it a unit."""
     return bool(_NAMES_A_THING.search(found.label[-48:]) or _THING_FOLLOWS.match(found.tail))
 
 
@@ -85,7 +85,10 @@ def _ibans(passage: Passage) -> Iterator[Span]:
 
 
 def _is_specimen(iban: Candidate) -> bool:
-    """The registry's examples, like every manual's, count upwards or end in the same few numbers."""
+    """Tell whether an account number is an example.
+
+    The registry's examples, like every manual's, count upwards or end in the same few numbers.
+    """
     return bool(_SPECIMEN_IBAN.search(digits_of(iban.value))) and iban.is_given_as_example()
 
 

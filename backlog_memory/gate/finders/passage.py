@@ -77,11 +77,11 @@ class Passage:
         return {cell.start: cell.heading for row in self.rows for cell in row}
 
     def heading(self, start: int) -> str:
-        """The heading, in English, of the cell that opens at `start`, if one does."""
+        """Return the heading, in English, of the cell that opens at `start`, if one does."""
         return self.in_english(self._headings.get(start, ""))
 
     def lead(self, start: int) -> str:
-        """What introduces the value at `start`, in English: its line, or the line above if it opens its own."""
+        """Return what introduces the value at `start`, in English: its line, or the line above if it opens its own."""
         *above, line = self._original[max(0, start - 2 * _REACH) : start].split("\n")
         if not line.strip(_LINE_MARKS + "\"'`0123456789."):
             line = f"{_introduction(above)}\n{line.lstrip(_LINE_MARKS)}"
@@ -106,7 +106,7 @@ class Passage:
 
 
 def _introduction(above: list[str]) -> str:
-    """The last line that says something, past blank lines and the opening of a fence."""
+    """Find the last line that says something, past blank lines and the opening of a fence."""
     said = (line.strip() for line in reversed(above))
     last = next((line for line in said if line and not line.startswith(("```", "~~~"))), "")
     return "" if last.startswith("-----END") else last

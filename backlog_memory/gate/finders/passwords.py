@@ -33,7 +33,7 @@ _MARKED_NAME = regex(
 
 
 def is_possible(value: str) -> bool:
-    """For a value that the text plainly calls a password: anything but ordinary words and technical terms."""
+    """Tell whether what the text plainly calls a password could be one: all but ordinary and technical words."""
     value = _without_emphasis(value)
     if not 6 <= len(value) <= 128 or len(value.split()) > 1 or not any(map(str.isalpha, value)):
         return False
@@ -47,7 +47,7 @@ def is_possible(value: str) -> bool:
 
 
 def is_likely(value: str) -> bool:
-    """For a value that stands where a password might: shaped as people and generators shape them, and unlike a name."""
+    """Tell whether a value that stands where a password might is shaped like one, and unlike a name."""
     if len(value) < 8 or _is_structured(value) or not is_possible(value):
         return False
     value = _without_emphasis(value)
@@ -57,7 +57,7 @@ def is_likely(value: str) -> bool:
 
 
 def is_sure(value: str) -> bool:
-    """For a value that only stands near the word: it has to look like nothing but a password or an id."""
+    """Tell whether a value that only stands near the word looks like nothing but a password or an id."""
     value = _without_emphasis(value)
     if len(value) < 8 or not is_mixed_case(value) or _is_structured(value):
         return False
@@ -66,18 +66,23 @@ def is_sure(value: str) -> bool:
 
 
 def is_unmistakable(value: str) -> bool:
-    """For a value that nothing calls a password. Ids are random too, but they have no symbols."""
+    """Tell whether a value that nothing calls a password is one. Ids are random too, but they have no symbols."""
     is_one_word = re.fullmatch(r"[\w!#$%&*@^+?-]{10,64}", value) or is_generated(value)
     return bool(is_one_word) and _is_marked(value) and is_sure(value)
 
 
 def is_dated_name(value: str) -> bool:
-    """As `Server2019` and `build2` are. Weak passwords look the same, so only a plain cue makes it one."""
+    """Tell whether a value is a name with a number, as `Server2019` and `build2` are.
+
+    Weak passwords look the same, so only a plain cue makes it one.
+    """
     return bool(re.fullmatch(r"[A-Za-z_-]+(?:\d\d?|20[12]\d)", value))
 
 
 def is_generated(value: str) -> bool:
-    """As by a password manager with all symbols switched on, when brackets and dots in it mean nothing."""
+    """Tell whether a value was made as by a password manager with all symbols switched on, when brackets and dots in it
+    mean nothing.
+    """
     symbols = set(value) - set("-_./")
     has_symbol = not all(map(str.isalnum, symbols))
     return (
@@ -94,18 +99,18 @@ def _is_long(value: str) -> bool:
 
 
 def _is_marked(value: str) -> bool:
-    """Whether it has one of the symbols that password rules ask for."""
+    """Tell whether it has one of the symbols that password rules ask for."""
     has_mark = not _MARKS.isdisjoint(_unsigned(value)) or bool(re.search(r"\d{3}\+$", value))  # not as in Vue3+Vite
     return has_mark and not _MARKED_NAME.fullmatch(value)
 
 
 def _without_emphasis(value: str) -> str:
-    """Any word may be set in italics, or open or close a bold phrase."""
+    """Strip markdown's emphasis. Any word may be set in italics, or open or close a bold phrase."""
     if value[:1] in ("*", "_", "~") and value[:1] == value[-1:]:
         return value.strip(value[0])
     return value.removesuffix("**").removeprefix("**")
 
 
 def _unsigned(value: str) -> str:
-    """Without the sign that code puts before a name, as in `!done`, `*key` and `#channel`."""
+    """Return a word without the sign that code puts before a name, as in `!done`, `*key` and `#channel`."""
     return value[1:] if value[:1] in _MARKS else value

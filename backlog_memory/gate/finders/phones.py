@@ -51,7 +51,7 @@ def _is_called(found: Candidate) -> bool:
 
 
 def _is_nobodys(found: Candidate) -> bool:
-    """Fictional, or toll-free and so a business's."""
+    """Tell whether a number is fictional, or toll-free and so a business's."""
     digits = digits_of(found.value).removeprefix("1")
     if len(digits) == 10 and (digits[3:8] == "55501" or digits[:3] in _TOLL_FREE):
         return True
@@ -74,7 +74,7 @@ def _american(found: Candidate) -> bool:
 
 
 def _is_about_a_thing(found: Candidate) -> bool:
-    """As in `the gasket 530-218-4471` and `530-218-4471 is out of stock`."""
+    """Tell whether a number is a thing's, as in `the gasket 530-218-4471` and `530-218-4471 is out of stock`."""
     sentence = f"{found.lead[-60:]} {found.tail}"
     if _ABOUT_PEOPLE.search(sentence):
         return False

@@ -58,7 +58,7 @@ def placed_kind(word: Candidate) -> str | None:
 
 
 def option_kind(part: Candidate) -> str | None:
-    """For a part of a word, as in `/p:VALUE` and `user ada on >VALUE`."""
+    """Return the kind of secret for a part of a word, as in `/p:VALUE` and `user ada on >VALUE`."""
     is_option = part.lead.lower().endswith((" /p:", " -p=", " -p:", " on >"))
     return "password" if is_option and passwords.is_likely(part.value) else None
 
@@ -68,7 +68,10 @@ def _is_key(value: str) -> bool:
 
 
 def _needs_no_cue(value: str) -> bool:
-    """Letters of both cases, several digits and a symbol in one word are hardly ever anything else."""
+    """Tell whether a value is a password by its shape alone.
+
+    Letters of both cases, several digits and a symbol in one word are hardly ever anything else.
+    """
     last_field = value.rpartition(":")[2]
     if sum(map(str.isdigit, last_field)) < 2 or not any(mark in last_field for mark in "!#%&*@"):
         return False
@@ -76,7 +79,7 @@ def _needs_no_cue(value: str) -> bool:
 
 
 def _is_in_call(word: Candidate) -> bool:
-    """As in `ftp.login("ada", "VALUE")` and `Client("VALUE")`."""
+    """Tell whether a value is an argument of a call, as in `ftp.login("ada", "VALUE")` and `Client("VALUE")`."""
     lead, value = word.lead, word.value
     is_key = _is_key(value)
     if not _LATER_ARGUMENT.search(lead[-5:]):
@@ -88,7 +91,10 @@ def _is_in_call(word: Candidate) -> bool:
 
 
 def _is_option(word: Candidate, near_account: bool) -> bool:
-    """As in `-u ada -p VALUE`. A letter means something else to each program, so the value has to show it too."""
+    """Tell whether a value follows an option, as in `-u ada -p VALUE`.
+
+    A letter means something else to each program, so the value has to show it too.
+    """
     if not _OPTION.search(word.lead[-16:]):
         return False
     if near_account:
@@ -99,7 +105,7 @@ def _is_option(word: Candidate, near_account: bool) -> bool:
 
 
 def _follows_slash(word: Candidate) -> bool:
-    """As in `log in with ada / VALUE`."""
+    """Tell whether a value follows a user and a slash, as in `log in with ada / VALUE`."""
     if _LOGIN.search(word.lead):
         return passwords.is_possible(word.value)
     is_after_user = _ACCOUNT.search(word.lead.lower()) or "@" in word.lead[-40:]
@@ -107,7 +113,9 @@ def _follows_slash(word: Candidate) -> bool:
 
 
 def _follows_server(word: Candidate) -> bool:
-    """As in `mail.acme.io:587 ada:VALUE` and `https://files.acme.io ada VALUE`."""
+    """Tell whether a value follows a server and a user, as in `mail.acme.io:587 ada:VALUE` and `https://files.acme.io
+    ada VALUE`.
+    """
     before = word.before(80)
     may_name_a_server = any(":" in field[:-1] and not field[0].isdigit() for field in before.split()[-3:])
     server = _SERVER_AND_USER.search(before) if may_name_a_server else None
@@ -120,7 +128,7 @@ def _follows_server(word: Candidate) -> bool:
 
 
 def _follows_user(word: Candidate) -> bool:
-    """As in `credentials ada:VALUE` and `add_user ada VALUE`."""
+    """Tell whether a value follows a user, as in `credentials ada:VALUE` and `add_user ada VALUE`."""
     lead, value = word.lead, word.value
     is_login = bool(_LOGIN.search(lead[-60:]))
     if passwords.is_unmistakable(value):

@@ -16,7 +16,10 @@ _TOKEN_CHARACTERS = regex(r"[\w+/=.~:|%-]+", re.ASCII)
 
 
 def wordiness(value: str) -> float:
-    """The share of a value's letters and digits that could be words. Random text has little, names have much."""
+    """Measure the share of a value's letters and digits that could be words.
+
+    Random text has little, names have much.
+    """
     pieces = _PIECE.findall(value[:LONGEST_JUDGED])
     shortest = 3 if any(mark in value for mark in "-_./") else 4
     wordy = sum(len(piece) for piece in pieces if len(piece) >= shortest and _is_pronounceable(piece))
@@ -28,7 +31,7 @@ def _is_pronounceable(piece: str) -> bool:
 
 
 def is_jumbled(value: str) -> bool:
-    """Whether it changes between capitals, small letters and digits more often than any name does."""
+    """Tell whether it changes between capitals, small letters and digits more often than any name does."""
     pieces = _PIECE.findall(value[:LONGEST_JUDGED])
     length = sum(map(len, pieces))
     in_words = sum(len(piece) for piece in pieces if len(piece) >= 3 and (piece.isdigit() or _is_pronounceable(piece)))
@@ -36,7 +39,7 @@ def is_jumbled(value: str) -> bool:
 
 
 def is_drawn(value: str, shortest: int) -> bool:
-    """Whether some unbroken stretch is long, varied and not made of words."""
+    """Tell whether some unbroken stretch is long, varied and not made of words."""
     value = value[:LONGEST_JUDGED]
     if len(value) < shortest or len(set(value)) < 8 or not _TOKEN_CHARACTERS.fullmatch(value) or counts_up(value):
         return False
@@ -63,7 +66,7 @@ def is_uuid(value: str) -> bool:
 
 
 def is_id(value: str) -> bool:
-    """Shaped like a UUID, a commit or an account on a blockchain, which few secrets are."""
+    """Tell whether a value is shaped like a UUID, a commit or an account on a blockchain, which few secrets are."""
     return is_uuid(value) or (is_hex(value) and len(value.removeprefix("0x")) == 40)
 
 

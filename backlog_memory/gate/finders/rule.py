@@ -17,7 +17,7 @@ class Candidate:
         self.value = passage.text[start:end]
 
     def before(self, width: int = 60) -> str:
-        """The characters that lead up to it, on its line."""
+        """Return the characters that lead up to it, on its line."""
         return self.passage.text[max(0, self.start - width) : self.start].rpartition("\n")[2]
 
     def after(self, width: int = 40) -> str:
@@ -38,7 +38,7 @@ class Candidate:
         return f"{self.lead} {heading}: " if heading else self.lead
 
     def ends_command(self) -> bool:
-        """Whether it is the last argument, but for options."""
+        """Tell whether it is the last argument, but for options."""
         return bool(re.match(r"""["']?(?:\s*$|`| +[-|&;#>])""", self.after()))
 
     def is_called_harmless(self) -> bool:

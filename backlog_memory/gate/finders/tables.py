@@ -15,7 +15,10 @@ _LABEL = regex(rf"(?i)({PASSWORD}|{TOKEN}){SUFFIX}(?: value| +\(.{{1,30}}\))?[\s
 
 
 def tables(passage: Passage) -> Iterator[Span]:
-    """A cell is labelled by the heading of its column, or by the first cell of its row that names a secret."""
+    """Find the secrets in tables.
+
+    A cell is labelled by the heading of its column, or by the first cell of its row that names a secret.
+    """
     for row in passage.rows:
         row_label = None
         for cell in row:

@@ -44,7 +44,10 @@ def _drawn(found: Candidate) -> bool:
 
 
 def _aws_key_id(found: Candidate) -> bool:
-    """A short run of capitals often passes for words, which matters only if it could be some, like ASIAPACIFIC."""
+    """Judge what looks like an AWS key id.
+
+    A short run of capitals often passes for words, which matters only if it could be some, like ASIAPACIFIC.
+    """
     value = found.value
     if value.isalpha() and not value.startswith("AKIA"):
         return _drawn(found)
@@ -52,7 +55,10 @@ def _aws_key_id(found: Candidate) -> bool:
 
 
 def _checksummed(found: Candidate) -> bool:
-    """A right checksum settles it, whatever the token spells. A wrong one may be one typo from a live token."""
+    """Judge a token that has a checksum.
+
+    A right checksum settles it, whatever the token spells. A wrong one may be one typo from a live token.
+    """
     value = found.value
     return base62_crc(value[-36:-6]) == value[-6:] or _drawn(found)
 
@@ -83,7 +89,10 @@ def _unknown_format(found: Candidate) -> bool:
 
 
 def _is_about_something_harmless(found: Candidate) -> bool:
-    """With nothing that calls it a secret, a word for an id or a public key anywhere in its sentence settles it."""
+    """Tell whether a token's sentence calls it something harmless.
+
+    With nothing that calls it a secret, a word for an id or a public key anywhere in its sentence settles it.
+    """
     lead = re.split(r"[.!?] |。", found.label)[-1]
     tail = re.split(r"[.!?;,] |。", found.tail[:32])[0]
     if any(is_harmless_kind(lead[: name.start()], name[0]) for name in re.finditer("(?i)key|token", lead)):
@@ -92,7 +101,10 @@ def _is_about_something_harmless(found: Candidate) -> bool:
 
 
 def _is_prefixed_token(prefix: str, body: str) -> bool:
-    """Ids and hashes take prefixes too, so a body of hex needs a prefix that points to a secret."""
+    """Judge a token of no known provider by its prefix.
+
+    Ids and hashes take prefixes too, so a body of hex needs a prefix that points to a secret.
+    """
     names_a_secret = re.search(r"(?:(?<![a-z])(?:sk|pat|tok|api|live)|key|token|secret)[_-]", prefix)
     if names_a_secret and not prefix.startswith("pk_"):
         return not prefix.startswith("cache")
@@ -118,7 +130,10 @@ def _is_encoded_text(value: str) -> bool:
 
 
 def _token(kind: str, hints: str, pattern: str, catches: str, passes: str = "") -> Rule:
-    """Unless a row says otherwise, what passes is its own example with the random part crossed out."""
+    """Make a provider's rule.
+
+    Unless a row says otherwise, what passes is its own example with the random part crossed out.
+    """
     return Rule(kind, hints, pattern, catches, passes or catches.replace("«", "«x"), _drawn)
 
 

@@ -24,7 +24,7 @@ def has_long_run(passage: Passage) -> bool:
 
 
 def is_long_run(word: str) -> bool:
-    """As every token is, and unlike most paths, names and timestamps."""
+    """Tell whether a word has a long unbroken run, as every token is, and unlike most paths, names and timestamps."""
     if len(word) < 16 or _is_numbered(word):
         return False
     pieces = word.translate(_SEPARATORS).split()
@@ -53,7 +53,7 @@ def has_credential_word(passage: Passage) -> bool:
 
 
 def is_unusual(word: str) -> bool:
-    """Whether a word has more to it than a path, a name, a date or a task's id."""
+    """Tell whether a word has more to it than a path, a name, a date or a task's id."""
     core = _core(word)
     is_passphrase = core.count("-") >= 2 and core.replace("-", "").isalpha() and not core.startswith("-")
     is_long = len(core) >= 14 and core.rpartition("=")[2].isalpha()
@@ -71,14 +71,17 @@ def _is_mixed(word: str) -> bool:
 
 
 def _is_numbered(word: str) -> bool:
-    """A timestamp, or the id of a task or a ticket."""
+    """Tell whether a word is a timestamp, or the id of a task or a ticket."""
     prefix, _, number = word.partition("-")
     is_id = number.replace(".", "").isdigit() and (prefix == "task" or (prefix.isalpha() and prefix.isupper()))
     return is_id or not word.strip("0123456789-.:TZ")
 
 
 def has_unusual_word(passage: Passage) -> bool:
-    """With no word for a credential in the text, only a long one with digits, symbols or capitals could count."""
+    """Tell whether any word is worth judging.
+
+    With no word for a credential in the text, only a long one with digits, symbols or capitals could count.
+    """
     words = [word for word in passage.text.split() if len(word) >= 6]
     if has_credential_word(passage):
         return any(map(is_unusual, words))
@@ -86,7 +89,7 @@ def has_unusual_word(passage: Passage) -> bool:
 
 
 def has_setting(passage: Passage) -> bool:
-    """A link, a command or a phrase in which even a plain word or number would be the secret."""
+    """Tell whether a text has a link, a command or a phrase in which even a plain word would be the secret."""
     return passage.mentions(_SETTINGS) or has_credential_word(passage) or has_unusual_word(passage)
 
 
@@ -95,7 +98,10 @@ def has_address(passage: Passage) -> bool:
 
 
 def has_long_number(passage: Passage) -> bool:
-    """A date, with which every entry of a memory begins, counts only as a date of birth."""
+    """Tell whether a text has a number that could identify someone.
+
+    A date, with which every entry of a memory begins, counts only as a date of birth.
+    """
     numbers = _NUMBER.findall(passage.text)
     return not all(map(is_timestamp, numbers)) or passage.mentions(("dob", "d.o.b", "born", "birth", "national id"))
 

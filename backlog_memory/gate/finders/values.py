@@ -50,13 +50,19 @@ def is_stand_in(value: str) -> bool:
 
 
 def _has_short_stand_in(value: str) -> bool:
-    """Four letters turn up in a long token by chance, so deep in a random stretch they mean nothing."""
+    """Tell whether a value holds a short word for a placeholder.
+
+    Four letters turn up in a long token by chance, so deep in a random stretch they mean nothing.
+    """
     leads = (value[: word.start()] for word in _SHORT_STAND_IN.finditer(value))
     return any(len(lead) < 8 or not lead[-8:].isalnum() or wordiness(value) >= 0.5 for lead in leads)
 
 
 def _names_a_secret(value: str) -> bool:
-    """Words about a credential, as in `db-password-v2`, `DEIN_PASSWORT` or `tu_contraseña`, are not one."""
+    """Tell whether a value only names a secret.
+
+    Words about a credential, as in `db-password-v2`, `DEIN_PASSWORT` or `tu_contraseña`, are not one.
+    """
     if _VARIABLE.fullmatch(value):
         return True
     if not _WORDS.fullmatch(value) or (has_digit(value) and is_mixed_case(value)):
@@ -66,7 +72,9 @@ def _names_a_secret(value: str) -> bool:
 
 
 def is_literal(value: str) -> bool:
-    """Neither a stand-in, nor a pointer to where the secret is kept, nor a word that describes one."""
+    """Tell whether a value is neither a stand-in, nor a pointer to where the secret is kept, nor a word that describes
+    one.
+    """
     value = value[:LONGEST_JUDGED]
     if value.lower() in _ORDINARY or not any(char.isalnum() for char in value):
         return False
@@ -76,7 +84,7 @@ def is_literal(value: str) -> bool:
 
 
 def _is_path(value: str) -> bool:
-    """One base64 key in 64 opens with a slash, too."""
+    """Tell whether a value is a path. One base64 key in 64 opens with a slash, too."""
     if not _PATH.fullmatch(value):
         return False
     return not (_BASE64.fullmatch(value) and is_mixed_case(value) and wordiness(value) < 0.6)
@@ -87,7 +95,7 @@ def looks_random(value: str, shortest: int = 16) -> bool:
 
 
 def is_code(value: str) -> bool:
-    """A call, a dotted or constant name, or a path."""
+    """Tell whether a value is a call, a dotted or constant name, or a path."""
     if not _CODE.fullmatch(value[:LONGEST_JUDGED]) or looks_random(value):
         return False
     return any(mark in value for mark in ("(", "[", "<", ".", "/", "::", "->")) or (value.isupper() and "_" in value)
@@ -98,5 +106,5 @@ def is_documented_jwt(value: str) -> bool:
 
 
 def is_token(value: str) -> bool:
-    """For a value that the text calls a key or a token. Publishable keys and digests are random too."""
+    """Tell whether a value that the text calls a key or a token is one. Publishable keys and digests are random too."""
     return looks_random(value) and is_literal(value) and not value.startswith(("pk_", "sha256:", "SHA256:"))

@@ -48,7 +48,7 @@ NAMES_AN_EXAMPLE = regex(r"(?i)\b(?:example|sample|dummy|placeholder|fake|fictio
 
 
 def is_harmless_kind(qualifier: str, name: str) -> bool:
-    """Whether the text before a telling word takes its meaning away, as in `cache key` and `nextPageToken`."""
+    """Tell whether the text before a telling word takes its meaning away, as in `cache key` and `nextPageToken`."""
     if qualifier.endswith("[REDACTED:"):  # our own mask
         return True
     name = "password" if NAMES_PASSWORD.fullmatch(name) else name.lower().removesuffix("s")
@@ -59,7 +59,7 @@ def is_harmless_kind(qualifier: str, name: str) -> bool:
 
 
 def trim(word: str) -> str:
-    """A bare value without the sentence's punctuation, or the rest of its query or connection string."""
+    """Return a bare value without the sentence's punctuation, or the rest of its query or connection string."""
     if "=" in word or "<" in word or "]" in word:
         word = re.split(r"[;&,](?=[A-Za-z][\w ]{0,20}=)|</|\]\]>|\]\((?=http|[./#])", word, maxsplit=1)[0]
     word = word.rstrip(".,;:")

@@ -44,7 +44,7 @@ def _without_delimiters(text: str) -> str:
 
 
 def _bare(passage: Passage, start: int, word: str) -> Candidate:
-    """Without the punctuation and the bold type around it."""
+    """Return a word without the punctuation and the bold type around it."""
     value = trim(word).removesuffix("\\")  # of an escaped quote
     if passage.text[start - 1 : start] != " ":
         value = value.lstrip(":=>")  # the sign after a name in quotes or in another script
@@ -69,7 +69,10 @@ def _secret_in(word: Candidate) -> Span | None:
 
 
 def _emphasized_secret(word: Candidate) -> Span | None:
-    """Tried second, since a password may itself open and close with such a mark."""
+    """Find a secret within marks of emphasis.
+
+    Tried second, since a password may itself open and close with such a mark.
+    """
     value = word.value.strip("*_~")
     opening = word.value.index(value)
     if not opening or not word.value.endswith(word.value[0]):
@@ -87,13 +90,16 @@ def _secret_field(word: Candidate) -> Span | None:
 
 
 def _is_a_row(word: Candidate) -> bool:
-    """Several cells of a table, each of which has its own heading."""
+    """Tell whether a word is several cells of a table, each of which has its own heading."""
     commas = (word.start + comma.end() for comma in re.finditer("[,;]", word.value[:80]))
     return any(map(word.passage.heading, commas)) and bool(word.passage.heading(word.start))
 
 
 def _next_item(word: Candidate, last: Span | None) -> Span | None:
-    """In a list or a folded value, the cue stands before the first item alone."""
+    """Find a further secret after one that was found.
+
+    In a list or a folded value, the cue stands before the first item alone.
+    """
     if last is None or not _BETWEEN_ITEMS.fullmatch(word.passage.text, last.end, word.start):
         return None
     value, length = word.value, last.end - last.start
