@@ -1,4 +1,4 @@
-"""Memories and knowledge files that tests of several rooms start from."""
+"""Memories and knowledge files that tests of several packages start from."""
 
 from backlog_memory.memory.blocks import add_blocks, note_block
 from tests.scratch import memory_text

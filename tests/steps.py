@@ -1,5 +1,8 @@
 """Steps that build a history."""
 
+import os
+import shutil
+
 from backlog_memory import index
 from backlog_memory.backlog.project import Project
 from backlog_memory.context.for_file import for_files
@@ -37,3 +40,22 @@ def notes_for(repo, path):
 
 def file_notes(repo, paths, given=(), wait=True):
     return index.query(Project(repo.backlog), lambda opened: for_files(opened, paths, given), wait=wait)
+
+
+def add_commits(repo, count):
+    """Lengthens the history with commits that change nothing."""
+    tip = repo.git("rev-parse", "HEAD").stdout.strip()
+    commit = "commit refs/heads/main\ncommitter T <t@example.com> 1700000000 +0000\ndata 4\nstep\n"
+    repo.git("fast-import", "--quiet", stdin=f"{commit}from {tip}\n" + commit * (count - 1))
+
+
+def spy_on_log(repo, extra=""):
+    """Puts a git on PATH that notes how many commits each `log` printed. Returns a function for their sum."""
+    folder, real = repo.root.parent / "spy", shutil.which("git")
+    script = (
+        f'#!/bin/sh\ncase " $* " in *" log "*) ;; *) exec "{real}" "$@" ;; esac\n{extra}\n'
+        f'out=$(mktemp "{folder}/log.XXXXXX") && "{real}" "$@" >"$out" && cat "$out"\n'
+    )
+    repo.script("../spy/git", script)
+    repo.env = repo.env | {"PATH": f"{folder}{os.pathsep}{repo.env['PATH']}"}
+    return lambda: sum(log.read_bytes().count(b"\nstep") for log in folder.glob("log.*"))

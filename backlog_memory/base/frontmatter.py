@@ -81,9 +81,14 @@ def _items(lines: list[str]) -> list[list[str]]:
     for line in lines:
         if line.startswith("- "):
             items.append([line[2:].strip()])
-        elif items and not line.startswith("#"):
+        elif items and (not line.startswith("#") or _is_unfinished(items[-1])):
             items[-1].append(line)
     return items
+
+
+def _is_unfinished(item: list[str]) -> bool:
+    """Tell whether a line that opens with `#` would be part of an item, and so no comment."""
+    return item[0][:1] in (">", "|") or (item[0][:1] in ("'", '"') and not " ".join(item)[1:].endswith(item[0][0]))
 
 
 def _scalar(text: str) -> str:

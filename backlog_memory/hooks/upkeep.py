@@ -1,4 +1,4 @@
-"""What each hook does first, now that Python has started anyway: keep the installed hooks and the script's record current."""
+"""What each hook does first, now that Python has started anyway: keep the hooks and the script's record current."""
 
 import os
 from contextlib import suppress

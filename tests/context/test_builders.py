@@ -127,3 +127,9 @@ def test_a_memory_that_cannot_be_read_is_named(bare):
     fill_memory(bare, 1)
     bare.add(ACTIVE, "- A note.\n" * 600_000)
     assert "5 MB" in context(bare)["unreadable"]["task-1"]
+
+
+def test_a_constraint_outlasts_later_progress(bare):
+    fill_memory(bare, 1, Notes=["Constraint: 64 channels", *(f"Went on with step {n} of the work" for n in range(40))])
+    context = bare.json("context", "--budget", "3000")
+    assert "64 channels" in context["taskMemory"][0]["text"] and context["omitted"]["taskMemory"] > 20

@@ -1,99 +1,188 @@
-"""The index keeps up with history, and answers a caller who cannot wait."""
+"""The index is only a cache: it answers as a new one would, and reads each commit once for the clone."""
 
 import random
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from backlog_memory import index
+from backlog_memory.api import context, recall
 from backlog_memory.backlog.project import Project
-from backlog_memory.context.for_file import for_files
-from tests.steps import change
+from tests.scratch import Scratch
+from tests.steps import add_commits, change, file_notes, notes_for, origins, spy_on_log
 
-_HISTORY = (
-    "SELECT * FROM commits",
-    "SELECT * FROM changes",
-    "SELECT seq, ref FROM notes JOIN docs ON id = doc ORDER BY 1, 2",
-)
+FILES = ("a.py", "b.py", "lib/c.py")
+SETTINGS = ("", "statuses:\n  finished: [Shipped]\n", "cues:\n  decision: [weil]\n")
 
 
-def history_in(repo):
-    return index.consult(Project(repo.backlog), lambda db: [db.execute(query).fetchall() for query in _HISTORY])
+def at_once(repo, path="a.py"):
+    return [note["text"] for note in file_notes(repo, [path], wait=False).notes]
 
 
-def hurried(repo, path="a.py"):
-    return [note["text"] for note in for_files(Project(repo.backlog), [path], wait=False).notes]
+def answers(repo):
+    project = Project(repo.backlog)
+    return [
+        [(recall.why(project, str(repo.root / path)), recall.file_context(project, [path]).text) for path in FILES],
+        recall.search(project, "pears", "all"),
+        context.as_markdown(project, context.Request()),
+    ]
 
 
-def add_commits(repo, count):
-    tip = repo.git("rev-parse", "HEAD").stdout.strip()
-    commit = "commit refs/heads/main\ncommitter T <t@example.com> 1700000000 +0000\ndata 4\nstep\n"
-    repo.git("fast-import", "--quiet", stdin=f"{commit}from {tip}\n" + commit * (count - 1))
+class Walk:
+    """Random steps in a repository and its worktrees."""
+
+    def __init__(self, repo, seed):
+        self.draw, self.repo, self.worktrees, self.number = random.Random(seed), repo, [repo], 0
+        repo.commit()
+
+    def step(self):
+        self.number += 1
+        steps = [self.code] * 4 + [self.task] * 2 + [self.switch, self.merge, self.reset, self.amend, self.rename]
+        self.draw.choice([*steps, self.supersede, self.worktree, self.settings, self.prefix])()
+
+    def code(self):
+        subject = self.draw.choice(["Step", "task-1: step", "task-2: step", "job-1: step"])
+        path = self.draw.choice(FILES)
+        change(self.repo, f"{subject}\n\nLimit: {self.number} pears", {path: f"line {self.number}\n"})
+
+    def task(self):
+        notes = f"Pears.\n\n## Implementation Notes\n\nGenau {self.number} Eimer, weil Spitzen erlaubt sind."
+        self.repo.task(self.draw.randint(1, 2), self.draw.choice(["In Progress", "Done", "Shipped"]), body=notes)
+        change(self.repo, "Go on", {self.draw.choice(FILES): f"line {self.number}\n"})
+
+    def switch(self):
+        self.repo.git("switch", "-qc", f"side-{self.number}", self.commit())
+
+    def merge(self):
+        message = self.draw.choice(["Merge", "Merge branch 'task-2'"])
+        if self.repo.git("merge", "--no-ff", "-Xours", "-m", message, self.commit(), status=None).returncode:
+            self.repo.git("reset", "-q", "--hard")
+
+    def reset(self):
+        self.repo.git("reset", "-q", "--hard", self.commit())
+
+    def amend(self):
+        self.repo.commit("--amend", message=f"Again\n\nDecision: {self.number} pears")
+
+    def rename(self):
+        self.repo.git("mv", *self.draw.sample(FILES[:2], 2), status=None)
+        self.repo.commit()
+
+    def supersede(self):
+        self.repo.commit(message=f"Lift it\n\nSupersedes: {self.commit()}")
+
+    def worktree(self):
+        if len(self.worktrees) < 2:
+            self.repo.git("worktree", "add", "-q", "--detach", "../second", self.commit())
+            self.worktrees.append(Scratch(self.repo.root.parent / "second"))
+        self.repo = self.worktrees[self.repo is self.worktrees[0]]
+
+    def settings(self):
+        self.repo.settings(self.draw.choice(SETTINGS))
+        self.repo.commit()
+
+    def prefix(self):
+        self.repo.write("backlog/config.yml", f"project_name: demo\ntask_prefix: {self.draw.choice(['task', 'job'])}\n")
+        self.repo.commit()
+
+    def commit(self):
+        """By its place, since hashes differ from run to run."""
+        return self.draw.choice(self.repo.git("rev-list", "--all", "--topo-order", "-8").stdout.split())
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_an_index_that_kept_up_equals_a_new_one(bare, seed):
-    draw, branches = random.Random(seed), ["main", "task-1", "other"]
-    bare.commit()
-    for name in branches[1:]:
-        bare.git("branch", name)
-    for step in range(25):
-        action, branch = draw.choice(["commit", "commit", "switch", "merge", "reset"]), draw.choice(branches)
-        if action == "commit":
-            change(bare, f"Step {step}\n\nLimit: number {step}", {f"f{step}.py": f"{step}\n"})
-        elif action == "switch":
-            bare.git("switch", "-q", branch)
-        elif action == "merge":
-            bare.git("merge", "-q", "--no-edit", draw.choice(["--ff", "--no-ff"]), branch)
-        else:
-            bare.git("reset", "-q", "--hard", "HEAD~", status=None)
-        kept_up = history_in(bare)
-    index.discard(Project(bare.backlog))
-    assert kept_up == history_in(bare)
-    assert {row[1] for row in kept_up[0]} == set(bare.git("rev-list", "HEAD").stdout.split())
+@pytest.mark.parametrize("seed", range(4))
+def test_a_warm_index_answers_as_a_fresh_one(bare, seed):
+    walk, state, aside = Walk(bare, seed), bare.root / ".git", bare.root.parent / "warm"
+    for _ in range(30):
+        walk.step()
+        warm = answers(walk.repo)
+        caches = [path for path in state.rglob("backlog-memory") if path.is_dir()]
+        for at, path in enumerate(caches):
+            shutil.move(path, f"{aside}{at}")
+        assert warm == answers(walk.repo)
+        for at, path in enumerate(caches):
+            shutil.rmtree(path, ignore_errors=True)
+            shutil.move(f"{aside}{at}", path)
 
 
 @pytest.mark.parametrize(
-    "move", [("commit", "--allow-empty", "-m", "More"), ("reset", "HEAD~"), ("switch", "-d", "HEAD~")]
+    "move",
+    [
+        ("commit", "--allow-empty", "-m", "More"),
+        ("reset", "HEAD~"),
+        ("switch", "-d", "HEAD~9"),
+        ("worktree", "add", "-d", "../second"),
+    ],
 )
 def test_old_commits_are_not_read_again(bare, move):
-    change(bare, "First", {"a.py": "1\n"})
-    change(bare, "Second", {"a.py": "2\n"})
-    index.consult(Project(bare.backlog), lambda db: db.executescript("UPDATE commits SET subject = 'as stored'"))
+    first = change(bare, "First", {"a.py": "1\n"})
+    add_commits(bare, 20)
+    read = spy_on_log(bare)
+    assert (origins(bare, "a.py"), read()) == ([first], 20)
     bare.git(*move)
-    assert history_in(bare)[0][0][4] == "as stored"
+    bare.settings("statuses:\n  finished: [Shipped]\n")
+    assert (origins(bare, "a.py", cwd="../second" if "worktree" in move else ""), read()) == ([first], 20)
+
+
+def test_a_build_that_is_killed_keeps_its_progress(bare):
+    first = change(bare, "First", {"a.py": "1\n"})
+    add_commits(bare, 3500)
+    once = bare.root.parent / "killed"
+    is_fourth = f'[ "$(ls "{bare.root.parent}/spy" | wc -l)" -gt 3 ] && mkdir "{once}" 2>/dev/null'
+    read = spy_on_log(bare, extra=f"{is_fourth} && kill -9 $PPID && exit")
+    assert bare.cli("why", "a.py", status=None).returncode == -9
+    before = read()
+    assert origins(bare, "a.py") == [first] and read() - before <= 2500
 
 
 def test_a_tip_that_git_has_pruned_is_forgotten(bare):
     change(bare, "First", {"a.py": "1\n"})
     change(bare, "Second\n\nLimit: one", {"a.py": "2\n"})
-    assert hurried(bare) == ["one"]
+    assert at_once(bare) == ["one"]
     bare.git("commit", "-q", "--amend", "-m", "Second\n\nLimit: two")
     bare.git("reflog", "expire", "--expire=now", "--all")
     bare.git("gc", "-q", "--prune=now")
-    assert hurried(bare) == ["two"]
+    assert at_once(bare) == ["two"]
+
+
+def test_deepening_a_shallow_clone_brings_the_older_work(bare):
+    first, second = (change(bare, "Step", {"a.py": f"line {number}\n"}) for number in range(2))
+    clone = bare.clone("clone", "--depth=1")
+    assert origins(clone, "a.py") == []
+    clone.git("fetch", "-q", "--unshallow")
+    assert origins(clone, "a.py") == [second, first]
 
 
 def test_a_long_history_is_left_to_a_caller_who_can_wait(bare):
     change(bare, "First\n\nLimit: one", {"a.py": "1\n"})
     add_commits(bare, 2100)
-    with pytest.raises(index.NotReadyError):
-        hurried(bare)
+    assert not file_notes(bare, ["a.py"], wait=False).is_complete
     index.prepare(Project(bare.backlog))
-    assert (hurried(bare), len(history_in(bare)[0])) == (["one"], 2101)
+    assert at_once(bare) == ["one"]
 
 
-def test_a_hurried_caller_sees_new_notes_while_another_process_writes(bare):
+@pytest.mark.parametrize("file", ["*/index.sqlite", "history.sqlite"])
+@pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
+def test_a_hook_sees_new_notes_while_another_process_writes(bare, file, lock):
     change(bare, "First", {"a.py": "1\n"})
     bare.start()
-    project = Project(bare.backlog)
-    index.prepare(project)
+    index.prepare(Project(bare.backlog))
     bare.cli("append", "1", "Keep a.py small.")
     change(bare, "Second\n\nLimit: one", {"a.py": "2\n"})
-    with closing(sqlite3.connect(project.worktree_state / "index.sqlite")) as writer:
-        writer.execute("BEGIN IMMEDIATE")
-        assert hurried(bare) == ["one", "Keep a.py small."]
+    with closing(sqlite3.connect(*(bare.root / ".git/backlog-memory").glob(file))) as writer:
+        writer.execute(f"BEGIN {lock}")
+        assert at_once(bare) == ["one", "Keep a.py small."]
+
+
+def test_a_damaged_history_is_read_again(bare):
+    change(bare, "First\n\nLimit: one", {"a.py": "1\n"})
+    assert notes_for(bare, "a.py") == ["one"]
+    file = bare.root / ".git/backlog-memory/history.sqlite"
+    for damage in (file.read_bytes()[:5000], b"not a database" * 99, b""):
+        file.write_bytes(damage)
+        assert notes_for(bare, "a.py") == ["one"]
 
 
 def test_a_file_that_is_skipped_is_named_each_time(bare):
@@ -105,3 +194,51 @@ def test_knowledge_files_that_share_a_name_are_told_apart(bare):
     for folder, expected in (("a", ["pin"]), ("b", ["a/pin", "b/pin"])):
         bare.write(f"backlog/memory/knowledge/{folder}/pin.md", "---\nkind: lesson\n---\n# Pin the parser\n")
         assert sorted(hit["task_id"] for hit in bare.json("search", "parser")) == expected
+
+
+@pytest.mark.parametrize("stamp", ["-100 +0000", "", "99999999999999 +0000"])
+def test_a_commit_without_a_readable_date_stops_nothing(bare, stamp):
+    bare.write("a.py", "1\n")
+    bare.git("add", "-A")
+    who = f"A <a@example.com> {stamp}"
+    text = f"tree {bare.git('write-tree').stdout}author {who}\ncommitter {who}\n\nImport\n\nLimit: one\n"
+    bare.git(
+        "update-ref",
+        "HEAD",
+        bare.git("hash-object", "-tcommit", "-w", "--stdin", "--literally", stdin=text).stdout[:40],
+    )
+    assert notes_for(bare, "a.py") == ["one"] and "undated" in bare.cli("why", "a.py").stdout
+
+
+def test_a_file_name_that_is_not_utf_8_stops_nothing(repo):
+    repo.cli("init", "--agent", "claude")
+    repo.start()
+    repo.write("r\udce9sum\udce9.txt", "x\n")
+    assert repo.cli("append", "Kept it small.").stderr == "" and "résumé.txt" in repo.cli("context").stdout
+    repo.commit(message="task-1: add it\n\nLimit: one page")
+    assert notes_for(repo, "r\udce9sum\udce9.txt") == ["one page"] and "one page" in repo.cli("pr-section").stdout
+
+
+@pytest.fixture
+def without_fts5(bare):
+    """Python's SQLite, asked for a module that it does not have."""
+    bare.write(
+        "../site/sitecustomize.py",
+        "import functools, sqlite3\n"
+        "class Connection(sqlite3.Connection):\n"
+        "    def execute(self, sql, *values): return super().execute(sql.replace('fts5', 'fts0'), *values)\n"
+        "sqlite3.connect = functools.partial(sqlite3.connect, factory=Connection)\n",
+    )
+    bare.env = bare.env | {"PYTHONPATH": str(bare.root.parent / "site")}
+    return bare
+
+
+def test_without_fts5_only_words_cannot_be_asked_for(without_fts5):
+    repo = without_fts5
+    repo.start(note="Keep a.py small.")
+    change(repo, "task-1: add it", {"a.py": "1\n"})
+    assert (origins(repo, "a.py"), notes_for(repo, "a.py")) == (["task-1"], ["Keep a.py small."])
+    for form in ("markdown", "json"):
+        done = repo.cli("context", "--format", form)
+        assert "Keep a.py small." in done.stdout and "without FTS5" in done.stderr
+    assert all("without FTS5" in repo.cli(*words, status=1).stderr for words in (("search", "small"), ("related",)))

@@ -31,7 +31,7 @@ def test_another_worktrees_trash_is_not_brought_into_this_one(repo, side):
     for worktree in (repo, side):
         worktree.cli("delete", "1", "--confirm")
     repo.cli("restore", "1")
-    assert "Only next door." not in repo.read(ACTIVE)
+    assert "First note." in repo.read(ACTIVE) and "Only next door." not in repo.read(ACTIVE)
 
 
 def test_the_notes_of_a_deleted_worktree_can_be_restored(repo, side):

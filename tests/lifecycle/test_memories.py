@@ -78,7 +78,7 @@ def test_a_memory_deleted_on_request_starts_afresh(repo):
     repo.start()
     repo.cli("delete", "1", "--confirm")
     repo.cli("append", "1", "Anew.")
-    assert "First note." not in repo.read(ACTIVE)
+    assert "Anew." in repo.read(ACTIVE) and "First note." not in repo.read(ACTIVE)
 
 
 def test_another_tasks_file_in_conflict_is_not_written_over(bare):

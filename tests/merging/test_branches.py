@@ -122,7 +122,7 @@ def test_a_line_deleted_after_resolve_stays_deleted(repo):
     repo.cli("resolve")
     repo.write(ARCHIVED, "".join(line for line in repo.read(ARCHIVED).splitlines(True) if "Late note." not in line))
     repo.commit()
-    assert "Late note." not in repo.committed(ARCHIVED)
+    assert "Measurement 69" in repo.committed(ARCHIVED) and "Late note." not in repo.committed(ARCHIVED)
 
 
 def test_retired_against_appended(repo):

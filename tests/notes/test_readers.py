@@ -19,12 +19,29 @@ COMMIT = "1a2b3c4" + "0" * 33
         ("The Makefile and .gitignore", ["Makefile", ".gitignore"]),
         ("All of src/web/ moved", ["src/web"]),
         ("app/[id]/page.tsx", ["app/[id]/page.tsx"]),
+        (
+            "`app/(shop)/cart/page.tsx` and app/(admin)/[[...all]]/a.tsx",
+            ["app/(shop)/cart/page.tsx", "app/(admin)/[[...all]]/a.tsx"],
+        ),
+        ("`Shared Views/Row View (old).swift`", ["Shared Views/Row View (old).swift"]),
+        ("Run `python tools/make.py`", ["python tools/make.py", "tools/make.py"]),
+        ("`open()` on src/*.py", []),
         ("Read/write, e.g. v1.2 or https://example.com/a.md", []),
         ("`../outside.py` and /etc/hosts.conf", []),
     ],
 )
 def test_citations(text, paths):
     assert [anchor.path for anchor in citations(text)] == paths
+
+
+def test_a_citation_keeps_its_lines():
+    found = citations("`a.py:3-9`, `b.py#L4`, lib/c.py:5 and `d.py::run`")
+    assert {anchor.path: anchor.lines for anchor in found} == {
+        "a.py": (3, 9),
+        "b.py": (4, 4),
+        "lib/c.py": (5, 5),
+        "d.py": None,
+    }
 
 
 @pytest.mark.parametrize(

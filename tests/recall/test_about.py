@@ -152,3 +152,12 @@ def test_a_lesson_and_the_knowledge_that_it_became_end_together(started, ended_b
     else:
         started.commit(message=f"Speed it up\n\nSupersedes: {ref if ended_by == 'its ref' else note['ref']}")
     assert notes_for(started, "src/a.py") == []
+
+
+@pytest.mark.parametrize(("description", "expected"), [("src/a.py drops a row.", []), ("", ["src/a.py is hot."])])
+def test_the_copy_of_the_description_is_no_note_but_an_opening_written_by_hand_is(started, description, expected):
+    started.task(2, "In Progress", body=description)
+    started.cli("create", "2")
+    if not description:
+        started.replace("backlog/memory/task-2.md", "## Context\n\nJob 2", "## Context\n\nsrc/a.py is hot.")
+    assert notes_for(started, "src/a.py") == expected

@@ -4,6 +4,7 @@ import pytest
 
 from tests.samples import fill_memory
 from tests.scratch import ACTIVE
+from tests.steps import change
 
 
 def found(repo, *command):
@@ -129,3 +130,13 @@ def test_stale_citations(bare, change, message, remark):
     notes = {note["text"][19:22]: note.get("remarks") for note in bare.json("context")["taskMemory"]}
     assert (notes["See"], notes["Wri"]) == (remark and [remark], None)
     assert ("stale" in bare.cli("context").stdout) == ("stale" in (remark or ""))
+
+
+def test_superseding_a_note_hides_only_that_note(bare):
+    fill_memory(bare, 1, Notes=["Use Redis", "Use a timeout for Redis, or the watchdog restarts us"])
+    bare.task(2, "Done", body="A.\n\n## Notes\n\nChose pears because they keep. Plums must stay cold in the cellar.")
+    change(bare, "task-2: stock up", {"a.py": "pass\n"})
+    old = [bare.json("view", "1")["sections"][0]["entries"][0]["ref"], bare.json("why", "a.py")[0]["notes"][1]["ref"]]
+    bare.commit(message=f"Move on\n\nSupersedes: {', '.join(old)}")
+    assert [hit["snippet"][-11:] for hit in bare.json("search", "redis")] == ["restarts us"]
+    assert (found(bare, "search", "plums"), found(bare, "search", "pears")) == (["task-2"], [])

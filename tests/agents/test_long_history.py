@@ -1,0 +1,66 @@
+"""No hook and no write waits for a long history, and what was missing follows."""
+
+import os
+import shutil
+import time
+
+import pytest
+
+from tests.agents.agent import Agent
+from tests.agents.story import OF_STARTED, PLAIN, set_up
+from tests.steps import add_commits, change, spy_on_log
+
+CONTEXT, TRAILER = "backlog/memory/.context.md", "Banners are 80 columns wide"
+
+
+@pytest.fixture
+def unread(story):
+    """The started task has a trailer, behind more commits than a hook reads."""
+    change(story, f"task-2: begin\n\nLimit: {TRAILER}", {PLAIN: "more\n"})
+    add_commits(story, 1500)
+    return story
+
+
+def eventually(ask):
+    for _ in range(200):
+        if answer := ask():
+            return answer
+        time.sleep(0.2)
+    return None
+
+
+@pytest.mark.parametrize("later", [lambda agent: agent.prompt("Go on."), lambda agent: agent.shell("true")])
+def test_the_start_gives_the_handover_at_once_and_the_history_follows(unread, later):
+    set_up(unread, "codex")
+    agent = Agent(unread, "codex")
+    first = agent.start()
+    assert OF_STARTED in first and "still being read" in first and TRAILER not in first
+    news = eventually(lambda: later(agent))
+    assert TRAILER in news and OF_STARTED not in news and later(agent) == ""
+
+
+def test_a_write_leaves_the_history_to_the_background(unread):
+    set_up(unread, "claude")
+    read = spy_on_log(unread, extra='[ "$(ps -o sid= -p $$)" -eq "$SESSION" ] || exec "$REAL" "$@"')
+    env = {"SESSION": str(os.getsid(0)), "REAL": shutil.which("git")}
+    unread.cli("append", "Second note.", **env)
+    assert "Second note." in unread.read(CONTEXT) and read() == 0
+    assert eventually(lambda: TRAILER in unread.read(CONTEXT))
+
+
+def test_a_context_file_that_cannot_be_rendered_fails_no_write(story):
+    set_up(story, "claude")
+    story.write("../site/sitecustomize.py", "import sys; sys.modules['backlog_memory.context.page'] = None\n")
+    done = story.cli("append", "Second note.", PYTHONPATH=str(story.root.parent / "site"))
+    assert "was not refreshed" in done.stderr and "Second note." in story.cli("view").stdout
+
+
+def test_a_tasks_note_that_the_start_had_no_room_for_comes_with_its_file(story):
+    progress = "".join(f"- Went through batch {step} of the import and wrote its totals down.\n" for step in range(200))
+    notes = f"Paint.\n\n## Implementation Notes\n\n- `{PLAIN}` must never open more than 64 channels.\n"
+    set_up(story, "codex")
+    for session, (padding, in_start) in enumerate([(progress, False), ("", True)]):
+        story.task(2, "In Progress", "Paint the banner", body=notes + padding)
+        agent = Agent(story, "codex")
+        agent.fields = {"session_id": f"session-{session}"}
+        assert ("64 channels" in agent.start(), "64 channels" in agent.read(PLAIN)) == (in_start, not in_start)
