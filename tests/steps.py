@@ -6,6 +6,7 @@ import shutil
 from backlog_memory import index
 from backlog_memory.backlog.project import Project
 from backlog_memory.context.for_file import for_files
+from backlog_memory.recall.file import Target
 
 
 def lines(word, count):
@@ -39,7 +40,7 @@ def notes_for(repo, path):
 
 
 def file_notes(repo, paths, given=(), wait=True):
-    return index.query(Project(repo.backlog), lambda opened: for_files(opened, paths, given), wait=wait)
+    return index.query(Project(repo.backlog), lambda opened: for_files(opened, [*map(Target, paths)], given), wait=wait)
 
 
 def add_commits(repo, count):

@@ -24,8 +24,9 @@ def _notes_about(call: Call, paths: list[str]) -> str:
     """Give the notes that are ready. While the index is being built, the paths wait for a later call."""
     from backlog_memory import index  # many calls touch no file, and are spared SQLite
     from backlog_memory.context.for_file import for_files
+    from backlog_memory.recall.file import Target
 
-    context = index.query(call.project, lambda opened: for_files(opened, paths, call.given), wait=False)
+    context = index.query(call.project, lambda opened: for_files(opened, [*map(Target, paths)], call.given), wait=False)
     call.session.awaiting_index = [] if context.is_complete else paths
     if not context.is_complete:
         from backlog_memory.agents import background

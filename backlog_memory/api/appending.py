@@ -92,13 +92,23 @@ def _append_in_place_of(project: Project, draft: _Draft, section: str, block: st
 
 
 def _cited(project: Project, typed: str) -> str:
-    from backlog_memory.recall.target import repo_path
+    from backlog_memory.recall.target import split_place
 
-    path = repo_path(project, typed)
+    path, span = split_place(project, typed)
     if not path or {"`", "\n", "\r"} & set(path):
         raise UsageError("A note cannot be tied to that path. Give a file or a folder below the top of the repository.")
     if not os.path.lexists(project.top / path):
         console.remark(
             f"warning: there is no {Gate(project).outgoing(path)} yet. The note will go with it once there is."
         )
-    return f"`{path}`"
+    return _with_lines(project, path, span) if span else f"`{path}`"
+
+
+def _with_lines(project: Project, path: str, span: tuple[int, int]) -> str:
+    """Cite some lines with marks of their code, since the file may shift before anything is committed."""
+    from backlog_memory.history import lines
+    from backlog_memory.history.file_lines import read_source
+    from backlog_memory.notes.anchors import spelt
+
+    marks = lines.marks_of(lines.keys_of(read_source(project.top / path) or b""), span)
+    return f"`{path}:{spelt(span)}`" + (f" (code {' '.join(marks)})" if marks else "")

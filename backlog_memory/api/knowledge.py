@@ -16,7 +16,7 @@ from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.knowledge.retire import retire as mark_retired
 from backlog_memory.notes import from_knowledge
 from backlog_memory.notes.links import Ending
-from backlog_memory.recall.staleness import Staleness
+from backlog_memory.recall.places import Places
 from backlog_memory.recall.state import NoteStates
 
 
@@ -78,10 +78,10 @@ def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, A
     notes, gate = {path: from_knowledge.read(entry, path) for path, entry in found.items()}, Gate(project)
 
     def question(opened: index.Index) -> list[dict[str, Any]]:
-        states, staleness = NoteStates(opened), Staleness(opened)
+        states, places = NoteStates(opened), Places(opened)
         rows = []
         for path, note in notes.items():
-            entry, remarks, ending = found[path], staleness.remarks(note), states.ending(note)
+            entry, remarks, ending = found[path], places.remarks(note), states.ending(note)
             rows.append(
                 {
                     "id": entry.id,

@@ -22,18 +22,20 @@ Rows = list[dict[str, Any]]
 
 def file_context(project: Project, typed: Sequence[str], budget: int | None = None) -> "FileContext":
     from backlog_memory.context.for_file import for_files
-    from backlog_memory.recall.target import repo_path
+    from backlog_memory.recall.file import Target
+    from backlog_memory.recall.target import split_place
 
-    paths = [repo_path(project, path) for path in typed]
-    return index.query(project, lambda opened: for_files(opened, paths, budget=budget))
+    places = [split_place(project, path) for path in typed]
+    targets = [Target(path, (span,) if span else ()) for path, span in places]
+    return index.query(project, lambda opened: for_files(opened, targets, budget=budget))
 
 
 def why(project: Project, typed: str, limit: int = 10, *, with_ended: bool = False) -> "WhyAnswer":
     from backlog_memory.recall import target
     from backlog_memory.recall.why import why as explain
 
-    path, line = target.split_line(project, typed)
-    answer = index.query(project, lambda opened: explain(opened, path, line, limit, with_ended=with_ended))
+    path, span = target.split_place(project, typed)
+    answer = index.query(project, lambda opened: explain(opened, path, span, limit, with_ended=with_ended))
     usage.record(project, "why")
     return answer
 

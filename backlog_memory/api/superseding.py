@@ -27,7 +27,7 @@ def _exists(project: Project, key: str, ref: str) -> bool:
     memory = Memories(project).find(key)
     if memory and _own_entry(memory.file.place._replace(key=key), memory.read(), ref):
         return True
-    if from_commit.notes_named(project.repo, ref):
+    if from_commit.notes_named(project.repo, ref, project.settings):
         return True
     found, is_complete = index.query(project, lambda opened: (opened.notes_named(ref), opened.is_complete), wait=False)
     return bool(found or (not is_complete and index.query(project, lambda opened: opened.notes_named(ref))))

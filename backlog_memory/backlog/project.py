@@ -20,9 +20,13 @@ from backlog_memory.base.text import short_hash
 from backlog_memory.git.repo import Repo, find_repo
 
 # Raise the number when a table changes, or what a reader makes of a file or a commit: every cache is then rebuilt.
-CACHE_VERSION = f"{__version__}/3"
+CACHE_VERSION = f"{__version__}/4"
 SETTINGS_FILE = "memory/config.yml"
 ALLOWLIST = "memory/allowlist.txt"
+NO_BACKLOG = (
+    "No Backlog.md backlog here or above, and this needs one. Run `backlog init`, or put the note in your commit "
+    "message: a trailer such as `Decision: what, and why` does the same job."
+)
 
 
 class Project:
@@ -88,8 +92,20 @@ class Project:
         return "" if relative == "." else relative + "/"
 
     def display(self, path: str) -> str:
-        """Spell a path inside the backlog, from the top of the repository."""
-        return self.location + path
+        """Spell a path inside the backlog, from the top of the repository. One with a leading slash is already."""
+        return path[1:] if path.startswith("/") else self.location + path
+
+    def tree_of(self, path: str) -> tuple[WorkTree, str]:
+        """Return the tree that holds a path, which `display` would take, and the path within it."""
+        return (self._whole_tree, path[1:]) if path.startswith("/") else (self.tree, path)
+
+    @cached_property
+    def _whole_tree(self) -> WorkTree:
+        return WorkTree(self.top, boundary=self.top)
+
+    @cached_property
+    def has_backlog(self) -> bool:
+        return bool(self.config_path) or (self.backlog_dir / "tasks").is_dir()
 
     def inside(self, repo_path: str) -> str | None:
         """Spell a path from the top of the repository as one inside the backlog, or return None if it is outside."""
@@ -162,8 +178,11 @@ class Project:
         return locked_folder(self.backlog_dir, stand_in=self.worktree_state / "lock")
 
 
-def find_project(start: Path | None = None) -> Project:
-    """Find the nearest backlog at or above `start`, or else the only one in the repository."""
+def find_project(start: Path | None = None, *, needs_backlog: bool = True) -> Project:
+    """Find the nearest backlog at or above `start`, or else the only one in the repository.
+
+    What only reads history and decision records needs none, and gets a project whose backlog is empty and not there.
+    """
     start = (start or Path(os.environ.get("BACKLOG_CWD") or ".")).resolve()
     repo = find_repo(start)
     if backlog := discovery.nearest(start, repo.root if repo else None):
@@ -174,7 +193,11 @@ def find_project(start: Path | None = None) -> Project:
     if below:
         names = ", ".join(project.location for project in below)
         raise NotFoundError(f"This repository holds several backlogs ({names}). Change into one of their projects.")
-    raise NotFoundError("No Backlog.md backlog here or above. Change into your project, or run `backlog init`.")
+    if repo and not needs_backlog:
+        return Project(repo.root / "backlog", repo)
+    raise NotFoundError(
+        NO_BACKLOG if repo else "No Backlog.md backlog here or above. Change into your project, or run `backlog init`."
+    )
 
 
 def projects_at(repo: Repo, folders: Iterable[str]) -> list[Project]:

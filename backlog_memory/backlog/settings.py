@@ -34,6 +34,8 @@ class Settings(NamedTuple):
     notes_on_files: bool = True
     handover_on_prompt: bool = True
     remind_on_stop: bool = True
+    inferred_notes: bool = True
+    decision_folders: tuple[str, ...] = ()
     unknown_keys: tuple[str, ...] = ()
 
 
@@ -98,6 +100,13 @@ def _path_patterns(value: Any) -> tuple[str, ...]:
     return _words(value)
 
 
+def _folders(value: Any) -> tuple[str, ...]:
+    folders = tuple(word.replace("\\", "/").removeprefix("./").strip("/") for word in _words(value))
+    if any({"", ".", ".."} & set(folder.split("/")) for folder in folders):
+        raise ValueError
+    return folders
+
+
 def _patterns(value: Any) -> dict[str, str]:
     named = {f"custom-{at}": item for at, item in enumerate(value, 1)} if isinstance(value, list) else value
     return {str(name): re.compile(_word(pattern)).pattern for name, pattern in named.items()}
@@ -123,4 +132,6 @@ _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "notes_on_files": (_switch, "true or false"),
     "handover_on_prompt": (_switch, "true or false"),
     "remind_on_stop": (_switch, "true or false"),
+    "inferred_notes": (_switch, "true or false"),
+    "decision_folders": (_folders, "a list of folders inside the project"),
 }

@@ -11,7 +11,7 @@ from backlog_memory.cli.parser import Args, arg, command, flag, formats, positiv
 @command(
     "context",
     arg("id", "by default the branch's task, or else every started one", metavar="ID", nargs="?"),
-    arg("--path", "only the notes about this file, or nothing", metavar="PATH", action="append"),
+    arg("--path", "only the notes about this file or these lines", metavar="PATH[:LINE[-LINE]]", action="append"),
     arg("--builder", "only knowledge for ui, api, schema, integration or qa", metavar="TYPE"),
     arg("--module", "only knowledge for this module", metavar="NAME"),
     arg("--budget", "9500 for markdown, 50000 for JSON and 2000 for a path by default", metavar="BYTES", type=positive),
@@ -44,7 +44,7 @@ def _for_files(args: Args) -> None:
 
     if args.id or args.builder or args.module or args.advisory:
         raise UsageError("--path takes no task, --builder, --module or --advisory. Ask for one or the other.")
-    found = file_context(project_of(args), args.path, args.budget)
+    found = file_context(project_of(args, needs_backlog=False), args.path, args.budget)
     if args.format == "json":
         from backlog_memory.cli.output import print_json
 

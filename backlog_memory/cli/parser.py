@@ -110,10 +110,10 @@ def load(name: str) -> Command:
     return _commands[name]
 
 
-def project_of(args: Args) -> Project:
+def project_of(args: Args, *, needs_backlog: bool = True) -> Project:
     if args.project_root and not args.project_root.is_dir():
         raise NotFoundError(f"There is no folder {args.project_root}. Check the path.")
-    return find_project(args.project_root)
+    return find_project(args.project_root, needs_backlog=needs_backlog)
 
 
 def task_of(args: Args, project: Project) -> str:

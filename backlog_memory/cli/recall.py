@@ -18,7 +18,8 @@ def _show(args: Args, hits: list[dict[str, Any]]) -> None:
 
 
 def _lines(hit: dict[str, Any]) -> list[str]:
-    heading = f"{hit['task_id']}  {hit['title']}" + (f" ({recall.REUSED})" if hit["reused"] else "")
+    remark = recall.REUSED if hit["reused"] else hit["status"]
+    heading = f"{hit['task_id']}  {hit['title']}" + (f" ({remark})" if remark else "")
     return [heading] if hit["snippet"] in ("", hit["title"]) else [heading, f"    {hit['snippet']}"]
 
 
@@ -26,18 +27,18 @@ def _lines(hit: dict[str, Any]) -> list[str]:
     "search",
     arg("query", 'words, a "quoted phrase", or a task\'s id', metavar="QUERY", nargs="+"),
     flag("--archived", "only archived memories"),
-    flag("--all", "every memory, knowledge entry, commit note and task"),
+    flag("--all", "every memory, knowledge entry, document, commit and task"),
     _LIMIT,
     FORMAT,
 )
 def search(args: Args) -> None:
-    """Search active memories, knowledge and commit notes, and failing those everything."""
-    query, project = " ".join(args.query), project_of(args)
+    """Search active memories, knowledge, decisions and trailers, and failing those everything."""
+    query, project = " ".join(args.query), project_of(args, needs_backlog=False)
     hits, widened = recall.search(
         project, query, "all" if args.all else "archived" if args.archived else "active", args.limit
     )
-    if widened:
-        console.say("Active work has nothing on that. These are from finished work and the tasks themselves.")
+    if widened and project.has_backlog:
+        console.say("Active work has nothing on that. These are from finished work, commits and the tasks themselves.")
     _show(args, hits)
 
 
@@ -50,14 +51,14 @@ def related(args: Args) -> None:
 
 @command(
     "why",
-    arg("path", "a file, one of its lines, or a folder", metavar="PATH[:LINE]"),
-    flag("--all", "superseded, expired and retired notes too"),
+    arg("path", "a file, some of its lines, or a folder", metavar="PATH[:LINE[-LINE]]"),
+    flag("--all", "stale, superseded, reverted and retired notes too"),
     _LIMIT,
     FORMAT,
 )
 def why(args: Args) -> None:
     """List the tasks and commits that made a file what it is, and their reasons."""
-    project = project_of(args)
+    project = project_of(args, needs_backlog=False)
     answer = recall.why(project, args.path, args.limit, with_ended=args.all)
     if args.format == "json":
         print_json([entry.as_json() for entry in answer.entries])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from backlog_memory.api.recall import REUSED
 from backlog_memory.base.text import one_line, printable
+from backlog_memory.notes.anchors import in_words
 from backlog_memory.notes.kinds import KINDS
 from backlog_memory.recall.why import WhyAnswer, WhyEntry, WhyNote
 
@@ -40,8 +41,10 @@ def _entry(answer: WhyAnswer, entry: WhyEntry) -> Iterator[_Line]:
     yield _Line(0, entry.task_id, entry.title, f"({', '.join(_facts(answer, entry))})")
     for reason in entry.notes:
         yield _Line(2, KINDS[reason.note.kind].label.strip(), one_line(reason.note.text), _provenance(reason, entry))
+    if entry.body:
+        yield _Line(2, text=entry.body)
     if entry.notes or entry.wrote_line:
-        caution = "Possibly stale: later work has changed it. " if _is_all_stale(entry) else ""
+        caution = "Possibly stale: its lines have been rewritten. " if _is_all_stale(entry) else ""
         yield _Line(2, aside=f"{caution}Read on: {_further_reading(entry)}")
 
 
@@ -52,7 +55,7 @@ def _is_all_stale(entry: WhyEntry) -> bool:
 def _facts(answer: WhyAnswer, entry: WhyEntry) -> list[str]:
     facts = [entry.date or "undated"]
     if entry.wrote_line:
-        facts.append(f"wrote line {answer.line}")
+        facts.append(f"wrote {in_words(entry.wrote)}")
     if entry.share >= 0.005:
         facts.append(f"{entry.share:.0%} of the {'changes' if answer.is_folder else 'lines'}")
     elif not entry.commits:
@@ -63,11 +66,11 @@ def _facts(answer: WhyAnswer, entry: WhyEntry) -> list[str]:
 
 
 def _provenance(reason: WhyNote, entry: WhyEntry) -> str:
-    note, marks = reason.note, []
+    note, marks = reason.note, [reason.where] if reason.where else []
     if note.date and note.date != entry.date and not note.inferred:
         marks.append(note.date)
-    if reason.superseded:
-        marks.append("superseded")
+    if reason.ended:
+        marks.append(reason.ended)
     elif reason.stale and not _is_all_stale(entry):
         marks.append("possibly stale")
     return f"({'; '.join(marks)}) [{note.ref}]" if marks else f"[{note.ref}]"

@@ -11,7 +11,7 @@ from backlog_memory.context.escape import as_code
 from backlog_memory.gate.policy import Gate
 from backlog_memory.index import Index
 from backlog_memory.index.documents import REUSED
-from backlog_memory.notes import kinds
+from backlog_memory.notes.anchors import in_words
 from backlog_memory.notes.masking import Mask, Masked, masked, to_be_scanned
 from backlog_memory.recall.code_notes import CodeNote
 
@@ -34,7 +34,7 @@ class FilePage:
         self.refs: list[str] = []
         self.notes: list[dict[str, Any]] = []
         self.overlaps: list[str] = []
-        self._bullets: dict[str, list[tuple[int, str]]] = {}  # by heading
+        self._bullets: dict[str, list[str]] = {}  # by heading
         self._is_cut = False
 
     def add_overlaps(self, lines: list[overlap.OverlapLine], room: int) -> None:
@@ -50,15 +50,15 @@ class FilePage:
         )
         mask = Gate(self._index.project).masker("\n\n".join(texts))
         for heading, one, note, bullet in fit((self._prepared(one, mask) for one in wanted), room, self._cost):
-            self._bullets.setdefault(heading, []).append((kinds.position(note.kind), bullet))
+            self._bullets.setdefault(heading, []).append(bullet)
             self.refs.append(one.note.ref)
-            self.notes.append(note.as_json() | {"stale": one.stale, "reused": self._index.is_reused(one.note)})
+            self.notes.append(note.as_json() | one.as_json(mask) | {"reused": self._index.is_reused(one.note)})
         self._is_cut = bool(self.notes) and len(self.notes) < sum(one.note.ref not in given for one in found)
 
     def render(self) -> str:
         parts = []
         for heading, bullets in self._bullets.items():
-            parts += [heading, *(bullet for _, bullet in sorted(bullets, key=lambda pair: pair[0]))]
+            parts += [heading, *bullets]
         if self._is_cut:
             parts.append(_MORE)
         if self.overlaps:
@@ -78,7 +78,11 @@ class FilePage:
 
     def _prepared(self, found: CodeNote, mask: Mask) -> _Bullet:
         reused = REUSED if self._index.is_reused(found.note) else ""
-        note = masked(found.note, mask, [found.note.date, "possibly stale" if found.stale else "", reused])
+        note = masked(
+            found.note,
+            mask,
+            [in_words(found.place.lines), found.note.date, "possibly stale" if found.stale else "", reused],
+        )
         if len(note.text) > _NOTE_CHARS:
             note = note._replace(text=shorten(note.text, _NOTE_CHARS))
         return _Bullet(_heading(mask(found.path)), found, note, note_bullet(note))

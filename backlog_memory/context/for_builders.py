@@ -92,7 +92,7 @@ def _task_memory(sources: Sources, chosen: Chosen) -> TaskMemory:
     def items() -> Iterator[MemoryItem]:
         mask = sources.gate.masker(memory.text) if notes else str
         for note in notes:
-            remarks, entry = sources.staleness.remarks(note), memory.entries[note.passage]
+            remarks, entry = sources.places.remarks(note), memory.entries[note.passage]
             whole = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))
             yield MemoryItem(whole, mask(entry.section), any(remark.stale for remark in remarks))
 

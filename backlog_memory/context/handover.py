@@ -8,7 +8,6 @@ from backlog_memory.backlog.tasks import Task
 from backlog_memory.base.text import gist
 from backlog_memory.context.select import Chosen, OwnNotes, Sources, TaskChanges
 from backlog_memory.notes import from_task
-from backlog_memory.notes.cues import Cues
 from backlog_memory.notes.masking import Mask, Masked, masked
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.state import HOLDING
@@ -117,7 +116,7 @@ def _passages(sources: Sources, task: Task, mask: Mask) -> tuple[list[TaskPassag
     written = from_task.passages_of(task)
     passages = [passage._replace(section=mask(passage.section), text=mask(passage.text)) for passage in written]
     sentences: dict[TaskPassage, list[Masked]] = {}
-    for note in from_task.read(task, Cues(sources.project.settings.cues), written):
+    for note in from_task.read(sources.project, task, written):
         sentences.setdefault(passages[note.passage], []).append(masked(note, mask))
     return passages, sentences
 
@@ -144,7 +143,7 @@ def _problems(sources: Sources, chosen: Chosen, memory: OwnNotes) -> Iterator[st
 def _from_memory(sources: Sources, memory: OwnNotes, notes: list[Note]) -> Iterator[Remembered]:
     mask = sources.gate.masker(memory.text) if notes else str
     for note in notes:
-        remarks, entry = (remark.text for remark in sources.staleness.remarks(note)), memory.entries[note.passage]
+        remarks, entry = (remark.text for remark in sources.places.remarks(note)), memory.entries[note.passage]
         yield Remembered(masked(note, mask, remarks), mask(entry.section), entry.time)
 
 

@@ -15,10 +15,12 @@ from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
-from backlog_memory.notes.sources import KNOWLEDGE
-from backlog_memory.recall.code_notes import CodeNote, notes_about
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
+from backlog_memory.recall.about import notes_about
+from backlog_memory.recall.code_notes import CodeNote
+from backlog_memory.recall.file import Target
+from backlog_memory.recall.places import Places
 from backlog_memory.recall.related import RelatedTasks
-from backlog_memory.recall.staleness import Staleness
 from backlog_memory.recall.state import FOR_HOOKS
 from backlog_memory.recall.subject import Match, Subject, Text, text_of, vocabulary_if_possible
 
@@ -26,7 +28,9 @@ _LEAST_OVERLAP = 0.4  # with the subject, for an inferred note, which nobody wro
 _BUSY_FILE_COMMITS = 8
 _MAX_FILES, _MAX_FILES_FOR_KNOWLEDGE = 30, 300
 _MAX_SUBJECTS = 10
-_MAX_CANDIDATES = 40
+_MAX_CANDIDATES, _MAX_PICKED = 40, 10
+_MAX_INFERRED = 2
+_ON_SUBJECT = (MEMORY.name, RECORD.name)
 _MAX_FOR_A_FILE = _MAX_FOR_A_TASK = 3
 _MAX_TASKS = 4
 _DETAILS = {"approach": "How", "rationale": "Why", "resolution": "Outcome"}
@@ -37,7 +41,7 @@ class Relevant(NamedTuple):
 
     note: Note
     why: str = ""
-    path: str = ""  # the changed file that it is about, and need not cite
+    stale: bool = False  # as a note about a changed file, which it need not cite
     entry: Knowledge | None = None
 
 
@@ -62,14 +66,14 @@ class RelevanceFilter:
         self.sources, self._index, self._tasks, self._files = sources, sources.index, tasks[:_MAX_SUBJECTS], files
         self._own_keys = {task.key for task in tasks}
         self._vocabulary = vocabulary_if_possible(self._index) if tasks else None
-        self._staleness = Staleness(self._index, ignore=commits)
+        self._commits, self._places = commits, Places(self._index, commits)
 
     def masked(self, relevant: Relevant) -> Masked:
         """Mask a note, with why it is there and whether other work than ours has overtaken it."""
-        note, why, path, _ = relevant
-        if path and self._staleness.is_stale(note, path):
+        note, why, stale, _ = relevant
+        if stale:
             return self.sources.masked(note, why, "possibly stale")
-        fates = sorted(self._staleness.remarks(note), key=lambda remark: not remark.stale)
+        fates = sorted(self._places.remarks(note), key=lambda remark: not remark.stale)
         return self.sources.masked(note, why, *(remark.text for remark in fates[:1]))
 
     def is_own(self, note: Note) -> bool:
@@ -92,19 +96,22 @@ class RelevanceFilter:
     def notes_on_files(self) -> list[Relevant]:
         """List a few notes for each changed file, other than knowledge. The file hook has the rest."""
         by_path: dict[str, list[Relevant]] = {}
-        for one in notes_about(self._index, self._files[:_MAX_FILES], FOR_HOOKS):
+        for one in notes_about(self._index, map(Target, self._files[:_MAX_FILES]), FOR_HOOKS, self._commits):
             is_reused = self._index.is_reused(one.note)
             if one.note.source != KNOWLEDGE.name and (is_reused or not self.is_own(one.note)) and self._is_telling(one):
                 why = f"about {as_code(one.path)}; {REUSED}" if is_reused else f"about {as_code(one.path)}"
-                by_path.setdefault(one.path, []).append(Relevant(one.note, why, one.path))
+                by_path.setdefault(one.path, []).append(Relevant(one.note, why, one.stale))
         return [one for found in by_path.values() for one in found[:_MAX_FOR_A_FILE]]
 
     def notes_on_subject(self) -> list[Relevant]:
-        """List the notes on the same subject that someone wrote for a later reader, in a memory or in a commit."""
+        """List the notes on the same subject in memories, decision records and commits. An inferred one needs more."""
         homes = dict.fromkeys(home for subject in self._subjects for home in self._candidates(subject))
-        notes = self._reasons(note for home in homes for note in self._index.notes_in(home) if not note.inferred)
-        whys = self._on_subject({note: Text("", note.text) for note in notes})
-        return [Relevant(note, why) for note, why in whys.items()]
+        notes = self._reasons(note for home in homes for note in self._index.notes_in(home))
+        inferred = [note for note in notes if note.inferred]
+        faint = {note for note, part in zip(inferred, self._overlaps(inferred), strict=True) if part < _LEAST_OVERLAP}
+        whys = self._on_subject({note: Text("", note.text) for note in notes if note not in faint})
+        surplus = [note for note in whys if note.inferred][_MAX_INFERRED:]
+        return [Relevant(note, why) for note, why in whys.items() if note not in surplus]
 
     def neighbours(self) -> list[Neighbour]:
         """List the related tasks of a single task. Among several, the reader could not tell whose each is."""
@@ -129,11 +136,17 @@ class RelevanceFilter:
         return found
 
     def _candidates(self, subject: Subject) -> Iterator[Doc | LandedCommit]:
-        """Yield the other tasks' documents, and the commits, that have some of the subject's words."""
+        """Yield the other tasks' memories, the records and the commits that have some of the subject's words.
+
+        The sentences of a task come only with that task, as a neighbour.
+        """
         if expression := subject.expression:
             docs = (doc for doc, _ in self._index.document_words.matching(expression, limit=_MAX_CANDIDATES))
-            yield from (doc for doc in docs if doc.is_of_task and doc.key not in self._own_keys)
-            yield from self._index.commit_words.matching(expression, _MAX_CANDIDATES, with_notes=True)
+            yield from (doc for doc in docs if doc.source in _ON_SUBJECT and doc.key not in self._own_keys)
+            commits = self._index.commit_words
+            yield from commits.matching(expression, _MAX_CANDIDATES, with_notes=True)
+            others = (one for one in commits.matching(expression, _MAX_PICKED) if one.id not in self._commits)
+            yield from (one for one in others if one.has_prose)
 
     def _notes_of(self, task: Doc) -> list[Note]:
         documents = self._index.documents

@@ -21,7 +21,7 @@ from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import from_memory, kinds
 from backlog_memory.notes.masking import Masked, masked, to_be_scanned
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.staleness import Staleness
+from backlog_memory.recall.places import Places
 from backlog_memory.recall.state import HOLDING, NoteStates
 
 ISSUE_DAYS = 30
@@ -96,7 +96,7 @@ class Sources:
     def __init__(self, index: Index) -> None:
         self.index, self.project = index, index.project
         self.memories, self.gate = Memories(self.project), Gate(self.project)
-        self.states, self.staleness = NoteStates(index), Staleness(index)
+        self.states, self.places = NoteStates(index), Places(index)
 
     @cached_property
     def started(self) -> list[Task]:

@@ -1,7 +1,6 @@
 """Reading another branch's changes: the tasks that it works on, each with its files and its notes."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
@@ -18,10 +17,10 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.git.changes import Change
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Repo, require_repo
+from backlog_memory.history.reverts import without_reverted
 from backlog_memory.history.tasks import claims_of, tasks_of
 from backlog_memory.memory import header, layout
 from backlog_memory.notes import from_commit, from_memory, from_task
-from backlog_memory.notes.cues import Cues
 from backlog_memory.notes.links import Links
 from backlog_memory.notes.masking import masked
 from backlog_memory.notes.note import Note
@@ -88,10 +87,6 @@ class TaskReader:
         self._repo = require_repo(project.repo)
         self._gate = Gate(project)
         self._catalog = Catalog(project.tree)
-
-    @cached_property
-    def _cues(self) -> Cues:
-        return Cues(self._project.settings.cues)
 
     def works(self, changes: Changes, earlier: Sequence[UnmergedTask] = ()) -> tuple[list[UnmergedTask], bool]:
         """List the tasks that the changes work on, and tell whether anything was skipped with a warning.
@@ -179,7 +174,7 @@ class TaskReader:
         for memory in versions.memories:
             yield memory, [note for note in entries_in(task_id, memory) if not note.retired]
         if versions.task:
-            yield versions.task.body, from_task.read(versions.task, self._cues)
+            yield versions.task.body, from_task.read(self._project, versions.task)
 
     def _gated(self, whole: str, notes: list[Note], also_about: Sequence[str] = ()) -> list[BranchNote]:
         if not notes:
@@ -196,10 +191,13 @@ class TaskReader:
         )
 
     def _trailers(self, task_id: str, steps: list[Step]) -> Iterator[BranchNote]:
-        links = Links(link for step in steps for link in from_commit.links(step.commit.id, step.commit.message))
-        for commit, files, *_ in steps:
-            notes = from_commit.read(commit.id, commit.message, clock.day(commit.authored), task_id).notes
-            yield from self._gated(commit.message, [note for note in notes if not links.ending(note)], files)
+        kept = without_reverted({step.commit.id: step.commit.message for step in steps})
+        standing = [step for step in steps if step.commit.id in kept]
+        links = Links(link for step in standing for link in from_commit.links(step.commit.id, step.commit.message))
+        for commit, files, *_ in standing:
+            notes = from_commit.read(commit.id, commit.message, clock.day(commit.authored)).notes
+            holding = [note._replace(task_id=task_id) for note in notes if not links.ending(note)]
+            yield from self._gated(commit.message, holding, files)
 
 
 def text_at(repo: Repo, change: Change) -> str:

@@ -1,13 +1,11 @@
 """The lines and files that the staged changes, or a range of commits, add."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from backlog_memory.base.text import encode
+from backlog_memory.git import patch
 from backlog_memory.git.log import parse_range
 from backlog_memory.git.repo import Repo
-
-_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "-M")
 
 
 class AddedLine(NamedTuple):
@@ -40,26 +38,10 @@ def added(repo: Repo, comparisons: Sequence[list[str]]) -> Additions:
 
 
 def _added_by(repo: Repo, comparison: list[str]) -> Additions:
-    patch = repo.run(*_DIFF, "-U0", "--inter-hunk-context=0", "--no-prefix", *comparison, "--")
-    files = repo.fields(*_DIFF, "-z", "--name-only", "--diff-filter=ACR", *comparison, "--")
-    return Additions(list(_added_lines(patch)), files)
-
-
-def _added_lines(patch: str) -> Iterator[AddedLine]:
-    path, number, in_hunk = "", 0, False
-    for line in patch.split("\n"):
-        if line.startswith("diff --git "):
-            in_hunk = False
-        elif line.startswith("@@ "):
-            number, in_hunk = int(line.split()[2].partition(",")[0]), True
-        elif line.startswith("+++ ") and not in_hunk:
-            path = _unquoted(line[4:].removesuffix("\t"))
-        elif line.startswith("+") and in_hunk:
-            yield AddedLine(path, number, line[1:].rstrip("\r").lstrip("\ufeff"))
-            number += 1
-
-
-def _unquoted(path: str) -> str:
-    if not path.startswith('"'):
-        return path
-    return encode(path[1:-1]).decode("unicode_escape").encode("latin-1").decode("utf-8", "surrogateescape")
+    lines = [
+        AddedLine(file.path, number, text.rstrip("\r").lstrip("\ufeff"))
+        for file in patch.of_comparison(repo, "-M", *comparison)
+        for hunk in file.hunks
+        for number, text in enumerate(hunk.added, hunk.new_start + 1)
+    ]
+    return Additions(lines, repo.fields("diff", "-M", "-z", "--name-only", "--diff-filter=ACR", *comparison, "--"))

@@ -21,7 +21,7 @@ from backlog_memory.memory.entries import entries_of
 from backlog_memory.merging import misfiled
 from backlog_memory.notes.from_memory import notes_of
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.staleness import Remark, Staleness
+from backlog_memory.recall.places import Places, Remark
 from backlog_memory.recall.state import HOLDING, NoteStates
 
 _RESOLVE = "Run `backlog-memory resolve`, or edit the file."
@@ -91,8 +91,8 @@ class ContentChecks:
         citing = [note for note in notes if note.paths]
 
         def question(opened: index.Index) -> list[tuple[Note, Remark]]:
-            staleness, holding = Staleness(opened), NoteStates(opened).select(citing, HOLDING)
-            return [(note, remark) for note in holding for remark in staleness.remarks(note)]
+            places, holding = Places(opened), NoteStates(opened).select(citing, HOLDING)
+            return [(note, remark) for note in holding for remark in places.remarks(note)]
 
         for note, remark in index.query(self.project, question) if citing else ():
             if remark.stale:

@@ -25,7 +25,9 @@ class LandedCommit(NamedTuple):
     size: int  # how many files it changed outside the backlog
     merge: str  # the innermost merge that landed it, if any did
     brought: int  # how many commits it landed
-    has_notes: bool
+    has_notes: bool  # trailers, or it is a revert
+    has_prose: bool
+    is_revert: bool
     packed_claims: str
 
     @property
@@ -66,7 +68,13 @@ class StoredCommits(Protocol):
 
     def with_facet(self, facet: str, values: Collection[str]) -> list[LandedCommit]: ...
 
+    def starting_with(self, digits: str) -> list[LandedCommit]: ...
+
     def brought_by(self, merge: LandedCommit) -> list[LandedCommit]: ...
+
+    def contents(self, commit_id: str, basis: str) -> Contents | None: ...
+
+    def keep_contents(self, commit_id: str, basis: str, contents: Contents) -> None: ...
 
     def message(self, commit_id: str) -> str: ...
 
@@ -80,8 +88,9 @@ class StoredCommits(Protocol):
 
 
 class History:
-    def __init__(self, project: Project, stored: StoredCommits) -> None:
-        self.project, self.stored = project, stored
+    def __init__(self, project: Project, stored: StoredCommits, head: str, *, is_checked_out: bool) -> None:
+        """Look back from the commit `head`. If that is checked out, the files are as the work tree has them."""
+        self.project, self.stored, self.head, self.is_checked_out = project, stored, head, is_checked_out
         self._commits: dict[str, LandedCommit] = {}
         self._tasks: dict[str, list[str]] = {}
         self._contents: dict[str, Contents] = {}
@@ -90,6 +99,12 @@ class History:
         if commit_id not in self._commits:
             self._commits |= {commit.id: commit for commit in self.stored.with_ids([commit_id])}
         return self._commits.get(commit_id)
+
+    def commits(self, commit_ids: Collection[str]) -> list[LandedCommit]:
+        """Look many commits up at once, newest first."""
+        unknown = [one for one in commit_ids if one not in self._commits]
+        self._commits |= {commit.id: commit for commit in self.stored.with_ids(unknown)}
+        return sorted(filter(None, map(self._commits.get, commit_ids)), reverse=True)
 
     def merges_of(self, commit: LandedCommit) -> Iterator[LandedCommit]:
         """Yield the merges that landed a commit, the innermost first."""
@@ -139,14 +154,20 @@ class History:
         return len(self.files_of(self.stored.brought_by(commit))) if commit.brought else commit.size
 
     def contents(self, commit: LandedCommit) -> Contents:
+        """Read a commit when it is first asked about. Picking the reasons of a whole history would take too long."""
         if commit.id not in self._contents:
-            from backlog_memory.notes import from_commit  # an agent's file hook mostly finds no notes to read
+            settings = self.project.settings
+            basis = repr([settings.inferred_notes, settings.cues])
+            if not (contents := self.stored.contents(commit.id, basis)):
+                from backlog_memory.notes import from_commit
 
-            self._contents[commit.id] = from_commit.read(commit.id, self.stored.message(commit.id), commit.date)
+                contents = from_commit.read(commit.id, self.stored.message(commit.id), commit.date, settings)
+                self.stored.keep_contents(commit.id, basis, contents)
+            self._contents[commit.id] = contents
         return self._contents[commit.id]
 
     def notes(self, commit: LandedCommit) -> list[Note]:
-        return list(self.contents(commit).notes) if commit.has_notes else []
+        return list(self.contents(commit).notes) if commit.has_notes or commit.has_prose else []
 
     @cached_property
     def ignored(self) -> set[str]:

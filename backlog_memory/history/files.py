@@ -1,6 +1,7 @@
 """What happened to a file: the commits that changed it, the names that it has had, and how notes may cite it."""
 
 import os
+from collections.abc import Callable
 from itertools import takewhile
 
 from backlog_memory.base.errors import MissingObjectError
@@ -21,16 +22,22 @@ class FileHistory:
         self._namesakes: dict[str, dict[str, bool]] = {}
 
     def of(self, path: str) -> list[FileChange]:
-        """List the changes to a file, newest first, through its renames."""
+        """List the latest changes to a file, newest first, through its renames."""
         if path not in self._changes:
-            changes, name, before = list[FileChange](), path, None
-            for _ in range(_MAX_RENAMES):
-                changes += self._under_one_name(name, before)
-                if not changes or changes[-1].path != name or not _is_arrival(changes[-1]):
-                    break
-                name, before = changes[-1].other, changes[-1].seq
-            self._changes[path] = self._marked(sorted(changes, key=lambda change: -change.seq))
+            self._changes[path] = self._through_renames(path, self._under)
         return self._changes[path]
+
+    def all_of(self, path: str) -> list[FileChange]:
+        return self._through_renames(path, lambda name: self._stored.changes_to(name, -1))
+
+    def _through_renames(self, path: str, under: Callable[[str], list[FileChange]]) -> list[FileChange]:
+        changes, name, before = list[FileChange](), path, None
+        for _ in range(_MAX_RENAMES):
+            changes += _back_to_arrival(under(name), before)
+            if not changes or changes[-1].path != name or not _is_arrival(changes[-1]):
+                break
+            name, before = changes[-1].other, changes[-1].seq
+        return self._marked(sorted(changes, key=lambda change: -change.seq))
 
     def below(self, folder: str) -> list[FileChange]:
         """List the changes to all the files in a folder, newest first."""
@@ -80,20 +87,6 @@ class FileHistory:
             path = last.other
         return None
 
-    def _under_one_name(self, name: str, renamed_at: int | None) -> list[FileChange]:
-        """Go back to the rename that gave a file this name. A branch that began before a rename edits the old name."""
-        changes = self._under(name)
-        if renamed_at is not None:
-            later = reversed([change for change in changes if change.seq > renamed_at])
-            late_edits = list(takewhile(lambda change: change.status == "edited" and not change.other, later))
-            changes = late_edits + [change for change in changes if change.seq < renamed_at]
-        for at, change in enumerate(changes):
-            if _is_arrival(change):
-                return changes[: at + 1]
-            if at and change.other and changes[at - 1].status == "added":  # an earlier file that had this name
-                return changes[:at]
-        return changes
-
     def _marked(self, changes: list[FileChange]) -> list[FileChange]:
         ignored = self._history.ignored
         return (
@@ -125,3 +118,17 @@ class FileHistory:
 
 def _is_arrival(change: FileChange) -> bool:
     return bool(change.other) and change.status != "deleted"
+
+
+def _back_to_arrival(changes: list[FileChange], renamed_at: int | None) -> list[FileChange]:
+    """Go back to the rename that gave a file its name. A branch that began before a rename edits the old name."""
+    if renamed_at is not None:
+        later = reversed([change for change in changes if change.seq > renamed_at])
+        late_edits = list(takewhile(lambda change: change.status == "edited" and not change.other, later))
+        changes = late_edits + [change for change in changes if change.seq < renamed_at]
+    for at, change in enumerate(changes):
+        if _is_arrival(change):
+            return changes[: at + 1]
+        if at and change.other and changes[at - 1].status == "added":  # an earlier file that had this name
+            return changes[:at]
+    return changes

@@ -12,8 +12,12 @@ from typing import TYPE_CHECKING, TypeVar
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.git import refs
+from backlog_memory.history import file_lines
 from backlog_memory.history.commits import History, LandedCommit
+from backlog_memory.history.file_lines import FileLines
 from backlog_memory.history.files import FileHistory
+from backlog_memory.history.reverts import Reverts
+from backlog_memory.history.trace import Tracer
 from backlog_memory.index import commits, database, documents, read_documents
 from backlog_memory.index.commits import CommitStore
 from backlog_memory.index.documents import Doc, DocumentStore
@@ -27,16 +31,17 @@ Result = TypeVar("Result")
 
 
 class Index:
-    def __init__(self, project: Project, stack: ExitStack, *, wait: bool, in_memory: bool) -> None:
-        self.project, self.wait = project, wait
+    def __init__(self, project: Project, stack: ExitStack, *, wait: bool, in_memory: bool, as_of: str | None) -> None:
+        self.project, self.wait, self._as_of = project, wait, as_of
         self.is_complete = True  # False once a part has been used that had more to read than a hook can wait for
         self._stack, self._in_memory = stack, in_memory
+        self._lines: dict[str, FileLines | None] = {}
 
     @cached_property
     def documents(self) -> DocumentStore:
         store = DocumentStore(self.project, wait=self.wait, in_memory=self._in_memory)
         self._stack.callback(store.db.close)
-        self.is_complete &= read_documents.refresh(store, wait=self.wait)
+        self.is_complete &= read_documents.refresh(store, self.commits.facet_values("record folder"), wait=self.wait)
         for _, reason in store.problems(invalid=False):
             console.warn_once(f"skipped: {reason}")
         return store
@@ -46,8 +51,8 @@ class Index:
         """The commits behind HEAD: all of them, or none if that is too long a wait."""
         repo = self.project.repo
         store = CommitStore(repo, wait=self.wait, in_memory=self._in_memory)
-        self._stack.callback(store.db.close)
-        if repo and (head := refs.tip_of(repo, "HEAD")):
+        self._stack.callback(store.close)
+        if repo and (head := self._head):
             position = store.position(head)
             if not position:
                 from backlog_memory.index import read_commits  # with `subprocess`, which most runs do not need
@@ -59,8 +64,33 @@ class Index:
         return store
 
     @cached_property
+    def _head(self) -> str:
+        repo = self.project.repo
+        return self._as_of or (refs.tip_of(repo, "HEAD") if repo else None) or ""
+
+    @cached_property
     def history(self) -> History:
-        return History(self.project, self.commits)
+        return History(self.project, self.commits, self._head, is_checked_out=not self._as_of)
+
+    @cached_property
+    def reverts(self) -> Reverts:
+        return Reverts(self.history)
+
+    @cached_property
+    def tracer(self) -> Tracer:
+        return Tracer(self.history, self.files, self.commits, wait=self.wait)
+
+    def lines_of(self, path: str) -> FileLines | None:
+        if path not in self._lines:
+            self._lines[path] = file_lines.lines_of(self.tracer, path)
+        return self._lines[path]
+
+    def leave_untraced(self) -> bool:
+        """Leave the files that a hook could not wait for to `prepare`, and tell whether there are any."""
+        if "tracer" in vars(self) and (paths := self.tracer.postponed):
+            self.documents.ask_to_trace(paths)
+            return True
+        return False
 
     @cached_property
     def files(self) -> FileHistory:
@@ -124,15 +154,18 @@ class Index:
         return [task for task in found if task]
 
 
-def query(project: Project, question: Callable[[Index], Result], *, wait: bool = True) -> Result:
+def query(
+    project: Project, question: Callable[[Index], Result], *, wait: bool = True, as_of: str | None = None
+) -> Result:
     """Ask the index. A damaged one is built again, and one that is out of reach is built in memory.
 
     A hook does not `wait`: it gets what is ready or quick to read, and `Index.is_complete` tells if that was all.
+    With `as_of`, history and code are those of that commit, and not of HEAD and the work tree.
     """
 
     def ask(*, in_memory: bool) -> Result:
         with ExitStack() as stack:
-            return question(Index(project, stack, wait=wait, in_memory=in_memory))
+            return question(Index(project, stack, wait=wait, in_memory=in_memory, as_of=as_of))
 
     for _ in range(2):
         try:
@@ -150,8 +183,16 @@ def prepare(project: Project) -> None:
     from backlog_memory.index.fulltext import NoFullTextError
 
     query(project, lambda index: (index.commits, index.documents))
+    query(project, _trace_what_was_left)
     with suppress(NoFullTextError):
         query(project, lambda index: (index.document_words, index.commit_words))
+    query(project, _trace_what_was_left)
+
+
+def _trace_what_was_left(index: Index) -> None:
+    while paths := index.documents.take_untraced():
+        for lines in filter(None, map(index.lines_of, paths)):
+            lines.written()
 
 
 def discard(project: Project) -> None:

@@ -1,4 +1,4 @@
-"""The clone's store of commits. All worktrees share it, nothing in it depends on a setting, and it only grows.
+"""The clone's store of commits. All worktrees share it, and no change of a setting has it read again.
 
 A commit's place in the order of landing depends only on the line of first parents that leads to it. Those lines form a
 tree, which is stored as `lines`: each is a run of landings that forks from an earlier one. HEAD's history is one path
@@ -13,13 +13,16 @@ from backlog_memory.backlog.project import CACHE_VERSION
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
 from backlog_memory.history.commits import FileChange, LandedCommit
+from backlog_memory.history.trace import Trace
 from backlog_memory.index.database import FULLTEXT_TABLES, Database
+from backlog_memory.index.packing import pack, pack_notes, unpack, unpack_notes
 from backlog_memory.notes.links import Link
+from backlog_memory.notes.note import Contents, short_commit
 
 _TABLES = f"""
 CREATE TABLE commits (
-    id INTEGER PRIMARY KEY, hash TEXT UNIQUE, time INTEGER, subject TEXT, size INTEGER, has_notes INTEGER, claims TEXT,
-    author TEXT, body TEXT
+    id INTEGER PRIMARY KEY, hash TEXT UNIQUE, time INTEGER, subject TEXT, size INTEGER, has_notes INTEGER,
+    has_prose INTEGER, is_revert INTEGER, claims TEXT, author TEXT, body TEXT
 );
 CREATE TABLE paths (id INTEGER PRIMARY KEY, path TEXT UNIQUE, name TEXT);
 CREATE INDEX paths_by_name ON paths (name);
@@ -34,9 +37,13 @@ CREATE TABLE landings (
     PRIMARY KEY (commit_id, line)
 ) WITHOUT ROWID;
 CREATE INDEX landings_by_merge ON landings (merge) WHERE merge != '';
+-- These are worked out when somebody first asks, and kept with what else they depend on.
+CREATE TABLE contents (hash TEXT, basis TEXT, title TEXT, passages BLOB, notes BLOB, PRIMARY KEY (hash, basis));
+CREATE TABLE traces (id INTEGER PRIMARY KEY, path TEXT, version TEXT, trace BLOB, UNIQUE (path, version));
 {FULLTEXT_TABLES}
 """
-_COLUMNS = "seq, hash, time, subject, size, merge, brought, has_notes, claims"
+_TRACES_KEPT = 6  # of each file
+_COLUMNS = "seq, hash, time, subject, size, merge, brought, has_notes, has_prose, is_revert, claims"
 _LANDED = "JOIN landings ON landings.commit_id = commits.id AND is_ours(line, seq)"
 _COMMITS = f"SELECT {_COLUMNS} FROM commits CROSS {_LANDED}"
 _CHANGE_COLUMNS = f"path, status, other, is_bulk, {_COLUMNS}"
@@ -67,7 +74,16 @@ class CommitStore:
         basis = f"{CACHE_VERSION} {refs.shallow_ends(repo) if repo else ''}"
         self.db = Database(file_of(repo) if repo and not in_memory else None, _TABLES, basis, wait=wait)
         self._last_seqs: dict[int, int] = {}  # by line
+        self._unsaved: list[tuple[str, str, str, bytes, bytes]] = []
         self.db.define("is_ours", lambda line, seq: seq <= self._last_seqs.get(line, 0))
+
+    def close(self) -> None:
+        try:
+            if self._unsaved:
+                with self.db.writing():
+                    self.db.insert("contents", self._unsaved)
+        finally:
+            self.db.close()
 
     def position(self, commit_id: str) -> Position | None:
         """Return where a commit stands if its whole history is stored, and it has been on a line of first parents."""
@@ -100,11 +116,48 @@ class CommitStore:
             waiting += [commit for commit in commits if commit.brought]
         return sorted(found, reverse=True)
 
+    def facet_values(self, facet: str) -> list[str]:
+        having = f"SELECT DISTINCT value FROM facets CROSS JOIN commits ON id = facets.commit_id CROSS {_LANDED}"
+        return self.db.column(f"{having} WHERE facet = ?", facet)
+
+    def by_facet(self, facet: str, commit_ids: Collection[str]) -> dict[str, list[str]]:
+        """Group those of some commits that have a facet by its values."""
+        found: dict[str, list[str]] = {}
+        having = "SELECT value, hash FROM facets CROSS JOIN commits ON id = commit_id WHERE facet = ? ORDER BY 1, 2"
+        for value, commit_id in self.db.rows(having, facet):
+            if commit_id in commit_ids:
+                found.setdefault(value, []).append(commit_id)
+        return found
+
     def links(self) -> list[Link]:
-        ending = (
-            f"SELECT value FROM facets CROSS JOIN commits ON id = facets.commit_id CROSS {_LANDED} WHERE facet = 'ends'"
+        return [Link(*value.split("\n")) for value in self.facet_values("ends")]
+
+    def contents(self, commit_id: str, basis: str) -> Contents | None:
+        rows = self.db.rows(
+            "SELECT title, passages, notes FROM contents WHERE hash = ? AND basis = ?", commit_id, basis
         )
-        return [Link(*value.split("\n")) for value in self.db.column(ending)]
+        found = (
+            Contents(short_commit(commit_id), title, unpack(texts), unpack_notes(notes)) for title, texts, notes in rows
+        )
+        return next(found, None)
+
+    def keep_contents(self, commit_id: str, basis: str, contents: Contents) -> None:
+        self._unsaved.append(
+            (commit_id, basis, contents.title, pack(list(contents.passages)), pack_notes(contents.notes))
+        )
+
+    def traces(self, path: str) -> list[str]:
+        return self.db.column("SELECT version FROM traces WHERE path = ?", path)
+
+    def trace(self, path: str, version: str) -> Trace | None:
+        stored = self.db.value("SELECT trace FROM traces WHERE path = ? AND version = ?", path, version)
+        return Trace._make(unpack(stored)) if stored else None
+
+    def keep_trace(self, path: str, version: str, trace: Trace) -> None:
+        older = "SELECT id FROM traces WHERE path = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
+        with self.db.writing():
+            self.db.rows("INSERT OR REPLACE INTO traces VALUES (NULL, ?, ?, ?)", path, version, pack(tuple(trace)))
+            self.db.rows(f"DELETE FROM traces WHERE id IN ({older})", path, _TRACES_KEPT)
 
     def message(self, commit_id: str) -> str:
         whole = "SELECT subject || char(10) || body FROM commits WHERE hash = ?"

@@ -1,7 +1,5 @@
 """The worktree's store of documents: each file of the backlog, with its notes, and what it can be looked up by."""
 
-import marshal
-import sqlite3
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,10 +9,10 @@ from backlog_memory.backlog.workflow import CLOSED, State
 from backlog_memory.base import clock
 from backlog_memory.history.commits import LandedCommit
 from backlog_memory.index.database import FULLTEXT_TABLES, Database
-from backlog_memory.notes.anchors import Anchor
+from backlog_memory.index.packing import unpack, unpack_notes
 from backlog_memory.notes.links import Link
 from backlog_memory.notes.note import Contents, Note
-from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, SOURCES, TASK
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD, SOURCES, TASK
 
 REUSED = "an archived task whose id was reused"
 
@@ -32,11 +30,10 @@ CREATE INDEX docs_by_status ON docs (folder, status);
 CREATE TABLE contents (id INTEGER PRIMARY KEY, title TEXT, passages BLOB, notes BLOB, details BLOB);
 CREATE TABLE facets (facet TEXT, value TEXT, doc INTEGER, PRIMARY KEY (facet, value, doc)) WITHOUT ROWID;
 CREATE INDEX facets_by_doc ON facets (doc);
-CREATE TABLE blames (path TEXT PRIMARY KEY, version TEXT, counts BLOB);
+CREATE TABLE untraced (path TEXT PRIMARY KEY);
 CREATE TABLE problems (path TEXT PRIMARY KEY, is_invalid INTEGER, reason TEXT);
 {FULLTEXT_TABLES}
 """
-_MARSHAL = 2  # a format that every Python reads
 
 
 class Doc(NamedTuple):
@@ -51,7 +48,7 @@ class Doc(NamedTuple):
 
     @property
     def path(self) -> str:
-        """Its path inside the backlog."""
+        """Its path inside the backlog. One that opens with a slash is from the top of the repository."""
         return f"{self.folder}/{self.file}"
 
     @property
@@ -72,26 +69,6 @@ _DOCS = f"SELECT {', '.join(Doc._fields)} FROM docs"
 
 def file_of(project: Project) -> Path:
     return project.worktree_state / "index.sqlite"
-
-
-def pack(value: Any) -> bytes:
-    return marshal.dumps(value, _MARSHAL)
-
-
-def unpack(data: bytes) -> Any:
-    try:
-        return marshal.loads(data)
-    except (EOFError, ValueError, TypeError):
-        raise sqlite3.DatabaseError("a stored value is damaged") from None
-
-
-def pack_notes(notes: Iterable[Note]) -> bytes:
-    return pack([tuple(note._replace(anchors=tuple(map(tuple, note.anchors)))) for note in notes])  # type: ignore[arg-type]
-
-
-def _unpack_notes(data: bytes) -> list[Note]:
-    notes = map(Note._make, unpack(data))
-    return [note._replace(anchors=tuple(map(Anchor._make, note.anchors))) if note.anchors else note for note in notes]
 
 
 class DocumentStore:
@@ -137,7 +114,7 @@ class DocumentStore:
         if path not in self._contents:
             stored = "SELECT name, docs.title, passages, notes FROM docs JOIN contents USING (id)"
             rows = self.db.rows(f"{stored} WHERE folder = ? AND file = ?", *path.rpartition("/")[::2])
-            found = (Contents(name, title, unpack(texts), _unpack_notes(notes)) for name, title, texts, notes in rows)
+            found = (Contents(name, title, unpack(texts), unpack_notes(notes)) for name, title, texts, notes in rows)
             self._contents[path] = next(found, Contents())
         return self._contents[path]
 
@@ -150,7 +127,7 @@ class DocumentStore:
             "SELECT notes, details, created FROM docs JOIN contents USING (id) WHERE source = ? AND status != 'fact'"
         )
         rows = self.db.rows(f"{stored} ORDER BY file, folder", KNOWLEDGE.name)
-        return [(_unpack_notes(notes)[0], unpack(details), created) for notes, details, created in rows]
+        return [(unpack_notes(notes)[0], unpack(details), created) for notes, details, created in rows]
 
     def problems(self, *, invalid: bool) -> list[tuple[str, str]]:
         """List each path with its reason: the files that are not valid, or else those that could not be read at all."""
@@ -165,6 +142,12 @@ class DocumentStore:
 
     def memories_of(self, task: Doc) -> list[Doc]:
         return [memory for memory in self.memories(task.key) if self.task_of(memory) == task]
+
+    def memories_among(self, keys: Collection[str]) -> list[Doc]:
+        return sorted(map(Doc._make, self.db.rows_among(f"{_DOCS} WHERE source = ? AND key IN", keys, MEMORY.name)))
+
+    def has_records(self) -> bool:
+        return bool(self.db.value("SELECT 1 FROM docs WHERE source = ? LIMIT 1", RECORD.name))
 
     def task_of(self, doc: Doc) -> Doc | None:
         """Return the task that a memory is about, or the task itself."""
@@ -212,14 +195,16 @@ class DocumentStore:
         named = (task for key in set(but) for task in self.tasks(key) if not task.gave_up_id)
         return int(total) - sum(self.state_of(task) in CLOSED for task in named)
 
-    def blame(self, path: str, version: str) -> dict[str, int] | None:
-        """Return how many of a file's lines each commit wrote, if that was kept for this version of its history."""
-        kept = self.db.value("SELECT counts FROM blames WHERE path = ? AND version = ?", path, version)
-        return dict(unpack(kept)) if kept else None
-
-    def keep_blame(self, path: str, version: str, counts: dict[str, int]) -> None:
+    def ask_to_trace(self, paths: Iterable[str]) -> None:
+        """Leave files to be traced by the next process that can wait."""
         with self.db.writing():
-            self.db.rows("INSERT OR REPLACE INTO blames VALUES (?, ?, ?)", path, version, pack(counts))
+            self.db.insert("untraced", [(path,) for path in paths])
+
+    def take_untraced(self) -> list[str]:
+        with self.db.writing():
+            paths = self.db.column("SELECT path FROM untraced")
+            self.db.rows("DELETE FROM untraced")
+        return paths
 
     def _with_key(self, key: str) -> list[Doc]:
         if key not in self._by_key:

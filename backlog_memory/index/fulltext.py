@@ -13,7 +13,8 @@ from backlog_memory.base.words import WORD_BREAK, segment
 from backlog_memory.history.commits import LandedCommit
 from backlog_memory.index.commits import CommitStore
 from backlog_memory.index.database import Database
-from backlog_memory.index.documents import Doc, DocumentStore, unpack
+from backlog_memory.index.documents import Doc, DocumentStore
+from backlog_memory.index.packing import unpack
 
 MARK, END_MARK = "\x02", "\x03"
 
@@ -129,7 +130,7 @@ class CommitWords:
         self._store, self._db = store, store.db
         self.is_complete = _catch_up(self._db, "commits", "subject, body", wait=wait)
 
-    def matching(self, expression: str, limit: int, *, with_notes: bool) -> list[LandedCommit]:
+    def matching(self, expression: str, limit: int, *, with_notes: bool = False) -> list[LandedCommit]:
         """List the commits behind HEAD that match best, newest first.
 
         No score is given, since it would depend on which other branches the clone has read.

@@ -13,7 +13,7 @@ from backlog_memory.history import order, renames, tasks
 from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.order import Parents
 from backlog_memory.index.commits import CommitStore, Position
-from backlog_memory.notes import from_commit
+from backlog_memory.notes import from_commit, message, record_names
 from backlog_memory.notes.anchors import citations, endings
 
 # What a caller who cannot wait will read itself, and how many stored commits it will put in order.
@@ -155,7 +155,7 @@ class _Rows:
     """What is stored of some commits. It is all text and whole numbers, which sqlite3 binds the fastest."""
 
     def __init__(self, repo: Repo, shallow_ends: set[str], commits: list[Commit]) -> None:
-        self.commits: list[tuple[str, int, str, int, int, str, str, str]] = []
+        self.commits: list[tuple[str, int, str, int, int, int, int, str, str, str]] = []
         self.changes: list[tuple[str, str, str, str, int]] = []
         self.facets: list[tuple[str, str, str]] = []
         moved = renames.find(repo, commits)
@@ -168,10 +168,13 @@ class _Rows:
 
     def _add_commit(self, commit: Commit, size: int, claims: tasks.Claims) -> None:
         subject, _, body = readable(commit.message).partition("\n")
-        has_notes = int(from_commit.may_hold_notes(commit.message))
-        summary = commit.id, commit.time, subject, size, has_notes, claims.packed(subject)
+        is_revert = bool(message.revert_in(commit.message))
+        has_notes = is_revert or from_commit.may_hold_trailers(commit.message)
+        flags = int(has_notes), int(bool(body.strip())), int(is_revert)
+        summary = commit.id, commit.time, subject, size, *flags, claims.packed(subject)
         self.commits.append((*summary, readable(commit.author), body))
         self.facets += [(commit.id, "number", number) for number in claims.numbers]
+        self.facets += [(commit.id, "record", name) for name in record_names.mentioned(commit.message)]
         if has_notes:
             self.facets += [(commit.id, *facet) for facet in from_commit.facets(commit.id, commit.message)]
 
@@ -183,5 +186,7 @@ class _Rows:
             unexplained = 1 if is_bulk and cited.isdisjoint(endings(path)) else 0
             status = "added" if new and not old else "deleted" if old and not new else "edited"
             self.changes.append((commit.id, path, "moved" if other and old == new else status, other, unexplained))
+            if path[-3:] == ".md" and (other or not old) and (folder := record_names.folder_of(path)):
+                self.facets.append((commit.id, "record folder", folder))
             if other:
                 self.changes.append((commit.id, other, "deleted", path, unexplained))

@@ -10,11 +10,13 @@ from backlog_memory.base import console
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.files import FileVersion, file_versions, is_settled, version_of
 from backlog_memory.base.text import encode, readable, short_hash
-from backlog_memory.index.documents import DocumentStore, pack, pack_notes, unpack
+from backlog_memory.index.documents import DocumentStore
+from backlog_memory.index.packing import pack, pack_notes, unpack
 from backlog_memory.memory import layout
+from backlog_memory.notes import record_names
 from backlog_memory.notes.links import links_from
 from backlog_memory.notes.note import Contents, Note
-from backlog_memory.notes.sources import KNOWLEDGE, Source, source_of
+from backlog_memory.notes.sources import DOCS_FOLDER, KNOWLEDGE, Source, source_of
 
 Version = int | str  # a hash of a file's times and size, or of its content while those are too fresh to be trusted
 
@@ -24,20 +26,29 @@ _BATCH = 500
 MAX_READ_AT_ONCE, _MAX_CHECKED_AT_ONCE = 200, 500
 
 
-def refresh(store: DocumentStore, *, wait: bool) -> bool:
-    """Read the files that have changed. Returns False if some are left for a caller who can wait."""
-    return _DocumentReader(store, wait).run()
+def refresh(store: DocumentStore, record_folders: Iterable[str], *, wait: bool) -> bool:
+    """Read the files that have changed. Returns False if some are left for a caller who can wait.
+
+    `record_folders` are those in which decision records have been committed, from the top of the repository.
+    """
+    project = store.project
+    named = (
+        project.root_prefix + folder for folder in (*record_names.USUAL_FOLDERS, *project.settings.decision_folders)
+    )
+    outside = {f"/{folder}" for folder in (*record_folders, *named) if project.inside(f"{folder}/") is None}
+    return _DocumentReader(store, outside, wait).run()
 
 
 class _DocumentReader:
-    def __init__(self, store: DocumentStore, wait: bool) -> None:
-        self.project, self.db, self.wait = store.project, store.db, wait
+    def __init__(self, store: DocumentStore, outside: set[str], wait: bool) -> None:
+        self.project, self.db, self.outside, self.wait = store.project, store.db, outside, wait
         self.known = {folder: tuple(rest) for folder, *rest in self.db.rows("SELECT * FROM folders")}
         self.is_complete = True
         self.has_new_knowledge = False
 
     def run(self) -> bool:
-        waiting = sorted({*FOLDERS, layout.ACTIVE, layout.ARCHIVE, layout.KNOWLEDGE, *self.known})
+        inside = {*FOLDERS, layout.ACTIVE, layout.ARCHIVE, layout.KNOWLEDGE, record_names.IN_BACKLOG, DOCS_FOLDER}
+        waiting = sorted({*inside, *self.outside, *self.known})
         while waiting:
             folder = waiting.pop()
             waiting += [found for found in _subfolders(folder, self._folder(folder)) if found not in self.known]
@@ -47,7 +58,8 @@ class _DocumentReader:
 
     def _folder(self, folder: str) -> Iterable[str]:
         """Bring one folder up to date, and return the names in it unless its own time stamp spared us the look."""
-        location = self.project.tree.folder(folder)
+        tree, name = self.project.tree_of(folder)
+        location = tree.folder(name) if folder in self.outside or folder[0] != "/" else None
         old_version, old_stamp, old_size = self.known.get(folder, (None, None, 0))
         own = version_of(location)
         stamp = str(own) if not own or is_settled(own[0]) else _UNSETTLED
@@ -65,7 +77,7 @@ class _DocumentReader:
         """Read a folder's changed files. Returns False if the folder has to be looked at again next time."""
         changed = self._changed(folder, files)
         # The handover needs the active memories and the rules, however many there are.
-        can_wait = self.wait or not folder.startswith((*FOLDERS, layout.ARCHIVE))
+        can_wait = self.wait or not folder.startswith((*FOLDERS, layout.ARCHIVE, DOCS_FOLDER, "/"))
         if len(changed) > MAX_READ_AT_ONCE and not can_wait:
             self.is_complete = False
             return False
@@ -104,7 +116,8 @@ class _DocumentReader:
         """Store a file, unless its content has this version. Returns the version of its content."""
         text = problem = ""
         try:
-            text = self.project.tree.read(path) or ""
+            tree, relative = self.project.tree_of(path)
+            text = tree.read(relative) or ""
         except (OSError, UserError) as error:
             problem = readable(explain(error))
         content = f"{len(text)} {short_hash(text + problem)}"
@@ -173,10 +186,13 @@ def _is_markdown(name: str) -> bool:
 
 
 def _subfolders(folder: str, names: Iterable[str]) -> list[str]:
-    """List the shards, and whatever folders people sort their knowledge into."""
+    """List the shards, and whatever folders people sort their knowledge and documents into."""
     if folder in (layout.ACTIVE, layout.ARCHIVE):
         return [f"{folder}/{name}" for name in filter(str.isdigit, names)]
-    if folder.startswith(layout.KNOWLEDGE) and folder.count("/") < layout.KNOWLEDGE_DEPTH:
+    if (
+        folder.startswith((layout.KNOWLEDGE, DOCS_FOLDER, record_names.IN_BACKLOG))
+        and folder.count("/") < layout.KNOWLEDGE_DEPTH
+    ):
         plain = (name for name in names if name[0] != "." and readable(name) == name)
         return [f"{folder}/{name}" for name in plain if not name.lower().endswith(".md")]
     return []

@@ -1,7 +1,7 @@
 """What code a note is about: the `Anchor` type, and the paths that a text cites."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from backlog_memory.base.lazy import regex
@@ -20,6 +20,7 @@ _BARE = regex(rf"(?<![\w./\\@~$*:-])(?:\./)?([\w.@](?:[\w.@+/\\-]|{_ROUTE}){{2,2
 _FILE_NAME = regex(r"(?:[\w@+\[\].-]{2,}|[^\W\d])?\.[A-Za-z][\w-]{0,15}|[A-Z][a-z]+file")
 _EXTENSION = regex(r"\.[A-Za-z]\w{0,15}$")
 _WILDCARDS = regex(r"\[.*\]|\\.|[*?/!]")
+_SPANS_SHOWN = 3
 _ABBREVIATIONS = ("e.g", "i.e", "a.k.a")
 
 
@@ -43,6 +44,7 @@ class Anchor(NamedTuple):
     path: str  # whole or by an ending; or gitignore patterns, one to a line
     lines: Span | None = None
     is_pattern: bool = False
+    marks: tuple[str, ...] = ()  # of the code that was on those lines, by which they are found again
 
     def reach(self, file: FileNames) -> Reach | None:
         """Tell whether, and how, this is about a file."""
@@ -77,6 +79,18 @@ def place(written: str) -> Anchor:
     """Read `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`, where the path is known to be one."""
     numbered = re.fullmatch(rf"(.+?){_LINES}", written)
     return Anchor(numbered[1], _span(numbered[2], numbered[3])) if numbered else Anchor(written.rstrip("/"))
+
+
+def spelt(*spans: Span) -> str:
+    """Write ranges of lines as in `3, 10-14`."""
+    return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
+
+
+def in_words(spans: Sequence[Span]) -> str:
+    """Write the first few ranges as in "lines 3, 10-14". No range gives no words."""
+    is_one = len(spans) == 1 and spans[0][0] == spans[0][1]
+    more = ", …" if spans[_SPANS_SHOWN:] else ""
+    return f"line{'' if is_one else 's'} {spelt(*spans[:_SPANS_SHOWN])}{more}" if spans else ""
 
 
 def endings(path: str) -> list[str]:

@@ -1,72 +1,142 @@
-"""Reading a commit's trailers. A squash leaves some in the middle of it, where git itself does not look."""
+"""Reading a commit: its trailers, the revert that it may be, and the reasons in its body."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from typing import TYPE_CHECKING
 
+from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import one_line, readable, short_hash
+from backlog_memory.base.text import one_line, readable, short_hash, shorten
 from backlog_memory.git import log
 from backlog_memory.git.repo import Repo
 from backlog_memory.notes import kinds
+from backlog_memory.notes import message as parts
 from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.links import Link, links_from
+from backlog_memory.notes.message import Block, Message
 from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, short_commit
 
+if TYPE_CHECKING:
+    from backlog_memory.notes.prose import Sentence
+
+_NOTE_CHARS = 500
+_SUBJECT_CHARS = 120
 _RECORD_IDS = ("record-id", "lore-id")
 _OURS = regex(rf"(?im)^[ \t]*(?:{'|'.join(kinds.TRAILERS)}|supersedes):")
 _RECORD_ID = regex(rf"(?im)^[ \t]*(?:{'|'.join(_RECORD_IDS)}):[ \t]+(.*\S)")
-_TRAILER = regex(r"([ \t]*)([A-Za-z][A-Za-z-]{1,40}):[ \t]+(\S.*)")
+_PULL_REQUEST = regex(r" *\([#!]\d+\)$")
+_PASTED = regex(r"(?m)(?:(?<=\n\n)|(?<=:\n))(?:(?: {4}|\t)(?![-*] ).*\n?)+")
 
-Block = list[tuple[str, str]]  # keys in lower case, and their values
 
-
-def may_hold_notes(message: str) -> bool:
+def may_hold_trailers(message: str) -> bool:
     return "\n" in message.rstrip() and bool(_OURS.search(message))
 
 
-def read(commit_id: str, message: str, date: str = "", task_id: str = "") -> Contents:
-    """Read a message. Each of its notes is a passage of its own."""
-    commit = short_commit(commit_id)
-    found = (note for block in _blocks(message) for note in _notes_in(block, commit, task_id, date))
-    unique = {note.ref: note for note in found} if may_hold_notes(message) else {}
-    notes = [note._replace(home=commit_id, passage=at) for at, note in enumerate(unique.values())]
-    return Contents(commit, readable(message.partition("\n")[0]), [note.text for note in notes], notes)
+def read(commit_id: str, message: str, date: str = "", settings: Settings | None = None) -> Contents:
+    """Read a message. Each trailer is a passage, and so is all of the prose. Without settings nothing is inferred."""
+    commit, parsed = short_commit(commit_id), parts.parse(message)
+    found = {note.ref: note for block in parsed.blocks for note in _notes_in(block, commit, date)}
+    notes = [note._replace(home=commit_id, passage=at) for at, note in enumerate(found.values())]
+    passages = [*(note.text for note in notes), parsed.prose]
+    blank = Note("", "decision", "", "commit", "", date, home=commit_id, passage=len(notes), aliases=(commit,))
+    if revert := parts.revert_in(message):
+        notes += [] if revert.restores else [_rejection(blank, parsed, settings)]
+    elif settings and (reasons := _reasons(parsed, settings)):
+        text = f"{_title(parsed)} — {reasons[0]}"
+        # Its ref does not depend on what was picked, so that it outlasts a better picker.
+        notes.append(blank._replace(ref=_ref(commit, parsed), text=text, inferred=True, strength=reasons[1]))
+    return Contents(commit, parsed.subject, passages, notes)
 
 
 def facets(commit_id: str, message: str) -> list[tuple[str, str]]:
-    """List what a commit's notes may be looked up by, besides its hash and its files, without reading them all."""
+    """List what a commit's written notes may be looked up by, besides its hash and its files."""
     found = [("cited", anchor.path) for anchor in citations(readable(message.partition("\n")[2]))]
     found += [("name", canonical(readable(name))) for name in _RECORD_ID.findall(message)]
+    if revert := parts.revert_in(message):
+        found += [("reverts", name) for name in [*map(short_commit, revert.commits), revert.subject] if name]
     return found + [("ends", "\n".join(link)) for link in links(commit_id, message)]
 
 
-def notes_named(repo: Repo | None, name: str) -> list[Note]:
+def notes_named(repo: Repo | None, name: str, settings: Settings) -> list[Note]:
     """Ask git for the notes that a ref or a hash names, in any commit that the clone has."""
     wanted = canonical(name)
     owner = wanted.partition("#")[0]
     commit_id = repo.commit_id(owner) if repo and is_commit_id(owner) else None
     commits = log.read(repo, "-s", "-1", commit_id) if repo and commit_id else []
-    return [note for commit in commits for note in read(commit.id, commit.message).notes if wanted in note.names]
+    return [note for one in commits for note in read(one.id, one.message, "", settings).notes if wanted in note.names]
 
 
 def links(commit_id: str, message: str) -> list[Link]:
-    """List all that a commit ends, which it can do without giving a note of its own."""
+    """List all that a commit supersedes, which it can do without giving a note of its own."""
     if "supersedes:" not in message.lower():
         return []
     by_note = {link.name: link for note in read(commit_id, message).notes for link in links_from(note)}
-    names = (canonical(name) for block in _blocks(message) for name in _superseded_by(block))
+    names = (canonical(name) for block in parts.parse(message).blocks for name in _superseded_by(block))
     return [by_note.get(name, Link(name, short_commit(commit_id))) for name in dict.fromkeys(names)]
 
 
-def _notes_in(block: Block, commit: str, task_id: str, date: str) -> Iterator[Note]:
+def sentences_of(parsed: Message) -> "list[Sentence]":
+    """Split a message's prose into sentences, without what is indented as pasted output."""
+    from backlog_memory.notes import prose
+
+    return prose.sentences_in(prose.paragraphs([(0, _PASTED.sub("\n", parsed.prose))]))
+
+
+def _ref(commit: str, parsed: Message) -> str:
+    return f"{commit}#{short_hash(parsed.subject + commit)}"
+
+
+def _title(parsed: Message) -> str:
+    """Return the subject. A hosting site's merge has the real one in its first paragraph."""
+    is_merge = parsed.subject.startswith("Merge pull request") and parsed.prose.strip()
+    subject = parsed.prose.strip().partition("\n")[0] if is_merge else parsed.subject
+    return shorten(_PULL_REQUEST.sub("", subject), _SUBJECT_CHARS)
+
+
+def _reasons(parsed: Message, settings: Settings) -> tuple[str, float] | None:
+    """Quote the surest reasons that fit, in their order, and tell how sure the surest is."""
+    if not (settings.inferred_notes and parsed.prose.strip()):
+        return None
+    from backlog_memory.notes.picker import (  # with the weights, which a history without prose never needs
+        Picker,
+        leans_back,
+    )
+
+    title = _title(parsed)
+    sentences = [one for one in sentences_of(parsed) if not one.text.startswith(title.removesuffix("…"))]
+    picked, kept = sorted(Picker(settings).pick(sentences, "commit"), key=lambda one: -one.chance), set[int]()
+    room = _NOTE_CHARS - min(len(title), 60)
+    for reason in picked:
+        # The subject stands before the first sentence of a paragraph.
+        needs_more = sentences[reason.at].position and leans_back(sentences[reason.at].text)
+        wanted = kept | {reason.at, reason.at - 1 if needs_more else reason.at}
+        if sum(len(sentences[at].text) + 1 for at in wanted) <= room:
+            kept = wanted
+    if not picked:
+        return None
+    texts = [sentences[at].text for at in sorted(kept or [picked[0].at])]
+    return " ".join(text if text[-1] in ".!?:;" else f"{text}." for text in texts), picked[0].chance
+
+
+def _rejection(blank: Note, parsed: Message, settings: Settings | None) -> Note:
+    """Make a revert's note. Whatever its writer added to git's own words is the reason."""
+    why = one_line(parsed.prose)
+    if len(why) > _NOTE_CHARS - _SUBJECT_CHARS:
+        picked = _reasons(parsed, settings) if settings else None
+        why = picked[0] if picked else " ".join(one.text for one in sentences_of(parsed)[:2])
+    text = f"{_PULL_REQUEST.sub('', parts.first_subject(parsed.subject))} — reverted{f': {why}' if why else ''}"
+    ref = _ref(short_commit(blank.home), parsed)
+    return blank._replace(ref=ref, kind="rejected", text=text, strength=1.0 if why else 0.5, is_revert=True)
+
+
+def _notes_in(block: Block, commit: str, date: str) -> Iterator[Note]:
     aliases = (commit, *(value for key, value in block if key in _RECORD_IDS))
     expiry = next((clock.parse(value) for key, value in block if key == "expires"), None)
     replaced, expires = tuple(_superseded_by(block)), clock.iso(expiry)[:10] if expiry else ""
     for key, value in block:
         if kind := kinds.TRAILERS.get(key):
             text = value.replace(" | ", " — ", 1) if kind == "rejected" else value
-            note = Note(f"{commit}#{short_hash(value)}", kind, text, "commit", task_id, date, tuple(citations(text)))
+            note = Note(f"{commit}#{short_hash(value)}", kind, text, "commit", "", date, tuple(citations(text)))
             yield note._replace(supersedes=replaced, aliases=aliases, expires=expires)
 
 
@@ -77,30 +147,3 @@ def _superseded_by(block: Block) -> list[str]:
     """
     listed = (item for key, value in block if key == "supersedes" for item in value.split(","))
     return [item.split()[0].strip("`.") for item in listed if item.strip()]
-
-
-def _blocks(message: str) -> Iterator[Block]:
-    """Yield each run of trailers after the subject. `git merge --squash` indents the messages that it gathers."""
-    block: list[tuple[str, list[str]]] = []
-    margin = 0
-    for previous, line in pairwise([*readable(message).splitlines(), ""]):
-        trailer = _TRAILER.fullmatch(line)
-        if trailer and trailer[2].islower() and previous.strip() and not block:
-            continue  # a sentence that was wrapped just before a word with a colon
-        is_indented = len(line) - len(line.lstrip()) > margin
-        if block and line.strip() and (is_indented or (not trailer and _runs_on(block[-1][0], line))):
-            block[-1][1].append(line)
-        elif trailer:
-            block.append((trailer[2].lower(), [trailer[3]]))
-            margin = len(trailer[1])
-        elif block:
-            yield [(key, one_line(" ".join(lines))) for key, lines in block]
-            block = []
-
-
-def _runs_on(key: str, line: str) -> bool:
-    """Tell whether a line continues a trailer.
-
-    An editor or a hosting site wraps a long trailer without indenting the rest of it.
-    """
-    return key in kinds.TRAILERS and not line.lstrip().startswith(("* ", "- ", "---", "(cherry picked"))

@@ -11,7 +11,7 @@ from backlog_memory.notes.anchors import citations, place
 from backlog_memory.notes.note import Contents, Kind, Note
 
 _LINK = regex(r"\n[ \t]*(About|Supersedes): (.+)")
-_QUOTED = regex(r"`([^`\n]+)`")
+_CITED = regex(r"`([^`\n]+)`(?: \(code((?: [a-z]{4})+)\))?")
 _APPROACH = regex(r"(?s)(?:### )?(?:Approach: *)?(.*?)\n\W{0,4}Result\b[^\n]*(?:\n\W{0,4}Reason\W{1,4})?(.*)")
 
 
@@ -47,7 +47,8 @@ def note_of(entry: Entry, task_id: str, date: str = "", home: str = "", position
     links = [link for link in _LINK.finditer(written) if _is_link(link[1], link[2])]
     if links:
         written = _LINK.sub(lambda line: "" if _is_link(line[1], line[2]) else line[0], written)
-    about = [place(path) for link in links if link[1] == "About" for path in _QUOTED.findall(link[2])]
+    cited = (one for link in links if link[1] == "About" for one in _CITED.findall(link[2]))
+    about = [place(path)._replace(marks=tuple(marks.split())) for path, marks in cited]
     replaced = [ref.strip("` \t") for link in links if link[1] == "Supersedes" for ref in link[2].split(",")]
     kind, text = _classify(entry, written)
     return Note(
@@ -80,7 +81,7 @@ def _unstruck(entry: Entry) -> Entry:
 def _is_link(name: str, value: str) -> bool:
     """Tell whether a line is one of ours. Someone's own "About: five minutes" is text."""
     if name == "About":
-        return not _QUOTED.sub("", value).strip(", \t")
+        return not _CITED.sub("", value).strip(", \t")
     return all(len(ref.split()) == 1 for ref in value.split(","))
 
 

@@ -62,6 +62,17 @@ _SECTIONS: dict[str, Kind] = {
     "lesson": "lesson",
     "root cause": "lesson",
 }
+_HEADINGS: dict[str, Kind] = {
+    "limitation": "constraint",
+    "caveat": "constraint",
+    "gotcha": "constraint",
+    "rejected": "rejected",
+    "rejected alternative": "rejected",
+    "alternatives rejected": "rejected",
+    "lesson": "lesson",
+    "lessons learned": "lesson",
+    "lessons learnt": "lesson",
+}
 _LABEL = regex(r"(?:### )?(?:\*\*)?([A-Za-z -]{2,12})(?::\*\*|\*\*:|:)\s*(?=\S)")
 
 
@@ -86,3 +97,8 @@ def split_label(text: str) -> tuple[Kind | None, str]:
 def of_section(name: str) -> Kind:
     lowered = name.lower()
     return next((kind for word, kind in _SECTIONS.items() if word in lowered), "note")
+
+
+def of_heading(heading: str) -> Kind | None:
+    """Return the kind of each item under a heading in prose, such as "Known limitations"."""
+    return _HEADINGS.get(heading.lower().strip(" :*").removeprefix("known ").removesuffix("s"))

@@ -13,7 +13,7 @@ class Link(NamedTuple):
 
 
 class Ending(NamedTuple):
-    cause: str  # retired, expired or superseded
+    cause: str  # retired, expired, superseded or reverted
     by: str = ""
 
 
@@ -25,9 +25,14 @@ def links_from(note: Note) -> Iterator[Link]:
 
 
 class Links:
-    def __init__(self, links: Iterable[Link], is_known: Callable[[str], bool] = lambda _: False) -> None:
-        """Index the links. `is_known` tells whether some note has a name."""
-        self._is_known, self._today = is_known, clock.today()
+    def __init__(
+        self,
+        links: Iterable[Link],
+        is_known: Callable[[str], bool] = lambda _: False,
+        is_undone: Callable[[Link], bool] = lambda _: False,
+    ) -> None:
+        """Index the links. `is_known` tells whether some note has a name, `is_undone` whether a link was reverted."""
+        self._is_known, self._is_undone, self._today = is_known, is_undone, clock.today()
         self._by_digest: dict[str, list[Link]] = {}
         for link in sorted(links, reverse=True):
             self._by_digest.setdefault(_digest(link.name), []).append(link)
@@ -41,7 +46,8 @@ class Links:
         # A record that is written again under its old id replaces the old one, and not itself.
         own = set(map(canonical, note.supersedes))
         links = (link for name in (*note.names, *other_names) if name not in own for link in self._to(name))
-        return next((Ending("superseded" if link.by else "retired", link.by) for link in links), None)
+        standing = (link for link in links if not self._is_undone(link))
+        return next((Ending("superseded" if link.by else "retired", link.by) for link in standing), None)
 
     def _to(self, name: str) -> list[Link]:
         """List the links that end a name.

@@ -14,7 +14,6 @@ _QUOTATION = regex(r"""`[^`]{1,300}`|"[^"]{1,300}"|(?<!\w)'[^']{1,300}'(?!\w)"""
 _ASIDE = regex(r"\([^()]{1,400}\)")
 _SENTENCE_END = regex(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)(?<!\bcf)(?<!\.\.)(?<! )[.!?] |[。\uff01\uff1f]")
 _CLAUSE_END = regex(r"; ")
-_LONG_SENTENCE = 160
 _WRAPPED_AT = 60  # a line that is shorter was ended on purpose
 
 
@@ -22,14 +21,21 @@ class Paragraph(NamedTuple):
     heading: str
     text: str
     block: int  # which of the given blocks it is in
+    is_item: bool = False  # of a list
+
+
+class Sentence(NamedTuple):
+    text: str
+    paragraph: Paragraph
+    position: int  # in its paragraph
 
 
 def paragraphs(blocks: Iterable[tuple[int, str]], heading: str = "") -> list[Paragraph]:
     """Split numbered blocks of text into paragraphs. Each item of a list is one, and a heading holds until the next."""
-    found: list[tuple[str, list[str], int]] = []
+    found: list[tuple[str, list[str], int, bool]] = []
     for number, block in blocks:
         previous = ""
-        for raw in _outside_fences(block):
+        for raw in outside_fences(block):
             line = raw.strip().lstrip("> ")
             title, bullet = _HEADING.fullmatch(line), _BULLET.match(line)
             if title:
@@ -39,9 +45,13 @@ def paragraphs(blocks: Iterable[tuple[int, str]], heading: str = "") -> list[Par
             elif previous and not bullet and (len(previous) >= _WRAPPED_AT or line[0].islower() or raw[0] == " "):
                 found[-1][1].append(line)
             else:
-                found.append((heading, [line[bullet.end() :] if bullet else line], number))
+                found.append((heading, [line[bullet.end() :] if bullet else line], number, bool(bullet)))
             previous = line
-    return [Paragraph(heading, plain(" ".join(lines)), number) for heading, lines, number in found]
+    return [Paragraph(heading, plain(" ".join(lines)), block, is_item) for heading, lines, block, is_item in found]
+
+
+def sentences_in(found: Iterable[Paragraph]) -> list[Sentence]:
+    return [Sentence(text, one, at) for one in found for at, text in enumerate(sentences(one.text))]
 
 
 def sentences(text: str) -> list[str]:
@@ -53,16 +63,12 @@ def clauses(sentence: str) -> list[str]:
     return [part.removesuffix(";") for part in parts]
 
 
-def main_clause(text: str) -> str:
-    """Strip a sentence's quotations and asides.
-
-    A cue in code or in a quoted message is not the writer's, and one in a long sentence's aside is not its point.
-    """
-    plain = _QUOTATION.sub("Q", text)
-    return _ASIDE.sub("", plain) if len(text) > _LONG_SENTENCE else plain
+def unquoted(text: str) -> str:
+    """Put a Q in place of each quotation and code span, whose words are not the writer's."""
+    return _QUOTATION.sub(" Q ", text)
 
 
-def _outside_fences(text: str) -> Iterator[str]:
+def outside_fences(text: str) -> Iterator[str]:
     """Yield each line, and an empty one for a line of fenced code, however that is indented."""
     fence = ""
     for line in text.splitlines():

@@ -7,7 +7,10 @@ from typing import NamedTuple
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import is_task_path
 from backlog_memory.memory import layout
+from backlog_memory.notes import record_names
 from backlog_memory.notes.note import Contents
+
+DOCS_FOLDER = "docs"
 
 
 class Source(NamedTuple):
@@ -29,13 +32,21 @@ def _is_knowledge(path: str) -> bool:
     return layout.is_knowledge_path(path) and not path.lower().endswith("/readme.md")
 
 
+def _is_record(path: str) -> bool:
+    """Tell whether a file may be a decision record. Outside the backlog, only their folders are read."""
+    return path.startswith(("/", f"{record_names.IN_BACKLOG}/"))
+
+
 MEMORY = Source("memory", layout.place_of, evidence=1.0, is_of_task=True)
 # Nobody wrote a task's sentence as a note, and a commit's comes with work that counts already.
 TASK = Source("task", is_task_path, evidence=0.1, is_of_task=True, is_searched_first=False)
 COMMIT = Source("commit", None, evidence=0.3)
 KNOWLEDGE = Source("knowledge", _is_knowledge, evidence=1.0, has_named_refs=True)
 
-SOURCES = {source.name: source for source in (MEMORY, TASK, COMMIT, KNOWLEDGE)}
+RECORD = Source("record", _is_record, evidence=1.0, has_named_refs=True)
+DOC = Source("doc", lambda path: path.startswith(f"{DOCS_FOLDER}/"), evidence=0)  # it is searched, and has no notes
+
+SOURCES = {source.name: source for source in (RECORD, DOC, MEMORY, TASK, COMMIT, KNOWLEDGE)}
 
 
 def source_of(path: str) -> Source | None:

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 
-from backlog_memory.history.commits import BULK_FILES, FileChange, LandedCommit
+from backlog_memory.history.commits import FileChange, LandedCommit
+from backlog_memory.history.file_lines import Written
 from backlog_memory.index.documents import Doc
 from backlog_memory.notes.sources import SOURCES
-from backlog_memory.recall.code_notes import CodeNote, File
+from backlog_memory.recall.code_notes import CodeNote
+from backlog_memory.recall.file import File
 
 # Surviving lines say what a file is, and recent work what it is about to become. Neither alone finds both.
 WEIGHTS = {"lines": 1.0, "recency": 0.9, "cited": 0.1, "notes": 0.7}
+_MAX_CHANGES = 200  # older work counts only if lines of it are left
+_COMMIT_WITH_PROSE = 0.6  # beside a task, which says more
 _BARE_COMMIT = 0.5  # with no task and no note, it has only its subject to give
 
 
@@ -19,7 +23,7 @@ class Contributor:
         self.notes: list[CodeNote] = []
         self.lines = self.share = 0.0
         self.is_citing = False
-        self.wrote_line = False
+        self.wrote: list[int] = []  # of the lines that were asked about
         self.score = 0.0
 
     @property
@@ -35,7 +39,7 @@ class Contributors:
     def __init__(self, file: File) -> None:
         self._file, self._index = file, file.index
         self._found: dict[Doc | str, Contributor] = {}
-        for change in file.work:
+        for change in file.work[:_MAX_CHANGES]:
             for contributor in self._behind(change.commit):
                 contributor.changes.append(change)
         for doc in file.mentioned_in():  # a task that is waiting has only plans for the file
@@ -45,18 +49,18 @@ class Contributors:
     def add_lines(self, by_commit: Mapping[str, int], *, exact: bool) -> None:
         """Credit each commit's lines. Shares are given only if the counts are exact."""
         total = sum(by_commit.values())
-        for change in self._changes_by(by_commit):
+        for change in self._file.changes_by(by_commit):
             writers = self._behind(change.commit) if not change.is_bulk or self._is_created_by_task(change) else []
             for writer in writers:
                 writer.lines += by_commit[change.commit.id] / len(writers)
                 writer.share = writer.lines / total if exact else 0
                 writer.changes = writer.changes or [change]
 
-    def add_line(self, commit_id: str) -> None:
-        """Mark whoever wrote the line that was asked about, even in a bulk commit."""
-        for change in self._changes_by([commit_id]):
+    def add_writers(self, written: Written) -> None:
+        """Mark whoever wrote the lines that were asked about, even in a bulk commit."""
+        for change in sorted(self._file.changes_by(written), key=lambda change: len(written[change.commit.id])):
             for writer in self._behind(change.commit):
-                writer.wrote_line = True
+                writer.wrote += written[change.commit.id]
                 writer.changes = [change, *(other for other in writer.changes if other.commit != change.commit)]
 
     def add_notes(self, notes: Iterable[CodeNote]) -> None:
@@ -66,7 +70,7 @@ class Contributors:
                 self._contributor(self._index.documents.task_of(home) or home).notes.append(one)
             elif home:
                 holder = self._behind(home)[0]
-                holder.changes = holder.changes or self._changes_by([home.id])
+                holder.changes = holder.changes or self._file.changes_by([home.id])
                 holder.notes.append(one)
 
     def ranked(self) -> list[Contributor]:
@@ -84,22 +88,14 @@ class Contributors:
                 "notes": max((note.weight * SOURCES[note.note.source].evidence for note in one.notes), default=0),
             }
             one.score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
+            if one.notes and not one.doc and all(note.note.inferred for note in one.notes):
+                one.score *= _COMMIT_WITH_PROSE
         best_bare = max((one.score for one in found if one.is_bare), default=0) or 1
         weakest_reason = min((one.score for one in found if one.notes), default=best_bare)
         for one in found:
             one.score *= _BARE_COMMIT * min(weakest_reason / best_bare, 1) if one.is_bare else 1
-            one.score += sum(WEIGHTS.values()) if one.wrote_line else 0
+            one.score += sum(WEIGHTS.values()) * len(one.wrote)
         return sorted(found, key=lambda one: -one.score)
-
-    def _changes_by(self, commit_ids: Iterable[str]) -> list[FileChange]:
-        """Make one up for a commit that is not in the file's history, such as a merge that settled a conflict."""
-        wanted = set(commit_ids)
-        known = {change.commit.id: change for change in self._file.changes if change.commit.id in wanted}
-        others = self._index.commits.with_ids(wanted - known.keys())
-        return [
-            *known.values(),
-            *(FileChange(self._file.path, "edited", "", one.size > BULK_FILES, one) for one in others),
-        ]
 
     def _is_created_by_task(self, change: FileChange) -> bool:
         """Tell whether a task's commit added the file.

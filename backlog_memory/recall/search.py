@@ -27,6 +27,7 @@ _SOURCES_IN: dict[Scope, list[str]] = {
 _MAX_TERMS = 64
 _LOOK_AHEAD = 100  # for the memory of a task that has already matched, and among commits
 _BEST_COMMIT = 0.8  # of the best file's score. The two are ranked apart, so their own scores cannot be compared.
+_PLAIN_COMMIT = 0.5  # beside one with trailers
 
 Scored = tuple[Doc | LandedCommit, float]
 
@@ -73,9 +74,12 @@ class _Searcher:
 
     def _matching(self, expression: str, scope: Scope, known: list[Doc]) -> list[Scored]:
         files = self._files(expression, scope, known)
-        commits = [] if scope == "archived" else self._commits(expression)
+        commits = [] if scope == "archived" else self._commits(expression, scope, files)
         scale = _BEST_COMMIT * files[0][1] / commits[0][1] if files and commits else 1
-        found = [*files, *((commit, score * scale) for commit, score in commits)]
+        found = [
+            *files,
+            *((one, score * scale * (1 if one.has_notes or not files else _PLAIN_COMMIT)) for one, score in commits),
+        ]
         return sorted(found, key=lambda pair: -pair[1])[: self.limit]
 
     def _files(self, expression: str, scope: Scope, known: list[Doc]) -> list[Scored]:
@@ -93,9 +97,17 @@ class _Searcher:
                 best[holder] = (doc, best.get(holder, (doc, score))[1])
         return list(best.values())
 
-    def _commits(self, expression: str) -> list[Scored]:
+    def _commits(self, expression: str, scope: Scope, files: list[Scored]) -> list[tuple[LandedCommit, float]]:
+        """Find commits. One that has no written note is left to the task that it belongs to, if that was found."""
+        # Without a backlog there is no active work to put first.
+        with_notes = scope == "active" and self.index.project.has_backlog
         found = self.index.commit_words.matching(expression, self.limit + _LOOK_AHEAD, with_notes=True)
-        holding = list(filter(self.snippets.still_matches, found))
+        found += [] if with_notes else self.index.commit_words.matching(expression, 3 * self.limit)
+        keys = {doc.key for doc, _ in files if isinstance(doc, Doc)}
+        wanted = (
+            one for one in dict.fromkeys(found) if one.has_notes or keys.isdisjoint(self.index.history.tasks_of(one))
+        )
+        holding = list(filter(self.snippets.still_matches, wanted))
         texts = [(commit.subject, "\n".join(self.snippets.passages(commit))) for commit in holding]
         scores = self.index.scratchpad.scores(expression, texts) if texts else {}
         return [(holding[at], scores[at]) for at in sorted(scores, key=lambda at: (-scores[at], at))]

@@ -10,7 +10,7 @@ from backlog_memory.history.commits import LandedCommit
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
 from backlog_memory.index.fulltext import END_MARK, MARK
-from backlog_memory.notes.sources import COMMIT
+from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, RECORD
 from backlog_memory.recall.state import NoteStates
 
 _SNIPPET_CHARS = 300
@@ -27,6 +27,7 @@ class SearchHit(NamedTuple):
     kind: str  # the source that the snippet is from
     path: str  # empty for a commit
     reused: bool = False  # it is an archived task, whose id now means another
+    status: str = ""  # of a decision record, or "reverted" for a commit
 
 
 def as_rows(hits: Iterable[SearchHit]) -> list[dict[str, Any]]:
@@ -42,20 +43,19 @@ class Snippets:
         self._index, self._any_term, self._states = index, any_term, NoteStates(index)
 
     def still_matches(self, home: Doc | LandedCommit) -> bool:
-        """Tell whether something was found for more than notes that have ended."""
+        """Tell whether something was found for more than notes that have ended. Only knowledge ends with its note."""
         contents = self._index.contents(home)
-        ended = [note for note in contents.notes if self._states.ending(note)]
-        if not ended:
+        if not any(map(self._states.ending, contents.notes)):
             return True
-        is_of_task = isinstance(home, Doc) and home.is_of_task  # whose title and text outlast its notes
-        if len(ended) == len(contents.notes) and not is_of_task:
-            return False
-        return MARK in "".join(self._marked([contents.title, *self.passages(home)]))
+        is_knowledge = isinstance(home, Doc) and home.source == KNOWLEDGE.name
+        return not is_knowledge and MARK in "".join(self._marked([contents.title, *self.passages(home)]))
 
     def passages(self, home: Doc | LandedCommit) -> list[str]:
         """List the passages without the notes that have ended. An inferred note is only a part of its passage."""
         contents = self._index.contents(home)
         passages = list(contents.passages)
+        if contents.notes and all(note.retired for note in contents.notes) and contents.notes[0].source == RECORD.name:
+            return []  # all of a superseded record argues for what no longer holds
         for note in filter(self._states.ending, contents.notes):
             passages[note.passage] = _without(passages[note.passage], note.text) if note.inferred else ""
         return list(filter(None, passages))
@@ -72,6 +72,7 @@ class Snippets:
                 title=mask(hit.title),
                 snippet=_excerpt(mask(_unmarked(hit.snippet)), hit.snippet),
                 path=mask(hit.path),
+                status=mask(hit.status),
             )
             for hit in drafts
         ]
@@ -81,9 +82,19 @@ class Snippets:
         passage = max(self._marked(self.passages(home)), key=_distinct_matches, default="")
         snippet = contents.title if needs_match and MARK not in passage else passage
         if not isinstance(home, Doc):
-            return SearchHit(contents.name, contents.title, score, snippet, COMMIT.name, "")
+            status = "reverted" if self._index.reverts.reverted_by(home) else ""
+            return SearchHit(contents.name, contents.title, score, snippet, COMMIT.name, "", status=status)
         path, is_reused = self._index.project.display(home.path), self._index.documents.is_reused(home)
-        return SearchHit(home.name, home.title, score, snippet, home.source, path, is_reused)
+        return SearchHit(
+            home.name,
+            home.title,
+            score,
+            snippet,
+            home.source,
+            path,
+            is_reused,
+            home.status if home.source == RECORD.name else "",
+        )
 
     def _marked(self, texts: list[str]) -> list[str]:
         return self._index.scratchpad.marked(self._any_term, texts) if self._any_term else texts

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Literal
 
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
-from backlog_memory.notes.links import Ending, Links
-from backlog_memory.notes.note import Note, canonical
+from backlog_memory.notes.links import Ending, Link, Links
+from backlog_memory.notes.note import Note, canonical, is_commit_id
+from backlog_memory.notes.sources import SOURCES
 
 if TYPE_CHECKING:
     from backlog_memory.recall.boilerplate import WrittenPart
 
 # live: it holds. waiting: its task is not begun, so nobody gets it unasked. promoted: knowledge now speaks for it.
-# ended: it is superseded, expired or retired.
+# ended: it is superseded, expired, retired or reverted.
 State = Literal["live", "waiting", "promoted", "ended"]
 
 FOR_HOOKS: tuple[State, ...] = ("live",)
@@ -35,7 +36,18 @@ class NoteStates:
 
     def ending(self, note: Note) -> Ending | None:
         """Tell what has ended a note, or the knowledge that it became. None if it still holds."""
-        return self._links.ending(note, self._knowledge_made_of(note))
+        return self._links.ending(note, self._knowledge_made_of(note)) or self._reverted(note)
+
+    def _reverted(self, note: Note) -> Ending | None:
+        commit = None if SOURCES[note.source].holds else self._index.history.commit(note.home)
+        reverts = self._index.reverts
+        by = commit and (reverts.reverted_by(commit) or (reverts.overruled_by(commit) if note.is_revert else None))
+        return Ending("reverted", by.short) if by else None
+
+    def _is_undone(self, link: Link) -> bool:
+        owner = link.by.partition("#")[0]
+        commits = self._index.commits.starting_with(owner) if is_commit_id(owner) else []
+        return any(map(self._index.reverts.reverted_by, commits))
 
     def select(self, notes: Iterable[Note], states: Collection[State] = FOR_HOOKS) -> list[Note]:
         """Keep the notes that are in one of these states, without what a template put into a memory."""
@@ -61,7 +73,11 @@ class NoteStates:
     @cached_property
     def _links(self) -> Links:
         index = self._index
-        return Links([*index.documents.links(), *index.commits.links()], lambda name: bool(index.notes_named(name)))
+        return Links(
+            [*index.documents.links(), *index.commits.links()],
+            lambda name: bool(index.notes_named(name)),
+            self._is_undone,
+        )
 
     @cached_property
     def _written_part(self) -> "WrittenPart":

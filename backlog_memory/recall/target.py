@@ -1,11 +1,15 @@
-"""Turning the path that someone typed into the file or folder that they mean."""
+"""Turning the path that someone typed into the file, lines or folder that they mean."""
 
 import os
 from pathlib import Path
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import UsageError
-from backlog_memory.base.text import readable
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import counted, readable
+from backlog_memory.notes.anchors import Span
+
+_NUMBERED = regex(r"(.+?):(\d{1,18})(?:[-\u2013](\d{1,18})|:\d+)?:?")
 
 
 def repo_path(project: Project, typed: str) -> str:
@@ -26,15 +30,24 @@ def repo_path(project: Project, typed: str) -> str:
     return readable("/".join(likeliest.relative_to(project.top).parts))
 
 
-def split_line(project: Project, typed: str) -> tuple[str, int | None]:
-    """Split `PATH:LINE`, also with the column or the final colon that compilers and grep add."""
-    path, numbers = typed.removesuffix(":"), list[str]()
-    while len(numbers) < 2 and ":" in path and path.rpartition(":")[2].isdecimal():
-        path, _, number = path.rpartition(":")
-        numbers.append(number)
-    if not numbers or os.path.lexists(project.top / repo_path(project, typed)):
+def split_place(project: Project, typed: str) -> tuple[str, Span | None]:
+    """Split `PATH:LINE` or `PATH:FIRST-LAST`, also with the column or the final colon that compilers and grep add."""
+    numbered = _NUMBERED.fullmatch(typed) if ":" in typed else None
+    if not numbered or os.path.lexists(project.top / repo_path(project, typed)):
         return repo_path(project, typed), None
-    return repo_path(project, path), int(numbers[-1][:18])
+    path, first, last = repo_path(project, numbered[1]), int(numbered[2]), int(numbered[3] or numbered[2])
+    on_disk = project.top / path
+    if on_disk.is_dir():
+        raise UsageError(f"{path or '.'} is a folder, which has no lines. Leave out the number.")
+    if last < first:
+        raise UsageError("That range ends before it begins. Give it as PATH:FIRST-LAST.")
+    if not on_disk.is_file():
+        return path, (max(first, 1), max(last, 1))
+    with on_disk.open("rb") as opened:
+        length = sum(1 for _ in opened)
+    if not 1 <= first <= length:
+        raise UsageError(f"{path} has {counted(length, 'line')}. Give the number of one of them.")
+    return path, (first, min(last, length))
 
 
 def _real(path: Path) -> Path:

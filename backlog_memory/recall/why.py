@@ -6,19 +6,21 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from backlog_memory.base import clock
-from backlog_memory.base.errors import GitError, UsageError
-from backlog_memory.base.text import counted, short_hash, shorten
+from backlog_memory.base.text import shorten
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git import refs
-from backlog_memory.git.blame import blame
 from backlog_memory.git.repo import Repo
+from backlog_memory.history.lines import spans_of
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
-from backlog_memory.notes import kinds
+from backlog_memory.notes.anchors import Span, in_words, spelt
 from backlog_memory.notes.masking import Mask, Masked, masked, to_be_scanned
 from backlog_memory.notes.sources import COMMIT
-from backlog_memory.recall.code_notes import CodeNote, File, Folder, shortlist
+from backlog_memory.recall.code_notes import CodeNote, shortlist
 from backlog_memory.recall.contributors import Contributor, Contributors
+from backlog_memory.recall.file import File, Target
+from backlog_memory.recall.folder import Folder
+from backlog_memory.recall.places import Places
 from backlog_memory.recall.state import ON_REQUEST, NoteStates, State
 from backlog_memory.recall.target import repo_path
 
@@ -26,15 +28,18 @@ _THRESHOLD = 0.2  # under its task's title, a note needs less to show what it is
 # The reasons of a task that wrote much of a file are of interest even where no word ties them to it.
 _LARGE_SHARE, _FEWEST_REASONS = 0.1, 2
 _SNIPPET_CHARS = 300
+_LOOK_AHEAD = 2  # times the limit: the commits whose prose is read to see if they give a reason
 
 
 class WhyNote(NamedTuple):
     note: Masked
     stale: bool
-    superseded: bool
+    ended: str  # superseded, expired, retired or reverted
+    where: str  # its lines, in words
+    place: dict[str, Any]  # the same as data
 
     def as_json(self) -> dict[str, Any]:
-        return self.note.as_json() | {"stale": self.stale, "superseded": self.superseded}
+        return self.note.as_json() | self.place | {"superseded": bool(self.ended)}
 
 
 class WhyEntry(NamedTuple):
@@ -51,57 +56,61 @@ class WhyEntry(NamedTuple):
     wrote_line: bool
     reused: bool
     notes: list[WhyNote]
+    wrote: tuple[Span, ...]  # of the lines that were asked about
+    body: str  # the start of the message of the commit that wrote them, unless a note quotes it
 
     def as_json(self) -> dict[str, Any]:
-        snippet = shorten(self.notes[0].note.text, _SNIPPET_CHARS) if self.notes else ""
+        snippet = shorten(self.notes[0].note.text, _SNIPPET_CHARS) if self.notes else self.body
         figures = {"score": round(self.score, 3), "share": round(self.share, 3)}
         return self._asdict() | figures | {"snippet": snippet, "notes": [reason.as_json() for reason in self.notes]}
 
 
 class WhyAnswer(NamedTuple):
     path: str
-    line: int | None
     is_folder: bool
     entries: list[WhyEntry]
     more: int  # than the limit allowed
     remarks: list[str]
 
 
-def why(index: Index, path: str, line: int | None, limit: int, *, with_ended: bool) -> WhyAnswer:
-    return _Question(index, path, line, (*ON_REQUEST, "ended") if with_ended else ON_REQUEST).answer(limit)
+def why(index: Index, path: str, span: Span | None, limit: int, *, with_ended: bool) -> WhyAnswer:
+    return _Question(index, path, span, (*ON_REQUEST, "ended") if with_ended else ON_REQUEST).answer(limit)
 
 
 class _Question:
-    def __init__(self, index: Index, path: str, line: int | None, states: Collection[State]) -> None:
-        self.index, self.project, self.line, self.states = index, index.project, line, states
+    def __init__(self, index: Index, path: str, span: Span | None, states: Collection[State]) -> None:
+        self.index, self.project, self.spans, self.states = index, index.project, (span,) if span else (), states
         self.remarks = _gaps_in(self.project.repo)
         self.file = self._locate(path)
         self.is_folder = isinstance(self.file, Folder)
         self.contributors = Contributors(self.file)
 
     def answer(self, limit: int) -> WhyAnswer:
-        self._check_line()
-        by_commit = self._blame()
-        # Where there are no lines to go by, each change counts as one.
-        counts = by_commit or Counter(change.commit.id for change in self.file.work)
-        self.contributors.add_lines(counts, exact=bool(by_commit) or self.is_folder)
-        self.contributors.add_notes(self._reasons(self.file.written()))
-        ranked = self.contributors.ranked()
+        ranked = self._ranked(limit)
         if not ranked:
             self._explain_silence()
         chosen = [(one, self._notes_of(one)) for one in ranked[:limit]]
         # The gate reads them all at once, which is much quicker than one by one.
         mask = Gate(self.project).masker("\n\n".join([*self.remarks, *(self._whole_text(*pair) for pair in chosen)]))
         entries = [self._entry(*pair, mask) for pair in chosen]
-        return WhyAnswer(
-            self.file.path, self.line, self.is_folder, entries, len(ranked[limit:]), [*map(mask, self.remarks)]
-        )
+        return WhyAnswer(self.file.path, self.is_folder, entries, len(ranked[limit:]), [*map(mask, self.remarks)])
+
+    def _ranked(self, limit: int) -> list[Contributor]:
+        by_commit = self._lines_by_commit()
+        # Where there are no lines to go by, each change counts as one.
+        counts = by_commit or Counter(change.commit.id for change in self.file.work)
+        self.contributors.add_lines(counts, exact=bool(by_commit) or self.is_folder)
+        self.contributors.add_notes(self._reasons(self.file.written()))
+        for one in self.contributors.ranked()[: _LOOK_AHEAD * limit]:
+            one.notes += self._reasons(self.file.of_work(None, one.changes)) if one.is_bare else []
+        return self.contributors.ranked()
 
     def _locate(self, path: str) -> File:
         """Find what someone means. They may type a file's old name, or only the end of its path."""
-        files, on_disk, states = self.index.files, self.project.top / path, NoteStates(self.index)
+        files, on_disk = self.index.files, self.project.top / path
+        judges = NoteStates(self.index), Places(self.index)
         if os.path.isdir(on_disk) or (not os.path.lexists(on_disk) and not files.of(path) and files.below(path)):
-            return Folder(self.index, path, states)
+            return Folder(self.index, Target(path), *judges)
         ending = path.removeprefix(f"{repo_path(self.project, '.')}/")
         meant = path if os.path.lexists(on_disk) else files.meant_by(path) or files.meant_by(ending) or path
         now = files.now(meant)
@@ -109,51 +118,28 @@ class _Question:
             self.remarks.append(f"{meant} is now {now}.")
         elif not now and files.of(meant):
             self.remarks.append(f"{meant} was deleted in {files.of(meant)[0].commit.short}.")
-        return File(self.index, now or meant, states)
+        return File(self.index, Target(now or meant, self.spans), *judges)
 
-    def _check_line(self) -> None:
-        on_disk = self.project.top / self.file.path
-        if self.line is not None and self.is_folder:
-            raise UsageError(f"{self.file.path} is a folder, which has no lines. Leave out the number.")
-        if self.line is not None and on_disk.is_file():
-            with on_disk.open("rb") as opened:
-                length = sum(1 for _ in opened)
-            if not 1 <= self.line <= length:
-                raise UsageError(f"{self.file.path} has {counted(length, 'line')}. Give the number of one of them.")
-
-    def _blame(self) -> dict[str, int]:
-        repo, path = self.project.repo, self.file.path
-        if not repo or self.is_folder or not self.file.changes or self.file.changes[0].status == "deleted":
-            return {}
-        bulk = [change.commit.id for change in self.file.changes if change.is_bulk and change.status == "edited"]
-        try:
-            if self.line is not None:
-                self._find_writer(repo, self.line, bulk)
-            return self._lines_by_commit(repo, bulk)
-        except GitError as error:
-            cause = "the clone lacks its earlier versions" if refs.is_partial(repo) else error
+    def _lines_by_commit(self) -> dict[str, int]:
+        """Count each commit's lines, and mark those that wrote the lines asked about."""
+        repo, path, lines = self.project.repo, self.file.path, self.file.lines
+        if error := self.index.tracer.failures.get(path):
+            cause = "the clone lacks its earlier versions" if repo and refs.is_partial(repo) else error
             self.remarks.append(f"Who wrote which line of {path} is not known: {cause}.")
+        elif self.spans and not lines and self.index.files.now(path):
+            self.remarks.append(f"{path} is generated, minified or binary, so this is about the whole file.")
+        if not (repo and lines):
             return {}
-
-    def _lines_by_commit(self, repo: Repo, bulk: list[str]) -> dict[str, int]:
-        """Count the lines at HEAD that say something. Blame is slow, and changes only with the file, so it is kept."""
-        documents, path = self.index.documents, self.file.path
-        version = short_hash(" ".join([*(change.commit.id for change in self.file.changes), *bulk]))
-        if (counts := documents.blame(path, version)) is None:
-            lines = blame(repo, path, "HEAD", ignoring=bulk)
-            counts = dict(Counter(line.commit or "" for line in lines if any(map(str.isalnum, line.text))))
-            documents.keep_blame(path, version, counts)
-        return counts
-
-    def _find_writer(self, repo: Repo, line: int, bulk: list[str]) -> None:
-        revision = [] if (repo.root / self.file.path).exists() else ["HEAD"]  # as outside a sparse checkout
-        commit = blame(repo, self.file.path, f"-L{line},{line}", *revision, ignoring=bulk)[0].commit
-        if commit is None:
-            self.remarks.append(f"Line {line} is not committed yet, so this is about the whole file.")
-        elif commit in refs.shallow_ends(repo):
-            self.remarks.append(f"Line {line} is as old as this clone's history, so this is about the whole file.")
-        else:
-            self.contributors.add_line(commit)
+        if self.spans:
+            cut_off = refs.shallow_ends(repo)
+            written = {commit: own for commit, own in self.file.written_by.items() if commit not in cut_off}
+            self.contributors.add_writers(written)
+            if not written:
+                state = "as old as this clone's history" if self.file.written_by else "not committed yet"
+                self.remarks.append(
+                    f"The code at {path}:{spelt(*self.spans)} is {state}, so this is about the whole file."
+                )
+        return {commit: len(own) for commit, own in lines.all_written(self.spans).items()}
 
     def _explain_silence(self) -> None:
         path, bulk = self.file.path or ".", [change.commit for change in self.file.changes if change.is_bulk]
@@ -167,15 +153,28 @@ class _Question:
 
     def _reasons(self, found: Iterable[CodeNote], at_least: int = 0) -> list[CodeNote]:
         """Keep all that are likely to be about the file, made up to a number with the next best."""
-        standing = sorted(self.file.select(found, self.states), key=lambda one: (-one.certainty, -one.note.strength))
-        return [one for at, one in enumerate(standing) if at < at_least or one.certainty >= _THRESHOLD]
+        standing = sorted(filter(self._may_show, self.file.select(found, self.states)), key=lambda one: -one.weight)
+        return [one for at, one in enumerate(standing) if at < at_least or one.relevance >= _THRESHOLD]
+
+    def _may_show(self, one: CodeNote) -> bool:
+        """Leave a stale inferred note out, unless all were asked for, or these very lines, or a file that has gone."""
+        is_asked_for = "ended" in self.states or (self.spans and one.place.overlap(self.spans))
+        return not (one.note.inferred and one.stale) or bool(is_asked_for) or not self.index.files.now(self.file.path)
 
     def _notes_of(self, contributor: Contributor) -> list[CodeNote]:
         found = [*contributor.notes, *self.file.of_work(contributor.doc, contributor.changes)]
-        is_major = contributor.wrote_line or contributor.share >= _LARGE_SHARE
+        is_major = contributor.wrote or contributor.share >= _LARGE_SHARE
         chosen = shortlist(self._reasons(found, _FEWEST_REASONS if is_major else 0))
-        chosen.sort(key=lambda one: (bool(self.file.states.ending(one.note)), kinds.position(one.note.kind)))
-        return list(map(self.file.judged, chosen))
+        return sorted(chosen, key=lambda one: bool(self.file.states.ending(one.note)))
+
+    def _body(self, contributor: Contributor) -> str:
+        """Return the prose of the commit that wrote the lines, if nothing was picked from it. It is in any language."""
+        commit = contributor.changes[0].commit if contributor.wrote else None
+        if not commit or not commit.has_prose:
+            return ""
+        contents = self.index.contents(commit)
+        is_picked = any(note.inferred or note.is_revert for note in contents.notes)
+        return "" if is_picked else contents.passages[-1]
 
     def _heading(self, contributor: Contributor, notes: list[CodeNote]) -> tuple[str, str, Doc | None]:
         """Return its name, its title, and the file in which to read on."""
@@ -186,7 +185,7 @@ class _Question:
     def _whole_text(self, contributor: Contributor, notes: list[CodeNote]) -> str:
         name, title, doc = self._heading(contributor, notes)
         around = (f"{self.index.text_around(one.note)}\n\n{to_be_scanned(one.note)}" for one in notes)
-        return "\n\n".join([name, title, doc.path if doc else "", *around])
+        return "\n\n".join([name, title, doc.path if doc else "", self.file.path, self._body(contributor), *around])
 
     def _entry(self, contributor: Contributor, notes: list[CodeNote], mask: Mask) -> WhyEntry:
         (name, title, source), doc = self._heading(contributor, notes), contributor.doc
@@ -200,11 +199,21 @@ class _Question:
             date=contributor.changes[0].commit.date if contributor.changes else noted,
             commits=contributor.commits,
             share=contributor.share,
-            wrote_line=contributor.wrote_line,
+            wrote_line=bool(contributor.wrote),
             reused=bool(doc and self.index.documents.is_reused(doc)),
-            notes=[
-                WhyNote(masked(one.note, mask), one.stale, bool(self.file.states.ending(one.note))) for one in notes
-            ],
+            notes=[self._shown(one, mask) for one in notes],
+            wrote=spans_of(contributor.wrote, self.file.lines.keys if self.file.lines else ()),
+            body=shorten(mask(self._body(contributor)), _SNIPPET_CHARS),
+        )
+
+    def _shown(self, one: CodeNote, mask: Mask) -> WhyNote:
+        ending = self.file.states.ending(one.note)
+        return WhyNote(
+            masked(one.note, mask),
+            one.stale,
+            ending.cause if ending else "",
+            in_words(one.place.lines),
+            one.as_json(mask),
         )
 
 

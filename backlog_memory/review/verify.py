@@ -87,7 +87,7 @@ def _exists(sources: Sources, reference: str) -> bool:
     if sources.index.notes_named(reference):
         return True
     if is_commit_id(owner):  # of a branch that is not checked out
-        return bool(from_commit.notes_named(sources.project.repo, reference))
+        return bool(from_commit.notes_named(sources.project.repo, reference, sources.project.settings))
     if not ids.is_id(owner):
         return False
     key = ids.key_of(owner)

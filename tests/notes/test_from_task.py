@@ -1,10 +1,10 @@
 """Which sentences of a task are reasons."""
 
 import pytest
+from backlog_memory.notes.cues import Cues
 
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.notes import from_task
-from backlog_memory.notes.cues import Cues
 
 REASON = "Chose a bucket because a window lets bursts through."
 

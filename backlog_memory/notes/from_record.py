@@ -1,0 +1,204 @@
+"""Reading a decision record: Backlog.md's, Nygard's or MADR. Its notes are the decision, and each option that lost."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from backlog_memory.backlog.project import Project
+from backlog_memory.base import clock, frontmatter
+from backlog_memory.base.lazy import regex
+from backlog_memory.base.markdown import BULLET
+from backlog_memory.base.text import BOM, readable, short_hash, shorten
+from backlog_memory.base.words import STOP_WORDS, words_of
+from backlog_memory.notes import prose, record_names
+from backlog_memory.notes.anchors import Anchor, citations
+from backlog_memory.notes.note import Contents, Note
+
+_DECISION_CHARS, _OPTION_CHARS = 450, 300
+_MAX_OPTIONS = 8
+_OPTION_STRENGTH = 0.6  # the decision comes first
+
+_NO_RECORD = regex(r"(?i)(?:readme|index|toc|changelog|contributing|_.*|(?:.*[-_.]|0+-)?template|0+-template.*)\.md")
+_HEADING = regex(r"(#{1,6})[ \t]+(.*?)[ \t#]*")
+_NUMBERING = regex(r"(?i)^(?:adr[-_ ]?\d+|decision-\d+|\d+(?:\.\d+)*(?=[.:)]| -))[\s.:)\u2013\u2014-]*")
+_FIELD = regex(r"(?im)^[\s*|>-]*(status|date)[\s*]*[:|][\s*|]*(.+)")
+_LINK = regex(r"!?\[([^\]]*)\]\([^)]*\)")
+_COMMENT = regex(r"(?s)<!--.*?-->")
+_PLACEHOLDER = regex(r"(?i)[\[{<].*[\]}>]|(?:number\W+)?title")
+_DECISION = regex(r"(?:the |our )?(?:decision|outcome|resolution)(?: outcome| made| summary)?s?")
+_OPTIONS = regex(r"(?:(?:considered|rejected|other) )?(?:options|alternatives)(?: (?:considered|rejected|evaluated))?")
+_CHOSEN = regex(r"""(?i)chosen option:?\W*?["\u201c'`\[]?([^"\u201d\n]+?)["\u201d'`\]]?(?:,? because|\.?$|[.,] )""")
+_AGAINST = regex(r"(?i)(?:bad, because|cons?\W*:|(?:why )?rejected(?: because|\W*:))\W*")
+_OPTION_NUMBER = regex(r"(?i)^(?:option|alternative) \w{1,2}\b\W*")
+_IS_CHOSEN = regex(r"(?i)\W(?:chosen|selected|accepted|adopted|recommended)\W*$|\u2705")
+_BEFORE_WHY = regex(r"(?<=\*\*)[.:]? |: | [\u2013\u2014-] ")
+_STATUSES = {
+    "superseded": ("supersed", "superced", "replaced"),
+    "deprecated": ("deprecat", "obsolete", "retired", "withdrawn", "reverted"),
+    "rejected": ("reject", "declined"),
+    "accepted": ("accept", "approv", "adopt", "decided", "implement", "active", "amend", "final", "done", "complete"),
+}
+
+
+class _Section(NamedTuple):
+    level: int
+    heading: str
+    lines: list[str]  # up to the next heading of any level, without fenced code
+
+    @property
+    def name(self) -> str:
+        return self.heading.lower().strip(": ")
+
+    @property
+    def paragraphs(self) -> list[prose.Paragraph]:
+        return prose.paragraphs([(0, "\n".join(self.lines))])
+
+
+def read_file(_project: Project, path: str, text: str, _name: str) -> Contents:
+    head, body = frontmatter.split(readable(text).lstrip(BOM).replace("\r\n", "\n"))
+    fields = {key.lower(): value for key, value in frontmatter.read_flat(head or "").items()}
+    body = _LINK.sub(r"\1", _COMMENT.sub("", body))
+    sections, name = _sections(body), path.rpartition("/")[2]
+    title = frontmatter.text_of(fields, "title") or next((one.heading for one in sections if one.level == 1), "")
+    title = _NUMBERING.sub("", title) or name[:-3]
+    opening = "\n".join(line for one in sections[:3] for line in one.lines)
+    said = {key.lower(): value for key, value in reversed(_FIELD.findall(opening))}
+    status = frontmatter.text_of(fields, "status") or _first_text(sections, "status") or said.get("status", "")
+    is_decided = any(_DECISION.fullmatch(one.name) for one in sections)
+    if _NO_RECORD.fullmatch(name) or _PLACEHOLDER.fullmatch(title) or not (status or is_decided):
+        return Contents()
+    record_id, status = frontmatter.text_of(fields, "id") or record_names.id_of(path), _status(status)
+    created = clock.parse(
+        frontmatter.text_of(fields, "date") or said.get("date", "")[:10] or _first_text(sections, "date")
+    )
+    names = dict.fromkeys([record_id, record_names.key_of(record_id), name[:-3]])
+    blank = Note("", "decision", "", "record", "", clock.day(created), home=path, aliases=tuple(names))
+    notes = [
+        note._replace(
+            ref=f"{record_id}#{short_hash(note.text)}", passage=at, retired=status in ("superseded", "deprecated")
+        )
+        for at, note in enumerate(_notes(blank, title, status, sections, body))
+    ]
+    passages = [*(note.text for note in notes), *(one.text for section in sections for one in section.paragraphs)]
+    return Contents(record_id, title, passages, notes, {"record": [name.lower() for name in names]}, status, created)
+
+
+def _notes(blank: Note, title: str, status: str, sections: list[_Section], body: str) -> Iterator[Note]:
+    """Yield the decision and the options that lost. A proposal has neither."""
+    if status not in _STATUSES:
+        return
+    decided = next((at for at, one in enumerate(sections) if _DECISION.fullmatch(one.name)), None)
+    own = [] if decided is None else [sections[decided], *_below(sections, decided)]
+    decision = _opening([one for section in own for one in section.paragraphs], _DECISION_CHARS)
+    blank = blank._replace(anchors=_anchors(body, decision))
+    yield blank._replace(
+        kind="rejected" if status == "rejected" else "decision", text=f"{title} — {decision}" if decision else title
+    )
+    for option, against in _lost(sections, f"{title}. {decision}")[:_MAX_OPTIONS] if status != "rejected" else ():
+        text = f"{option}, for “{title}”" + (f" — {shorten(against, _OPTION_CHARS)}" if against else "")
+        yield blank._replace(kind="rejected", text=text, strength=_OPTION_STRENGTH)
+
+
+def _lost(sections: list[_Section], decision: str) -> list[tuple[str, str]]:
+    """List each option other than the chosen one, with what the record holds against it."""
+    at = next((at for at, one in enumerate(sections) if _OPTIONS.fullmatch(one.name)), None)
+    if at is None:
+        return []
+    below = _below(sections, at)
+    options = [(one.heading, "") for one in below if one.level == below[0].level] or _items(sections[at])
+    chosen = {option for option, _ in options if _IS_CHOSEN.search(option)}
+    named = _CHOSEN.search(decision)
+    if not chosen and (named or "alternatives" not in sections[at].name):  # alternatives are all to the decision
+        likeness = {option: _likeness(option, named[1] if named else decision) for option, _ in options}
+        if max(likeness.values(), default=0) < 0.5:
+            return []  # to call the chosen one rejected would be worse than silence
+        chosen = {max(likeness, key=lambda option: likeness[option])}
+    lost = ((option, why) for option, why in options if option not in chosen)
+    return [
+        (shorten(_OPTION_NUMBER.sub("", one) or one, 120).rstrip("."), why or _against(sections, one))
+        for one, why in lost
+    ]
+
+
+def _items(section: _Section) -> list[tuple[str, str]]:
+    """Read a list of options, each of which may go on to say why it lost."""
+    items: list[str] = []
+    for line in section.lines:
+        if bullet := BULLET.match(line):
+            items.append(line[bullet.end() :])
+        elif items and line[:1].isspace():
+            items[-1] += f" {line.strip().lstrip('-*')}"
+    parts = (_BEFORE_WHY.split(item, 1) for item in items)
+    return [
+        (prose.plain(option).strip(".: "), prose.plain("".join(why)).lstrip("\u2013\u2014- ")) for option, *why in parts
+    ]
+
+
+def _against(sections: list[_Section], option: str) -> str:
+    at = max(range(len(sections)), key=lambda at: (_likeness(option, sections[at].heading), at))
+    if _likeness(option, sections[at].heading) < 0.7:
+        return ""
+    found = [one for section in (sections[at], *_below(sections, at)) for one in section.paragraphs]
+    cons = [
+        one.text[said.end() if said else 0 :]
+        for one in found
+        if (said := _AGAINST.match(one.text)) or one.heading.lower() == "cons"
+    ]
+    return "; ".join(text.rstrip(".") for text in cons if text) or _opening(
+        [one for one in found if not one.is_item], _OPTION_CHARS
+    )
+
+
+def _likeness(option: str, text: str) -> float:
+    """Measure how far one of two texts is in the other. Of equals, the closer in length is a little more alike."""
+    own, other = (set(words_of(one)) - STOP_WORDS for one in (option, text))
+    shared = len(own & other)
+    return shared and shared / min(len(own), len(other)) + 0.1 * shared / len(own | other)
+
+
+def _opening(paragraphs: list[prose.Paragraph], limit: int) -> str:
+    """Quote whole sentences from the start, as many as fit."""
+    text = ""
+    for sentence in prose.sentences_in(paragraphs):
+        if text and len(text) + len(sentence.text) > limit:
+            break
+        is_open = not text or text[-1] in ".!?:;," or text.endswith("because")
+        text += f"{' ' if is_open else '; '}{sentence.text}"
+    return text.strip()
+
+
+def _anchors(body: str, decision: str) -> tuple[Anchor, ...]:
+    """List the files that a record cites anywhere, and the folders that its decision does. Its lines are long past."""
+    folders = [one.path for one in citations(decision) if "/" in one.path]
+    paths = [one.path for one in citations(body) if "." in one.path.rpartition("/")[2] or one.path.endswith("file")]
+    return tuple(map(Anchor, dict.fromkeys([*paths, *folders])))
+
+
+def _sections(body: str) -> list[_Section]:
+    found = [_Section(0, "", [])]
+    for line in prose.outside_fences(body):
+        if heading := _HEADING.fullmatch(line):
+            level, text = len(heading[1]), prose.plain(heading[2])
+            found.append(_Section(level, _NUMBERING.sub("", text) if level > 1 else text, []))
+        else:
+            found[-1].lines.append(line)
+    return found
+
+
+def _below(sections: list[_Section], at: int) -> list[_Section]:
+    return list(takewhile(lambda one: one.level > sections[at].level, sections[at + 1 :]))
+
+
+def _first_text(sections: list[_Section], name: str) -> str:
+    """Return a section's first line. adr-tools adds the line that says "Superseded by" below the others."""
+    lines = [line.strip() for one in sections if one.name == name for line in one.lines if line.strip()]
+    return next((line for line in lines if _status(line) == "superseded"), "".join(lines[:1]))
+
+
+def _status(written: str) -> str:
+    """Return one of the statuses that we know, or else the record's own first words. Without any it is accepted."""
+    words = words_of(written)
+    known = (name for name, openings in _STATUSES.items() if words and words[0].startswith(openings))
+    if words[:1] == ["supersedes"] or not words:
+        return "accepted"
+    return next(known, " ".join(words[: 2 if words[0] in ("on", "in", "under") else 1]))
