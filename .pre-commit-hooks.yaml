@@ -57,3 +57,14 @@
   always_run: true
   stages: [pre-commit]
   minimum_pre_commit_version: 3.2.0
+
+- id: backlog-memory-review
+  name: backlog-memory review
+  description: Prints the reasons for the lines that a commit changes. It stops the commit only with --check.
+  entry: backlog-memory hook review
+  language: python
+  pass_filenames: false
+  always_run: true
+  verbose: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: 3.2.0

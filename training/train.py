@@ -20,7 +20,7 @@ from training.labels import Text
 
 FEWEST_REPOSITORIES = 4  # in which a word must occur, so that no project's own names are learnt
 FOLDS = 5
-FEATURES, FEATURES_OF_A_KIND = 1500, 120  # more did no better on the repositories that were left out
+FEATURES, FEATURES_OF_LESSONS = 1500, 200  # more did no better on the repositories that were left out
 HEADER = """\
 # The weights of the picker of reasons. training/train.py writes this file.
 # A sentence's score is the sum of the weights of its features, and of the row that names none. See features.py.
@@ -47,22 +47,18 @@ class Corpus:
     def of(self, repos: Sequence[str]) -> list[tuple[Text, list[set[str]]]]:
         return [pair for pair in self.texts if pair[0].repo in repos]
 
-    def fit(self, rows: np.ndarray, truth: np.ndarray, count: int, **options) -> dict[str, float]:
+    def fit(self, rows: np.ndarray, truth: np.ndarray, count: int) -> dict[str, float]:
         """Find the strongest features, and then fit those alone, so that they make up for the others."""
         matrix, truth = self.matrix[rows], truth[rows]
-        rough = LogisticRegression(C=0.03, max_iter=500, **options).fit(matrix, truth)
+        rough = LogisticRegression(C=0.03, max_iter=500).fit(matrix, truth)
         kept = np.argsort(-abs(rough.coef_[0]), kind="stable")[:count]
-        return weights_of(
-            LogisticRegression(C=0.1, max_iter=500, **options).fit(matrix[:, kept], truth), self.names[kept]
-        )
+        return weights_of(LogisticRegression(C=0.1, max_iter=500).fit(matrix[:, kept], truth), self.names[kept])
 
     def fit_reasons(self, repos: Sequence[str]) -> dict[str, float]:
         return self.fit(np.isin(self.repos, repos), self.kinds != "", FEATURES)
 
-    def fit_kind(self, repos: Sequence[str], kind: str) -> dict[str, float]:
-        weight = {True: 1 if kind == "lesson" else 3, False: 1}  # the others are rare
-        rows = np.isin(self.repos, repos) & (self.kinds != "")
-        return self.fit(rows, self.kinds == kind, FEATURES_OF_A_KIND, class_weight=weight)
+    def fit_lessons(self, repos: Sequence[str]) -> dict[str, float]:
+        return self.fit(np.isin(self.repos, repos) & (self.kinds != ""), self.kinds == "lesson", FEATURES_OF_LESSONS)
 
 
 def weights_of(fitted: LogisticRegression, names: Sequence[str]) -> dict[str, float]:
@@ -87,9 +83,7 @@ def train(corpus: Corpus, repos: Sequence[str]) -> Model:
             truth += map(bool, text.kinds)
     vectors = DictVectorizer(sparse=False)
     neighbours = weights_of(LogisticRegression().fit(vectors.fit_transform(rows), truth), vectors.feature_names_)
-    return Model(
-        corpus.fit_reasons(repos), neighbours, {kind: corpus.fit_kind(repos, kind) for kind in picker.TOLD_APART}
-    )
+    return Model(corpus.fit_reasons(repos), neighbours, corpus.fit_lessons(repos))
 
 
 def report(corpus: Corpus, repos: Sequence[str]) -> None:
@@ -97,13 +91,13 @@ def report(corpus: Corpus, repos: Sequence[str]) -> None:
     counts = defaultdict(Counter)
     for known, unseen in folds(repos):
         model = train(corpus, known)
-        for text, seen in corpus.of(unseen):
-            chances, count = model.chances(text.sentences, seen), counts[text.source]
-            picked = [at for at, chance in enumerate(chances) if chance >= picker.THRESHOLDS[text.source]]
-            right = [at for at in picked if text.kinds[at]]
+        for text, _ in corpus.of(unseen):
+            picked, count = list(model.reasons(text.sentences, text.source)), counts[text.source]
+            right = [one for one in picked if text.kinds[one.at]]
             count.update({"with": 1, "found": bool(right)} if any(text.kinds) else {"without": 1, "silent": not picked})
-            count.update(picked=len(picked), right=len(right))
-            count.update(kind=sum(model.kind(seen[at]) == text.kinds[at] for at in right))
+            count.update(
+                picked=len(picked), right=len(right), kind=sum(one.kind == text.kinds[one.at] for one in right)
+            )
     for source, count in counts.items():
         print(
             f"{source}: found {count['found'] / count['with']:.2f} of {count['with']}, "
@@ -114,7 +108,7 @@ def report(corpus: Corpus, repos: Sequence[str]) -> None:
 
 
 def as_text(model: Model) -> str:
-    tables = {"reason": model.own, "neighbours": model.neighbours, **model.kinds}
+    tables = {"reason": model.own, "neighbours": model.neighbours, "lesson": model.lesson}
     return HEADER + "".join(
         f"\n## {title}\n"
         + "".join(

@@ -19,7 +19,9 @@ Result = TypeVar("Result")
 def as_markdown(project: Project, request: Request, budget: int | None = None) -> str:
     from backlog_memory.context import markdown
 
-    return _ask(project, lambda opened: markdown.render(opened, request, budget).text)
+    rendered = _ask(project, lambda opened: markdown.render(opened, request, budget))
+    usage.record_deliveries(project, rendered.refs)
+    return rendered.text
 
 
 def as_json(project: Project, request: Request, budget: int | None = None) -> dict[str, Any]:

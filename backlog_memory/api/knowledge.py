@@ -5,15 +5,15 @@ from difflib import get_close_matches
 from typing import Any
 
 from backlog_memory import index
+from backlog_memory.api import curation
 from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
-from backlog_memory.base.errors import NotFoundError, RefusedError, UsageError
+from backlog_memory.base.errors import NotFoundError, RefusedError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries
 from backlog_memory.knowledge import learn as learning
 from backlog_memory.knowledge.entries import Knowledge
-from backlog_memory.knowledge.retire import retire as mark_retired
 from backlog_memory.notes import from_knowledge
 from backlog_memory.notes.links import Ending
 from backlog_memory.recall.places import Places
@@ -41,17 +41,19 @@ def view(project: Project, entry_id: str) -> dict[str, Any]:
 
 
 def retire(project: Project, entry_id: str, reason: str) -> dict[str, Any]:
-    if not reason.strip():
-        raise UsageError("The reason is empty. Say why the entry no longer holds, for whoever reads it later.")
-    Gate(project).check(reason)
-    with changing(project, "retire"):
-        path, entry = _find(project, entry_id)
-        if entry.kind == "fact":
-            raise RefusedError(
-                f"{entry.id} is a fact, which has no retired state. `backlog-memory fact forget` removes it."
-            )
-        changed = mark_retired(project, path, entry, reason)
-    return {"id": entry.id, "path": project.display(path), "retired": True, "changed": changed}
+    path, entry = _find(project, entry_id)
+    if entry.kind == "fact":
+        raise RefusedError(
+            f"{entry.id} is a fact, which has no retired state. `backlog-memory fact forget` removes it."
+        )
+    done = curation.retire(project, entry.id, reason)
+    return {
+        "id": entry.id,
+        "path": project.display(path),
+        "retired": True,
+        "changed": done["changed"],
+        "retirement": done["path"],
+    }
 
 
 def _find(project: Project, typed: str) -> tuple[str, Knowledge]:
@@ -68,10 +70,10 @@ def _find(project: Project, typed: str) -> tuple[str, Knowledge]:
             f"There is no knowledge entry {wanted}.{hint} `backlog-memory knowledge list --all` lists them."
         )
     path = matching[0][1]
-    try:
-        return path, entries.parse(path, project.tree.read(path) or "", ids[path])
-    except ValueError as error:
-        raise RefusedError(f"{entries.complaint(project, path, str(error))} Correct the file.") from None
+    found = entries.read_all(project)
+    if path in found.broken:
+        raise RefusedError(f"{entries.complaint(project, path, found.broken[path])} Correct the file.")
+    return path, found.entries[path]
 
 
 def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, Any]]:
@@ -103,4 +105,4 @@ def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, A
 def _why_ended(entry: Knowledge, ending: Ending) -> str:
     if entry.retired:
         return entry.text("retiredreason") or "Its file says so, and gives no reason."
-    return f"Superseded by {ending.by or 'a later note'}."
+    return f"Superseded by {ending.by or 'a later note'}." if ending.cause == "superseded" else "It is retired."

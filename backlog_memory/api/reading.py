@@ -22,9 +22,21 @@ class Viewed(NamedTuple):
     notice: str
     whereabouts: Callable[[], dict[str, Any]]  # asked for late, since the time of the last change may take git
 
-    def as_markdown(self, *, with_notice: bool = False) -> str:
-        text = Gate(self.project).outgoing(conflicts.without_markers(self.text))
+    def as_markdown(self, *, with_notice: bool = False, with_refs: bool = False) -> str:
+        text = conflicts.without_markers(self.text)
+        text = self._with_refs(text) if with_refs else Gate(self.project).outgoing(text)
         return f"{self.notice}\n\n{text}" if with_notice and self.notice else text
+
+    def _with_refs(self, text: str) -> str:
+        """Mask a memory piece by piece, with each entry's ref after it. A ref would look like a token to the gate."""
+        from backlog_memory.memory.entries import entries_of
+
+        mask, pieces, position = Gate(self.project).masker(text), [], 0
+        for entry in entries_of(text):
+            end = text.index(entry.raw.rstrip(), position) + len(entry.raw.rstrip())
+            pieces += [mask(text[position:end]), f" [{self.task_id}#{entry.hash}]"]
+            position = end
+        return "".join([*pieces, mask(text[position:])])
 
     def as_json(self) -> dict[str, Any]:
         from backlog_memory.memory.summary import summarise
@@ -56,6 +68,22 @@ def _viewed_elsewhere(project: Project, key: str) -> Viewed | None:
     notice = gate.outgoing(f"{key} has no memory here. This is its unmerged memory, read from {borrowed.origin}.")
     where = {name: getattr(borrowed, name) for name in ("state", "path", "branch", "worktree")}
     return Viewed(project, borrowed.task_id, borrowed.text, notice, lambda: dict(gate.outgoing_value(where)))
+
+
+def is_ref(typed: str, project: Callable[[], Project]) -> bool:
+    """Tell a note's ref, a commit or the id of knowledge or of a record from a task's id."""
+    name = typed.strip().strip("[]`").lower()
+    if "#" in name[1:] or (len(name) >= 7 and not name.strip("0123456789abcdef")):
+        return True
+    if ids.is_id(name):
+        return ids.prefix_of(name) in ("adr", "decision") and ids.prefix_of(name) != project().prefix
+    return name[:1].isalpha() and f"{name.rpartition('/')[2]}.md" in _knowledge_names(project())
+
+
+def _knowledge_names(project: Project) -> set[str]:
+    from backlog_memory.knowledge import entries
+
+    return {path.rpartition("/")[2].lower() for path in entries.paths(project.tree)}
 
 
 def key_for(project: Project, typed: str) -> str:

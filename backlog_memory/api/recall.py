@@ -27,7 +27,9 @@ def file_context(project: Project, typed: Sequence[str], budget: int | None = No
 
     places = [split_place(project, path) for path in typed]
     targets = [Target(path, (span,) if span else ()) for path, span in places]
-    return index.query(project, lambda opened: for_files(opened, targets, budget=budget))
+    found = index.query(project, lambda opened: for_files(opened, targets, budget=budget))
+    usage.record_deliveries(project, found.refs)
+    return found
 
 
 def why(project: Project, typed: str, limit: int = 10, *, with_ended: bool = False) -> "WhyAnswer":

@@ -7,8 +7,8 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.knowledge import entries as knowledge
-from backlog_memory.knowledge.retire import retire
 from backlog_memory.lifecycle.memories import Memories
+from backlog_memory.memory import retirements
 from backlog_memory.memory.blocks import replace_block, struck
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
@@ -63,7 +63,8 @@ def _own_entry(place: Place, text: str, ref: str) -> Entry | None:
 
 
 def retire_knowledge(project: Project, ref: str, by: str) -> None:
-    """Retire superseded knowledge in its own file, so that it stays so when the memory that holds the link is gone."""
-    for path, entry in knowledge.read_all(project).entries.items():
-        if entry.kind != "fact" and canonical(ref) in (canonical(entry.id), canonical(entry.text("source"))):
-            retire(project, path, entry, f"Superseded by {by}.")
+    """Retire superseded knowledge, so that it stays so when the memory that holds the link is gone."""
+    for entry in knowledge.read_all(project).entries.values():
+        is_meant = canonical(ref) in (canonical(entry.id), canonical(entry.text("source")))
+        if is_meant and entry.kind != "fact" and not entry.retired:
+            retirements.write(project, [entry.id], f"Superseded by {by}.")

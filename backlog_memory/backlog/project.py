@@ -14,7 +14,7 @@ from backlog_memory.backlog.trees import WorkTree
 from backlog_memory.backlog.workflow import State, Workflow
 from backlog_memory.base import console, frontmatter
 from backlog_memory.base.errors import NotFoundError, UserError, explain
-from backlog_memory.base.files import is_read_only, locked_folder, read_text
+from backlog_memory.base.files import is_read_only, locked_folder, read_text, version_of, write_atomic
 from backlog_memory.base.patterns import path_matcher
 from backlog_memory.base.text import short_hash
 from backlog_memory.git.repo import Repo, find_repo
@@ -187,7 +187,7 @@ def find_project(start: Path | None = None, *, needs_backlog: bool = True) -> Pr
     repo = find_repo(start)
     if backlog := discovery.nearest(start, repo.root if repo else None):
         return Project(backlog)
-    below = all_projects(repo) if repo else []
+    below = [] if not repo else all_projects(repo) if needs_backlog else _projects_unless_known_absent(repo)
     if len(below) == 1:
         return below[0]
     if below:
@@ -198,6 +198,17 @@ def find_project(start: Path | None = None, *, needs_backlog: bool = True) -> Pr
     raise NotFoundError(
         NO_BACKLOG if repo else "No Backlog.md backlog here or above. Change into your project, or run `backlog init`."
     )
+
+
+def _projects_unless_known_absent(repo: Repo) -> list[Project]:
+    """List all projects. Where there is none, that holds until git's index changes, which spares each hook a search."""
+    record, version = repo.worktree_state / "no-backlog", str(version_of(repo.git_dir / "index"))
+    if read_text(record) == version:
+        return []
+    if not (found := all_projects(repo)):
+        with suppress(OSError):
+            write_atomic(record, version.encode(), durable=False)
+    return found
 
 
 def projects_at(repo: Repo, folders: Iterable[str]) -> list[Project]:

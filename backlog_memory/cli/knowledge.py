@@ -61,7 +61,7 @@ def view_knowledge(args: Args) -> None:
 def retire_knowledge(args: Args) -> None:
     """Take an entry out of context and search, and keep it readable."""
     done = knowledge.retire(project_of(args), args.id, args.reason)
-    emit(args, done, [done["path"]])
+    emit(args, done, [done["retirement"] or done["path"]])
     if not done["changed"]:
         console.say("It was retired already, and keeps its first reason.")
 

@@ -23,9 +23,19 @@ def text_or_stdin(text: str) -> str:
     return decode(data)
 
 
-@command("view", CURRENT_ID, FORMAT)
+@command(
+    "view",
+    arg("id", "a task, by default the current one, or the ref of a note", metavar="ID|REF", nargs="?"),
+    flag("--refs", "put each entry's ref after it"),
+    FORMAT,
+)
 def view(args: Args) -> None:
-    """Print a task's memory."""
+    """Print a task's memory, or one note of any source."""
+    if args.id and reading.is_ref(args.id, lambda: project_of(args, needs_backlog=False)):
+        from backlog_memory.cli import curation
+
+        curation.view(args)
+        return
     project = project_of(args)
     viewed = reading.view(project, task_of(args, project), or_elsewhere=True)
     if viewed.notice:
@@ -33,7 +43,7 @@ def view(args: Args) -> None:
     if args.format == "json":
         print_json(viewed.as_json())
     else:
-        sys.stdout.write(viewed.as_markdown())
+        sys.stdout.write(viewed.as_markdown(with_refs=args.refs))
 
 
 @command(
@@ -44,7 +54,12 @@ def view(args: Args) -> None:
     arg("--result", "record an approach that was tried", choices=("success", "rejected")),
     arg("--reason", "why it went that way", metavar="TEXT"),
     arg("--supersedes", "an earlier note that this one replaces, from any task or source", metavar="REF"),
-    arg("--path", "a file or folder that the note is about; may be repeated", metavar="PATH", action="append"),
+    arg(
+        "--path",
+        "the file, lines or folder that it is about; may be repeated",
+        metavar="PATH[:LINE[-LINE]]",
+        action="append",
+    ),
     FORMAT,
 )
 def append(args: Args) -> None:
@@ -53,7 +68,7 @@ def append(args: Args) -> None:
     from backlog_memory.install import gate_status
 
     project = project_of(args)
-    if not args.id and ids.is_id(args.text) and args.text.lower().startswith(f"{project.prefix}-"):
+    if not args.id and (ids.typed_key(args.text.strip(), project.prefix) or "").startswith(f"{project.prefix}-"):
         raise UsageError("The note is missing. Give it after the id, or `-` to read it from standard input.")
     options = {"result": args.result, "reason": args.reason, "supersedes": args.supersedes, "paths": args.path or ()}
     ref = appending.append(project, task_of(args, project), text_or_stdin(args.text), args.section, **options)

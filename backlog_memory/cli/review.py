@@ -1,13 +1,33 @@
-"""Pull requests."""
+"""Reviewing a change, and pull requests."""
 
 from pathlib import Path
 
 from backlog_memory.api import review
 from backlog_memory.base import console
 from backlog_memory.base.text import counted, decode
-from backlog_memory.cli.notes import text_or_stdin
 from backlog_memory.cli.output import emit
-from backlog_memory.cli.parser import FORMAT, Args, arg, command, project_of
+from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats, positive, project_of
+
+
+@command(
+    "review",
+    flag("--staged", "only what is staged; by default all that is uncommitted"),
+    arg("--range", "these commits", metavar="A..B"),
+    flag("--check", "exit 1 if it restores reverted code, or changes the lines of a written constraint"),
+    arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=review.MAX_SHOWN),
+    formats("text", "json", "markdown", "github"),
+)
+def review_change(args: Args) -> int:
+    """Tell what a change is about to undo, or nothing."""
+    report = review.review(project_of(args, needs_backlog=False), args.range, staged=args.staged, limit=args.limit)
+    emit(
+        args,
+        [item.as_json() for item in report.items],
+        () if args.format == "json" else review.FORMS[args.format](report),
+    )
+    for remark in {"text": report.remarks, "json": [*report.rest, *report.remarks]}.get(args.format, ()):
+        console.say(remark)
+    return int(args.check and report.fails_check)
 
 
 @command(
@@ -30,6 +50,8 @@ def pr_section(args: Args) -> None:
 )
 def verify(args: Args) -> int:
     """Check that cited references exist and that no strict rule failed."""
+    from backlog_memory.cli.notes import text_or_stdin
+
     text = text_or_stdin("-") if args.file == "-" else decode(Path(args.file).read_bytes())
     problems = review.verify(project_of(args), text, args.range)
     emit(args, {"passed": not problems, "problems": problems}, problems)

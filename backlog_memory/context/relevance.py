@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.workflow import CLOSED
+from backlog_memory.base import clock
 from backlog_memory.context.escape import as_code
 from backlog_memory.context.select import KnowledgeNote, Sources
 from backlog_memory.history.commits import LandedCommit
@@ -13,6 +15,7 @@ from backlog_memory.index.documents import REUSED, Doc
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import citations
+from backlog_memory.notes.from_task import files_of
 from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
@@ -32,7 +35,7 @@ _MAX_CANDIDATES, _MAX_PICKED = 40, 10
 _MAX_INFERRED = 2
 _ON_SUBJECT = (MEMORY.name, RECORD.name)
 _MAX_FOR_A_FILE = _MAX_FOR_A_TASK = 3
-_MAX_TASKS = 4
+_MAX_TASKS, _MAX_FINISHED = 4, 3
 _DETAILS = {"approach": "How", "rationale": "Why", "resolution": "Outcome"}
 
 
@@ -129,11 +132,38 @@ class RelevanceFilter:
         """For each task, its few related ones and why. Those that its writer linked it to come first."""
         found: list[dict[Doc, str]] = []
         for task in self._tasks:
-            found.append({})
+            found.append(self._finished_since(task))
+            most = len(found[-1]) + _MAX_TASKS
             for doc, why in RelatedTasks(self._index, task, self._vocabulary).plainly():
-                if doc.key not in self._own_keys and len(found[-1]) < _MAX_TASKS:
+                if doc.key not in self._own_keys and len(found[-1]) < most:
                     found[-1].setdefault(doc, why)
         return found
+
+    def _finished_since(self, task: Task) -> dict[Doc, str]:
+        """Find the work that was finished since a task was written, on the files that it names.
+
+        It may have done the job. Work on more of those files comes first, then a closer title, then the latest.
+        """
+        index, created = self._index, clock.parse(task.created)
+        if self.sources.project.state_of(task) in CLOSED:
+            return {}
+        named = dict.fromkeys(filter(None, map(index.files.meant_by, files_of(task)[:_MAX_FILES])))
+        versions = index.files.of(index.project.display(task.path)) if named else []
+        touched: dict[Doc, dict[str, int]] = {}
+        for path in filter(None, map(index.files.now, named)):
+            for change in index.files.of(path)[:_MAX_CANDIDATES] if index.project.inside(path) is None else ():
+                is_later = (
+                    change.seq > versions[-1].seq if versions else created and change.commit.time > created + clock.DAY
+                )
+                for doc in index.tasks_behind(change.commit) if change.is_work and is_later else ():
+                    if doc.key not in self._own_keys and index.documents.state_of(doc) == "finished":
+                        touched.setdefault(doc, {}).setdefault(path, change.seq)
+        closeness = dict(zip(touched, self._text_overlaps([doc.title for doc in touched]), strict=True))
+        ranked = sorted(touched, key=lambda doc: (-len(touched[doc]), -closeness[doc], -max(touched[doc].values())))
+        return {
+            doc: f"changed {as_code(next(iter(touched[doc])))} since this task was written"
+            for doc in ranked[:_MAX_FINISHED]
+        }
 
     def _candidates(self, subject: Subject) -> Iterator[Doc | LandedCommit]:
         """Yield the other tasks' memories, the records and the commits that have some of the subject's words.
@@ -162,9 +192,12 @@ class RelevanceFilter:
         return [note for note in live if not self._index.is_reused(note)]
 
     def _overlaps(self, notes: list[Note]) -> list[float]:
+        return self._text_overlaps([note.text for note in notes])
+
+    def _text_overlaps(self, texts: list[str]) -> list[float]:
         if self._vocabulary:
-            self._vocabulary.learn(note.text for note in notes)
-        return [max((subject.overlap(note.text) for subject in self._subjects), default=0) for note in notes]
+            self._vocabulary.learn(texts)
+        return [max((subject.overlap(text) for subject in self._subjects), default=0) for text in texts]
 
     def _is_telling(self, found: CodeNote) -> bool:
         """Tell whether a note about a changed file is worth showing.

@@ -17,6 +17,9 @@ BULK_FILES = 50  # a commit that changes more than this outside the backlog is a
 IGNORED_COMMITS = ".git-blame-ignore-revs"
 
 
+Removals = dict[str, list[bytes]]  # the keys of the lines that a commit took out of each file
+
+
 class LandedCommit(NamedTuple):
     seq: int  # its place in the order in which commits landed on HEAD's line of first parents
     id: str
@@ -79,6 +82,8 @@ class StoredCommits(Protocol):
     def message(self, commit_id: str) -> str: ...
 
     def changes_to(self, path: str, limit: int) -> list[FileChange]: ...
+
+    def titled(self, subject: str, path: str) -> list[LandedCommit]: ...
 
     def changes_below(self, folder: str, limit: int) -> list[FileChange]: ...
 

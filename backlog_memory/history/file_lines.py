@@ -12,7 +12,7 @@ from backlog_memory.history.trace import NOBODY, Trace, Tracer
 from backlog_memory.notes.anchors import Span
 
 if TYPE_CHECKING:
-    from backlog_memory.history.replay import Moves
+    from backlog_memory.history.moves import Moves
 
 _MAX_SOURCES, _MAX_HOPS = 3, 2  # how many files one file's lines are followed into, and through how many moves
 _MAX_READ_BYTES = 2_000_000
@@ -157,9 +157,9 @@ class FileLines:
 
     @cached_property
     def _moves(self) -> "Moves":
-        from backlog_memory.history.replay import Moves
+        from backlog_memory.history.moves import Moves
 
-        return Moves.beside([self.path], self._tracer.uncommitted)
+        return Moves([self.path], self._tracer.uncommitted)
 
     def _followed(self, trace: Trace, wanted: dict[int, tuple[Key, int]], hops: int) -> dict[int, str]:
         """Return the commit of each line, given its key and its owner. A moved line is looked up where it came from."""

@@ -4,7 +4,7 @@ Unlike `git blame` this walks no history, since the index knows the changes, and
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from backlog_memory.base.text import readable
@@ -14,6 +14,7 @@ from backlog_memory.git.repo import Repo, literal
 from backlog_memory.history import lines
 from backlog_memory.history.commits import BULK_FILES, FileChange
 from backlog_memory.history.lines import Edit, Key
+from backlog_memory.history.moves import ChangedLines, Moves, changed_lines, edits_of
 from backlog_memory.history.trace import NOBODY, Trace
 
 _OPEN_BRANCHES = 4  # the versions that a merge's result is compared with
@@ -21,58 +22,25 @@ _OPEN_BRANCHES = 4  # the versions that a merge's result is compared with
 _LATEST_MOVES, _LARGEST_MOVES, _FEWEST_MOVED_LINES = 30, 10, 3
 
 
+Read = dict[tuple[str, str], ChangedLines]  # the commits whose whole patch has been read, by commit and pathspec
+
+
 class _Version(NamedTuple):
     keys: list[Key]
     owners: list[int]
 
 
-class Moves(NamedTuple):
-    """What a change did to the other files."""
-
-    removed: Mapping[Key, str] = {}  # with the file that each was in
-    added: Mapping[Key, str] = {}
-
-    @staticmethod
-    def beside(names: Collection[str], patches: Sequence[FilePatch]) -> "Moves":
-        removed, added = dict[Key, str](), dict[Key, str]()
-        for file in (file for file in patches if readable(file.path or file.old_path) not in names):
-            edits = edits_of(file)
-            went, came = {key for one in edits for key in one.removed}, {key for one in edits for key in one.added}
-            removed |= dict.fromkeys(went - came, readable(file.old_path))
-            added |= dict.fromkeys(came - went, readable(file.path))
-        return Moves(removed, added)
-
-    def arrivals(self, edits: Sequence[Edit]) -> Iterator[tuple[int, str]]:
-        """Yield each new line that came from another file, with that file."""
-        for edit in edits if self.removed else ():
-            for at in lines.runs_among(edit.added, self.removed, lines.MOVED_BETWEEN_FILES):
-                yield edit.new_start + at, self.removed[edit.added[at]]
-
-    def departures(self, edits: Sequence[Edit]) -> Iterator[tuple[int, str]]:
-        """Yield each old line that went to another file, with that file."""
-        for edit in edits if self.added else ():
-            for at in lines.runs_among(edit.removed, self.added, lines.MOVED_BETWEEN_FILES):
-                yield edit.old_start + at, self.added[edit.removed[at]]
-
-
-def edits_of(file: FilePatch) -> list[Edit]:
-    return [
-        Edit(old, lines.keys_of_lines(removed), new, lines.keys_of_lines(added))
-        for old, removed, new, added in file.hunks
-    ]
-
-
 def continued(
-    repo: Repo, trace: Trace, changes: Sequence[FileChange], ignored: Collection[str], blob: str
+    repo: Repo, trace: Trace, changes: Sequence[FileChange], ignored: Collection[str], blob: str, read: Read
 ) -> Trace | None:
     """Bring a trace up to date, or return None if the changes do not simply follow on from it."""
     replay = _Replay(repo, trace, changes, ignored)
-    return replay.run(blob) if replay.follows_on(blob) else None
+    return replay.run(blob, read) if replay.follows_on(blob) else None
 
 
-def from_start(repo: Repo, changes: Sequence[FileChange], ignored: Collection[str], blob: str) -> Trace:
+def from_start(repo: Repo, changes: Sequence[FileChange], ignored: Collection[str], blob: str, read: Read) -> Trace:
     """Trace a file through its changes, oldest first, to a blob. Without one, to the last change's."""
-    return _Replay(repo, Trace.empty(), changes, ignored).run(blob)
+    return _Replay(repo, Trace.empty(), changes, ignored).run(blob, read)
 
 
 class _Replay:
@@ -91,10 +59,10 @@ class _Replay:
         olds, news = [step.old_blob for _, step in self.steps], [step.blob for _, step in self.steps]
         return [*olds, blob] == [self.trace.blob, *news] and not any(one.commit.is_revert for one in self.changes)
 
-    def run(self, blob: str) -> Trace:
-        moves = self._moves()
+    def run(self, blob: str, read: Read) -> Trace:
+        moves = self._moves(read)
         for change, step in self.steps:
-            self._apply(change, step, moves.get(change.commit.id, Moves()))
+            self._apply(change, step, Moves(self.names, moves.get(change.commit.id, {})))
         blob = blob or self.last_blob
         keys, owners = self._version(blob)
         return self.trace._replace(blob=blob, keys=keys, owners=owners)
@@ -105,7 +73,7 @@ class _Replay:
         source = next((file for file in patches if readable(file.old_path) == change.other and not file.path), None)
         return own._replace(old_path=source.old_path, old_blob=source.old_blob) if own and source else own
 
-    def _moves(self) -> dict[str, Moves]:
+    def _moves(self, read: Read) -> dict[str, ChangedLines]:
         sizes = {
             change.commit.id: size
             for change, step in self.steps
@@ -114,16 +82,12 @@ class _Replay:
             >= _FEWEST_MOVED_LINES
         }
         wanted = {*list(sizes)[-_LATEST_MOVES:], *sorted(sizes, key=lambda one: -sizes[one])[:_LARGEST_MOVES]}
-        suffixes = {name.rpartition(".")[2] for name in self.names}
-        alike = (
-            [f"*.{suffix}" for suffix in suffixes]
-            if all(map(str.isalnum, suffixes)) and suffixes.isdisjoint(self.names)
-            else []
-        )
-        return {
-            one: Moves.beside(self.names, files)
-            for one, files in patch.of_commits(self.repo, sorted(wanted), alike).items()
-        }
+        suffix = self.changes[-1].path.rpartition(".")[2] if wanted and "." in self.changes[-1].path else ""
+        alike = f"*.{suffix}" if suffix.isalnum() else "*"
+        unread = sorted(one for one in wanted if (one, alike) not in read)
+        patches = patch.of_commits(self.repo, unread, [alike])
+        read |= {(one, alike): changed_lines(patches.get(one, [])) for one in unread}
+        return {one: read[one, alike] for one in wanted}
 
     def _apply(self, change: FileChange, step: FilePatch, moves: Moves) -> None:
         old, edits = self._version(step.old_blob if step.old_path else ""), edits_of(step)

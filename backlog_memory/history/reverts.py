@@ -1,6 +1,7 @@
 """Which commits have been reverted. A revert that is itself reverted has undone nothing."""
 
 from collections.abc import Mapping
+from itertools import filterfalse
 
 from backlog_memory.history.commits import History, LandedCommit
 
@@ -9,6 +10,7 @@ class Reverts:
     def __init__(self, history: History) -> None:
         self._history, self._stored = history, history.stored
         self._reverted_by: dict[str, LandedCommit | None] = {}
+        self._overruled_by: dict[str, LandedCommit | None] = {}
 
     def reverted_by(self, commit: LandedCommit) -> LandedCommit | None:
         """Return the commit that has undone this one, or the merge that landed it."""
@@ -22,41 +24,40 @@ class Reverts:
 
         That is the revert which it undid, or a later commit that landed the same change again.
         """
-        from backlog_memory.notes.message import revert_in
-
-        said = revert_in(self._stored.message(revert.id))
-        targets = [one for name in (said.commits if said else ()) for one in self._stored.starting_with(name)]
-        if undone := next((one for one in targets if one.is_revert and not self._undoes_a_revert(one)), None):
-            return undone
-        subjects = {one.subject for one in targets} | {said.subject if said else ""}
-        later = (one for own in self._stored.changes_in([revert])[:3] for one in self._stored.changes_to(own.path, 50))
-        again = (one.commit for one in later if one.seq > revert.seq and one.commit.subject in subjects)
-        return next((commit for commit in again if not self.reverted_by(commit)), None)
+        if revert.id not in self._overruled_by:
+            targets = self._targets(revert)
+            undone = (one for one in targets if one.is_revert and not self._undoes_a_revert(one))
+            again = (
+                one for target in targets[:1] for one in self._titled(target.subject, revert) if one.seq > revert.seq
+            )
+            self._overruled_by[revert.id] = next(undone, None) or next(filterfalse(self.reverted_by, again), None)
+        return self._overruled_by[revert.id]
 
     def _undoes_a_revert(self, revert: LandedCommit) -> bool:
-        overruling = self.overruled_by(revert)
-        return bool(overruling and overruling.seq < revert.seq)
+        return any(one.is_revert and not self._undoes_a_revert(one) for one in self._targets(revert))
 
     def _naming(self, commit: LandedCommit) -> list[LandedCommit]:
-        """List the later reverts that name a commit.
-
-        A rebase or a hosting site leaves a revert with a hash that is gone, or with none. Then the subject decides.
-        """
-        later = [
+        later = (
             one for one in self._stored.with_facet("reverts", [commit.short, commit.subject]) if one.seq > commit.seq
-        ]
-        return [revert for revert in later if self._means(revert, commit)]
+        )
+        return [revert for revert in later if commit in self._targets(revert)]
 
-    def _means(self, revert: LandedCommit, commit: LandedCommit) -> bool:
-        from backlog_memory.notes.message import revert_in
+    def _targets(self, revert: LandedCommit) -> list[LandedCommit]:
+        """List what a revert undid.
 
-        said = revert_in(self._stored.message(revert.id))
-        if named := [one for name in (said.commits if said else ()) for one in self._stored.starting_with(name)]:
-            return commit in named
-        undone = {change.path for change in self._stored.changes_in([revert])}
-        earlier = (one.commit for path in sorted(undone)[:3] for one in self._stored.changes_to(path, 200))
-        namesakes = [one for one in earlier if one.seq < revert.seq and one.subject == commit.subject]
-        return max(namesakes, default=None) == commit
+        A rebase or a hosting site leaves it with a hash that is gone, or with none. Then the subject decides.
+        """
+        from backlog_memory.notes.message import revert_in  # most files have no revert
+
+        if not (said := revert_in(self._stored.message(revert.id))):
+            return []
+        named = [one for name in said.commits for one in self._stored.starting_with(name) if one.seq < revert.seq]
+        return named or [one for one in self._titled(said.subject, revert) if one.seq < revert.seq][:1]
+
+    def _titled(self, subject: str, revert: LandedCommit) -> list[LandedCommit]:
+        """List the commits with a subject that changed a file which a revert did."""
+        paths = [change.path for change in self._stored.changes_in([revert])[:1]] if subject else []
+        return [commit for path in paths for commit in self._stored.titled(subject, path)]
 
 
 def without_reverted(messages: Mapping[str, str]) -> set[str]:

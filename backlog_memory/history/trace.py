@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from backlog_memory.base.errors import GitError
@@ -14,7 +15,7 @@ from backlog_memory.history.files import FileHistory
 from backlog_memory.history.lines import Key
 
 if TYPE_CHECKING:
-    from backlog_memory.git.patch import FilePatch
+    from backlog_memory.history.moves import ChangedLines
 
 NOBODY = -1  # owns a line that is not committed, or that a merge wrote
 
@@ -56,6 +57,8 @@ class Tracer:
         self.project, self.repo = history.project, history.project.repo
         self.postponed: list[str] = []  # the files that were too much for a caller who cannot wait
         self.failures: dict[str, GitError] = {}
+        self.horizon = 0  # a time. Whoever asks about many files, and only about what was written since, sets it.
+        self._moves: dict[tuple[str, str], ChangedLines] = {}
 
     def trace(self, path: str, before: int | None = None) -> Trace | None:
         """Trace a file as it is committed, or as it was before the commit with this `seq`.
@@ -71,18 +74,19 @@ class Tracer:
                 trace = self._replay(path, changes, before)
             except GitError as error:
                 self.failures[path] = error
-            if trace:
+            if trace and not self._is_cut_short(changes):
                 self._stored.keep_trace(path, version, trace)
         return trace
 
     @cached_property
-    def uncommitted(self) -> "list[FilePatch]":
+    def uncommitted(self) -> "ChangedLines":
         from backlog_memory.git import patch
+        from backlog_memory.history.moves import changed_lines
 
         with suppress(GitError):  # a partial clone may lack a version, and then a move looks like a rewrite
             if self.repo and self.history.head and self.history.is_checked_out:
-                return patch.of_comparison(self.repo, "-w", "--no-renames", self.history.head)
-        return []
+                return changed_lines(patch.of_comparison(self.repo, "-w", "--no-renames", self.history.head))
+        return {}
 
     def _version(self, changes: Sequence[FileChange], before: int | None) -> str:
         said = " ".join([*(change.commit.id for change in changes[:_IDENTIFYING]), *sorted(self.history.ignored)])
@@ -101,12 +105,20 @@ class Tracer:
         if not (before or (blob and lines.is_traceable(path, repo.blob(blob)))):
             return None
         earlier = self._stored.trace(path, self._version(changes[new:], before)) if new else None
-        if earlier and (trace := replay.continued(repo, earlier, changes[new - 1 :: -1], ignored, blob)):
+        if earlier and (trace := replay.continued(repo, earlier, changes[new - 1 :: -1], ignored, blob, self._moves)):
             return trace
         if self._postpones(path, changes):
             return None
         whole = [change for change in self.files.all_of(path) if before is None or change.seq < before]
-        return replay.from_start(repo, whole[::-1], ignored, blob)
+        whole = (
+            list(takewhile(lambda change: change.commit.time >= self.horizon, whole))
+            if self._is_cut_short(changes)
+            else whole
+        )
+        return replay.from_start(repo, whole[::-1], ignored, blob, self._moves)
+
+    def _is_cut_short(self, changes: list[FileChange]) -> bool:
+        return len(changes) > MAX_CHANGES_AT_ONCE and changes[-1].commit.time < self.horizon
 
     def _postpones(self, path: str, changes: Sequence[FileChange]) -> bool:
         size = sum(change.commit.size for change in changes if not change.is_bulk)

@@ -21,6 +21,10 @@ def run(name: str = "", *arguments: str) -> int:
         from backlog_memory.hooks import entry
 
         return entry.run(repo, arguments[0] if arguments else "all")
+    if name == "review":
+        from backlog_memory.hooks import review
+
+        return review.run(repo, *arguments)
     if name not in HOOKS:
         raise UsageError("`hook` is for git to call. `backlog-memory init` installs the hooks.")
     from backlog_memory.hooks import git_hooks, upkeep

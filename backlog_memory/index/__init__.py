@@ -4,7 +4,7 @@ All SQL is in this package. Each part is opened, and brought up to date, when it
 """
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -21,7 +21,7 @@ from backlog_memory.history.trace import Tracer
 from backlog_memory.index import commits, database, documents, read_documents
 from backlog_memory.index.commits import CommitStore
 from backlog_memory.index.documents import Doc, DocumentStore
-from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id
+from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, short_commit
 from backlog_memory.notes.sources import SOURCES
 
 if TYPE_CHECKING:
@@ -85,12 +85,17 @@ class Index:
             self._lines[path] = file_lines.lines_of(self.tracer, path)
         return self._lines[path]
 
+    def replace_documents(self, texts: Mapping[str, str | None]) -> None:
+        """Answer as if some documents had these texts. None is a file that is not there."""
+        if texts:
+            read_documents.replace(self.documents, texts)
+
     def leave_untraced(self) -> bool:
         """Leave the files that a hook could not wait for to `prepare`, and tell whether there are any."""
-        if "tracer" in vars(self) and (paths := self.tracer.postponed):
-            self.documents.ask_to_trace(paths)
-            return True
-        return False
+        paths = self.tracer.postponed if "tracer" in vars(self) else []
+        if paths:
+            self.commits.ask_to_trace(paths)
+        return bool(paths)
 
     @cached_property
     def files(self) -> FileHistory:
@@ -121,6 +126,10 @@ class Index:
     def home_of(self, note: Note) -> Doc | LandedCommit | None:
         """Return the file or the commit in which a note is written."""
         return self.documents.at(note.home) if SOURCES[note.source].holds else self.history.commit(note.home)
+
+    def origin_of(self, note: Note) -> str:
+        """Say where a note is written: a path from the top of the repository, or `commit 1a2b3c4`."""
+        return self.project.display(note.home) if SOURCES[note.source].holds else f"commit {short_commit(note.home)}"
 
     def notes_in(self, home: Doc | LandedCommit) -> list[Note]:
         return self.documents.notes(home) if isinstance(home, Doc) else self.history.notes(home)
@@ -180,17 +189,20 @@ def query(
 
 def prepare(project: Project) -> None:
     """Do all the reading that a hook would not wait for."""
+    from backlog_memory.history import reverted_code
     from backlog_memory.index.fulltext import NoFullTextError
 
     query(project, lambda index: (index.commits, index.documents))
     query(project, _trace_what_was_left)
+    if repo := project.repo:
+        query(project, lambda index: reverted_code.of_reverts(repo, index.commits, wait=True))
     with suppress(NoFullTextError):
         query(project, lambda index: (index.document_words, index.commit_words))
     query(project, _trace_what_was_left)
 
 
 def _trace_what_was_left(index: Index) -> None:
-    while paths := index.documents.take_untraced():
+    while paths := index.commits.take_untraced():
         for lines in filter(None, map(index.lines_of, paths)):
             lines.written()
 

@@ -5,14 +5,14 @@ tree, which is stored as `lines`: each is a run of landings that forks from an e
 through that tree, so a switch, a reset or a new worktree only looks its path up.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import CACHE_VERSION
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
-from backlog_memory.history.commits import FileChange, LandedCommit
+from backlog_memory.history.commits import FileChange, LandedCommit, Removals
 from backlog_memory.history.trace import Trace
 from backlog_memory.index.database import FULLTEXT_TABLES, Database
 from backlog_memory.index.packing import pack, pack_notes, unpack, unpack_notes
@@ -39,12 +39,16 @@ CREATE TABLE landings (
 CREATE INDEX landings_by_merge ON landings (merge) WHERE merge != '';
 -- These are worked out when somebody first asks, and kept with what else they depend on.
 CREATE TABLE contents (hash TEXT, basis TEXT, title TEXT, passages BLOB, notes BLOB, PRIMARY KEY (hash, basis));
+CREATE TABLE untraced (path TEXT PRIMARY KEY);
+CREATE TABLE removals (hash TEXT PRIMARY KEY, lines BLOB);
 CREATE TABLE traces (id INTEGER PRIMARY KEY, path TEXT, version TEXT, trace BLOB, UNIQUE (path, version));
 {FULLTEXT_TABLES}
 """
 _TRACES_KEPT = 6  # of each file
 _COLUMNS = "seq, hash, time, subject, size, merge, brought, has_notes, has_prose, is_revert, claims"
-_LANDED = "JOIN landings ON landings.commit_id = commits.id AND is_ours(line, seq)"
+_OURS = "our_line INTEGER PRIMARY KEY, our_last INTEGER"  # how much of each line is behind HEAD
+IS_OURS = "seq <= (SELECT our_last FROM ours WHERE our_line = line)"
+_LANDED = f"JOIN landings ON landings.commit_id = commits.id AND {IS_OURS}"
 _COMMITS = f"SELECT {_COLUMNS} FROM commits CROSS {_LANDED}"
 _CHANGE_COLUMNS = f"path, status, other, is_bulk, {_COLUMNS}"
 _CHANGES_BY_PATH = (
@@ -73,9 +77,8 @@ class CommitStore:
         # Deepening a shallow clone changes what its oldest commits did.
         basis = f"{CACHE_VERSION} {refs.shallow_ends(repo) if repo else ''}"
         self.db = Database(file_of(repo) if repo and not in_memory else None, _TABLES, basis, wait=wait)
-        self._last_seqs: dict[int, int] = {}  # by line
         self._unsaved: list[tuple[str, str, str, bytes, bytes]] = []
-        self.db.define("is_ours", lambda line, seq: seq <= self._last_seqs.get(line, 0))
+        self.db.fill_temporary("ours", _OURS, [])
 
     def close(self) -> None:
         try:
@@ -91,7 +94,7 @@ class CommitStore:
         return next(map(Position._make, self.db.rows(found, commit_id)), None)
 
     def look_from(self, head: Position) -> None:
-        self._last_seqs = dict(self.db.rows(_PATH_TO_ROOT, *head))
+        self.db.fill_temporary("ours", _OURS, self.db.rows(_PATH_TO_ROOT, *head))
 
     def with_ids(self, commit_ids: Iterable[str]) -> list[LandedCommit]:
         return _commits(self.db.rows_among(f"{_COMMITS} WHERE hash IN", commit_ids))
@@ -111,7 +114,7 @@ class CommitStore:
         direct = f"SELECT {_COLUMNS} FROM landings JOIN commits ON id = commit_id WHERE merge != '' AND merge = ?"
         found, waiting = [], [merge]
         while waiting:
-            commits = _commits(self.db.rows(f"{direct} AND is_ours(line, seq)", waiting.pop().id))
+            commits = _commits(self.db.rows(f"{direct} AND {IS_OURS}", waiting.pop().id))
             found += commits
             waiting += [commit for commit in commits if commit.brought]
         return sorted(found, reverse=True)
@@ -146,6 +149,29 @@ class CommitStore:
             (commit_id, basis, contents.title, pack(list(contents.passages)), pack_notes(contents.notes))
         )
 
+    def reverts(self, limit: int) -> list[LandedCommit]:
+        having = self.db.column("SELECT DISTINCT commit_id FROM facets WHERE facet = 'reverts'")
+        return self.with_row_ids(having)[:limit]
+
+    def removals(self, commit_ids: Collection[str]) -> dict[str, Removals]:
+        kept = self.db.rows_among("SELECT hash, lines FROM removals WHERE hash IN", commit_ids)
+        return {commit_id: unpack(lines) for commit_id, lines in kept}
+
+    def keep_removals(self, found: Mapping[str, Removals]) -> None:
+        with self.db.writing():
+            self.db.insert("removals", [(commit_id, pack(lines)) for commit_id, lines in found.items()])
+
+    def ask_to_trace(self, paths: Iterable[str]) -> None:
+        """Leave files to be traced by the next process that can wait."""
+        with self.db.writing():
+            self.db.insert("untraced", [(path,) for path in paths])
+
+    def take_untraced(self) -> list[str]:
+        with self.db.writing():
+            paths = self.db.column("SELECT path FROM untraced")
+            self.db.rows("DELETE FROM untraced")
+        return paths
+
     def traces(self, path: str) -> list[str]:
         return self.db.column("SELECT version FROM traces WHERE path = ?", path)
 
@@ -163,8 +189,25 @@ class CommitStore:
         whole = "SELECT subject || char(10) || body FROM commits WHERE hash = ?"
         return str(self.db.value(whole, commit_id) or "")
 
+    def author(self, commit_id: str) -> str:
+        return str(self.db.value("SELECT author FROM commits WHERE hash = ?", commit_id) or "")
+
+    def with_messages(self, *, with_prose: bool) -> list[LandedCommit]:
+        """List the commits that may hold notes, the latest by date first."""
+        having = f"{_COMMITS} WHERE has_notes OR has_prose >= ? ORDER BY time DESC, seq DESC"
+        return list(map(LandedCommit._make, self.db.rows(having, 1 if with_prose else 2)))
+
     def changes_to(self, path: str, limit: int) -> list[FileChange]:
         return _changes(self.db.rows(f"{_CHANGES_BY_PATH} WHERE path = ? ORDER BY seq DESC LIMIT ?", path, limit))
+
+    def titled(self, subject: str, path: str) -> list[LandedCommit]:
+        """List the commits that changed a file and have this subject."""
+        return [
+            one.commit
+            for one in _changes(
+                self.db.rows(f"{_CHANGES_BY_PATH} WHERE path = ? AND subject = ? ORDER BY seq DESC", path, subject)
+            )
+        ]
 
     def changes_below(self, folder: str, limit: int) -> list[FileChange]:
         start = f"{folder}/" if folder else ""
@@ -179,6 +222,14 @@ class CommitStore:
         )
         found = [FileChange._make([*row[:4], by_id[row[4]]]) for row in self.db.rows_among(changed, by_id)]
         return sorted(found, key=lambda change: (change.seq, change.path), reverse=True)
+
+    def busiest(self, commits: int) -> dict[str, int]:
+        """Count how often each file changed in the latest commits, other than in bulk."""
+        counts = (
+            "SELECT path, count(*) FROM landings JOIN changes USING (commit_id) JOIN paths ON paths.id = path_id "
+            f"WHERE {IS_OURS} AND seq > (SELECT max(our_last) FROM ours) - ? AND NOT is_bulk GROUP BY path"
+        )
+        return dict(self.db.rows(counts, commits))
 
     def paths_named(self, name: str) -> list[str]:
         return self.db.column("SELECT path FROM paths WHERE name = ? ORDER BY path", name)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from binascii import crc32
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -28,7 +28,7 @@ class Database:
         """
         self._file, self._tables, self._wait = file, tables, wait
         self._version = crc32((tables + basis).encode(errors="replace")) % 2**31 or 1
-        self._functions: dict[str, Callable[..., Any]] = {}
+        self._temporary: dict[str, tuple[str, Sequence[Sequence[object]]]] = {}
         self._connection = self._open()
         if not self.value("PRAGMA user_version"):
             with self.writing():
@@ -37,9 +37,11 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
-    def define(self, name: str, function: Callable[..., Any]) -> None:
-        self._functions[name] = function
-        self._connection.create_function(name, -1, function)
+    def fill_temporary(self, table: str, columns: str, rows: Sequence[Sequence[object]]) -> None:
+        """Give this connection a table of its own."""
+        self._temporary[table] = columns, rows
+        self._connection.execute(f"CREATE TEMP TABLE IF NOT EXISTS {table} ({columns})")
+        self.insert(table, rows)
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         return self._connection.execute(statement, values).fetchall()
@@ -76,7 +78,7 @@ class Database:
         except sqlite3.OperationalError as error:
             if not is_out_of_reach(error):
                 raise
-            self._go_on_in_memory()
+            self.go_on_in_memory()
             self._begin()
         with self._connection:
             yield
@@ -117,11 +119,11 @@ class Database:
             raise OSError(str(error)) from None
         connection.execute("PRAGMA synchronous = OFF")
         connection.execute("PRAGMA cache_size = -16000")
-        for name, function in self._functions.items():
-            connection.create_function(name, -1, function)
+        connection.execute("PRAGMA temp_store = MEMORY")
         return connection
 
-    def _go_on_in_memory(self) -> None:
+    def go_on_in_memory(self) -> None:
+        """Leave the file as it is, and work on a copy from here on."""
         stored, copy = self._connection, self._connect(":memory:")
         stored.rollback()
         stored.execute("BEGIN")
@@ -129,6 +131,8 @@ class Database:
         stored.backup(copy)
         stored.close()
         self._connection, self._file = copy, None
+        for table, (columns, rows) in self._temporary.items():
+            self.fill_temporary(table, columns, rows)
 
 
 def is_out_of_reach(error: Exception) -> bool:

@@ -30,7 +30,6 @@ CREATE INDEX docs_by_status ON docs (folder, status);
 CREATE TABLE contents (id INTEGER PRIMARY KEY, title TEXT, passages BLOB, notes BLOB, details BLOB);
 CREATE TABLE facets (facet TEXT, value TEXT, doc INTEGER, PRIMARY KEY (facet, value, doc)) WITHOUT ROWID;
 CREATE INDEX facets_by_doc ON facets (doc);
-CREATE TABLE untraced (path TEXT PRIMARY KEY);
 CREATE TABLE problems (path TEXT PRIMARY KEY, is_invalid INTEGER, reason TEXT);
 {FULLTEXT_TABLES}
 """
@@ -80,6 +79,10 @@ class DocumentStore:
         self._by_key: dict[str, list[Doc]] = {}
         self._contents: dict[str, Contents] = {}
 
+    def forget(self) -> None:
+        self._by_key.clear()
+        self._contents.clear()
+
     def at(self, path: str) -> Doc | None:
         return next(iter(self._where("folder = ? AND file = ?", *path.rpartition("/")[::2])), None)
 
@@ -102,8 +105,11 @@ class DocumentStore:
         citing = "SELECT doc FROM facets WHERE facet IN ('cited', 'file') AND (value = ? OR value BETWEEN ? AND ?)"
         return self._where(f"id IN ({citing})", folder, f"{folder}/", f"{folder}/\U0010ffff")
 
+    def facet_values(self, facet: str) -> list[str]:
+        return self.db.column("SELECT DISTINCT value FROM facets WHERE facet = ?", facet)
+
     def links(self) -> list[Link]:
-        return [Link(*value.split("\n")) for value in self.db.column("SELECT value FROM facets WHERE facet = 'ends'")]
+        return [Link(*value.split("\n")) for value in self.facet_values("ends")]
 
     def promoted(self) -> list[tuple[str, str]]:
         """List the ref of each memory's note that became knowledge, with that entry's id."""
@@ -128,6 +134,19 @@ class DocumentStore:
         )
         rows = self.db.rows(f"{stored} ORDER BY file, folder", KNOWLEDGE.name)
         return [(unpack_notes(notes)[0], unpack(details), created) for notes, details, created in rows]
+
+    def details(self, path: str) -> Any:
+        stored = "SELECT details FROM docs JOIN contents USING (id) WHERE folder = ? AND file = ?"
+        return next(map(unpack, self.db.column(stored, *path.rpartition("/")[::2])), None)
+
+    def all_notes(self) -> list[Note]:
+        return [
+            note
+            for notes in self.db.column(
+                "SELECT notes FROM docs JOIN contents USING (id) WHERE status != 'fact' ORDER BY folder, file"
+            )
+            for note in unpack_notes(notes)
+        ]
 
     def problems(self, *, invalid: bool) -> list[tuple[str, str]]:
         """List each path with its reason: the files that are not valid, or else those that could not be read at all."""
@@ -194,17 +213,6 @@ class DocumentStore:
         total = sum(count for status, folder, count in self.db.rows(counts) if state(status, folder) in CLOSED)
         named = (task for key in set(but) for task in self.tasks(key) if not task.gave_up_id)
         return int(total) - sum(self.state_of(task) in CLOSED for task in named)
-
-    def ask_to_trace(self, paths: Iterable[str]) -> None:
-        """Leave files to be traced by the next process that can wait."""
-        with self.db.writing():
-            self.db.insert("untraced", [(path,) for path in paths])
-
-    def take_untraced(self) -> list[str]:
-        with self.db.writing():
-            paths = self.db.column("SELECT path FROM untraced")
-            self.db.rows("DELETE FROM untraced")
-        return paths
 
     def _with_key(self, key: str) -> list[Doc]:
         if key not in self._by_key:

@@ -11,7 +11,7 @@ from backlog_memory.base.errors import UserError
 from backlog_memory.base.text import readable
 from backlog_memory.base.words import WORD_BREAK, segment
 from backlog_memory.history.commits import LandedCommit
-from backlog_memory.index.commits import CommitStore
+from backlog_memory.index.commits import IS_OURS, CommitStore
 from backlog_memory.index.database import Database
 from backlog_memory.index.documents import Doc, DocumentStore
 from backlog_memory.index.packing import unpack
@@ -135,7 +135,7 @@ class CommitWords:
 
         No score is given, since it would depend on which other branches the clone has read.
         """
-        ours = "SELECT 1 FROM landings JOIN commits ON id = commit_id WHERE id = texts.rowid AND is_ours(line, seq)"
+        ours = f"SELECT 1 FROM landings JOIN commits ON id = commit_id WHERE id = texts.rowid AND {IS_OURS}"
         best = f"{_RANKED} AND EXISTS ({ours} AND has_notes >= ?) ORDER BY score DESC LIMIT ?"
         with _needing_fts5():
             row_ids = self._db.column(best, expression, int(with_notes), limit) if self.is_complete else []

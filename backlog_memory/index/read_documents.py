@@ -1,7 +1,7 @@
 """Keeping the store of documents in step with the backlog's files."""
 
 from binascii import crc32
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 
 from backlog_memory.backlog import ids
@@ -36,7 +36,20 @@ def refresh(store: DocumentStore, record_folders: Iterable[str], *, wait: bool) 
         project.root_prefix + folder for folder in (*record_names.USUAL_FOLDERS, *project.settings.decision_folders)
     )
     outside = {f"/{folder}" for folder in (*record_folders, *named) if project.inside(f"{folder}/") is None}
-    return _DocumentReader(store, outside, wait).run()
+    return _DocumentReader(store, {*outside, layout.RETIRED_WITHOUT_BACKLOG}, wait).run()
+
+
+def replace(store: DocumentStore, texts: Mapping[str, str | None]) -> None:
+    """Go on in a copy of the store in which some files have other texts. None is a file that is not there."""
+    store.db.go_on_in_memory()
+    reader = _DocumentReader(store, set(), wait=True)
+    with store.db.writing():
+        for path, text in texts.items():
+            known = store.at(path)
+            reader.remove(path)
+            if text is not None and (source := source_of(path)):
+                reader.read(source, path, text, known.name if known else "")
+    store.forget()
 
 
 class _DocumentReader:
@@ -48,7 +61,7 @@ class _DocumentReader:
 
     def run(self) -> bool:
         inside = {*FOLDERS, layout.ACTIVE, layout.ARCHIVE, layout.KNOWLEDGE, record_names.IN_BACKLOG, DOCS_FOLDER}
-        waiting = sorted({*inside, *self.outside, *self.known})
+        waiting = sorted({*inside, layout.RETIRED, *self.outside, *self.known})
         while waiting:
             folder = waiting.pop()
             waiting += [found for found in _subfolders(folder, self._folder(folder)) if found not in self.known]
@@ -104,7 +117,7 @@ class _DocumentReader:
             listing = self._listing(folder)
             for name, version in versions.items():
                 if version is None:
-                    self._remove(f"{folder}/{name}")
+                    self.remove(f"{folder}/{name}")
                     listing.pop(name, None)
                 else:
                     content = self._file(f"{folder}/{name}", unless=listing.get(name))
@@ -122,14 +135,14 @@ class _DocumentReader:
             problem = readable(explain(error))
         content = f"{len(text)} {short_hash(text + problem)}"
         if content != unless:
-            self._remove(path)
+            self.remove(path)
             if problem:
                 self.db.insert("problems", [(path, 0, problem)])
             elif source := source_of(path):
-                self._read(source, path, text, name)
+                self.read(source, path, text, name)
         return content
 
-    def _read(self, source: Source, path: str, text: str, name: str) -> None:
+    def read(self, source: Source, path: str, text: str, name: str) -> None:
         try:
             found = source.read(self.project, path, text, name)
         except ValueError as error:
@@ -149,7 +162,7 @@ class _DocumentReader:
         facets += [facet for note in found.notes for facet in _facets_of(note)]
         self.db.each("INSERT OR IGNORE INTO facets VALUES (?, ?, ?)", [(*facet, doc) for facet in facets])
 
-    def _remove(self, path: str) -> None:
+    def remove(self, path: str) -> None:
         self.db.rows("DELETE FROM problems WHERE path = ?", path)
         if doc := self.db.value("SELECT id FROM docs WHERE folder = ? AND file = ?", *path.rpartition("/")[::2]):
             is_indexed = "id <= (SELECT last FROM words_indexed)"
@@ -172,8 +185,11 @@ class _DocumentReader:
 
 
 def _facets_of(note: Note) -> Iterator[tuple[str, str]]:
+    from backlog_memory.notes import approaches  # most runs find no file changed
+
     yield from (("name", name) for name in note.names)
     yield from (("has", "patterns") if anchor.is_pattern else ("cited", anchor.path) for anchor in note.anchors)
+    yield from [("approach", name)] if (name := approaches.name_of(note)) else []
     yield from (("ends", "\n".join(link)) for link in links_from(note))
 
 

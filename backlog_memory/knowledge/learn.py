@@ -1,14 +1,17 @@
 """Writing a knowledge entry on request."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.base import clock, frontmatter
+from backlog_memory.base import clock, console, frontmatter
 from backlog_memory.base.errors import ExistsError, UsageError
 from backlog_memory.base.text import short_hash
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries
+from backlog_memory.memory import layout, retirements
 from backlog_memory.memory.blocks import check_entry_size
 
 
@@ -33,7 +36,22 @@ def learn(project: Project, kind: str, title: str, text: str = "", settings: Seq
         if existing not in (None, content):
             raise ExistsError(f"{project.display(path)} exists already. Edit that file, or choose another title.")
         project.tree.write(path, content)
+    for doubt in _doubts(project, entry_id, cleaned):
+        console.remark(f"warning: {doubt}")
     return path
+
+
+def _doubts(project: Project, entry_id: str, fields: Mapping[str, Any]) -> Iterator[str]:
+    """Name what would make an entry do less than its writer thinks."""
+    for key in (key for key in fields if key not in entries.KEYS):
+        if near := get_close_matches(key, entries.KEYS, 1, 0.8):
+            yield f"`{key}` has no effect. Did you mean `{near[0]}`? Correct it in the file."
+    for pattern in fields.get("paths", ()):
+        if "[" in pattern and os.path.lexists(project.root / pattern):
+            escaped = pattern.replace("[", "\\[").replace("]", "\\]")
+            yield f"as a pattern, `{pattern}` does not match the file of that name. Change it to `{escaped}`."
+    if any(one.names[0].lower() == entry_id for one in retirements.read_all(project)):
+        yield f"{entry_id} is retired, and stays so until its file in {project.display(layout.RETIRED)} is deleted."
 
 
 def _fields(settings: Sequence[str]) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import short_hash
 
 ACTIVE, ARCHIVE, KNOWLEDGE, TEMPLATES = "memory", "memory/archive", "memory/knowledge", "memory/templates"
+RETIRED, RETIRED_WITHOUT_BACKLOG = "memory/retired", "/.backlog-memory/retired"
+RETIREMENTS = (RETIRED, RETIRED_WITHOUT_BACKLOG)
 BOTH = (ACTIVE, ARCHIVE)
 KNOWLEDGE_DEPTH = 5  # in slashes; a link could otherwise lead round in a circle
 SHARDED = "memory/.sharded"

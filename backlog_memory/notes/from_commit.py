@@ -9,7 +9,7 @@ from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, readable, short_hash, shorten
 from backlog_memory.git import log
 from backlog_memory.git.repo import Repo
-from backlog_memory.notes import kinds
+from backlog_memory.notes import approaches, kinds
 from backlog_memory.notes import message as parts
 from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.links import Link, links_from
@@ -21,9 +21,11 @@ if TYPE_CHECKING:
 
 _NOTE_CHARS = 500
 _SUBJECT_CHARS = 120
+_SURE_ENOUGH_TO_ADD = 0.62  # once a commit has one reason, a further sentence only lengthens its note
 _RECORD_IDS = ("record-id", "lore-id")
 _OURS = regex(rf"(?im)^[ \t]*(?:{'|'.join(kinds.TRAILERS)}|supersedes):")
 _RECORD_ID = regex(rf"(?im)^[ \t]*(?:{'|'.join(_RECORD_IDS)}):[ \t]+(.*\S)")
+_REJECTS = regex(r"(?im)^[ \t]*(?:rejected|ruled-out):")
 _PULL_REQUEST = regex(r" *\([#!]\d+\)$")
 _PASTED = regex(r"(?m)(?:(?<=\n\n)|(?<=:\n))(?:(?: {4}|\t)(?![-*] ).*\n?)+")
 
@@ -42,9 +44,10 @@ def read(commit_id: str, message: str, date: str = "", settings: Settings | None
     if revert := parts.revert_in(message):
         notes += [] if revert.restores else [_rejection(blank, parsed, settings)]
     elif settings and (reasons := _reasons(parsed, settings)):
-        text = f"{_title(parsed)} — {reasons[0]}"
-        # Its ref does not depend on what was picked, so that it outlasts a better picker.
-        notes.append(blank._replace(ref=_ref(commit, parsed), text=text, inferred=True, strength=reasons[1]))
+        # A squash keeps only the sentences, so a retirement knows the note by those too.
+        aliases = (commit, *(f"{commit}#{short_hash(sentence)}" for sentence in reasons[0]))
+        note = blank._replace(ref=_ref(commit, parsed), text=f"{_title(parsed)} — {' '.join(reasons[0])}")
+        notes.append(note._replace(inferred=True, strength=reasons[1], aliases=aliases))
     return Contents(commit, parsed.subject, passages, notes)
 
 
@@ -52,6 +55,8 @@ def facets(commit_id: str, message: str) -> list[tuple[str, str]]:
     """List what a commit's written notes may be looked up by, besides its hash and its files."""
     found = [("cited", anchor.path) for anchor in citations(readable(message.partition("\n")[2]))]
     found += [("name", canonical(readable(name))) for name in _RECORD_ID.findall(message)]
+    if _REJECTS.search(message):
+        found += [("approach", name) for name in map(approaches.name_of, read(commit_id, message).notes) if name]
     if revert := parts.revert_in(message):
         found += [("reverts", name) for name in [*map(short_commit, revert.commits), revert.subject] if name]
     return found + [("ends", "\n".join(link)) for link in links(commit_id, message)]
@@ -83,7 +88,8 @@ def sentences_of(parsed: Message) -> "list[Sentence]":
 
 
 def _ref(commit: str, parsed: Message) -> str:
-    return f"{commit}#{short_hash(parsed.subject + commit)}"
+    """Name the note that a message's prose makes. It outlasts a better picker, and is still known after a rebase."""
+    return f"{commit}#{short_hash(one_line(f'{parsed.subject} {parsed.prose}'))}"
 
 
 def _title(parsed: Message) -> str:
@@ -93,7 +99,7 @@ def _title(parsed: Message) -> str:
     return shorten(_PULL_REQUEST.sub("", subject), _SUBJECT_CHARS)
 
 
-def _reasons(parsed: Message, settings: Settings) -> tuple[str, float] | None:
+def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | None:
     """Quote the surest reasons that fit, in their order, and tell how sure the surest is."""
     if not (settings.inferred_notes and parsed.prose.strip()):
         return None
@@ -106,7 +112,7 @@ def _reasons(parsed: Message, settings: Settings) -> tuple[str, float] | None:
     sentences = [one for one in sentences_of(parsed) if not one.text.startswith(title.removesuffix("…"))]
     picked, kept = sorted(Picker(settings).pick(sentences, "commit"), key=lambda one: -one.chance), set[int]()
     room = _NOTE_CHARS - min(len(title), 60)
-    for reason in picked:
+    for reason in picked[:1] + [one for one in picked[1:] if one.chance >= _SURE_ENOUGH_TO_ADD]:
         # The subject stands before the first sentence of a paragraph.
         needs_more = sentences[reason.at].position and leans_back(sentences[reason.at].text)
         wanted = kept | {reason.at, reason.at - 1 if needs_more else reason.at}
@@ -115,7 +121,7 @@ def _reasons(parsed: Message, settings: Settings) -> tuple[str, float] | None:
     if not picked:
         return None
     texts = [sentences[at].text for at in sorted(kept or [picked[0].at])]
-    return " ".join(text if text[-1] in ".!?:;" else f"{text}." for text in texts), picked[0].chance
+    return [text if text[-1] in ".!?:;" else f"{text}." for text in texts], picked[0].chance
 
 
 def _rejection(blank: Note, parsed: Message, settings: Settings | None) -> Note:
@@ -123,7 +129,7 @@ def _rejection(blank: Note, parsed: Message, settings: Settings | None) -> Note:
     why = one_line(parsed.prose)
     if len(why) > _NOTE_CHARS - _SUBJECT_CHARS:
         picked = _reasons(parsed, settings) if settings else None
-        why = picked[0] if picked else " ".join(one.text for one in sentences_of(parsed)[:2])
+        why = " ".join(picked[0] if picked else [one.text for one in sentences_of(parsed)[:2]])
     text = f"{_PULL_REQUEST.sub('', parts.first_subject(parsed.subject))} — reverted{f': {why}' if why else ''}"
     ref = _ref(short_commit(blank.home), parsed)
     return blank._replace(ref=ref, kind="rejected", text=text, strength=1.0 if why else 0.5, is_revert=True)

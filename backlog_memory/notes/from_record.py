@@ -27,11 +27,12 @@ _COMMENT = regex(r"(?s)<!--.*?-->")
 _PLACEHOLDER = regex(r"(?i)[\[{<].*[\]}>]|(?:number\W+)?title")
 _DECISION = regex(r"(?:the |our )?(?:decision|outcome|resolution)(?: outcome| made| summary)?s?")
 _OPTIONS = regex(r"(?:(?:considered|rejected|other) )?(?:options|alternatives)(?: (?:considered|rejected|evaluated))?")
-_CHOSEN = regex(r"""(?i)chosen option:?\W*?["\u201c'`\[]?([^"\u201d\n]+?)["\u201d'`\]]?(?:,? because|\.?$|[.,] )""")
-_AGAINST = regex(r"(?i)(?:bad, because|cons?\W*:|(?:why )?rejected(?: because|\W*:))\W*")
-_OPTION_NUMBER = regex(r"(?i)^(?:option|alternative) \w{1,2}\b\W*")
-_IS_CHOSEN = regex(r"(?i)\W(?:chosen|selected|accepted|adopted|recommended)\W*$|\u2705")
-_BEFORE_WHY = regex(r"(?<=\*\*)[.:]? |: | [\u2013\u2014-] ")
+_CHOSEN = regex(r"(?i)chosen option\W*(.+?)(?:\Wbecause\b(?! \W)|$)")
+_AGAINST = regex(r"(?i)(?:bad, because|cons?\W*:|(?:why )?rejected(?: because|\W*:))[\s*]*")
+_OPTION_NUMBER = regex(r"(?i)^\W*(?:option|alternative|approach) (\d{1,2}|[a-z])\b(?:\*\*|[\s.:)\u2013\u2014-])*")
+_IS_CHOSEN = regex(r"(?i)[^\w\s] *(?:chosen|selected|accepted|adopted|recommended)\b|\u2705")
+_IS_REJECTED = regex(r"(?i) *[^\w\s`][\W_]*rejected\W*$")
+_BEFORE_WHY = regex(r"[.:] | [\u2013\u2014-] ")
 _STATUSES = {
     "superseded": ("supersed", "superced", "replaced"),
     "deprecated": ("deprecat", "obsolete", "retired", "withdrawn", "reverted"),
@@ -104,48 +105,53 @@ def _lost(sections: list[_Section], decision: str) -> list[tuple[str, str]]:
     at = next((at for at, one in enumerate(sections) if _OPTIONS.fullmatch(one.name)), None)
     if at is None:
         return []
-    below = _below(sections, at)
-    options = [(one.heading, "") for one in below if one.level == below[0].level] or _items(sections[at])
-    chosen = {option for option, _ in options if _IS_CHOSEN.search(option)}
-    named = _CHOSEN.search(decision)
-    if not chosen and (named or "alternatives" not in sections[at].name):  # alternatives are all to the decision
-        likeness = {option: _likeness(option, named[1] if named else decision) for option, _ in options}
-        if max(likeness.values(), default=0) < 0.5:
-            return []  # to call the chosen one rejected would be worse than silence
-        chosen = {max(likeness, key=lambda option: likeness[option])}
-    lost = ((option, why) for option, why in options if option not in chosen)
-    return [
-        (shorten(_OPTION_NUMBER.sub("", one) or one, 120).rstrip("."), why or _against(sections, one))
-        for one, why in lost
-    ]
+    below, named = _below(sections, at), _CHOSEN.search(decision)
+    options = [one.heading for one in below if one.level == below[0].level] or _items(sections[at])
+    chosen = [option for option in options if _IS_CHOSEN.search(option)]
+    are_all_lost = not named and not sections[at].name.endswith(("options", "options considered"))
+    if not (chosen or are_all_lost or (chosen := _meant_by(named[1] if named else decision, options))):
+        return []  # to call the chosen one rejected would be worse than silence
+    found = []
+    for option in (_OPTION_NUMBER.sub("", one) or one for one in options if one not in chosen):
+        option = _IS_REJECTED.sub("", option)
+        what, *why = _BEFORE_WHY.split(option, 1) if are_all_lost and not below else [option]
+        found.append(
+            (shorten(prose.plain(what).strip("*.: "), 120), prose.plain("".join(why)) or _against(sections[at:], what))
+        )
+    return found
 
 
-def _items(section: _Section) -> list[tuple[str, str]]:
-    """Read a list of options, each of which may go on to say why it lost."""
-    items: list[str] = []
-    for line in section.lines:
-        if bullet := BULLET.match(line):
-            items.append(line[bullet.end() :])
-        elif items and line[:1].isspace():
-            items[-1] += f" {line.strip().lstrip('-*')}"
-    parts = (_BEFORE_WHY.split(item, 1) for item in items)
-    return [
-        (prose.plain(option).strip(".: "), prose.plain("".join(why)).lstrip("\u2013\u2014- ")) for option, *why in parts
-    ]
+def _meant_by(choice: str, options: list[str]) -> list[str]:
+    """Find the option that a decision names, by its number or by its words."""
+    numbers = [(said := _OPTION_NUMBER.match(text)) and said[1].lower() for text in (choice, *options)]
+    if numbers[0] and numbers[0] in numbers[1:]:
+        return [options[numbers[1:].index(numbers[0])]]
+    best = max(options, key=lambda option: _likeness(option, choice), default="")
+    return [best] if _likeness(best, choice) >= 0.5 else []
+
+
+def _items(section: _Section) -> list[str]:
+    """List a section's bullets, without those that are nested in them."""
+    outer = (line for line in section.lines if line[:1].strip() or not BULLET.match(line.strip()))
+    return [one.text for one in prose.paragraphs([(0, "\n".join(outer))]) if one.is_item]
 
 
 def _against(sections: list[_Section], option: str) -> str:
-    at = max(range(len(sections)), key=lambda at: (_likeness(option, sections[at].heading), at))
-    if _likeness(option, sections[at].heading) < 0.7:
+    """Quote the drawbacks that stand under an option's own heading, or else how that section opens."""
+    at = max(
+        range(len(sections)), key=lambda at: (sections[at].level > 2 and _likeness(option, sections[at].heading), at)
+    )
+    if sections[at].level <= 2 or _likeness(option, sections[at].heading) < 0.7:
         return ""
-    found = [one for section in (sections[at], *_below(sections, at)) for one in section.paragraphs]
+    own = [(section.name, one) for section in (sections[at], *_below(sections, at)) for one in section.paragraphs]
     cons = [
-        one.text[said.end() if said else 0 :]
-        for one in found
-        if (said := _AGAINST.match(one.text)) or one.heading.lower() == "cons"
+        one.text[said.end() if said else 0 :].rstrip(".")
+        for name, one in own
+        if (said := _AGAINST.match(one.text)) or "cons" in (name, one.heading.lower())
     ]
-    return "; ".join(text.rstrip(".") for text in cons if text) or _opening(
-        [one for one in found if not one.is_item], _OPTION_CHARS
+    is_among_options = sections[at] in _below(sections, 0)
+    return "; ".join(filter(None, cons)) or (
+        _opening([one for _, one in own], _OPTION_CHARS) if is_among_options else ""
     )
 
 

@@ -9,7 +9,8 @@ from backlog_memory.notes.note import Note, canonical
 
 class Link(NamedTuple):
     name: str  # of what is ended, in its canonical spelling
-    by: str  # the ref or the commit that ends it
+    by: str  # the ref or the commit that ends it, or the path of a retirement
+    cause: str = "superseded"
 
 
 class Ending(NamedTuple):
@@ -21,7 +22,7 @@ def links_from(note: Note) -> Iterator[Link]:
     """Yield what a note ends. A retired one takes along the note that it was made of, or the knowledge it became."""
     yield from (Link(canonical(name), note.ref) for name in note.supersedes)
     if note.retired:
-        yield from (Link(name, "") for name in note.names if "#" in name)
+        yield from (Link(name, "", "retired") for name in note.names if "#" in name)
 
 
 class Links:
@@ -47,7 +48,7 @@ class Links:
         own = set(map(canonical, note.supersedes))
         links = (link for name in (*note.names, *other_names) if name not in own for link in self._to(name))
         standing = (link for link in links if not self._is_undone(link))
-        return next((Ending("superseded" if link.by else "retired", link.by) for link in standing), None)
+        return next((Ending(link.cause, link.by) for link in standing), None)
 
     def _to(self, name: str) -> list[Link]:
         """List the links that end a name.

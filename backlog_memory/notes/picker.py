@@ -5,22 +5,21 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import byte_size
 from backlog_memory.notes import features, kinds
 from backlog_memory.notes.note import Kind
-from backlog_memory.notes.prose import Sentence
+from backlog_memory.notes.prose import Sentence, unquoted
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
 # Nobody reads a task's sentence under a subject that it explains, so it has to be surer than a commit's.
-THRESHOLDS = {"commit": 0.5, "task": 0.55}
-TOLD_APART: tuple[Kind, ...] = ("lesson", "constraint", "rejected")  # from a decision
+THRESHOLDS = {"commit": 0.5, "task": 0.6}
 MAX_SENTENCES = 400
 
 _SHORTEST = 20  # bytes, since some scripts say much in few characters
@@ -31,13 +30,30 @@ _LEANS_BACK = regex(
     r"|(?:rationale|reason|why|intentional)(?=:)|\(\d+|.{0,60}\bthis (?:issue|problem|bug))\b"
 )
 
+# The model underrates a short sentence. One that says outright what it is needs less of a chance, and has that kind:
+# rejections and constraints are too rare to learn, and calling a decision rejected would turn it round.
+_LEAST_IF_OUTRIGHT = 0.18
+_OUTRIGHT = regex(
+    r"(?i)(?P<rejected>^(?:we |i )?(?:first |also |initially )?(?:tried|attempted|considered) "
+    r"|\b(?:ruled out|decided against|(?:was|were) (?:rejected|abandoned|tried),? (?:because|since|in favou?r|but))\b)"
+    r"|\b(?:(?P<constraint>must (?:not|never|always|stay|remain|keep|match)|known limitation"
+    r"|(?:not|\w+n.t) (?:yet )?support)"
+    r"|(?P<lesson>root cause|caused by)|because)\b"
+)
+
 Weights = Mapping[str, float]
+
+
+class Reason(NamedTuple):
+    at: int  # among the sentences
+    kind: Kind
+    chance: float
 
 
 class Model(NamedTuple):
     own: Weights  # is a sentence a reason, by its own words?
     neighbours: Weights  # and in the light of those around it?
-    kinds: Mapping[str, Weights]
+    lesson: Weights  # does a reason say what went wrong, as opposed to what was chosen?
 
     def chances(self, sentences: Sequence[Sentence], seen: Sequence[set[str]]) -> list[float]:
         """Tell how likely each sentence is to be a reason, given the features of each."""
@@ -49,16 +65,14 @@ class Model(NamedTuple):
             for own, near in zip(scores, around, strict=True)
         ]
 
-    def kind(self, seen: set[str]) -> Kind:
-        scores = {kind: score(self.kinds[kind], seen) for kind in TOLD_APART}
-        best = max(scores, key=lambda kind: (scores[kind] > 0, TOLD_APART.index(kind)))
-        return best if scores[best] > 0 else "decision"
-
-
-class Reason(NamedTuple):
-    at: int  # among the sentences
-    kind: Kind
-    chance: float
+    def reasons(self, sentences: Sequence[Sentence], source: str) -> Iterator[Reason]:
+        seen = [features.of_sentence(sentence, source) for sentence in sentences]
+        for at, likely in enumerate(self.chances(sentences, seen)):
+            outright = _OUTRIGHT.search(unquoted(sentences[at].text).strip()) if likely >= _LEAST_IF_OUTRIGHT else None
+            if outright or likely >= THRESHOLDS[source]:
+                learnt = "lesson" if score(self.lesson, seen[at]) > 0 else "decision"
+                kind = cast("Kind", (outright and outright.lastgroup) or learnt)
+                yield Reason(at, kind, max(likely, THRESHOLDS[source]))
 
 
 def score(weights: Weights, seen: Iterable[str]) -> float:
@@ -80,7 +94,7 @@ def shipped_model() -> Model:
     for part in WEIGHTS_FILE.read_text("utf-8").split("\n## ")[1:]:
         name, *rows = part.strip("\n").split("\n")
         tables[name] = {feature: float(weight) for weight, _, feature in (row.partition("\t") for row in rows)}
-    return Model(tables.pop("reason"), tables.pop("neighbours"), tables)
+    return Model(tables["reason"], tables["neighbours"], tables["lesson"])
 
 
 class Picker:
@@ -95,14 +109,12 @@ class Picker:
         """List the reasons among some sentences, in their order. `source` is "commit" or "task"."""
         if not (self._is_on and sentences):
             return []
-        model, read = shipped_model(), sentences[:MAX_SENTENCES]
-        seen = [features.of_sentence(sentence, source) for sentence in read]
-        found = []
-        for at, likely in enumerate(model.chances(read, seen)):
-            text, said = read[at].text, self._kind_said(read[at])
-            if (said or likely >= THRESHOLDS[source]) and byte_size(text) >= _SHORTEST and text[-1] not in ":?":
-                found.append(Reason(at, said or model.kind(seen[at]), 1.0 if said else likely))
-        return found
+        read = sentences[:MAX_SENTENCES]
+        found = {reason.at: reason for reason in shipped_model().reasons(read, source)}
+        found |= {at: Reason(at, kind, 1.0) for at, one in enumerate(read) if (kind := self._kind_said(one))}
+        return [
+            found[at] for at in sorted(found) if byte_size(read[at].text) >= _SHORTEST and read[at].text[-1] not in ":?"
+        ]
 
     def _kind_said(self, sentence: Sentence) -> Kind | None:
         """Return the kind that the writer has given a sentence: by a cue of the project's, a label or a heading."""
@@ -112,4 +124,4 @@ class Picker:
             if sentence.paragraph.is_item and not sentence.position
             else None
         )
-        return next(cued, labelled if labelled in ("decision", *TOLD_APART) else None)
+        return next(cued, None if labelled in ("question", "note") else labelled)

@@ -45,8 +45,11 @@ KNOWLEDGE = Source("knowledge", _is_knowledge, evidence=1.0, has_named_refs=True
 
 RECORD = Source("record", _is_record, evidence=1.0, has_named_refs=True)
 DOC = Source("doc", lambda path: path.startswith(f"{DOCS_FOLDER}/"), evidence=0)  # it is searched, and has no notes
+RETIREMENT = Source(
+    "retirement", lambda path: path.rpartition("/")[0] in layout.RETIREMENTS, 0, is_searched_first=False
+)
 
-SOURCES = {source.name: source for source in (RECORD, DOC, MEMORY, TASK, COMMIT, KNOWLEDGE)}
+SOURCES = {source.name: source for source in (RETIREMENT, RECORD, DOC, MEMORY, TASK, COMMIT, KNOWLEDGE)}
 
 
 def source_of(path: str) -> Source | None:

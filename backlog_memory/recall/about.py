@@ -1,8 +1,11 @@
 """The notes about some files, lines or folders."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
+from backlog_memory.history.commits import FileChange
 from backlog_memory.index import Index
+from backlog_memory.index.documents import Doc
+from backlog_memory.notes.note import Note
 from backlog_memory.recall.code_notes import MAX_INFERRED, CodeNote, need
 from backlog_memory.recall.file import File, Target
 from backlog_memory.recall.places import Places
@@ -22,6 +25,23 @@ def notes_about(
     for one in sorted((one for file in files for one in file.worth_showing(states, most_inferred)), key=need):
         found.setdefault(one.note.ref, one)
     return list(found.values())
+
+
+def all_about(index: Index, target: Target) -> list[Note]:
+    """List every note about a file, some lines or a folder, in whatever state, and however little it weighs."""
+    file = _finder(index, target.path)(index, target, NoteStates(index), Places(index))
+    by_task: dict[Doc | str, list[FileChange]] = {}
+    for change in dict.fromkeys([*file.changes_by(file.written_by), *([] if target.spans else file.work)]):
+        tasks: Sequence[Doc | str] = index.tasks_behind(change.commit)
+        for work in tasks or [change.commit.id]:
+            by_task.setdefault(work, []).append(change)
+    of_work = (
+        one for work, own in by_task.items() for one in file.of_work(work if isinstance(work, Doc) else None, own)
+    )
+    found = (one for one in (*file.written(), *of_work) if not one.place.is_elsewhere)
+    return list(
+        {one.note.ref: one.note for one in found if not target.spans or one.place.overlap(target.spans)}.values()
+    )
 
 
 def _finder(index: Index, path: str) -> type[File]:

@@ -88,7 +88,7 @@ class Contributors:
                 "notes": max((note.weight * SOURCES[note.note.source].evidence for note in one.notes), default=0),
             }
             one.score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
-            if one.notes and not one.doc and all(note.note.inferred for note in one.notes):
+            if one.notes and not one.doc and all(note.note.inferred or note.note.is_revert for note in one.notes):
                 one.score *= _COMMIT_WITH_PROSE
         best_bare = max((one.score for one in found if one.is_bare), default=0) or 1
         weakest_reason = min((one.score for one in found if one.notes), default=best_bare)

@@ -24,7 +24,7 @@ class Dating:
         if not SOURCES[note.source].holds:
             commit = history.commit(note.home)
             return [change for change in changes if commit and change.seq > commit.seq]
-        versions, key = self._versions(note), ids.key_of(note.task_id) if note.task_id else None
+        versions, key = self.versions(note), ids.key_of(note.task_id) if note.task_id else None
         later = [change for change in changes if not versions or change.seq > versions[0].seq]
         own = next((at for at, change in enumerate(later) if key and key in history.tasks_of(change.commit)), None)
         return later[:own]
@@ -34,23 +34,28 @@ class Dating:
         changes = self.possibly_after(note, changes)
         if not changes or not SOURCES[note.source].holds:
             return changes
-        versions = self._versions(note)
-        day = clock.parse(note.date) if SOURCES[note.source].is_of_task and not note.inferred else None
-        likely = [version for version in versions if version.commit.time >= (day or 0) - clock.DAY] or versions
-        for version in (likely + versions[-1:])[-_MAX_VERSIONS:]:
-            if note.ref.rpartition("#")[2] in self._digests_in(version, note):
-                return [change for change in changes if change.seq > version.seq]
+        if version := self.first_version(note):
+            return [change for change in changes if change.seq > version.seq]
         with suppress(FileNotFoundError):
-            saved = os.stat(self._project.top / self._project.display(note.home)).st_mtime
+            saved, day = os.stat(self._project.top / self._project.display(note.home)).st_mtime, _day_of(note)
             return [
                 change for change in changes if change.commit.time > (min(saved, day + clock.DAY) if day else saved)
             ]
         return []
 
-    def _versions(self, note: Note) -> list[FileChange]:
+    def first_version(self, note: Note) -> FileChange | None:
+        """Return the first committed version of a note's file that holds it."""
+        versions = self.versions(note)
+        likely = [one for one in versions if one.commit.time >= (_day_of(note) or 0) - clock.DAY] or versions
+        return next((one for one in (likely + versions[-1:])[-_MAX_VERSIONS:] if self.holds(one, note)), None)
+
+    def versions(self, note: Note) -> list[FileChange]:
         """List the committed versions of a note's file, oldest first."""
         changes = self._index.files.of(self._project.display(note.home))
         return [change for change in reversed(changes) if change.status != "deleted"]
+
+    def holds(self, version: FileChange, note: Note) -> bool:
+        return note.ref.rpartition("#")[2] in self._digests_in(version, note)
 
     def _digests_in(self, version: FileChange, note: Note) -> set[str]:
         """Return the refs in an earlier version of a note's file, without the task's id, which may have changed."""
@@ -64,3 +69,8 @@ class Dating:
                     one.ref.rpartition("#")[2] for one in old if "#" in one.ref or one.text == note.text
                 }
         return self._digests[key]
+
+
+def _day_of(note: Note) -> float | None:
+    """Return the day on which a note was written, if it has a time of its own."""
+    return clock.parse(note.date) if SOURCES[note.source].is_of_task and not note.inferred else None

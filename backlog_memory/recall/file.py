@@ -24,7 +24,7 @@ RECENT = 50  # changes. Older work counts only for the lines that are left of it
 _CITED, _CITED_IN_PASSING, _ONE_OF_MANY = 1.0, 0.9, 0.6
 # Work on a few files is about each of them. Wider work is about a file as far as it wrote much of it.
 _FEW_FILES, _MANY_LINES = 3, 40
-_REACH_THE_TASKS_CODE = ("decision", "rejected", "constraint")
+REACH_THE_TASKS_CODE = ("decision", "rejected", "constraint")
 
 
 class Target(NamedTuple):
@@ -102,7 +102,8 @@ class File:
     def written(self) -> list[CodeNote]:
         """List the notes that cite the file, and all that was written as a note with the work on it."""
         found = [*self._citing(), *self._of_records()]
-        changes = list({one.commit.id: one for one in (*self._writing, *self.changes)}.values())
+        lasting = (one for at, one in enumerate(self.changes) if at <= RECENT or not one.commit.is_revert)
+        changes = list({one.commit.id: one for one in (*self._writing, *lasting)}.values())
         with_notes = {commit: own for commit, own in self._by_commit(changes).items() if commit.has_notes}
         for commit in islice(with_notes, _MAX_COMMITS):
             found += [one for one in self._of_commit(commit, with_notes[commit]) if not one.note.inferred]
@@ -110,7 +111,7 @@ class File:
         keys = {key for change in recent for key in self.index.history.tasks_of(change.commit)}
         for memory in documents.memories_among(keys):
             if (task := documents.task_of(memory)) and (own := self._of(task, recent)):
-                found += [one for one in self._of_task(memory, own) if one.note.kind in _REACH_THE_TASKS_CODE]
+                found += [one for one in self._of_task(memory, own) if one.note.kind in REACH_THE_TASKS_CODE]
         return found
 
     def of_work(self, task: Doc | None, changes: list[FileChange]) -> Iterator[CodeNote]:
@@ -261,8 +262,9 @@ class File:
             return -len(shared), len(record.folder)
 
         for name in names:
-            nearest = sorted(self.index.documents.with_facet("record", [name]), key=distance)[:1]
-            yield from (record for record in nearest if display(record.path) != self.path)
+            found = sorted(self.index.documents.with_facet("record", [name]), key=distance)
+            is_clear = len(found) == 1 or (len(found) > 1 and distance(found[0]) < distance(found[1]))
+            yield from found[:1] if is_clear and display(found[0].path) != self.path else ()
 
     def _citing_homes(self) -> list[Doc | LandedCommit]:
         documents, names = self.index.documents, self.names

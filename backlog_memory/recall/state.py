@@ -23,8 +23,9 @@ HOLDING: tuple[State, ...] = ("live", "waiting", "promoted")
 
 
 class NoteStates:
-    def __init__(self, index: Index) -> None:
-        self._index = index
+    def __init__(self, index: Index, more_links: Iterable[Link] = ()) -> None:
+        """Prepare to judge notes. `more_links` are from beyond the index, such as a change that is under review."""
+        self._index, self._more_links = index, more_links
         self._waiting: dict[str, bool] = {}  # by home
 
     def of(self, note: Note) -> State:
@@ -74,7 +75,7 @@ class NoteStates:
     def _links(self) -> Links:
         index = self._index
         return Links(
-            [*index.documents.links(), *index.commits.links()],
+            [*index.documents.links(), *index.commits.links(), *self._more_links],
             lambda name: bool(index.notes_named(name)),
             self._is_undone,
         )

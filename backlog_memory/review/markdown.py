@@ -3,8 +3,13 @@
 from typing import Any
 
 from backlog_memory.context.escape import as_code, for_pull_request
+from backlog_memory.review.report import Report, markdown_lines
 
 PASSED, FAILED, NOT_CHECKED = "✓", "❌", "Not checked"
+UNMET = "Not yet met: "
+_OPENING = (
+    "Gathered by backlog-memory from the project's notes. That a note is listed does not mean that anyone has read it."
+)
 
 # The branch's own reasons, each shown only if it has any.
 _OWN_HEADINGS = {
@@ -18,31 +23,38 @@ _OWN_HEADINGS = {
 }
 
 
-def as_markdown(section: dict[str, Any]) -> str:
-    """Render what `section.pr_section` gives, all of which has passed the gate."""
-    lists = {heading: _notes(section, name) for name, heading in _OWN_HEADINGS.items() if section[name]}
+def as_markdown(section: dict[str, Any], report: Report) -> str:
+    """Render what `section.pr_section` gives, all of which has passed the gate. No note is printed twice."""
+    printed = {item.note.ref for item in report.items}
+    lists = {"What This Change May Undo": [*markdown_lines(report.items), *report.rest]}
+    lists |= {heading: _notes(section, name, printed) for name, heading in _OWN_HEADINGS.items()}
+    lists = {heading: lines for heading, lines in lists.items() if lines}
+    printed |= {result["id"] for result in section["governanceValidation"]} | section["notCheckedRules"].keys()
     lists |= {  # tools look for these four, so they are there even when empty
         "Governance Rules Applied": _rules(section),
-        "Architecture Lessons Applied": _notes(section, "lessons"),
-        "Historical Issues Reviewed": _notes(section, "issues"),
-        "Memory References": list(map(as_code, section["memoryReferencesUsed"])),
+        "Architecture Lessons Applied": _notes(section, "lessons", printed),
+        "Historical Issues Reviewed": _notes(section, "issues", printed),
+        "Memory References": [as_code(ref) for ref in section["memoryReferencesUsed"] if ref not in printed],
     }
-    return "\n\n".join(["## Memory Context", *(_part(heading, lines) for heading, lines in lists.items())])
-
-
-def _part(heading: str, lines: list[str]) -> str:
-    return f"### {heading}\n\n" + ("\n".join(f"- {line}" for line in lines) or "None.")
+    text = f"## Memory Context\n\n{_OPENING}\n\n"
+    for heading, lines in lists.items():
+        text += f"### {heading}\n" + ("".join(["\n", *(f"- {line}\n" for line in lines), "\n"]) if lines else "")
+    return text.rstrip()
 
 
 def _line(text: str, reference: str) -> str:
     return f"{for_pull_request(text)} [{as_code(reference)}]"
 
 
-def _notes(section: dict[str, Any], name: str) -> list[str]:
-    lines = [_line(_with_remarks(item), item["id"]) for item in section[name]]
-    if name in section["omitted"]:
-        lines.append(f"and {section['omitted'][name]} more")
-    return lines
+def _notes(section: dict[str, Any], name: str, printed: set[str]) -> list[str]:
+    """Render the notes that are not yet among the `printed`, and add them to those."""
+    lines = []
+    for item in section[name]:
+        is_new, is_of_task = item["id"] not in printed, item["text"].startswith(UNMET)  # criteria share their task's id
+        if is_new or is_of_task:
+            lines.append(_line(_with_remarks(item), item["id"]) if is_new else for_pull_request(item["text"]))
+        printed.add(item["id"])
+    return lines + ([f"and {section['omitted'][name]} more"] if name in section["omitted"] else [])
 
 
 def _with_remarks(item: dict[str, Any]) -> str:

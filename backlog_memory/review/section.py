@@ -18,6 +18,8 @@ from backlog_memory.notes.note import Kind, Note, canonical, short_commit
 from backlog_memory.recall.state import HOLDING
 from backlog_memory.review import governance
 from backlog_memory.review.change import ProposedChange, change_of
+from backlog_memory.review.markdown import UNMET
+from backlog_memory.review.report import Report
 
 _MAX_OWN = 25
 _MAX_OTHERS = 10
@@ -38,7 +40,7 @@ class Review(NamedTuple):
     unchecked_titles: dict[str, str]  # by id
 
 
-def pr_section(index: Index, task_id: str | None, revision_range: str | None) -> dict[str, Any]:
+def pr_section(index: Index, task_id: str | None, revision_range: str | None, report: Report) -> dict[str, Any]:
     sources = Sources(index)
     review = _review(sources, change_of(sources, task_id, revision_range))
     limits = {name: _MAX_OTHERS if name in ("lessons", "issues") else _MAX_OWN for name in review.lists}
@@ -46,7 +48,9 @@ def pr_section(index: Index, task_id: str | None, revision_range: str | None) ->
     omitted = {name: len(notes) - limits[name] for name, notes in review.lists.items() if len(notes) > limits[name]}
     cited = [*review.rules["memoryReferencesUsed"], *review.rules["notChecked"]]
     cited += [item["id"] for items in lists.values() for item in items]
-    extras = {"notCheckedRules": review.unchecked_titles, "omitted": omitted}
+    cited += [item.note.ref for item in report.items]
+    reviewed = [item.as_json() for item in report.items]
+    extras = {"notCheckedRules": review.unchecked_titles, "omitted": omitted, "review": reviewed}
     return review.rules | lists | extras | {"memoryReferencesUsed": list(dict.fromkeys(cited))}
 
 
@@ -90,7 +94,7 @@ def _own_notes(sources: Sources, change: ProposedChange) -> dict[Note, Masked]:
         memory = _readable_memory(sources, chosen)
         add(memory.notes, memory.text)
     for commit in change.commits:
-        add(from_commit.read(commit.id, commit.message).notes, commit.message)
+        add(from_commit.read(commit.id, commit.message, "", sources.project.settings).notes, commit.message)
     for task in (chosen.task for chosen in change.tasks if chosen.task):
         add(sources.index.documents.contents(task.path).notes, task.body)
     first: dict[tuple[str, str], Note] = {}
@@ -112,9 +116,7 @@ def _unmet(sources: Sources, chosen: Chosen) -> list[Masked]:
     if not chosen.task:
         return []
     mask, criteria = sources.gate.masker(chosen.task.body), task_text("", from_task.passages_of(chosen.task)).unmet
-    return [
-        masked(Note(chosen.task_id, "question", f"Not yet met: {one.unnumbered}", "task"), mask) for one in criteria
-    ]
+    return [masked(Note(chosen.task_id, "question", UNMET + one.unnumbered, "task"), mask) for one in criteria]
 
 
 def _superseded(relevance: RelevanceFilter, change: ProposedChange, own: Iterable[Note]) -> list[Masked]:

@@ -1,0 +1,33 @@
+"""The hook id `backlog-memory-review`, which prints the review of a commit. It stops one only if given `--check`."""
+
+from backlog_memory.api import review
+from backlog_memory.backlog.project import Project, find_project, projects_at
+from backlog_memory.base import console
+from backlog_memory.base.errors import UsageError, UserError, explain
+from backlog_memory.base.text import printable
+from backlog_memory.git.repo import Repo
+
+
+def run(repo: Repo, *arguments: str) -> int:
+    if set(arguments) - {"--check"}:
+        raise UsageError("backlog-memory-review takes only `--check`. Correct its `args`.")
+    try:
+        report = review.review(_project(repo), staged=True, wait=bool(arguments))
+    except (UserError, OSError) as error:
+        if arguments:
+            raise
+        console.remark(f"warning: this commit was not reviewed. {explain(error)}")
+        return 0
+    for text in (*review.FORMS["text"](report), *report.remarks):
+        print(printable(text))
+    if not report.is_complete:
+        console.remark(
+            "Some of the history is still being read. `backlog-memory review --range HEAD~..HEAD` has it all."
+        )
+    return int(bool(arguments) and report.fails_check)
+
+
+def _project(repo: Repo) -> Project:
+    """Return the project of the staged files. A repository may hold several backlogs, or none."""
+    folders = (change.path.rpartition("/")[0] for change in repo.staged())
+    return next(iter(projects_at(repo, folders)), None) or find_project(repo.root, needs_backlog=False)
