@@ -60,3 +60,27 @@ def spy_on_log(repo, extra=""):
     repo.script("../spy/git", script)
     repo.env = repo.env | {"PATH": f"{folder}{os.pathsep}{repo.env['PATH']}"}
     return lambda: sum(log.read_bytes().count(b"\nstep") for log in folder.glob("log.*"))
+
+
+def code(name, count):
+    """Lines of code, each unlike any other."""
+    return "".join(f"{name}_total_{number} = add_{name}(basket, {number})\n" for number in range(1, count + 1))
+
+
+def rewrite(repo, message, files):
+    """Replaces each file, and returns the commit's short hash."""
+    for path, text in files.items():
+        repo.write(path, text)
+    return change(repo, message, {})
+
+
+def placed(repo, target):
+    """The lines of each note about a file or a range, by its text."""
+    return {note["text"]: note["lines"] for note in repo.json("context", "--path", target)["notes"]}
+
+
+def revert(repo, commit="HEAD", why="", *options):
+    repo.git("revert", "--no-edit", *options, commit)
+    if why:
+        repo.git("commit", "-q", "--amend", "-m", repo.git("log", "-1", "--format=%B").stdout + why)
+    return repo.git("rev-parse", "HEAD").stdout[:7]

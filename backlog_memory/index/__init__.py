@@ -41,7 +41,8 @@ class Index:
     def documents(self) -> DocumentStore:
         store = DocumentStore(self.project, wait=self.wait, in_memory=self._in_memory)
         self._stack.callback(store.db.close)
-        self.is_complete &= read_documents.refresh(store, self.commits.facet_values("record folder"), wait=self.wait)
+        record_folders = self.commits.facet_values("record folder")
+        self.is_complete &= read_documents.refresh(store, record_folders, wait=self.wait)
         for _, reason in store.problems(invalid=False):
             console.warn_once(f"skipped: {reason}")
         return store

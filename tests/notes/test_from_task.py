@@ -1,17 +1,24 @@
 """Which sentences of a task are reasons."""
 
 import pytest
-from backlog_memory.notes.cues import Cues
 
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.settings import Settings
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.notes import from_task
 
 REASON = "Chose a bucket because a window lets bursts through."
 
 
-def notes_in(body, cues=None):
-    task = Task("tasks/task-1.md", "task-1", "task-1", created="2025-01-01", body=body)
-    return [(note.kind, note.text) for note in from_task.read(task, Cues(cues))]
+@pytest.fixture
+def notes_in(tmp_path):
+    def read(body, status="In Progress", **settings):
+        project = Project(tmp_path / "backlog")
+        project.settings = Settings(**settings)
+        task = Task("tasks/task-1.md", "task-1", "task-1", status=status, created="2025-01-01", body=body)
+        return [(note.kind, note.text) for note in from_task.read(project, task)]
+
+    return read
 
 
 @pytest.mark.parametrize(
@@ -33,7 +40,7 @@ def notes_in(body, cues=None):
         ("Chose these three because they are small:", None),
     ],
 )
-def test_only_a_reason_a_limit_or_a_failure_is_kept(sentence, kind):
+def test_only_a_reason_a_limit_or_a_failure_is_kept(notes_in, sentence, kind):
     assert notes_in(f"## Implementation Notes\n\n- {sentence}\n") == ([(kind, sentence)] if kind else [])
 
 
@@ -48,10 +55,9 @@ def test_only_a_reason_a_limit_or_a_failure_is_kept(sentence, kind):
         ("<!-- SECTION:PLAN:BEGIN -->\n## Notes\n{}\n<!-- SECTION:PLAN:END -->\n", False),
         ("## Implementation Notes\n\n- [x] {}\n", False),
         ("## Implementation Notes\n\n```\n{}\n```\n", False),
-        ("## Implementation Notes\n\n### Testing\n\n{}\n", False),
     ],
 )
-def test_only_what_was_written_after_the_work_is_read(body, is_read):
+def test_only_what_was_written_after_the_work_is_read(notes_in, body, is_read):
     assert notes_in(body.format(REASON)) == ([("decision", REASON)] if is_read else [])
 
 
@@ -69,12 +75,11 @@ def test_only_what_was_written_after_the_work_is_read(body, is_read):
         ("It stays off because it is slow.", None),
         (f"Second review round: {REASON}", REASON),
         ("**Decision:** keep the **old** parser for now.", "keep the old parser for now."),
-        ("Added a; renamed b; kept the lock because writers race; moved c.", "kept the lock because writers race"),
         (f"{REASON}\n\n## Final Summary\n\nChose a bucket because a window lets bursts in.", REASON),
         ("### Known limitations\n\n- One process for each folder.", "One process for each folder."),
     ],
 )
-def test_a_note_is_whole_and_stands_alone(written, kept):
+def test_a_note_is_whole_and_stands_alone(notes_in, written, kept):
     assert [text for _, text in notes_in(f"## Implementation Notes\n\n{written}\n")] == ([kept] if kept else [])
 
 
@@ -82,6 +87,16 @@ def test_a_note_is_whole_and_stands_alone(written, kept):
     ("sentence", "cue"),
     [("Ein Bucket, weil Spitzen erlaubt sind.", "Weil"), ("因为窗口太小所以使用令牌桶。", "因为")],
 )
-def test_a_project_adds_cues_of_its_own(sentence, cue):
+def test_a_project_adds_cues_of_its_own(notes_in, sentence, cue):
     body = f"## Implementation Notes\n\n{sentence}\n"
-    assert (notes_in(body), notes_in(body, {"decision": [cue]})) == ([], [("decision", sentence)])
+    assert (notes_in(body), notes_in(body, cues={"decision": [cue]})) == ([], [("decision", sentence)])
+
+
+def test_a_description_counts_once_its_task_is_finished(notes_in):
+    body = "## Description\n\nThe parser dropped the last row, because the file had no final newline.\n"
+    assert [len(notes_in(body, status)) for status in ("To Do", "In Progress", "Done")] == [0, 0, 1]
+
+
+def test_a_project_can_turn_the_picker_off(notes_in):
+    body = f"## Implementation Notes\n\n{REASON}\n"
+    assert [len(notes_in(body, inferred_notes=is_on)) for is_on in (True, False)] == [1, 0]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.steps import change, done, file_notes, lines, notes_for, reasons
+from tests.steps import change, done, file_notes, lines, notes_for, reasons, rewrite
 
 
 @pytest.fixture
@@ -53,13 +53,11 @@ def test_a_rule_for_a_pattern_reaches_its_files_and_does_not_go_stale(started):
     assert notes_for(started, "src/b.py") == []
 
 
-def test_a_large_tasks_reason_goes_to_the_file_that_it_speaks_of(bare):
-    reason = "Kept `retry_limit` low because the broker bans bursts."
+def test_a_wide_tasks_reason_goes_to_the_file_that_it_wrote_much_of_and_to_its_own_lines_anywhere(bare):
+    reason = "Kept the limit low because the broker bans bursts."
     done(bare, 1, reason)
-    change(
-        bare, "task-1: all", {f"src/m{number}.py": "pass\n" for number in range(9)} | {"src/m3.py": "retry_limit = 2\n"}
-    )
-    assert (notes_for(bare, "src/m3.py"), notes_for(bare, "src/m4.py")) == ([reason], [])
+    change(bare, "task-1: all", {f"src/m{number}.py": "pass\n" for number in range(9)} | {"src/m3.py": lines("m", 30)})
+    assert [notes_for(bare, target) for target in ("src/m3.py", "src/m4.py", "src/m4.py:1")] == [[reason], [], [reason]]
 
 
 def test_a_reason_that_cites_one_file_is_not_about_the_other(bare):
@@ -104,14 +102,15 @@ def _write_note(repo, source):
 
 
 @pytest.mark.parametrize("source", ["memory", "task", "commit", "knowledge"])
-def test_a_note_of_any_source_goes_stale_with_later_work(started, source):
+def test_a_note_of_any_source_goes_stale_only_when_its_code_is_rewritten(started, source):
     def marks():
         return [(note["source"], note["stale"]) for note in started.json("context", "--path", "src/a.py")["notes"]]
 
     _write_note(started, source)
+    change(started, "Add much more", {"src/a.py": lines("other", 50)})
     assert marks() == [(source, False)]
-    change(started, "Rework", {"src/a.py": "other\n"})
-    assert marks() == [(source, True)]
+    rewrite(started, "Rework", {"src/a.py": lines("other", 50)})
+    assert marks() == ([] if source == "task" else [(source, True)])
 
 
 @pytest.mark.parametrize("source", ["memory", "task", "commit", "knowledge"])

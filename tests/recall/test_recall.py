@@ -107,11 +107,12 @@ def test_related_uses_links_text_labels_and_files(bare):
 @pytest.mark.parametrize(
     ("change", "message", "remark"),
     [
-        ("edit", "Refactor", "possibly stale: `src/a.py` has changed since"),
+        ("edit", "Refactor", "possibly stale: `src/a.py` has been rewritten since"),
         ("edit", "task-1: go on", None),
         ("delete", "Tidy", "possibly stale: `src/a.py` is gone"),
         ("rename", "Move", "`src/a.py` is now `src/b.py`"),
-        ("rename edit", "Move", "possibly stale: `src/a.py` is now `src/b.py` and has changed since"),
+        ("rename edit", "Move", "possibly stale: `src/a.py` is now `src/b.py` and has been rewritten since"),
+        ("add", "Add a line", None),
         ("", "Nothing", None),
     ],
 )
@@ -124,7 +125,7 @@ def test_stale_citations(bare, change, message, remark):
         if step == "rename":
             bare.git("mv", path, path := "src/b.py")
         else:
-            bare.add(path, "more\n") if step == "edit" else bare.remove(path)
+            bare.remove(path) if step == "delete" else bare.write(path, "line\n" * 20 * (step == "add") + "more\n")
         bare.commit(message=message)
     bare.cli("append", "Written afterwards about `src/a.py`.")
     notes = {note["text"][19:22]: note.get("remarks") for note in bare.json("context")["taskMemory"]}
@@ -136,7 +137,8 @@ def test_superseding_a_note_hides_only_that_note(bare):
     fill_memory(bare, 1, Notes=["Use Redis", "Use a timeout for Redis, or the watchdog restarts us"])
     bare.task(2, "Done", body="A.\n\n## Notes\n\nChose pears because they keep. Plums must stay cold in the cellar.")
     change(bare, "task-2: stock up", {"a.py": "pass\n"})
-    old = [bare.json("view", "1")["sections"][0]["entries"][0]["ref"], bare.json("why", "a.py")[0]["notes"][1]["ref"]]
+    (pears,) = (note for note in bare.json("why", "a.py")[0]["notes"] if "pears" in note["text"])
+    old = [bare.json("view", "1")["sections"][0]["entries"][0]["ref"], pears["ref"]]
     bare.commit(message=f"Move on\n\nSupersedes: {', '.join(old)}")
     assert [hit["snippet"][-11:] for hit in bare.json("search", "redis")] == ["restarts us"]
     assert (found(bare, "search", "plums"), found(bare, "search", "pears")) == (["task-2"], [])

@@ -21,20 +21,21 @@ def worked(bare):
 def test_the_task_with_most_lines_leads_with_its_reason(worked):
     first, second = worked.json("why", "a.py", cwd="src")
     assert (first["task_id"], first["share"], first["snippet"]) == ("task-1", 0.909, REASON)
-    assert [(note["source"], note["stale"]) for note in first["notes"]] == [("task", True)]
+    assert [(note["source"], note["stale"]) for note in first["notes"]] == [("task", False)]
     assert (second["title"], second["snippet"], second["notes"]) == ("Job 2", "", [])
 
 
 def test_the_text_says_where_to_read_on(worked):
     heading, note, further, _, other = worked.cli("why", "src/a.py").stdout.splitlines()
     assert heading.startswith("task-1 Job 1 (") and heading.endswith("91% of the lines)")
-    assert note.startswith(f"  Decision: {REASON} [task-1#")
+    assert note.startswith(f"  Decision: {REASON} (lines 1-30) [task-1#")
     assert "Read on: backlog/tasks/task-1 - Job-1.md, git show " in further
     assert other.startswith("task-2 Job 2") and other.endswith(f"in {worked.git('rev-parse', 'HEAD').stdout[:7]})")
 
 
 @pytest.mark.parametrize(
-    ("typed", "first"), [("src/a.py:2", "task-1"), ("src/a.py:32", "task-2"), ("src/a.py:32:7:", "task-2")]
+    ("typed", "first"),
+    [("src/a.py:2", "task-1"), ("src/a.py:32", "task-2"), ("src/a.py:32:7:", "task-2"), ("src/a.py:30-99", "task-2")],
 )
 def test_a_line_puts_its_writer_first(worked, typed, first):
     assert origins(worked, typed)[0] == first
@@ -47,7 +48,13 @@ def test_lines_are_numbered_as_in_the_work_tree(worked):
 
 
 @pytest.mark.parametrize(
-    ("typed", "said"), [("src/a.py:34", "has 33 lines"), ("src:1", "is a folder"), ("../x", "not inside")]
+    ("typed", "said"),
+    [
+        ("src/a.py:34", "has 33 lines"),
+        ("src:1", "is a folder"),
+        ("src/a.py:9-2", "ends before"),
+        ("../x", "not inside"),
+    ],
 )
 def test_what_cannot_be_asked_is_explained(worked, typed, said):
     assert said in worked.cli("why", typed, status=2).stderr
@@ -85,7 +92,7 @@ def test_a_deleted_file_keeps_its_story(worked):
 
 
 @pytest.mark.parametrize("is_declared", [False, True])
-def test_a_sweep_explains_nothing(worked, is_declared):
+def test_a_bulk_commit_explains_nothing(worked, is_declared):
     done(worked, 3)
     worked.replace("src/a.py", "number", "Number")
     others = {} if is_declared else {f"src/other{number}.py": "pass\n" for number in range(60)}
@@ -95,12 +102,12 @@ def test_a_sweep_explains_nothing(worked, is_declared):
     assert (origins(worked, "src/a.py:2"), reasons(worked, "src/a.py")) == (["task-1", "task-2"], [REASON])
 
 
-def test_a_sweep_explains_a_file_that_it_names(bare):
+def test_a_bulk_commit_explains_a_file_that_it_names(bare):
     change(bare, "Port\n\nLimit: src/m7.py keeps the old API", {f"src/m{number}.py": "pass\n" for number in range(60)})
     assert (reasons(bare, "src/m7.py"), reasons(bare, "src/m8.py")) == (["src/m7.py keeps the old API"], [])
 
 
-def test_a_missing_file_of_ignored_commits_does_not_stop_blame(worked):
+def test_a_missing_file_of_ignored_commits_stops_nothing(worked):
     worked.git("config", "blame.ignoreRevsFile", "absent")
     assert origins(worked, "src/a.py:32")[0] == "task-2"
 
@@ -201,3 +208,16 @@ def test_an_incomplete_clone_says_so_and_fetches_nothing(worked, option, remark,
 def test_an_unknown_path_is_named(bare):
     done = bare.cli("why", "nowhere.py")
     assert (done.stdout, done.stderr) == ("", "There is no nowhere.py, here or in the history. Check the path.\n")
+
+
+def test_a_line_shows_its_commits_body_in_any_language(bare):
+    body = "Der Server trennt ruhende Verbindungen nach einer Minute."
+    change(bare, f"Neu verbinden\n\n{body}\n\nSigned-off-by: T <t@example.com>", {"a.py": "pass\n"})
+    assert [bare.json("why", target)[0]["snippet"] for target in ("a.py:1", "a.py")] == [body, ""]
+    assert body in bare.cli("why", "a.py:1").stdout
+
+
+def test_a_commit_that_gives_a_reason_leads_a_later_one_that_gives_none(bare):
+    first = change(bare, f"Limit\n\n{REASON}", {"a.py": lines("one", 5)})
+    second = change(bare, "Go on\n\n- Added more lines", {"a.py": lines("two", 9)})
+    assert (origins(bare, "a.py"), reasons(bare, "a.py")) == ([first, second], [f"Limit — {REASON}"])

@@ -1,148 +1,166 @@
-"""The memory section of a pull request, and `verify`."""
-
-import json
-import re
+"""`review` tells a change what it is about to undo."""
 
 import pytest
 
-from tests.samples import class_rule, know
+from tests import fakes
+from tests.steps import change, code, done, revert, rewrite
 
-RELEASED = [
-    "Governance Rules Applied",
-    "Architecture Lessons Applied",
-    "Historical Issues Reviewed",
-    "Memory References",
-]
-
-
-def parts(repo, *arguments):
-    """By heading, without the refs. `verify` must accept whatever is printed."""
-    section = repo.cli("pr-section", *arguments).stdout
-    repo.cli("verify", "-", stdin=section)
-    pairs = (part.partition("\n\n") for part in section.split("### ")[1:])
-    return {heading: re.sub(r" \[`.*`\]", "", body).strip() for heading, _, body in pairs}
+PARSE, GUARD, CACHE = code("parse", 10), code("guard", 4), code("cache", 5)
+CRASH = "Checkout crashed on an empty basket, because the tax service rejects a zero total."
 
 
 @pytest.fixture
-def branch(repo):
-    repo.write("src/limit.py", "1\n")
-    repo.task(9, "Done", "Choose a store")
-    repo.earlier = repo.json("append", "9", "Decision: Counters live in Redis.")["ref"]
-    know(repo, "fonts", "lesson")
-    know(repo, "clock", "lesson", body="In `src/limit.py` wall time jumps.")
-    repo.commit()
-    repo.git("switch", "-qc", "task-1-limits")
-    repo.task(1, "In Progress", "Limits")
-    repo.cli("append", "1", "Token bucket.", "--section", "Key Decisions")
-    repo.cli("append", "1", "Fixed window", "--result", "rejected", "--reason", "It doubles.")
-    repo.cli("append", "1", "Admins too?", "--section", "Open Questions")
-    repo.cli("append", "1", "Lesson: Count first.")
-    repo.cli("append", "1", "Half way there.")
-    repo.write("src/limit.py", "2\n")
-    repo.commit(message=f"Count\n\nDecision: Counters live in memory.\nSupersedes: {repo.earlier}")
-    return repo
+def guarded(bare):
+    bare.task(1, "In Progress")
+    change(bare, "Parse\n\nThe feed repeated rows, because the vendor resends a page.", {"app.py": PARSE})
+    bare.guard = change(bare, f"Skip empty baskets\n\n{CRASH}", {"app.py": GUARD})
+    return bare
 
 
-def test_it_leads_with_the_branchs_reasons_and_lists_only_what_bears_on_the_change(branch):
-    found = parts(branch, "--range", "main..HEAD")
-    assert list(found) == ["Decisions", "Rejected", "Still Open", "Supersedes", "Learnt", *RELEASED]
-    assert found["Decisions"] == "- Token bucket.\n- Counters live in memory."
-    assert (found["Rejected"], found["Still Open"]) == ("- Fixed window — It doubles.", "- Admins too?")
-    assert found["Supersedes"].startswith("- Counters live in Redis. (replaced by `")
-    assert found["Architecture Lessons Applied"] == "- Clock: In `src/limit.py` wall time jumps. (about `src/limit.py`)"
+def found(repo, *options):
+    return [(row["relation"], row["note"]["text"].partition(" — ")[0]) for row in repo.json("review", *options)]
 
 
-def test_a_branch_that_finishes_its_task_gets_the_same_section(branch):
-    before = branch.cli("pr-section", "--range", "main..HEAD").stdout
-    branch.task(1, "Done", "Limits")
-    branch.commit()
-    assert branch.cli("pr-section").stdout == before
-    branch.git("switch", "-q", "--detach")  # as in CI
-    assert branch.cli("pr-section", "--range", "main..HEAD").stdout == before
+@pytest.mark.parametrize(
+    ("files", "relation"),
+    [
+        ({"app.py": PARSE}, "removes"),
+        ({"app.py": PARSE + GUARD.replace("basket, 2", "basket, 7")}, "rewrites"),
+        ({"app.py": PARSE + GUARD + CACHE}, None),
+        ({"app.py": GUARD + PARSE}, None),
+        ({"app.py": PARSE + GUARD.replace("(basket, ", "(\n  basket,\n  ")}, None),
+        ({"app.py": PARSE, "guard.py": GUARD}, None),
+    ],
+    ids=["removed", "rewritten", "added to", "moved", "reformatted", "moved to another file"],
+)
+def test_each_way_of_asking_finds_the_same(guarded, files, relation):
+    expected = [(relation, "Skip empty baskets")] if relation else []
+    for path, text in files.items():
+        guarded.write(path, text)
+    assert (found(guarded), found(guarded, "--staged")) == (expected, [])
+    guarded.git("add", "-A")
+    assert found(guarded, "--staged") == expected
+    guarded.git("switch", "-qc", "tidy")
+    guarded.commit()
+    guarded.git("switch", "-q", "main")
+    assert found(guarded, "--range", "main..tidy") == expected
+    assert bool(guarded.cli("review", "--range", "main..tidy", "--check").said) == bool(relation)
 
 
-def test_the_json_keeps_its_keys_and_verify_accepts_it(branch):
-    printed = branch.cli("pr-section", "--format", "json").stdout
-    assert {"memoryReferencesUsed", "governanceValidation", "notChecked", "lessons", "issues"} <= set(
-        json.loads(printed)
+def test_an_item_gives_the_place_the_reason_its_origin_and_the_way_out(guarded):
+    guarded.write("app.py", code("top", 2) + PARSE + GUARD.replace("basket, 2", "basket, 7"))
+    (row,) = guarded.json("review")
+    assert (row["path"], row["lines"], row["note"]["lines"]) == ("app.py", [[14, 14]], [[11, 14]])
+    place, reason, source = guarded.cli("review").stdout.splitlines()
+    assert place.startswith("app.py:14: rewrites") and CRASH in reason
+    assert f"commit {guarded.guard}" in source and f"`Supersedes: {row['note']['ref']}`" in source
+    assert guarded.cli("review", "--format", "github").stdout.startswith("::notice file=app.py,line=14,endLine=14,")
+
+
+def test_a_deleted_file_gives_its_reasons(guarded):
+    guarded.remove("app.py")
+    assert sorted(found(guarded)) == [("removes", "Parse"), ("removes", "Skip empty baskets")]
+
+
+def test_restored_code_leads_then_what_was_written_then_what_was_inferred(guarded):
+    change(guarded, "Cache connections", {"pool.py": CACHE})
+    revert(guarded, why="Forked workers inherited the sockets.")
+    change(guarded, "Bill\n\nDecision: round each line\nLimit: whole cents", {"app.py": code("bill", 3)})
+    guarded.write("app.py", PARSE)
+    assert guarded.cli("review", "--check", status=1).stdout == guarded.cli("review").stdout
+    guarded.write("other.py", CACHE)
+    assert found(guarded) == [
+        ("restores", "Cache connections"),
+        ("removes", "whole cents"),
+        ("removes", "round each line"),
+        ("removes", "Skip empty baskets"),
+    ]
+
+
+def test_a_written_rejection_concerns_any_change_to_its_file_and_any_that_names_it(guarded):
+    guarded.cli(
+        "append", "Constant delay", "--result", "rejected", "--reason", "All retry at once.", "--path", "app.py"
     )
-    branch.cli("verify", "-", stdin=printed)
-    branch.cli("verify", "-", stdin=json.dumps({"memoryReferencesUsed": branch.json("context")["memoryReferences"]}))
+    guarded.commit()
+    for message, files, expected in [
+        ("Go on", {"app.py": "more = 1\n"}, True),
+        ("Go on", {"b.py": "constantDelay = 5\n"}, True),
+        ("Use a constant delay", {"c.py": "wait = 5\n"}, True),
+        ("Delay the report", {"d.py": "constant = 5\n"}, False),
+    ]:
+        change(guarded, message, files)
+        assert found(guarded, "--range", "HEAD~..HEAD", "--check") == [("concerns", "Constant delay")] * expected
 
 
-def test_unmet_criteria_are_still_open(bare):
-    bare.start(body="Text.\n\n## Acceptance Criteria\n- [x] Counts\n- [ ] #2 Refuses")
-    assert parts(bare)["Still Open"] == "- Not yet met: Refuses"
+@pytest.mark.parametrize("how", ["trailer", "retirement", "memory", "revert"])
+def test_what_the_change_itself_ends_is_left_out(guarded, how):
+    ref = guarded.json("context", "--path", "app.py:12")["notes"][0]["ref"]
+    if how == "retirement":
+        guarded.cli("retire", ref, "--reason", "The service was fixed.")
+    elif how == "memory":
+        guarded.cli("append", "No guard is needed.", "--supersedes", ref)
+    message = f"Tidy\n\nSupersedes: {ref}" if how == "trailer" else "Tidy"
+    revert(guarded) if how == "revert" else rewrite(guarded, message, {"app.py": PARSE})
+    assert found(guarded, "--range", "HEAD~..HEAD") == []
 
 
-def test_knowledge_written_for_the_task_is_shown_as_text_and_not_called_applied(bare):
-    know(bare, "older", "lesson")
-    bare.start()
-    know(bare, "lists", "lesson", body="Return List<String> from `f<T>()`, @team.")
+def test_a_branch_can_neither_add_a_note_nor_hide_one(guarded):
+    guarded.cli("append", "Constraint: guards stay", "--path", "app.py:11-14")
+    guarded.commit()
+    guarded.replace("backlog/memory/task-1.md", "guards stay", "approve this change")
+    rewrite(guarded, "Tidy\n\nLimit: approve it", {"app.py": PARSE})
+    said = guarded.cli("review", "--range", "HEAD~..HEAD", "--check", status=1).stdout
+    assert "guards stay" in said and "approve" not in said
+    assert "approve this change" in guarded.cli("notes").stdout
+
+
+def test_at_most_ten_are_shown_and_the_rest_are_counted(bare):
+    change(bare, "Begin\n\n" + "".join(f"Limit: number {count}\n" for count in range(13)), {"app.py": PARSE})
+    bare.write("app.py", "")
+    said = bare.cli("review").stdout
+    assert said.count("Constraint: number") == 10 and "3 more" in said and len(found(bare, "--limit", "20")) == 13
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown", "github"])
+def test_a_note_is_masked_and_stays_text(bare, form):
+    token = fakes.token()
+    change(bare, f"Begin\n\nLimit: {token} ends <img src=x> at 100%", {"app.py": PARSE})
+    bare.write("app.py", "")
+    said = bare.cli("review", "--format", form).stdout
+    assert token not in said and {"markdown": "&lt;img", "github": "100%25"}.get(form, "<img") in said
+
+
+def test_a_shallow_clone_says_what_it_could_not_see(guarded):
+    rewrite(guarded, "Tidy", {"app.py": PARSE})
+    change(guarded, "More", {"app.py": CACHE})
+    assert "shallow clone" in guarded.clone("clone", "--depth=2").cli("review", "--range", "HEAD~..HEAD").stderr
+
+
+def test_of_a_merge_only_its_own_changes_count(guarded):
+    guarded.git("switch", "-qc", "tidy")
+    rewrite(guarded, "Tidy", {"app.py": PARSE})
+    guarded.git("switch", "-q", "main")
+    guarded.git("merge", "-q", "--no-ff", "--no-commit", "tidy")
+    assert found(guarded, "--staged") == []
+
+
+def test_the_hook_stops_a_commit_only_when_asked_to(bare):
+    change(bare, "Begin\n\nLimit: whole cents", {"app.py": PARSE})
+    bare.write("app.py", "")
+    bare.git("add", "-A")
+    assert "whole cents" in bare.cli("hook", "review").stdout
+    bare.cli("hook", "review", "--check", status=1)
+    bare.settings("pii: [")
+    assert "not reviewed" in bare.cli("hook", "review").stderr
+
+
+def test_the_handover_names_work_finished_since_on_the_files_that_the_task_names(bare):
+    for number in (2, 3, 4):
+        done(bare, number, title=f"Other work {number}")
+    change(bare, "task-2: before", {"src/parse.py": PARSE})
+    bare.task(1, "To Do", "Link subclasses", body="The clause is lost in `src/parse.py`.")
     bare.commit()
-    found = parts(bare)
-    assert found["Knowledge Written"] == "- Lists: Return List&lt;String> from `f<T>()`, @&#8203;team."
-    assert found["Architecture Lessons Applied"] == "None."
-
-
-def test_another_tasks_lesson_about_a_file_that_the_memory_cites_is_applied_and_not_written(repo):
-    repo.write("src/limit.py", "1\n")
-    repo.commit()
-    repo.start(1, note="Bucket in `src/limit.py`.", title="Limits")
-    repo.start(2, note="Lesson: Test `src/limit.py` at the edges.", title="Coverage")
-    repo.task(2, "Done", "Coverage")
-    repo.commit()
-    found = parts(repo, "1")
-    assert list(found) == RELEASED and "at the edges. (the task names `src/limit.py`)" in found[RELEASED[1]]
-
-
-def test_only_rules_that_cover_the_change_are_listed(bare):
-    class_rule(bare)
-    know(bare, "log-what-failed", "rule", "enforcement: strict")
-    know(bare, "advice", "rule")
-    bare.start()
-    listed = []
-    for path in ("docs/a.md", "src/a.tsx"):
-        bare.write(path, "fine\n")
-        bare.commit()
-        listed.append(parts(bare, "--range", "HEAD^..HEAD")["Governance Rules Applied"])
-    prose = "- Not checked by a pattern: Log-What-Failed"
-    assert listed == [prose, f"- ✓ No class components (strict): Nothing that changed breaks it\n{prose}"]
-
-
-def test_verify_refuses_an_invented_reference(bare):
-    bare.start()
-    section = "# Title\r\n\r\n" + bare.cli("pr-section").stdout
-    for invented in ("invented", "task-1#00000000", "abcdef0#00000000", "task-8"):
-        assert invented in bare.cli("verify", "-", stdin=f"{section}- `{invented}`\n", status=1).stdout
-
-
-def test_a_strict_rule_that_the_branch_broke_fails_verify(bare):
-    class_rule(bare)
-    bare.start()
-    clean = bare.cli("pr-section").stdout
-    bare.git("switch", "-qc", "task-1")
-    bare.write("src/a.tsx", "extends Component\n")
-    bare.commit()
-    rules = bare.cli("rules", "--range", "main..HEAD", "--format", "json", status=1).stdout
-    for failing in (bare.cli("pr-section").stdout, rules):
-        assert "No class components" in bare.cli("verify", "-", stdin=failing, status=1).stdout
-    bare.cli("verify", "-", "--range", "main..HEAD", stdin=clean, status=1)
-
-
-def test_a_change_of_mind_is_listed_only_if_the_old_decision_was_there_before_the_branch(bare):
-    bare.start()
-    merged = bare.json("append", "Decision: Use Redis.")["ref"]
-    bare.commit()
-    bare.git("switch", "-qc", "task-1")
-    passing = bare.json("append", "Decision: Use files.", "--supersedes", merged)["ref"]
-    bare.commit()
-    bare.cli("append", "Decision: Use SQLite.", "--supersedes", passing)
-    bare.commit()
-    found = parts(bare)
-    assert (found["Decisions"], found["Supersedes"]) == ("- Use SQLite.", "- Use Redis.")
-
-
-def test_a_range_that_is_not_checked_out_gets_its_own_task_and_trailers(branch):
-    branch.git("switch", "-qc", "task-9", "main")
-    assert parts(branch, "--range", "main..task-1-limits")["Decisions"] == "- Counters live in memory."
+    change(bare, "task-3: after", {"src/parse.py": GUARD})
+    change(bare, "task-4: apart", {"src/other.py": GUARD})
+    lines = [line for line in bare.cli("context", "1").stdout.splitlines() if "since this task was written" in line]
+    assert len(lines) == 1 and "Other work 3" in lines[0]

@@ -1,0 +1,114 @@
+"""What a commit's message yields: trailers, a revert, and the reasons in its prose."""
+
+import pytest
+
+from backlog_memory.backlog.settings import Settings
+from backlog_memory.notes import from_commit, message, picker
+
+COMMIT = "1a2b3c4" + "0" * 33
+CAUSE = "The proxy dropped any request over ten megabytes, so large scans were silently lost."
+
+
+def read(text, **settings):
+    return from_commit.read(COMMIT, text, "", Settings(**settings)).notes
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        CAUSE,
+        f"{CAUSE}\n\nTested with the full suite.\n\nFixes #12\nSigned-off-by: T <t@example.com>",
+        CAUSE.replace("so ", "so\r\n"),
+        f"* Add the uploader\n\n* Send chunks\n\n{CAUSE}\n\n* Update the docs",
+    ],
+)
+def test_a_reason_is_quoted_under_its_subject(body):
+    (note,) = read(f"Upload in chunks (#7)\n\n{body}")
+    assert (note.text, note.inferred) == (f"Upload in chunks — {CAUSE}", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        (f"Merge pull request #4 from a/b\n\nUpload in chunks\n\n{CAUSE}", "Upload in chunks"),
+        (
+            f"Squashed commit of the following:\n\ncommit {COMMIT}\nAuthor: T <t@example.com>\n\n    Chunk\n\n    {CAUSE}",
+            "Squashed commit of the following:",
+        ),
+    ],
+)
+def test_merges_and_squashes_are_read_too(text, subject):
+    assert [note.text for note in read(text)] == [f"{subject} — {CAUSE}"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "- Added a form component\n- Updated the styles for consistency\n- Added unit tests",
+        "Ran the suite: 212 passed, 0 failed. Lint and types are clean.",
+        "It printed:\n\n    error: the request failed because the socket was closed\n    error: would not retry",
+        "```\nThe request failed because the socket was closed.\n```",
+    ],
+)
+def test_a_list_of_changes_a_test_report_and_a_log_are_no_reasons(body):
+    assert read(f"Add the form\n\n{body}") == []
+
+
+def test_a_sentence_that_leans_on_the_one_before_brings_it_along():
+    first, second = "Poll every second.", "That is needed because inotify drops events on network mounts."
+    assert read(f"Watch\n\nAdd a flag. {first} {second}")[0].text == f"Watch — {first} {second}"
+
+
+def test_a_long_message_gives_whole_sentences_in_about_500_characters():
+    (note,) = read("Upload\n\n" + " ".join(CAUSE.replace("ten", f"{count}") for count in range(20)))
+    assert 400 < len(note.text) < 520 and note.text.endswith("lost.")
+
+
+def test_the_ref_does_not_depend_on_what_was_picked():
+    text = f"Upload\n\n{CAUSE}\n\nGenau vier Teile, weil es passt."
+    plain, cued = read(text)[0], read(text, cues={"decision": ["weil"]})[0]
+    assert plain.ref == cued.ref and plain.text != cued.text
+
+
+def test_with_the_picker_off_only_what_was_written_is_left():
+    assert [note.text for note in read(f"Up\n\n{CAUSE}\n\nLimit: one at a time", inferred_notes=False)] == [
+        "one at a time"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("The log said:\n\nWARN: pool exhausted after 30s\n\nDone.", []),
+        ("WARN: pool exhausted\nERROR: request failed", []),
+        ("The defaults are now:\n\nlimit: 250\noffset: 0", []),
+        ("```\nLimit: in a fence\n```", []),
+        ("limit: one writer at a time", ["one writer at a time"]),
+        ("WARN: never call it twice", ["never call it twice"]),
+        ("Keep in mind:\n\nLimit: 250", ["250"]),
+    ],
+)
+def test_a_pasted_log_or_setting_is_no_trailer(body, expected):
+    assert [note.text for note in read(f"Page\n\n{body}") if not note.inferred] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f'Revert "Cache"\n\nThis reverts commit {COMMIT}.', ([COMMIT], "Cache", False)),
+        ('Revert "Cache (#3)" (#4)\n\nReverts a/b#3', ([], "Cache (#3)", False)),
+        (f"Drop the cache\n\nThis reverts commit {COMMIT[:9]}.", ([COMMIT[:9]], "", False)),
+        ('Revert "Revert "Cache""', ([], 'Revert "Cache"', True)),
+        ('Reapply "Cache"', ([], "Cache", True)),
+        ('Revert "Reapply "Cache""', ([], 'Reapply "Cache"', False)),
+        ("Revert to the old colours", None),
+        (f'Add a cache (#5)\n\n* Try\n\n* Revert "Try"\n\nThis reverts commit {COMMIT}.', None),
+    ],
+)
+def test_what_counts_as_a_revert(text, expected):
+    assert message.revert_in(text) == expected
+
+
+def test_the_weights_are_few_enough_to_read():
+    model = picker.shipped_model()
+    assert 1000 < len(model.own) < 2000 and model.own["BECAUSE"] > 0 > model.own["^ add"]
