@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import re
 import sys
 
 import pytest
-from mcp import Client, StdioServerParameters, stdio_client
+from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp.types import INVALID_PARAMS
 
 from tests import fakes
 from tests.samples import know
@@ -75,6 +77,46 @@ def test_files_knowledge_and_work_elsewhere(repo):
         await call("retire_knowledge", id="pin", reason="Fixed.")
         assert json.loads(await call("list_knowledge")) == []
         assert json.loads(await call("view_knowledge", id="pin"))["reason"] == "Fixed."
+
+    converse(repo, conversation)
+
+
+def test_each_tool_says_whether_it_only_reads_and_those_that_do_change_nothing(repo):
+    know(repo, "pin", "lesson")
+    repo.start()
+    arguments = {"task_id": "1", "query": "note", "path": "backlog", "id": "pin", "key": "k"}
+
+    async def conversation(call, client):
+        tools = (await client.list_tools()).tools
+        writers = {
+            tool.name: tool.annotations.destructive_hint for tool in tools if not tool.annotations.read_only_hint
+        }
+        replacing = ["retire_knowledge", "store_fact", "update_fact", "forget_fact", "archive_fact"]
+        assert writers == {"append_task_memory": False} | dict.fromkeys(replacing, True)
+        assert {(tool.annotations.open_world_hint, tool.output_schema) for tool in tools} == {(False, None)}
+        await call("store_fact", key="k", value=1)
+        for tool in (tool for tool in tools if tool.name not in writers):
+            await call(tool.name, **{name: arguments[name] for name in tool.input_schema.get("required", ())})
+        assert repo.status() == []
+        named = set(re.findall(r"\w+_\w+", client.instructions))
+        assert named and named <= {tool.name for tool in tools} and len(client.instructions.splitlines()) < 8
+
+    converse(repo, conversation)
+
+
+def test_a_task_id_may_be_a_number_and_a_missing_memory_is_an_ordinary_error(repo):
+    repo.task(2, "To Do")
+    repo.start()
+
+    async def conversation(call, client):
+        assert (await call("append_task_memory", task_id=1, content="By number.")).startswith("task-1#")
+        assert "By number." in await call("get_memory_context", task_id=1)
+        result = await client.call_tool("read_task_memory", {"task_id": 1})
+        assert [part.text.count("By number.") for part in result.content] == [1] and result.structured_content is None
+        assert "task-2 has no memory" in await call("read_task_memory", task_id=2, fails=True)
+        with pytest.raises(MCPError, match="task-2 has no memory") as raised:
+            await client.read_resource("backlog://memory/task-2")
+        assert raised.value.code == INVALID_PARAMS
 
     converse(repo, conversation)
 
