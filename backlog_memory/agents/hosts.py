@@ -1,10 +1,28 @@
 """The table of hosts: where each takes instructions and hooks, what it calls our events, and how it is answered."""
 
+import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 START, FILE, PROMPT, STOP, COMPACT = EVENTS = ("start", "file", "prompt", "stop", "compact")
+SWITCH = "BACKLOG_MEMORY_AGENT"
 IMPORT_OPENING, IMPORT_CLOSING = "<!-- backlog-memory:context:begin -->", "<!-- backlog-memory:context:end -->"
+
+# The shell is the host's choice, and all that `sh` and PowerShell 5.1 have in common is one program with plain or
+# single-quoted arguments. So the logic is an alias, which git runs in its own `sh` on every system. It must hold no
+# quote of either kind, and no variable of the environment: Gemini CLI expands those when it loads its settings.
+_ALIAS = (
+    "alias.backlog-memory=!exec 2>/dev/null; IFS=; ours=backlog-memory; "
+    "command -v $ours >&2 || ours=$(git rev-parse --git-common-dir)/$ours/$ours; "
+    "run() { $ours $@ || true; }; run"
+)
+# MCP tools, behind whatever prefix a host gives them: those for files, and ours that writes a note.
+_MCP_TOOLS = ".*_file.*|.*append_task_memory"
+
+
+def are_switched_off() -> bool:
+    """Tell whether the environment turns every host's hooks off for this run."""
+    return os.environ.get(SWITCH, "").strip().lower() == "off"
 
 
 class Host(NamedTuple):
@@ -13,6 +31,8 @@ class Host(NamedTuple):
     settings: str  # where its hooks are configured
     events: Mapping[str, str]  # our name for an event, and its own
     handler: Mapping[str, Any]  # what a hook holds besides its command
+    tools: str  # a pattern for those of its tools that can name a file
+    windows_key: str = ""  # the field for a command on Windows, if it has one
     context_key: str = "additionalContext"
     nests: bool = True  # hooks stand in groups, and context in `hookSpecificOutput`
     imports: bool = False  # its instructions import the generated context file
@@ -21,21 +41,30 @@ class Host(NamedTuple):
 
     def hook(self, event: str) -> dict[str, Any]:
         """Build an entry for the event's list in the settings."""
-        handler = {"command": self.command(event), **self.handler}
-        if not self.nests:
-            return handler
-        if event == COMPACT and self.compaction_mark:
-            return {"matcher": "manual", "hooks": [handler]}
-        return {"hooks": [handler]}
+        handler = {**self.commands(event), **self.handler}
+        matcher = {"matcher": pattern} if (pattern := self.matcher(event)) else {}
+        return {**matcher, "hooks": [handler]} if self.nests else {**matcher, **handler}
+
+    def matcher(self, event: str) -> str:
+        if event == FILE:
+            return f"{self.tools}|{_MCP_TOOLS}"
+        return "manual" if event == COMPACT and self.compaction_mark else ""
+
+    def commands(self, event: str) -> dict[str, str]:
+        """Return the command under each field in which the host looks for one."""
+        return dict.fromkeys(filter(None, ("command", self.windows_key)), self.command(event))
 
     def command(self, event: str) -> str:
         """Write a hook's command for committed settings: no absolute path, and silent success whichever version a
         teammate has, or none.
 
-        The launcher's folder comes last on PATH. A version that does not know `--on` refuses it, and says nothing.
+        It is one simple command, so a here-document after it or a pipe before it reaches us.
         """
-        call = self.call if event == START else f"{self.call} --on {event}"
-        return f'exec 2>/dev/null; PATH="$PATH:$(git rev-parse --git-common-dir)/backlog-memory" {call} || true'
+        return f"git -c '{_ALIAS}' {self.call_for(event)}"
+
+    def call_for(self, event: str) -> str:
+        """Return our own command line for an event. A version that does not know `--on` refuses it."""
+        return self.call if event == START else f"{self.call} --on {event}"
 
     @property
     def call(self) -> str:
@@ -56,15 +85,31 @@ class Host(NamedTuple):
 _CLAUDE_EVENTS = {START: "SessionStart", FILE: "PostToolUse", PROMPT: "UserPromptSubmit", STOP: "Stop"}
 
 CLAUDE = Host(
-    "claude", "CLAUDE.md", ".claude/settings.json", _CLAUDE_EVENTS, {"type": "command", "timeout": 10}, imports=True
+    "claude",
+    "CLAUDE.md",
+    ".claude/settings.json",
+    _CLAUDE_EVENTS,
+    {"type": "command", "timeout": 10},
+    # No group around the names: Cursor splits this at each bar, and turns a bare `Bash` into its own `Shell`.
+    "^Read$|^Write$|Edit|Grep|Bash|PowerShell",
+    imports=True,
 )
-CODEX = Host("codex", "AGENTS.md", ".codex/hooks.json", _CLAUDE_EVENTS, {"type": "command", "timeout": 10})
+CODEX = Host(
+    "codex",
+    "AGENTS.md",
+    ".codex/hooks.json",
+    _CLAUDE_EVENTS,
+    {"type": "command", "timeout": 10},
+    "Bash|apply_patch",
+    windows_key="commandWindows",
+)
 GEMINI = Host(
     "gemini",
     "GEMINI.md",
     ".gemini/settings.json",
     {START: "SessionStart", FILE: "AfterTool", PROMPT: "BeforeAgent", STOP: "AfterAgent", COMPACT: "PreCompress"},
     {"type": "command", "timeout": 10_000},  # milliseconds
+    "replace|run_shell_command",  # the names of its other file tools are like those of MCP's
     imports=True,
     compaction_mark=b"<state_snapshot>",  # its automatic `PreCompress` comes before every turn, compacted or not
 )
@@ -74,6 +119,7 @@ CURSOR = Host(
     ".cursor/hooks.json",
     {START: "sessionStart", FILE: "postToolUse", STOP: "stop", COMPACT: "preCompact"},  # a prompt takes no context
     {},
+    "^(Read|Write|Edit|StrReplace|Delete|Grep|Shell)$",
     context_key="additional_context",
     nests=False,
 )
@@ -89,6 +135,8 @@ COPILOT = Host(
         COMPACT: "preCompact",
     },
     {"type": "command", "timeoutSec": 10},
+    "view|create|edit|str_replace_editor|apply_patch|grep|rg|bash|powershell",
+    windows_key="powershell",
     nests=False,
 )
 HOSTS = {host.name: host for host in (CLAUDE, CODEX, GEMINI, CURSOR, COPILOT)}

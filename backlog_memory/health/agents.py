@@ -1,39 +1,58 @@
 """Whether each host that is set up would really get an answer, for each of its events."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from backlog_memory.agents.hosts import CLAUDE, FILE, HOSTS, PROMPT, STOP, Host
-from backlog_memory.agents.payload import TRIAL, Payload
+from backlog_memory.agents.hosts import CLAUDE, FILE, HOSTS, PROMPT, STOP, SWITCH, Host, are_switched_off
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.files import read_text
-from backlog_memory.git.repo import Repo, find_repo
+from backlog_memory.git.repo import find_repo
+from backlog_memory.health import trial
 from backlog_memory.health.problem import Problem
-from backlog_memory.install import agent_hooks, instructions
+from backlog_memory.install import agent_hooks, callback, instructions
 from backlog_memory.install.agent_hooks import UnreadableSettingsError
 from backlog_memory.install.agents import LOCAL_SETTINGS
 
 _UNANSWERED = "the command finds no backlog-memory, or an older one"
 _INSTALL = "Put this version of backlog-memory on PATH, or run `backlog-memory init`."
+_OUTDATED = "an earlier release wrote the command, and it fails in the way that this host starts it"
+_UPGRADE = "Run `backlog-memory init`, and commit what it changes."
+_NO_SHELL = (
+    "Backlog.md finds no `sh` for onStatusChange, and complains at each change of status. Put the `bin` folder of Git "
+    "for Windows on PATH. Until then a memory appears at the next commit."
+)
 
 
 def problems(project: Project) -> Iterator[Problem]:
-    repo = find_repo(project.root)  # not the backlog's own, where that is a submodule
     for host in _hosts_set_up(project):
         yield from _missing_parts(project, host)
-        if repo:
-            yield from _failed_trials(project, repo, host)
+        if find_repo(project.root):  # not the backlog's own, where that is a submodule
+            yield from _failed_trials(project, host)
 
 
 def notices(project: Project) -> Iterator[str]:
-    """Yield what works, but would do more after another `init`."""
-    for host in _hosts_set_up(project):
-        if agent_hooks.is_first_release(read_text(project.root / host.settings), host):
+    """Yield what works, but could do more."""
+    hosts = list(_hosts_set_up(project))
+    for host in hosts:
+        text = read_text(project.root / host.settings)
+        if agent_hooks.is_first_release(text, host):
             yield f"{host.name} gets notes only at its start. `backlog-memory init --agent {host.name}` adds more."
+        elif agent_hooks.has_sh_commands(text, host):
+            yield f"The hooks for {host.name} work only in `sh`, with a piped payload. {_UPGRADE}"
+    yield from _local_settings_notices(project)
+    if hosts and are_switched_off():
+        yield f"{SWITCH} is `off`, so an agent that is started from here gets nothing from its hooks."
+    if callback.is_set(project) and not callback.has_shell():
+        yield _NO_SHELL
+
+
+def _local_settings_notices(project: Project) -> Iterator[str]:
     repo, shared = find_repo(project.root), _wired(project.root / CLAUDE.settings, CLAUDE)
-    if repo and set(shared) - set(_wired(repo.root / LOCAL_SETTINGS, CLAUDE)):
+    local = _wired(repo.root / LOCAL_SETTINGS, CLAUDE) if repo else shared
+    if shared.keys() - local.keys():
         yield "Claude Code runs no hook when it is started in a subfolder. `backlog-memory init` mends that."
+    elif shared.items() - local.items():
+        yield f"Claude Code runs each hook twice, since {LOCAL_SETTINGS} differs. `backlog-memory init` mends that."
 
 
 def _hosts_set_up(project: Project) -> Iterator[Host]:
@@ -42,11 +61,11 @@ def _hosts_set_up(project: Project) -> Iterator[Host]:
             yield host
 
 
-def _wired(file: Path, host: Host) -> list[str]:
+def _wired(file: Path, host: Host) -> dict[str, str]:
     try:
-        return agent_hooks.current_events(read_text(file), host)
+        return agent_hooks.known_commands(read_text(file), host)
     except UnreadableSettingsError:
-        return []
+        return {}
 
 
 def _missing_parts(project: Project, host: Host) -> Iterator[Problem]:
@@ -64,7 +83,7 @@ def _missing_parts(project: Project, host: Host) -> Iterator[Problem]:
 def _settings_fault(project: Project, host: Host) -> str | None:
     text, settings = read_text(project.root / host.settings), project.settings
     try:
-        present = agent_hooks.current_events(text, host)
+        present = agent_hooks.known_commands(text, host)
     except UnreadableSettingsError as error:
         return str(error)
     switches = {FILE: settings.notes_on_files, PROMPT: settings.handover_on_prompt, STOP: settings.remind_on_stop}
@@ -74,30 +93,31 @@ def _settings_fault(project: Project, host: Host) -> str | None:
     return f"the hook for {', '.join(missing)} is missing or was changed"
 
 
-def _failed_trials(project: Project, repo: Repo, host: Host) -> Iterator[Problem]:
+def _failed_trials(project: Project, host: Host) -> Iterator[Problem]:
     """Try each hook, and yield those that fail.
 
     Only a command that `init` writes is run: the settings may have come with someone else's branch.
     """
     failed: dict[str, list[str]] = {}
-    for event in _wired(project.root / host.settings, host):
-        if fault := _try(project, repo, host, event):
+    for event, command in _wired(project.root / host.settings, host).items():
+        if fault := _try(project, host, event, command):
             failed.setdefault(fault, []).append(host.events[event])
     for fault, events in failed.items():
         message = f"{host.name} gets no answer to {', '.join(events)}: {fault.rstrip('.')}."
         by_hand = f"To see more, run `{host.call} --on EVENT` with the host's JSON as its input."
-        yield Problem("agent", host.settings, message, _INSTALL if fault == _UNANSWERED else by_hand)
+        yield Problem("agent", host.settings, message, {_UNANSWERED: _INSTALL, _OUTDATED: _UPGRADE}.get(fault, by_hand))
 
 
-def _try(project: Project, repo: Repo, host: Host, event: str) -> str:
+def _try(project: Project, host: Host, event: str, command: str) -> str:
     """Try one hook, and return what went wrong, if anything. A trial has no session and is not counted."""
-    payload = {
-        TRIAL: True,
+    fields: dict[str, object] = {
         "cwd": str(project.root),
         "prompt": f"{project.prefix}-1",
         "tool_name": "Read",
         "tool_input": {"file_path": str(instructions.file_of(project, host))},
     }
-    # Through git, which knows where `sh` is on Windows.
-    output = repo.run("-c", f"alias.trial=!{host.command(event)}", "trial", stdin=json.dumps(payload).encode())
-    return str(Payload(output.encode(errors="replace")).fields.get(TRIAL, _UNANSWERED))
+    if (fault := trial.fault(host, command, fields, project.root)) is not None:
+        return fault
+    current = host.command(event)
+    is_outdated = command != current and trial.fault(host, current, fields, project.root) is not None
+    return _OUTDATED if is_outdated else _UNANSWERED

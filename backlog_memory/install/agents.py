@@ -28,7 +28,12 @@ def install(project: Project, names: Sequence[str], edits: Edits) -> None:
     """Set the named hosts up, and bring those that an earlier release set up into step."""
     hosts = [host for host in HOSTS.values() if host.name in names or _is_outdated(project, host)]
     for host in hosts:
-        _add_hooks(project.root / host.settings, host, list(host.events), edits)
+        file = project.root / host.settings
+        if host.name in names or agent_hooks.is_first_release(read_text(file), host):
+            _add_hooks(file, host, list(host.events), edits)
+        else:  # a hook that the user took out stays out
+            with _naming(file):
+                edits.change(file, partial(agent_hooks.upgraded, host=host))
     # Codex first: once AGENTS.md has the instructions, a CLAUDE.md that imports it needs no copy.
     claude = read_text(project.root / CLAUDE.instructions)
     if CODEX in hosts and CLAUDE not in hosts and IMPORT_OPENING in claude and instructions.imports_agents_file(claude):
@@ -43,7 +48,8 @@ def install(project: Project, names: Sequence[str], edits: Edits) -> None:
 
 
 def _is_outdated(project: Project, host: Host) -> bool:
-    return agent_hooks.is_first_release(read_text(project.root / host.settings), host)
+    text = read_text(project.root / host.settings)
+    return agent_hooks.is_first_release(text, host) or agent_hooks.has_sh_commands(text, host)
 
 
 @contextmanager

@@ -48,7 +48,9 @@ def test_a_hook_of_the_users_in_our_group_stays():
     settings = json.loads(installed(""))
     settings["hooks"]["AfterTool"][0]["hooks"].append({"command": "mine"})
     left = agent_hooks.without_hooks(json.dumps(settings), GEMINI)
-    assert json.loads(left) == {"hooks": {"AfterTool": [{"hooks": [{"command": "mine"}]}]}}
+    assert json.loads(left) == {
+        "hooks": {"AfterTool": [{"matcher": GEMINI.matcher("file"), "hooks": [{"command": "mine"}]}]}
+    }
 
 
 def test_a_timeout_that_the_user_changed_stays():
