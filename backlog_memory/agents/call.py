@@ -11,6 +11,7 @@ from backlog_memory.agents.payload import Payload
 from backlog_memory.agents.session import Session
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
+from backlog_memory.base.checkout import find_checkout
 from backlog_memory.memory import layout
 
 
@@ -18,6 +19,23 @@ class Call:
     def __init__(self, project: Project, host: Host, payload: Payload, session: Session) -> None:
         self.project, self.host, self.payload, self.session = project, host, payload, session
         self.folder = payload.folder or Path.cwd()
+        self._projects = {project.backlog_dir: project}
+
+    def project_at(self, folder: Path) -> tuple[Project, Path] | None:
+        """Find the project of a real folder, and the top of its checkout. A project is always the same object."""
+        checkout = find_checkout(folder)
+        if not checkout or checkout.root == self.project.top:
+            return (self.project, self.project.top) if folder.is_relative_to(self.project.top) else None
+        from backlog_memory.agents import checkouts  # most sessions never leave their checkout
+
+        found = checkouts.project_at(self.project, folder)
+        return (self._projects.setdefault(found[0].backlog_dir, found[0]), found[1]) if found else None
+
+    def locate(self, path: str) -> tuple[Project, str] | None:
+        """Find the project of a file, and the file's name from the top of its checkout."""
+        file = Path(os.path.realpath(path))
+        found = self.project_at(file.parent)
+        return (found[0], file.relative_to(found[1]).as_posix()) if found and found[1] in file.parents else None
 
     @property
     def given(self) -> set[str]:

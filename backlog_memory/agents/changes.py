@@ -1,14 +1,17 @@
-"""What has changed in the repository since a session began: files, notes and tasks."""
+"""What a session has changed in one checkout: files, notes and tasks."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
-from backlog_memory.agents.session import Session
+from backlog_memory.agents.authors import Authors
+from backlog_memory.agents.session import COMMITTED, LEARNED, NOTED, RAN_IN, TASK_EDITED, Session
 from backlog_memory.backlog import task_body
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task, is_task_path, parse_task
+from backlog_memory.base.checkout import find_checkout
 from backlog_memory.base.text import one_line, short_hash
 from backlog_memory.git import log, status
 from backlog_memory.git.repo import Repo, literal
@@ -23,37 +26,83 @@ def record_baseline(project: Project, repo: Repo, session: Session) -> None:
     session.has_baseline = True
     session.head = repo.commit_id("HEAD") or ""
     paths = _inside(project, _uncommitted(repo, literal(project.location or ".")))
-    session.uncommitted_notes = sorted(_notes_in(project, {path: project.read_or_skip(path) or "" for path in paths}))
+    notes = _notes_in(project, {path: project.read_or_skip(path) or "" for path in paths})
+    session.uncommitted_notes = sorted({note.identity for note in notes})
+
+
+class _Note(NamedTuple):
+    identity: str  # the same after a move or a stamp
+    path: str  # inside the backlog
+    deed: str  # what writes such a note, other than an edit of its file
+    task_key: str = ""
+    ref_hash: str = ""
 
 
 class SessionChanges:
-    def __init__(self, project: Project, repo: Repo, session: Session) -> None:
-        self.project, self.repo, self.session = project, repo, session
+    def __init__(self, project: Project, repo: Repo, session: Session, authors: Authors, edited: set[str]) -> None:
+        """`edited` has the files that its tool calls named, from the top of the checkout."""
+        self.project, self.repo, self.session, self.authors = project, repo, session, authors
+        self._edited = edited
+        self._ran_here = f"{RAN_IN}{repo.root}"
 
+    @cached_property
     def changed_files(self) -> list[str]:
-        """List the files that the session changed outside the backlog.
+        """The files that the session changed outside the backlog.
 
-        One that no tool call named counts if the agent ran a program that might change it.
+        One that no tool call named counts if a program of the agent's might have changed it, and no other session did.
         """
-        named = self.session.edited
-        ignored = self.repo.ask("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(named))) if named else None
-        paths = set(named) - set((ignored or "").split("\0"))
-        if self.session.ran_programs:
-            paths.update(self._changed)
-        return sorted(path for path in paths if self.project.inside(path) is None)
+        paths = self._not_ignored({path for path in self._edited if self.project.inside(path) is None})
+        if any(deed == self._ran_here for deed, _ in self.session.deeds):
+            unnamed = (path for path in self._changed if self.project.inside(path) is None)
+            paths.update(path for path in unnamed if self._is_ours(path, self._ran_here))
+        return sorted(paths)
 
-    def notes_written(self) -> int:
-        """Count the notes that the session wrote as trailers, in memories, in the tasks' own notes and as knowledge,
-        with any tool.
+    def notes_written(self, task_keys: Collection[str]) -> set[str]:
+        """Return a hash of each note that the session wrote: in a trailer, a memory or a task, or as knowledge.
+
+        One that no session was seen to write counts unless it is on a task other than these.
         """
-        trailers = [note for commit in self._commits for note in from_commit.read(commit.id, commit.message).notes]
-        earlier = _notes_in(self.project, self._backlog_before).union(self.session.uncommitted_notes)
-        return len(trailers) + len(_notes_in(self.project, self._backlog_now) - earlier)
+        earlier = {note.identity for note in _notes_in(self.project, self._backlog_before)}
+        earlier.update(self.session.uncommitted_notes)
+        new = (note for note in _notes_in(self.project, self._backlog_now) if note.identity not in earlier)
+        written = {note.identity for note in new if self._wrote(note, task_keys)}
+        for commit in self._commits:
+            if self.authors.is_ours(commit.time, COMMITTED) is not False:
+                written.update(note.ref for note in from_commit.read(commit.id, commit.message).notes)
+        return written
 
     def finished_tasks(self) -> list[Task]:
-        """List the tasks that the session finished."""
+        """List the tasks that were finished during the session, and not by another."""
         before = {task.key for task in self._finished(self._backlog_before)}
-        return [task for task in self._finished(self._backlog_now) if task.key not in before]
+        finished = (task for task in self._finished(self._backlog_now) if task.key not in before)
+        return [task for task in finished if self.edited_task(task) is not False]
+
+    def edited_task(self, task: Task) -> bool | None:
+        """Tell whether this session was the last to change a task's file, or another, or none."""
+        return self._is_ours(self.project.display(task.path), TASK_EDITED) if task.path in self._backlog_now else None
+
+    def _wrote(self, note: _Note, task_keys: Collection[str]) -> bool:
+        is_ours = self.authors.appended(note.ref_hash) if note.ref_hash else None
+        if is_ours is None:
+            is_ours = self._is_ours(self.project.display(note.path), note.deed)
+        return note.task_key in ("", *task_keys) if is_ours is None else is_ours
+
+    def _is_ours(self, path: str, deed: str) -> bool | None:
+        return self.authors.is_ours(self._time_of(path), str(self.repo.root / path), deed)
+
+    def _not_ignored(self, paths: set[str]) -> set[str]:
+        """Leave out what git ignores. It refuses to be asked about a file in a submodule, so that goes by its root."""
+        asked = {path: self._outermost(path) for path in paths}
+        names = os.fsencode("\0".join(set(asked.values())))
+        ignored = (self.repo.ask("check-ignore", "-z", "--stdin", stdin=names) or "").split("\0") if paths else []
+        return {path for path, name in asked.items() if name not in ignored}
+
+    def _outermost(self, path: str) -> str:
+        """Return the repository inside this one that holds a path, or else the path."""
+        place = self.repo.root / path
+        while (checkout := find_checkout(place.parent)) and self.repo.root in checkout.root.parents:
+            place = checkout.root
+        return self.repo.relative(place)
 
     def _finished(self, texts: dict[str, str]) -> list[Task]:
         tasks = (parse_task(path, text) for path, text in texts.items() if text and is_task_path(path))
@@ -70,16 +119,16 @@ class SessionChanges:
     @cached_property
     def _changed(self) -> set[str]:
         committed = {change.path for commit in self._commits for change in commit.changes}
-        return committed.union(filter(self._was_written, _uncommitted(self.repo)))
+        return committed.union(path for path in _uncommitted(self.repo) if self._time_of(path) >= self.session.began)
 
-    def _was_written(self, path: str) -> bool:
-        """Tell whether a file changed during the session.
+    def _time_of(self, path: str) -> float:
+        """Return when a file last changed.
 
         A file that is gone goes by its folder. A move keeps the modification time, and sets the other.
         """
         file = self.repo.root / path
         found = next(place for place in (file, *file.parents) if os.path.lexists(place)).lstat()
-        return max(found.st_mtime, found.st_ctime) >= self.session.began
+        return max(found.st_mtime, found.st_ctime)
 
     @cached_property
     def _backlog_now(self) -> dict[str, str]:
@@ -102,15 +151,21 @@ def _inside(project: Project, paths: Iterable[str]) -> list[str]:
     return [inner for inner in map(project.inside, paths) if inner and inner.lower().endswith(".md")]
 
 
-def _notes_in(project: Project, texts: dict[str, str]) -> set[str]:
-    """Return a hash of each note in these files of the backlog, which is the same after a move or a stamp."""
+def _notes_in(project: Project, texts: dict[str, str]) -> Iterator[_Note]:
+    """Yield each note in these files of the backlog."""
     catalog, boilerplate = Catalog(project.tree), Boilerplate(project)
-    notes: list[str] = []
     for path, text in texts.items():
         if place := layout.place_of(path):
-            notes += [entry.text for entry in boilerplate.notes(entries_of(text), catalog.find(place.key))]
-        elif is_task_path(path):
-            notes += [paragraph.text for paragraph in from_task.written_afterwards(task_body.passages(text))]
-        elif path.startswith(f"{layout.KNOWLEDGE}/"):
-            notes.append(text)
-    return {short_hash(one_line(note)) for note in notes if note.strip()}
+            for entry in boilerplate.notes(entries_of(text), catalog.find(place.key)):
+                yield _Note(_identity(entry.text), path, NOTED, place.key, entry.hash)
+        elif is_task_path(path) and (task := parse_task(path, text)):
+            paragraphs = from_task.written_afterwards(task_body.passages(text))
+            yield from (
+                _Note(_identity(one.text), path, TASK_EDITED, task.key) for one in paragraphs if one.text.strip()
+            )
+        elif path.startswith(f"{layout.KNOWLEDGE}/") and text.strip():
+            yield _Note(_identity(text), path, LEARNED)
+
+
+def _identity(note: str) -> str:
+    return short_hash(one_line(note))

@@ -1,8 +1,9 @@
-"""A prompt that names a task: the handover, unless the agent has had it."""
+"""A prompt: the handover of a task that it names and the notes of a file that it attaches, unless they were given."""
 
-from backlog_memory.agents import counts
+from backlog_memory.agents import counts, on_file, prompts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import PROMPT
+from backlog_memory.agents.session import PROMPTED
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 
@@ -10,8 +11,19 @@ _MAX_TASKS = 3  # a prompt that names more is about the backlog, such as a paste
 
 
 def answer(call: Call) -> str:
+    words = prompts.own_words(call.payload.text("prompt"))
+    if not words:
+        return ""
+    call.session.record([PROMPTED])
+    files = prompts.attached(words, call.folder)
+    handovers = _for_named_tasks(call, words, reserved=on_file.BUDGET_BYTES if files else 0)
+    notes = on_file.notes_about(call, files, PROMPT) if files else ""
+    return "\n".join(filter(None, (handovers, notes)))
+
+
+def _for_named_tasks(call: Call, words: str, reserved: int) -> str:
     catalog = Catalog(call.project.tree)
-    mentioned = ids.mentioned(call.payload.text("prompt"), call.project.prefix)
+    mentioned = ids.mentioned(words, call.project.prefix)
     named = [key for key in mentioned if catalog.with_key(key)]
     if len(named) > _MAX_TASKS:
         return ""
@@ -19,17 +31,17 @@ def answer(call: Call) -> str:
     wanted = [key for key in named if key not in call.given]
     if not wanted or not call.project.settings.handover_on_prompt:
         return ""
-    return _handovers(call, wanted)
+    return _handovers(call, wanted, reserved)
 
 
-def _handovers(call: Call, keys: list[str]) -> str:
+def _handovers(call: Call, keys: list[str], reserved: int) -> str:
     from backlog_memory.agents import on_start  # most prompts name no task, and are spared these
     from backlog_memory.context.markdown import DEFAULT_BYTES
     from backlog_memory.context.select import Request
 
     texts = []
     for key in keys:
-        page = on_start.render(call, Request(key), DEFAULT_BYTES // len(keys) - 1, after_start=True)
+        page = on_start.render(call, Request(key), (DEFAULT_BYTES - reserved) // len(keys) - 1, after_start=True)
         call.give([key, *page.names])
         call.count(counts.NOTES_DELIVERED[PROMPT], len(page.refs))
         texts.append(page.text)

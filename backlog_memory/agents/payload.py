@@ -16,7 +16,7 @@ _REF = regex(r"(?<![\w.-])[\w.-]{1,80}#[0-9a-f]{8}\b")
 
 class Payload:
     def __init__(self, data: bytes) -> None:
-        self.fields = _as_object(data.decode("utf-8-sig", "replace"))
+        self.fields = _as_object(data.decode("utf-8", "replace").lstrip("\ufeff"))  # PowerShell may add a second
 
     def text(self, *names: str) -> str:
         return first_text(self.fields, *names)
@@ -34,7 +34,9 @@ class Payload:
     def folder(self) -> Path | None:
         roots = self.fields.get("workspace_roots")
         named = [self.text("cwd"), *(roots if isinstance(roots, list) else [])]
-        return next((Path(name) for name in named if isinstance(name, str) and os.path.isdir(name)), None)
+        # On Windows, Cursor spells a folder as in a URL: `/c:/project`.
+        names = (name.removeprefix("/") if name[2:3] == ":" else name for name in named if isinstance(name, str))
+        return next((Path(name) for name in names if os.path.isdir(name)), None)
 
     @property
     def tool(self) -> str:
@@ -48,15 +50,35 @@ class Payload:
             return _as_object(given) or {"patch": given}
         return given if isinstance(given, dict) else {}
 
+    @property
+    def overwritten(self) -> str | None:
+        """The text that a file had before a tool wrote it. Claude Code and Gemini CLI report it."""
+        result = self.fields.get("tool_response")
+        result = result.get("returnDisplay", result) if isinstance(result, dict) else None
+        if not isinstance(result, dict):
+            return None
+        is_new = result.get("type") == "create" or result.get("isNewFile") is True
+        return "" if is_new else first_text(result, "originalFile", "originalContent") or None
+
     def refs_in_result(self) -> list[str]:
         results = [self.fields.get(name) for name in ("tool_response", "tool_result", "toolResult", "tool_output")]
         return _REF.findall(json.dumps(results).replace("\\n", " "))
 
     @property
     def is_free_stop(self) -> bool:
-        """The agent ended its turn itself: no hook had sent it back, and nobody interrupted it."""
+        """The main agent ended its turn itself: no hook had sent it back, and nobody interrupted it."""
         was_sent_back = self.fields.get("stop_hook_active") or self.fields.get("loop_count")
-        return not was_sent_back and self.text("status") in ("", "completed")
+        return not was_sent_back and not self.agent_id and self.text("status") in ("", "completed")
+
+    @property
+    def awaits_agents(self) -> bool:
+        """Other agents are still at work for this one. A server or a watcher may never end, so it does not count."""
+        tasks = self.fields.get("background_tasks")
+        return any(
+            task.get("status") in (None, "running", "pending") and task.get("type") not in ("shell", "monitor")
+            for task in (tasks if isinstance(tasks, list) else [])
+            if isinstance(task, dict)
+        )
 
     @property
     def is_trial(self) -> bool:

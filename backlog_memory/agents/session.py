@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,12 @@ from backlog_memory.base.text import short_hash, slug
 
 EXPIRES_AFTER_DAYS = 14
 _VERSION = 1
+_MAX_DEEDS = 300
+
+# A deed is one of these, the real path of a file that was edited, or the ref of a note that was appended.
+PROMPTED = "prompted"
+RAN_IN = "ran in "  # and the top of a checkout: a program that could have changed any file there
+NOTED, LEARNED, TASK_EDITED, COMMITTED = "noted", "learned", "edited a task", "committed"
 
 
 class Session:
@@ -22,17 +28,20 @@ class Session:
         self.began = time.time()
         self.given: dict[str, list[str]] = {}  # to each agent: refs, task keys and whatever else is said only once
         self.transcript_read = 0  # bytes
-        self.awaiting_index: list[str] = []  # paths
+        self.awaiting_index: list[str] = []  # paths, absolute or from the top of the session's checkout
         self.incomplete: list[str] = []  # the keys of handovers that lacked the history, or "" for the start's
         self.named_tasks: list[str] = []
         # How things stood before the agent's first turn, if a hook ran then.
         self.has_baseline = False
         self.head = ""
         self.uncommitted_notes: list[str] = []
-        self.edited: list[str] = []
-        self.ran_programs = False
+        self.deeds: list[tuple[str, float]] = []  # each with the time at which it was over, oldest first
         self.reminded = False
         self.notes_counted = 0  # of those written after the reminder
+
+    def record(self, deeds: Iterable[str]) -> None:
+        now = time.time()
+        self.deeds = [*self.deeds, *((deed, now) for deed in dict.fromkeys(deeds))][-_MAX_DEEDS:]
 
 
 @contextmanager
@@ -43,7 +52,7 @@ def opened(project: Project, host: str, session_id: str, *, must_keep: bool) -> 
 
     Without `must_keep`, neither is one for which there is nowhere to write.
     """
-    file = project.worktree_state / "sessions" / f"{host}-{slug(session_id)}-{short_hash(session_id)}.json"
+    file = _file_of(project, host, session_id)
     with ExitStack() as stack:
         is_kept = bool(session_id and project.repo)
         try:
@@ -54,19 +63,38 @@ def opened(project: Project, host: str, session_id: str, *, must_keep: bool) -> 
                 raise
             is_kept = False
         stored = read_text(file) if is_kept else ""
-        session = _parse(stored)
+        # Earlier releases kept a session with its worktree, and lost it when the agent moved to another.
+        earlier = project.worktree_state / "sessions" / file.name
+        session = _parse(stored or (read_text(earlier) if is_kept else ""), project.top)
         yield session
         if is_kept:
             _save(session, file, stored)
 
 
-def _parse(stored: str) -> Session:
+def others(project: Project, host: str, session_id: str, since: float) -> Iterator[Session]:
+    """Yield the clone's other sessions that have done something since then."""
+    own = _file_of(project, host, session_id)
+    for file in own.parent.glob("*.json"):
+        with suppress(FileNotFoundError):  # it has just expired
+            if file != own and file.stat().st_mtime >= since:
+                yield _parse(read_text(file), project.top)
+
+
+def _file_of(project: Project, host: str, session_id: str) -> Path:
+    return project.shared_state / "sessions" / f"{host}-{slug(session_id)}-{short_hash(session_id)}.json"
+
+
+def _parse(stored: str, top: Path) -> Session:
     """Read a session. One that is damaged, or of another version, starts afresh: at worst a note arrives again."""
     session = Session()
     with suppress(ValueError, KeyError, TypeError):
         fields: dict[str, Any] = vars(session) | json.loads(stored)  # a later release may have added some
         if fields["version"] == _VERSION and all(type(fields[key]) is type(new) for key, new in vars(session).items()):
+            fields["deeds"] = [(str(deed), float(when)) for deed, when in fields["deeds"]]
             vars(session).update({name: fields[name] for name in vars(session)})
+            # Earlier releases kept these two in place of the deeds.
+            session.record(str(top / path) for path in fields.get("edited", ()))
+            session.record([f"{RAN_IN}{top}"] if fields.get("ran_programs") else [])
     return session
 
 

@@ -2,21 +2,38 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from backlog_memory.agents import on_file, session
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import FILE, PROMPT, START, STOP, Host
 from backlog_memory.agents.payload import Payload
-from backlog_memory.backlog.project import Project
+from backlog_memory.agents.tools import MAX_FILES, ToolCall
+from backlog_memory.backlog.project import Project, find_project
 from backlog_memory.base import console
+from backlog_memory.base.errors import NotFoundError
 from backlog_memory.base.files import read_text
 
 if TYPE_CHECKING:
     from backlog_memory.context.select import Request
 
-_FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: 2_000}
+_FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: on_file.BUDGET_BYTES}
 _GATE_WARNING = "gate"  # its name among what a session was given
+
+
+def project_for(payload: Payload) -> Project:
+    """Find a session's project, even after the agent has moved into a submodule or out of the checkout."""
+    try:
+        return find_project(payload.folder)
+    except NotFoundError:
+        from backlog_memory.agents import checkouts
+
+        folder = payload.folder or Path.cwd()
+        files = ToolCall(payload.tool, payload.tool_input, folder).mentions[:MAX_FILES]
+        if project := checkouts.project_beyond(folder, (file.path for file in files)):
+            return project
+        raise
 
 
 def answer(
@@ -46,7 +63,7 @@ def answer(
 
 
 def _has_own_hook(project: Project, host: Host, event: str) -> bool:
-    return (host.call if event == START else f"{host.call} --on {event}") in read_text(project.root / host.settings)
+    return host.call_for(event) in read_text(project.root / host.settings)
 
 
 def _catch_up(call: Call, event: str) -> None:

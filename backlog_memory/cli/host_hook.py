@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from backlog_memory.agents.hosts import HOSTS, START
+from backlog_memory.agents.hosts import HOSTS, START, are_switched_off
 from backlog_memory.agents.payload import TRIAL, Payload
 from backlog_memory.api import agents
 from backlog_memory.backlog.project import find_project
@@ -39,22 +39,35 @@ def run_if_plain(arguments: list[str]) -> bool:
 def run(
     host: str, event: str, request: Request | None = None, budget: int | None = None, folder: Path | None = None
 ) -> None:
+    _leave_alias()
     _drop_launcher_from_path()
     payload = Payload(_read_input(_START_PATIENCE_SECONDS if event == START else _PATIENCE_SECONDS))
     reply: dict[str, Any] = {}
     fault = "it ran into a bug of ours"
     try:
-        reply = agents.answer(find_project(folder or payload.folder), HOSTS[host], event, payload, request, budget)
+        if payload.is_trial or not are_switched_off():
+            project = find_project(folder) if folder else agents.project_for(payload)
+            reply = agents.answer(project, HOSTS[host], event, payload, request, budget)
         fault = ""
     except (UserError, OSError) as error:
         fault = explain(error)
         raise
     finally:
-        print(json.dumps({TRIAL: fault} if payload.is_trial else reply, ensure_ascii=False))
+        # In ASCII, since PowerShell may read our output in the console's code page.
+        print(json.dumps({TRIAL: fault} if payload.is_trial else reply))
+
+
+def _leave_alias() -> None:
+    """Undo what git does for the alias in a hook's command: it moves to the top of the checkout, and pins that one."""
+    if "alias.backlog-memory" in os.environ.get("GIT_CONFIG_PARAMETERS", ""):
+        with suppress(OSError):
+            os.chdir(os.environ.pop("GIT_PREFIX", "") or ".")
+        for name in ("GIT_DIR", "GIT_WORK_TREE"):
+            os.environ.pop(name, None)
 
 
 def _drop_launcher_from_path() -> None:
-    """Take the launcher's folder off PATH. The hook's command put it there.
+    """Take the launcher's folder off PATH. The command that an earlier release wrote puts it there.
 
     The agent's PATH lacks it, and our text must name a command that works.
     """

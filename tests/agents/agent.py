@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 from backlog_memory.agents.hosts import HOSTS
+from backlog_memory.health.trial import launch
 from backlog_memory.install import jsonc
 from tests.agents.story import LIMIT, set_up
 
@@ -33,17 +34,20 @@ class Agent:
     def __init__(self, repo, host, **env):
         self.repo, self.host, self.env = repo, host, env
         self.fields = {}  # sent with every payload
+        self.powershell = None  # the program, to start the hooks as on Windows
         self.transcript = repo.root.parent / "transcript.jsonl"
 
     def command(self, event):
         host = HOSTS[self.host]
         entries = jsonc.load(self.repo.read(host.settings))["hooks"][host.events[event]]
-        commands = (handler["command"] for entry in entries for handler in entry.get("hooks", [entry]))
+        key = host.windows_key if self.powershell and host.windows_key else "command"
+        commands = (handler.get(key, "") for entry in entries for handler in entry.get("hooks", [entry]))
         (ours,) = (command for command in commands if "backlog-memory" in command)
         return ours
 
-    def call(self, event, stdin):
-        return self.repo.run("sh", "-c", self.command(event), stdin=stdin, **self.env)
+    def call(self, event, payload, started_by=None):
+        arguments, stdin = launch(HOSTS[started_by or self.host], self.command(event), payload, self.powershell)
+        return self.repo.run(*arguments, stdin=stdin, **self.env)
 
     def payload(self, name, replacements=None, **fields):
         places = {"ROOT": str(self.repo.root), "HOME": str(self.repo.root.parent)}
@@ -74,9 +78,11 @@ class Agent:
         self.repo.write(path, "VALUE = 2\n")
         return self.context("file", self.payload("edit", {LIMIT: path}))
 
-    def shell(self, command):
+    def shell(self, command, **fields):
         output = self.repo.run("sh", "-c", command).stdout
-        return self.context("file", self.payload("shell", {"backlog-memory list": command}, tool_response=output))
+        return self.context(
+            "file", self.payload("shell", {"backlog-memory list": command}, tool_response=output, **fields)
+        )
 
     def compact(self):
         if "compact" in HOSTS[self.host].events:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from backlog_memory.agents.hosts import EVENTS, HOSTS
+from backlog_memory.agents.tools import MAX_FILES
 from tests.agents.agent import Agent, path_without_us, started
 from tests.agents.story import ABOUT_LIMIT, LIMIT, OF_STARTED, OF_WAITING, PLAIN, set_up
 
@@ -77,6 +78,15 @@ def test_a_long_index_is_built_in_the_background_and_the_notes_follow_with_a_lat
     assert any(ABOUT_LIMIT in agent.shell("sleep 0.5") for _ in range(120))
 
 
+def test_a_command_over_many_files_is_cut_short(story):
+    names = [f"{number}.txt" for number in range(MAX_FILES)]
+    for name in names:
+        story.write(name, "")
+    agent = started(story, "codex")
+    assert agent.shell(f"cat {' '.join(names)} {LIMIT}") == ""
+    assert ABOUT_LIMIT in agent.shell(f"cat {' '.join(names[1:])} {LIMIT}")
+
+
 def test_a_large_result_is_read_to_its_end(story):
     assert ABOUT_LIMIT in started(story, "codex").read(LIMIT, tool_response="é\n" * 1_000_000)
 
@@ -87,6 +97,33 @@ def test_a_prompt_brings_a_task_that_the_session_lacks_once(story, host):
     handover = agent.prompt("Leave task-2 and task-99; do TASK-003.")
     assert OF_WAITING in handover and OF_STARTED not in handover
     assert agent.prompt("Back to task-3, then task-2.") == agent.prompt("Use 3 threads.") == ""
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "<task-notification>\n<summary>Task 3 of the plan is done</summary>\n</task-notification>",
+        f"<system_notification>task-3 changed @{LIMIT}</system_notification>\nGo on.",
+        f"Read @{PLAIN}\n--- Content from referenced files ---\n# task-3\n--- End of content ---",
+        "This session changed files for a started task (task-2, task-3) and left no note.",
+    ],
+)
+def test_what_the_host_puts_in_a_prompt_names_nothing(story, prompt):
+    agent = started(story, "claude")
+    assert agent.prompt(prompt) == "" and OF_WAITING in agent.prompt(f"<b>task-3</b> first. {prompt}")
+
+
+@pytest.mark.parametrize("host", WITH_PROMPTS)
+def test_an_attached_file_brings_its_notes_once_after_any_handover(story, host):
+    agent = started(story, host)
+    reply = agent.prompt(f"For task-3, change @{LIMIT}.")
+    assert 0 < reply.index(OF_WAITING) < reply.index(ABOUT_LIMIT) and agent.read(LIMIT) == ""
+
+
+def test_a_handover_leaves_room_for_an_attached_file(story):
+    story.add("backlog/memory/task-3.md", "".join(f"- Note {n}\n" for n in range(2000)))
+    reply = started(story, "codex").prompt(f"task-3 and @{LIMIT}")
+    assert ABOUT_LIMIT in reply and 5000 < len(reply.encode()) <= 9500
 
 
 def test_several_handovers_share_one_budget(story):
@@ -105,7 +142,7 @@ def test_a_pasted_list_of_tasks_brings_none(story):
 def test_each_event_has_a_setting_that_turns_it_off(story):
     story.settings("notes_on_files: false\nhandover_on_prompt: false\nremind_on_stop: false\n")
     agent = started(story, "claude")
-    assert (agent.edit(LIMIT), agent.prompt("task-3"), agent.stop()) == ("", "", "")
+    assert (agent.edit(LIMIT), agent.prompt(f"task-3 @{LIMIT}"), agent.stop()) == ("", "", "")
 
 
 @pytest.mark.parametrize("host", ["cursor", "copilot"])
@@ -131,6 +168,10 @@ ODD_PAYLOADS = [
     "not json",
     "[1]",
     "[" * 100_000,
+    '{"session_id": "s", "prompt": "@\\u0000 @\\ud800 @' + "x" * 5000 + '", "background_tasks": 1}',
+    '{"tool_name": "Read", "tool_input": {"path": "a", "offset": [], "view_range": [{}, "x"]}, "tool_response": []}',
+    '{"tool_name": "Bash", "tool_input": {"command": "make", "cwd": "\\u0000\\ud800"}}',
+    '{"tool_name": "Edit", "tool_input": {"path": "\\ud800", "edits": [1, {"old_string": 2}]}}',
     '{"cwd": 7, "session_id": {}, "tool_input": 3, "prompt": [], "workspace_roots": "x"}',
     '{"cwd": "/no/such\\u0000", "session_id": "../../x", "tool_input": {"file_path": "a\\u0000\\ud800"}}',
     '{"session_id": "\\ud800", "transcript_path": "\\u0000", "tool_input": {"command": "cat \'x <<E; cd \\ud800 *"}}',

@@ -3,7 +3,7 @@
 import pytest
 
 from backlog_memory.agents.hosts import HOSTS
-from tests.agents.agent import started
+from tests.agents.agent import Agent, started
 from tests.agents.story import PLAIN
 
 TASK, MEMORY = "backlog/tasks/task-2 - Paint-the-banner.md", "backlog/memory/task-2.md"
@@ -128,3 +128,89 @@ def test_an_agent_that_was_sent_back_or_interrupted_may_stop(story, host, fields
     agent = started(story, host)
     agent.edit(PLAIN)
     assert agent.stop(**fields) == ""
+
+
+@pytest.fixture
+def pair(story):
+    """Two sessions in one checkout."""
+    first, second = started(story, "codex"), Agent(story, "codex")
+    second.fields = {"session_id": "second"}
+    second.start()
+    return first, second
+
+
+@pytest.mark.parametrize("change", [f"echo more >>{PLAIN}", "touch made.py"])
+def test_another_sessions_change_is_not_ours_though_we_ran_programs_around_it(pair, change):
+    tester, writer = pair
+    tester.shell("python -c pass")
+    writer.shell(change)
+    tester.shell("python -c pass")
+    assert tester.stop() == "" and "task-2" in writer.stop()
+
+
+def test_what_a_person_changes_between_two_turns_is_not_the_agents(story):
+    agent = started(story, "codex")
+    agent.shell("python -c pass")
+    story.write(PLAIN, "VALUE = 3\n")
+    agent.prompt("Run the tests again.")
+    agent.shell("python -c pass")
+    assert agent.stop() == ""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "backlog-memory append 'Two coats.'",
+        "backlog-memory append 'Two coats.' >/dev/null",
+        f"echo '- Two coats.' >>{MEMORY}",
+        f"printf '\\n## Implementation Notes\\n\\nPainted twice.\\n' >>'{TASK}'",
+        "git commit -q --allow-empty -m Paint -m 'Rejected: one coat | it streaks'",
+        "backlog-memory learn lesson 'Two coats' 'One streaks.'",
+    ],
+)
+def test_a_note_spares_only_the_session_that_wrote_it(pair, command):
+    silent, noting = pair
+    silent.edit(PLAIN)
+    noting.edit("src/new.py")
+    noting.shell(command)
+    assert "task-2" in silent.stop() and noting.stop() == ""
+
+
+def test_each_of_two_sessions_keeps_its_note_in_one_memory(pair):
+    for number, agent in enumerate(pair):
+        agent.edit(f"src/new{number}.py")
+        agent.shell(f"backlog-memory append 'Coat {number}.'")
+    assert [agent.stop() for agent in pair] == ["", ""]
+
+
+def test_a_note_over_mcp_is_the_sessions_own(story, pair):
+    for agent in pair:
+        agent.edit(PLAIN)
+    ref = story.cli("append", "Two coats.").stdout
+    tool = {"tool_name": "mcp__backlog_memory__append_task_memory", "tool_input": {}, "tool_response": ref}
+    pair[1].context("file", pair[1].payload("shell", **tool))
+    assert "task-2" in pair[0].stop() and pair[1].stop() == ""
+
+
+def test_a_note_on_another_task_spares_the_reminder_only_if_the_session_wrote_it(story, pair):
+    for agent in pair:
+        agent.edit(PLAIN)
+    story.cli("append", "3", "From a person.")
+    pair[1].shell("backlog-memory append 3 'From the agent.'")
+    assert "append task-2" in pair[0].stop() and pair[1].stop() == ""
+
+
+@pytest.mark.parametrize(("status", "others"), [("In Progress", "(task-2, task-3)"), ("Done", "append task-2")])
+def test_a_task_is_the_work_of_the_session_that_started_or_finished_it(pair, status, others):
+    pair[0].shell(f"sed -i 's/To Do/{status}/' backlog/tasks/task-3*")
+    for agent in pair:
+        agent.edit(PLAIN)
+    assert "append task-3" in pair[0].stop() and others in pair[1].stop()
+
+
+def test_the_reminder_waits_for_subagents_but_not_for_a_server(story):
+    agent = started(story, "claude")
+    agent.edit(PLAIN)
+    assert agent.stop(background_tasks=[{"type": "subagent", "status": "running"}]) == agent.stop(agent_id="sub") == ""
+    left = [{"type": "shell", "status": "running"}, {"type": "subagent", "status": "completed"}, 7]
+    assert "task-2" in agent.stop(background_tasks=left)
