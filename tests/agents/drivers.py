@@ -22,11 +22,11 @@ class Driver:
         (self.home / name).parent.mkdir(parents=True, exist_ok=True)
         (self.home / name).write_text(content if isinstance(content, str) else json.dumps(content))
 
-    def converse(self, *steps, prompt="Carry on.", cwd="", options=()):
+    def converse(self, *steps, prompt="Carry on.", cwd="", options=(), **more):
         """The body of each request that the host made of the model."""
         command, variables = self.launch(prompt)
         env = {"PATH": self.path, "HOME": str(self.home), "TMPDIR": str(self.home / "tmp"), "LANG": "C.UTF-8"}
-        script = {"api": self.api, "steps": steps, "command": [*command, *options], "env": env | variables}
+        script = {"api": self.api, "steps": steps, "command": [*command, *options], "env": env | variables | more}
         isolated = ("unshare", "--map-root-user", "--net", sys.executable, scripted_model.__file__)
         return json.loads(self.repo.run(*isolated, stdin=json.dumps(script), cwd=cwd).stdout)
 
@@ -39,6 +39,7 @@ class Driver:
 
 class Claude(Driver):
     name, api = "claude", "anthropic"
+    without_files = "ToolSearch", {"query": "notebook", "max_results": 1}
 
     def launch(self, prompt):
         self.put(".claude.json", {"projects": {str(self.repo.root): {"hasTrustDialogAccepted": True}}})
@@ -52,12 +53,16 @@ class Claude(Driver):
     def read(self, path):
         return "Read", {"file_path": self.absolute(path)}
 
+    def read_lines(self, path, first, last):
+        return "Read", {"file_path": self.absolute(path), "offset": first, "limit": last - first + 1}
+
     def edit(self, path, old, new):
         return "Edit", {"file_path": self.absolute(path), "old_string": old, "new_string": new}
 
 
 class Codex(Driver):
     name, api = "codex", "openai"
+    without_files = "list_agent_models", {}
 
     def launch(self, prompt):
         settings = (
@@ -79,7 +84,10 @@ class Codex(Driver):
         return "exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000}
 
     def read(self, path):
-        return self.run(f"nl -ba {path} | sed -n '1,80p'")
+        return self.read_lines(path, 1, 80)
+
+    def read_lines(self, path, first, last):
+        return self.run(f"nl -ba {path} | sed -n '{first},{last}p'")
 
     def edit(self, path, old, new):
         return "apply_patch", f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
@@ -87,6 +95,7 @@ class Codex(Driver):
 
 class Gemini(Driver):
     name, api = "gemini", "gemini"
+    without_files = "list_directory", {"dir_path": "."}
     compacts_at = 0.5  # of the model's window
 
     def launch(self, prompt):
@@ -108,6 +117,9 @@ class Gemini(Driver):
     def read(self, path):
         return "read_file", {"file_path": self.absolute(path)}
 
+    def read_lines(self, path, first, last):
+        return "read_file", {"file_path": self.absolute(path), "start_line": first, "end_line": last}
+
     def edit(self, path, old, new):
         change = {"old_string": old, "new_string": new, "instruction": "Raise the value."}
         return "replace", {"file_path": self.absolute(path), **change}
@@ -115,6 +127,7 @@ class Gemini(Driver):
 
 class Copilot(Driver):
     name, api = "copilot", "anthropic"
+    without_files = "list_bash", {}
 
     def launch(self, prompt):
         self.put(".copilot/config.json", {"trustedFolders": [str(self.repo.root)]})
@@ -133,6 +146,9 @@ class Copilot(Driver):
 
     def read(self, path):
         return "view", {"path": self.absolute(path)}
+
+    def read_lines(self, path, first, last):
+        return "view", {"path": self.absolute(path), "view_range": [first, last]}
 
     def edit(self, path, old, new):
         return "edit", {"path": self.absolute(path), "old_str": old, "new_str": new}

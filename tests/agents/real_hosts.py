@@ -9,6 +9,8 @@ import re
 
 import pytest
 
+from backlog_memory.agents.payload import Payload
+from backlog_memory.agents.tools import ToolCall
 from tests.agents.agent import PAYLOADS, recorded
 from tests.agents.drivers import DRIVERS, Claude, Codex, Copilot, Gemini
 from tests.agents.story import ABOUT_LIMIT, LIMIT, OF_STARTED, OF_WAITING, PLAIN, set_up
@@ -63,6 +65,30 @@ def test_a_change_without_a_note_earns_one_reminder_which_stats_follows_up(host)
 
 def test_a_change_with_a_note_earns_none(host):
     assert times(REMINDER, host.converse(*host.change(PLAIN), host.run(APPEND))) == [0, 0, 0, 0]
+
+
+def test_work_in_a_worktree_gets_its_notes_and_the_reminder_for_its_task(host):
+    host.repo.git("worktree", "add", "-q", "trees/export", "-b", "task-3-export")
+    host.repo.task(3, "In Progress", "Export invoices", base="trees/export/backlog")
+    requests = host.converse(*host.change(f"trees/export/{LIMIT}"))
+    assert times(ABOUT_LIMIT, requests) == [0, 1, 1, 1]
+    assert ["append task-3" in request for request in requests] == [False, False, False, True]
+
+
+def test_an_attached_file_brings_its_notes(host):
+    assert times(ABOUT_LIMIT, host.converse(prompt=f"Explain @{LIMIT} to me.")) == [1]
+
+
+def test_a_run_with_the_hooks_turned_off_gets_no_notes_and_no_reminder(host):
+    requests = host.converse(*host.change(LIMIT), BACKLOG_MEMORY_AGENT="off")
+    assert times(ABOUT_LIMIT, requests) == [0, 0, 0] and host.repo.read(LIMIT) == "VALUE = 2\n"
+
+
+def test_codex_asks_no_approval_for_an_mcp_tool_that_only_reads(story):
+    server = ["-c", 'mcp_servers.memory={command="backlog-memory",args=["mcp"],required=true,startup_timeout_sec=60}']
+    step = "mcp__memory.why", {"path": LIMIT}
+    in_answer = story.cli("why", LIMIT, "--format", "json").stdout.count(ABOUT_LIMIT)
+    assert in_answer and times(ABOUT_LIMIT, Codex(story).converse(step, options=server)) == [0, in_answer]
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "copilot"], indirect=True)
@@ -126,11 +152,26 @@ def test_every_command_for_agents_works_in_the_sandbox_of_codex(story):
     assert story.cli("view", "2").stdout.count("Parallel") == 6
 
 
-def test_the_payloads_that_are_replayed_have_the_fields_that_the_host_sends(host):
+def spy_on(host):
+    """Returns the file in which the payloads will be, one to a line."""
     log = host.home / "payloads"
     spy = f'#!/bin/sh\n[ "$1" != context ] || printf "%s\\n" "$(cat)" >>"{log}"\n'
     host.repo.script("../spy/backlog-memory", spy)
     host.path = f"{host.repo.root.parent / 'spy'}{os.pathsep}{host.path}"
+    return log
+
+
+def test_a_read_of_some_lines_says_which_and_a_tool_without_files_runs_no_hook(host):
+    host.repo.write(PLAIN, "".join(f"line_{number}\n" for number in range(1, 20)))
+    log = spy_on(host)
+    last = host.converse(host.without_files, host.read_lines(PLAIN, 5, 7))[-1]
+    (payload,) = (payload for payload in map(Payload, log.read_bytes().splitlines()) if payload.tool)
+    assert [number for number in range(1, 10) if f"line_{number}" in last] == [5, 6, 7]
+    assert [file.lines for file in ToolCall(payload.tool, payload.tool_input, host.repo.root).mentions] == [(5, 7)]
+
+
+def test_the_payloads_that_are_replayed_have_the_fields_that_the_host_sends(host):
+    log = spy_on(host)
     host.converse(*host.change(LIMIT), host.run("backlog-memory list"))
     text = log.read_text().replace(str(host.repo.root), "ROOT").replace(str(host.home), "HOME")
     text = re.sub(r'"HOME/[^"]*"', '"HOME/transcript.jsonl"', text)

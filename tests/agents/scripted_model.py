@@ -35,7 +35,8 @@ def anthropic(number, tool, content):
 
 
 def openai(number, tool, content):
-    call = {"call_id": f"t{number}", "name": tool}
+    namespace, _, name = (tool or "").rpartition(".")  # an MCP server's tools have one
+    call = {"call_id": f"t{number}", "name": name} | ({"namespace": namespace} if namespace else {})
     if not tool:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": content}]}
     elif isinstance(content, str):
