@@ -10,7 +10,7 @@ from typing import Protocol
 
 from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
-from backlog_memory.base.files import list_folder, read_bytes, write_atomic
+from backlog_memory.base.files import list_folder, read_bytes, remove, replace, write_atomic
 from backlog_memory.base.text import decode, encode
 from backlog_memory.git.repo import Repo, literal
 
@@ -109,10 +109,10 @@ class WorkTree:
     def move(self, source: str, target: str) -> None:
         destination = self.locate(target)
         destination.parent.mkdir(parents=True, exist_ok=True)
-        os.replace(self.locate(source), destination)
+        replace(self.locate(source), destination)
 
     def remove(self, path: str) -> None:
-        self.locate(path).unlink(missing_ok=True)
+        remove(self.locate(path))
 
 
 class IndexTree:

@@ -25,6 +25,10 @@ class ExistsError(UserError, FileExistsError):
     pass
 
 
+class FileInUseError(UserError, OSError):
+    """Windows neither replaces nor removes a file that another program has open."""
+
+
 class GitError(UserError):
     pass
 

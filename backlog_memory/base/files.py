@@ -5,15 +5,17 @@ import os
 import sys
 import time
 from _thread import get_ident
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
 
-from backlog_memory.base.errors import BusyError
+from backlog_memory.base.errors import BusyError, FileInUseError
 from backlog_memory.base.text import decode
 
 LOCK_PATIENCE_SECONDS = 120
+READER_PATIENCE_SECONDS = 3
+_WINDOWS_IN_USE = (5, 32, 33)  # access denied, which is what an open target gives; a sharing and a lock violation
 _SETTLED_NS = 2_000_000_000  # the coarsest time stamps in use, on FAT
 
 FileVersion = tuple[int, int, int]  # change time, modification time and size
@@ -62,13 +64,51 @@ def write_atomic(path: Path, data: bytes, mode: int | None = None, *, durable: b
                 os.fsync(file.fileno())
         if mode is not None:
             scratch.chmod(mode)
-        os.replace(scratch, path)
+        replace(scratch, path)
+    except FileInUseError:
+        raise
     except OSError as error:
         error.filename = str(path)
         raise
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def replace(source: Path, target: Path) -> None:
+    """Rename a file, over the target if there is one."""
+    _once_closed(lambda: os.replace(source, target), lambda: target if target.exists() else source)
+
+
+def remove(path: Path) -> None:
+    """Delete a file, if it is there."""
+    _once_closed(lambda: path.unlink(missing_ok=True), lambda: path)
+
+
+def _once_closed(change: Callable[[], None], culprit: Callable[[], Path]) -> None:
+    """Make a change, and wait out the readers for which Windows refuses it: an editor, a virus scanner, or us.
+
+    Python raises that as a PermissionError, which callers would take for a read-only folder.
+    """
+    for _ in _attempts(READER_PATIENCE_SECONDS):
+        try:
+            return change()
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _WINDOWS_IN_USE:
+                raise
+    raise FileInUseError(
+        f"{culprit()} is open in another program, or is marked read-only. Close it or clear the mark, then try again."
+    )
+
+
+def _attempts(patience: float) -> Iterator[None]:
+    """Yield at once, and then after ever longer pauses until the time is up."""
+    deadline, pause = time.monotonic() + patience, 0.001
+    yield
+    while time.monotonic() <= deadline:
+        time.sleep(pause)
+        pause = min(pause * 2, 0.1)
+        yield
 
 
 def append_line(path: Path, line: str) -> int:
@@ -167,12 +207,8 @@ def _holding(path: Path, flags: int, patience: float) -> Iterator[None]:
 
 
 def _wait_for_lock(descriptor: int, path: Path, patience: float) -> None:
-    deadline, pause = time.monotonic() + patience, 0.001
-    while not _try_lock(descriptor):
-        if time.monotonic() > deadline:
-            raise BusyError(f"Another process has held {path} for two minutes. Let it finish, then try again.")
-        time.sleep(pause)
-        pause = min(pause * 2, 0.1)
+    if not any(_try_lock(descriptor) for _ in _attempts(patience)):
+        raise BusyError(f"Another process has held {path} for two minutes. Let it finish, then try again.")
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from backlog_memory.base.errors import RefusedError
-from backlog_memory.base.files import read_bytes, read_text, write_atomic
+from backlog_memory.base.files import read_bytes, read_text, remove, write_atomic
 from backlog_memory.base.text import BOM, decode, encode, newline_of
 
 # For committed settings: no absolute path, and silent success for a teammate who has not installed us.
@@ -54,7 +54,7 @@ class Edits:
         if self.dry_run:
             self._planned[path] = text
         elif text is None:
-            path.unlink()
+            remove(path)
         else:
             write_atomic(path, encode(text, like=read_bytes(path) or b""), mode)
 

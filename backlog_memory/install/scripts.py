@@ -6,7 +6,7 @@ from pathlib import Path
 
 from backlog_memory.base import console
 from backlog_memory.base.errors import GitError, RefusedError
-from backlog_memory.base.files import read_text
+from backlog_memory.base.files import read_text, replace
 from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import blocks, config, hooks_path, managers, route, sharing
@@ -63,7 +63,7 @@ def _install_script(edits: Edits, path: Path, hook: str, manager: str | None) ->
     else:
         edits.note("update", path)
         if not edits.dry_run:
-            path.rename(path.with_name(hook + _CHAINED))
+            replace(path, path.with_name(hook + _CHAINED))
             edits.write(path, SHEBANG + block + _call_chained(hook), EXECUTABLE)
 
 
@@ -119,7 +119,7 @@ def _uninstall_script(edits: Edits, path: Path, hook: str) -> None:
     if _only_calls_chained(rest, hook) and os.path.lexists(chained):
         edits.note("restore", path)
         if not edits.dry_run:
-            os.replace(chained, path)
+            replace(chained, path)
     else:
         edits.write(path, None if rest in _OWN_SHEBANGS else rest)
 
