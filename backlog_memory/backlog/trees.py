@@ -4,6 +4,7 @@ Paths are relative to the backlog folder and use forward slashes.
 """
 
 import os
+import posixpath
 import stat
 from pathlib import Path, PurePosixPath
 from typing import Protocol
@@ -215,4 +216,15 @@ class IndexTree:
         if self._updates:
             rows = "".join(row + "\0" for row in self._updates)
             self.repo.run("update-index", "-z", "--index-info", stdin=encode(rows))
+            self._refresh()
             self._updates.clear()
+
+    def _refresh(self) -> None:
+        """Give the new entries their files' times and sizes, without which `git diff-index` calls them changed.
+
+        Git stages nothing here: a file that differs from its entry stays unstaged.
+        """
+        paths = (row.partition("\t")[2] for row in self._updates)
+        folders = [path.rpartition("/")[0] for path in paths if self.exists(path[len(self._location) :])]
+        if folders:  # the status is 1 where a sparse checkout leaves the folder out
+            self.repo.ask("add", "--refresh", "--", literal(posixpath.commonpath(folders) or "."))
