@@ -17,6 +17,7 @@ from backlog_memory.base.errors import NotFoundError, UserError, explain
 from backlog_memory.base.files import is_read_only, locked_folder, read_text, version_of, write_atomic
 from backlog_memory.base.patterns import path_matcher
 from backlog_memory.base.text import short_hash
+from backlog_memory.git.line_endings import LineEndings
 from backlog_memory.git.repo import Repo, find_repo
 
 # Raise the number when a table changes, or what a reader makes of a file or a commit: every cache is then rebuilt.
@@ -44,7 +45,9 @@ class Project:
             from backlog_memory.backlog.sparse import SparseWorkTree
 
             return SparseWorkTree(self.backlog_dir, self.repo)
-        return WorkTree(self.backlog_dir, boundary=self.repo.root if self.repo else self.backlog_dir)
+        if self.repo:
+            return WorkTree(self.backlog_dir, self.repo.root, LineEndings(self.repo))
+        return WorkTree(self.backlog_dir, boundary=self.backlog_dir)
 
     @cached_property
     def config_path(self) -> Path | None:

@@ -6,12 +6,13 @@ from pathlib import Path
 from backlog_memory.backlog.trees import WorkTree, check_size
 from backlog_memory.base.files import write_atomic
 from backlog_memory.base.text import decode
+from backlog_memory.git.line_endings import LineEndings
 from backlog_memory.git.repo import Repo, literal
 
 
 class SparseWorkTree(WorkTree):
     def __init__(self, base: Path, repo: Repo) -> None:
-        super().__init__(base, boundary=repo.root)
+        super().__init__(base, repo.root, LineEndings(repo))
         self._repo = repo
 
     @cached_property

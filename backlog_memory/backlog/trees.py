@@ -13,9 +13,11 @@ from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import list_folder, read_bytes, remove, replace, write_atomic
 from backlog_memory.base.text import decode, encode
+from backlog_memory.git.line_endings import LineEndings
 from backlog_memory.git.repo import Repo, literal
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
+_NEVER_COMMITTED = ("memory/.context.md", "memory/.local/")
 
 
 class Tree(Protocol):
@@ -44,8 +46,10 @@ def _link_refusal(path: str) -> RefusedError:
 
 
 class WorkTree:
-    def __init__(self, base: Path, boundary: Path) -> None:
+    def __init__(self, base: Path, boundary: Path, endings: LineEndings | None = None) -> None:
+        """`boundary` is the top of the repository, wherever `endings` is given."""
         self.base = base
+        self._endings = endings
         self._boundary = boundary
         self._folders: dict[str, Path | None] = {}
 
@@ -105,7 +109,10 @@ class WorkTree:
         file = self.locate(path)
         if file.is_symlink():
             raise _link_refusal(path)
-        write_atomic(file, encode(text, like=read_bytes(file) or b""))
+        old = read_bytes(file) or b""
+        if self._endings and not path.startswith(_NEVER_COMMITTED):
+            text = self._endings.conform(file.relative_to(self._boundary).as_posix(), text, decode(old))
+        write_atomic(file, encode(text, like=old))
 
     def move(self, source: str, target: str) -> None:
         destination = self.locate(target)

@@ -33,7 +33,7 @@ def learn(project: Project, kind: str, title: str, text: str = "", settings: Seq
     entry_id = name if plain else f"{name or kind.lower()}-{short_hash(title)}"
     with project.lock():
         existing = project.tree.read(path := entries.path_of(entry_id))
-        if existing not in (None, content):
+        if existing is not None and existing.splitlines() != content.splitlines():
             raise ExistsError(f"{project.display(path)} exists already. Edit that file, or choose another title.")
         project.tree.write(path, content)
     for doubt in _doubts(project, entry_id, cleaned):
