@@ -35,14 +35,14 @@ _ANNOUNCEMENT = (
 
 
 def new_edits(repo: Repo, *, dry_run: bool = False) -> Edits:
-    return Edits(repo.root, repo.shared_state / _EDIT_RECORD, dry_run=dry_run)
+    return Edits(repo, repo.shared_state / _EDIT_RECORD, dry_run=dry_run)
 
 
 def edits_in(repo: Repo, outer: Edits) -> Edits:
     """Return the edits for the repository that holds a backlog, reported together with those of the one around it."""
     if repo.root == outer.top:
         return outer
-    return Edits(repo.root, repo.shared_state / _EDIT_RECORD, dry_run=outer.dry_run, report_to=outer)
+    return Edits(repo, repo.shared_state / _EDIT_RECORD, dry_run=outer.dry_run, report_to=outer)
 
 
 def install(repo: Repo, projects: list[Project], edits: Edits, runner: str | None, python: str | None = None) -> None:

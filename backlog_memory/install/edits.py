@@ -8,7 +8,9 @@ from pathlib import Path
 
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import read_bytes, read_text, remove, write_atomic
-from backlog_memory.base.text import BOM, decode, encode, newline_of
+from backlog_memory.base.text import BOM, decode, encode, newline_of, split_lines
+from backlog_memory.git.line_endings import CRLF, LineEndings
+from backlog_memory.git.repo import Repo
 
 # For committed settings: no absolute path, and silent success for a teammate who has not installed us.
 _PORTABLE = (
@@ -23,12 +25,14 @@ def portable_command(arguments: str) -> str:
 
 
 class Edits:
-    def __init__(self, top: Path, record: Path, *, dry_run: bool = False, report_to: "Edits | None" = None) -> None:
-        self.top = top
+    def __init__(self, repo: Repo, record: Path, *, dry_run: bool = False, report_to: "Edits | None" = None) -> None:
+        self.top = repo.root
         self.dry_run = dry_run
         self.done: list[tuple[str, str]] = []  # what was done, and to what
         self._reporter = report_to or self
         self._record_path = record
+        self._git_folder = repo.common_dir
+        self._endings = LineEndings(repo)
         self._planned: dict[Path, str | None] = {}
 
     def read(self, path: Path) -> str | None:
@@ -45,8 +49,9 @@ class Edits:
             done.append((verb, subject))
 
     def write(self, path: Path, text: str | None, mode: int | None = None) -> None:
-        """Write a file. None deletes the file."""
+        """Write a file. None deletes the file. One that is given a mode is a script."""
         old = self.read(path)
+        text = text and self._conform(path, text, old, mode)
         lacks_mode = mode is not None and path.exists() and not os.access(path, os.X_OK)
         if text == old and not lacks_mode:
             return
@@ -57,6 +62,33 @@ class Edits:
             remove(path)
         else:
             write_atomic(path, encode(text, like=read_bytes(path) or b""), mode)
+        if text is None:
+            self._unpin_endings(path)
+        elif mode and CRLF not in text:
+            self._pin_endings(path)
+
+    def _name_in_git(self, path: Path) -> str | None:
+        """Return a file's path as git spells it, or None if it is outside the work tree."""
+        is_inside = path.is_relative_to(self.top) and not path.is_relative_to(self._git_folder)
+        return path.relative_to(self.top).as_posix() if is_inside else None
+
+    def _conform(self, path: Path, text: str, old: str | None, mode: int | None) -> str:
+        name = None if mode else self._name_in_git(path)
+        return self._endings.conform(name, text, old) if name else text
+
+    def _pin_endings(self, script: Path) -> None:
+        """Keep a script's LF where git would check it out with CRLF, which `sh` cannot read."""
+        name, file = self._name_in_git(script), script.with_name(".gitattributes")
+        if name and self._endings.expected(name) == CRLF:
+            text = self.read(file) or ""
+            if _pin(script) not in text.splitlines():
+                self.write(file, f"{with_final_newline(text)}{_pin(script)}\n")
+
+    def _unpin_endings(self, script: Path) -> None:
+        lines = split_lines(self.read(file := script.with_name(".gitattributes")) or "")
+        kept = [line for line in lines if line.rstrip() != _pin(script)]
+        if kept != lines:
+            self.write(file, "".join(kept) or None)
 
     def real(self, path: Path) -> Path:
         """Resolve a path through a link such as CLAUDE.md -> AGENTS.md, which has to stay a link."""
@@ -71,7 +103,7 @@ class Edits:
         """Edit one of the user's files, and remember how it was."""
         path = self.real(path)
         old = self.read(path)
-        new = transform(old or "")
+        new = self._conform(path, transform(old or ""), old, mode)
         if new == (old or ""):
             return
         record, name = self._record(), path.relative_to(self.top).as_posix()
@@ -102,6 +134,10 @@ class Edits:
             return dict(json.loads(read_text(self._record_path))["files"])
         except (ValueError, KeyError):
             return {}
+
+
+def _pin(script: Path) -> str:
+    return f"/{script.name} text eol=lf"
 
 
 def _verb(old: str | None, new: str | None) -> str:
