@@ -36,5 +36,5 @@ def stamp_advice(project: Project) -> str:
     return (
         f"{merged} of the last {counted(len(recent), 'commit')} came from a squash or merge on a hosting site. No "
         "merge driver runs there, so two branches that stamp one memory conflict. "
-        f"Put `stamp: false` in {project.display(SETTINGS_FILE)}."
+        f"`backlog-memory init --set stamp=false` puts `stamp: false` in {project.display(SETTINGS_FILE)}."
     )
