@@ -1,5 +1,8 @@
 """Installing and uninstalling, shell completion, and the MCP server."""
 
+import sys
+from collections.abc import Iterator
+
 from backlog_memory.agents.hosts import HOSTS
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
@@ -9,9 +12,9 @@ from backlog_memory.cli import completion
 from backlog_memory.cli.facts import MODE
 from backlog_memory.cli.gate import start_of
 from backlog_memory.cli.output import emit
-from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, project_of
+from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, flag, project_of
 from backlog_memory.git.repo import Repo, find_repo, require_repo
-from backlog_memory.install import backlogs, setup
+from backlog_memory.install import backlogs, gate_status, setup
 from backlog_memory.install.edits import Edits
 from backlog_memory.merging.squashes import stamp_advice
 
@@ -28,6 +31,7 @@ def _show(args: Args, edits: Edits) -> None:
     mood = "would " if args.dry_run else ""
     lines = (f"{mood}{verb} {subject}" for verb, subject in edits.done)
     emit(args, [{"action": verb, "path": subject} for verb, subject in edits.done], lines)
+    sys.stdout.flush()  # ahead of the remarks, where both streams go to one pipe
     if not edits.done:
         console.say("Nothing to change.")
 
@@ -50,6 +54,14 @@ def _projects_to_set_up(args: Args) -> list[Project]:
         choices=("plain", "pre-commit"),
     ),
     arg("--agent", "also set this coding agent up; may be repeated", choices=tuple(HOSTS), action="append", default=[]),
+    arg(
+        "--set",
+        "write a setting, such as stamp=false or statuses.started=Blocked; may be repeated",
+        metavar="KEY=VALUE",
+        action="append",
+        default=[],
+    ),
+    flag("--hook-files", "write hook files into core.hooksPath, which a git older than 2.54 needs"),
     DRY_RUN,
     FORMAT,
 )
@@ -57,14 +69,27 @@ def init(args: Args) -> None:
     """Install the git hooks and the merge driver, and set coding agents up."""
     here = _repo(args)
     projects = _projects_to_set_up(args)
-    edits = setup.init(here, projects, args.hooks, args.agent, dry_run=args.dry_run)
+    choices = setup.Choices(args.hooks, args.agent, args.set, args.hook_files)
+    edits = setup.init(here, projects, choices, dry_run=args.dry_run)
     _show(args, edits)
-    if edits.done and not args.dry_run:
-        console.say(
-            "Commit the changed files. For tasks that are started already, `backlog-memory sync` creates the memories."
-        )
-    for advice in filter(None, map(stamp_advice, projects)):
-        console.say(advice)
+    if not args.dry_run:
+        for line in _next_steps(edits, [Project(project.backlog_dir, project.repo) for project in projects]):
+            console.say(line)
+
+
+def _next_steps(edits: Edits, projects: list[Project]) -> Iterator[str]:
+    """Yield what is left to the user. The projects are read after the edits, which can change their settings."""
+    for repo in {project.top: project.repo for project in projects if project.repo}.values():
+        if warning := gate_status.warning(repo):
+            yield warning
+        elif edits.done:
+            yield "The secret gate is on for git's commits and pushes. `backlog-memory doctor` tries it."
+        yield from gate_status.gaps(repo)
+    if edits.touched_work_tree:
+        yield "Commit the changed files."
+    if edits.done:
+        yield "For tasks that are started already, `backlog-memory sync` creates the memories."
+    yield from filter(None, map(stamp_advice, projects))
 
 
 @command("uninstall", DRY_RUN, FORMAT)

@@ -10,15 +10,45 @@ from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
 from backlog_memory.health import probe
 from backlog_memory.health.problem import FIX, Problem
-from backlog_memory.install import clone, hooks_path, refresh, registration, registry
+from backlog_memory.install import (
+    clone,
+    config_hooks,
+    gate_status,
+    hooks_path,
+    jujutsu,
+    refresh,
+    registration,
+    registry,
+)
+from backlog_memory.install.route import HOOKS
 from backlog_memory.memory import layout
 
 _INIT = "Run `backlog-memory init`."
 
 
+def why_untried(project: Project) -> str | None:
+    """Say why no hooks are expected in this project, if none are."""
+    if not project.repo:
+        return "This is no git repository, so there are no hooks."
+    if not project.config_path:
+        return "This backlog has no config.yml, so the hooks were not tried."
+    if not project.settings.wire and not registry.is_installed(project.repo):
+        return (
+            "With `wire: false` no hooks are installed. Only the entry in your hook tool scans, and it was not tried."
+        )
+    return None
+
+
+def notices(project: Project) -> Iterator[str]:
+    if project.repo:
+        yield from gate_status.gaps(project.repo)
+
+
 def problems(project: Project) -> Iterator[Problem]:
+    if (top := jujutsu.workspace(project.backlog_dir)) and not jujutsu.ci_job(top):
+        yield Problem("hooks", "", f"{jujutsu.NO_HOOKS}.", jujutsu.ADD_THE_JOB)
     repo = project.repo
-    if not repo or not project.config_path or (not project.settings.wire and not registry.is_installed(repo)):
+    if not repo or why_untried(project):
         return
     if not registry.is_installed(repo):
         yield Problem("hooks", "", "The git hooks and the merge driver are not installed in this clone.", _INIT)
@@ -36,10 +66,14 @@ def problems(project: Project) -> Iterator[Problem]:
 
 
 def _launcher_problems(repo: Repo) -> Iterator[Problem]:
-    failure = probe.launcher_failure(repo)
-    if failure is not None:
+    if not registry.are_scripts_whole(repo):
+        yield Problem("hooks", "", "One of the hooks' scripts in the git folder is gone, empty or cut short.", FIX)
+    elif (failure := probe.launcher_failure(repo)) is not None:
         message = "The hooks' interpreter is gone, or cannot import backlog-memory."
         yield Problem("hooks", "", f"{message} {failure}".strip(), FIX)
+    elif (failure := probe.scanner_failure(repo)) is not None:
+        message = f"The hooks' scanner did not find a made-up token. {failure}".strip()
+        yield Problem("hooks", "", message, "Install backlog-memory again, then run `backlog-memory init`.")
 
 
 def _git_folder_problems(project: Project, repo: Repo) -> Iterator[Problem]:
@@ -56,16 +90,31 @@ def _git_folder_problems(project: Project, repo: Repo) -> Iterator[Problem]:
 
 def _worktree_problems(worktree: Repo, *, is_here: bool) -> Iterator[Problem]:
     where = "" if is_here else worktree.root.as_posix()
-    if not registry.active_parts(worktree):
+    if not (parts := registry.active_parts(worktree)):
         remedy = _INIT if is_here else "Run `backlog-memory init` in that worktree."
         yield Problem("hooks", where, "The hooks are inert, because the runner or its entry was removed.", remedy)
     elif hooks := probe.unreached(worktree):
-        message = f"Git's hooks do not reach backlog-memory at {', '.join(hooks)}."
         fix = FIX if is_here else "Run `backlog-memory doctor --fix` in that worktree."
-        folder = hooks_path.ask(worktree).as_posix()
-        yield Problem("hooks", where, message, f"{fix} If that is not enough, see what comes before it in {folder}.")
+        message, more = _why_unreached(worktree, hooks)
+        yield Problem("hooks", where, message, f"{fix} {more}")
+    if parts and "scan" not in parts:
+        remedy = "Add the id `backlog-memory-scan` to its config, or use `backlog-memory` in place of the parts."
+        yield Problem("hooks", where, "None of the hook runner's entries scans for secrets.", remedy)
     if is_here and "scan" in registry.skipped_parts():
         yield Problem("hooks", "", "SKIP or PREK_SKIP turns the scan off in this shell.", "Unset the variable.")
+
+
+def _why_unreached(worktree: Repo, hooks: list[str]) -> tuple[str, str]:
+    """Return the cause, and what there is to know about its repair."""
+    folder = hooks_path.ask(worktree).as_posix()
+    if config_hooks.are_set(worktree):
+        if not config_hooks.are_supported(worktree):
+            message = "This git is older than 2.54, and ignores the `hook.*` settings that start backlog-memory."
+            return message, f"It writes hook files into {folder}, which every git runs."
+        if keys := [f"`{key}`" for hook in hooks for key in config_hooks.switched_off(worktree, hook)]:
+            return f"Git's config switches the hooks off, by {', '.join(keys)}.", "It sets that to true in this clone."
+    message = f"Git's hooks do not reach backlog-memory at {', '.join(hooks)}."
+    return message, f"If that is not enough, see what comes before it in {folder}."
 
 
 def _registration_problems(repo: Repo) -> Iterator[Problem]:
@@ -86,3 +135,5 @@ def repair(project: Project) -> None:
         python = registry.installed_python(repo) if probe.launcher_failure(repo) is None else None
         clone.install(repo, [project], edits, read_text(repo.shared_state / registry.RUNNER) or None, python)
         clone.scaffold(project, edits)
+        for hook in HOOKS if config_hooks.are_set(repo) else ():
+            config_hooks.switch_on(repo, hook)

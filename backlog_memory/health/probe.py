@@ -4,11 +4,15 @@ Nobody else's hook may run meanwhile. So only a script that leads to us is start
 """
 
 import shlex
+import string
 from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
 
 from backlog_memory.base.checkout import LAUNCHER
+from backlog_memory.base.text import shorten
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import config, hooks_path, route
+from backlog_memory.install import config_hooks, hooks_path, route
 
 _ANSWER, _FAILED = "backlog-memory-was-reached", "and-the-command-failed"
 
@@ -21,7 +25,7 @@ def unreached(repo: Repo) -> list[str]:
 
 def _is_reached(repo: Repo, folder: Path, hook: str) -> bool:
     way = route.find(repo.root, folder, hook)
-    command = shlex.join([way.script.as_posix(), *way.options]) if way else config.hook_command(repo, hook)
+    command = shlex.join([way.script.as_posix(), *way.options]) if way else config_hooks.command(repo, hook)
     if not command or hook not in route.GATES:
         return bool(command)
     output = _shell(repo, f"export BACKLOG_MEMORY_PROBE={_ANSWER}; {command}")
@@ -30,8 +34,23 @@ def _is_reached(repo: Repo, folder: Path, hook: str) -> bool:
 
 def launcher_failure(repo: Repo) -> str | None:
     """Return what the launcher says if it cannot start us, which is nothing if we are gone."""
-    output = _shell(repo, shlex.join(["sh", (repo.shared_state / LAUNCHER).as_posix(), "--version"]))
+    output = _launch(repo, "--version")
     return output.partition(_FAILED)[0].strip() if _FAILED in output else None
+
+
+def scanner_failure(repo: Repo) -> str | None:
+    """Have the hooks' own Python scan a made-up token, and return what it says if it does not refuse that."""
+    token = "ghp_" + "".join(Random(1).choices(string.ascii_letters + string.digits, k=36))
+    with TemporaryDirectory() as folder:  # in no project, whose settings are checked apart from this
+        (file := Path(folder, "trial.md")).write_text(f"- {token}\n")
+        output = _launch(repo, "scan", "-C", Path(folder).as_posix(), "--format", "json", file.as_posix())
+    if '"fingerprint"' in output and _FAILED in output:
+        return None
+    return shorten(output.partition(_FAILED)[0], 200)
+
+
+def _launch(repo: Repo, *arguments: str) -> str:
+    return _shell(repo, shlex.join(["sh", (repo.shared_state / LAUNCHER).as_posix(), *arguments]))
 
 
 def _shell(repo: Repo, command: str) -> str:

@@ -13,7 +13,7 @@ from backlog_memory.base import console
 from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.files import write_atomic
 from backlog_memory.git.repo import Repo, require_repo
-from backlog_memory.install import backlogs, config, hooks_path, managers, registry, scripts
+from backlog_memory.install import backlogs, config, gate_status, hooks_path, managers, registry, scripts
 from backlog_memory.install.blocks import CLOSING, EXECUTABLE, OPENING, template
 from backlog_memory.install.edits import Edits, with_block, without_block
 from backlog_memory.install.registry import RUNNER
@@ -45,11 +45,19 @@ def edits_in(repo: Repo, outer: Edits) -> Edits:
     return Edits(repo, repo.shared_state / _EDIT_RECORD, dry_run=outer.dry_run, report_to=outer)
 
 
-def install(repo: Repo, projects: list[Project], edits: Edits, runner: str | None, python: str | None = None) -> None:
+def install(
+    repo: Repo,
+    projects: list[Project],
+    edits: Edits,
+    runner: str | None,
+    python: str | None = None,
+    *,
+    as_files: bool = False,
+) -> None:
     """Install everything in one clone. `runner` is what `registry.describe_runner` says, or None for plain hooks."""
     edits.write(repo.shared_state / RUNNER, runner)
     install_in_git_folder(repo, projects, edits, python)
-    scripts.install(repo, edits)
+    scripts.install(repo, edits, as_files=as_files)
 
 
 def install_in_git_folder(repo: Repo, projects: list[Project], edits: Edits, python: str | None) -> None:
@@ -85,7 +93,8 @@ def welcome(repo: Repo, projects: list[Project]) -> None:
     """
     for project in projects:
         pending.schedule_joins(project)
-    write_atomic(repo.shared_state / "announcement", console.runnable(_ANNOUNCEMENT).encode())
+    announcement = _ANNOUNCEMENT + "".join(f"{gap}\n" for gap in gate_status.gaps(repo))
+    write_atomic(repo.shared_state / "announcement", console.runnable(announcement).encode())
 
 
 def register(repo: Repo, locations: Iterable[str], edits: Edits) -> None:

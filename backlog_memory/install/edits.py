@@ -29,6 +29,7 @@ class Edits:
         self.top = repo.root
         self.dry_run = dry_run
         self.done: list[tuple[str, str]] = []  # what was done, and to what
+        self.touched_work_tree = False
         self._reporter = report_to or self
         self._record_path = record
         self._git_folder = repo.common_dir
@@ -56,6 +57,7 @@ class Edits:
         if text == old and not lacks_mode:
             return
         self.note(_verb(old, text), path)
+        self._reporter.touched_work_tree |= bool(self._name_in_git(path))
         if self.dry_run:
             self._planned[path] = text
         elif text is None:

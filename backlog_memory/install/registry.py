@@ -21,6 +21,12 @@ def is_installed(repo: Repo) -> bool:
     return (repo.shared_state / route.RUN_HOOK).exists()
 
 
+def are_scripts_whole(repo: Repo) -> bool:
+    """Tell whether `run-hook` and the launcher end as those of every release do. `sh` runs an empty file happily."""
+    last_lines = {route.RUN_HOOK: "\nesac", LAUNCHER: "\nexit 127"}
+    return all(read_text(repo.shared_state / name).rstrip().endswith(last) for name, last in last_lines.items())
+
+
 def installed_python(repo: Repo) -> str | None:
     """Return the interpreter that the launcher starts, if it still exists."""
     quoted = read_text(repo.shared_state / LAUNCHER).partition("\npython=")[2].partition("\n")[0]
@@ -75,6 +81,10 @@ def _parts_of(hook_ids: Iterable[str]) -> frozenset[str]:
     return frozenset(part for part in PARTS if f"backlog-memory-{part}" in named)
 
 
+def configured_parts(repo: Repo) -> frozenset[str]:
+    return _parts_of(configured_ids(repo))
+
+
 def skipped_parts() -> frozenset[str]:
     return _parts_of(",".join(os.environ.get(name, "") for name in ("SKIP", "PREK_SKIP")).split(","))
 
@@ -88,4 +98,4 @@ def active_parts(repo: Repo) -> frozenset[str]:
         return PARTS
     if was_runner_installed(repo) and not runner_script(repo):
         return frozenset()
-    return _parts_of(configured_ids(repo))
+    return configured_parts(repo)

@@ -9,7 +9,7 @@ from backlog_memory.base.errors import GitError, RefusedError
 from backlog_memory.base.files import read_text, replace
 from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import blocks, config, hooks_path, managers, route, sharing
+from backlog_memory.install import blocks, config, config_hooks, hooks_path, managers, route, sharing
 from backlog_memory.install.blocks import EXECUTABLE, OPENING, SHEBANG
 from backlog_memory.install.edits import Edits
 from backlog_memory.install.route import HOOKS
@@ -19,12 +19,13 @@ _SHELL_SHEBANG = r"#! ?\S*/(?:env +)?(?:ba|da|z|k)?sh(?: -\w+)?\s*"
 _CHAINED = ".before-backlog-memory"
 
 
-def install(repo: Repo, edits: Edits) -> None:
+def install(repo: Repo, edits: Edits, *, as_files: bool = False) -> None:
+    """Have git call us at each hook. `as_files` rules out `hook.*` settings, and lasts as long as the files do."""
     folder = hooks_path.ask(repo)
     manager = managers.in_charge(repo.root, folder)
     has_blocks = any(route.calls_us(route.own_script(folder, hook)) for hook in HOOKS)
     # A hooks folder of the user's may be committed or shared by all repositories, so config is kinder.
-    if not (manager or has_blocks) and repo.config("core.hooksPath") and config.git_runs_hooks(repo):
+    if not (as_files or manager or has_blocks) and repo.config("core.hooksPath") and config_hooks.are_supported(repo):
         config.add_hooks(repo, edits)
         return
     if folder.exists() and not folder.is_dir():

@@ -2,27 +2,37 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from backlog_memory.agents import context_file
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import agents, backlogs, callback, clone, registration, registry, runners
+from backlog_memory.install import agents, backlogs, callback, clone, registration, registry, runners, settings_file
 from backlog_memory.install.edits import Edits
 from backlog_memory.lifecycle import pending
 from backlog_memory.memory import layout
 from backlog_memory.memory.scaffold import SCAFFOLD
 
 
-def init(here: Repo, projects: list[Project], hooks: str | None, hosts: Sequence[str], *, dry_run: bool) -> Edits:
+class Choices(NamedTuple):
+    """What the user asked `init` for."""
+
+    hooks: str | None = None  # plain or pre-commit
+    hosts: Sequence[str] = ()
+    settings: Sequence[str] = ()  # each is KEY=VALUE
+    hook_files: bool = False
+
+
+def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool) -> Edits:
     """Install hooks and agents' settings. A rehearsal comes first, so that a refusal leaves nothing half done."""
     for project in projects:
-        _check(here, project, hosts)
-    rehearsal = _install(here, projects, hooks, hosts, dry_run=True)
+        _check(here, project, choices.hosts)
+    rehearsal = _install(here, projects, choices, dry_run=True)
     if dry_run:
         return rehearsal
-    edits = _install(here, projects, hooks, hosts, dry_run=False)
-    for project in projects:
+    edits = _install(here, projects, choices, dry_run=False)
+    for project in (Project(each.backlog_dir, each.repo) for each in projects):  # with the new settings
         pending.schedule_joins(project)
         context_file.keep_current(project)
     return edits
@@ -42,12 +52,12 @@ def _check(here: Repo, project: Project, hosts: Sequence[str]) -> None:
         )
 
 
-def _install(here: Repo, projects: list[Project], hooks: str | None, hosts: Sequence[str], *, dry_run: bool) -> Edits:
+def _install(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool) -> Edits:
     edits = clone.new_edits(here, dry_run=dry_run)
     for project in _as_agents_see_them(here, projects):
-        agents.install(project, hosts, edits)
+        agents.install(project, choices.hosts, edits)
     for repo, its_projects in _by_repository(projects):
-        _install_hooks(repo, its_projects, hooks, clone.edits_in(repo, edits))
+        _install_hooks(repo, its_projects, choices, clone.edits_in(repo, edits))
     return edits
 
 
@@ -68,19 +78,20 @@ def _by_repository(projects: list[Project]) -> list[tuple[Repo, list[Project]]]:
     return [(repo, [project for project in projects if project.top == top]) for top, repo in repos.items()]
 
 
-def _install_hooks(repo: Repo, projects: list[Project], hooks: str | None, edits: Edits) -> None:
+def _install_hooks(repo: Repo, projects: list[Project], choices: Choices, edits: Edits) -> None:
     for project in projects:
         clone.scaffold(project, edits)
+        settings_file.assign(project, choices.settings, edits)
         if project.config_path and project.config_path.is_relative_to(repo.root):
             callback.install(project, edits)
-    if hooks == "pre-commit" or (hooks is None and runners.has_entry(repo)):
+    if choices.hooks == "pre-commit" or (choices.hooks is None and runners.has_entry(repo)):
         runners.install(repo, edits)
         # The entry's own environment stays in charge, or the two would take turns at installing.
         python = registry.installed_python(repo) if registry.uses_runner(repo) else None
-        clone.install(repo, projects, edits, registry.describe_runner(repo), python)
+        clone.install(repo, projects, edits, registry.describe_runner(repo), python, as_files=choices.hook_files)
     else:
         registration.register(repo, edits)
-        clone.install(repo, projects, edits, None)
+        clone.install(repo, projects, edits, None, as_files=choices.hook_files)
 
 
 def uninstall(here: Repo, *, dry_run: bool) -> Edits:

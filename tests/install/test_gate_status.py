@@ -18,12 +18,16 @@ LAPSES = {
     "not executable": lambda repo: (repo.root / HOOK).chmod(0o644),
     "hooks moved": lambda repo: repo.git("config", "core.hooksPath", "else where"),
     "script deleted": lambda repo: repo.remove(RUN_HOOK),
+    "script emptied": lambda repo: repo.write(RUN_HOOK, ""),
+    "script cut short": lambda repo: repo.write(RUN_HOOK, repo.read(RUN_HOOK).partition("run() {")[0]),
+    "launcher emptied": lambda repo: repo.write(LAUNCHER, ""),
+    "launcher cut short": lambda repo: repo.write(LAUNCHER, repo.read(LAUNCHER).partition("if [")[0]),
+    "hook emptied": lambda repo: repo.write(HOOK, ""),
     "python gone": lambda repo: repo.replace(LAUNCHER, "\npython=", "\npython=/gone"),
 }
 SUBTLE_LAPSES = {
     "exits first": lambda repo: repo.replace(HOOK, "# >>>", "exit 0\n# >>>"),
     "ignores the verdict": lambda repo: repo.replace(HOOK, "|| exit", "|| true"),
-    "script emptied": lambda repo: repo.write(RUN_HOOK, ""),
 }
 
 
@@ -44,6 +48,16 @@ def test_doctor_is_not_healthy_unless_git_reaches_us(repo, name):
     (LAPSES | SUBTLE_LAPSES)[name](repo)
     assert {problem["kind"] for problem in repo.json("doctor", status=1)["problems"]} == {"hooks"}
     assert not repo.exists("ran")
+
+
+@pytest.mark.parametrize("script", [RUN_HOOK, LAUNCHER])
+def test_a_commit_says_that_a_script_is_empty_and_doctor_mends_it(repo, script):
+    repo.start()
+    repo.write(script, "")
+    assert "gate is off" in leak(repo).said
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    repo.cli("doctor", "--fix")
+    assert_commit_is_gated(repo)
 
 
 def test_doctor_asks_in_each_worktree(repo):
@@ -79,6 +93,12 @@ def test_under_a_runner_the_gate_goes_with_its_entry(bare, runner):
     assert warning(adopt(bare, runner)) is None and bare.json("doctor")["status"] == "healthy"
     bare.write(".pre-commit-config.yaml", RUNNER_CONFIG)
     assert "entry was removed" in warning(bare)
+
+
+def test_entries_that_do_not_scan_are_no_gate(bare):
+    adopt(bare, "pre-commit").replace(".pre-commit-config.yaml", "id: backlog-memory", "id: backlog-memory-lifecycle")
+    (problem,) = bare.json("doctor", status=1)["problems"]
+    assert "backlog-memory-scan" in problem["remedy"] and "does not scan" in warning(bare)
 
 
 def test_an_entry_that_never_runs_does_not_open_the_gate(bare):

@@ -1,0 +1,63 @@
+"""`init --set`."""
+
+import re
+import shlex
+
+import pytest
+
+from backlog_memory.install.settings_file import with_setting
+
+SETTINGS = "backlog/memory/config.yml"
+BLOCKED = "statuses.started=Blocked"
+
+
+@pytest.mark.parametrize(
+    ("before", "assignment", "after"),
+    [
+        ("", "stamp=false", "stamp: false\n"),
+        ("# Ours.\npii: warn", "stamp=false", "# Ours.\npii: warn\nstamp: false\n"),
+        ("\ufeffStamp: yes  # why\r\npii: warn\r\n", "stamp=false", "\ufeffStamp: false  # why\r\npii: warn\r\n"),
+        ("stamp:\npii: warn\n", "stamp=false", "stamp: false\npii: warn\n"),
+        ("stamp: no\n", "stamp=false", "stamp: no\n"),
+        ("# stamp: true\n", "stamp=false", "# stamp: true\nstamp: false\n"),
+        ("", "statuses.finished=Won't: fix", 'statuses:\n  finished: ["Won\'t: fix"]\n'),
+        ("statuses:\n", BLOCKED, 'statuses: {started: ["Blocked"]}\n'),
+        ("statuses:\n    waiting: [Idée]\n", BLOCKED, 'statuses:\n    started: ["Blocked"]\n    waiting: [Idée]\n'),
+        ("statuses: {waiting: Idea}\n", BLOCKED, 'statuses: {started: ["Blocked"], waiting: Idea}\n'),
+        ("statuses:\n  started: [QA]  # ours\n", BLOCKED, 'statuses:\n  started: ["Blocked", QA]  # ours\n'),
+        ("statuses:\n  started:\n    - QA\n", BLOCKED, 'statuses:\n  started:\n    - "Blocked"\n    - QA\n'),
+        ("statuses:\n  started:\n  - QA\n", BLOCKED, 'statuses:\n  started:\n  - "Blocked"\n  - QA\n'),
+        ("statuses:\n  started: In QA\n", BLOCKED, 'statuses:\n  started: ["Blocked", "In QA"]\n'),
+        ("statuses:\n  started: [Blocked]\n", BLOCKED, "statuses:\n  started: [Blocked]\n"),
+        ("", "statuses.waiting=No", 'statuses:\n  waiting: ["No"]\n'),
+    ],
+)
+def test_only_the_one_setting_changes(before, assignment, after):
+    assert with_setting(before, *assignment.split("="), SETTINGS) == after
+
+
+@pytest.mark.parametrize(
+    ("settings", "assignment", "status", "said"),
+    [
+        ("", "stamp", 2, "KEY=VALUE"),
+        ("", "stmp=false", 2, "one of these keys: wire"),
+        ("", "patterns=x", 2, f"edit {SETTINGS}"),
+        ("", "stamp=perhaps", 2, "true or false"),
+        ("{pii: warn}\n", "stamp=false", 1, "by hand"),
+        ("statuses: {waiting: Blocked}\n", BLOCKED, 1, "under `statuses.waiting`"),
+    ],
+)
+def test_a_bad_assignment_changes_nothing(bare, settings, assignment, status, said):
+    bare.settings(settings)
+    assert said in bare.cli("init", "--set", "eager=true", "--set", assignment, status=status).stderr
+    assert bare.read(SETTINGS) == settings and not bare.exists(".git/hooks/pre-commit")
+
+
+def test_each_setting_that_doctor_suggests_is_written_by_the_command_that_it_names(repo):
+    repo.task(1, "On hold")
+    repo.commit(message="Pool connections (#12)")
+    commands = re.findall(r"`backlog-memory (init --set [^`]+)`", repo.cli("doctor", status=1).stdout)
+    repo.cli(*shlex.split(commands[0]), "--dry-run")
+    assert len(commands) == 2 and not repo.exists(SETTINGS)
+    said = [repo.cli(*shlex.split(command)).said for command in commands]
+    assert "--set" not in said[-1] + repo.cli("doctor").stdout
