@@ -55,6 +55,11 @@ def _local_settings_notices(project: Project) -> Iterator[str]:
         yield f"Claude Code runs each hook twice, since {LOCAL_SETTINGS} differs. `backlog-memory init` mends that."
 
 
+def names(project: Project) -> list[str]:
+    """List the hosts whose hooks are tried."""
+    return [host.name for host in _hosts_set_up(project)]
+
+
 def _hosts_set_up(project: Project) -> Iterator[Host]:
     for host in HOSTS.values():
         if host.call in read_text(project.root / host.settings) or instructions.has_own_block(project, host):
