@@ -10,6 +10,7 @@ from backlog_memory.base.text import one_line, readable
 FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 
 UNDATED = "unknown"  # as a date, so that such a task is still told from others by its title
+NO_FRONTMATTER = "It has no frontmatter. Add one with its id, title and status."
 
 _MERGETOOL = regex(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$")
 
@@ -75,7 +76,7 @@ def _id_in_name(path: str) -> str:
 
 def _fault(head: str, fields: frontmatter.Fields) -> str:
     if not fields:
-        return "It has no frontmatter. Add one with its id, title and status."
+        return NO_FRONTMATTER
     if "\n<<<<<<<" in f"\n{head}":
         return "Its frontmatter holds conflict markers. Settle them."
     if len({value.casefold() for value in frontmatter.every_text_of(head, "status")}) > 1:
