@@ -15,7 +15,7 @@ _CHART_WIDTH = 30
 
 @command("doctor", flag("--fix", "make the safe repairs first"), FORMAT)
 def doctor(args: Args) -> int:
-    """Check the set-up and every file, and name a remedy for each problem."""
+    """Try the gate, the set-up and every file, and name a remedy for each problem."""
     from backlog_memory.api.upkeep import repair
     from backlog_memory.health.doctor import health_check
 
@@ -28,9 +28,14 @@ def doctor(args: Args) -> int:
 
 
 def _diagnosis(report: dict[str, Any]) -> Iterator[str]:
+    for check in report["checks"]:
+        yield "{result:<7} {name:<8} {message}".format_map(check)
+    if report["problems"] or report["notices"]:
+        yield ""
     for problem in report["problems"]:
         yield ": ".join(filter(None, [problem["kind"], problem["path"], f"{problem['message']} {problem['remedy']}"]))
-    yield from report["notices"]
+    yield from (f"notice: {notice}" for notice in report["notices"])
+    yield ""
     yield f"{report['status']}: {report['active_memories']} active and {report['archived_memories']} archived memories"
 
 

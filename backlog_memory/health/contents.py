@@ -1,10 +1,13 @@
 """What can be wrong with the tasks, memories and knowledge files themselves."""
 
+import shlex
 from collections.abc import Iterator
+from functools import cached_property
 
 from backlog_memory import index
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import NO_FRONTMATTER, Task
 from backlog_memory.base.errors import explain
 from backlog_memory.base.text import counted, decode
 from backlog_memory.gate import reports, scanner, scope
@@ -32,7 +35,7 @@ class ContentChecks:
         self.project = project
         self.work = Reconciler(project, project.tree, dry_run=True)
         self.copies = self.work.memories.survey(None)
-        self.pragmas = 0
+        self.pragmas = self.scanned = self.unscanned = 0
 
     def problems(self) -> Iterator[Problem]:
         for check in (
@@ -47,16 +50,34 @@ class ContentChecks:
         ):
             yield from check()
 
+    @cached_property
+    def leftovers(self) -> list[Task]:
+        """The files that are named like tasks but cannot be read as such, and on which nothing depends."""
+        left_alone = {copy.place.key for copy in self.copies if not (copy.owner and copy.owner.readable)}
+        return [
+            task
+            for task in self.work.catalog.all()
+            if task.problem == NO_FRONTMATTER or not (task.readable or task.live)
+            if task.key not in left_alone and not self.work.planner.is_contested(task)
+        ]
+
     def _tasks(self) -> Iterator[Problem]:
+        leftovers = {task.path for task in self.leftovers}
         for task in self.work.catalog.all():
             path = self.project.display(task.path)
+            if task.path in leftovers:
+                continue
             if not task.readable:
                 yield Problem("unreadable", path, "The task cannot be read, so its memory is left alone.", task.problem)
             elif self.work.planner.is_contested(task):
                 remedy = "Run `backlog doctor --fix` to renumber one; each memory then follows its task."
                 yield Problem("duplicate", path, f"Two live tasks have the id {task.id}.", remedy)
             elif self.work.planner.state(task) == "unknown":
-                remedy = "Use a configured status, or name this one under `statuses` in memory/config.yml."
+                remedy = (
+                    "Use a configured status, or run "
+                    f"`backlog-memory init --set {shlex.quote(f'statuses.started={task.status}')}`, "
+                    "with waiting, finished or retired in place of started if that fits better."
+                )
                 yield Problem(
                     "unknown-status",
                     path,
@@ -133,8 +154,10 @@ class ContentChecks:
             try:
                 text = decode(file.read_bytes())
             except OSError as error:
+                self.unscanned += 1
                 yield Problem("unreadable", path, "It cannot be scanned.", explain(error))
                 continue
+            self.scanned += 1
             self.pragmas += len(scanner.PRAGMA.findall(text))
             for hit in (scope.Hit(path, finding, gate.blocks(finding)) for finding in gate.findings(text)):
                 if hit.blocks:

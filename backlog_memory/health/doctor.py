@@ -9,7 +9,7 @@ from backlog_memory.backlog.settings import Settings
 from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import counted
-from backlog_memory.health import agents, installation
+from backlog_memory.health import agents, installation, summary
 from backlog_memory.health.contents import ContentChecks
 from backlog_memory.health.problem import Problem
 from backlog_memory.lifecycle import shard, wiped_notes
@@ -18,21 +18,29 @@ from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
 from backlog_memory.merging import misfiled, squashes
 
+_NAMED = 3
+
 
 def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
     """Return what `doctor --format json` prints. It changes none of the project's files."""
     project = Project(backlog_dir)
     problems = _settings_problems(project)
     examination, notices = ContentChecks(project), []
+    finished: list[str] = []
     try:
-        problems += installation.problems(project)
-        problems += agents.problems(project)
-        problems += examination.problems()
-        notices = [*_notices(project, examination), *agents.notices(project)]
+        for stage, found in (
+            (summary.CLONE, installation.problems(project)),
+            (summary.AGENTS, agents.problems(project)),
+            (summary.FILES, examination.problems()),
+        ):
+            problems += found
+            finished.append(stage)
+        notices = [*installation.notices(project), *_notices(project, examination), *agents.notices(project)]
     except (UserError, OSError) as error:
         problems.append(
             Problem("unreadable", project.display("memory"), "The examination stopped here.", explain(error))
         )
+    checks = summary.checks(examination, problems, finished)
     states = Counter(memory.listed_as for memory in examination.work.memories.all())
     return {
         "status": "unhealthy" if problems else "healthy",
@@ -40,6 +48,7 @@ def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
         "archived_memories": states["archived"],
         "memory_dir_exists": project.memory_dir.is_dir(),
         "archive_dir_exists": (project.backlog_dir / layout.ARCHIVE).is_dir(),
+        "checks": [check._replace(message=runnable(check.message))._asdict() for check in checks],
         "problems": [problem._replace(remedy=runnable(problem.remedy))._asdict() for problem in problems],
         "pragmas": examination.pragmas,
         "notices": [runnable(notice) for notice in notices],
@@ -62,6 +71,12 @@ def _settings_problems(project: Project) -> list[Problem]:
 
 def _notices(project: Project, examination: ContentChecks) -> list[str]:
     notices = []
+    if leftovers := [project.display(task.path) for task in examination.leftovers]:
+        more = f", and {len(leftovers) - _NAMED} more" if len(leftovers) > _NAMED else ""
+        notices.append(
+            f"Passed over {counted(len(leftovers), 'file')} with a task's name but no readable frontmatter. "
+            f"No memory depends on {'them' if leftovers[1:] else 'it'}: {', '.join(leftovers[:_NAMED])}{more}."
+        )
     if examination.pragmas:
         notices.append(f"`pragma: allowlist secret` is used {counted(examination.pragmas, 'time')}.")
     if lacking := examination.work.started(examination.work.lacking(None)):

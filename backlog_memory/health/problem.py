@@ -1,6 +1,6 @@
-"""One thing that `doctor` found."""
+"""What `doctor` has to say: what it tried, and what it found."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 FIX = "Run `backlog-memory doctor --fix`."
 
@@ -10,3 +10,9 @@ class Problem(NamedTuple):
     path: str
     message: str
     remedy: str
+
+
+class Check(NamedTuple):
+    name: str
+    result: Literal["ok", "failed", "skipped"]
+    message: str
