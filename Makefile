@@ -41,6 +41,16 @@ $(VENV)/.ready: pyproject.toml
 	$(BIN)/python -m compileall -q backlog_memory
 	touch $@
 
+# This git stays off PATH, so that the other tests run with yours.
+test: $(VENV)/.conda-tools
+$(VENV)/.conda-tools: | $(VENV)/.ready
+	@if command -v micromamba >/dev/null 2>&1 && micromamba create --quiet --yes --prefix $(abspath $(VENV))/tools/newer \
+			--override-channels --channel conda-forge 'git>=2.54' jujutsu actionlint; then \
+		ln -sf ../tools/newer/bin/jj ../tools/newer/bin/actionlint $(BIN) && touch $@; \
+	else \
+		echo "Without micromamba, the tests that need git 2.54, jj or actionlint run only if those are on PATH."; \
+	fi
+
 # Without install scripts, since lefthook's would add its hooks to this checkout.
 $(VENV)/.node-tools: Makefile | $(VENV)/.ready
 	@if command -v npm >/dev/null 2>&1; then \
