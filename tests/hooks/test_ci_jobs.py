@@ -150,6 +150,26 @@ def test_the_gitlab_job_fits_its_schema(bare):
     bare.run("check-jsonschema", "--builtin-schema", "gitlab-ci", ".gitlab-ci.yml")
 
 
+def test_actionlint_passes_the_documented_workflows_and_our_own(bare):
+    needs("actionlint")
+    documented = re.findall(r"(?s)```yaml\n(# \.github/workflows/.*?)```", (CHECKOUT / "docs/ci.md").read_text("utf-8"))
+    bare.write("action/action.yml", (CHECKOUT / "action.yml").read_bytes())
+    for number, text in enumerate([*documented, (CHECKOUT / ".github/workflows/tests.yml").read_text("utf-8")]):
+        # As a local action, so that its inputs are checked too.
+        bare.write(f".github/workflows/{number}.yml", text.replace("OWNER/backlog-memory@main", "./action"))
+    assert len(documented) == 2 and bare.run("actionlint").said == ""
+
+
+def test_autoupdate_pins_the_readmes_entry_to_a_commit(bare):
+    (entry,) = re.findall(r"(?s)```yaml\n(repos:.*?)```", (CHECKOUT / "README.md").read_text("utf-8"))
+    bare.write(".pre-commit-hooks.yaml", (CHECKOUT / ".pre-commit-hooks.yaml").read_bytes())
+    bare.write(".pre-commit-config.yaml", entry.replace("/path/to/backlog-memory", bare.root.as_uri()))
+    bare.commit()
+    bare.run("pre-commit", "autoupdate", "--freeze")
+    assert bare.git("rev-parse", "HEAD").stdout.strip() in bare.read(".pre-commit-config.yaml")
+    assert "mutable" not in bare.run("pre-commit", "validate-config", ".pre-commit-config.yaml").said
+
+
 def test_shellcheck_passes_the_jobs_and_the_blocks_that_hooks_get(bare):
     needs("shellcheck")
     scripts = [f"#!/bin/bash\n{script}" for script in (GITLAB_SCRIPT, *(step["run"] for step in STEPS))]
