@@ -8,6 +8,9 @@ inputs:
   sarif:
     description: A file to which the findings are also written, as SARIF 2.1.0.
     default: ""
+  review:
+    description: With `true`, also says what the change may undo, in notices and the job's summary. That never fails it.
+    default: "false"
   python:
     description: The Python that installs and runs the scanner, 3.10 or later.
     default: python3
@@ -91,3 +94,17 @@ runs:
           "$PROGRAM" scan --range="$RANGE" --format sarif >"$SARIF" 2>/dev/null || [ -s "$SARIF" ] || rm "$SARIF"
         fi
         "$PROGRAM" scan --range="$RANGE" --format github
+
+    - name: Review
+      id: review
+      if: ${{ !cancelled() && inputs.review == 'true' && steps.commits.outputs.range }}
+      shell: bash
+      env:
+        PROGRAM: ${{ steps.install.outputs.program }}
+        RANGE: ${{ steps.commits.outputs.range }}
+      run: |
+        if "$PROGRAM" review --range="$RANGE" --format github; then
+          "$PROGRAM" review --range="$RANGE" --format markdown >>"$GITHUB_STEP_SUMMARY"
+        else
+          echo "::warning::backlog-memory could not review this change. The log above has the cause."
+        fi

@@ -1,10 +1,11 @@
 """One call of a hook: who sent it, and what that agent is known to have been given."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from backlog_memory.agents import counts
 from backlog_memory.agents.context_file import is_imported_by
 from backlog_memory.agents.hosts import CLAUDE, COMPACT, COPILOT, Host
 from backlog_memory.agents.payload import Payload
@@ -44,6 +45,14 @@ class Call:
     def give(self, names: Iterable[str]) -> None:
         if new := set(names) - self.given:
             self.session.given[self.payload.agent_id] = sorted(self.given | new)
+
+    def deliver(self, refs: Collection[str], event: str) -> None:
+        """Give some notes, and count those that are new to the agent."""
+        new = set(refs) - self.given
+        self.give(new)
+        self.count(counts.NOTES_DELIVERED[event], len(new))
+        if not self.payload.is_trial:
+            usage.record_deliveries(self.project, new)
 
     def forget(self) -> None:
         self.session.given.pop(self.payload.agent_id, None)

@@ -58,7 +58,7 @@ class SessionChanges:
         return sorted(paths)
 
     def notes_written(self, task_keys: Collection[str]) -> set[str]:
-        """Return a hash of each note that the session wrote: in a trailer, a memory or a task, or as knowledge.
+        """Return a hash of each note that the session wrote: in a commit message, a memory or a task, or as knowledge.
 
         One that no session was seen to write counts unless it is on a task other than these.
         """
@@ -68,7 +68,8 @@ class SessionChanges:
         written = {note.identity for note in new if self._wrote(note, task_keys)}
         for commit in self._commits:
             if self.authors.is_ours(commit.time, COMMITTED) is not False:
-                written.update(note.ref for note in from_commit.read(commit.id, commit.message).notes)
+                said = from_commit.read(commit.id, commit.message, settings=self.project.settings)
+                written.update(note.ref for note in said.notes)
         return written
 
     def finished_tasks(self) -> list[Task]:

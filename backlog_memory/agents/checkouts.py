@@ -26,23 +26,25 @@ def project_at(home: Project, folder: Path) -> tuple[Project, Path] | None:
         if is_trusted and (backlog := discovery.nearest(start, checkout.root)):
             project = Project(backlog)
             return project, project.top
+        if _is_set_up(checkout):
+            with suppress(NotFoundError):
+                return find_project(start, needs_backlog=False), checkout.root
     return (home, home.top) if folder.is_relative_to(home.top) else None
 
 
-def project_beyond(folder: Path, files: Iterable[str]) -> Project | None:
-    """Find a project for a session whose own folder has none.
+def projects_beyond(folder: Path, files: Iterable[str]) -> Iterator[Project]:
+    """Yield the projects that a session may belong to if its own folder has no backlog.
 
-    That is the one around it, the main worktree's, the one that Claude Code began in, or that of a file it touched.
+    Those are the one around it, the main worktree's, the one that Claude Code began in, and that of a file it touched.
     """
     checkouts = list(_enclosing(folder.resolve()))
     starts = [start for _, start in checkouts[1:]]
     starts += [found.common_dir.parent for found, _ in checkouts if found.common_dir != found.git_dir]
     starts += [Path(began_in)] if (began_in := os.environ.get("CLAUDE_PROJECT_DIR")) else []
     starts += [start for file in files for found, start in _enclosing(Path(file).parent) if _is_set_up(found)]
-    for start in starts:
+    for start in dict.fromkeys(starts):
         with suppress(NotFoundError):
-            return find_project(start)
-    return None
+            yield find_project(start, needs_backlog=False)
 
 
 def _enclosing(folder: Path) -> Iterator[tuple[Checkout, Path]]:
@@ -56,7 +58,7 @@ def _enclosing(folder: Path) -> Iterator[tuple[Checkout, Path]]:
 
 def _in_worktree(home: Project, checkout: Checkout) -> Project:
     try:
-        return find_project(checkout.root / home.root_prefix)
+        return find_project(checkout.root / home.root_prefix, needs_backlog=home.has_backlog)
     except NotFoundError:  # git ignores the backlog, or the branch is older than it
         return home
 

@@ -41,7 +41,8 @@ def is_imported_by(project: Project, host: Host) -> bool:
 def keep_current(project: Project, *, with_uncommitted: bool = True) -> None:
     """Refresh the file after a write, if any agent imports it. That never fails the write, or waits for history."""
     try:
-        if project.tree.exists(layout.CONTEXT) or any(is_imported_by(project, host) for host in HOSTS.values()):
+        is_wanted = project.tree.exists(layout.CONTEXT) or any(is_imported_by(project, host) for host in HOSTS.values())
+        if is_wanted and project.backlog_dir.is_dir():
             refresh(project, wait=False, with_uncommitted=with_uncommitted)
     except Exception as error:
         cause = (

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from backlog_memory.agents import counts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import FILE
 from backlog_memory.agents.session import NOTED, RAN_IN
@@ -14,7 +13,6 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import byte_size
 
 BUDGET_BYTES = 2_000
-_LEAST_BYTES = 500  # with less left, another checkout's notes wait for the next call
 
 
 def answer(call: Call) -> str:
@@ -36,33 +34,17 @@ def _deeds(call: Call, tool: ToolCall, refs: list[str]) -> Iterator[str]:
 
 def notes_about(call: Call, mentions: Sequence[Mention], event: str) -> str:
     """Give the notes about some files, each from the checkout that it is in."""
-    waiting = [os.path.join(call.project.top, path) for path in call.session.awaiting_index]
-    files = filter(os.path.isfile, dict.fromkeys([*(file.path for file in mentions), *waiting]))
-    by_project: dict[Project, dict[str, str]] = {}
+    session = call.session
+    waiting = [Mention(*fields) for fields in session.waiting]
+    files = (file for file in dict.fromkeys([*mentions, *waiting]) if file.is_edit or os.path.isfile(file.path))
+    by_project: dict[Project, dict[str, list[Mention]]] = {}
     for file in islice(files, MAX_FILES):
-        project, path = call.locate(file) or (None, "")
-        if project and project.inside(path) is None and project.settings.notes_on_files:
-            by_project.setdefault(project, {})[path] = file
-    call.session.awaiting_index, text = [], ""
+        project, path = call.locate(file.path) or (None, "")
+        if project and project.settings.notes_on_files and not project.is_in_backlog(path):
+            by_project.setdefault(project, {}).setdefault(path, []).append(file)
+    session.waiting, text = [], ""
     for project, paths in by_project.items():
-        text += _ready_notes(call, project, paths, BUDGET_BYTES - byte_size(text), event)
+        from backlog_memory.agents.delivery import Delivery  # many calls touch no file, and are spared SQLite
+
+        text += Delivery(call, project, BUDGET_BYTES - byte_size(text), event).about(paths)
     return text
-
-
-def _ready_notes(call: Call, project: Project, files: dict[str, str], budget: int, event: str) -> str:
-    """Give the notes that are ready. While the index is being built, the files wait for a later call."""
-    from backlog_memory import index  # many calls touch no file, and are spared SQLite
-    from backlog_memory.context.for_file import for_files
-
-    if budget < _LEAST_BYTES:
-        call.session.awaiting_index += files.values()
-        return ""
-    context = index.query(project, lambda opened: for_files(opened, list(files), call.given, budget), wait=False)
-    if not context.is_complete:
-        from backlog_memory.agents import background
-
-        call.session.awaiting_index += files.values()
-        background.start(project)
-    call.give(context.refs)
-    call.count(counts.NOTES_DELIVERED[event], len(context.refs))
-    return context.text

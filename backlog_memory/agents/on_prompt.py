@@ -1,6 +1,6 @@
 """A prompt: the handover of a task that it names and the notes of a file that it attaches, unless they were given."""
 
-from backlog_memory.agents import counts, on_file, prompts
+from backlog_memory.agents import on_file, prompts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import PROMPT
 from backlog_memory.agents.session import PROMPTED
@@ -42,7 +42,7 @@ def _handovers(call: Call, keys: list[str], reserved: int) -> str:
     texts = []
     for key in keys:
         page = on_start.render(call, Request(key), (DEFAULT_BYTES - reserved) // len(keys) - 1, after_start=True)
+        call.deliver(page.refs, PROMPT)
         call.give([key, *page.names])
-        call.count(counts.NOTES_DELIVERED[PROMPT], len(page.refs))
         texts.append(page.text)
     return "\n".join(texts)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from backlog_memory import index
-from backlog_memory.agents import background, context_file, counts
+from backlog_memory.agents import background, context_file
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import START
 from backlog_memory.base.text import byte_size
@@ -19,15 +19,16 @@ _NEWS = "The task context also holds these lines, which you have not been given:
 def answer(call: Call, request: Request | None = None, budget: int | None = None) -> str:
     if call.payload.text("source") not in _KEEPS_CONVERSATION:
         call.forget()
-    before, imported = call.given, call.imported_context()
+    imported = call.imported_context()
     page = render(call, request or Request(), budget)
     if imported is not None:
         loaded = page.only(lambda piece: piece.is_in(imported))
+        call.deliver(loaded.refs, START)
         call.give(loaded.names)
         _prune_import(call, imported, loaded.text)
     text = _as_news(_unseen(call, page)) if call.given or imported else page.text
+    call.deliver(page.refs, START)
     call.give(page.names)
-    call.count(counts.NOTES_DELIVERED[START], len(page.refs - before))
     return text
 
 
@@ -50,8 +51,8 @@ def follow_up(call: Call, room: int) -> str:
     unseen, fitting = _unseen(call, page).pieces if page.is_complete else [], Page(room - byte_size(_NEWS))
     fitting.add((piece for piece in unseen if piece.part), room)
     news = page.only(fitting.__contains__)
+    call.deliver(news.refs, START)
     call.give(news.names)
-    call.count(counts.NOTES_DELIVERED[START], len(news.refs))
     return _as_news(news)
 
 

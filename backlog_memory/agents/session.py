@@ -28,7 +28,9 @@ class Session:
         self.began = time.time()
         self.given: dict[str, list[str]] = {}  # to each agent: refs, task keys and whatever else is said only once
         self.transcript_read = 0  # bytes
-        self.awaiting_index: list[str] = []  # paths, absolute or from the top of the session's checkout
+        # The files whose notes were not ready: each path, whether it was edited, and the lines that were read.
+        self.waiting: list[tuple[str, bool, tuple[int, int] | None]] = []
+        self.inferred_bytes = 0  # that its reads have brought
         self.incomplete: list[str] = []  # the keys of handovers that lacked the history, or "" for the start's
         self.named_tasks: list[str] = []
         # How things stood before the agent's first turn, if a hook ran then.
@@ -91,11 +93,17 @@ def _parse(stored: str, top: Path) -> Session:
         fields: dict[str, Any] = vars(session) | json.loads(stored)  # a later release may have added some
         if fields["version"] == _VERSION and all(type(fields[key]) is type(new) for key, new in vars(session).items()):
             fields["deeds"] = [(str(deed), float(when)) for deed, when in fields["deeds"]]
+            fields["waiting"] = [(str(path), bool(edit), _span(*at or ())) for path, edit, at in fields["waiting"]]
             vars(session).update({name: fields[name] for name in vars(session)})
-            # Earlier releases kept these two in place of the deeds.
+            # Earlier releases kept these in place of `waiting` and the deeds.
+            session.waiting += [(str(top / path), False, None) for path in fields.get("awaiting_index", ())]
             session.record(str(top / path) for path in fields.get("edited", ()))
             session.record([f"{RAN_IN}{top}"] if fields.get("ran_programs") else [])
     return session
+
+
+def _span(first: int = 0, last: int = 0) -> tuple[int, int] | None:
+    return (int(first), int(last)) if first else None
 
 
 def _save(session: Session, file: Path, stored: str) -> None:

@@ -25,15 +25,21 @@ _GATE_WARNING = "gate"  # its name among what a session was given
 def project_for(payload: Payload) -> Project:
     """Find a session's project, even after the agent has moved into a submodule or out of the checkout."""
     try:
-        return find_project(payload.folder)
+        own = find_project(payload.folder, needs_backlog=False)
     except NotFoundError:
-        from backlog_memory.agents import checkouts
-
-        folder = payload.folder or Path.cwd()
-        files = ToolCall(payload.tool, payload.tool_input, folder).mentions[:MAX_FILES]
-        if project := checkouts.project_beyond(folder, (file.path for file in files)):
+        if project := _beyond(payload):
             return project
         raise
+    return own if own.backlog_dir.is_dir() else _beyond(payload, with_backlog=True) or own
+
+
+def _beyond(payload: Payload, *, with_backlog: bool = False) -> Project | None:
+    from backlog_memory.agents import checkouts
+
+    folder = payload.folder or Path.cwd()
+    files = ToolCall(payload.tool, payload.tool_input, folder).mentions[:MAX_FILES]
+    found = checkouts.projects_beyond(folder, (file.path for file in files))
+    return next((project for project in found if project.has_backlog or not with_backlog), None)
 
 
 def answer(

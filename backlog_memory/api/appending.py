@@ -107,7 +107,7 @@ def _cited(project: Project, typed: str) -> str:
 def _with_lines(project: Project, path: str, span: tuple[int, int]) -> str:
     """Cite some lines with marks of their code, since the file may shift before anything is committed."""
     from backlog_memory.history import lines
-    from backlog_memory.history.file_lines import read_source
+    from backlog_memory.history.sources import read_source
     from backlog_memory.notes.anchors import spelt
 
     marks = lines.marks_of(lines.keys_of(read_source(project.top / path) or b""), span)

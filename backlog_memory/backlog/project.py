@@ -114,6 +114,10 @@ class Project:
         """Spell a path from the top of the repository as one inside the backlog, or return None if it is outside."""
         return repo_path[len(self.location) :] if repo_path.startswith(self.location) else None
 
+    def is_in_backlog(self, repo_path: str) -> bool:
+        """Tell a file of the backlog from code. Where there is no backlog, a folder of that name holds code."""
+        return self.inside(repo_path) is not None and self.has_backlog
+
     def ignores_memory(self) -> bool:
         """Tell whether the team keeps its memories out of git, in which case no hook stages one."""
         probe = os.fsencode(self.display(f"memory/{self.prefix}-1.md"))
@@ -197,10 +201,14 @@ def find_project(start: Path | None = None, *, needs_backlog: bool = True) -> Pr
         names = ", ".join(project.location for project in below)
         raise NotFoundError(f"This repository holds several backlogs ({names}). Change into one of their projects.")
     if repo and not needs_backlog:
-        return Project(repo.root / "backlog", repo)
+        return without_backlog(repo)
     raise NotFoundError(
         NO_BACKLOG if repo else "No Backlog.md backlog here or above. Change into your project, or run `backlog init`."
     )
+
+
+def without_backlog(repo: Repo) -> Project:
+    return Project(repo.root / "backlog", repo)
 
 
 def _projects_unless_known_absent(repo: Repo) -> list[Project]:

@@ -46,7 +46,7 @@ def run(
     fault = "it ran into a bug of ours"
     try:
         if payload.is_trial or not are_switched_off():
-            project = find_project(folder) if folder else agents.project_for(payload)
+            project = find_project(folder, needs_backlog=False) if folder else agents.project_for(payload)
             reply = agents.answer(project, HOSTS[host], event, payload, request, budget)
         fault = ""
     except (UserError, OSError) as error:

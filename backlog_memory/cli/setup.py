@@ -36,14 +36,11 @@ def _show(args: Args, edits: Edits) -> None:
         console.say("Nothing to change.")
 
 
-def _projects_to_set_up(args: Args) -> list[Project]:
+def _projects_to_set_up(args: Args, here: Repo) -> list[Project]:
     try:
         return [project_of(args)]
     except NotFoundError:
-        repo = find_repo(start_of(args))
-        if projects := backlogs.reachable(repo) if repo else []:
-            return projects
-        raise
+        return backlogs.reachable(here)
 
 
 @command(
@@ -68,9 +65,12 @@ def _projects_to_set_up(args: Args) -> list[Project]:
 def init(args: Args) -> None:
     """Install the git hooks and the merge driver, and set coding agents up."""
     here = _repo(args)
-    projects = _projects_to_set_up(args)
+    projects = _projects_to_set_up(args, here)
     choices = setup.Choices(args.hooks, args.agent, args.set, args.hook_files)
-    edits = setup.init(here, projects, choices, dry_run=args.dry_run)
+    if projects:
+        edits = setup.init(here, projects, choices, dry_run=args.dry_run)
+    else:
+        edits = setup.init_without_backlog(here, choices, dry_run=args.dry_run)
     _show(args, edits)
     if not args.dry_run:
         for line in _next_steps(edits, [Project(project.backlog_dir, project.repo) for project in projects]):
@@ -87,8 +87,10 @@ def _next_steps(edits: Edits, projects: list[Project]) -> Iterator[str]:
         yield from gate_status.gaps(repo)
     if edits.touched_work_tree:
         yield "Commit the changed files."
-    if edits.done:
+    if edits.done and projects:
         yield "For tasks that are started already, `backlog-memory sync` creates the memories."
+    elif edits.done:
+        yield "There is no backlog here, so agents get the reasons in commits and decision records."
     yield from filter(None, map(stamp_advice, projects))
 
 
@@ -111,4 +113,4 @@ def mcp(args: Args) -> None:
         from backlog_memory.mcp_server import serve
     except ImportError:
         raise UserError(console.missing_extra("mcp")) from None
-    serve(project_of(args).backlog_dir, args.mode)
+    serve(project_of(args, needs_backlog=False).backlog_dir, args.mode)

@@ -44,9 +44,7 @@ def for_files(
     is_complete, has_news = overlaps.is_complete and not is_untraced, any(one.note.ref not in given for one in found)
     if not has_news and not overlaps.lines:
         return FileContext(paths, is_complete=is_complete)
-    from backlog_memory.context.file_page import (
-        FilePage,  # with the scanner, which the file hook's silence does not need
-    )
+    from backlog_memory.context.file_page import FilePage  # with the scanner, which silence does not need
 
     page = FilePage(index, budget or BUDGET_BYTES)
     page.add_overlaps(overlaps.lines, page.budget // 2 if has_news else page.budget)

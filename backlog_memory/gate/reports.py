@@ -3,6 +3,7 @@
 from typing import Any
 
 from backlog_memory import __version__
+from backlog_memory.base.annotations import annotation
 from backlog_memory.base.console import runnable
 from backlog_memory.gate.scope import Hit
 
@@ -46,12 +47,8 @@ def _json_row(hit: Hit) -> dict[str, Any]:
 
 
 def as_github(hits: list[Hit]) -> str:
-    def escape(text: str, special: str = "") -> str:
-        return "".join(f"%{ord(char):02X}" if char in "%\r\n" + special else char for char in text)
-
     return "\n".join(
-        f"::{_level(hit)} file={escape(hit.path, ':,')},line={hit.finding.line},"
-        f"title={escape(hit.finding.kind, ':,')}::{escape(message(hit))}"
+        annotation(_level(hit), message(hit), file=hit.path, line=hit.finding.line, title=hit.finding.kind)
         for hit in hits
     )
 

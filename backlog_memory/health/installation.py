@@ -30,6 +30,8 @@ def why_untried(project: Project) -> str | None:
     """Say why no hooks are expected in this project, if none are."""
     if not project.repo:
         return "This is no git repository, so there are no hooks."
+    if not project.backlog_dir.is_dir():
+        return "There is no backlog, so there is no memory for a hook to guard."
     if not project.config_path:
         return "This backlog has no config.yml, so the hooks were not tried."
     if not project.settings.wire and not registry.is_installed(project.repo):

@@ -1,13 +1,12 @@
 """Where the lines that each commit wrote are now: in the work tree, with its uncommitted changes and moves."""
 
-import os
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from backlog_memory.history import lines
 from backlog_memory.history.lines import Edit, Key
+from backlog_memory.history.sources import read_source
 from backlog_memory.history.trace import NOBODY, Trace, Tracer
 from backlog_memory.notes.anchors import Span
 
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from backlog_memory.history.moves import Moves
 
 _MAX_SOURCES, _MAX_HOPS = 3, 2  # how many files one file's lines are followed into, and through how many moves
-_MAX_READ_BYTES = 2_000_000
 
 Written = dict[str, list[int]]  # line numbers, from 1, by the commit that wrote them
 
@@ -25,14 +23,6 @@ class Losses(NamedTuple):
 
     by_others: int
     by_reader: int
-
-
-def read_source(file: Path) -> bytes | None:
-    """Read a file of the work tree, or return None if no plain file is there. A link is never followed."""
-    if os.path.islink(file) or not os.path.isfile(file):
-        return None
-    with open(file, "rb") as opened:
-        return opened.read(_MAX_READ_BYTES)
 
 
 def lines_of(tracer: Tracer, path: str) -> "FileLines | None":

@@ -13,6 +13,7 @@ from backlog_memory.history import lines
 from backlog_memory.history.commits import FileChange, History
 from backlog_memory.history.files import FileHistory
 from backlog_memory.history.lines import Key
+from backlog_memory.history.sources import untracked_sources
 
 if TYPE_CHECKING:
     from backlog_memory.history.moves import ChangedLines
@@ -85,7 +86,9 @@ class Tracer:
 
         with suppress(GitError):  # a partial clone may lack a version, and then a move looks like a rewrite
             if self.repo and self.history.head and self.history.is_checked_out:
-                return changed_lines(patch.of_comparison(self.repo, "-w", "--no-renames", self.history.head))
+                changed = changed_lines(patch.of_comparison(self.repo, "-w", "--no-renames", self.history.head))
+                new = untracked_sources(self.repo) if self.wait else ()  # a hook asks only where lines came from
+                return changed | {path: (set(), set(lines.keys_of(content))) for path, content in new}
         return {}
 
     def _version(self, changes: Sequence[FileChange], before: int | None) -> str:

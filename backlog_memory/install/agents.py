@@ -49,7 +49,8 @@ def install(project: Project, names: Sequence[str], edits: Edits) -> None:
 
 def _is_outdated(project: Project, host: Host) -> bool:
     text = read_text(project.root / host.settings)
-    return agent_hooks.is_first_release(text, host) or agent_hooks.has_sh_commands(text, host)
+    is_older = agent_hooks.is_first_release(text, host) or agent_hooks.has_sh_commands(text, host)
+    return is_older or (host.call in text and instructions.predate_backlog(project, host))
 
 
 @contextmanager

@@ -62,12 +62,16 @@ def install(
 
 def install_in_git_folder(repo: Repo, projects: list[Project], edits: Edits, python: str | None) -> None:
     """Install everything but the hook files."""
-    interpreter = shlex.quote(Path(python or sys.executable).as_posix())
-    edits.write(repo.shared_state / LAUNCHER, template("launcher").replace("@PYTHON@", interpreter), EXECUTABLE)
+    install_launcher(repo, edits, python)
     edits.write(repo.shared_state / RUN_HOOK, template(RUN_HOOK), EXECUTABLE)
     edits.write(repo.shared_state / hooks_path.CORRECTION, hooks_path.correction(repo))
     register(repo, (project.location for project in projects), edits)
     config.set_section(repo, edits, DRIVER, {"driver": DRIVER_COMMAND})
+
+
+def install_launcher(repo: Repo, edits: Edits, python: str | None = None) -> None:
+    interpreter = shlex.quote(Path(python or sys.executable).as_posix())
+    edits.write(repo.shared_state / LAUNCHER, template("launcher").replace("@PYTHON@", interpreter), EXECUTABLE)
 
 
 def install_from_hook(repo: Repo) -> None:

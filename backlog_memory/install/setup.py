@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from backlog_memory.agents import context_file
-from backlog_memory.backlog.project import Project
-from backlog_memory.base.errors import RefusedError
+from backlog_memory.backlog.project import Project, without_backlog
+from backlog_memory.base.errors import NotFoundError, RefusedError
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import agents, backlogs, callback, clone, registration, registry, runners, settings_file
 from backlog_memory.install.edits import Edits
@@ -36,6 +36,23 @@ def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool
         pending.schedule_joins(project)
         context_file.keep_current(project)
     return edits
+
+
+def init_without_backlog(here: Repo, choices: Choices, *, dry_run: bool) -> Edits:
+    """Set agents up where there is no backlog. With no memory to guard or to merge, git needs no hook."""
+    if not choices.hosts or choices.hooks or choices.settings or choices.hook_files:
+        raise NotFoundError(
+            "No Backlog.md backlog here, and the git hooks and settings need one. Run `backlog init` first. Without "
+            "one, `backlog-memory init --agent NAME` gives an agent the reasons in your commits and decision records."
+        )
+
+    def install(edits: Edits) -> Edits:
+        agents.install(without_backlog(here), choices.hosts, edits)
+        clone.install_launcher(here, edits)
+        return edits
+
+    rehearsal = install(clone.new_edits(here, dry_run=True))
+    return rehearsal if dry_run else install(clone.new_edits(here))
 
 
 def _check(here: Repo, project: Project, hosts: Sequence[str]) -> None:
@@ -96,7 +113,7 @@ def _install_hooks(repo: Repo, projects: list[Project], choices: Choices, edits:
 
 def uninstall(here: Repo, *, dry_run: bool) -> Edits:
     edits, projects = clone.new_edits(here, dry_run=dry_run), backlogs.reachable(here)
-    for project in _as_agents_see_them(here, projects):
+    for project in _as_agents_see_them(here, projects or [without_backlog(here)]):
         agents.uninstall(project, edits)
     for repo, its_projects in _by_repository(projects):
         if repo.root != here.root:

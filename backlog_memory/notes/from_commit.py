@@ -103,10 +103,7 @@ def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | N
     """Quote the surest reasons that fit, in their order, and tell how sure the surest is."""
     if not (settings.inferred_notes and parsed.prose.strip()):
         return None
-    from backlog_memory.notes.picker import (  # with the weights, which a history without prose never needs
-        Picker,
-        leans_back,
-    )
+    from backlog_memory.notes.picker import Picker, leans_back  # with the weights, which few commands need
 
     title = _title(parsed)
     sentences = [one for one in sentences_of(parsed) if not one.text.startswith(title.removesuffix("…"))]

@@ -26,11 +26,12 @@ class Masked(NamedTuple):
 
 def to_be_scanned(note: Note) -> str:
     """Return all of a note that someone wrote. A ref that is a hash of ours would only look like a token."""
-    return f"{note.text}\n\n{note.ref}" if SOURCES[note.source].has_named_refs else note.text
+    return f"{note.text}\n\n{note.ref.partition('#')[0]}" if SOURCES[note.source].has_named_refs else note.text
 
 
 def masked(note: Note, mask: Mask, remarks: Iterable[str] = ()) -> Masked:
     """Mask a note and the remarks on it. Shorten it only afterwards: half a secret is no longer recognised."""
-    ref = mask(note.ref) if SOURCES[note.source].has_named_refs else note.ref
+    name, *digest = note.ref.partition("#")
+    ref = "".join([mask(name), *digest]) if SOURCES[note.source].has_named_refs else note.ref
     said = tuple(mask(remark) for remark in remarks if remark)
     return Masked(ref, note.kind, mask(note.text), note.source, note.task_id, note.date, note.inferred, said)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from backlog_memory.base.text import decode
 from backlog_memory.history.commits import BULK_FILES, FileChange, LandedCommit
-from backlog_memory.history.file_lines import FileLines, Written, read_source
+from backlog_memory.history.file_lines import FileLines, Written
+from backlog_memory.history.sources import read_source
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
 from backlog_memory.notes import kinds, record_names

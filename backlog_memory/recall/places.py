@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from backlog_memory.base.text import encode
 from backlog_memory.history import lines
 from backlog_memory.history.commits import FileChange, LandedCommit
-from backlog_memory.history.file_lines import FileLines, read_source
+from backlog_memory.history.file_lines import FileLines
+from backlog_memory.history.sources import read_source
 from backlog_memory.index import Index
 from backlog_memory.notes.anchors import Anchor, Span
 from backlog_memory.notes.note import Note

@@ -7,7 +7,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.base.text import decode
 from backlog_memory.gate.policy import Gate
 from backlog_memory.history import lines
-from backlog_memory.history.file_lines import read_source
+from backlog_memory.history.sources import read_source
 from backlog_memory.index import Index
 from backlog_memory.notes.anchors import Span
 from backlog_memory.notes.links import Ending

@@ -1,6 +1,7 @@
 """A change to review: what it does to each file, what its commits say, and the commit that it starts from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from backlog_memory.base.text import decode, readable
@@ -9,12 +10,10 @@ from backlog_memory.git.added import comparisons_for
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Repo
 from backlog_memory.history import lines
-from backlog_memory.history.file_lines import read_source
 from backlog_memory.history.lines import Edit
 from backlog_memory.history.moves import edits_of
+from backlog_memory.history.sources import untracked_sources
 from backlog_memory.review.findings import ChangedFile
-
-_MAX_UNTRACKED = 2_000
 
 
 class Diff(NamedTuple):
@@ -28,8 +27,7 @@ def uncommitted(repo: Repo, base: str | None = None) -> Diff:
     """Compare the work tree, with its untracked files, against HEAD or an earlier commit."""
     if not (head := refs.tip_of(repo, "HEAD")):
         return Diff(None, [])
-    untracked = repo.begin("ls-files", "-z", "--others", "--exclude-standard")
-    files = [*_files(repo, base or head), *_new_files(repo, untracked().split("\0")[:-1][:_MAX_UNTRACKED])]
+    files = [*_files(repo, base or head), *starmap(_new_file, untracked_sources(repo))]
     return Diff(base or head, files, log.read(repo, "-s", head, f"^{base}") if base else ())
 
 
@@ -60,13 +58,6 @@ def _added(file: patch.FilePatch) -> dict[int, str]:
     return {number: text for hunk in file.hunks for number, text in enumerate(hunk.added, hunk.new_start + 1)}
 
 
-def _new_files(repo: Repo, paths: list[str]) -> Iterator[ChangedFile]:
-    for path in paths:
-        content = read_source(repo.root / path)
-        if content and lines.is_traceable(path, content):
-            yield ChangedFile(
-                "",
-                readable(path),
-                [Edit(0, [], 0, lines.keys_of(content))],
-                dict(enumerate(decode(content).split("\n"), 1)),
-            )
+def _new_file(path: str, content: bytes) -> ChangedFile:
+    added = dict(enumerate(decode(content).split("\n"), 1))
+    return ChangedFile("", path, [Edit(0, [], 0, lines.keys_of(content))], added)

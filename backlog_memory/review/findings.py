@@ -22,6 +22,7 @@ _MAX_INFERRED = 2  # for each file
 _ENOUGH_LINES, _ENOUGH_SHARE = 4, 0.08
 _RECENT_REVERT = 3  # changes to the file. After that, a revert concerns only a change that brings its code back.
 _RESTORED_SHARE, _RESTORED_CHARS = 0.6, 400  # of what a revert took out; either will do
+_MAX_PARTS = 200  # an edit of more lines than this is taken for all that has changed in its file
 _BINDING = ("rejected", "constraint")
 
 
@@ -30,10 +31,14 @@ class ChangedFile(NamedTuple):
     path: str  # empty for a deleted one
     edits: list[Edit]
     added: Mapping[int, str] = {}  # the text of each new line, by its number
+    only: Sequence[Key] = ()  # if given, the change under review is just that of the lines which hold one of these
 
     @property
     def name(self) -> str:
         return self.path or self.old_path
+
+    def counts(self, key: Key) -> bool:
+        return not self.only or len(self.only) > _MAX_PARTS or any(part in key for part in self.only)
 
 
 class Finding(NamedTuple):
@@ -54,7 +59,7 @@ class Finding(NamedTuple):
 
 def find(index: Index, states: NoteStates, files: Sequence[ChangedFile], subjects: Sequence[str] = ()) -> list[Finding]:
     """List what a change is about to undo, what matters most first, and each note once."""
-    code = [file for file in files if not index.project.has_backlog or index.project.inside(file.name) is None]
+    code = [file for file in files if not index.project.is_in_backlog(file.name)]
     reviewer = _Reviewer(index, states, code)
     found = [
         *reviewer.restored(),
@@ -158,7 +163,7 @@ class _Reviewer:
             found |= {
                 edit.old_start + at + 1: edit.new_start + min(at, last) + 1
                 for at in range(len(edit.removed))
-                if edit.old_start + at in gone and at not in moved
+                if edit.old_start + at in gone and at not in moved and file.counts(edit.removed[at])
             }
         return found
 
@@ -169,7 +174,7 @@ class _Reviewer:
         return {
             at + 1: key
             for at, key in added
-            if at not in origins and key not in self.removed and lines.says_something(key)
+            if at not in origins and key not in self.removed and lines.says_something(key) and file.counts(key)
         }
 
     @staticmethod

@@ -1,10 +1,11 @@
 """What a review found, masked, in each of its forms."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from backlog_memory.base.annotations import annotation
-from backlog_memory.base.text import one_line, shorten
+from backlog_memory.base.text import byte_size, one_line, shorten
 from backlog_memory.context.bullets import note_bullet
 from backlog_memory.context.escape import as_code, for_pull_request
 from backlog_memory.gate.policy import Gate
@@ -22,6 +23,14 @@ _DOES: dict[Relation, str] = {
     "rewrites": "rewrites lines that have a reason",
     "concerns": "concerns an earlier note",
 }
+
+_AGENT_DID: dict[Relation, str] = {
+    "restores": "you put its code back at {lines}",
+    "removes": "you removed its code at {lines}",
+    "rewrites": "you changed its code at {lines}",
+    "concerns": "",
+}
+_IF_MEANT = "Check that each reason is still met. If one no longer holds, commit with `Supersedes: REF`.\n"
 
 
 class Item(NamedTuple):
@@ -112,13 +121,17 @@ def as_github(report: Report) -> list[str]:
     return notices + [annotation("notice", text) for text in (*report.rest, *report.remarks)]
 
 
-def for_an_agent(item: Item) -> str:
-    """Render an item as a bullet under the name of a file that an agent has just edited."""
-    did = {"restores": "you put this back", "removes": "you removed", "rewrites": "you changed", "concerns": ""}[
-        item.relation
-    ]
-    where = f"{did} its code at {in_words(item.lines)}" if item.relation in ("removes", "rewrites") else did
-    remarks = (where, item.note.date, "possibly stale" if item.details["stale"] else "")
+def for_an_agent(items: Sequence[Item], budget: int) -> tuple[str, int]:
+    """Tell an agent about one file that it has just edited. Returns the text, and how many of the items fitted."""
+    heading = f"These notes may matter to what you have just changed in {as_code(items[0].path)}:\n"
+    bullets = list(map(_bullet, items))
+    count = sum(size <= budget - byte_size(heading + _IF_MEANT) for size in accumulate(map(byte_size, bullets)))
+    return "".join([heading, *bullets[:count], _IF_MEANT]) if count else "", count
+
+
+def _bullet(item: Item) -> str:
+    did = _AGENT_DID[item.relation].format(lines=in_words(item.lines))
+    remarks = (did, item.note.date, "possibly stale" if item.details["stale"] else "")
     return note_bullet(item.note._replace(remarks=tuple(filter(None, remarks))))
 
 

@@ -25,10 +25,10 @@ def stale(repo, path="app.py"):
 
 
 def test_a_range_brings_only_its_own_notes(billed):
-    assert [notes_for(billed, f"app.py:{lines}") for lines in ("3", "12-16", "10-11")] == [
+    assert [sorted(notes_for(billed, f"app.py:{lines}")) for lines in ("3", "12-16", "10-11")] == [
         ["integers"],
         ["cents"],
-        ["integers", "cents"],
+        ["cents", "integers"],
     ]
     assert "cents (lines 11-16; " in billed.cli("context", "--path", "app.py:12").stdout
 
@@ -59,7 +59,8 @@ def test_a_note_follows_its_lines_to_another_file(billed, rest, is_committed):
     billed.write("app.py", rest) if rest else billed.remove("app.py")
     if is_committed:
         billed.commit()
-    assert placed(billed, "bill.py:4") == {"cents": [[2, 7]], "no floats": [[3, 5]]}
+    assert placed(billed, "bill.py:2-7") == {"cents": [[2, 7]], "no floats": [[3, 5]]}
+    assert sorted(notes_for(billed, "bill.py:4")) == ["cents", "no floats"]
     assert not rest or (placed(billed, "app.py"), stale(billed)) == ({"integers": [[1, 10]]}, set())
 
 

@@ -32,7 +32,8 @@ def test_a_reason_is_quoted_under_its_subject(body):
     [
         (f"Merge pull request #4 from a/b\n\nUpload in chunks\n\n{CAUSE}", "Upload in chunks"),
         (
-            f"Squashed commit of the following:\n\ncommit {COMMIT}\nAuthor: T <t@example.com>\n\n    Chunk\n\n    {CAUSE}",
+            f"Squashed commit of the following:\n\ncommit {COMMIT}\nAuthor: T <t@example.com>\n\n"
+            f"    Chunk\n\n    {CAUSE}",
             "Squashed commit of the following:",
         ),
     ],

@@ -72,7 +72,7 @@ def test_a_memorys_note_has_the_author_who_first_committed_it(noted):
     authors = {row["text"]: row["author"] for row in noted.json("notes", "--source", "memory")}
     assert authors == {
         "Second thought.": "second",
-        "Polling — Felt slow.": noted.git("config", "user.name").stdout.strip(),
+        "Polling — Felt slow.": noted.git("log", "-1", "--format=%an", "HEAD~").stdout.strip(),
     }
 
 
@@ -116,6 +116,8 @@ def test_a_retirement_outlasts_a_squash_and_a_new_number(bare):
     bare.git("merge", "-q", "--squash", "side")
     bare.git("commit", "-q", "--no-edit")
     bare.git("mv", "backlog/memory/task-1.md", "backlog/memory/task-5.md")
+    bare.git("rm", "-rqf", "backlog/tasks")
+    bare.task(5, "In Progress")
     assert (len(refs(bare, "--all")), refs(bare)) == (3, [])
 
 
