@@ -3,6 +3,8 @@
 # ruff: noqa: RUF001
 
 SECRETS = [
+    "keytool -list -srcstorepass otter«d:1» -keystore app.jks",
+    "openssl pkcs12 -in app.p12 -passin pass:otter«d:1» -nodes",
     "Temporary password for the contractor account: «pw»",
     "I changed the DB password to «pw» this morning.",
     "Use «pw» as the password for the kiosk.",
@@ -151,6 +153,7 @@ PERSONAL = [
 ]
 
 HARMLESS = [
+    "keytool -storepass changeit -list",
     "The password is stored as a PBKDF2-SHA256 hash.",
     "Password: 12+ characters",
     "The password is base64-encoded before it is sent.",

@@ -50,16 +50,15 @@ class Gate:
         return scanner.replace(text, self.findings(text))
 
     def outgoing(self, text: str) -> str:
-        """Make a text fit to show. Escapes go first, since one in the middle of a token would hide it from the scan."""
-        return self.mask(printable(text))
+        """Make a text fit to show. What is masked is just what `check` would have found in it."""
+        return printable(self.mask(text))
 
     def masker(self, whole: str) -> Callable[[str], str]:
         """Return `outgoing` for the parts of a text, which alone may lack the context that gives a value away."""
-        whole = printable(whole)
         pieces = {
             line.strip(): scanner.marker(finding)
             for finding in self.findings(whole)
-            for line in whole[finding.start : finding.end].split("\n")
+            for line in printable(whole[finding.start : finding.end]).split("\n")
             if len(line.strip()) >= 4
         }
 

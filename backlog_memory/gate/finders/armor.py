@@ -1,4 +1,4 @@
-"""Keys between BEGIN and END lines: the whole block is the value, however it is indented, quoted or escaped."""
+"""Keys between BEGIN and END lines: the whole block is the value, however it is indented, quoted or marked."""
 
 from collections.abc import Iterator
 
@@ -12,8 +12,8 @@ _PUBLIC_OPENING = regex(
     r"BEGIN (?:[A-Z0-9]{2,12} ){0,2}(?:PUBLIC KEY|CERTIFICATE|SIGNATURE|CRL|PARAMETERS|PKCS7)(?: [A-Z]{5,7})? ?-{3,5}"
 )
 _LONGEST_BLOCK = 32_000
-_GAP = r"(?:[\s>\"',]|\\[rn]){0,80}"
-_BODY_LINE = regex(rf"{_GAP}(?:[A-Z][A-Za-z-]{{2,20}}: [^\n\\]{{1,100}}|([A-Za-z0-9+/]{{16,}}=*))")
+_GAP = r"(?:\n[+-](?=[A-Za-z0-9+/]{16})|[\s>\"',]){0,80}"
+_BODY_LINE = regex(rf"{_GAP}(?:[A-Z][A-Za-z-]{{2,20}}: [^\n]{{1,100}}|([A-Za-z0-9+/]{{16,}}=*))")
 _CLOSING = regex(rf"{_GAP}((?:[A-Za-z0-9+/=]{{1,16}}{_GAP}){{0,2}}?)-{{3,5}} ?END [A-Z0-9 ]{{11,40}}-{{0,5}}")
 _PROSE = regex(r"\b[A-Za-z_]{2,15}[ :=]")
 _LINE_LEAD = regex(r"[\s>*\d:-]*")

@@ -18,11 +18,11 @@ from backlog_memory.gate.finders.vocabulary import (
 )
 
 _BARE = r"""[^\s"'`]{1,130}"""  # enough to judge by; reading on from every name in a long line would be slow
-_VALUE = rf"""(?:\\?"([^"\n]{{1,4096}}?)\\?"|'([^'\n]{{1,4096}})'|`([^`\n]{{1,4096}})`|({_BARE}))"""
+_VALUE = rf"""(?:"([^"\n]{{1,4096}})"|'([^'\n]{{1,4096}})'|`([^`\n]{{1,4096}})`|({_BARE}))"""
 # Far cheaper to compile than the pattern that it guards.
-_MAY_ASSIGN = regex(rf"""(?:{"|".join(HINTS)})[\w.-]{{0,30}}[\\"'`*\]]{{0,3}}[ \t]*[:=>]""")
+_MAY_ASSIGN = regex(rf"""(?:{"|".join(HINTS)})[\w.-]{{0,30}}["'`*\]]{{0,3}}[ \t]*[:=>]""")
 _ASSIGNMENT = regex(
-    rf"""(?i)({PASSWORD}|{TOKEN}){SUFFIX}[\\"'`*\]]{{0,3}}[ \t]*(:=|=>|==?|:|>)(?:\*\*(?= ))?[ \t]*(?={_VALUE})"""
+    rf"""(?i)({PASSWORD}|{TOKEN}){SUFFIX}["'`*\]]{{0,3}}[ \t]*(:=|=>|==?|:|>)(?:\*\*(?= ))?[ \t]*(?={_VALUE})"""
 )
 # A name and its value as two fields: a Kubernetes variable, a Terraform default, XML attributes, a property list.
 _MAY_PAIR = regex(r"""(?:pass|pw|secret|token|key)(?s:.){0,240}?(?:(?:value|default)"? {0,9}[:=]|<(?:string|value)>)""")

@@ -141,7 +141,7 @@ def _name_afterwards(word: Candidate) -> str | None:
 
 def _is_named(cue: re.Match[str], gap: str, word: Candidate) -> bool:
     """Tell whether a cue names the value, as in `the password for staging is VALUE` and `getenv("TOKEN", "VALUE")`."""
-    if not (_NAMES.match(gap) or _NAMES_IN_CODE.match(gap)) or ("\n" in gap and _SETTING.match(word.value)):
+    if not (_NAMES.match(gap) or _NAMES_IN_CODE.match(gap)) or _opens_something_else(gap, word):
         return False
     if _kind(cue[1]) == "password":
         # Alone, these are also a verb, and a command that takes a user's name.
@@ -150,6 +150,16 @@ def _is_named(cue: re.Match[str], gap: str, word: Candidate) -> bool:
     is_unusual = values.is_token(word.value) or passwords.is_likely(word.value)
     is_credential = passwords.is_unmistakable(word.value) or is_secret_for(cue[1], _qualifier(cue), word.value)
     return is_unusual and is_credential and not randomness.counts_up(word.value)
+
+
+def _opens_something_else(gap: str, word: Candidate) -> bool:
+    """Tell whether a word after a cue opens the next setting, or the line of output that follows a prompt."""
+    if "\n" not in gap:
+        return gap.isspace() and bool(re.match(r"\[?[A-Za-z_]{3,}=\w", word.value))
+    if _SETTING.match(word.value + word.after(1)):
+        return True
+    is_followed = re.match(r",? [^\W_]", word.after(3))
+    return bool(is_followed) and not (passwords.is_likely(word.value) or values.is_token(word.value))
 
 
 def _is_introduced(cue: re.Match[str], gap: str, word: Candidate) -> bool:

@@ -110,9 +110,6 @@ FRAGMENTS = (
     Rule("command-password", "--",
          rf"--[a-z-]{{0,20}}(?:password|pass|token|secret|api-?key) {{1,9}}{_ARGUMENT}",
          "deploy --api-token «a:24»7", "deploy --password from-file", _option_value),
-    Rule("command-password", "storepass keypass pass:",
-         rf"(?:-(?:src|dest)?(?:store|key)pass |-pass(?:in|out)? pass:){_ARGUMENT}",
-         "keytool -storepass «pw» -list", "keytool -storepass changeit -list", _option_value),
     Rule("command-password", "echo printf",
          rf"""(?:echo(?: -n)?|printf(?: \S{{2,8}})?) ["']?(?:\w{{1,32}}:)?{_ARGUMENT}"""
          r"""(?=["']? ?\|(?! ?grep)[^\n]{0,80}(?:sudo -S|passw|login|kinit))""",

@@ -43,7 +43,9 @@ _STEMS = {
         拨打 連絡 연락""",
     "national id": """sozialversicherungsnummer steuer_id personalausweis ausweisnummer sécurité_sociale
         seguro_social seguridad_social codice_fiscale personnummer снилс 身份证 身分證 社保号 社会保障番号
-        マイナンバー 주민등록번호 kimlik_no""",
+        マイナンバー 주민등록번호 kimlik_no henkilötunnus fødselsnummer rodné_číslo isikukood asmens_kodas personas_kods
+        kennitala rijksregisternummer burgerservicenummer teudat_zehut cédula егн""",
+    "personal id": "инн",
     "passport": "reisepass passeport pasaporte passaporte passaporto паспорт 护照 パスポート 여권",
     "bank account": "kontonummer 银行账号 口座番号 계좌",
     "born": "geburtsdatum geboren naissance nacimiento nascimento nascita рождения 出生 生日 生年月日 생년월일",

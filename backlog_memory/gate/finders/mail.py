@@ -41,7 +41,7 @@ _NAMES_PRINCIPAL = regex(r"(?i)kinit|klist|keytab|kerberos|principal|realm|spn|\
 
 
 def _is_personal(found: Candidate) -> bool:
-    mailbox, domain = re.split("@|%40", found.value, maxsplit=1)
+    mailbox, domain = found.value.split("@")
     if _IMPERSONAL_MAILBOX.fullmatch(mailbox.partition("+")[0]) or _IMPERSONAL_DOMAIN.search(domain):
         return False
     if _NAMES_SOMETHING_ELSE.search(found.before(200)) or _is_generated(mailbox):
@@ -87,7 +87,7 @@ _DOT = r"(?: ?[\[({]dot[\])}] ?| dot )"
 
 # fmt: off
 ADDRESSES = (
-    Rule("email", "@ %40", rf"{_MAILBOX}(?:@|%40){_DOMAIN}",
+    Rule("email", "@", rf"{_MAILBOX}@{_DOMAIN}",
          "«l:8»@«l:6».org", "git@github.com:acme/app.git, lodash@4.17.21, ada@example.com", _is_personal),
     Rule("email", "[at] (at) {at} dot",
          rf"(?i)(?<![\w.+-])[\w.+-]{{2,64}}(?: ?[\[({{]at[\])}}] ?(?:[\w-]{{1,63}}(?:\.|{_DOT})){{1,4}}"

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import takewhile
 
 from backlog_memory.base.lazy import regex
 from backlog_memory.gate.finders.passage import Passage, Span
@@ -29,17 +31,13 @@ _ABOUT_A_PERSON = (
 _NAMES_A_THING = regex(rf"(?i){_THING}(?![a-z])(?:[ _-]+(?!{_ABOUT_A_PERSON})[a-z]+\.?){{0,3}}[^a-z0-9,;]{{0,5}}$")
 _THING_FOLLOWS = regex(
     r"(?i)`? \(?(?:(?:is|as) (?:the|an?) )?(?:\w+ )?(?:part|spare|firmware|version|sku|kit|build)\b"
-    r"| (?:[nµm]s|[kmg]i?b|bytes|rows|records|cycles)\b"
+    r"| (?:[nµm]s|[kmg]i?b|bytes|rows|records|cycles|lines|tokens)\b"
 )
 _SPECIMEN_SSNS = ("123456789", "078051120", "219099999")
-_IBAN_LENGTHS = (
-    "AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DK18 DO28 EE20 EG29 ES24 FI18 "
-    "FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HR21 HU28 IE22 IL23 IQ23 IS26 IT27 JO30 KW30 KZ20 LB28 LC32 LI21 LT20 "
-    "LU20 LV21 MC27 MD24 ME22 MK19 MR27 MT31 MU30 NL18 NO15 PK24 PL28 PS29 PT25 QA29 RO24 RS22 SA24 SC31 SE24 SI19 "
-    "SK24 SM27 SV28 TN24 TR26 UA29 VA22 VG24 XK20 "
-)
 _SPECIMEN_IBAN = regex(r"12345|98765|5555|0532013000|31926819|0417164300|0500013|0200051332|23852957|07547034")
-_IBAN_START = regex(r"(?<![A-Za-z0-9])([A-Za-z]{2})[0-9]{2}(?=[ -]?[A-Za-z0-9]{4}[ -]?[A-Za-z0-9]{4})")
+_IBAN = regex(r"(?<![A-Za-z0-9])(?=([A-Za-z]{2}[0-9]{2}(?:[ -]?[A-Za-z0-9]){11,30}))")
+_CARD = rf"{ALONE}(?:\d{{14,16}}|\d{{4}}(?:[ .-]\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}}){ENDS}"
+_NUMBER = regex(r"[-+]?\d[\d.,]*%?|[0-9A-F]{4}")  # or a group of a key's fingerprint
 
 
 def digits_of(value: str) -> str:
@@ -48,7 +46,11 @@ def digits_of(value: str) -> str:
 
 def is_named_otherwise(found: Candidate) -> bool:
     """Tell whether the text calls it the number of a part, a version, an order or the like, or gives it a unit."""
-    return bool(_NAMES_A_THING.search(found.label[-48:]) or _THING_FOLLOWS.match(found.tail))
+    return bool(_NAMES_A_THING.search(found.label[-48:])) or is_named_afterwards(found)
+
+
+def is_named_afterwards(found: Candidate) -> bool:
+    return bool(_THING_FOLLOWS.match(found.tail))
 
 
 def _issued_ssn(found: Candidate) -> bool:
@@ -62,26 +64,60 @@ def _issued_ssn(found: Candidate) -> bool:
     return "-" in found.value and not is_named_otherwise(found)
 
 
-def passes_luhn(digits: str) -> bool:
-    return sum(sum(divmod(int(digit) << (at % 2), 10)) for at, digit in enumerate(reversed(digits))) % 10 == 0
+def is_among_numbers(found: Candidate) -> bool:
+    """Tell whether a number in groups is only some columns of a longer row of numbers."""
+    before, after = found.before().split()[::-1], found.after().split()
+    beside = sum(len(list(takewhile(_NUMBER.fullmatch, side))) for side in (before, after))
+    return beside >= 2 and found.value.replace(" ", "").isdigit() and " " in found.value
+
+
+def rows_beside(found: Candidate) -> list[str]:
+    """List the lines above and below a number, if they and its own hold nothing but numbers."""
+    text = found.passage.text
+    *above, before = text[max(0, found.start - 300) : found.start].split("\n")
+    after, *below = text[found.end : found.end + 300].split("\n")
+    if any(map(str.isalpha, before + after)):
+        return []
+    return [row for row in above[-2:] + below[:2] if digits_of(row) and not any(map(str.isalpha, row))]
+
+
+def _is_card(value: str) -> bool:
+    if not _CARD_BRAND.fullmatch(digits := digits_of(value)):
+        return False
+    from stdnum import luhn
+
+    return luhn.is_valid(digits)
 
 
 def _real_card(found: Candidate) -> bool:
-    digits = digits_of(found.value)
-    if not _CARD_BRAND.fullmatch(digits) or not passes_luhn(digits) or _TEST_CARD.search(digits):
+    if _TEST_CARD.search(digits_of(found.value)) or not _is_card(found.value):
         return False
-    return not (found.value.isdigit() and (found.before(1) == "/" or is_named_otherwise(found)))
+    if found.value.isdigit() and (found.before(1) == "/" or is_named_otherwise(found)):
+        return False
+    if re.search(r"(?i)card|\b(?:pan|cc)\b", found.label):
+        return True
+    # One number in ten has the right check digit, so in a column it takes the others to be cards too.
+    others = [other for row in rows_beside(found) for other in re.findall(_CARD, row)]
+    return not is_among_numbers(found) and 2 * sum(map(_is_card, others)) >= len(others)
 
 
 def _ibans(passage: Passage) -> Iterator[Span]:
-    for start in _IBAN_START.finditer(passage.text):
-        at = _IBAN_LENGTHS.find(start[1].upper())
-        if at < 0:
+    for run in _IBAN.finditer(passage.text):
+        is_hash = run[1][:15].islower() and run[1][:15].isalnum() and not run[1][2:15].isdigit()
+        if is_hash or len(digits_of(run[1])) < 8 or not (length := _iban_length(run[1][:2].upper())):
             continue
-        length = int(_IBAN_LENGTHS[at + 2 : at + 4])
-        whole = re.compile(rf"(?:[ -]?[A-Za-z0-9]){{{length}}}(?![A-Za-z0-9])").match(passage.text, start.start())
+        whole = re.compile(rf"(?:[ -]?[A-Za-z0-9]){{{length}}}(?![A-Za-z0-9])").match(passage.text, run.start())
         if whole and _is_iban(whole[0]) and not _is_specimen(Candidate(passage, *whole.span())):
             yield Span("iban", *whole.span())
+
+
+@cache
+def _iban_length(country: str) -> int:
+    """Look up how long a country's IBANs are: 0 if it has none."""
+    from stdnum import numdb
+
+    fields = re.findall(r"\d+", numdb.get("iban").info(country)[0][1].get("bban", ""))
+    return 4 + sum(map(int, fields)) if fields else 0
 
 
 def _is_specimen(iban: Candidate) -> bool:
@@ -93,16 +129,15 @@ def _is_specimen(iban: Candidate) -> bool:
 
 
 def _is_iban(value: str) -> bool:
+    from stdnum.iso7064 import mod_97_10
+
     compact = re.sub("[ -]", "", value)
-    is_hash = compact.islower() and not compact[2:].isdigit() and " " not in value
-    return not is_hash and int("".join(str(int(char, 36)) for char in compact[4:] + compact[:4])) % 97 == 1
+    return mod_97_10.is_valid(compact[4:] + compact[:4])
 
 
 # fmt: off
 NUMBERS = (
-    Rule("card", "",
-         rf"{ALONE}(?:\d{{14,16}}|\d{{4}}(?:[ .-]\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}}){ENDS}",
-         "«card»", "test card «test-card»", _real_card),
+    Rule("card", "", _CARD, "«card»", "test card «test-card»", _real_card),
     Rule("ssn", "", rf"{ALONE}(?:\d{{3}}-\d\d-\d{{4}}|\d{{3}} \d\d \d{{4}}|\d{{9}}){ENDS}",
          "21«d:1»-4«d:1»-7«d:3»", "2025-03-04 and 000-12-3456", _issued_ssn),
 )

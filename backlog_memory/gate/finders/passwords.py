@@ -41,7 +41,7 @@ def is_possible(value: str) -> bool:
     has_mark = has_mark and not _MARKED_NAME.fullmatch(value)
     if not (has_digit(value) or has_mark or is_jumbled(value) or _is_long(value)):
         return False
-    if not values.is_literal(value) or _TECHNICAL.fullmatch(value):
+    if not values.is_literal(value) or _TECHNICAL.fullmatch(value.removeprefix("*")):
         return False
     return not values.is_code(value) or bool(_INVENTED.fullmatch(value)) or is_generated(value)
 

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.gate.finders.numbers import ALONE, ENDS, digits_of, is_named_otherwise
+from backlog_memory.gate.finders.numbers import (
+    ALONE,
+    ENDS,
+    digits_of,
+    is_among_numbers,
+    is_named_afterwards,
+    is_named_otherwise,
+    rows_beside,
+)
 from backlog_memory.gate.finders.passage import BREAK, Passage, Span
 from backlog_memory.gate.finders.rule import Candidate, Rule, apply
 
@@ -47,7 +55,13 @@ def _is_named_a_phone(found: Candidate) -> bool:
 
 
 def _is_called(found: Candidate) -> bool:
-    return bool(_NAMES_A_CALL.search(found.label[-50:]))
+    return bool(_NAMES_A_CALL.search(found.label[-50:])) and not _is_in_table(found)
+
+
+def _is_in_table(found: Candidate) -> bool:
+    """Tell whether a number's groups are columns of a table, whose headings may well speak of calls."""
+    is_spaced = found.value.replace(" ", "").isdigit() and found.value[0] != "0"
+    return is_among_numbers(found) or (is_spaced and (len(found.value) > 15 or bool(rows_beside(found))))
 
 
 def _is_nobodys(found: Candidate) -> bool:
@@ -64,7 +78,7 @@ def _american(found: Candidate) -> bool:
     if _is_nobodys(found):
         return False
     if found.value[0] in "+(":
-        return True
+        return not is_named_afterwards(found)
     if is_named_otherwise(found) or _OTHER_NUMBER.fullmatch(found.value):
         return False
     if _is_named_a_phone(found) or _is_called(found):
@@ -82,8 +96,8 @@ def _is_about_a_thing(found: Candidate) -> bool:
 
 
 def _international(found: Candidate) -> bool:
-    is_two_counts = re.fullmatch(r"\+[\d.]+ -[\d.]+", found.value)
-    is_other = is_two_counts or _OTHER_NUMBER.fullmatch(found.value) or _is_nobodys(found)
+    is_two_counts = re.search(r"\d -\d", found.value)
+    is_other = is_two_counts or _OTHER_NUMBER.fullmatch(found.value) or _is_nobodys(found) or is_named_afterwards(found)
     return 9 <= len(digits_of(found.value)) <= 15 and not is_other
 
 
@@ -96,7 +110,7 @@ def _national(found: Candidate) -> bool:
         return True
     if _is_nobodys(found):
         return False
-    if _PLAINLY_A_PHONE.fullmatch(value) or _is_named_a_phone(found):
+    if (_PLAINLY_A_PHONE.fullmatch(value) and not is_among_numbers(found)) or _is_named_a_phone(found):
         return True
     is_dialled = value[0] in "0(" or not value.isdigit() or is_chinese_mobile  # a function is called too
     return len(digits_of(value)) >= 9 and bool(is_dialled) and _is_called(found)

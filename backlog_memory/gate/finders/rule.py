@@ -39,7 +39,7 @@ class Candidate:
 
     def ends_command(self) -> bool:
         """Tell whether it is the last argument, but for options."""
-        return bool(re.match(r"""["']?(?:\s*$|`| +[-|&;#>])""", self.after()))
+        return bool(re.match(r"""["']?(?:\s*$|`|(?<=")[,}]| +[-|&;#>])""", self.after()))
 
     def is_called_harmless(self) -> bool:
         is_next_argument = re.search(r"""\w, ["']$""", self.label[-4:])  # as in login(userId, "VALUE")

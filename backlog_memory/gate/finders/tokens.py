@@ -196,7 +196,7 @@ PROVIDERS = (
     _token("monitoring-token", "sntry glc_ nrak- dt0c01. sqp_ squ_ sqa_",
            rf"{START}(?:sntry[su]_|glc_|NRAK-|dt0c01\.{A}{{24}}\.|sq[pua]_)[\w+/=-]{{27,}}", "sntryu_«h:64»"),
     _token("airtable-token", "pat", rf"pat{A}{{14}}\.{H}{{64}}", "pat«a:14».«h:64»"),
-    _token("alibaba-key-id", "ltai", rf"LTAI{A}{{16,24}}(?!{A})", "LTAI«a:20»"),
+    _token("alibaba-key-id", "ltai", rf"LTAI(?<!{A}LTAI){A}{{16,24}}(?!{A})", "LTAI«a:20»"),
     _token("age-key", "age-secret-key-1", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}", "AGE-SECRET-KEY-1«u:58»"),
 )
 

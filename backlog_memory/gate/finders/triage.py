@@ -3,7 +3,7 @@
 from backlog_memory.base.lazy import regex
 from backlog_memory.gate.finders.passage import Passage
 
-_NUMBER = regex(r"[0-9](?:[ .()/-]{0,2}[0-9]){5,18}")
+_NUMBER = regex(r"[0-9](?:[ .()/-]{0,2}[0-9]){5,18}|(?:[0-9]{2}[A-Z]){2}[0-9]{3}")  # or an Italian tax code
 _SEPARATORS = dict.fromkeys(map(ord, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"), " ")
 # Part of every word in `vocabulary` that names a credential, and the commonest other words that they are part of.
 HINTS = "pass pw p/w psk secret securestring token cred key pat auth bearer cookie session sig pepper".split()  # noqa: SIM905
@@ -12,6 +12,7 @@ _SETTINGS = (
     *("@", "curl", "wget", "http ", "mysql", "mariadb", "identified", "phrase", "mnemonic", "pin ", "pin:"),
     *("recovery", "backup code", "otp", "2fa", "mfa", "licen", "activation"),
 )
+_NAMES_OF_SHORT_NUMBERS = ("dob", "d.o.b", "born", "birth", "national id", "pan ", "pan:", "pan=")
 _MARKS = frozenset("!#%*@$^&+?~")
 
 
@@ -94,7 +95,7 @@ def has_setting(passage: Passage) -> bool:
 
 
 def has_address(passage: Passage) -> bool:
-    return passage.mentions(("@", "%40", "[at]", "(at)", "{at}", " dot "))
+    return passage.mentions(("@", "[at]", "(at)", "{at}", " dot "))
 
 
 def has_long_number(passage: Passage) -> bool:
@@ -103,7 +104,7 @@ def has_long_number(passage: Passage) -> bool:
     A date, with which every entry of a memory begins, counts only as a date of birth.
     """
     numbers = _NUMBER.findall(passage.text)
-    return not all(map(is_timestamp, numbers)) or passage.mentions(("dob", "d.o.b", "born", "birth", "national id"))
+    return not all(map(is_timestamp, numbers)) or passage.mentions(_NAMES_OF_SHORT_NUMBERS)
 
 
 def is_timestamp(number: str) -> bool:

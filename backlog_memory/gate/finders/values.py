@@ -26,21 +26,26 @@ _ORDINARY = frozenset(
     same-origin case-sensitive reset pending set""".split()  # noqa: SIM905
 )
 _REFERENCE = regex(
-    r"^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+|env:\w+)(?!\w)|\$[{(]|^\?[a-z]+\}?$|\{\{|#\{|<%|%\(|^%\w+%|(?:^|=)%[sv]\b"
+    r"^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+\d?|env:\w+)(?!\w)|\$[{(]|^\?[a-z]+\}?$|\{\{|#\{|<%|%\("
+    r"|^%\w+%|(?:^|=)%[sv]\b|\{[a-z][a-z_]{2,}\d?\}|^\(\([\w.-]+|^([@%])\1\w+\1\1$|^!![a-z]+$"
     r"|^[a-z][\w+.-]{0,20}://|^(?:arn|vault|env|file|ssm|secrets?|keyring|kms|ref|sm|secretsmanager):"
+    r"|^(?:pbkdf2_sha\d+\$|\{S?SHA\d*\})"
     r"|^(?:ENC\[|!vault|!secret|!Ref|@Microsoft\.KeyVault|\$(?:2[aby]|argon2\w+|scrypt|pbkdf2[\w-]*|[156y])\$)"
     r"|\]\(|^\[!|^\^[(\[\\]|^/\w.*\?|^[A-Z]:\\|^--?[a-z][a-z-]+(?:-\d+)?$|^--[a-z-]+=|^//[a-z0-9-]+\."
 )
 _WORDS = regex(r"[^\W\d_]{1,20}(?:[-_][^\W\d_]{1,20}){0,8}(?:[-_]?v?\d|[-_]\d\d|[-_]20\d\d)?")
-_VARIABLE = regex(r"[a-z]+(?:[A-Z][a-z]+)*(?:Password|Secret|Token|Key)(?:[A-Z][a-z]+)*V?\d?")
+_VARIABLE = regex(
+    r"[a-z]+\d{0,2}(?:[A-Z][a-z]+)*(?:Password|Pwd|Secret|Token|Key)(?:[A-Z][a-z]+)*V?\d?"
+    r"|[*&:](?:[a-z]+\d?_)*(?:pass(?:word)?|secret|token|key)(?:_[a-z]+)*\d?"  # an anchor, or a query's parameter
+)
 _CREDENTIAL_WORD = regex(
     r"(?i)password|(?:^|[-_ ])(?:pass(?:wd|phrase)?|pwd?|secrets?|tokens?|cred(?:ential)?s?|key|auth)(?:$|[-_ ])"
 )
 _PATH = regex(r"(?:~|\.{1,2})?/[a-z.][\w.-]*(?:/[\w.@*-]*)*")
 _BASE64 = regex(r"[A-Za-z0-9/]{24,}")
 _CODE = regex(
-    r"[&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:[(\[<].*|!(?:\(.*)?)?|[\w@.-]+(?:/[\w@.:#{}*-]*)+"
-    r"|[\w.-]+\.[a-z]{2,5}(?::\d+)?"
+    r"[&*@:]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)*(?:\.?[(\[<].*|\{\}?|!(?:\(.*)?)?"
+    r"|[\w@.-]+(?:/[\w@.:#{}*-]*)+|[\w.-]+\.[a-z]{2,5}(?::\d+)?"
 )
 
 
@@ -106,5 +111,5 @@ def is_documented_jwt(value: str) -> bool:
 
 
 def is_token(value: str) -> bool:
-    """Tell whether a value that the text calls a key or a token is one. Publishable keys and digests are random too."""
-    return looks_random(value) and is_literal(value) and not value.startswith(("pk_", "sha256:", "SHA256:"))
+    """Tell whether a value that the text calls a key or a token is one. Publishable keys are random too."""
+    return looks_random(value) and is_literal(value) and not value.startswith("pk_")

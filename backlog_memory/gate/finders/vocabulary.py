@@ -20,10 +20,10 @@ NAMES_PASSWORD = regex(rf"(?i)(?:{PASSWORD})(?![a-z])")
 _HARMLESS_KINDS = {
     "key": """public pub publishable primary foreign cache sort partition idempotency object s3 row host site gpg pgp
         dedup dedupe deduplication lookup issue project routing design existing kms shard unique composite surrogate
-        hash range lock redis message record translation i18n flag verify verifying next request""",
+        hash range lock redis message record translation i18n flag verify verifying next request duplicate socket""",
     "token": """page next continuation sync cursor design idempotency lock fencing resume pagination request key
         publishable public""",
-    "secret": "existing",
+    "secret": "existing hashed",
     "password": "forgot show hide toggle",
 }
 _PUBLIC_KIND = regex(r"(?i:public)\w{0,24}$|[Pp]ublic (?:signing|verification|encryption|ssh|rsa|deploy) $")
@@ -35,7 +35,7 @@ _HARMLESS = (
     r"|certificate|dkim|dnskey|modulus|recipient|pinned|kty|crv|jwks?"
 )
 _HARMLESS_NEXT_TO_IT = (
-    r"h1|commit|rev|revision|trace|span|request|cursor|address|slug|signature|page_?token|id-\d|serial|ce?rt|challenge"
+    r"commit|rev|revision|trace|span|request|cursor|address|slug|signature|page_?token|id-\d|serial|ce?rt|challenge"
     r"|verification|peer|pins?|salt|iv|base64|encoded|build|image|object"
 )
 _HARMLESS_IN_NAME = r"(?-i:Id|ID|Hash|Cursor|Public\w*)"

@@ -15,7 +15,7 @@ from backlog_memory.gate.finders.vocabulary import trim
 # Ordinary words, with their punctuation, are passed over here, where that is cheapest.
 _WORD = regex(r"""(?<![^\s"'`(|])(?![A-Za-z][a-z]{0,12}[.,;:]?(?:\s|$))[^\s"'`(|][^\s"'`|]{5,4095}""")
 _QUOTES = "“”‘’„«»"  # noqa: RUF001
-_SIGN = regex(r"[:=>,]-?|CDATA\[")
+_SIGN = regex(r"(?!://)[:=>,]-?|CDATA\[")
 _BETWEEN_ITEMS = regex(r"""[\s,"'`*-]{1,20}(?:(?:and|or|\d\d?[.)]) ["'`]?)?""")
 # As in HOST:PORT:USER:VALUE and USER:VALUE:UID:GID.
 _LOGIN_FIELDS = regex(r"[\w.-]+:\d{2,5}:[A-Za-z][\w.@-]*:([^:]+)$|[a-z][\w.-]*:([^:]+):\d+:\d+:")
