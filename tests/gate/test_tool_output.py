@@ -35,7 +35,12 @@ OUTPUT = [
     "Setting up passwd (1:4.13+dfsg1-1+b1) ...",
     '"hashed_secret": "«h:40»",',
     "password: pbkdf2_sha256$600000$«a:22»$«b:43»=",
+    "'@inquirer/password': 4.0.23(@types/node@25.9.1)",
+    '"@inquirer/password": "^4.0.23",',
+    "hono leaks credentials, GHSA-88fw-hqm2-52qc",
     # Cache keys
+    "Cache not found for input keys: Linux-pip-«h:40», Linux-pip-",
+    "NoSuchKey: key=uploads/2025/«h:32».png",
     "Sec-WebSocket-Key: «b:22»==",
     "Cache hit for restore-key: setup-go-Linux-x64-«h:64»",
     "cache miss for key «h:32»",
@@ -58,6 +63,7 @@ OUTPUT = [
     "+744 518 575 bytes",
     "+982 -796 6527",
     # Diffs
+    "+26«d:8»\n-91«d:8»",
     "```diff\n-  timeout: 5\n+28986916279\n```",
     "+password:\n+  minLength2: 12",
     "+\tcfgSecret := &corev1.Secret{}",
@@ -73,9 +79,13 @@ OUTPUT = [
     "password: @@DB_PASS2@@",
     "password: *db2_password",
     "password = db2Password",
+    "password = @db.password@",
+    "secret: 0Jb«a:5»[truncated]",
     "postgres://postgres:<password>@db.acme.io:5432/postgres",
 ]
 LEAKS = [
+    "PAN card BKLPT5«d:1»82Q",
+    "cache miss, STRIPE_KEY=«h:32»",
     "┌──────┬──────────┐\n│ user │ password │\n├──────┼──────────┤\n│ app  │ otter«d:3» │",
     "? Enter your API key: \u203a «h:32»",
     "PASS: «pw»",

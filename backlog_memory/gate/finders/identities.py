@@ -23,7 +23,7 @@ _IDENTITY_NAME = regex(
 # These name much else, so the number must also be a right one of some country.
 _VAGUE_NAME = regex(
     r"(?i)(?<![a-z])(?:(?:id|identity|identification|personal|citizen|resident|insurance|my)[ _](?:number|no|code)"
-    r"|personal id|(?-i:PAN|TIN|INN|NIN))(?: is| was)?[^a-z0-9]{0,8}$"
+    r"|personal id|(?-i:PAN|TIN|INN|NIN))(?: card| number)?(?: is| was)?[^a-z0-9]{0,8}$"
 )
 _SCHEMES = """be.nn bg.egn ca.sin cz.rc de.idnr ec.ci ee.ik fi.hetu fr.nir gb.nhs gr.amka hr.oib ie.pps il.idnr
     in_.aadhaar in_.pan is_.kennitala jp.in_ nl.bsn no.fodselsnummer pl.pesel ro.cnp se.personnummer si.emso th.pin

@@ -17,7 +17,8 @@ _MACHINE_WORD = regex(
       @(?=\d*[a-f]|\d{8})[0-9a-f]{6,8}\b                                               # a Java object
     | ^[\w.-]+@[\w.-]+:[~/][\w./-]*[$\#] | ^[a-z][\w()-]*>$                            # the prompt of a shell
     | (?<=[>}\]])@[\w<{$][\w./:<>{}\[\]?=-]+                                           # the host after a placeholder
-    | (?<![\w.:])(?:\d:|npm:[~^]?)?\d\d?\.\d{1,3}[.+~-][\w.+~-]+                       # a package's version
+    | (?<![\w.:])(?:\d:|npm:)?[~^]?\d\d?\.\d{1,3}[.+~-][\w.+~-]+(?:\([@\w][\w@/.()-]+)?  # a package's version
+    | \bGHSA(?:-\w{4}){3}\b                                                            # an advisory
     | (?<![\w./-])(?:[\w./-]+\.py::[\w:.\[\]-]+|(?:[a-z]+/){2,}\w+-[0-9a-f]{16}\b)      # a test's id, or its binary
     | \b(?:image:|FROM|pull|push)\ [\w./-]+:[0-9a-f]{7,40}\b                           # an image's tag
     """
@@ -27,9 +28,8 @@ _TEST_NAME = regex(
     r"(?:[Tt]est|Example|Fuzz|Benchmark)[A-Z_].*|.*(?:Tests?|Spec)\b.*|(?![a-z-]+$)[a-z0-9]+(?:[_./-][a-z0-9]+)+"
 )
 _OTHER_VERDICT = regex(r"\b(?:X?PASS|X?FAIL|SKIP)\b|\(\d[\d.]* ?m?s\)")
-_BARE_KEY = regex(
-    r"(?i)(?:^|[^\w .-]|\b(?:for|from|with|get|set|result) |^[\s-]+|restore-)keys?\W{1,4}$|\bcache\b.* at $"
-)
+_BARE_KEY = regex(r"(?i)(\w*)[ _-]?keys?\W{1,4}$|\bcache\b.* at $")
+_SECRET_KINDS = ("api", "access", "secret", "private", "master", "encryption", "signing", "auth", "account", "license")
 _CACHE_EVENT = regex(r"(?i)^(?=.*cach).*\b(?:hit|miss|restor|sav|found|result|entry|evict|reserv|invalidat|get)")
 _COMPOSED_KEY = regex(
     r"(?i)(?!.*(?<![a-z])(?:live|prod|api|sk|secret|token|key)[-_:])"
@@ -68,7 +68,10 @@ def _is_test_name(found: Candidate) -> bool:
 def _is_cache_key(found: Candidate) -> bool:
     """Tell whether a key that nothing calls secret is one to look things up by."""
     before = found.before(120)
-    return bool(_BARE_KEY.search(before) and (_CACHE_EVENT.match(before) or _COMPOSED_KEY.fullmatch(found.value)))
+    key = _BARE_KEY.search(before[-48:])
+    if key is None or (key[1] or "").lower().endswith(_SECRET_KINDS) or "_" in key[0]:
+        return False
+    return bool(_CACHE_EVENT.match(before) or _COMPOSED_KEY.fullmatch(found.value))
 
 
 def _is_shortened(found: Candidate, kind: str) -> bool:

@@ -96,7 +96,8 @@ def _is_about_a_thing(found: Candidate) -> bool:
 
 
 def _international(found: Candidate) -> bool:
-    is_two_counts = re.search(r"\d -\d", found.value)
+    # Beside a number with a minus, the plus is a sign or the marker of a diff.
+    is_two_counts = any(re.search(r"(?:^|\d )-\d", row) for row in [found.value, *rows_beside(found)])
     is_other = is_two_counts or _OTHER_NUMBER.fullmatch(found.value) or _is_nobodys(found) or is_named_afterwards(found)
     return 9 <= len(digits_of(found.value)) <= 15 and not is_other
 

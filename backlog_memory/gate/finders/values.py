@@ -6,7 +6,7 @@ from backlog_memory.gate.finders.randomness import LONGEST_JUDGED, has_digit, is
 
 _STAND_IN_WORDS = (
     "example sample placeholder redacted changeme change-me change_me changeit replace dummy insert "
-    "fixme masked hidden omitted removed notreal not-a-real not_a_real _here -here foobar"
+    "truncated fixme masked hidden omitted removed notreal not-a-real not_a_real _here -here foobar"
 )
 _STAND_INS = [form for word in _STAND_IN_WORDS.split() for form in (word, word.upper(), word.title())]
 _SHORT_STAND_IN = regex(r"[Yy]our|YOUR|[Ff]ake|FAKE|[Tt]odo|TODO")
@@ -27,7 +27,7 @@ _ORDINARY = frozenset(
 )
 _REFERENCE = regex(
     r"^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]+(?:[A-Z][a-z]+)+\d?|env:\w+)(?!\w)|\$[{(]|^\?[a-z]+\}?$|\{\{|#\{|<%|%\("
-    r"|^%\w+%|(?:^|=)%[sv]\b|\{[a-z][a-z_]{2,}\d?\}|^\(\([\w.-]+|^([@%])\1\w+\1\1$|^!![a-z]+$"
+    r"|^%\w+%|(?:^|=)%[sv]\b|\{[a-z][a-z_]{2,}\d?\}|^\(\([\w.-]+|^([@%])\1?[A-Za-z][\w.]+\1\1?$|^!![a-z]+$"
     r"|^[a-z][\w+.-]{0,20}://|^(?:arn|vault|env|file|ssm|secrets?|keyring|kms|ref|sm|secretsmanager):"
     r"|^(?:pbkdf2_sha\d+\$|\{S?SHA\d*\})"
     r"|^(?:ENC\[|!vault|!secret|!Ref|@Microsoft\.KeyVault|\$(?:2[aby]|argon2\w+|scrypt|pbkdf2[\w-]*|[156y])\$)"
