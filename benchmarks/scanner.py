@@ -12,7 +12,7 @@ from tests.gate.test_scanner import RULES
 from tests.scratch import Scratch
 
 SEEDS = range(3)
-LONG_LINES = (" ", "password", "eyJ")
+LONG_LINES = (" ", "password", "eyJ", "\x1b[1m", "%25", "&amp;")
 
 
 def _ours(repo: Scratch, path: str) -> list[str]:

@@ -4,7 +4,6 @@ import html
 import json
 import re
 import sys
-import time
 from urllib.parse import quote
 
 import pytest
@@ -147,15 +146,9 @@ def test_an_allowlist_entry_that_took_in_the_dress_still_allows_that_value_only(
 @pytest.mark.parametrize(
     "filler", ["\x1b[1m", "\x1b]", "%25", "&amp;", "\\", "@@ -1\n", "+a\n", "PASS: a_1b2c3\n", "a::", "DE12 "]
 )
-def test_time_is_linear_in_dressed_text(filler):
-    def seconds(size):
-        text = filler * (size // len(filler)) + " \n" + fakes.token()
-        began = time.process_time()
-        assert [found.kind for found in scan_text(text)] == ["github-token"]
-        return time.process_time() - began
-
-    seconds(100)
-    assert seconds(32_000) < 24 * max(seconds(4_000), 0.005)  # eight times the text; 64 times if quadratic
+def test_a_secret_after_much_dress_is_found(filler):
+    text = filler * (32_000 // len(filler)) + " \n" + fakes.token()
+    assert [text[found.start : found.end] for found in scan_text(text)] == [fakes.token()]
 
 
 def test_a_note_with_a_commit_and_numbers_does_not_import_stdnum(bare):

@@ -25,7 +25,22 @@ OUTPUT = [
     "    #1 0x4f5a2c in read_password /src/tty2.c:88:5",
     "#0 login (password=0x7ffd«h:8») at a.c:1",
     "password=[C@a«h:7» secret=com.acme.Creds@b«h:7»",
+    '0x0000«h:12» in auth::check_password (password=0x5555«h:8» "", size=32)',
+    "    #0 0x56«h:10» in check_password(char const*, auth::Token2*, unsigned long)",
+    "test password::secret_b64 ... ok",
+    "00000000000793a0 T _RINvMs5_NtNtCs«a:11»_3std2io5errorNtB6_5Error3newReEBa_",
+    "00000000000323b0 t _ZN4core6option15Option$LT$T$GT$11map_or_else17h«h:16»E",
+    "Login[password=[C@a«h:7», token=Token2@b«h:7», secretKey=[B@c«h:7»]",
+    "secret=HASH(0x55«h:10») password=ARRAY(0x55«h:10»)",
+    "66 0f 1f 44 00 00    \tnopw   0x0(%rax,%rax,1)",
+    # Searches, listings and help
+    "/etc/pam.d/chpasswd:4:@include common-password",
+    "/etc/login.defs:160:# Password aging controls:\n/etc/login.defs:161:#",
+    " Birth: 2025-03-04 10:24:50.605624451 +0000",
+    " -U, --proxy-user  Proxy user and password\n     --proxy1.0 <host[:port]>",
+    '"htpasswd",\n"md5-crypt",',
     # Lock files and digests
+    "«h:64»  server.key\n«h:64»  server.crt",
     "cloud.google.com/go/auth v0.20.0/go.mod h1:«b:43»=",
     "github.com/go-logr/stdr v1.2.2 h1:«a:17»LTAI«a:22»=",
     '"js-tokens": ["js-tokens@4.0.0", "", {}, "sha512-«b:86»=="],',
@@ -84,6 +99,10 @@ OUTPUT = [
     "postgres://postgres:<password>@db.acme.io:5432/postgres",
 ]
 LEAKS = [
+    "config/prod.env:4:DB_PASSWORD=«pw»",
+    "the password is in\nops/notes.txt:12:«pw»",
+    "password=std::io!«pw»",
+    "API key:\n«h:64»  (rotate monthly)",
     "PAN card BKLPT5«d:1»82Q",
     "cache miss, STRIPE_KEY=«h:32»",
     "┌──────┬──────────┐\n│ user │ password │\n├──────┼──────────┤\n│ app  │ otter«d:3» │",

@@ -75,7 +75,9 @@ def _is_valid(scheme: str, value: str) -> bool:
 
 def _named_birth(found: Candidate) -> bool:
     is_default = re.search(r"1900|1970.01.01|01.01.1970", found.value)
-    return bool(_NAMES_A_BIRTH.search(found.label[-32:])) and not is_default and not found.is_given_as_example()
+    is_of_a_file = re.match(r" \d\d:\d\d:\d\d\.\d{9} ", found.after())  # as stat prints it
+    is_named = _NAMES_A_BIRTH.search(found.label[-32:])
+    return bool(is_named) and not (is_default or is_of_a_file or found.is_given_as_example())
 
 
 # fmt: off

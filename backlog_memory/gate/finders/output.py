@@ -10,10 +10,14 @@ _MACHINE_WORD = regex(
     r"""(?x)
       (?<![\w-])(?:h1|(?i:sha-?\d{1,3}|md5|blake[23]\w?))(?:[:=-]|//)[\w+/-]{20,}=*    # a digest, by its algorithm
     | \b(?:SHA[\d/-]{1,7}|MD5|BLAKE2\w)\ ?\([^()]{1,100}\)\ ?=\ [0-9a-f]{32,}          # the digest of a file
-    | (?<![\w:])\w+(?:::[\w{}<>]+){2,} | \b_{1,2}Z[A-Z][A-Za-z]{0,8}\d\w+              # a symbol, or a mangled one
+    | ^[0-9a-f]{32,128}(?=\ [ *][\w/-]*[./]\w)                                         # or a row of them
+    | (?<![\w:])(?:\w+(?:::[\w{}<>]+){2,}|[A-Za-z_]{3,}::[A-Za-z_]{3}\w*)              # a symbol
+    | \b_{1,2}(?:Z[A-Z][A-Za-z]{0,8}\d|R[INMXY](?=\w{0,80}?Cs[^\W_]{8,12}_\d))[\w$.]+  # as C++ and Rust mangle it
     | (?<![\w./$@-])[\w./$-]+\.[a-z]{1,5}:\d{1,6}(?::\d+)?(?![\w@])\)?                 # a place in a source file
-    | (?:\#<[\w:]{1,60}|\b)0x0{0,8}[0-9A-Fa-f]{8,12}\b>?                               # a pointer, a status
-    | (?:\[+[A-Z]|(?<![\w.$])(?:[a-z]\w*\.){2,}[A-Z][\w$]*|\b[\w$]*(?:Secret|Token|Key))
+    | (?<![\w.-])(?:\.{0,2}/)?(?:[\w.-]+/)+[\w.-]+:\d{1,6}:                            # where grep found a line
+    | (?:\#<[\w:]{1,60}|\b[A-Z]{4,6}\(|\b)0x0{0,8}[0-9A-Fa-f]{8,12}\b                  # a pointer, a status
+    | \b0x[0-9a-f]{1,8}\(%[\w%,]+\)                                                    # an instruction's operand
+    | (?:\[+[A-Z]|(?<![\w.$])(?:[a-z]\w*\.){2,}[A-Z][\w$]*|\b[\w$]*(?:Secret|Token|Key)\d?)
       @(?=\d*[a-f]|\d{8})[0-9a-f]{6,8}\b                                               # a Java object
     | ^[\w.-]+@[\w.-]+:[~/][\w./-]*[$\#] | ^[a-z][\w()-]*>$                            # the prompt of a shell
     | (?<=[>}\]])@[\w<{$][\w./:<>{}\[\]?=-]+                                           # the host after a placeholder
@@ -23,6 +27,8 @@ _MACHINE_WORD = regex(
     | \b(?:image:|FROM|pull|push)\ [\w./-]+:[0-9a-f]{7,40}\b                           # an image's tag
     """
 )
+# What may cling to such a word: the name of an argument before it, and marks or a plain word after it.
+_LEFT_OVER = regex(r"(?:[a-z][A-Za-z_]*=)?\W{0,2}\n\W{0,3}(?:[a-z]+\W?)?")
 _VERDICT = regex(r"(--- )?(?<![\w.-])X?PASS\]?(?::| -)? +$")
 _TEST_NAME = regex(
     r"(?:[Tt]est|Example|Fuzz|Benchmark)[A-Z_].*|.*(?:Tests?|Spec)\b.*|(?![a-z-]+$)[a-z0-9]+(?:[_./-][a-z0-9]+)+"
@@ -52,8 +58,9 @@ def is_tool_output(passage: Passage, span: Span) -> bool:
 def _is_machine_word(found: Candidate) -> bool:
     before = found.before(120).lstrip()
     start, end = len(before), len(before) + len(found.value)
-    words = _MACHINE_WORD.finditer(before + found.value + found.after().rstrip())
-    return any(word.start() <= start and end <= word.end() for word in words)
+    line = before + found.value + found.after().rstrip()
+    words = (word for word in _MACHINE_WORD.finditer(line) if word.start() < end and start < word.end())
+    return any(_LEFT_OVER.fullmatch(f"{line[start : word.start()]}\n{line[word.end() : end]}") for word in words)
 
 
 def _is_test_name(found: Candidate) -> bool:

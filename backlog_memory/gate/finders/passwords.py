@@ -8,7 +8,7 @@ from backlog_memory.gate.finders.randomness import has_digit, is_hex, is_jumbled
 
 _MARKS = frozenset("!#%*@$^&?~")
 _TECHNICAL = regex(
-    r"(?i)(?:(?:argon2i?d?|pbkdf2|bcrypt|scrypt|scram|hmac|sha\d*|md5|blake\d?\w?|aes\d*|gcm|cbc|rsa\d*|ed25519"
+    r"(?i)(?:(?:argon2i?d?|pbkdf2|[bs]?crypt|scram|hmac|sha\d*|md5|blake\d?\w?|aes\d*|gcm|cbc|rsa\d*|ed25519"
     r"|x25519|x509|pkcs#?\d*|[hrep]s\d{3}|base\d\d(?:url)?|utf\d*(?:mb\d)?|oauth\d?|fido2|u2f|[2m]fa|totp|tls\w*"
     r"|ipv\d|i18n|a11y|e2e|k8s|s3|ec2|auth0|1password|u?int\d+|n?varchar\d*|char|rfc\d*|iso\d*|nist|chacha20|poly1305"
     r"|python\d|win\d+|v?\d+|\d+(?:x|st|nd|rd|th|ms|[smhdkz]|[kmg]i?b|min|px|t\d+)|bits?|bytes?|chars?|characters?"

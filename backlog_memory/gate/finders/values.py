@@ -31,7 +31,8 @@ _REFERENCE = regex(
     r"|^[a-z][\w+.-]{0,20}://|^(?:arn|vault|env|file|ssm|secrets?|keyring|kms|ref|sm|secretsmanager):"
     r"|^(?:pbkdf2_sha\d+\$|\{S?SHA\d*\})"
     r"|^(?:ENC\[|!vault|!secret|!Ref|@Microsoft\.KeyVault|\$(?:2[aby]|argon2\w+|scrypt|pbkdf2[\w-]*|[156y])\$)"
-    r"|\]\(|^\[!|^\^[(\[\\]|^/\w.*\?|^[A-Z]:\\|^--?[a-z][a-z-]+(?:-\d+)?$|^--[a-z-]+=|^//[a-z0-9-]+\."
+    r"|\]\(|^\[!|^\^[(\[\\]|^/\w.*\?|^[A-Z]:\\|^//[a-z0-9-]+\."
+    r"|^--?[a-z][a-z-]+(?:-\d+|\d\.\d)?$|^--[a-z-]+="
 )
 _WORDS = regex(r"[^\W\d_]{1,20}(?:[-_][^\W\d_]{1,20}){0,8}(?:[-_]?v?\d|[-_]\d\d|[-_]20\d\d)?")
 _VARIABLE = regex(
