@@ -7,6 +7,7 @@ from backlog_memory.base.text import encode
 
 _WORD_ENDS = regex(r"""[\s"'`]""")
 _SEAM = regex(r"\b|(?=\W)|(?<=\W)")
+_NAME = regex(r"[A-Za-z_]{2,30}(?:=|%(?=(?:25)?3D))")
 _MOST_SEAMS = 12
 
 
@@ -23,8 +24,15 @@ def fingerprint(value: str) -> str:
 def holds_as_written(fingerprints: Collection[str], text: str, start: int, end: int) -> bool:
     """Tell whether an allowlist holds a value as it is written, alone or with some of the text that touches it.
 
-    Earlier versions took colour codes, escapes and unspaced text beside a value for part of it.
+    Earlier versions took colour codes, escapes and unspaced text beside a value for part of it, and in escaped text
+    they left out a name that the finding now includes.
     """
+    name = _NAME.match(text, start, end)
+    starts = (start, name.end()) if name else (start,)
+    return any(_holds_around(fingerprints, text, opening, end) for opening in starts)
+
+
+def _holds_around(fingerprints: Collection[str], text: str, start: int, end: int) -> bool:
     head = _WORD_ENDS.split(text[max(0, start - 64) : start])[-1]
     tails = list(_beginnings(_WORD_ENDS.split(text[end : end + 200])[0]))
     heads = (backwards[::-1] for backwards in _beginnings(head[::-1]))

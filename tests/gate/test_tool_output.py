@@ -70,7 +70,9 @@ OUTPUT = [
     "Enter password:\nmysql8>",
     "b6d8610eb Ask for the password:\nfeb8bf3d8 Tidy",
     "password\t[success=1 default=ignore]\tpam_unix.so",
+    "env | sort\ncat tokens | base64",
     # Tables of numbers
+    "mobile 0412 / 2048 passed",
     "sizes: 512 «card» 8192 16384",
     "1021 7719 8143 9921\n«card»\n8841 1215 7362 7161",
     "calls  total  self\n297 515 5243\n178 384 1721",
@@ -99,6 +101,11 @@ OUTPUT = [
     "postgres://postgres:<password>@db.acme.io:5432/postgres",
 ]
 LEAKS = [
+    "level=info user=sync token=«a:28» retries=3",
+    "id|name|dob\n7|Ada|198«d:1»-04-17",
+    "id|login|password\n7|ada|otter«d:3»",
+    "Tel. 030 / 48«d:5»",
+    "medical record number 48«d:6»",
     "config/prod.env:4:DB_PASSWORD=«pw»",
     "the password is in\nops/notes.txt:12:«pw»",
     "password=std::io!«pw»",

@@ -35,7 +35,8 @@ def rows(text: str) -> Iterator[list[Cell]]:
 def _separator_of_headings(line: str, following: str) -> str:
     if "|" in line:
         is_ruled = "--" in following or "-|" in following.replace(" ", "")
-        return "|" if is_ruled or line.rstrip().endswith("|") else ""  # or else it is a shell's pipe
+        is_names = all(name.strip().isidentifier() for name in line.split("|"))  # as sqlite3 and `psql -A` print them
+        return "|" if is_ruled or is_names or line.rstrip().endswith("|") else ""  # or else it is a shell's pipe
     for separator in _SEPARATORS:
         names = line.strip().split(separator)
         if len(names) > 1 and all(len(name.split()) <= 3 and "=" not in name and ":" not in name for name in names):

@@ -55,7 +55,9 @@ def is_harmless_kind(qualifier: str, name: str) -> bool:
     if name == "key" and _PUBLIC_KIND.search(qualifier[-32:]):
         return True
     last = _LAST_WORD.search(qualifier[-20:])
-    return last is not None and last[1].lower() in _HARMLESS_KINDS.get(name, "").split()
+    if last is None or qualifier.endswith(f"={last[1]} "):  # the value of the field before, as in `user=sync token=`
+        return False
+    return last[1].lower() in _HARMLESS_KINDS.get(name, "").split()
 
 
 def trim(word: str) -> str:
