@@ -1,0 +1,4 @@
+history.scrollRestoration = "manual";
+addEventListener("hashchange", route);
+addEventListener("keydown", onKey);
+route();
