@@ -9,7 +9,7 @@ HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-
 demo: $(VENV)/.ready
 	$(BIN)/python docs/demo.py
 
-test: $(VENV)/.ready $(VENV)/.node-tools $(BIN)/git-lfs $(BIN)/shellcheck
+test: $(VENV)/.ready $(VENV)/.node-tools $(BIN)/git-lfs $(BIN)/shellcheck $(BIN)/chromium
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
 test-hosts: $(VENV)/.ready
@@ -21,7 +21,7 @@ lint: $(VENV)/.ready $(BIN)/shellcheck
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict backlog_memory
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/shellcheck .ci/run .ci/provide hooks/launcher hooks/run-hook
+	$(BIN)/shellcheck .ci/run .ci/provide .ci/provide-chromium hooks/launcher hooks/run-hook
 	$(BIN)/check-jsonschema --quiet --builtin-schema github-actions action.yml
 
 wheel: $(VENV)/.ready
@@ -61,3 +61,6 @@ $(VENV)/.node-tools: Makefile | $(VENV)/.ready
 
 $(BIN)/git-lfs $(BIN)/shellcheck: | $(VENV)/.ready
 	sh .ci/provide $(@F) $(@D)
+
+$(BIN)/chromium: | $(VENV)/.ready
+	@sh .ci/provide-chromium $(@D) || echo "No Chromium could be had, so the tests that drive the page will be skipped."
