@@ -11,18 +11,9 @@ _HERE = Path(__file__).parent
 # Joined in this order. The scripts share one scope, and the last one starts the page.
 _STYLES = ("theme", "layout", "note", "chart", "tables")
 _SCRIPTS = (
-    "dom",
-    "model",
-    "retire",
-    "note",
-    "search",
-    "chart",
-    "overview",
-    "tasks",
-    "files",
-    "router",
-    "keys",
-    "start",
+    *("dom", "model", "retire", "note", "chart", "tables"),
+    *("overview", "search", "note_page", "tasks", "files", "file_page"),
+    *("router", "keys", "start"),
 )
 
 

@@ -1,6 +1,6 @@
 // Notes over time, as bars that are split by kind. Each bar links to its notes.
 
-const [MIN_BARS, MAX_BARS] = [14, 60];
+const [MIN_BARS, MAX_BARS, TICKS] = [14, 60, 4];
 const dayName = (time) => new Date(time).toISOString().slice(0, 10);
 
 // The first day of the period that lies `back` periods before the one with this day.
@@ -39,6 +39,16 @@ function chartBar({ from, to, notes }, most) {
   return h("a", attributes, sized(h("span", null, strips(notes)), notes.length / most));
 }
 
+/** Name every few bars, counting back from the newest. */
+function ticks(unit, bars) {
+  const short = { day: "numeric", month: "short" };
+  const parts = { day: short, week: short, year: { year: "numeric" } }[unit] ?? { month: "short", year: "numeric" };
+  const name = new Intl.DateTimeFormat("en", { ...parts, timeZone: "UTC" }).format;
+  const isNamed = (at) => (bars.length - 1 - at) % Math.ceil(bars.length / TICKS) === 0;
+  const tick = (bar, at) => h("span", null, isNamed(at) && h("span", null, name(Date.parse(bar.from))));
+  return h("div.ticks", { "aria-hidden": "true" }, bars.map(tick));
+}
+
 function chart() {
   const notesOn = indexed(data.notes, (note) => [note.date]);
   const isDay = (date) => /^[12]\d{3}-\d\d-\d\d$/.test(date) && Date.parse(date) && date <= data.written;
@@ -51,10 +61,9 @@ function chart() {
   const keydown = (event) => step(event, { ArrowLeft: -1, ArrowRight: 1 }, plot.querySelectorAll("a"));
   const plot = h("div.plot", { keydown, "data-most": number(most) }, bars.map((bar) => chartBar(bar, most)));
   [...plot.querySelectorAll("a")].at(-1)?.removeAttribute("tabindex");
-  const ticks = [bars[0].from, bars[bars.length >> 1].from, days.at(-1)].map((day) => h("span", null, day));
   const counts = tally(data.notes, (note) => note.kind);
   const legend = [...KINDS.keys()]
     .filter((kind) => counts.has(kind))
     .map((kind) => link("notes", { kind, state: "any" }, kindLabel(kind), ` ${number(counts.get(kind))}`));
-  return section(`Notes by ${unit}`, h("p.legend", null, legend), plot, h("div.ticks", null, ticks));
+  return section(`Notes by ${unit}`, h("p.legend", null, legend), plot, ticks(unit, bars));
 }

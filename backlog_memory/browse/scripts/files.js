@@ -1,12 +1,12 @@
-// The file tree, and the page of one file.
+// The file tree, and the busy files that have no reasons.
 
 const BUSY_FILES = 12;
 
 /** Arrange the files as folders. Each node counts a note once, however many of its files the note is about. */
-function fileTree() {
+function fileTree(files) {
   const node = (name) => ({ name, children: new Map(), notes: new Set(), unexplained: 0 });
   const root = node("");
-  for (const file of data.files) {
+  for (const file of files) {
     const [notes, unexplained] = [reasonsFor(file), isUnexplained(file)];
     let at = root;
     for (const name of file.path.split("/").filter(Boolean)) {
@@ -30,7 +30,7 @@ function fileRow(file, name, most) {
 function folderRow(folder, most, name = folder.name) {
   const [only] = folder.children.values();
   if (folder.children.size === 1 && only.children.size && !folder.file) return folderRow(only, most, `${name}/${only.name}`);
-  const gaps = folder.unexplained > 0 && h("span.gap", null, `${number(folder.unexplained)} without`);
+  const gaps = folder.unexplained > 0 && h("span.gap", null, `${number(folder.unexplained)} with no reasons`);
   const reasons = folder.notes.size > 0 && meter([...folder.notes], most);
   const summary = h("summary.row.file", null, h("span", null, `${name}/`, gaps), h("span"), reasons);
   const details = h("details", null, summary);
@@ -46,7 +46,8 @@ function treeRows(folder, most) {
 
 function filesView(parameters) {
   if (!data.files.length) return [heading("Files", quiet("No file has a note or a recent change."))];
-  const root = fileTree();
+  // A search finds the others.
+  const root = fileTree(data.files.filter((file) => file.exists && (isUnexplained(file) || reasonsFor(file).length)));
   const most = Math.max(0, ...[...root.children.values()].map((node) => node.notes.size));
   function draw(words) {
     const found = data.files.filter((file) => hasWords(file.path.toLowerCase(), words));
@@ -55,35 +56,17 @@ function filesView(parameters) {
     return found.length ? [columnNames("file", "Path", "Changes", "Notes"), rows] : quiet("No file fits.");
   }
   const busy = unexplainedFiles();
-  const busyRow = (file) => h("div.row.busy", null, fileLink(file.path), h("span.quiet", null, counted(file.changes, "change")));
+  const busyRow = (file) => pathRow(file.path, counted(file.changes, "change"));
   const gaps = busy.length ? windowed(busy, busyRow, BUSY_FILES) : quiet("Every file that keeps changing has a note.");
-  const scope = `Those with notes, and the busiest without. Changes are counted over the last ${counted(data.recent_commits, "commit")}.`;
+  const gone = data.files.filter((file) => !file.exists && reasonsFor(file).length);
+  const goneRow = (file) => pathRow(file.path, counted(reasonsFor(file).length, "note"));
+  const side = [
+    section("Busy, with no reasons", null, gaps),
+    gone.length > 0 && section("Gone, but still with notes", null, windowed(gone, goneRow, BUSY_FILES)),
+  ];
+  const scope = `Changes are counted over the last ${counted(data.recent_commits, "commit")}.`;
   return [
     heading("Files", quiet(scope)),
-    h("div.columns", null, h("div", null, searchedList("files", parameters, draw)), section("Busy, with no reasons", null, gaps)),
-  ];
-}
-
-function fileView(parameters) {
-  const [file] = filesAt(parameters.get("path"));
-  if (!file) return missing("file");
-  const placeOf = (note) => note.places.find((place) => place.path === file.path);
-  const beside = (note) => {
-    const place = placeOf(note);
-    return h("div.beside", null, noteCard(note, { withFiles: false }), place.lines.length > 0 && placeView(place));
-  };
-  const group = (title, notes) => notes.length > 0 && section(title, null, windowed(notes, beside));
-  const line = (note) => placeOf(note).code?.[0]?.first ?? placeOf(note).lines[0]?.[0];
-  const isStale = (note) => placeOf(note).stale;
-  const notes = reasonsFor(file);
-  const live = notes.filter((note) => !isStale(note));
-  const changes = `${counted(file.changes, "change")} in the last ${counted(data.recent_commits, "commit")}`;
-  return [
-    heading(h("span.path", null, file.path), facts(counted(notes.length, "note"), changes, !file.exists && "not in the work tree")),
-    !notes.length && quiet("No note says why this file is as it is."),
-    group("About its lines", live.filter(line).sort((a, b) => line(a) - line(b))),
-    group("About the whole file", live.filter((note) => !line(note))),
-    group("About code that has since changed", notes.filter(isStale)),
-    group("Ended", notesOfFile(file.path).filter((note) => !holds(note))),
+    h("div.columns", null, h("div", null, searchedList("files", parameters, draw)), h("div", null, side)),
   ];
 }

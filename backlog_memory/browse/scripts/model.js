@@ -32,6 +32,8 @@ function tally(items, keyOf) {
 
 const holds = (note) => note.state !== "ended";
 const current = data.notes.filter(holds);
+// A page that was written in CI knows of no delivery, and should not call every note unused.
+const knowsDeliveries = data.notes.some((note) => note.delivered);
 
 const notesWithRef = indexed(data.notes, (note) => [note.ref]);
 const notesOfOwner = indexed(data.notes, (note) => [note.ref.split("#")[0]]);
@@ -40,6 +42,8 @@ const notesOfTask = indexed(data.notes, (note) => [note.task_id]);
 const notesOfFile = indexed(data.notes, (note) => note.places.map((place) => place.path));
 const tasksWithId = indexed(data.tasks, (task) => [task.id]);
 const filesAt = indexed(data.files, (file) => [file.path]);
+
+const isQuoted = (place) => Boolean(place.code?.[0].lines.length);
 
 /** Find the note that a ref names, or else the first of the commit or record that it names. */
 const noteNamed = (name) => notesWithRef(name)[0] ?? notesOfOwner(name)[0];

@@ -1,4 +1,4 @@
-// One note: in a list, beside its code, and on its own page.
+// One note as the lists show it, and its code.
 
 const FILES_IN_A_LIST = 3;
 
@@ -46,7 +46,7 @@ function lineRanges({ lines }) {
 
 function excerpt({ first, lines }) {
   const indent = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/\S/)));
-  const rows = lines.map((line, at) => h("span", { "data-line": first + at }, line.slice(indent), "\n"));
+  const rows = lines.map((line, at) => h("span", { "data-line": first + at }, line.slice(indent)));
   return lines.length ? h("pre.code", null, rows) : null;
 }
 
@@ -56,23 +56,32 @@ function placeView(place, title) {
   return h("figure", null, h("figcaption", null, facts(title, lineRanges(place), staleness)), place.code?.map(excerpt));
 }
 
+/** Link to a few of a note's files: those that were searched for, and then those with most of its code. */
+function mainFiles(note, words) {
+  const weight = (place) => 2 * words.some((word) => place.path.toLowerCase().includes(word)) + isQuoted(place);
+  const places = [...note.places].sort((a, b) => weight(b) - weight(a));
+  const others = places.splice(FILES_IN_A_LIST).length;
+  const links = places.map((place) => fileLink(place.path, words));
+  return links.length > 0 && h("p.files", null, links, others > 0 && noteLink(note, `${others} more`));
+}
+
 function noteCard(note, { words = [], withFiles = true, withTask = true } = {}) {
-  const others = note.places.length - FILES_IN_A_LIST;
-  const files = note.places.slice(0, FILES_IN_A_LIST).map((place) => fileLink(place.path, words));
-  const own = h("a.own", { href: address("note", { ref: note.ref }), title: note.ref }, note.date || "undated");
+  const own = h("a.own.path", { href: address("note", { ref: note.ref }) }, marked(note.ref, words));
   return h(
     "article.note",
     { "data-state": note.state },
-    h("header", null, labels(note), own, holds(note) && retireButton(note)),
+    h("header", null, labels(note), own),
     h("p.text", null, prose(note.text, words)),
     endingOf(note),
-    withFiles && files.length > 0 && facts(files, others > 0 && noteLink(note, `${others} more`)),
+    withFiles && mainFiles(note, words),
     facts(
-      note.author && link("notes", { author: note.author }, note.author),
+      note.date,
+      note.author && link("notes", { author: note.author }, marked(note.author, words)),
       withTask && note.task_id && taskLink(note.task_id),
-      h("span.origin", { title: note.origin }, note.origin),
-      note.delivered ? `delivered ${counted(note.delivered, "time")}` : "never delivered",
+      h("span", { title: note.origin }, note.source),
+      knowsDeliveries && (note.delivered ? `delivered ${counted(note.delivered, "time")}` : "never delivered"),
     ),
+    holds(note) && retireButton(note),
   );
 }
 
@@ -81,36 +90,4 @@ function noteBrief(note) {
   const text = h("a.text.own", { href: address("note", { ref: note.ref }) }, prose(note.text));
   const about = facts(note.date, note.author, note.task_id && taskLink(note.task_id), note.inferred && "inferred");
   return h("article.brief", null, text, about);
-}
-
-/** List what a note replaced: the notes, and the names for which the page has none. */
-function replacedBy(note) {
-  const notes = notesEndedBy(note.ref);
-  return notes.length ? notes : note.supersedes.map((name) => noteNamed(name) ?? name);
-}
-
-const noteOrName = (one) => (typeof one === "string" ? quiet(`${one} is not on this page.`) : noteCard(one));
-
-function noteView(parameters) {
-  const [note] = notesWithRef(parameters.get("ref"));
-  if (!note) return missing("note");
-  const details = [
-    ["Author", note.author && link("notes", { author: note.author }, note.author)],
-    ["Date", note.date],
-    ["Task", note.task_id && [taskLink(note.task_id), " ", tasksWithId(note.task_id)[0]?.title]],
-    ["Source", `${note.source}, ${note.inferred ? "inferred from prose" : "written as a note"}`],
-    ["Written in", note.origin],
-    ["Delivered", `${counted(note.delivered, "time")} in this clone`],
-  ].filter(([, value]) => value);
-  const [replaced, places] = [replacedBy(note), note.places.map((place) => placeView(place, fileLink(place.path)))];
-  const body = [
-    h("article.note.whole", null, h("header", null, labels(note)), h("p.text", null, prose(note.text)), endingOf(note)),
-    replaced.length > 0 && section("What it replaced", null, replaced.map(noteOrName)),
-    places.length > 0 && section("Its code", null, places),
-  ];
-  const side = [
-    h("dl", null, details.map(([name, value]) => [h("dt", null, name), h("dd", null, value)])),
-    holds(note) && section("Wrong, or out of date?", null, h("p.command", null, retireCommand(note.ref)), retireButton(note)),
-  ];
-  return [heading(h("span.path", null, note.ref)), h("div.columns", null, h("div", null, body), h("aside", null, side))];
 }

@@ -8,7 +8,7 @@ const FILTERS = new Map([
 ]);
 
 function searchable(note) {
-  const parts = [note.text, note.ref, note.author, note.task_id, note.origin, ...note.places.map((one) => one.path)];
+  const parts = [note.text, note.ref, note.author, note.task_id, ...note.places.map((one) => one.path)];
   return (note.searchable ??= parts.join("\n").toLowerCase());
 }
 

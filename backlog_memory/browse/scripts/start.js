@@ -1,4 +1,5 @@
 history.scrollRestoration = "manual";
-addEventListener("hashchange", route);
+// Not "hashchange": typing can leave two steps of the history with one address.
+addEventListener("popstate", route);
 addEventListener("keydown", onKey);
 route();

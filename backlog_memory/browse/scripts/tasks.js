@@ -1,28 +1,11 @@
 // The list of tasks, and the page of one.
 
-/** Show how many notes there are, with a bar that is full at `most`. */
-function meter(notes, most) {
-  // By square root, or one crowded row would flatten all the others.
-  const bar = sized(h("span.bar", null, strips(notes)), Math.sqrt(notes.length / (most || 1)));
-  return h("span.meter", { title: counted(notes.length, "note") }, h("span", null, number(notes.length)), h("span", null, bar));
-}
-
-const columnNames = (row, ...names) => h(`div.row.names.${row}`, null, names.map((name) => h("span", null, name)));
-
-/** Build a search field and the results that it redraws. */
-function searchedList(view, parameters, draw) {
-  const results = h("div.results", null, draw(wordsOf(parameters.get("q") ?? "")));
-  const field = searchField(`Search ${view}`, parameters.get("q"), (q) => {
-    amendAddress(view, { q });
-    fill(results, draw(wordsOf(q)));
-  });
-  return [h("div.tools", { role: "search" }, field), results];
-}
+const OF_EACH_KIND = 6;
 
 function tasksView(parameters) {
   if (!data.tasks.length) return [heading("Tasks", quiet("No task has a note yet."))];
-  const latest = (task) => notesOfTask(task.id)[0]?.date ?? "";
-  const tasks = [...data.tasks].reverse().sort((a, b) => latest(b).localeCompare(latest(a)));
+  const lastDay = (task) => notesOfTask(task.id)[0]?.date ?? "";
+  const tasks = [...data.tasks].reverse().sort((a, b) => lastDay(b).localeCompare(lastDay(a)));
   const most = Math.max(...tasks.map((task) => notesOfTask(task.id).length));
   function draw(words) {
     const found = tasks.filter((task) => hasWords(`${task.id} ${task.title} ${task.status}`.toLowerCase(), words));
@@ -32,7 +15,7 @@ function tasksView(parameters) {
         null,
         link("task", { id: task.id }, h("span.path", null, task.id), h("span", null, prose(task.title, words))),
         h("span.quiet", null, task.status),
-        h("span.quiet", null, latest(task)),
+        h("span.quiet", null, lastDay(task)),
         meter(notesOfTask(task.id), most),
       );
     const names = columnNames("task", "Task", "Status", "Last note", "Notes");
@@ -50,20 +33,30 @@ function successions(notes) {
   return [...pairs];
 }
 
+function filesOfTask(notes) {
+  const counts = tally(notes.flatMap((note) => note.places), (place) => place.path);
+  const row = ([path, count]) => pathRow(path, counted(count, "note"));
+  return counts.size > 0 && section("Its files", null, windowed([...counts].sort((a, b) => b[1] - a[1]), row, 12));
+}
+
 function taskView(parameters) {
   const [task] = tasksWithId(parameters.get("id"));
   if (!task) return missing("task");
-  const notes = notesOfTask(task.id);
+  const notes = [...notesOfTask(task.id)].sort((a, b) => a.inferred - b.inferred);
+  const card = (note) => noteCard(note, { withTask: false, withFiles: !note.inferred });
   const group = (title, some) =>
-    some.length > 0 && section(title, null, windowed(some, (note) => noteCard(note, { withTask: false })));
+    some.length > 0 && section(title, h("span.quiet", null, number(some.length)), windowed(some, card, OF_EACH_KIND));
   const side = (one) => (typeof one === "string" ? noteOrName(one) : noteBrief(one));
   const pairs = successions(notes).map(([earlier, later]) =>
     h("div.succession", null, side(earlier), h("span.quiet", null, "superseded by"), side(later)),
   );
-  return [
-    heading(prose(task.title || task.id), facts(task.id, task.status, counted(notes.length, "note"), task.path)),
+  const body = [
     [...KINDS].map(([kind, title]) => group(title, notes.filter((note) => holds(note) && note.kind === kind))),
     pairs.length > 0 && section("What superseded what", null, pairs),
     group("Ended otherwise", notes.filter((note) => note.ended && note.ended.cause !== "superseded")),
+  ];
+  return [
+    heading(prose(task.title || task.id), facts(task.id, task.status, counted(notes.length, "note"), task.path)),
+    h("div.columns", null, h("div", null, body), h("aside", null, filesOfTask(notes))),
   ];
 }
