@@ -1,0 +1,83 @@
+"""Searching and filtering."""
+
+import pytest
+from playwright.sync_api import expect
+
+from backlog_memory.browse.page import render
+from tests.browse import shop
+from tests.browse.pages import data_of, expect_notes
+
+
+def test_each_letter_narrows_the_list_and_is_marked(visit, shop_page):
+    page = visit(shop_page, "notes")
+    page.get_by_role("searchbox").press_sequentially("count")
+    expect_notes(page, shop.PROCESS, shop.PER_KEY, shop.PER_HOST)
+    page.get_by_role("searchbox").press_sequentially(" HOST")
+    expect_notes(page, shop.PER_HOST)
+    expect(page.locator("mark")).to_have_text(["Count", "host"])
+
+
+@pytest.mark.parametrize(
+    ("query", "found"), [("queue.py", [shop.BOUNDED]), ("exempt?", [shop.QUESTION]), (".*", []), ("([\\", [])]
+)
+def test_a_search_covers_paths_and_is_no_pattern(visit, shop_page, query, found):
+    page = visit(shop_page, "notes")
+    page.get_by_role("searchbox").fill(query)
+    expect_notes(page, *found)
+
+
+def test_a_printed_ref_finds_its_note(visit, shop_page):
+    (ref,) = (note["ref"] for note in data_of(shop_page)["notes"] if shop.BUCKET in note["text"])
+    page = visit(shop_page, "notes")
+    page.get_by_role("searchbox").fill(f"[{ref}]")
+    expect_notes(page, shop.BUCKET)
+
+
+@pytest.mark.parametrize(
+    ("choices", "found"),
+    [
+        ({"kind": "rejected"}, [shop.WINDOW]),
+        ({"source": "commit"}, [shop.BOUNDED, shop.POLLING]),
+        ({"source": "inferred"}, []),
+        ({"state": "stale"}, [shop.POLLING]),
+        ({"state": "ended"}, [shop.REDIS, shop.JUNK]),
+        ({"author": "Bo"}, [shop.BOUNDED, shop.POLLING]),
+        ({"author": "Bo", "kind": "constraint"}, [shop.BOUNDED]),
+    ],
+)
+def test_filters_apply_and_outlast_a_reload(visit, shop_page, choices, found):
+    page = visit(shop_page, "notes")
+    for name, value in choices.items():
+        page.get_by_label(name, exact=True).select_option(value)
+    expect_notes(page, *found)
+    page.reload()
+    expect_notes(page, *found)
+    assert {name: page.get_by_label(name, exact=True).input_value() for name in choices} == choices
+
+
+def test_an_ended_note_comes_only_when_asked_for(visit, shop_page):
+    page = visit(shop_page, "notes?q=marmalade")
+    expect_notes(page)
+    page.get_by_role("link", name="show 1 ended").click()
+    expect_notes(page, shop.JUNK)
+    expect(page.get_by_role("button", name="Copy retire command")).to_have_count(0)
+
+
+@pytest.mark.parametrize(("view", "query", "found"), [("tasks", "count", "task-2"), ("files", "QUE", "src/queue.py")])
+def test_tasks_and_files_are_searched_too(visit, shop_page, view, query, found):
+    page = visit(shop_page, view)
+    page.get_by_role("searchbox").fill(query)
+    expect(page.locator(".results a")).to_have_count(1)
+    expect(page.locator(".results a")).to_contain_text(found)
+
+
+def test_a_long_list_is_drawn_in_parts_and_searched_whole(visit, shop_page, tmp_path):
+    data = data_of(shop_page)
+    model = next(note for note in data["notes"] if not note["ended"])
+    notes = [model | {"ref": f"task-1#{at}", "text": f"Reason ({at})"} for at in range(50)]
+    (tmp_path / "long.html").write_text(render(data | {"notes": notes}), "utf-8")
+    page = visit(tmp_path / "long.html", "notes")
+    page.get_by_role("button", name="Show more (30 left)").click()
+    expect(page.locator("article")).to_have_count(40)
+    page.get_by_role("searchbox").fill("(49)")
+    expect_notes(page, "Reason (49)")
