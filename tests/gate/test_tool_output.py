@@ -11,6 +11,8 @@ from tests.fakes import fill
 
 SEEDS = range(8)
 OUTPUT = [
+    # Our own refs
+    "Supersedes: ADR-0001#a«h:6»1, TASK-7.2#b«h:6»2 and 20250304-Use-Queues#c«h:6»3",
     # Test results
     "--- PASS: TestH2ListenerWithTLS (0.00s)",
     r'{"Action":"output","Output":"--- PASS: TestL7Ingress (0.00s)\n"}',

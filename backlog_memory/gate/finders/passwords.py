@@ -25,10 +25,10 @@ _INVENTED = regex(
     r"(?:[a-z]{6,}|[A-Z][a-z]{3,}(?:[-_.][A-Za-z][a-z]{2,}|[A-Z][a-z]{2,}){0,3}[-_.#@]?)(?!0\d$)\d{2,6}[-_]?"
     r"|[A-Z][A-Za-z]*[013457]+[a-z][A-Za-z0-9]*(?:[-_][A-Za-z0-9]+|\.[a-z]{6,})*"
 )
-# An issue, a version, a method, an inner class, a wildcard, or text with URL escapes.
+# An issue, a version, a method, an inner class, a wildcard, text with URL escapes, or the ref of a note.
 _MARKED_NAME = regex(
     r"[\w/.-]+(?:#[\d.]+(?:-[\w-]+)?|@v?\d\d?(?:\.[\w.-]+)?|#[a-z]+[A-Z_]\w+|\$[A-Z][a-z]\w+\$\d+|(?<!\d)[?*])"
-    r"|(?:[\w.-]*%[0-9A-F]{2})+[\w.-]*"
+    r"|(?:[\w.-]*%[0-9A-F]{2})+[\w.-]*|(?:[A-Za-z]+-[\d.]+|\d+-[\w-]+)#[0-9a-f]{8}"
 )
 
 

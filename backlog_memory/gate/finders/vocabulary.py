@@ -20,7 +20,8 @@ NAMES_PASSWORD = regex(rf"(?i)(?:{PASSWORD})(?![a-z])")
 _HARMLESS_KINDS = {
     "key": """public pub publishable primary foreign cache sort partition idempotency object s3 row host site gpg pgp
         dedup dedupe deduplication lookup issue project routing design existing kms shard unique composite surrogate
-        hash range lock redis message record translation i18n flag verify verifying next request duplicate socket such""",
+        hash range lock redis message record translation i18n flag verify verifying next request duplicate
+        socket such""",
     "token": """page next continuation sync cursor design idempotency lock fencing resume pagination request key
         publishable public""",
     "secret": "existing hashed",
