@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shutil
 import sys
 
 import pytest
@@ -12,6 +13,7 @@ from mcp.types import INVALID_PARAMS
 from tests import fakes
 from tests.samples import know
 from tests.scratch import ACTIVE, BIN, Scratch
+from tests.steps import change, code
 
 
 def converse(repo, conversation):
@@ -84,7 +86,7 @@ def test_files_knowledge_and_work_elsewhere(repo):
 def test_each_tool_says_whether_it_only_reads_and_those_that_do_change_nothing(repo):
     know(repo, "pin", "lesson")
     repo.start()
-    arguments = {"task_id": "1", "query": "note", "path": "backlog", "id": "pin", "key": "k"}
+    arguments = {"task_id": "1", "query": "note", "path": "backlog", "id": "pin", "ref": "pin", "key": "k"}
 
     async def conversation(call, client):
         tools = (await client.list_tools()).tools
@@ -128,3 +130,20 @@ def test_without_an_extra_the_command_says_how_to_get_it(bare, command, module):
         f"sys.exit(main(['{command}']))"
     )
     assert f'pip install ".[{command}]"' in bare.run(sys.executable, "-c", code, status=1).said
+
+
+def test_history_is_served_with_no_backlog_and_none_is_made(bare):
+    shutil.rmtree(bare.backlog)
+    change(bare, "Bound the queue\n\nConstraint: 64 channels", {"queue.py": code("queue", 5)})
+    bare.write("queue.py", "unbounded = open_all(channels)\n")
+
+    async def conversation(call, _):
+        (item,) = json.loads(await call("review"))
+        (note,) = json.loads(await call("notes", kind="constraint"))
+        assert (item["relation"], item["note"]["ref"], note["author"]) == ("rewrites", note["ref"], "Test")
+        assert json.loads(await call("view_note", ref=note["ref"]))["text"] == "64 channels"
+        assert "backlog" in await call("append_task_memory", task_id=1, content="A note.", fails=True)
+        assert "backlog" in await call("store_fact", key="k", value=1, fails=True)
+
+    converse(bare, conversation)
+    assert not bare.backlog.exists()

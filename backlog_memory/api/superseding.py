@@ -1,4 +1,4 @@
-"""Replacing an earlier note. One in the same memory is struck through; any other is only linked to."""
+"""Replacing an earlier note. The new one links to it, and one in the same memory is also struck through."""
 
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ def prepare(place: Place, text: str, typed: str) -> Replacement:
     ref = _bare(typed)
     if entry := _own_entry(place, text, ref):
         edited = text if entry.superseded else replace_block(text, entry.raw, struck(entry.raw))
-        return Replacement(f"{place.id}#{entry.hash}", edited, [])
+        return Replacement(ref := f"{place.id}#{entry.hash}", edited, [ref])
     # A link cannot hold a blank, which only a knowledge file's name has. That file is retired all the same.
     return Replacement(ref, text, [ref] if ref.split() == [ref] else [])
 

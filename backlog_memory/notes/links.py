@@ -40,15 +40,15 @@ class Links:
 
     def ending(self, note: Note, other_names: Iterable[str] = ()) -> Ending | None:
         """Tell what has ended a note, or None if it still holds."""
-        if note.retired or "" < note.expires < self._today:
-            return Ending("retired" if note.retired else "expired")
-        if not self._by_digest:
-            return None
         # A record that is written again under its old id replaces the old one, and not itself.
         own = set(map(canonical, note.supersedes))
-        links = (link for name in (*note.names, *other_names) if name not in own for link in self._to(name))
-        standing = (link for link in links if not self._is_undone(link))
-        return next((Ending(link.cause, link.by) for link in standing), None)
+        names = (name for name in (*note.names, *other_names) if name not in own) if self._by_digest else ()
+        standing = (link for name in names for link in self._to(name) if not self._is_undone(link))
+        if link := max(standing, key=lambda link: bool(link.by), default=None):
+            return Ending(link.cause, link.by)
+        if note.retired or "" < note.expires < self._today:
+            return Ending("retired" if note.retired else "expired")
+        return None
 
     def _to(self, name: str) -> list[Link]:
         """List the links that end a name.

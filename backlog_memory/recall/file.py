@@ -137,8 +137,8 @@ class File:
             return False
         if not self.spans or place.overlap(self.spans):
             return True
-        is_meant_for_file = note.kind == "rejected" or self._reach(note) or one.relevance == _ONE_OF_MANY
-        return place.is_whole_file and not note.inferred and bool(is_meant_for_file or not self.lines)
+        is_meant_for_file = note.kind == "rejected" or one.relevance == _ONE_OF_MANY or not self.lines
+        return place.is_whole_file and bool(self._reach(note) or (is_meant_for_file and not note.inferred))
 
     def _inferred(self) -> Iterator[list[CodeNote]]:
         """Yield the reasons in the prose of each commit and task, beginning with the work that wrote the most."""

@@ -14,6 +14,7 @@ from backlog_memory.agents.tools import ToolCall
 from tests.agents.agent import PAYLOADS, recorded
 from tests.agents.drivers import DRIVERS, Claude, Codex, Copilot, Gemini
 from tests.agents.story import ABOUT_LIMIT, LIMIT, OF_STARTED, OF_WAITING, PLAIN, set_up
+from tests.steps import change, code, rewrite
 
 REMINDER = "left no note"
 APPEND = 'backlog-memory append "Walnut trim lasts longer" --section "Key Decisions"'
@@ -45,6 +46,13 @@ def test_a_note_written_by_hand_since_the_last_session_arrives_once(host):
 
 def test_a_files_note_arrives_with_the_first_read_and_not_again(host):
     assert times(ABOUT_LIMIT, host.converse(*host.change(LIMIT)))[:3] == [0, 1, 1]
+
+
+def test_an_edit_brings_the_reason_for_the_lines_that_it_changed(host):
+    rewrite(host.repo, "Count", {"src/pool.py": code("pool", 9)})
+    change(host.repo, "Set the value\n\nConstraint: The broker takes one channel", {"src/pool.py": "VALUE = 1\n"})
+    requests = host.converse(host.read_lines("src/pool.py", 1, 3), host.change("src/pool.py")[-1])
+    assert times("takes one channel", requests)[:3] == [0, 0, 1] and "have just changed" in requests[2]
 
 
 def test_a_prompt_brings_the_task_that_it_names(host):

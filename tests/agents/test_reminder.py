@@ -214,3 +214,14 @@ def test_the_reminder_waits_for_subagents_but_not_for_a_server(story):
     assert agent.stop(background_tasks=[{"type": "subagent", "status": "running"}]) == agent.stop(agent_id="sub") == ""
     left = [{"type": "shell", "status": "running"}, {"type": "subagent", "status": "completed"}, 7]
     assert "task-2" in agent.stop(background_tasks=left)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_reminded"),
+    [("Teal now.", True), ("We use teal because the printer turns red into brown on this paper.", False)],
+)
+def test_a_commit_message_that_gives_a_reason_counts_as_a_note(story, body, is_reminded):
+    agent = started(story, "claude")
+    agent.edit(PLAIN)
+    agent.shell(f"git commit -qam 'task-2: paint' -m '{body}'")
+    assert bool(agent.stop()) == is_reminded

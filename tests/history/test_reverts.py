@@ -29,7 +29,7 @@ def test_reverting_the_revert_brings_the_notes_back_on_their_lines(cached):
     revert(cached)
     assert placed(cached, "pool.py") == {"one pool": [[1, 9]], "per thread": [[10, 13]]}
     revert(cached)
-    assert set(notes_for(cached, "pool.py")) == {"one pool", REJECTION}
+    assert set(notes_for(cached, "pool.py")) == {"one pool", REJECTION, "Cache connections — reverted"}
 
 
 def test_a_reworded_revert_of_a_revert_is_no_rejection(cached):

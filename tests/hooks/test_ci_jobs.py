@@ -13,10 +13,12 @@ from backlog_memory.install.route import HOOKS
 from tests import fakes
 from tests.install.tools import needs
 from tests.scratch import BIN, CHECKOUT, Scratch
+from tests.steps import change, code, rewrite
 
 STEPS = yaml.safe_load((CHECKOUT / "action.yml").read_text("utf-8"))["runs"]["steps"]
 (GITLAB,) = re.findall(r"(?s)```yaml\n(# \.gitlab-ci\.yml.*?)```", (CHECKOUT / "docs/ci.md").read_text("utf-8"))
 (GITLAB_SCRIPT,) = yaml.safe_load(GITLAB)["memory"]["script"]
+PULL = {"base": "main", "head": "topic"}
 ZEROS, GONE = "0" * 40, "1" * 40
 CLONES = {"full": [], "shallow": ["--depth=1"], "partial": ["--filter=blob:none"]}
 
@@ -83,7 +85,7 @@ def checkout(server, folder, branch, clone):
 
 def run_action(repo, context, steps=STEPS[1:], **variables):
     context = {"steps.install.outputs.program": str(BIN / "backlog-memory")} | context
-    for step in steps:
+    for step in (step for step in steps if "if" not in step or context.get("inputs.review") == "true"):
         output = repo.root.parent / f"{step['id']}.output"
         output.write_text("")
         values = {name: context.get(value.strip("${} "), "") for name, value in step["env"].items()}
@@ -143,6 +145,44 @@ def test_a_scan_that_fails_leaves_no_sarif(server, tmp_path):
     repo = checkout(server, tmp_path / "job", "topic", "full")
     assert run_action(repo, {"inputs.range": "nowhere..HEAD", "inputs.sarif": "out.sarif"}).returncode == 1
     assert not repo.exists("out.sarif")
+
+
+@pytest.fixture(scope="module")
+def undoing(tmp_path_factory):
+    """A branch that rewrites the lines of a constraint, which is some commits behind its base."""
+    repo = Scratch.create(tmp_path_factory.mktemp("review") / "server")
+    repo.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    change(repo, "Bound the queue\n\nConstraint: The broker takes 64 channels", {"queue.py": code("queue", 5)})
+    for number in range(3):
+        change(repo, "Go on", {"other.py": code(f"other{number}", 1)})
+    repo.git("switch", "-qc", "topic")
+    rewrite(repo, "Lift the bound", {"queue.py": "unbounded = open_all(channels)\n"})
+    return repo
+
+
+def test_the_action_reviews_in_a_shallow_clone_and_does_not_fail(undoing, tmp_path):
+    pull = {f"github.event.pull_request.{end}.sha": commit_id(undoing, at) for end, at in PULL.items()}
+    repo, summary = checkout(undoing, tmp_path / "job", "topic", "shallow"), tmp_path / "summary.md"
+    done = run_action(repo, pull | {"inputs.review": "true"}, GITHUB_STEP_SUMMARY=str(summary))
+    assert done.returncode == 0 and re.match(r"::notice file=queue.py,line=1,.*64 channels", done.stdout)
+    assert "64 channels" in summary.read_text("utf-8")
+
+
+def test_the_review_says_what_a_clone_that_stays_shallow_hides(undoing, tmp_path):
+    repo, summary = checkout(undoing, tmp_path / "job", "topic", "shallow"), tmp_path / "summary.md"
+    repo.git("fetch", "-q", "--depth=2", "origin", commit_id(undoing, "topic"))
+    context = {"inputs.review": "true", "steps.commits.outputs.range": "HEAD~1..HEAD"}
+    done = run_action(repo, context, STEPS[-1:], GITHUB_STEP_SUMMARY=str(summary))
+    assert done.returncode == 0 and "shallow clone" in done.stdout and "shallow clone" in summary.read_text("utf-8")
+
+
+def test_the_gitlab_job_reviews_a_merge_request(undoing, tmp_path):
+    repo = checkout(undoing, tmp_path / "job", "topic", "shallow")
+    variables = {"CI_COMMIT_SHA": "topic", "CI_MERGE_REQUEST_DIFF_BASE_SHA": "main"}
+    variables = {name: commit_id(undoing, branch) for name, branch in variables.items()}
+    (script,) = yaml.safe_load(GITLAB)["memory-review"]["script"]
+    assert "64 channels" in repo.run("bash", "-eo", "pipefail", "-c", script, **variables).stdout
+    assert "64 channels" in repo.read("memory-review.md")
 
 
 def test_the_gitlab_job_fits_its_schema(bare):

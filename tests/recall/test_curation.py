@@ -117,7 +117,7 @@ def test_a_retirement_outlasts_a_squash_and_a_new_number(bare):
     bare.git("commit", "-q", "--no-edit")
     bare.git("mv", "backlog/memory/task-1.md", "backlog/memory/task-5.md")
     bare.git("rm", "-rqf", "backlog/tasks")
-    bare.task(5, "In Progress")
+    bare.task(5, "In Progress", "Job 1", created="2025-01-01 10:01")
     assert (len(refs(bare, "--all")), refs(bare)) == (3, [])
 
 

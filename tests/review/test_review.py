@@ -1,8 +1,10 @@
 """`review` tells a change what it is about to undo."""
 
 import pytest
+import yaml
 
 from tests import fakes
+from tests.scratch import CHECKOUT
 from tests.steps import change, code, done, revert, rewrite
 
 PARSE, GUARD, CACHE = code("parse", 10), code("guard", 4), code("cache", 5)
@@ -152,6 +154,16 @@ def test_the_hook_stops_a_commit_only_when_asked_to(bare):
     bare.cli("hook", "review", "--check", status=1)
     bare.settings("pii: [")
     assert "not reviewed" in bare.cli("hook", "review").stderr
+
+
+def test_pre_commit_shows_the_review_though_the_hook_passes(bare):
+    offered = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text("utf-8"))
+    hooks = [hook | {"language": "system"} for hook in offered if hook["id"] == "backlog-memory-review"]
+    bare.write(".pre-commit-config.yaml", yaml.safe_dump({"repos": [{"repo": "local", "hooks": hooks}]}))
+    change(bare, "Begin\n\nLimit: whole cents", {"app.py": PARSE})
+    bare.run("pre-commit", "install")
+    bare.write("app.py", "")
+    assert "whole cents" in bare.commit().said and bare.status() == []
 
 
 def test_the_handover_names_work_finished_since_on_the_files_that_the_task_names(bare):

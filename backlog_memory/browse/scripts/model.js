@@ -53,5 +53,6 @@ const reasonsFor = (file) => notesOfFile(file.path).filter(holds);
 const isUnexplained = (file) => file.exists && file.changes > 1 && !notesOfFile(file.path).some(holds);
 const unexplainedFiles = () => data.files.filter(isUnexplained).sort((a, b) => b.changes - a.changes);
 
-const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
+// A ref may be pasted as we print it, in brackets.
+const wordsOf = (query) => query.toLowerCase().replace(/\[(\S+#\w+)\]/g, "$1").split(/\s+/).filter(Boolean);
 const hasWords = (lowerCase, words) => words.every((word) => lowerCase.includes(word));
