@@ -1,8 +1,10 @@
 """The background process: it reads all that hooks do not wait for, and then completes the context file."""
 
+import os
 import sys
 import time
 from pathlib import Path
+from threading import Thread
 
 from backlog_memory import index
 from backlog_memory.agents import background, context_file
@@ -12,7 +14,7 @@ from backlog_memory.elsewhere.snapshot import Snapshot
 from backlog_memory.elsewhere.survey import survey
 from backlog_memory.git.repo import find_repo
 
-_SETTLE_SECONDS = 1
+_SETTLE_SECONDS, _WATCH_SECONDS = 1, 0.005
 
 
 def build(project: Project) -> None:
@@ -23,11 +25,19 @@ def build(project: Project) -> None:
     background.finished(project)
 
 
+def _exit_when_deleted(project: Project) -> None:
+    """End the process as soon as its checkout is being removed. Its next write would make the folders again."""
+    while project.worktree_state.exists() and (project.top / ".git").exists():
+        time.sleep(_WATCH_SECONDS)
+    os._exit(0)
+
+
 def main(backlog_dir: str, top: str) -> None:
     # A rebase passes through many commits, and a script's checkout is soon deleted. Neither is worth reading.
     time.sleep(_SETTLE_SECONDS)
     project = Project(backlog_dir, find_repo(Path(top)))
     if background.is_running(project):
+        Thread(target=_exit_when_deleted, args=[project], daemon=True).start()
         build(project)
 
 

@@ -57,6 +57,8 @@ def qualify(text: str, prefix: str) -> str:
 
 def mentioned(text: str, prefix: str) -> list[str]:
     """List the keys of the tasks that a text, a commit message or a branch name speaks of."""
+    if "task" not in (lowered := text.lower()) and prefix.lower() not in lowered:
+        return []
     found = (match for match in _mention(prefix).finditer(text) if match[1] != " " or not _is_count(match))
     return list(dict.fromkeys([key_of(f"{prefix}-{match[2]}") for match in found]))
 

@@ -10,9 +10,10 @@ from backlog_memory.git.repo import Repo
 
 OPTIONS = ("-U0", "--inter-hunk-context=0", "--no-prefix", "--full-index", "--no-ext-diff", "--no-textconv")
 
+_EACH_COMMIT = ("diff-tree", "--stdin", "-r", "--root", "-w", "--no-renames", "--format=%x01%H")
 _HEADER = regex(r"(?m)^(index|---|\+\+\+|rename from|rename to) (.*?)\t?$")
 _RANGES = regex(r"-(\d+)(,0)?\S* \+(\d+)(,0)?")
-_WORTH_TWO_PROCESSES = 100
+_WORTH_TWO_PROCESSES = 30  # commits
 
 
 class Hunk(NamedTuple):
@@ -37,23 +38,15 @@ def of_comparison(repo: Repo, *arguments: str) -> list[FilePatch]:
 
 def of_commits(repo: Repo, commit_ids: Sequence[str], pathspecs: Sequence[str]) -> dict[str, list[FilePatch]]:
     """Return what each commit changed, apart from white space. A rename is a deletion and an addition."""
-    command = (
-        "diff-tree",
-        "--stdin",
-        "-r",
-        "--root",
-        "-w",
-        "--no-renames",
-        "--format=%x01%H",
-        *OPTIONS,
-        "--",
-        *pathspecs,
-    )
-    half = len(commit_ids) // 2 if len(commit_ids) >= _WORTH_TWO_PROCESSES else 0
+    command = (*_EACH_COMMIT, *OPTIONS, "--", *pathspecs)
+    half = len(commit_ids) // 2 if len(commit_ids) >= _WORTH_TWO_PROCESSES else len(commit_ids)
     first, second = ("".join(f"{one}\n" for one in some).encode() for some in (commit_ids[:half], commit_ids[half:]))
-    begun: Callable[[], str] = runner.start_long(repo.checkout, command, first) if half else str
-    output = repo.run(*command, stdin=second) if second else ""
-    parts = (part.partition("\n") for part in f"\n{output}\n{begun()}".split("\n\x01")[1:])
+    begun: Callable[[], str] = runner.start_long(repo.checkout, command, second) if second else str
+    return _by_commit(repo.run(*command, stdin=first) if first else "") | _by_commit(begun())
+
+
+def _by_commit(output: str) -> dict[str, list[FilePatch]]:
+    parts = (part.partition("\n") for part in f"\n{output}".split("\n\x01")[1:])
     return {commit_id: list(_parse(patch)) for commit_id, _, patch in parts}
 
 
@@ -71,7 +64,7 @@ def _hunk(text: str) -> Hunk:
     head, *lines = text.split("\n")
     ranges = _RANGES.match(head)
     assert ranges
-    removed, added = ([line[1:] for line in lines if line[:1] == sign] for sign in "-+")
+    removed, added = [one[1:] for one in lines if one[:1] == "-"], [one[1:] for one in lines if one[:1] == "+"]
     # An empty side is numbered by the line before it.
     return Hunk(int(ranges[1]) - (not ranges[2]), removed, int(ranges[3]) - (not ranges[4]), added)
 

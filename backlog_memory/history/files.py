@@ -79,8 +79,10 @@ class FileHistory:
     def now(self, path: str) -> str | None:
         """Return a file's name today, or None if it has gone."""
         for _ in range(_MAX_RENAMES):
+            if os.path.lexists(self._project.top / path):
+                return path
             last = self._last_change(path)
-            if self._is_there(path, last):
+            if last and last.status != "deleted":
                 return path
             if not last or not last.other:
                 break

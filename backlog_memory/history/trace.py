@@ -21,10 +21,8 @@ if TYPE_CHECKING:
 NOBODY = -1  # owns a line that is not committed, or that a merge wrote
 
 _IDENTIFYING = 50  # the latest changes, by which one history of a file is told from another
-MAX_CHANGES_AT_ONCE, _MAX_FILES_AT_ONCE = (
-    25,
-    250,
-)  # for a caller who cannot wait: the changes, and all that their commits changed
+# For a caller who cannot wait: the changes, and all that their commits changed.
+MAX_CHANGES_AT_ONCE, _MAX_FILES_AT_ONCE = 25, 250
 
 
 class Trace(NamedTuple):

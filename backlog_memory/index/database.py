@@ -119,6 +119,7 @@ class Database:
             raise OSError(str(error)) from None
         connection.execute("PRAGMA synchronous = OFF")
         connection.execute("PRAGMA cache_size = -16000")
+        connection.execute("PRAGMA mmap_size = 268435456")
         connection.execute("PRAGMA temp_store = MEMORY")
         return connection
 

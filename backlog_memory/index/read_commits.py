@@ -18,6 +18,7 @@ from backlog_memory.notes.anchors import citations, endings
 
 # What a caller who cannot wait will read itself, and how many stored commits it will put in order.
 MAX_READ_AT_ONCE, _MAX_ORDERED_AT_ONCE = 100, 1_000
+_FEW = 6
 _BY_ID = ("--no-walk=unsorted", "--stdin")
 _BATCH = 1_000
 _BATCHES_WORTH_A_BAR = 5
@@ -26,7 +27,7 @@ _BATCHES_WORTH_A_BAR = 5
 def catch_up(store: CommitStore, repo: Repo, head: str, *, wait: bool) -> Position | None:
     """Store HEAD's history and return HEAD's position, or None if that is too much for a caller who cannot wait."""
     reader = _CommitReader(store, repo)
-    found = reader.add_one(head) or reader.add_all(head, hurry=True)
+    found = reader.add_latest(head) or reader.add_all(head, hurry=True)
     if found or not wait:
         return found
     with store.db.building():
@@ -42,14 +43,18 @@ class _CommitReader:
         self.row_ids: dict[str, int] = {}
         self.last_row_id = 0
 
-    def add_one(self, head: str) -> Position | None:
-        """Handle the common case, one new commit, in one call of git."""
-        if self.is_new:
+    def add_latest(self, head: str) -> Position | None:
+        """Handle the common case, a few new commits in a row, in one call of git."""
+        if self.is_new or refs.is_partial(self.repo):
             return None
-        (commit,) = self._fetch([head])
-        self._store([commit])
-        if len(commit.parents) == 1 and self.store.position(commit.parents[0]):
-            return self._land(head, {head: commit.parents}, commit.parents[0])
+        new = []
+        for commit in log.read(self.repo, f"--max-count={_FEW}", head):
+            if len(commit.parents) != 1:
+                break
+            new.append(commit)
+            if self.store.position(commit.parents[0]):
+                self._store(new)
+                return self._land(head, {one.id: one.parents for one in new}, commit.parents[0])
         return None
 
     def add_all(self, head: str, *, hurry: bool) -> Position | None:

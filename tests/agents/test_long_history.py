@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import time
 
 import pytest
@@ -64,3 +65,16 @@ def test_a_tasks_note_that_the_start_had_no_room_for_comes_with_its_file(story):
         agent = Agent(story, "codex")
         agent.fields = {"session_id": f"session-{session}"}
         assert ("64 channels" in agent.start(), "64 channels" in agent.read(PLAIN)) == (in_start, not in_start)
+
+
+def test_the_builder_does_not_bring_a_deleted_checkout_back(unread):
+    set_up(unread, "codex")
+    reading, go_on = unread.root.parent / "reading", unread.root.parent / "go on"
+    pause = f'echo $PPID >"{reading}"; while [ ! -e "{go_on}" ]; do sleep 0.05; done'
+    spy_on_log(unread, extra=f'if [ "$(ps -o sid= -p $$)" -ne {os.getsid(0)} ]; then {pause}; fi')
+    Agent(unread, "codex").start()
+    builder = eventually(lambda: reading.exists() and reading.read_text().strip())
+    shutil.rmtree(unread.root)
+    has_ended = eventually(lambda: subprocess.getoutput(f"ps -o stat= -p {builder}")[:1] in ("", "Z"))
+    go_on.touch()
+    assert has_ended and not unread.root.exists()
