@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,7 +40,8 @@ class Repo:
 
     def __del__(self) -> None:
         if reader := getattr(self, "_reader", None):
-            reader.communicate()
+            with suppress(ValueError):  # the garbage collector may have closed its pipes first
+                reader.communicate()
 
     def run(self, *args: str, stdin: bytes = b"") -> str:
         return runner.call(self.checkout, args, stdin, accepted=(0,))[1]

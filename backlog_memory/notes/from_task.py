@@ -10,13 +10,13 @@ from backlog_memory.backlog.task_links import links_of
 from backlog_memory.backlog.tasks import Task, parse_task
 from backlog_memory.base import clock, frontmatter
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import short_hash
+from backlog_memory.base.text import byte_size, short_hash
 from backlog_memory.base.words import words_of
 from backlog_memory.memory import conflicts
 from backlog_memory.notes import kinds, prose
 from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.note import Contents, Note
-from backlog_memory.notes.picker import Picker, leans_back
+from backlog_memory.notes.picker import SHORTEST, Picker, leans_back
 from backlog_memory.notes.prose import Sentence
 
 _LONGEST = 500
@@ -51,7 +51,8 @@ def files_of(task: Task) -> list[str]:
 def read(project: Project, task: Task, passages: list[TaskPassage] | None = None) -> list[Note]:
     """List a task's reasons. Until it is finished, its description is only a wish."""
     is_finished = project.state_of(task) == "finished"
-    sentences = prose.sentences_in(written_afterwards(passages or passages_of(task), with_description=is_finished))
+    passages = passages or passages_of(task)
+    sentences = prose.sentences_in(written_afterwards(passages, with_description=is_finished))
     date = clock.day(clock.parse(frontmatter.text_of(task.fields, "updated_date") or task.created))
     blank, found = Note("", "note", "", "task", task.id, date, home=task.path, inferred=True), []
     for at, kind, chance in Picker(project.settings).pick(sentences, "task"):
@@ -59,7 +60,9 @@ def read(project: Project, task: Task, passages: list[TaskPassage] | None = None
             # An earlier release made a note of one clause of a long sentence, and its ref may have been superseded.
             ref, *aliases = (f"{task.id}#{short_hash(part)}" for part in (text, *_clauses(text)))
             note = blank._replace(ref=ref, kind=kind, text=text, anchors=tuple(citations(text)), strength=chance)
-            found.append(note._replace(passage=sentences[at].paragraph.block, aliases=tuple(aliases)))
+            block = sentences[at].paragraph.block
+            is_background = passages[block].part == "description"
+            found.append(note._replace(passage=block, aliases=tuple(aliases), is_background=is_background))
     return _each_once(found[:_MAX_NOTES])
 
 
@@ -82,7 +85,7 @@ def _standing_alone(sentences: list[Sentence], at: int) -> str:
     else:
         previous = _without_occasion(sentences[at - 1].text)
         text = "" if leans_back(previous) else f"{previous} {text}"
-    return text if len(text) <= _LONGEST else ""
+    return text if byte_size(text) >= SHORTEST and len(text) <= _LONGEST else ""
 
 
 def _clauses(sentence: str) -> list[str]:

@@ -9,6 +9,8 @@ from backlog_memory.notes.sources import SOURCES
 # `Gate.outgoing`, or `Gate.masker(whole)` for the notes of one file, where one note can give away a value in the next.
 Mask = Callable[[str], str]
 
+_BACKGROUND = "written before that task was done"
+
 
 class Masked(NamedTuple):
     ref: str
@@ -33,5 +35,5 @@ def masked(note: Note, mask: Mask, remarks: Iterable[str] = ()) -> Masked:
     """Mask a note and the remarks on it. Shorten it only afterwards: half a secret is no longer recognised."""
     name, *digest = note.ref.partition("#")
     ref = "".join([mask(name), *digest]) if SOURCES[note.source].has_named_refs else note.ref
-    said = tuple(mask(remark) for remark in remarks if remark)
+    said = tuple(mask(remark) for remark in (*remarks, _BACKGROUND * note.is_background) if remark)
     return Masked(ref, note.kind, mask(note.text), note.source, note.task_id, note.date, note.inferred, said)

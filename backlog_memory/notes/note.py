@@ -29,6 +29,7 @@ class Note(NamedTuple):
     retired: bool = False  # struck through, retired or deprecated where it is written
     undated_text: str = ""  # of an entry that has no time, and so may have come with the memory's template
     is_opening: bool = False  # it stands where a new memory has a copy of the task's description
+    is_background: bool = False  # of a finished task's description, so it tells how things were before that work
     is_revert: bool = False  # it is about what its commit took out, and so about no lines
 
     @property

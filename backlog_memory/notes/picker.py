@@ -22,7 +22,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.tsv")
 THRESHOLDS = {"commit": 0.5, "task": 0.6}
 MAX_SENTENCES = 400
 
-_SHORTEST = 20  # bytes, since some scripts say much in few characters
+SHORTEST = 20  # bytes, since some scripts say much in few characters
 _LEANS_BACK = regex(
     r"(?i)(?:it(?! (?:is|was|turns|turned|seems|looks|appears)\b.{0,30} (?:to|that)\b)|its|they|their|he|his|she|her"
     r"|that|these|those|both|neither|such|so|instead(?! of)|otherwise|but|however|hence|therefore|thus|which|and"
@@ -113,7 +113,7 @@ class Picker:
         found = {reason.at: reason for reason in shipped_model().reasons(read, source)}
         found |= {at: Reason(at, kind, 1.0) for at, one in enumerate(read) if (kind := self._kind_said(one))}
         return [
-            found[at] for at in sorted(found) if byte_size(read[at].text) >= _SHORTEST and read[at].text[-1] not in ":?"
+            found[at] for at in sorted(found) if byte_size(read[at].text) >= SHORTEST and read[at].text[-1] not in ":?"
         ]
 
     def _kind_said(self, sentence: Sentence) -> Kind | None:

@@ -68,12 +68,11 @@ def test_a_tasks_note_that_the_start_had_no_room_for_comes_with_its_file(story):
 
 
 def test_the_builder_does_not_bring_a_deleted_checkout_back(unread):
-    set_up(unread, "codex")
     reading, go_on = unread.root.parent / "reading", unread.root.parent / "go on"
     pause = f'echo $PPID >"{reading}"; while [ ! -e "{go_on}" ]; do sleep 0.05; done'
     spy_on_log(unread, extra=f'if [ "$(ps -o sid= -p $$)" -ne {os.getsid(0)} ]; then {pause}; fi')
-    Agent(unread, "codex").start()
-    builder = eventually(lambda: reading.exists() and reading.read_text().strip())
+    unread.cli("context", "--host", "codex", "--on", "start", stdin="{}")
+    builder = int(eventually(lambda: reading.exists() and reading.read_text()))
     shutil.rmtree(unread.root)
     has_ended = eventually(lambda: subprocess.getoutput(f"ps -o stat= -p {builder}")[:1] in ("", "Z"))
     go_on.touch()

@@ -100,3 +100,13 @@ def test_a_description_counts_once_its_task_is_finished(notes_in):
 def test_a_project_can_turn_the_picker_off(notes_in):
     body = f"## Implementation Notes\n\n{REASON}\n"
     assert [len(notes_in(body, inferred_notes=is_on)) for is_on in (True, False)] == [1, 0]
+
+
+def test_a_finished_tasks_description_is_marked_as_from_before_its_work(bare):
+    problem = "The lexer in `lex.py` drops the rest of a string, because it stops at an escaped quote."
+    fix = "We scan `lex.py` input by hand, because the regex engine cannot look behind."
+    bare.write("lex.py", "pass\n")
+    bare.task(1, "Done", body=f"{problem}\n\n## Implementation Notes\n\n{fix}\n\nReason: Clear win for UX")
+    said = bare.cli("context", "--path", "lex.py").stdout.splitlines()[1:]
+    assert {problem in line: "before that task was done" in line for line in said} == {True: True, False: False}
+    assert len(bare.json("notes")) == 2
