@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from backlog_memory.history import lines, reverted_code
+from backlog_memory.history.commits import LandedCommit
 from backlog_memory.history.lines import Edit, Key
 from backlog_memory.index import Index
 from backlog_memory.notes import approaches
@@ -23,6 +24,9 @@ _ENOUGH_LINES, _ENOUGH_SHARE = 4, 0.08
 _RECENT_REVERT = 3  # changes to the file. After that, a revert concerns only a change that brings its code back.
 _RESTORED_SHARE, _RESTORED_CHARS = 0.6, 400  # of what a revert took out; either will do
 _MAX_PARTS = 200  # an edit of more lines than this is taken for all that has changed in its file
+_PROSE = (".md", ".rst", ".txt")
+_FEW_FILES = 2  # wider work changes prose and lists only in passing, so its reasons are seldom about them
+_HASH_IS_CODE = (".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".m", ".rs", ".swift", ".css", ".scss", ".js", ".ts", ".php")
 _BINDING = ("rejected", "constraint")
 
 
@@ -99,7 +103,8 @@ class _Reviewer:
         spans = lines.spans_of(removed)
         finder = File(self.index, Target(file.old_path, spans), self.states, self.places)
         if spans and finder.lines:
-            touched = [one for one in finder.worth_showing(FOR_HOOKS, 2 * _MAX_INFERRED) if _is_touched(one, spans)]
+            found = finder.worth_showing(FOR_HOOKS, 2 * _MAX_INFERRED)
+            touched = [one for one in found if _is_touched(one, spans) and not self._is_in_passing(one)]
             surplus = [one for one in touched if one.note.inferred][_MAX_INFERRED:]
             yield from (self._on_lines(file, one, removed, fresh) for one in touched if one not in surplus)
         whole = File(self.index, Target(file.old_path), self.states, self.places) if spans else finder
@@ -137,7 +142,7 @@ class _Reviewer:
         if not (names and self.files):
             return
         known, places = approaches.Approaches(names), dict[str, tuple[str, int]]()
-        for file in (file for file in self.files if not file.name.lower().endswith((".md", ".rst", ".txt"))):
+        for file in (file for file in self.files if not file.name.lower().endswith(_PROSE)):
             for number in self._fresh(file):
                 for name in known.spoken_of(file.added.get(number, "")[:500]):
                     places.setdefault(name, (file.name, number))
@@ -153,10 +158,16 @@ class _Reviewer:
             for note in self.states.select(note for note in notes if approaches.name_of(note) == name):
                 yield Finding(path, ((number, number),) if number else (), "concerns", _anywhere(note, path))
 
+    def _is_in_passing(self, one: CodeNote) -> bool:
+        if not one.note.inferred or not one.path.lower().endswith((*_PROSE, ".json", "ignore")):
+            return False
+        home = self.index.home_of(one.note)
+        return not isinstance(home, LandedCommit) or self.index.history.size_of(home) > _FEW_FILES
+
     def _removed(self, file: ChangedFile) -> dict[int, int]:
         """Return the old lines that are gone for good, from 1, each with the new line that has taken its place."""
         gone, found = set(lines.removed_by(file.edits, self.survivors[file.name])), dict[int, int]()
-        for edit in file.edits:
+        for edit in (edit for edit in file.edits if not _rewords_a_comment(file.name, edit)):
             elsewhere = {key for key in edit.removed if self.added.get(key, file.name) != file.name}
             moved = set(lines.runs_among(edit.removed, elsewhere, lines.MOVED_BETWEEN_FILES))
             last = max(len(edit.added) - 1, 0)
@@ -190,11 +201,14 @@ class _Reviewer:
         return Finding(file.name, spans, "rewrites" if is_replaced else "removes", one)
 
 
+def _rewords_a_comment(path: str, edit: Edit) -> bool:
+    marks = (b"//",) if path.lower().endswith(_HASH_IS_CODE) else (b"//", b"#")
+    return any(edit.added) and all(key.startswith(marks) for key in (*edit.removed, *edit.added) if key)
+
+
 def _is_touched(one: CodeNote, spans: Sequence[Span]) -> bool:
-    taken = one.place.overlap(spans)
-    return taken >= (min(_ENOUGH_LINES, _ENOUGH_SHARE * one.place.overlap(())) if one.note.inferred else 0) and bool(
-        taken
-    )
+    least = min(_ENOUGH_LINES, _ENOUGH_SHARE * one.place.overlap(())) if one.note.inferred else 1
+    return one.place.overlap(spans) >= max(least, 1)
 
 
 def _is_most(back: set[Key], keys: Iterable[Key]) -> bool:

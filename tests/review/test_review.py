@@ -59,6 +59,23 @@ def test_an_item_gives_the_place_the_reason_its_origin_and_the_way_out(guarded):
     assert guarded.cli("review", "--format", "github").stdout.startswith("::notice file=app.py,line=14,endLine=14,")
 
 
+@pytest.mark.parametrize(
+    ("files", "path", "new", "is_found"),
+    [
+        (["a.py"], "a.py", "# Reworded.\nwait_for(ready)\n", False),
+        (["a.py"], "a.py", "wait_for(ready)\n", True),
+        (["a.c"], "a.c", "#define WAIT 0\nwait_for(ready)\n", True),
+        (["a.md"], "a.md", "Other words.\n", True),
+        (["a.md", "b.py", "c.py"], "a.md", "Other words.\n", False),
+    ],
+)
+def test_a_reworded_comment_and_prose_that_changed_in_passing_undo_nothing(bare, files, path, new, is_found):
+    message = "Wait for it\n\nWe wait first, because the first call fails while the cache is cold."
+    change(bare, message, dict.fromkeys(files, "# It is cold at first.\nwait_for(ready)\n"))
+    bare.write(path, new)
+    assert bool(bare.json("review")) == is_found
+
+
 def test_a_deleted_file_gives_its_reasons(guarded):
     guarded.remove("app.py")
     assert sorted(found(guarded)) == [("removes", "Parse"), ("removes", "Skip empty baskets")]
