@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from backlog_memory.base.lazy import regex
 from backlog_memory.history import lines, reverted_code
 from backlog_memory.history.commits import LandedCommit
 from backlog_memory.history.lines import Edit, Key
@@ -25,7 +26,9 @@ _RECENT_REVERT = 3  # changes to the file. After that, a revert concerns only a 
 _RESTORED_SHARE, _RESTORED_CHARS = 0.6, 400  # of what a revert took out; either will do
 _MAX_PARTS = 200  # an edit of more lines than this is taken for all that has changed in its file
 _PROSE = (".md", ".rst", ".txt")
-_FEW_FILES = 2  # wider work changes prose and lists only in passing, so its reasons are seldom about them
+_NO_CODE = (*_PROSE, ".json", "ignore")
+_TEST = regex(r"(?i)(?:^|[/_.-])(?:tests?|specs?)[/_.-]")
+_FEW_FILES = 2  # wider work changes prose, lists and tests only in passing
 _HASH_IS_CODE = (".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".m", ".rs", ".swift", ".css", ".scss", ".js", ".ts", ".php")
 _BINDING = ("rejected", "constraint")
 
@@ -104,9 +107,10 @@ class _Reviewer:
         finder = File(self.index, Target(file.old_path, spans), self.states, self.places)
         if spans and finder.lines:
             found = finder.worth_showing(FOR_HOOKS, 2 * _MAX_INFERRED)
-            touched = [one for one in found if _is_touched(one, spans) and not self._is_in_passing(one)]
-            surplus = [one for one in touched if one.note.inferred][_MAX_INFERRED:]
-            yield from (self._on_lines(file, one, removed, fresh) for one in touched if one not in surplus)
+            touched = (self._on_lines(file, one, removed, fresh) for one in found if _is_touched(one, spans))
+            telling = [finding for finding in touched if not self._is_in_passing(finding)]
+            yield from (finding for finding in telling if not finding.note.inferred)
+            yield from [finding for finding in telling if finding.note.inferred][:_MAX_INFERRED]
         whole = File(self.index, Target(file.old_path), self.states, self.places) if spans else finder
         first = min([*fresh, *removed.values()])
         for one in whole.worth_showing(FOR_HOOKS, most_inferred=0):
@@ -158,10 +162,15 @@ class _Reviewer:
             for note in self.states.select(note for note in notes if approaches.name_of(note) == name):
                 yield Finding(path, ((number, number),) if number else (), "concerns", _anywhere(note, path))
 
-    def _is_in_passing(self, one: CodeNote) -> bool:
-        if not one.note.inferred or not one.path.lower().endswith((*_PROSE, ".json", "ignore")):
+    def _is_in_passing(self, finding: Finding) -> bool:
+        """Tell whether an inferred reason is likely to be about the code that came with this file, and not about it.
+
+        Taking a test away matters. Keeping one in step with its code does not.
+        """
+        is_updated_test = finding.relation == "rewrites" and _TEST.search(finding.path)
+        if not finding.note.inferred or not (is_updated_test or finding.path.lower().endswith(_NO_CODE)):
             return False
-        home = self.index.home_of(one.note)
+        home = self.index.home_of(finding.note)
         return not isinstance(home, LandedCommit) or self.index.history.size_of(home) > _FEW_FILES
 
     def _removed(self, file: ChangedFile) -> dict[int, int]:

@@ -65,6 +65,8 @@ def test_an_item_gives_the_place_the_reason_its_origin_and_the_way_out(guarded):
         (["a.py"], "a.py", "# Reworded.\nwait_for(ready)\n", False),
         (["a.py"], "a.py", "wait_for(ready)\n", True),
         (["a.c"], "a.c", "#define WAIT 0\nwait_for(ready)\n", True),
+        (["tests/a.py", "b.py", "c.py"], "tests/a.py", "wait_for(other)\n", False),
+        (["tests/a.py", "b.py", "c.py"], "tests/a.py", "", True),
         (["a.md"], "a.md", "Other words.\n", True),
         (["a.md", "b.py", "c.py"], "a.md", "Other words.\n", False),
     ],
