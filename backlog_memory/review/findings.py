@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import decode
 from backlog_memory.history import lines, reverted_code
 from backlog_memory.history.commits import LandedCommit
 from backlog_memory.history.lines import Edit, Key
@@ -22,6 +23,7 @@ Relation = Literal["restores", "removes", "rewrites", "concerns"]
 _MAX_INFERRED = 2  # for each file
 # An inferred reason counts once a change takes this many of its lines, or this share of them.
 _ENOUGH_LINES, _ENOUGH_SHARE = 4, 0.08
+_SHARED_WORDS = 3
 _RECENT_REVERT = 3  # changes to the file. After that, a revert concerns only a change that brings its code back.
 _RESTORED_SHARE, _RESTORED_CHARS = 0.6, 400  # of what a revert took out; either will do
 _MAX_PARTS = 200  # an edit of more lines than this is taken for all that has changed in its file
@@ -107,15 +109,16 @@ class _Reviewer:
         finder = File(self.index, Target(file.old_path, spans), self.states, self.places)
         if spans and finder.lines:
             found = finder.worth_showing(FOR_HOOKS, 2 * _MAX_INFERRED)
-            touched = (self._on_lines(file, one, removed, fresh) for one in found if _is_touched(one, spans))
+            bearing = (one for one in found if _is_touched(one, spans) and _speaks_of(one, file, removed))
+            touched = (self._on_lines(file, one, removed, fresh) for one in bearing)
             telling = [finding for finding in touched if not self._is_in_passing(finding)]
             yield from (finding for finding in telling if not finding.note.inferred)
             yield from [finding for finding in telling if finding.note.inferred][:_MAX_INFERRED]
         whole = File(self.index, Target(file.old_path), self.states, self.places) if spans else finder
         first = min([*fresh, *removed.values()])
         for one in whole.worth_showing(FOR_HOOKS, most_inferred=0):
-            is_old_revert = one.note.is_revert and one.later > _RECENT_REVERT
-            if one.note.kind in _BINDING and not (one.stale or is_old_revert):
+            says_little = one.note.is_revert and (one.later > _RECENT_REVERT or one.note.strength < 1)
+            if one.note.kind in _BINDING and not (one.stale or says_little):
                 yield Finding(file.name, ((first, first),), "concerns", one)
 
     def restored(self) -> Iterator[Finding]:
@@ -218,6 +221,15 @@ def _rewords_a_comment(path: str, edit: Edit) -> bool:
 def _is_touched(one: CodeNote, spans: Sequence[Span]) -> bool:
     least = min(_ENOUGH_LINES, _ENOUGH_SHARE * one.place.overlap(())) if one.note.inferred else 1
     return one.place.overlap(spans) >= max(least, 1)
+
+
+def _speaks_of(one: CodeNote, file: ChangedFile, removed: Collection[int]) -> bool:
+    """Tell whether a task's sentence has words of the lines that go. It is tied to all that its task wrote."""
+    if not (one.note.inferred and one.note.task_id):
+        return True
+    old = (pair for edit in file.edits for pair in enumerate(edit.removed, edit.old_start + 1))
+    code = decode(b" ".join(key for at, key in old if at in removed and one.place.overlap([(at, at)]))).lower()
+    return sum(word in code for word in set(approaches.telling_words(one.note.text)) if len(word) > 3) >= _SHARED_WORDS
 
 
 def _is_most(back: set[Key], keys: Iterable[Key]) -> bool:

@@ -78,6 +78,15 @@ def test_a_reworded_comment_and_prose_that_changed_in_passing_undo_nothing(bare,
     assert bool(bare.json("review")) == is_found
 
 
+def test_a_tasks_sentence_comes_only_for_lines_that_it_speaks_of(bare):
+    done(bare, 1, "We round the basket total per line, because the tax office does so.")
+    rounding, logging = "total = round(basket.line)\n", "write_audit(user)\n"
+    change(bare, "task-1: bill", {"bill.py": rounding + logging})
+    for left, count in ((rounding, 0), (logging, 1)):
+        bare.write("bill.py", left)
+        assert len(bare.json("review")) == count
+
+
 def test_a_deleted_file_gives_its_reasons(guarded):
     guarded.remove("app.py")
     assert sorted(found(guarded)) == [("removes", "Parse"), ("removes", "Skip empty baskets")]
