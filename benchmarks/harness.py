@@ -57,3 +57,9 @@ def backlog(root: Path, tasks: int) -> Scratch:
     repo.git("config", "gc.auto", "0")
     repo.commit()
     return repo
+
+
+def cloned(source: Path, folder: Path) -> Scratch:
+    """A clone to work in, so that the project's own is left as it is."""
+    Scratch(folder).git("clone", "-q", "--shared", str(source), "project")
+    return Scratch(folder / "project")

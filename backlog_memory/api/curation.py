@@ -1,5 +1,6 @@
 """Listing notes, looking one up, and taking one back."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import islice
@@ -53,6 +54,8 @@ def notes(
     def question(opened: index.Index) -> tuple[list[Row], bool]:
         catalogue = Catalogue(opened)
         among = all_about(opened, Target(place[0], (place[1],) if place[1] else ())) if place else None
+        if place and not (among or opened.files.of(place[0]) or os.path.lexists(project.top / place[0])):
+            raise NotFoundError(f"There is no {place[0]}, here or in the history. Check the path.")
         found: Iterable[Note] = catalogue.notes(wanted, among)
         if not stale:
             catalogue.look_back_to(found := list(islice(found, limit + 1)))

@@ -22,7 +22,7 @@ _RANGE = arg("--range", "check the rules against what these commits add", metava
     arg("text", "the description, or - to read it from standard input", metavar="TEXT", nargs="?", default=""),
     arg(
         "--set",
-        "a frontmatter key; commas separate the items of a list",
+        f"commas separate the items of a list. The keys are {', '.join(entries.KEYS)}",
         metavar="KEY=VALUE",
         action="append",
         default=[],

@@ -24,7 +24,7 @@ def sync(args: Args) -> int:
 
 @command("archive", ID, FORMAT)
 def archive(args: Args) -> None:
-    """Park a memory in the archive until its task moves on."""
+    """Keep a memory in the archive until its task's status changes."""
     project = project_of(args)
     place = writing.archive(project, args.id)
     emit(args, {"task_id": place.id, "path": project.display(place.path)}, [project.display(place.path)])
@@ -64,13 +64,13 @@ def delete(args: Args) -> None:
 
 @command(
     "cleanup",
-    arg("--archive-older-than", "park active memories that are idle for this long", metavar="DAYS", type=float),
+    arg("--archive-older-than", "archive active memories that are idle for this long", metavar="DAYS", type=float),
     arg("--delete-archived-older-than", "move archived memories this old to the trash", metavar="DAYS", type=float),
     DRY_RUN,
     FORMAT,
 )
 def cleanup(args: Args) -> None:
-    """Park idle memories, delete old archived ones, and prune the journal and trash."""
+    """Archive idle memories, delete old archived ones, and prune the local copies."""
     result = upkeep.cleanup(
         project_of(args), args.archive_older_than, args.delete_archived_older_than, dry_run=args.dry_run
     )

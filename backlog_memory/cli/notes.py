@@ -63,7 +63,7 @@ def view(args: Args) -> None:
     FORMAT,
 )
 def append(args: Args) -> None:
-    """Add one entry to a task's memory."""
+    """Write a note in a task's memory."""
     from backlog_memory.api import appending
     from backlog_memory.install import gate_status
 

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from backlog_memory.base.console import PROGRAM
 from backlog_memory.base.errors import UsageError
+from backlog_memory.cli.help import example
 from backlog_memory.cli.parser import Command
 
 _LITERAL = "\0"  # marks a word that only looks like an option; no real argument can hold it
@@ -56,7 +57,7 @@ def parse(name: str, chosen: Command, words: list[str]) -> dict[str, Any] | None
     """Parse a command's words, or return None if help was asked for, and has been printed."""
     parser, protected = _parser(name, chosen), _protect(words)
     if "-h" in protected or "--help" in protected:
-        parser.print_help()
+        print(f"{parser.format_help()}\nexample:\n  {example(name)}")
         return None
     parser.usage = name  # or else argparse would lay out a usage message just in case
     return {key: _unprotect(value) for key, value in vars(parser.parse_intermixed_args(protected)).items()}

@@ -16,18 +16,27 @@ Handler = Callable[[Args], "int | None"]
 # Under each heading: the module, and its commands.
 GROUPS = {
     "Set up": ("setup", ("init", "uninstall", "completion", "mcp")),
-    "Notes": ("notes", ("view", "append", "edit", "create", "clear", "list", "templates", "export", "import")),
-    "Lifecycle": ("lifecycle", ("sync", "archive", "restore", "delete", "cleanup", "resolve", "shard")),
+    "A task's memory": (
+        "notes",
+        ("view", "append", "edit", "create", "clear", "list", "templates", "export", "import"),
+    ),
+    "Upkeep, which the hooks mostly do": (
+        "lifecycle",
+        ("sync", "archive", "restore", "delete", "cleanup", "resolve", "shard"),
+    ),
     "Agents": ("context", ("context",)),
-    "Recall": ("recall", ("search", "related", "why")),
-    "Browsing": ("curation", ("notes", "retire", "browse")),
-    "Side by side": ("elsewhere", ("elsewhere",)),
-    "Knowledge": (
+    "Finding": ("recall", ("search", "related", "why")),
+    "Notes of every source": ("curation", ("notes", "retire", "browse")),
+    "Other worktrees and branches": ("elsewhere", ("elsewhere",)),
+    "Knowledge and rules, which outlive tasks": (
         "knowledge",
         ("learn", "knowledge list", "knowledge view", "knowledge retire", "rules"),
     ),
-    "Reviewing": ("review", ("review", "pr-section", "verify")),
-    "Facts": ("facts", ("fact store", "fact retrieve", "fact update", "fact forget", "fact archive", "fact list")),
+    "Pull requests": ("review", ("review", "pr-section", "verify")),
+    "Facts, which are values that programs keep under a key": (
+        "facts",
+        ("fact store", "fact retrieve", "fact update", "fact forget", "fact archive", "fact list"),
+    ),
     "Secrets": ("gate", ("scan", "redact", "allow")),
     "Health": ("health", ("doctor", "stats", "metrics")),
 }
@@ -162,17 +171,27 @@ def _positional(arguments: list[Argument], words: list[str]) -> dict[str, Any] |
     return None if spare else values
 
 
+def _take_folder(words: list[str]) -> tuple[list[str], list[str]]:
+    """Split off a `-C DIR` that stands before the command, as git takes it."""
+    first = words[0] if words else ""
+    if first in _FOLDER.names and not words[1:]:
+        raise UsageError(f"{first} needs a folder after it.")
+    count = 2 if first in _FOLDER.names else int(first.startswith(("-C", "--project-root=")))
+    return words[:count], words[count:]
+
+
 def run(words: list[str]) -> int:
+    folder, words = _take_folder(words)
     length = 2 if words and words[0] in FAMILIES else 1
     name = " ".join(words[:length])
     if name not in MODULES:
         return _no_command(name, words)
-    chosen = load(name)
-    values = parse_plainly(chosen, words[length:])
+    chosen, rest = load(name), [*folder, *words[length:]]
+    values = parse_plainly(chosen, rest)
     if values is None:
         from backlog_memory.cli import options
 
-        values = options.parse(name, chosen, words[length:])
+        values = options.parse(name, chosen, rest)
     return 0 if values is None else chosen.handler(Args(**values)) or 0
 
 
@@ -182,9 +201,7 @@ def _no_command(typed: str, words: list[str]) -> int:
 
         guess = "".join(f" Did you mean `{near}`?" for near in get_close_matches(typed, MODULES, 1))
         raise UsageError(f"That is not a command.{guess} `{PROGRAM} --help` lists them.")
-    print(
-        f"usage: {PROGRAM} COMMAND [--help]\n\nOne markdown memory for each Backlog.md task, kept in step by git hooks."
-    )
-    for heading, (_, names) in GROUPS.items():
-        print(f"\n{heading}:", *(f"  {name:<18}{load(name).summary}" for name in names), sep="\n")
+    from backlog_memory.cli.help import overview
+
+    print(*overview(), sep="\n")
     return 0 if words else UsageError.exit_status

@@ -32,7 +32,7 @@ def _lines(hit: dict[str, Any]) -> list[str]:
     FORMAT,
 )
 def search(args: Args) -> None:
-    """Search active memories, knowledge, decisions and trailers, and failing those everything."""
+    """Search notes, tasks, commits and decision records by their words."""
     query, project = " ".join(args.query), project_of(args, needs_backlog=False)
     hits, widened = recall.search(
         project, query, "all" if args.all else "archived" if args.archived else "active", args.limit
@@ -56,8 +56,8 @@ def related(args: Args) -> None:
     _LIMIT,
     FORMAT,
 )
-def why(args: Args) -> None:
-    """List the tasks and commits that made a file what it is, and their reasons."""
+def why(args: Args) -> int:
+    """Tell why a file or a line is as it is: the tasks and commits, and their reasons."""
     project = project_of(args, needs_backlog=False)
     answer = recall.why(project, args.path, args.limit, with_ended=args.all)
     if args.format == "json":
@@ -71,3 +71,4 @@ def why(args: Args) -> None:
         console.say(remark)
     if answer.more and args.format == "text":
         console.say(f"\n{answer.more} more; --limit {args.limit + answer.more} shows them all.")
+    return int(not answer.is_known)

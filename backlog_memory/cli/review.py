@@ -18,7 +18,7 @@ from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats,
     formats("text", "json", "markdown", "github"),
 )
 def review_change(args: Args) -> int:
-    """Tell what a change is about to undo, or nothing."""
+    """Tell which earlier decisions and fixes a change may undo."""
     report = review.review(project_of(args, needs_backlog=False), args.range, staged=args.staged, limit=args.limit)
     emit(
         args,

@@ -1,6 +1,5 @@
 """Writing a knowledge entry on request."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console, frontmatter
 from backlog_memory.base.errors import ExistsError, UsageError
+from backlog_memory.base.patterns import path_matcher
 from backlog_memory.base.text import short_hash
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries
@@ -44,14 +44,24 @@ def learn(project: Project, kind: str, title: str, text: str = "", settings: Seq
 def _doubts(project: Project, entry_id: str, fields: Mapping[str, Any]) -> Iterator[str]:
     """Name what would make an entry do less than its writer thinks."""
     for key in (key for key in fields if key not in entries.KEYS):
-        if near := get_close_matches(key, entries.KEYS, 1, 0.8):
-            yield f"`{key}` has no effect. Did you mean `{near[0]}`? Correct it in the file."
-    for pattern in fields.get("paths", ()):
-        if "[" in pattern and os.path.lexists(project.root / pattern):
-            escaped = pattern.replace("[", "\\[").replace("]", "\\]")
-            yield f"as a pattern, `{pattern}` does not match the file of that name. Change it to `{escaped}`."
+        guess = "".join(f" Did you mean `{near}`?" for near in get_close_matches(key, entries.KEYS, 1, 0.8))
+        yield f"`{key}` is kept, but has no effect.{guess} `backlog-memory learn --help` lists the keys."
+    yield from _idle_patterns(project, fields.get("paths", ()))
     if any(one.names[0].lower() == entry_id for one in retirements.read_all(project)):
         yield f"{entry_id} is retired, and stays so until its file in {project.display(layout.RETIRED)} is deleted."
+
+
+def _idle_patterns(project: Project, patterns: Sequence[str]) -> Iterator[str]:
+    if not (patterns and project.repo):
+        return
+    listed = project.repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    files = [path.removeprefix(project.root_prefix) for path in listed if path.startswith(project.root_prefix)]
+    for pattern in patterns:
+        if "[" in pattern and pattern in files:
+            escaped = pattern.replace("[", "\\[").replace("]", "\\]")
+            yield f"as a pattern, `{pattern}` does not match the file of that name. Change it to `{escaped}`."
+        elif not pattern.startswith("!") and not any(map(path_matcher([pattern]), files)):
+            yield f"`{pattern}` matches no file yet. If it should, correct it in the entry's file."
 
 
 def _fields(settings: Sequence[str]) -> dict[str, Any]:

@@ -71,6 +71,7 @@ class WhyAnswer(NamedTuple):
     entries: list[WhyEntry]
     more: int  # than the limit allowed
     remarks: list[str]
+    is_known: bool  # False if neither the work tree nor the history has such a path
 
 
 def why(index: Index, path: str, span: Span | None, limit: int, *, with_ended: bool) -> WhyAnswer:
@@ -93,7 +94,9 @@ class _Question:
         # The gate reads them all at once, which is much quicker than one by one.
         mask = Gate(self.project).masker("\n\n".join([*self.remarks, *(self._whole_text(*pair) for pair in chosen)]))
         entries = [self._entry(*pair, mask) for pair in chosen]
-        return WhyAnswer(self.file.path, self.is_folder, entries, len(ranked[limit:]), [*map(mask, self.remarks)])
+        path, remarks = self.file.path, [*map(mask, self.remarks)]
+        is_known = bool(ranked or self.file.changes or os.path.lexists(self.project.top / path))
+        return WhyAnswer(path, self.is_folder, entries, len(ranked[limit:]), remarks, is_known)
 
     def _ranked(self, limit: int) -> list[Contributor]:
         by_commit = self._lines_by_commit()

@@ -158,11 +158,19 @@ def test_code_is_masked(bare):
 
 @pytest.mark.parametrize(
     ("setting", "warning"),
-    [("enforcment=strict", "Did you mean `enforcement`"), ("paths=app/[id]/a.ts", r"app/\[id\]")],
+    [
+        ("enforcment=strict", "Did you mean `enforcement`"),
+        ("owner=web", "`owner` is kept, but has no effect"),
+        ("paths=app/[id]/a.ts", r"app/\[id\]"),
+        ("paths=apps/**", "matches no file"),
+        ("paths=app/**", ""),
+        ("successRate=0.5", ""),
+    ],
 )
 def test_a_rule_that_would_do_less_than_it_seems_is_named(bare, setting, warning):
     bare.write("app/[id]/a.ts", "")
-    assert warning in bare.cli("learn", "rule", "No eval", "--set", setting).stderr
+    said = bare.cli("learn", "rule", "No eval", "--set", setting).stderr
+    assert warning in said if warning else not said
 
 
 def test_a_number_alone_is_no_note(noted):

@@ -206,7 +206,7 @@ def test_an_incomplete_clone_says_so_and_fetches_nothing(worked, option, remark,
 
 
 def test_an_unknown_path_is_named(bare):
-    done = bare.cli("why", "nowhere.py")
+    done = bare.cli("why", "nowhere.py", status=1)
     assert (done.stdout, done.stderr) == ("", "There is no nowhere.py, here or in the history. Check the path.\n")
 
 

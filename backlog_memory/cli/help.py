@@ -1,0 +1,78 @@
+"""The program's help, and an example of each command."""
+
+from collections.abc import Iterator
+
+from backlog_memory.base.console import PROGRAM
+from backlog_memory.cli.parser import GROUPS, load
+
+EVERYDAY = ("why", "review", "append", "context", "search", "browse", "init")
+
+EXAMPLES = {
+    "init": "--agent claude",
+    "uninstall": "--dry-run",
+    "completion": "bash",
+    "mcp": "-C my-project",
+    "view": "task-7 --refs",
+    "append": '"Token bucket, so that bursts are allowed." --section decisions --path src/limit.py:10-14',
+    "edit": "task-7",
+    "create": "task-7 --template bugfix",
+    "clear": "task-7 --confirm",
+    "list": "--all",
+    "templates": "--format json",
+    "export": "task-7 --format yaml",
+    "import": "task-7 --from-file notes.md",
+    "sync": "--dry-run",
+    "archive": "task-7",
+    "restore": "task-7",
+    "delete": "task-7 --confirm",
+    "cleanup": "--archive-older-than 90 --dry-run",
+    "resolve": "--format json",
+    "shard": "--undo",
+    "context": "--path src/limit.py",
+    "search": "rate limit --all",
+    "related": "task-7",
+    "why": "src/limit.py:12",
+    "notes": "--kind decision --since 2025-03-01",
+    "retire": '"task-7#5fddd38a" --reason "The limit is per host now."',
+    "browse": "--output notes.html",
+    "elsewhere": "src/limit.py",
+    "learn": 'rule "No class components" --set enforcement=strict --set "forbid=extends Component"',
+    "knowledge list": "--all",
+    "knowledge view": "no-class-components",
+    "knowledge retire": 'no-class-components --reason "Error boundaries need them."',
+    "rules": "--range main..HEAD",
+    "review": "--range main..HEAD",
+    "pr-section": "--range main..HEAD",
+    "verify": "pull-request.md",
+    "fact store": "staging-port 8081 --ttl 3600",
+    "fact retrieve": "staging-port",
+    "fact update": "staging-port 8082",
+    "fact forget": "staging-port",
+    "fact archive": "staging-port --from working --to knowledge",
+    "fact list": "--tier working",
+    "scan": "--history",
+    "redact": "backlog/memory/task-7.md",
+    "allow": 'FINGERPRINT --reason "The published key of the test server."',
+    "doctor": "--fix",
+    "stats": "--format json",
+    "metrics": "-C my-project",
+}
+
+
+def example(name: str) -> str:
+    return f"{PROGRAM} {name} {EXAMPLES[name]}"
+
+
+def overview() -> Iterator[str]:
+    yield f"usage: {PROGRAM} [-C DIR] COMMAND [--help]\n"
+    yield "Keeps the reasons behind your code, and shows them to whoever is about to change it.\n"
+    yield "Everyday commands:"
+    yield from map(_row, EVERYDAY)
+    yield f"\nStart with this, in any git repository. It needs no set-up:\n  {example('why')}"
+    for heading, (_, names) in GROUPS.items():
+        if rest := [name for name in names if name not in EVERYDAY]:
+            yield from (f"\n{heading}:", *map(_row, rest))
+
+
+def _row(name: str) -> str:
+    return f"  {name:<18}{load(name).summary}"
