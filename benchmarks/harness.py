@@ -62,4 +62,6 @@ def backlog(root: Path, tasks: int) -> Scratch:
 def cloned(source: Path, folder: Path) -> Scratch:
     """A clone to work in, so that the project's own is left as it is."""
     Scratch(folder).git("clone", "-q", "--shared", str(source), "project")
-    return Scratch(folder / "project")
+    repo = Scratch(folder / "project")
+    repo.signs_of_a_crash = ()  # a real project's messages may quote its own
+    return repo

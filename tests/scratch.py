@@ -48,6 +48,8 @@ def memory_text(number=1, body="## Notes\n", title=None, updated="2025-01-02T00:
 
 
 class Scratch:
+    signs_of_a_crash = SIGNS_OF_A_CRASH
+
     def __init__(self, root, env=None):
         self.root = Path(root)
         self.env = env or sealed_environment(self.root.parent)
@@ -79,7 +81,7 @@ class Scratch:
         )
         done.said = done.stdout + done.stderr
         assert status in (None, done.returncode), f"{command} exited {done.returncode}:\n{done.said}"
-        assert not any(sign in done.said for sign in SIGNS_OF_A_CRASH), done.said
+        assert not any(sign in done.said for sign in self.signs_of_a_crash), done.said
         return done
 
     def git(self, *arguments, **options):

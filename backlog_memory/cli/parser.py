@@ -176,7 +176,7 @@ def _take_folder(words: list[str]) -> tuple[list[str], list[str]]:
     first = words[0] if words else ""
     if first in _FOLDER.names and not words[1:]:
         raise UsageError(f"{first} needs a folder after it.")
-    count = 2 if first in _FOLDER.names else int(first.startswith(("-C", "--project-root=")))
+    count = 2 if first in _FOLDER.names else int(first.startswith("--project-root="))
     return words[:count], words[count:]
 
 

@@ -41,7 +41,7 @@ def test_the_help_opens_with_the_everyday_commands_and_lists_each_command_once(c
     assert listed[0].strip() == "why" and sorted(map(str.strip, listed)) == sorted(parser.MODULES)
 
 
-@pytest.mark.parametrize("spelling", [["-C", "{}"], ["-C{}"], ["--project-root={}"]])
+@pytest.mark.parametrize("spelling", [["-C", "{}"], ["--project-root={}"]])
 def test_a_folder_may_stand_before_the_command(repo, spelling):
     repo.start()
     before = [word.format(repo.root) for word in spelling]
