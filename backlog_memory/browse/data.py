@@ -16,7 +16,7 @@ from backlog_memory.recall import shown
 from backlog_memory.recall.catalogue import Catalogue, Entry, Filter
 from backlog_memory.recall.shown import Row
 
-MAX_NOTES = 10_000  # beyond this, the oldest inferred ones are left out. Written ones never are.
+MAX_INFERRED = 2_000  # finding the lines of older ones takes minutes in a long history. Written ones all stay.
 RECENT_COMMITS = 1_000  # over which a file's changes are counted
 _MAX_BUSY_FILES = 300  # that have no note
 _MAX_EXCERPTS = 3  # of one note, each from another file
@@ -36,7 +36,7 @@ def collect(index: Index) -> dict[str, Any]:
         "written": clock.today(),
         "has_backlog": index.project.has_backlog,
         "inferred_since": min(note.date for note in notes if note.inferred) if is_cut else None,
-        "max_notes": MAX_NOTES,
+        "max_inferred": MAX_INFERRED,
         "recent_commits": RECENT_COMMITS,
         "notes": rows,
         "tasks": _masked(gate, _tasks(index, entries)),
@@ -51,7 +51,7 @@ def collect(index: Index) -> dict[str, Any]:
 def _notes(catalogue: Catalogue) -> tuple[list[Note], bool]:
     """List the notes, newest first, and tell whether any were left out."""
     written = list(catalogue.notes(Filter(with_ended=True, with_inferred=False)))
-    room, inferred = max(MAX_NOTES - len(written), 1), list[Note]()
+    room, inferred = MAX_INFERRED, list[Note]()
     coming = (note for note in catalogue.notes(Filter(with_ended=True)) if note.inferred)
     for _ in console.progress(range(room // 100 + 1), "Reading the reasons"):
         inferred += islice(coming, 100)

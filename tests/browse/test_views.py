@@ -6,6 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from backlog_memory import index
+from backlog_memory.backlog.project import Project
+from backlog_memory.browse import data as page_data
 from backlog_memory.browse.page import render
 from tests.browse import shop
 from tests.browse.pages import PHONE, card, data_of, expect_notes, expect_title, is_too_wide, section, written
@@ -103,7 +106,7 @@ def test_with_no_backlog_it_shows_the_reasons_of_commits(visit, bare):
 def test_it_says_when_notes_were_left_out(visit, shop_page, tmp_path):
     expect(visit(shop_page).locator(".notice")).to_have_count(0)
     (tmp_path / "cut.html").write_text(render(data_of(shop_page) | {"inferred_since": "2025-02-01"}), "utf-8")
-    expect(visit(tmp_path / "cut.html").locator(".notice")).to_contain_text(re.compile("10,000 .*2025-02-01", re.S))
+    expect(visit(tmp_path / "cut.html").locator(".notice")).to_contain_text(re.compile("2,000 .*2025-02-01", re.S))
 
 
 @pytest.mark.parametrize(("count", "said"), [(0, []), (2, ["delivered 2 times", "never delivered"])])
@@ -114,3 +117,16 @@ def test_no_note_is_called_unused_where_none_was_ever_delivered(visit, shop_page
     page = visit(tmp_path / "used.html", "notes")
     expect(page.locator("article")).to_have_count(2)
     expect(page.get_by_text("delivered")).to_have_text(said)
+
+
+def test_past_its_size_it_keeps_every_written_note_and_the_newest_inferred(bare, monkeypatch):
+    reason = "We retry the {} once, because the first call fails while the cache is cold."
+    for day, body in enumerate([f"Decision: {shop.BOUNDED}", reason.format("login"), reason.format("upload")], 1):
+        bare.write(f"part{day}.py", "pass\n")
+        shop.commit_on(bare, f"2025-01-0{day}", f"Step\n\n{body}")
+    monkeypatch.setattr(page_data, "MAX_INFERRED", 1)
+    kept = index.query(Project(bare.backlog), page_data.collect)
+    assert ([note["date"] for note in kept["notes"]], kept["inferred_since"]) == (
+        ["2025-01-03", "2025-01-01"],
+        "2025-01-03",
+    )
