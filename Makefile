@@ -4,7 +4,7 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 NODE_TOOLS := backlog.md@1.52.0 husky@9.1.7 lint-staged@16.4.0 lefthook@2.3.3
 HOSTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102
 
-.PHONY: demo test test-hosts lint wheel bench clean
+.PHONY: demo test test-hosts lint wheel bench picture clean
 
 demo: $(VENV)/.ready
 	$(BIN)/python docs/demo.py
@@ -28,9 +28,12 @@ wheel: $(VENV)/.ready
 	rm -rf dist
 	$(BIN)/python -m build
 
-bench: $(VENV)/.ready
+bench: $(VENV)/.ready $(BIN)/chromium
 	$(BIN)/python -m pip install --quiet -e '.[bench]'
 	$(BIN)/python -m benchmarks $(ARGS)
+
+picture: $(VENV)/.ready $(BIN)/chromium
+	$(BIN)/python -m docs.picture
 
 clean:
 	rm -rf $(VENV) dist

@@ -7,7 +7,7 @@ from benchmarks.harness import Timer, print_table
 from benchmarks.long_history import with_history
 from tests.browse import chromium, pages
 
-COMMITS = (20_000, 40_000, 84_000)  # one in ten has a trailer, and each task a reason
+COMMITS = (20_000, 40_000, 84_000)  # one in ten has a trailer, and each task of fifty commits a reason
 TYPING = """async (query) => {
   const [field, times] = [document.querySelector("input"), []];
   for (let length = 1; length <= query.length; length++) {

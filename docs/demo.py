@@ -2,6 +2,7 @@
 
 By default this runs `pre-commit install` against the checkout that it is in. With --installed it uses plain hooks
 and the backlog-memory that is installed beside this interpreter. It exits 1 if a step does not do what it says.
+With `--page FILE` it keeps the page that `browse` writes.
 """
 
 from __future__ import annotations
@@ -35,6 +36,20 @@ created_date: '2025-03-03 16:40'
 ## Acceptance Criteria
 
 - [ ] #1 {criterion}
+"""
+CLOCK = """\
+import time
+
+
+def now():
+    return time.monotonic()
+"""
+BUCKET = """
+
+def allow(bucket):
+    bucket.tokens = min(BURST, bucket.tokens + (now() - bucket.filled) * RATE)
+    bucket.filled = now()
+    return bucket.take()
 """
 TASKS = {
     7: ("Add rate limiting", "Limit each API key to 100 requests a minute.", "The 101st request gets status 429"),
@@ -108,9 +123,21 @@ def install(scratch: Path) -> None:
         )
         Path(".pre-commit-config.yaml").write_text(entry)
         run(sys.executable, "-m", "pre_commit", "install")
-    write(LIMIT, "def allow(key):\n    return True\n")
     set_status(8, "To Do")
     commit("Plan the work", status="To Do")
+
+
+def read_the_history() -> None:
+    step("A reason in an ordinary commit message stays with its lines")
+    write(LIMIT, CLOCK)
+    commit("Time requests\n\nWe read the monotonic clock, because wall time jumps when NTP corrects it.")
+    expect("wall time jumps" in memory("why", f"{LIMIT}:5"), "the commit's reason")
+
+    step("A change that would undo it is told so")
+    write(LIMIT, CLOCK.replace("monotonic", "time"))
+    run("git", "diff", "-U0")
+    expect("wall time jumps" in memory("review"), "the reason in the review")
+    write(LIMIT, CLOCK)
 
 
 def start_the_task() -> None:
@@ -119,10 +146,10 @@ def start_the_task() -> None:
     expect(ACTIVE in commit("Start rate limiting", status="In Progress"), "a new memory")
 
     step("Notes")
-    memory("append", "Token bucket in `src/limit.py`: bursts are allowed.", "--section", "Key Decisions")
+    write(LIMIT, CLOCK + BUCKET)
+    memory("append", "Token bucket, so that bursts are allowed.", "--section", "decisions", "--path", f"{LIMIT}:8-11")
     memory("append", "Fixed window", "--result", "rejected", "--reason", "Twice the limit at a window's edge.")
     memory("append", "Lesson: Test limits at the edges of their window.")
-    write(LIMIT, "def allow(key):\n    return bucket(key).take()\n")
     commit("task-7: Take from a bucket")
 
     step("A secret that was pasted in by hand stops the commit")
@@ -140,7 +167,7 @@ def work_next_door() -> None:
     set_status(8, "In Progress")
     warning = memory("context", "--path", LIMIT)
     expect("task-7" in warning and "Token bucket" in warning, "a warning with the other side's decision")
-    write(LIMIT, "def allow(key):\n    log(key)\n    return True\n")
+    write(LIMIT, CLOCK + "\n\ndef refuse(key):\n    log(key)\n")
     expect("also changed here" in memory("elsewhere"), "a shared file")
     os.chdir("../project")
     run("git", "worktree", "remove", "--force", "../second", quiet=True)
@@ -160,7 +187,15 @@ def finish_and_resume() -> None:
     expect(not run("git", "status", "--porcelain", quiet=True), "a clean work tree")
 
 
+def browse(page: Path) -> None:
+    step("All the notes, as one page")
+    memory("notes")
+    memory("browse", "--output", str(page))
+    expect("Token bucket" in page.read_text("utf-8"), "the decision on the page")
+
+
 def main() -> None:
+    page = Path(sys.argv[sys.argv.index("--page") + 1]).resolve() if "--page" in sys.argv else None
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         scratch = Path(folder).resolve()
         for name in [name for name in os.environ if name.startswith("GIT_") and not name.startswith("GIT_SSL")]:
@@ -173,9 +208,11 @@ def main() -> None:
         (scratch / "project").mkdir()
         os.chdir(scratch / "project")
         install(scratch)
+        read_the_history()
         start_the_task()
         work_next_door()
         finish_and_resume()
+        browse(page or scratch / "notes.html")
         os.chdir(scratch.parent)
 
 

@@ -40,12 +40,18 @@ def show(answer: WhyAnswer) -> None:
 def _entry(answer: WhyAnswer, entry: WhyEntry) -> Iterator[_Line]:
     yield _Line(0, entry.task_id, entry.title, f"({', '.join(_facts(answer, entry))})")
     for reason in entry.notes:
-        yield _Line(2, KINDS[reason.note.kind].label.strip(), one_line(reason.note.text), _provenance(reason, entry))
+        yield _Line(2, KINDS[reason.note.kind].label.strip(), _text(reason, entry), _provenance(reason, entry))
     if entry.body:
         yield _Line(2, text=entry.body)
     if entry.notes or entry.wrote_line:
         caution = "Possibly stale: its lines have been rewritten. " if _is_all_stale(entry) else ""
         yield _Line(2, aside=f"{caution}Read on: {_further_reading(entry)}")
+
+
+def _text(reason: WhyNote, entry: WhyEntry) -> str:
+    """Return a note as one line, without the commit's subject if that is the heading above it."""
+    subject, dash, rest = (text := one_line(reason.note.text)).partition(" — ")
+    return rest if dash and reason.note.inferred and entry.title.startswith(subject) else text
 
 
 def _is_all_stale(entry: WhyEntry) -> bool:

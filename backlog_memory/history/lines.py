@@ -62,12 +62,16 @@ def says_something(key: Key) -> bool:
     return bool(key.strip(_PUNCTUATION))
 
 
+def has_generated_name(path: str) -> bool:
+    return path.endswith(_GENERATED_NAMES)
+
+
 def is_traceable(path: str, content: bytes) -> bool:
     """Tell source text from a binary, minified or generated file, whose lines nobody wrote for a reason."""
     if len(content) > min(_MAX_BYTES, _MAX_AVERAGE_LINE * (content.count(b"\n") + 10)) or b"\0" in content[:8000]:
         return False
     opening = b"\n".join(content[:600].lower().split(b"\n")[:3])
-    return not path.endswith(_GENERATED_NAMES) and not any(notice in opening for notice in _GENERATED_NOTICES)
+    return not has_generated_name(path) and not any(notice in opening for notice in _GENERATED_NOTICES)
 
 
 def edits_between(old: list[Key], new: list[Key]) -> list[Edit]:

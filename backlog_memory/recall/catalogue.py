@@ -9,6 +9,7 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids, usage
 from backlog_memory.base import clock
 from backlog_memory.history.commits import BULK_FILES, LandedCommit
+from backlog_memory.history.lines import has_generated_name
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
 from backlog_memory.notes.links import Ending
@@ -110,13 +111,9 @@ class Catalogue:
 
     def _task_keys(self, note: Note) -> list[str]:
         home = self.index.home_of(note)
-        return (
-            self.index.history.tasks_of(home)
-            if isinstance(home, LandedCommit)
-            else [ids.key_of(note.task_id)]
-            if note.task_id
-            else []
-        )
+        if isinstance(home, LandedCommit):
+            return self.index.history.tasks_of(home)
+        return [ids.key_of(note.task_id)] if note.task_id else []
 
     def _author(self, note: Note, home: Doc | LandedCommit | None) -> str:
         """Name whoever first committed a note, or the user for one that is not committed. It is never an address."""
@@ -167,6 +164,7 @@ class Catalogue:
             commits = [one for one in index.history.commits_of(home.key) if task in index.tasks_behind(one)]
         found: dict[str, list[LandedCommit]] = {}
         for change in sorted(index.commits.changes_in(commits), key=lambda change: change.path):
-            if change.is_work and index.project.inside(change.path) is None:
+            is_incidental = note.inferred and has_generated_name(change.path)  # as a lock file is
+            if change.is_work and not is_incidental and index.project.inside(change.path) is None:
                 found.setdefault(index.files.now(change.path) or change.path, []).append(change.commit)
         return found

@@ -82,6 +82,7 @@ class Snippets:
         passage = max(self._marked(self.passages(home)), key=_distinct_matches, default="")
         snippet = contents.title if needs_match and MARK not in passage else passage
         if not isinstance(home, Doc):
+            snippet = passage or contents.title  # the body says why, even where only the subject matches
             status = "reverted" if self._index.reverts.reverted_by(home) else ""
             return SearchHit(contents.name, contents.title, score, snippet, COMMIT.name, "", status=status)
         path, is_reused = self._index.project.display(home.path), self._index.documents.is_reused(home)

@@ -175,3 +175,8 @@ def test_a_rule_that_would_do_less_than_it_seems_is_named(bare, setting, warning
 
 def test_a_number_alone_is_no_note(noted):
     assert "The note is missing" in noted.cli("append", "2", status=2).stderr
+
+
+def test_an_inferred_note_is_not_about_the_lock_file_that_came_with_it(bare):
+    change(bare, f"Bound the queue\n\n{CAUSE}", {"queue.py": code("queue", 3), "uv.lock": "pinned\n"})
+    assert [place["path"] for note in bare.json("notes") for place in note["places"]] == ["queue.py"]
