@@ -1,7 +1,7 @@
 """The console examples of the README and the guide, run in order in the small project that they speak of.
 
 A comment `<!-- run: COMMAND -->` does what the text only describes. In the output, `…` stands for some lines.
-Dates and the ids of commits may differ.
+Dates may differ, and so may the ids of commits and the refs of notes, which depend on them.
 """
 
 import re
@@ -14,6 +14,7 @@ from tests.scratch import CHECKOUT
 from tests.steps import revert
 
 STEP = re.compile(r"(?ms)^<!-- run: ([^\n]*) -->$|^```console\n(.*?)^```")
+REF = re.compile(r"task-7#[0-9a-f]{8}")
 CLOCK = "import time\n\n\ndef now():\n    return time.monotonic()\n"
 BUCKET = "\n\ndef allow(bucket):\n    bucket.refill(now())\n    return bucket.take()\n"
 REDIS = "import redis\n\ncounters = redis.Redis(host=settings.COUNTER_HOST)\ncounters.expire(window_key, 60)\n"
@@ -46,15 +47,18 @@ def steps(page):
 
 def comparable(text):
     text = re.sub(r"\d{4}-\d\d-\d\d", "DATE", text)
+    text = re.sub(r"task-7(?:[#-][0-9a-f]{8})+", "REF", text)
     return re.sub(r"(?<![#\w])[0-9a-f]{7}\b", "COMMIT", text).strip()
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
 def test_the_examples_print_what_the_page_shows(project, page):
     needs("backlog")
-    examples, wrong = list(steps(page)), []
+    examples, wrong, refs = list(steps(page)), [], {}
     for command, shown in examples:
-        said = project.run("sh", "-c", f"exec 2>&1; {command}", status=0 if shown is None else None).stdout
+        typed = REF.sub(lambda ref: refs[ref[0]], command)
+        said = project.run("sh", "-c", f"exec 2>&1; {typed}", status=0 if shown is None else None).stdout
+        refs |= zip(REF.findall(shown or ""), REF.findall(said), strict=False)
         if shown is not None and not re.fullmatch(
             re.escape(comparable(shown)).replace("…", "(?s:.*)"), comparable(said)
         ):
