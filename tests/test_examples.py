@@ -58,7 +58,7 @@ def test_the_examples_print_what_the_page_shows(project, page):
     for command, shown in examples:
         typed = REF.sub(lambda ref: refs[ref[0]], command)
         said = project.run("sh", "-c", f"exec 2>&1; {typed}", status=0 if shown is None else None).stdout
-        refs |= zip(REF.findall(shown or ""), REF.findall(said), strict=False)
+        refs.update(zip(REF.findall(shown or ""), REF.findall(said), strict=False))
         if shown is not None and not re.fullmatch(
             re.escape(comparable(shown)).replace("…", "(?s:.*)"), comparable(said)
         ):

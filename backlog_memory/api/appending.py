@@ -17,7 +17,7 @@ from backlog_memory.lifecycle.opening import open_memory
 from backlog_memory.memory import sections, store
 from backlog_memory.memory.blocks import approach_block, note_block, with_link
 from backlog_memory.memory.document import parse
-from backlog_memory.memory.entries import entries_of
+from backlog_memory.memory.entries import entries_of, entry_of
 from backlog_memory.memory.layout import Place
 
 
@@ -78,7 +78,19 @@ def append(
         name = sections.meant_by(parse(draft.text), name)
         if supersedes:
             return _append_in_place_of(project, draft, name, block, supersedes)
-        return _write(project, draft, [(name, block)])[0]
+        return _ref_if_present(draft, name, block) or _write(project, draft, [(name, block)])[0]
+
+
+def _ref_if_present(draft: _Draft, section: str, block: str) -> str | None:
+    """Find the same note, whenever it was written. An agent that is unsure whether a command ran runs it again."""
+    new, is_parked = entry_of(parse(""), section, block), draft.memory and draft.memory.file.header.parked is not None
+    if not new or is_parked or block.split()[-1] not in draft.text:
+        return None
+    for entry in entries_of(draft.text):
+        if entry.section == section and one_line(entry.note) == one_line(new.note):
+            console.say("The memory has that note already.")
+            return f"{draft.place.id}#{entry.hash}"
+    return None
 
 
 def _append_in_place_of(project: Project, draft: _Draft, section: str, block: str, outdated: str) -> str:

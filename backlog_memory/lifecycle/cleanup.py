@@ -7,9 +7,15 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UsageError
+from backlog_memory.base.text import counted, one_line, shorten
+from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import parking, wiped_notes
 from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.lifecycle.reconcile import Reconciler
+from backlog_memory.notes import from_memory
+from backlog_memory.notes.kinds import KINDS
+
+_QUOTED_CHARS = 100
 
 
 def cleanup(
@@ -25,6 +31,8 @@ def cleanup(
             old.append(memory)
         elif _is_in_the_way(memory) and _is_idle(memories, memory, archive_after):
             idle.append(memory)
+    for memory in old:
+        _name_reasons(project, memory)
     if not dry_run:
         wiped_notes.prune(project)
         _carry_out(project, idle, old)
@@ -33,6 +41,17 @@ def cleanup(
         "deleted": [memory.task_id for memory in old],
         "dry_run": dry_run,
     }
+
+
+def _name_reasons(project: Project, memory: Memory) -> None:
+    """Say what `why` loses with a memory. Its lessons and constraints live on as knowledge."""
+    text = memory.read()
+    notes = from_memory.read(memory.task_id, text)
+    if lost := [note for note in notes if note.kind in ("decision", "rejected") and not note.retired]:
+        mask = Gate(project).masker(text)
+        console.say(f"Without the memory of {memory.task_id}, `why` no longer gives {counted(len(lost), 'reason')}:")
+        for note in lost:
+            console.say(f"  {KINDS[note.kind].label}{shorten(one_line(mask(note.text)), _QUOTED_CHARS)}")
 
 
 def _is_in_the_way(memory: Memory) -> bool:

@@ -1,5 +1,7 @@
 """Tying a note to files, and to the note that it replaces."""
 
+import re
+
 import pytest
 
 from tests.scratch import ACTIVE
@@ -44,3 +46,14 @@ def test_an_unknown_ref_is_refused(repo):
     repo.start()
     assert "No note has that ref" in repo.cli("append", "New.", "--supersedes", "task-9#00000000", status=1).said
     assert repo.status() == []
+
+
+@pytest.mark.parametrize("options", [[], ["--result", "rejected", "--reason", "Slow."], ["--path", "backlog"]])
+def test_the_same_note_twice_is_one_note_whenever_it_was_written(bare, options):
+    bare.task(1, "In Progress")
+    bare.cli("append", "1", "Poll each minute.", *options)
+    bare.write(ACTIVE, re.sub(r"(?m)^- \d{4}", "- 2020", bare.read(ACTIVE)).replace("\n", "\r\n"))
+    before, ref = bare.read(ACTIVE), bare.json("append", "1", "Poll each minute.", *options)["ref"]
+    assert bare.read(ACTIVE) == before and "Poll each minute." in bare.json("view", ref)["text"]
+    bare.cli("append", "1", "Poll each minute.", "--section", "Key Decisions")
+    assert bare.read(ACTIVE).count("Poll each minute.") == 2

@@ -134,6 +134,15 @@ def test_cleanup_keeps_the_lessons_of_what_it_deletes(bare):
     assert [row["title"] for row in bare.json("knowledge", "list")] == ["Keep me"]
 
 
+@pytest.mark.parametrize("options", [[], ["--dry-run"]])
+def test_cleanup_names_the_reasons_that_why_is_about_to_lose(bare, options):
+    bare.task(1, "Done")
+    notes = "## Key Decisions\n\n- Whole cents.\n- ~~Floats.~~\n\n## Notes\n\n- Lesson: Keep me.\n- Half done.\n"
+    bare.write(ACTIVE, memory_text(body=notes))
+    said = bare.cli("cleanup", "--delete-archived-older-than", "30", *options).stderr.splitlines()
+    assert said == ["Without the memory of task-1, `why` no longer gives 1 reason:", "  Decision: Whole cents."]
+
+
 def test_the_default_status_is_not_started(bare):
     bare.write("backlog/config.yml", CONFIG.replace('"In Progress"', '"Ready", "Doing"') + "default_status: Ready\n")
     bare.task(1, "Ready")
