@@ -96,8 +96,10 @@ def _next_steps(edits: Edits, projects: list[Project]) -> Iterator[str]:
 
 @command("uninstall", DRY_RUN, FORMAT)
 def uninstall(args: Args) -> None:
-    """Take out everything that init put in. The memories stay."""
-    _show(args, setup.uninstall(_repo(args), dry_run=args.dry_run))
+    """Take out the hooks and the agents' set-up. Notes and their local copies stay."""
+    _show(args, edits := setup.uninstall(_repo(args), dry_run=args.dry_run))
+    if edits.touched_work_tree and not args.dry_run:
+        console.say("Commit the changed files.")
 
 
 @command("completion", arg("shell", "bash, zsh or fish", metavar="SHELL", choices=tuple(completion.SCRIPTS)))

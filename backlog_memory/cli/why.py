@@ -63,7 +63,7 @@ def _facts(answer: WhyAnswer, entry: WhyEntry) -> list[str]:
     if entry.wrote_line:
         facts.append(f"wrote {in_words(entry.wrote)}")
     if entry.share >= 0.005:
-        facts.append(f"{entry.share:.0%} of the {'changes' if answer.is_folder else 'lines'}")
+        facts.append(f"{entry.share:.0%} of the {'changes' if answer.is_folder else 'file'}")
     elif not entry.commits:
         facts.append("names it")
     if entry.commits and entry.path and not (entry.notes or entry.wrote_line):
@@ -73,6 +73,8 @@ def _facts(answer: WhyAnswer, entry: WhyEntry) -> list[str]:
 
 def _provenance(reason: WhyNote, entry: WhyEntry) -> str:
     note, marks = reason.note, [reason.where] if reason.where else []
+    if note.inferred:
+        marks.append("inferred")
     if note.date and note.date != entry.date and not note.inferred:
         marks.append(note.date)
     if reason.ended:

@@ -151,6 +151,18 @@ def spans_of(numbers: Iterable[int], keys: Sequence[Key] = ()) -> tuple[Span, ..
     return tuple(spans)
 
 
+def span_after(span: Span, edits: Sequence[Edit]) -> Span:
+    """Return where a range is after some edits, with whatever replaced its lines."""
+    first, last = span
+    for old, removed, new, added in edits:
+        end, new_end = old + len(removed), new + len(added)
+        if old < span[0]:
+            first = span[0] + new_end - end if end < span[0] else new + 1
+        if old < span[1]:
+            last = max(span[1], end) + new_end - end
+    return first, last
+
+
 def marks_of(keys: Sequence[Key], span: Span) -> tuple[str, ...]:
     """Sum a few of a range's lines up in four letters each, by which the range can be found again."""
     telling = list(dict.fromkeys(filter(says_something, keys[span[0] - 1 : span[1]])))

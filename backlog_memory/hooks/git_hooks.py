@@ -60,7 +60,7 @@ def pre_commit(repo: Repo) -> int:
             checks.staged(project, changes, parts)
     if checks.refusals and registry.uses_runner(repo) and os.environ.get("PRE_COMMIT_RUNNING_LEGACY"):
         # Our entry is next and gives the reasons. The commit stops even if the entry's settings keep it from running.
-        checks.refusals = ["backlog-memory: this commit is stopped. Its entry in pre-commit says why."]
+        checks.refusals = ["backlog-memory: this commit is stopped. The reason follows, under our hook's name."]
     return checks.report()
 
 

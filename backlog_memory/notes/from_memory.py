@@ -27,8 +27,17 @@ def read_file(project: Project, path: str, text: str, _name: str) -> Contents:
         "file": [cited for note in standing for cited in note.paths],
         "has": ["rejected"] if any(note.kind == "rejected" for note in standing) else [],
     }
-    passages = ["" if entry.superseded else entry.text for entry in entries]
+    passages = [_passage(entry, note) for entry, note in zip(entries, notes, strict=True)]
     return Contents(where.id, head.title, passages, notes, facets, created=clock.parse(head.updated))
+
+
+def _passage(entry: Entry, note: Note) -> str:
+    """Return what search looks in and quotes. An approach is given without its block's markup."""
+    if entry.superseded:
+        return ""
+    if not entry.text.startswith("### Approach:"):
+        return entry.text
+    return " ".join([kinds.KINDS[note.kind].label + note.text, *(path for path in note.paths if path not in note.text)])
 
 
 def read(task_id: str, text: str) -> list[Note]:

@@ -61,8 +61,9 @@ def read(project: Project, task: Task, passages: list[TaskPassage] | None = None
             ref, *aliases = (f"{task.id}#{short_hash(part)}" for part in (text, *_clauses(text)))
             note = blank._replace(ref=ref, kind=kind, text=text, anchors=tuple(citations(text)), strength=chance)
             block = sentences[at].paragraph.block
-            is_background = passages[block].part == "description"
-            found.append(note._replace(passage=block, aliases=tuple(aliases), is_background=is_background))
+            if passages[block].part == "description":
+                note = note._replace(is_background=True, date=clock.day(clock.parse(task.created)) or date)
+            found.append(note._replace(passage=block, aliases=tuple(aliases)))
     return _each_once(found[:_MAX_NOTES])
 
 

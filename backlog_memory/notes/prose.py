@@ -42,12 +42,18 @@ def paragraphs(blocks: Iterable[tuple[int, str]], heading: str = "") -> list[Par
                 heading, line = title[title.lastindex or 0], ""
             elif not line or _NOT_PROSE.match(line):
                 line = ""
-            elif previous and not bullet and (len(previous) >= _WRAPPED_AT or line[0].islower() or raw[0] == " "):
+            elif previous and not bullet and (raw[0] == " " or _runs_on(previous, line)):
                 found[-1][1].append(line)
             else:
                 found.append((heading, [line[bullet.end() :] if bullet else line], number, bool(bullet)))
             previous = line
     return [Paragraph(heading, plain(" ".join(lines)), block, is_item) for heading, lines, block, is_item in found]
+
+
+def _runs_on(previous: str, line: str) -> bool:
+    """Tell whether a line continues the one before. A long link or code span is wrapped early."""
+    was_pushed_down = line[0] in "[`(" and previous[-1].islower() and len(previous) + len(line) >= _WRAPPED_AT
+    return len(previous) >= _WRAPPED_AT or line[0].islower() or was_pushed_down
 
 
 def sentences_in(found: Iterable[Paragraph]) -> list[Sentence]:

@@ -8,6 +8,7 @@ from backlog_memory.base import clock
 from backlog_memory.history.commits import FileChange
 from backlog_memory.index import Index
 from backlog_memory.notes.note import Note
+from backlog_memory.notes.prose import plain
 from backlog_memory.notes.sources import SOURCES
 
 _MAX_VERSIONS = 50
@@ -55,6 +56,9 @@ class Dating:
         return [change for change in reversed(changes) if change.status != "deleted"]
 
     def holds(self, version: FileChange, note: Note) -> bool:
+        # A description gives no note until its task is finished, which may be long after it was written.
+        if note.is_background and note.text in plain(self._index.files.text_after(version) or ""):
+            return True
         return note.ref.rpartition("#")[2] in self._digests_in(version, note)
 
     def _digests_in(self, version: FileChange, note: Note) -> set[str]:

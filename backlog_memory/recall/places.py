@@ -113,7 +113,22 @@ class Places:
             keys = lines.keys_of(read_source(self._index.project.top / other) or b"")
             if (lines.find_marks(keys, marks, anchor.lines) or (None, 0))[1] >= 0.5:
                 return Place(moved_to=other)
+        if share < 0.5 and anchor.marks and (committed := self._marks_as_committed(note, found.path, anchor)):
+            span, share = lines.find_marks(found.keys, committed, anchor.lines) or (None, 0)
         return Place((span,) if span else (), share < 0.5)
+
+    def _marks_as_committed(self, note: Note, path: str, anchor: Anchor) -> tuple[str, ...]:
+        """Mark what took the place of a note's lines in the note's own commit. People note a change, then make it."""
+        assert anchor.lines
+        first, changes = self._dating.first_version(note), self._index.files.of(path)
+        at = next((at for at, change in enumerate(changes[:-1]) if first and change.seq == first.seq), None)
+        if at is None:
+            return ()
+        new, old = (lines.keys_of(encode(self._index.files.text_after(one) or "")) for one in changes[at : at + 2])
+        span, share = lines.find_marks(old, anchor.marks, anchor.lines) or (None, 0)
+        return (
+            lines.marks_of(new, lines.span_after(span, lines.edits_between(old, new))) if span and share >= 0.5 else ()
+        )
 
     def _marks_then(self, note: Note, path: str, span: Span) -> tuple[str, ...]:
         """Mark the lines that prose cites by number, as they were when it was written. Unchanged, they need none."""

@@ -9,7 +9,6 @@ from backlog_memory.base import clock
 from backlog_memory.base.text import shorten
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git import refs
-from backlog_memory.git.repo import Repo
 from backlog_memory.history.lines import spans_of
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
@@ -27,6 +26,7 @@ from backlog_memory.recall.target import repo_path
 _THRESHOLD = 0.2  # under its task's title, a note needs less to show what it is about
 # The reasons of a task that wrote much of a file are of interest even where no word ties them to it.
 _LARGE_SHARE, _FEWEST_REASONS = 0.1, 2
+_SHALLOW = "This is a shallow clone, so older work is missing. `git fetch --unshallow` brings it."
 _SNIPPET_CHARS = 300
 _LOOK_AHEAD = 2  # times the limit: the commits whose prose is read to see if they give a reason
 
@@ -81,7 +81,7 @@ def why(index: Index, path: str, span: Span | None, limit: int, *, with_ended: b
 class _Question:
     def __init__(self, index: Index, path: str, span: Span | None, states: Collection[State]) -> None:
         self.index, self.project, self.spans, self.states = index, index.project, (span,) if span else (), states
-        self.remarks = _gaps_in(self.project.repo)
+        self.remarks = [_SHALLOW] if self.project.repo and refs.shallow_ends(self.project.repo) else []
         self.file = self._locate(path)
         self.is_folder = isinstance(self.file, Folder)
         self.contributors = Contributors(self.file)
@@ -90,6 +90,9 @@ class _Question:
         ranked = self._ranked(limit)
         if not ranked:
             self._explain_silence()
+        repo, has_gaps = self.project.repo, not self.file.changes or self.index.tracer.failures
+        if repo and has_gaps and refs.is_partial(repo):
+            self.remarks.append("This is a partial clone, and nothing was fetched, so older work may be missing.")
         chosen = [(one, self._notes_of(one)) for one in ranked[:limit]]
         # The gate reads them all at once, which is much quicker than one by one.
         mask = Gate(self.project).masker("\n\n".join([*self.remarks, *(self._whole_text(*pair) for pair in chosen)]))
@@ -218,11 +221,3 @@ class _Question:
             in_words(one.place.lines),
             one.as_json(mask),
         )
-
-
-def _gaps_in(repo: Repo | None) -> list[str]:
-    if repo and refs.shallow_ends(repo):
-        return ["This is a shallow clone, so older work is missing. `git fetch --unshallow` brings it."]
-    if repo and refs.is_partial(repo):
-        return ["This is a partial clone, and nothing was fetched, so older work may be missing."]
-    return []

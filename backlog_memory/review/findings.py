@@ -20,7 +20,7 @@ from backlog_memory.recall.state import FOR_HOOKS, NoteStates
 
 Relation = Literal["restores", "removes", "rewrites", "concerns"]
 
-_MAX_INFERRED = 2  # for each file
+_MAX_INFERRED = 3  # for each file
 # An inferred reason counts once a change takes this many of its lines, or this share of them.
 _ENOUGH_LINES, _ENOUGH_SHARE = 4, 0.08
 _SHARED_WORDS = 3

@@ -21,7 +21,7 @@ _DOES: dict[Relation, str] = {
     "restores": "puts back code that was reverted",
     "removes": "removes lines that have a reason",
     "rewrites": "rewrites lines that have a reason",
-    "concerns": "concerns an earlier note",
+    "concerns": "may run into a rejection or a constraint",
 }
 
 _AGENT_DID: dict[Relation, str] = {

@@ -112,6 +112,15 @@ def test_a_written_note_follows_its_code_before_the_first_commit(billed):
     assert stale(billed, "new.py") == {"no floats"}
 
 
+def test_a_note_that_is_written_just_before_its_edit_explains_the_new_lines(billed):
+    billed.cli("append", "Decision: poll faster", "--path", "app.py:3")
+    billed.replace("app.py", PARSE.splitlines()[2], "interval = seconds(2)")
+    rewrite(billed, "Poll faster", {"app.py": code("top", 2) + billed.read("app.py")})
+    assert placed(billed, "app.py:5")["poll faster"] == [[5, 5]] and not stale(billed, "app.py")
+    billed.replace("app.py", "seconds(2)", "seconds(9)")
+    assert "poll faster" in billed.cli("review").stdout and stale(billed, "app.py") == {"poll faster"}
+
+
 def test_lines_that_prose_cites_by_number_are_followed_from_the_commit_that_holds_it(billed):
     billed.cli("append", "The rounding at app.py:12-13 is the tax office's.")
     billed.commit()

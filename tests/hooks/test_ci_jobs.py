@@ -205,7 +205,7 @@ def test_autoupdate_pins_the_readmes_entry_to_a_commit(bare):
     bare.write(".pre-commit-hooks.yaml", (CHECKOUT / ".pre-commit-hooks.yaml").read_bytes())
     bare.write(".pre-commit-config.yaml", entry.replace("/path/to/backlog-memory", bare.root.as_uri()))
     bare.commit()
-    bare.run("pre-commit", "autoupdate", "--freeze")
+    assert "WARNING" not in bare.run("pre-commit", "autoupdate", "--freeze").said
     assert bare.git("rev-parse", "HEAD").stdout.strip() in bare.read(".pre-commit-config.yaml")
     assert "mutable" not in bare.run("pre-commit", "validate-config", ".pre-commit-config.yaml").said
 

@@ -113,3 +113,10 @@ def test_what_counts_as_a_revert(text, expected):
 def test_the_weights_are_few_enough_to_read():
     model = picker.shipped_model()
     assert 1000 < len(model.own) < 2000 and model.own["BECAUSE"] > 0 > model.own["^ add"]
+
+
+def test_a_sentence_runs_on_into_a_link_that_was_wrapped_early():
+    body = "The old crate fails on musl, which I hit when trying to\n[build it on a small router][router]."
+    assert [one.text for one in from_commit.sentences_of(message.parse(f"Switch\n\n{body}"))] == [
+        " ".join(body.split())
+    ]

@@ -180,3 +180,10 @@ def test_a_number_alone_is_no_note(noted):
 def test_an_inferred_note_is_not_about_the_lock_file_that_came_with_it(bare):
     change(bare, f"Bound the queue\n\n{CAUSE}", {"queue.py": code("queue", 3), "uv.lock": "pinned\n"})
     assert [place["path"] for note in bare.json("notes") for place in note["places"]] == ["queue.py"]
+
+
+def test_finishing_a_task_does_not_make_its_description_mine(bare):
+    for status, author in (("To Do", "Ann"), ("Done", "Bo")):
+        bare.task(1, status, body=CAUSE, extra="updated_date: '2025-06-01'\n")
+        bare.commit(GIT_AUTHOR_NAME=author)
+    assert [(note["author"], note["date"]) for note in bare.json("notes")] == [("Ann", "2025-01-01")]

@@ -27,8 +27,8 @@ def test_the_task_with_most_lines_leads_with_its_reason(worked):
 
 def test_the_text_says_where_to_read_on(worked):
     heading, note, further, _, other = worked.cli("why", "src/a.py").stdout.splitlines()
-    assert heading.startswith("task-1 Job 1 (") and heading.endswith("91% of the lines)")
-    assert note.startswith(f"  Decision: {REASON} (lines 1-30) [task-1#")
+    assert heading.startswith("task-1 Job 1 (") and heading.endswith("91% of the file)")
+    assert note.startswith(f"  Decision: {REASON} (lines 1-30; inferred) [task-1#")
     assert "Read on: backlog/tasks/task-1 - Job-1.md, git show " in further
     assert other.startswith("task-2 Job 2") and other.endswith(f"in {worked.git('rev-parse', 'HEAD').stdout[:7]})")
 
@@ -221,3 +221,10 @@ def test_a_commit_that_gives_a_reason_leads_a_later_one_that_gives_none(bare):
     first = change(bare, f"Limit\n\n{REASON}", {"a.py": lines("one", 5)})
     second = change(bare, "Go on\n\n- Added more lines", {"a.py": lines("two", 9)})
     assert (origins(bare, "a.py"), reasons(bare, "a.py")) == ([first, second], [f"Limit — {REASON}"])
+
+
+def test_a_line_gets_its_writer_and_two_others_unless_more_are_asked_for(bare):
+    commits = [change(bare, f"Step {number}", {"app.py": f"step_{number} = run()\n"}) for number in range(5)]
+    done = bare.cli("why", "app.py:1")
+    assert done.stdout.startswith(commits[0]) and done.stdout.count("Step") == 3 and "--limit 5" in done.stderr
+    assert bare.cli("why", "app.py:1", "--limit", "5").stdout.count("Step") == len(bare.json("why", "app.py:1")) == 5
