@@ -3,6 +3,7 @@
 # ruff: noqa: RUF001
 
 SECRETS = [
+    """<td class="e">$_ENV['MAIL_PASSWORD']</td><td class="v">«pw»</td>""",
     "keytool -list -srcstorepass otter«d:1» -keystore app.jks",
     "openssl pkcs12 -in app.p12 -passin pass:otter«d:1» -nodes",
     "Temporary password for the contractor account: «pw»",
@@ -126,6 +127,9 @@ SECRETS = [
 ]
 
 PERSONAL = [
+    "The visa letter needs her passport number, which is 58«d:7».",
+    "Traveller(passportNumber=C39«d:6», seat=14A)",
+    "<dt>Date of birth</dt><dd>23/02/198«d:1»</dd>",
     "PESEL klienta: 8509«d:7»",
     "DNI del titular: 115«d:5»Z",
     "Codice fiscale RSSMRA8«d:1»M08H295Z",

@@ -29,7 +29,7 @@ _OTHER_SUBJECT = regex(
 _OPENS = r"""[\s*_"'`(“‘„«「『\[]*$"""  # noqa: RUF001
 _VERBS = r"is|was|are|were|as|now|still|just|currently|been|has|got|will|be|set|reset|changed|rotated|updated|to"
 _IS = (
-    r"(?:[\s*`\"']*(?:[:=→—]|=>|->| -)(?: ?[>|][-+]?(?=\s))?|:?</\w+>\s*<[td]d>"
+    r"(?:[\s*`\"']*(?:[:=→—]|=>|->| -)(?: ?[>|][-+]?(?=\s))?|['\]:]{0,3}</\w+>\s*<[td]d(?: [^<>]{1,40})?>"
     rf"|(?: *(?:\b(?:{_VERBS}|remains|becomes|became|here|reads|below|follows)\b|{COPULA})){{1,4}}[ ,、]*:?)"
 )
 _PREPOSITION = rf"(?:(?:for|of|on|in|from|to|at|with|we|that|used?|I)\b|{PREPOSITION})"

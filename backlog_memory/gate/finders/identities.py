@@ -5,20 +5,27 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.gate.finders.languages import COPULA
 from backlog_memory.gate.finders.numbers import ALONE, ENDS, digits_of, is_named_otherwise
 from backlog_memory.gate.finders.passage import Passage, Span
 from backlog_memory.gate.finders.rule import Candidate, Rule, apply
 from backlog_memory.gate.finders.triage import is_timestamp
 
+# A few words may say whose it is, in any language, as in "the passport number of our driver, which is".
+_WORD = r"[ _-]+\(?[^\W\d_]{1,16}(?:'s)?[,)]?"
+_WHOSE = (
+    rf"(?:(?:{_WORD}){{0,6}}(?: +(?:is|was|to|{COPULA})| ?:)"
+    rf"|(?: +(?:of|for|d[eo][lrs]?|van)(?:{_WORD}){{1,2}}| [^\x00-\x7f]{{2,16}})?)"
+)
+_HUMP, _TAG = regex(r"(?<=[a-z])(?=[A-Z][a-z])"), regex(r"</?[a-z]{1,8}(?: [^<>]{0,40})?>")
 _IDENTITY_NAME = regex(
     r"(?i)(?<![a-z])(?:passport|national[ _]?(?:id|insurance|identity)|tax[ _]?(?:payer )?(?:id|(?:file )?number)"
-    r"|driv(?:er'?s?|ing)[ _]licen[cs]e|(?:id|identity)[ _]card|social insurance|bank[ _]account|aadhaa?r|cpf|dni|nie"
+    r"|driv(?:er'?s?|ing)[ _]licen[cs]e|(?:id|identity)[ _]card|social insurance|aadhaa?r|cpf|dni|nie"
+    r"|(?:bank|checking|savings)[ _]account"
     r"|nif|nino|bsn|pesel|curp|nric|hkid|hetu|cnic|mykad|jmbg|ppsn|medicare|(?:ni|nhs) n(?:umber|o)|emirates id"
     r"|(?:account|acct\.?)[ _]n(?:umber|o)|sort code[\d ,:-]{7,14}account|medical[ _]record"
     r"|(?-i:SIN|TFN|ITIN|PPS|CPR|RUT|AHV|NIK|NIR|CNP|OIB|EGN|AMKA|CUIL|MRN))(?![a-z])"
-    r"[ _-]*(?:card|number|n[or]\.?|\(?(?-i:[A-Z]{2})\b)?"
-    r"(?: +(?:of|for|d[eo][lrs]?|van)(?: \w{1,14}){1,2}| *[^\W\d]{1,14}(?=:))?"
-    r"(?: +(?:is|was))?[^a-z0-9]{0,8}$"
+    rf"[ _-]*?(?:card|number|n[or]\.?|\(?(?-i:[A-Z]{{2}})\b)?{_WHOSE}[^a-z0-9]{{0,8}}$"
 )
 # These name much else, so the number must also be a right one of some country.
 _VAGUE_NAME = regex(
@@ -29,7 +36,8 @@ _SCHEMES = """be.nn bg.egn ca.sin cz.rc de.idnr ec.ci ee.ik fi.hetu fr.nir gb.nh
     in_.aadhaar in_.pan is_.kennitala jp.in_ nl.bsn no.fodselsnummer pl.pesel ro.cnp se.personnummer si.emso th.pin
     ru.inn tr.tckimlik za.idnr"""
 _NAMES_A_BIRTH = regex(
-    r"(?i)(?<![a-z])(?:dob|d\.o\.b|born|birth(?:[ _]?date|day)?)(?: +(?:is|was|on|am))?[^a-z0-9]{0,8}$"
+    r"(?i)(?<![a-z])(?:(?:born|birth)(?: +(?:is|was|on|am))?"
+    rf"|(?:dob|d\.o\.b|of[ _]birth|birth[ _]?(?:date|day)){_WHOSE})[^a-z0-9]{{0,8}}$"
 )
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _MONTH_AND_DAY = r"(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])"
@@ -51,13 +59,19 @@ _SHAPES = {
 }
 
 
+def _words_before(found: Candidate) -> str:
+    """Return what introduces a value, with the words of a name in code or of a page's cells set apart."""
+    return _TAG.sub(" ", _HUMP.sub(" ", found.label))[-80:]
+
+
 def _is_identity(found: Candidate) -> bool:
     value, digits = found.value, digits_of(found.value)
     if len(set(digits)) < 3 or digits in "01234567890" or is_timestamp(value):
         return False
-    label = found.label[-64:]
-    if len(digits) >= 6 and _IDENTITY_NAME.search(label):
-        return not _is_cloud_account(label, value)
+    label = _words_before(found)
+    if len(digits) >= 6 and (name := _IDENTITY_NAME.search(label)):
+        is_far = len(name[0].split()) > 3  # and so the words between may name something else
+        return not (_is_cloud_account(label, value) or (is_far and is_named_otherwise(found)))
     if _VAGUE_NAME.search(label) and any(_is_valid(scheme, value) for scheme in _SCHEMES.split()):
         return True
     has_shape = any(re.fullmatch(shape, value) and _is_valid(scheme, value) for shape, scheme in _SHAPES.items())
@@ -76,8 +90,9 @@ def _is_valid(scheme: str, value: str) -> bool:
 def _named_birth(found: Candidate) -> bool:
     is_default = re.search(r"1900|1970.01.01|01.01.1970", found.value)
     is_of_a_file = re.match(r" \d\d:\d\d:\d\d\.\d{9} ", found.after())  # as stat prints it
-    is_named = _NAMES_A_BIRTH.search(found.label[-32:])
-    return bool(is_named) and not (is_default or is_of_a_file or found.is_given_as_example())
+    name = _NAMES_A_BIRTH.search(_words_before(found))
+    is_recent = name and name[0].count(" ") > 3 and re.search(r"20[12]\d", found.value)  # as when a column was added
+    return bool(name) and not (is_default or is_of_a_file or is_recent or found.is_given_as_example())
 
 
 # fmt: off

@@ -48,7 +48,8 @@ _STEMS = {
     "personal id": "инн",
     "passport": "reisepass passeport pasaporte passaporte passaporto паспорт 护照 パスポート 여권",
     "bank account": "kontonummer 银行账号 口座番号 계좌",
-    "born": "geburtsdatum geboren naissance nacimiento nascimento nascita рождения 出生 生日 生年月日 생년월일",
+    "birthday": "geburtsdatum naissance nacimiento nascimento nascita рождения 生日 生年月日 생년월일",
+    "born": "geboren 出生",
     "package": "패키지",
 }
 _MEANINGS = {stem: meaning for meaning, stems in _STEMS.items() for stem in stems.split()}

@@ -12,7 +12,7 @@ PASSWORD = (
 )
 TOKEN = (
     r"secrets?|tokens?|credentials?|creds|(?<=api[ _-])keys|key"
-    r"|(?<![a-z])(?:pat|auth|bearer|cookie|session(?:_?id)?|sig|pepper)"
+    r"|(?<![a-z])(?:pat|auth|bearer|cookie|session(?:_?id)?|sig|pepper)|(?-i:Cookie)"
 )
 SUFFIX = r"(?:[_.-]?(?:\d|prod(?:uction)?|staging|dev|test|live|value|base|hex|b64|old|new|data|string)){0,2}"
 NAMES_PASSWORD = regex(rf"(?i)(?:{PASSWORD})(?![a-z])")
