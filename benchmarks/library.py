@@ -26,6 +26,7 @@ def _time_store(folder: Path, timer: Timer) -> None:
         repo.task(number, "In Progress")
     store = TaskMemoryStore(repo.backlog)
     time.sleep(2)  # folder listings are cached only once their time stamps can be trusted
+    store.list_active()  # the first call in a clone reads every task
     for turn in range(ROUNDS):
         task_id = f"task-{turn % STARTED + 1}"
         timer.time("write and fsync, for scale", _write_durably, folder / "plain")
@@ -35,8 +36,7 @@ def _time_store(folder: Path, timer: Timer) -> None:
         timer.time("archive", store.archive, task_id)
         timer.time("restore", store.restore, task_id)
         timer.time("delete", store.delete, f"task-{TASKS + 1 + turn}")
-        if turn % 10 == 0:  # it reads every task
-            timer.time("list_active", store.list_active)
+        timer.time("list_active", store.list_active)
 
 
 def _time_tiers(folder: Path, timer: Timer) -> None:

@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.git import refs
-from backlog_memory.history import file_lines
 from backlog_memory.history.commits import History, LandedCommit
-from backlog_memory.history.file_lines import FileLines
 from backlog_memory.history.files import FileHistory
 from backlog_memory.history.reverts import Reverts
 from backlog_memory.history.trace import Tracer
@@ -25,6 +23,7 @@ from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, s
 from backlog_memory.notes.sources import SOURCES
 
 if TYPE_CHECKING:
+    from backlog_memory.history.file_lines import FileLines
     from backlog_memory.index.fulltext import CommitWords, DocumentWords, Scratchpad
 
 Result = TypeVar("Result")
@@ -81,7 +80,9 @@ class Index:
     def tracer(self) -> Tracer:
         return Tracer(self.history, self.files, self.commits, wait=self.wait)
 
-    def lines_of(self, path: str) -> FileLines | None:
+    def lines_of(self, path: str) -> "FileLines | None":
+        from backlog_memory.history import file_lines  # a search traces no lines
+
         if path not in self._lines:
             self._lines[path] = file_lines.lines_of(self.tracer, path)
         return self._lines[path]

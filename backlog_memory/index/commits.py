@@ -31,7 +31,7 @@ CREATE TABLE changes (
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path_id);
 CREATE TABLE facets (facet TEXT, value TEXT, commit_id INTEGER, PRIMARY KEY (facet, value, commit_id)) WITHOUT ROWID;
-CREATE TABLE lines (id INTEGER PRIMARY KEY, parent INTEGER, fork INTEGER, last INTEGER);
+CREATE TABLE lines (id INTEGER PRIMARY KEY, parent INTEGER, fork INTEGER, last INTEGER, tip INTEGER);
 CREATE TABLE landings (
     commit_id INTEGER, line INTEGER, seq INTEGER, mainline INTEGER, merge TEXT, brought INTEGER,
     PRIMARY KEY (commit_id, line)

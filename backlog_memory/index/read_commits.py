@@ -18,7 +18,8 @@ from backlog_memory.notes.anchors import citations, endings
 
 # What a caller who cannot wait will read itself, and how many stored commits it will put in order.
 MAX_READ_AT_ONCE, _MAX_ORDERED_AT_ONCE = 100, 1_000
-_FEW = 6
+_FEW = 10
+_LATEST_TIP = "SELECT hash FROM commits WHERE id = (SELECT max(tip) FROM lines)"
 _BY_ID = ("--no-walk=unsorted", "--stdin")
 _BATCH = 1_000
 _BATCHES_WORTH_A_BAR = 5
@@ -48,7 +49,8 @@ class _CommitReader:
         if self.is_new or refs.is_partial(self.repo):
             return None
         new = []
-        for commit in log.read(self.repo, f"--max-count={_FEW}", head):
+        known = (f"^{tip}" for tip in self.db.column(_LATEST_TIP))  # which may have been pruned since
+        for commit in log.read(self.repo, f"--max-count={_FEW}", "--ignore-missing", head, *known):
             if len(commit.parents) != 1:
                 break
             new.append(commit)
@@ -145,6 +147,7 @@ class _CommitReader:
                     for at, (commit, mainline, brought) in enumerate(new, seq + 1)
                 ]
                 self.db.insert("landings", rows)
+                self.db.rows("UPDATE lines SET tip = ? WHERE id = ?", self.row_ids[head], line)
         return self.store.position(head)
 
     def _line_after(self, base: Position | None, count: int) -> Position:

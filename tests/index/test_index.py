@@ -107,6 +107,18 @@ def test_a_warm_index_answers_as_a_fresh_one(bare, seed):
             shutil.move(f"{aside}{at}", path)
 
 
+def test_the_last_commit_that_was_read_may_have_been_pruned(bare):
+    first = change(bare, "First", {"a.py": "1\n"})
+    assert origins(bare, "a.py") == [first]
+    dropped = change(bare, "Dropped", {"a.py": "2\n"})
+    assert dropped in origins(bare, "a.py")
+    bare.git("reset", "-q", "--hard", first)
+    second = change(bare, "Second", {"a.py": "3\n"})
+    bare.git("reflog", "expire", "--expire=now", "--all")
+    bare.git("gc", "-q", "--prune=now")
+    assert set(origins(bare, "a.py")) == {first, second}
+
+
 @pytest.mark.parametrize(
     "move",
     [
@@ -123,7 +135,7 @@ def test_old_commits_are_not_read_again(bare, move):
     assert (origins(bare, "a.py"), read()) == ([first], 20)
     bare.git(*move)
     bare.settings("statuses:\n  finished: [Shipped]\n")
-    assert origins(bare, "a.py", cwd="../second" if "worktree" in move else "") == [first] and 20 <= read() < 30
+    assert (origins(bare, "a.py", cwd="../second" if "worktree" in move else ""), read()) == ([first], 20)
 
 
 def test_a_build_that_is_killed_keeps_its_progress(bare):
