@@ -114,7 +114,8 @@ def test_lint_staged_formats_a_memory_that_moves_and_keeps_its_unstaged_edit(bar
 def test_uninstall_clears_the_hooks_that_a_husky_worktree_was_given(bare):
     side = worktree(adopt(bare, "husky"))
     assert side.exists(".husky/_/pre-commit")
-    assert bare.cli("uninstall").stderr == "" and not side.exists(".husky/_/pre-commit")
+    assert bare.cli("uninstall").stderr == "Commit the changed files.\n"
+    assert bare.git("status", "--porcelain").stdout and not side.exists(".husky/_/pre-commit")
 
 
 def test_husky_in_a_folder_of_its_own(bare):
