@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 from backlog_memory.base import clock
@@ -37,11 +38,11 @@ def as_json(index: Index, request: Request, budget: int | None = None) -> dict[s
 def _fitted(material: Material, budget: int) -> dict[str, Any]:
     totals = {name: group.size for name, group in material.knowledge.items()}
     totals |= {"taskMemory": sum(task.size for task in material.tasks), "relatedTasks": len(material.related)}
-    room = budget - _assemble(material, [], totals)["sizeBytes"] - len(str(budget))
+    empty = _assemble(material, [], totals)["sizeBytes"]
+    room = budget - empty - len(str(budget))  # `sizeBytes` can grow to as many digits as the budget has
     if room < 0:
-        raise UsageError(
-            f"A budget of {budget} bytes cannot hold even an empty context. Give at least {budget - room}."
-        )
+        smallest = next(size for size in count(empty) if size - len(str(size)) >= empty)
+        raise UsageError(f"A budget of {budget} bytes cannot hold even an empty context. Give at least {smallest}.")
     kept = list(fit(_task_items(material), min(room, budget // 3), _size))
     kept += fit(_other_items(material), room - sum(map(_size, kept)), _size)
     return _assemble(material, kept, totals)

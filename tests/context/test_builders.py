@@ -1,6 +1,7 @@
 """The builders' JSON."""
 
 import json
+import re
 import time
 
 import jsonschema
@@ -133,3 +134,11 @@ def test_a_constraint_outlasts_later_progress(bare):
     fill_memory(bare, 1, Notes=["Constraint: 64 channels", *(f"Went on with step {n} of the work" for n in range(40))])
     context = bare.json("context", "--budget", "3000")
     assert "64 channels" in context["taskMemory"][0]["text"] and context["omitted"]["taskMemory"] > 20
+
+
+@pytest.mark.parametrize("budget", ["1", "50", "200"])
+def test_a_budget_too_small_names_the_smallest_that_works(bare, budget):
+    refused = bare.cli("context", "--format", "json", "--budget", budget, status=2)
+    smallest = int(re.search(r"Give at least (\d+)", refused.stderr)[1])
+    assert context(bare, "--budget", str(smallest))["sizeBytes"] <= smallest
+    bare.cli("context", "--format", "json", "--budget", str(smallest - 1), status=2)
