@@ -5,8 +5,9 @@ import shutil
 
 from backlog_memory import index
 from backlog_memory.backlog.project import Project
-from backlog_memory.context.for_file import for_files
-from backlog_memory.recall.file import Target
+from backlog_memory.base.deadline import Deadline
+from backlog_memory.context import for_file
+from backlog_memory.recall.about import Finder, Target
 
 
 def lines(word, count):
@@ -39,8 +40,18 @@ def notes_for(repo, path):
     return [note["text"] for note in repo.json("context", "--path", path)["notes"]]
 
 
-def file_notes(repo, paths, given=(), wait=True):
-    return index.query(Project(repo.backlog), lambda opened: for_files(opened, [*map(Target, paths)], given), wait=wait)
+def file_notes(repo, paths, given=(), deadline=None):
+    """What somebody who asks gets for some files, or with a deadline what a hook does."""
+
+    def question(opened):
+        found = for_file.notes_for(Finder(opened, is_asked=not deadline), [*map(Target, paths)])
+        return for_file.render(opened, paths, found, given)
+
+    return index.query(Project(repo.backlog), question, deadline)
+
+
+def in_a_hook():
+    return Deadline(1)
 
 
 def add_commits(repo, count):

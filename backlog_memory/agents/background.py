@@ -2,20 +2,27 @@
 
 import os
 import sys
-import time
-from contextlib import suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, suppress
 
 from backlog_memory.backlog.project import Project
+from backlog_memory.base.errors import BusyError
+from backlog_memory.base.files import locked
 
-_RETRY_SECONDS = 60  # a later builder just waits for an earlier one that is still at work
 # Git sets these for one hook's repository and for an index that may be gone by the time the builder reads it.
 _OF_THE_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
+def at_work(project: Project) -> AbstractContextManager[None]:
+    """Hold the builder's lock, which the kernel frees if the process is killed. Raises BusyError if another has it."""
+    return locked(project.worktree_state / "builder.lock", patience=0)
+
+
 def is_running(project: Project) -> bool:
-    with suppress(OSError):
-        return 0 <= time.time() - _stamp(project).stat().st_mtime < _RETRY_SECONDS
+    try:
+        with suppress(OSError), at_work(project):
+            pass
+    except BusyError:
+        return True
     return False
 
 
@@ -27,7 +34,7 @@ def start(project: Project) -> None:
         return
     with suppress(OSError):
         project.worktree_state.mkdir(parents=True, exist_ok=True)
-        _stamp(project).touch()
+        (project.worktree_state / "builder.lock").touch()
         # Not in the project's folder, whose modules would shadow ours; nor with the host's pipes, which it waits on.
         subprocess.Popen(
             [sys.executable, "-m", "backlog_memory.agents.builder", str(project.backlog_dir), str(project.top)],
@@ -40,11 +47,3 @@ def start(project: Project) -> None:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
             | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-
-
-def finished(project: Project) -> None:
-    _stamp(project).unlink(missing_ok=True)
-
-
-def _stamp(project: Project) -> Path:
-    return project.worktree_state / "index.requested"

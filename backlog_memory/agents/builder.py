@@ -3,26 +3,17 @@
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
 from backlog_memory import index
 from backlog_memory.agents import background, context_file
 from backlog_memory.backlog.project import Project
-from backlog_memory.elsewhere.branches import repo_refs
-from backlog_memory.elsewhere.snapshot import Snapshot
-from backlog_memory.elsewhere.survey import survey
+from backlog_memory.base.errors import BusyError
 from backlog_memory.git.repo import find_repo
 
 _SETTLE_SECONDS, _WATCH_SECONDS = 1, 0.005
-
-
-def build(project: Project) -> None:
-    index.prepare(project)
-    if project.repo:
-        survey(Snapshot(project, repo_refs(project.repo)))
-    context_file.keep_current(project)
-    background.finished(project)
 
 
 def _exit_when_deleted(project: Project) -> None:
@@ -33,12 +24,13 @@ def _exit_when_deleted(project: Project) -> None:
 
 
 def main(backlog_dir: str, top: str) -> None:
-    # A rebase passes through many commits, and a script's checkout is soon deleted. Neither is worth reading.
-    time.sleep(_SETTLE_SECONDS)
     project = Project(backlog_dir, find_repo(Path(top)))
-    if background.is_running(project):
-        Thread(target=_exit_when_deleted, args=[project], daemon=True).start()
-        build(project)
+    Thread(target=_exit_when_deleted, args=[project], daemon=True).start()
+    with suppress(BusyError), background.at_work(project):
+        # A rebase passes through many commits, and a script's checkout is soon deleted. Neither is worth reading.
+        time.sleep(_SETTLE_SECONDS)
+        index.prepare(project)
+        context_file.keep_current(project)
 
 
 if __name__ == "__main__":

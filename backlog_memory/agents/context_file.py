@@ -5,26 +5,28 @@ from contextlib import AbstractContextManager
 from backlog_memory.agents.hosts import HOSTS, IMPORT_OPENING, Host
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
+from backlog_memory.base.deadline import GIT_HOOK_SECONDS, Deadline
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.files import locked_folder, read_text
 from backlog_memory.memory import layout
 
 
-def refresh(project: Project, *, wait: bool, with_uncommitted: bool = True) -> None:
-    """Write the file anew. Without `wait`, whatever the index has yet to read is added in the background."""
+def refresh(project: Project, deadline: Deadline) -> None:
+    """Write the file anew. Whatever the index cannot read by the deadline is added in the background."""
     from backlog_memory import index  # most writes have no such file, and are spared these
     from backlog_memory.agents import background
     from backlog_memory.context import markdown
     from backlog_memory.context.select import Request
 
-    if wait:
+    if not deadline.is_set:
         index.prepare(project)  # before the lock is taken
     with locked(project):
-        request = Request(with_uncommitted=with_uncommitted)
-        page = index.query(project, lambda opened: markdown.render(opened, request), wait=wait)
+        # No hook renews the file after a commit of code alone, so it says nothing of what is not committed.
+        request = Request(with_uncommitted=False)
+        page = index.query(project, lambda opened: markdown.render(opened, request), deadline, partly=True)
         if project.tree.read(layout.CONTEXT) != page.text:
             project.tree.write(layout.CONTEXT, page.text)
-    if not page.is_complete:
+    if deadline.was_missed:
         background.start(project)
 
 
@@ -38,12 +40,12 @@ def is_imported_by(project: Project, host: Host) -> bool:
     return host.imports and IMPORT_OPENING in read_text(project.root / host.instructions)
 
 
-def keep_current(project: Project, *, with_uncommitted: bool = True) -> None:
+def keep_current(project: Project) -> None:
     """Refresh the file after a write, if any agent imports it. That never fails the write, or waits for history."""
     try:
         is_wanted = project.tree.exists(layout.CONTEXT) or any(is_imported_by(project, host) for host in HOSTS.values())
         if is_wanted and project.backlog_dir.is_dir():
-            refresh(project, wait=False, with_uncommitted=with_uncommitted)
+            refresh(project, Deadline(GIT_HOOK_SECONDS))
     except Exception as error:
         cause = (
             explain(error) if isinstance(error, UserError | OSError) else f"It ran into a bug ({type(error).__name__})."

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-START, FILE, PROMPT, STOP, COMPACT = EVENTS = ("start", "file", "prompt", "stop", "compact")
+START, FILE, PROMPT, STOP, COMPACT, SUBAGENT = EVENTS = ("start", "file", "prompt", "stop", "compact", "subagent")
 SWITCH = "BACKLOG_MEMORY_AGENT"
 IMPORT_OPENING, IMPORT_CLOSING = "<!-- backlog-memory:context:begin -->", "<!-- backlog-memory:context:end -->"
 
@@ -82,7 +82,13 @@ class Host(NamedTuple):
 
 
 # These two start the session again after a compaction, so they need no hook for it.
-_CLAUDE_EVENTS = {START: "SessionStart", FILE: "PostToolUse", PROMPT: "UserPromptSubmit", STOP: "Stop"}
+_CLAUDE_EVENTS = {
+    START: "SessionStart",
+    FILE: "PostToolUse",
+    PROMPT: "UserPromptSubmit",
+    STOP: "Stop",
+    SUBAGENT: "SubagentStart",
+}
 
 CLAUDE = Host(
     "claude",

@@ -34,17 +34,16 @@ def _deeds(call: Call, tool: ToolCall, refs: list[str]) -> Iterator[str]:
 
 def notes_about(call: Call, mentions: Sequence[Mention], event: str) -> str:
     """Give the notes about some files, each from the checkout that it is in."""
-    session = call.session
-    waiting = [Mention(*fields) for fields in session.waiting]
-    files = (file for file in dict.fromkeys([*mentions, *waiting]) if file.is_edit or os.path.isfile(file.path))
+    files = (file for file in dict.fromkeys(mentions) if file.is_edit or os.path.isfile(file.path))
     by_project: dict[Project, dict[str, list[Mention]]] = {}
     for file in islice(files, MAX_FILES):
         project, path = call.locate(file.path) or (None, "")
         if project and project.settings.notes_on_files and not project.is_in_backlog(path):
             by_project.setdefault(project, {}).setdefault(path, []).append(file)
-    session.waiting, text = [], ""
-    for project, paths in by_project.items():
+    text = ""
+    for done, (project, paths) in enumerate(by_project.items()):
         from backlog_memory.agents.delivery import Delivery  # many calls touch no file, and are spared SQLite
 
-        text += Delivery(call, project, BUDGET_BYTES - byte_size(text), event).about(paths)
+        share = (BUDGET_BYTES - byte_size(text)) // (len(by_project) - done)
+        text += Delivery(call, project, share, event).about(paths)
     return text

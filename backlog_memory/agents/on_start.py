@@ -6,6 +6,7 @@ from backlog_memory import index
 from backlog_memory.agents import background, context_file
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import START
+from backlog_memory.base.deadline import AGENT_HOOK_SECONDS, Deadline
 from backlog_memory.base.text import byte_size
 from backlog_memory.context import markdown
 from backlog_memory.context.page import Page, Rendered
@@ -34,12 +35,22 @@ def answer(call: Call, request: Request | None = None, budget: int | None = None
 
 def render(call: Call, request: Request, budget: int | None = None, *, after_start: bool = False) -> Rendered:
     """Render a context at once. What the index has yet to read is started on, and follows with a later call."""
-    given = call.given if after_start else None
-    page = index.query(call.project, lambda opened: markdown.render(opened, request, budget, given), wait=False)
-    if not page.is_complete and not call.payload.is_trial:
+    given, deadline = call.given if after_start else None, Deadline(AGENT_HOOK_SECONDS)
+    page = index.query(call.project, lambda it: markdown.render(it, request, budget, given), deadline, partly=True)
+    if deadline.was_missed and not call.payload.is_trial:
         call.session.incomplete = sorted({*call.session.incomplete, request.task_id or ""})
         background.start(call.project)
     return page
+
+
+def for_a_subagent(call: Call) -> str:
+    """Give a subagent, which starts with none of its parent's context, what it must not go against."""
+    if not call.project.settings.handover_to_subagents:
+        return ""
+    request = Request(call.session.named_tasks[0] if len(call.session.named_tasks) == 1 else None)
+    page = index.query(call.project, lambda it: markdown.short(it, request), Deadline(AGENT_HOOK_SECONDS), partly=True)
+    call.deliver(page.refs if call.payload.agent_id else (), START)
+    return page.text
 
 
 def follow_up(call: Call, room: int) -> str:
@@ -48,7 +59,10 @@ def follow_up(call: Call, room: int) -> str:
         return ""
     key, *call.session.incomplete = call.session.incomplete
     page = render(call, Request(key or None), after_start=bool(key))
-    unseen, fitting = _unseen(call, page).pieces if page.is_complete else [], Page(room - byte_size(_NEWS))
+    unseen, fitting = (
+        _unseen(call, page).pieces if key not in call.session.incomplete else [],
+        Page(room - byte_size(_NEWS)),
+    )
     fitting.add((piece for piece in unseen if piece.part), room)
     news = page.only(fitting.__contains__)
     call.deliver(news.refs, START)

@@ -28,9 +28,6 @@ class Session:
         self.began = time.time()
         self.given: dict[str, list[str]] = {}  # to each agent: refs, task keys and whatever else is said only once
         self.transcript_read = 0  # bytes
-        # The files whose notes were not ready: each path, whether it was edited, and the lines that were read.
-        self.waiting: list[tuple[str, bool, tuple[int, int] | None]] = []
-        self.inferred_bytes = 0  # that its reads have brought
         self.incomplete: list[str] = []  # the keys of handovers that lacked the history, or "" for the start's
         self.named_tasks: list[str] = []
         # How things stood before the agent's first turn, if a hook ran then.
@@ -47,27 +44,21 @@ class Session:
 
 
 @contextmanager
-def opened(project: Project, host: str, session_id: str, *, must_keep: bool) -> Iterator[Session]:
+def opened(project: Project, host: str, session_id: str) -> Iterator[Session]:
     """Open a session, and save it afterwards.
 
-    Hooks of parallel tool calls take turns. A session without an id is not kept.
-
-    Without `must_keep`, neither is one for which there is nowhere to write.
+    Hooks of parallel tool calls take turns. A session without an id is not kept, nor one for which there is nowhere to
+    write. A note may then arrive twice, which is better than never.
     """
-    file = _file_of(project, host, session_id)
+    file, is_kept = _file_of(project, host, session_id), False
     with ExitStack() as stack:
-        is_kept = bool(session_id and project.repo)
-        try:
-            if is_kept:
+        with suppress(OSError):
+            if session_id and project.repo:
                 stack.enter_context(locked(file.with_suffix(".lock")))
-        except OSError:
-            if must_keep:
-                raise
-            is_kept = False
+                is_kept = True
         stored = read_text(file) if is_kept else ""
-        # Earlier releases kept a session with its worktree, and lost it when the agent moved to another.
-        earlier = project.worktree_state / "sessions" / file.name
-        session = _parse(stored or (read_text(earlier) if is_kept else ""), project.top)
+        session = _parse(stored)
+        session.reminded |= bool(session_id) and not is_kept  # it could not be held to once in a session
         yield session
         if is_kept:
             _save(session, file, stored)
@@ -79,31 +70,22 @@ def others(project: Project, host: str, session_id: str, since: float) -> Iterat
     for file in own.parent.glob("*.json"):
         with suppress(FileNotFoundError):  # it has just expired
             if file != own and file.stat().st_mtime >= since:
-                yield _parse(read_text(file), project.top)
+                yield _parse(read_text(file))
 
 
 def _file_of(project: Project, host: str, session_id: str) -> Path:
     return project.shared_state / "sessions" / f"{host}-{slug(session_id)}-{short_hash(session_id)}.json"
 
 
-def _parse(stored: str, top: Path) -> Session:
+def _parse(stored: str) -> Session:
     """Read a session. One that is damaged, or of another version, starts afresh: at worst a note arrives again."""
     session = Session()
     with suppress(ValueError, KeyError, TypeError):
         fields: dict[str, Any] = vars(session) | json.loads(stored)  # a later release may have added some
         if fields["version"] == _VERSION and all(type(fields[key]) is type(new) for key, new in vars(session).items()):
             fields["deeds"] = [(str(deed), float(when)) for deed, when in fields["deeds"]]
-            fields["waiting"] = [(str(path), bool(edit), _span(*at or ())) for path, edit, at in fields["waiting"]]
             vars(session).update({name: fields[name] for name in vars(session)})
-            # Earlier releases kept these in place of `waiting` and the deeds.
-            session.waiting += [(str(top / path), False, None) for path in fields.get("awaiting_index", ())]
-            session.record(str(top / path) for path in fields.get("edited", ()))
-            session.record([f"{RAN_IN}{top}"] if fields.get("ran_programs") else [])
     return session
-
-
-def _span(first: int = 0, last: int = 0) -> tuple[int, int] | None:
-    return (int(first), int(last)) if first else None
 
 
 def _save(session: Session, file: Path, stored: str) -> None:

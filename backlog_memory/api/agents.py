@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from backlog_memory.agents import on_file, session
 from backlog_memory.agents.call import Call
-from backlog_memory.agents.hosts import FILE, PROMPT, START, STOP, Host
+from backlog_memory.agents.hosts import FILE, PROMPT, START, STOP, SUBAGENT, Host
 from backlog_memory.agents.payload import Payload
 from backlog_memory.agents.tools import MAX_FILES, ToolCall
 from backlog_memory.backlog.project import Project, find_project
@@ -54,8 +54,7 @@ def answer(
     host = payload.sender(addressed)
     if event not in host.events or (host != addressed and _has_own_hook(project, host, event)):
         return {}
-    # Without its state, any hook but the first would repeat itself.
-    with session.opened(project, host.name, payload.session_id, must_keep=event != START) as state:
+    with session.opened(project, host.name, payload.session_id) as state:
         call = Call(project, host, payload, state)
         _catch_up(call, event)
         text = _text(call, event, request, budget)
@@ -97,6 +96,10 @@ def _text(call: Call, event: str, request: Request | None, budget: int | None) -
         from backlog_memory.agents import on_start
 
         return on_start.answer(call, request, budget)
+    if event == SUBAGENT:
+        from backlog_memory.agents import on_start
+
+        return on_start.for_a_subagent(call)
     if event == STOP:
         from backlog_memory.agents import on_stop
 

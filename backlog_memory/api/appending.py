@@ -9,7 +9,7 @@ from backlog_memory.api.writing import changing, first_file
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UsageError
-from backlog_memory.base.text import one_line
+from backlog_memory.base.text import newline_of, one_line
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import parking
 from backlog_memory.lifecycle.memories import Memories, Memory
@@ -19,6 +19,8 @@ from backlog_memory.memory.blocks import approach_block, note_block, with_link
 from backlog_memory.memory.document import parse
 from backlog_memory.memory.entries import entries_of, entry_of
 from backlog_memory.memory.layout import Place
+
+_MINUTE = len("- 2025-03-04 11:05")
 
 
 class _Draft(NamedTuple):
@@ -76,6 +78,9 @@ def append(
     with changing(project, "append"):
         draft = _draft(project, typed)
         name = sections.meant_by(parse(draft.text), name)
+        if not result and block.replace("\n", newline_of(draft.text)) in draft.text:
+            # In two sections within a minute, the two would have one ref.
+            block = f"{block[:_MINUTE]}:{clock.iso()[17:19]}{block[_MINUTE:]}"
         if supersedes:
             return _append_in_place_of(project, draft, name, block, supersedes)
         return _ref_if_present(draft, name, block) or _write(project, draft, [(name, block)])[0]
@@ -87,7 +92,7 @@ def _ref_if_present(draft: _Draft, section: str, block: str) -> str | None:
     if not new or is_parked or block.split()[-1] not in draft.text:
         return None
     for entry in entries_of(draft.text):
-        if entry.section == section and one_line(entry.note) == one_line(new.note):
+        if (entry.section == section or not new.time) and one_line(entry.note) == one_line(new.note):
             console.say("The memory has that note already.")
             return f"{draft.place.id}#{entry.hash}"
     return None
@@ -118,9 +123,9 @@ def _cited(project: Project, typed: str) -> str:
 
 def _with_lines(project: Project, path: str, span: tuple[int, int]) -> str:
     """Cite some lines with marks of their code, since the file may shift before anything is committed."""
-    from backlog_memory.history import lines
-    from backlog_memory.history.sources import read_source
+    from backlog_memory.history.marks import marks_of
+    from backlog_memory.history.source import read_file
     from backlog_memory.notes.anchors import spelt
 
-    marks = lines.marks_of(lines.keys_of(read_source(project.top / path) or b""), span)
+    marks = marks_of(read_file(project.top / path) or b"", span)
     return f"`{path}:{spelt(span)}`" + (f" (code {' '.join(marks)})" if marks else "")

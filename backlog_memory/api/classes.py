@@ -8,6 +8,7 @@ from typing import Any
 from backlog_memory.agents import context_file
 from backlog_memory.api import appending, reading, upkeep, writing
 from backlog_memory.backlog.project import Project
+from backlog_memory.base.deadline import Deadline
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import layout
 from backlog_memory.memory.scaffold import SCAFFOLD
@@ -105,5 +106,5 @@ class ContextInjector(_ForBacklog):
         project = self._project
         if not project.tree.exists("memory/.gitignore"):
             project.tree.write("memory/.gitignore", SCAFFOLD["memory/.gitignore"])
-        context_file.refresh(project, wait=True)
+        context_file.refresh(project, Deadline())
         return project.backlog_dir / layout.CONTEXT

@@ -1,7 +1,6 @@
 """Listing notes, looking one up, and taking one back."""
 
 import os
-from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import islice
 from typing import Any
@@ -17,11 +16,8 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.memory import retirements
 from backlog_memory.notes.kinds import KINDS
 from backlog_memory.notes.note import Note, canonical
-from backlog_memory.recall import shown
-from backlog_memory.recall.about import all_about
-from backlog_memory.recall.catalogue import Catalogue, Entry, Filter
-from backlog_memory.recall.file import Target
-from backlog_memory.recall.shown import Row
+from backlog_memory.recall.about import Target
+from backlog_memory.recall.catalogue import Catalogue, Filter, Listed, Row
 from backlog_memory.recall.target import split_place
 
 SOURCES = ("memory", "task", "commit", "record", "knowledge")
@@ -49,19 +45,22 @@ def notes(
     if since and clock.parse(since) is None:
         raise UsageError("That date cannot be read. Write it as YYYY-MM-DD.")
     key, day = key_for(project, task_id) if task_id else None, clock.day(clock.parse(since)) if since else None
-    wanted, place = Filter(kind, source, key, day, with_ended), split_place(project, path) if path else None
+    wanted, place = Filter(kind, source, key, day), split_place(project, path) if path else None
 
     def question(opened: index.Index) -> tuple[list[Row], bool]:
-        catalogue = Catalogue(opened)
-        among = all_about(opened, Target(place[0], (place[1],) if place[1] else ())) if place else None
-        if place and not (among or opened.files.of(place[0]) or os.path.lexists(project.top / place[0])):
-            raise NotFoundError(f"There is no {place[0]}, here or in the history. Check the path.")
-        found: Iterable[Note] = catalogue.notes(wanted, among)
-        if not stale:
-            catalogue.look_back_to(found := list(islice(found, limit + 1)))
-        entries: Iterator[Entry] = map(catalogue.entry, found)
-        chosen = list(islice((entry for entry in entries if entry.stale or not stale), limit + 1))
-        return shown.rows(opened, chosen[:limit]), len(chosen) > limit
+        catalogue, here = Catalogue(opened, with_ended=with_ended), {}
+        if place:
+            finder, target = catalogue.finder, Target(place[0], (place[1],) if place[1] else ())
+            here = {one.note: one for one in (*finder.written(target), *finder.all_inferred(target, None))}
+            if not (here or finder.changes(target.path) or os.path.lexists(project.top / target.path)):
+                raise NotFoundError(f"There is no {target.path}, here or in the history. Check the path.")
+        found = catalogue.notes(wanted, here if place else None)
+        chosen: list[Listed] = []
+        while len(chosen) <= limit and (batch := list(islice(found, limit + 1))):
+            catalogue.finder.places.prepare(batch)
+            placed = (catalogue.placed(note, here.get(note)) for note in batch)
+            chosen += [one for one in placed if one.stale or not stale]
+        return list(map(catalogue.row, chosen[:limit])), len(chosen) > limit
 
     return index.query(project, question)
 
@@ -70,14 +69,12 @@ def view(project: Project, ref: str) -> Row:
     """Return one note, with its code, what it replaced and what ended it."""
 
     def question(opened: index.Index) -> Row:
-        catalogue, note = Catalogue(opened), _named(opened, ref)
-        replaced = [old for name in note.supersedes for old in opened.notes_named(name) if old != note]
-        catalogue.look_back_to([note, *replaced])
-        entry = catalogue.entry(note)
-        row, *earlier = shown.rows(opened, [entry, *map(catalogue.entry, replaced)])
-        for (path, place), said in zip(entry.places.items(), row["places"], strict=True):
-            said["code"] = [one._asdict() for one in shown.excerpts(opened, path, place.lines[:1])]
-        return row | {"replaced": earlier}
+        catalogue, note = Catalogue(opened, with_ended=True), _named(opened, ref)
+        replaced = {old.ref: old for name in note.supersedes for old in opened.notes_named(name)[::-1] if old != note}
+        row = catalogue.row(listed := catalogue.placed(note))
+        for (path, place), said in zip(listed.places.items(), row["places"], strict=True):
+            said["code"] = catalogue.excerpts(path, place.lines[:1])
+        return row | {"replaced": [catalogue.row(catalogue.placed(old)) for old in reversed(replaced.values())]}
 
     return index.query(project, question)
 
@@ -89,13 +86,13 @@ def retire(project: Project, ref: str, reason: str) -> dict[str, Any]:
     Gate(project).check(reason)
 
     def question(opened: index.Index) -> tuple[Note, Row]:
-        catalogue, note = Catalogue(opened), _named(opened, ref)
-        return note, shown.rows(opened, [Entry(note, "", "", catalogue.states.ending(note), {}, 0)])[0]
+        note = _named(opened, ref)
+        return note, Catalogue(opened, with_ended=True).row(Listed(note, {}, stale=False))
 
     note, row = index.query(project, question)  # before the lock, since it may read the history
     if row["ended"] and row["ended"]["cause"] == "retired":
         return {"ref": row["ref"], "path": row["ended"]["by"] or None, "changed": False}
-    others = [name for name in note.aliases if "#" in name and note.source == "commit"]
+    others = [name for name in note.aliases if ("#" in name and note.source == "commit") or note.source == "knowledge"]
     with changing(project, "retire") if project.has_backlog else nullcontext():
         path = retirements.write(project, [note.ref, *others], reason, shorten(row["text"], _QUOTED_CHARS))
     return {"ref": row["ref"], "path": project.display(path), "changed": True}
@@ -106,7 +103,7 @@ def _named(opened: index.Index, typed: str) -> Note:
     found = opened.notes_named(ref)
     if not found:
         raise NotFoundError("No note has that ref here. `backlog-memory notes --all` lists them, each with its ref.")
-    if found[1:] and canonical(found[0].ref) != canonical(ref):
+    if any(note.ref != found[0].ref for note in found) and not found[0].is_named(canonical(ref), by_ref=True):
         mask = Gate(opened.project).outgoing
         raise UsageError(f"That names several notes. Give one of: {', '.join(mask(note.ref) for note in found[:10])}.")
     return found[0]

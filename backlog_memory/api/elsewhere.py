@@ -6,13 +6,12 @@ from typing import Any
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import printable
 from backlog_memory.elsewhere.branches import fetched, repo_refs
-from backlog_memory.elsewhere.snapshot import Snapshot
 from backlog_memory.elsewhere.survey import OurChanges, survey
 from backlog_memory.elsewhere.work import TaskElsewhere, without_copies
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.repo import require_repo
 from backlog_memory.notes.kinds import is_reason
-from backlog_memory.notes.masking import Mask, Masked
+from backlog_memory.recall.shown import Mask, Shown
 from backlog_memory.recall.target import repo_path
 
 
@@ -21,9 +20,9 @@ def elsewhere(project: Project, typed: Sequence[str] = (), *, remotes: bool = Fa
     repo = require_repo(project.repo)
     wanted = [repo_path(project, path) for path in typed]
     refs = repo_refs(repo)
-    found = survey(Snapshot(project, refs))
-    if remotes:  # in a snapshot of their own, which nothing that speaks to an agent reads
-        remote = survey(Snapshot(project, fetched(repo, refs), "elsewhere-fetched"))
+    found = survey(project, refs)
+    if remotes:
+        remote = survey(project, fetched(repo, refs))
         found += [one for one in without_copies([*found, *remote]) if one.branch.is_fetched]
     if wanted:
         found = [one for one in found if _changes_any(one, wanted)]
@@ -51,7 +50,7 @@ def _row(found: TaskElsewhere, shared: list[str], mask: Mask) -> dict[str, Any]:
     }
 
 
-def _worth_telling(found: TaskElsewhere) -> list[Masked]:
+def _worth_telling(found: TaskElsewhere) -> list[Shown]:
     """Keep the reasons, and any plain note that is about one of the files."""
     about_files = found.notes_about(found.work.paths)
     return [note for note, _ in found.work.notes if is_reason(note.kind) or note in about_files]

@@ -15,9 +15,9 @@ from backlog_memory.knowledge import entries
 from backlog_memory.knowledge import learn as learning
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes import from_knowledge
-from backlog_memory.notes.links import Ending
+from backlog_memory.notes.note import canonical
 from backlog_memory.recall.places import Places
-from backlog_memory.recall.state import NoteStates
+from backlog_memory.recall.state import Ending, NoteStates
 
 
 def learn(project: Project, kind: str, title: str, text: str, settings: Sequence[str]) -> dict[str, str]:
@@ -59,9 +59,14 @@ def retire(project: Project, entry_id: str, reason: str) -> dict[str, Any]:
 def _find(project: Project, typed: str) -> tuple[str, Knowledge]:
     ids = entries.ids(project.tree)
     wanted = typed.strip().strip("[]`").removesuffix(".md")
+    found = entries.read_all(project)
     matching = sorted(
         (entry_id != wanted, path) for path, entry_id in ids.items() if entry_id.lower() == wanted.lower()
-    )
+    ) or [
+        (True, path)
+        for path, entry in found.entries.items()
+        if "#" in wanted and from_knowledge.read(entry).is_named(canonical(wanted))
+    ]
     if not matching:
         near = [entry_id for entry_id in ids.values() if entry_id.endswith(f"/{wanted}")]
         guess = " or ".join(near or get_close_matches(wanted, ids.values(), 1))
@@ -70,7 +75,6 @@ def _find(project: Project, typed: str) -> tuple[str, Knowledge]:
             f"There is no knowledge entry {wanted}.{hint} `backlog-memory knowledge list --all` lists them."
         )
     path = matching[0][1]
-    found = entries.read_all(project)
     if path in found.broken:
         raise RefusedError(f"{entries.complaint(project, path, found.broken[path])} Correct the file.")
     return path, found.entries[path]
@@ -92,7 +96,7 @@ def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, A
                     "date": note.date or None,
                     "stale": any(remark.stale for remark in remarks),
                     "retired": bool(ending),
-                    "reason": _why_ended(entry, ending) if ending else None,
+                    "reason": _why_ended(opened, entry, ending) if ending else None,
                     "remarks": [remark.text for remark in remarks],
                     "path": project.display(path),
                 }
@@ -102,7 +106,8 @@ def _describe(project: Project, found: dict[str, Knowledge]) -> list[dict[str, A
     return list(map(gate.outgoing_value, index.query(project, question)))
 
 
-def _why_ended(entry: Knowledge, ending: Ending) -> str:
-    if entry.retired:
-        return entry.text("retiredreason") or "Its file says so, and gives no reason."
-    return f"Superseded by {ending.by or 'a later note'}." if ending.cause == "superseded" else "It is retired."
+def _why_ended(opened: index.Index, entry: Knowledge, ending: Ending) -> str:
+    if ending.cause == "superseded":
+        return f"Superseded by {ending.by or 'a later note'}."
+    reason = opened.documents.details(ending.by) if ending.by else entry.text("retiredreason")
+    return reason or "Its file says so, and gives no reason."

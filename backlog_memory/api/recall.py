@@ -11,7 +11,6 @@ from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.index.documents import REUSED
 
 if TYPE_CHECKING:
-    from backlog_memory.context.for_file import FileContext
     from backlog_memory.recall.search import Scope
     from backlog_memory.recall.why import WhyAnswer
 
@@ -20,16 +19,21 @@ __all__ = ["REUSED", "file_context", "related", "search", "why"]
 Rows = list[dict[str, Any]]
 
 
-def file_context(project: Project, typed: Sequence[str], budget: int | None = None) -> "FileContext":
-    from backlog_memory.context.for_file import for_files
-    from backlog_memory.recall.file import Target
+def file_context(project: Project, typed: Sequence[str], budget: int | None = None) -> tuple[str, dict[str, Any]]:
+    """Return the notes about some files or lines, as markdown and as data."""
+    from backlog_memory.context import for_file
+    from backlog_memory.recall.about import Finder, Target
     from backlog_memory.recall.target import split_place
 
-    places = [split_place(project, path) for path in typed]
-    targets = [Target(path, (span,) if span else ()) for path, span in places]
-    found = index.query(project, lambda opened: for_files(opened, targets, budget=budget))
-    usage.record_deliveries(project, found.refs)
-    return found
+    targets = [Target(path, (span,) if span else ()) for path, span in (split_place(project, one) for one in typed)]
+    paths = [target.path for target in targets]
+
+    def question(opened: index.Index) -> for_file.FileContext:
+        return for_file.render(opened, paths, for_file.notes_for(Finder(opened, is_asked=True), targets), budget=budget)
+
+    page = index.query(project, question)
+    usage.record_deliveries(project, page.refs)
+    return page.text, {"path": paths[0], "notes": page.notes, "omitted": page.omitted, "elsewhere": page.overlaps}
 
 
 def why(project: Project, typed: str, limit: int = 10, *, with_ended: bool = False) -> "WhyAnswer":

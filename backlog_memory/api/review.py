@@ -4,6 +4,7 @@ from typing import Any
 
 from backlog_memory import index
 from backlog_memory.backlog.project import Project
+from backlog_memory.base.deadline import Deadline
 from backlog_memory.base.errors import UsageError
 from backlog_memory.git.repo import require_repo
 from backlog_memory.review import diff, run
@@ -20,9 +21,9 @@ def review(
     *,
     staged: bool = False,
     limit: int = MAX_SHOWN,
-    wait: bool = True,
+    deadline: Deadline | None = None,
 ) -> Report:
-    """Review a range, what is staged, or else all that is uncommitted. A hook does not `wait` for the index."""
+    """Review a range, what is staged, or else all that is uncommitted. What misses a deadline is read afterwards."""
     repo = require_repo(project.repo)
     if staged and revision_range:
         raise UsageError("--staged and --range are two different changes. Ask for one or the other.")
@@ -33,12 +34,13 @@ def review(
         if staged
         else diff.uncommitted(repo)
     )
-    report = run.review(project, change, limit, wait=wait)
-    if not report.is_complete:
-        from backlog_memory.agents import background
+    try:
+        return run.review(project, change, limit, deadline)
+    finally:
+        if deadline and deadline.was_missed:
+            from backlog_memory.agents import background
 
-        background.start(project)
-    return report
+            background.start(project)
 
 
 def pr_section(project: Project, task_id: str | None, revision_range: str | None) -> tuple[dict[str, Any], str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from backlog_memory import index
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
+from backlog_memory.base.deadline import GIT_HOOK_SECONDS, Deadline
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.knowledge import entries as knowledge
 from backlog_memory.lifecycle.memories import Memories
@@ -29,8 +30,10 @@ def _exists(project: Project, key: str, ref: str) -> bool:
         return True
     if from_commit.notes_named(project.repo, ref, project.settings):
         return True
-    found, is_complete = index.query(project, lambda opened: (opened.notes_named(ref), opened.is_complete), wait=False)
-    return bool(found or (not is_complete and index.query(project, lambda opened: opened.notes_named(ref))))
+    return any(
+        index.query(project, lambda opened: opened.notes_named(ref), deadline, partly=True)
+        for deadline in (Deadline(GIT_HOOK_SECONDS), None)
+    )
 
 
 def require(project: Project, key: str, typed: str) -> None:
@@ -64,7 +67,8 @@ def _own_entry(place: Place, text: str, ref: str) -> Entry | None:
 
 def retire_knowledge(project: Project, ref: str, by: str) -> None:
     """Retire superseded knowledge, so that it stays so when the memory that holds the link is gone."""
+    retired = {canonical(name) for one in retirements.read_all(project) for name in one.names}
     for entry in knowledge.read_all(project).entries.values():
         is_meant = canonical(ref) in (canonical(entry.id), canonical(entry.text("source")))
-        if is_meant and entry.kind != "fact" and not entry.retired:
+        if is_meant and entry.kind != "fact" and not (entry.retired or canonical(entry.id) in retired):
             retirements.write(project, [entry.id], f"Superseded by {by}.")

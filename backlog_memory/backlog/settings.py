@@ -33,6 +33,7 @@ class Settings(NamedTuple):
     cues: Mapping[str, tuple[str, ...]] = {}
     notes_on_files: bool = True
     handover_on_prompt: bool = True
+    handover_to_subagents: bool = True
     remind_on_stop: bool = True
     inferred_notes: bool = True
     decision_folders: tuple[str, ...] = ()
@@ -131,6 +132,7 @@ _READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "cues": (partial(_groups, allowed=CUE_GROUPS), f"a mapping from {', '.join(CUE_GROUPS)} to words"),
     "notes_on_files": (_switch, "true or false"),
     "handover_on_prompt": (_switch, "true or false"),
+    "handover_to_subagents": (_switch, "true or false"),
     "remind_on_stop": (_switch, "true or false"),
     "inferred_notes": (_switch, "true or false"),
     "decision_folders": (_folders, "a list of folders inside the project"),

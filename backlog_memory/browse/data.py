@@ -7,14 +7,11 @@ from typing import Any
 
 from backlog_memory.backlog import ids
 from backlog_memory.base import clock, console
-from backlog_memory.gate.policy import Gate
 from backlog_memory.index import Index
 from backlog_memory.notes.anchors import Span
 from backlog_memory.notes.note import Note, short_commit
 from backlog_memory.notes.sources import MEMORY
-from backlog_memory.recall import shown
-from backlog_memory.recall.catalogue import Catalogue, Entry, Filter
-from backlog_memory.recall.shown import Row
+from backlog_memory.recall.catalogue import Catalogue, Filter, Listed, Row
 
 MAX_INFERRED = 2_000  # finding the lines of older ones takes minutes in a long history. Written ones all stay.
 RECENT_COMMITS = 1_000  # over which a file's changes are counted
@@ -23,15 +20,15 @@ _MAX_EXCERPTS = 3  # of one note, each from another file
 
 
 def collect(index: Index) -> dict[str, Any]:
-    catalogue, gate = Catalogue(index), Gate(index.project)
+    catalogue = Catalogue(index, with_ended=True)
     notes, is_cut = _notes(catalogue)
-    catalogue.look_back_to(notes)
-    entries = [catalogue.entry(note) for note in console.progress(notes, "Finding each note's code")]
-    rows = shown.rows(index, entries)
-    _add_code(index, entries, rows)
+    catalogue.finder.places.prepare(notes)
+    entries = [catalogue.placed(note) for note in console.progress(notes, "Finding each note's code")]
+    rows = list(map(catalogue.row, entries))
+    _add_code(catalogue, entries, rows)
     refs = {entry.note.ref: row["ref"] for entry, row in zip(entries, rows, strict=True)}
     return {
-        "project": gate.outgoing(index.project.name or index.project.top.name),
+        "project": catalogue.outlet.text(index.project.name or index.project.top.name),
         "commit": short_commit(index.history.head),
         "written": clock.today(),
         "has_backlog": index.project.has_backlog,
@@ -39,8 +36,8 @@ def collect(index: Index) -> dict[str, Any]:
         "max_inferred": MAX_INFERRED,
         "recent_commits": RECENT_COMMITS,
         "notes": rows,
-        "tasks": _masked(gate, _tasks(index, entries)),
-        "files": _masked(gate, _files(index, entries)),
+        "tasks": _masked(catalogue, _tasks(index, rows)),
+        "files": _masked(catalogue, _files(index, entries)),
         "merged_decisions": [
             {"task_id": ids.key_of(group[0].task_id), "refs": [refs[note.ref] for note in group]}
             for group in _merged_decisions(catalogue, entries)
@@ -50,15 +47,15 @@ def collect(index: Index) -> dict[str, Any]:
 
 def _notes(catalogue: Catalogue) -> tuple[list[Note], bool]:
     """List the notes, newest first, and tell whether any were left out."""
-    written = list(catalogue.notes(Filter(with_ended=True, with_inferred=False)))
+    written = list(catalogue.notes(Filter(with_inferred=False)))
     room, inferred = MAX_INFERRED, list[Note]()
-    coming = (note for note in catalogue.notes(Filter(with_ended=True)) if note.inferred)
+    coming = (note for note in catalogue.notes(Filter()) if note.inferred)
     for _ in console.progress(range(room // 100 + 1), "Reading the reasons"):
         inferred += islice(coming, 100)
     return sorted([*written, *inferred[:room]], key=lambda note: note.date, reverse=True), len(inferred) > room
 
 
-def _add_code(index: Index, entries: Sequence[Entry], rows: Sequence[Row]) -> None:
+def _add_code(catalogue: Catalogue, entries: Sequence[Listed], rows: Sequence[Row]) -> None:
     """Give each note a few lines of its code. Each file is read once."""
     wanted: dict[str, list[tuple[Row, Span]]] = {}
     for entry, row in zip(entries, rows, strict=True):
@@ -70,13 +67,13 @@ def _add_code(index: Index, entries: Sequence[Entry], rows: Sequence[Row]) -> No
         for path, place, said in sorted(tied, key=lambda each: -each[1].overlap(()))[:_MAX_EXCERPTS]:
             wanted.setdefault(path, []).append((said, max(place.lines, key=lambda span: span[1] - span[0])))
     for path in console.progress(list(wanted), "Quoting the code"):
-        excerpts = shown.excerpts(index, path, [span for _, span in wanted[path]])
+        excerpts = catalogue.excerpts(path, [span for _, span in wanted[path]])
         for (said, _), excerpt in zip(wanted[path], excerpts, strict=True):
-            said["code"] = [excerpt._asdict()]
+            said["code"] = [excerpt]
 
 
-def _tasks(index: Index, entries: Iterable[Entry]) -> list[Row]:
-    keys = {ids.key_of(entry.task_id): entry.task_id for entry in entries if entry.task_id}
+def _tasks(index: Index, rows: Iterable[Row]) -> list[Row]:
+    keys = {row["task_id"] for row in rows if row["task_id"]}
     found = []
     for key in sorted(keys, key=ids.order):
         doc = next(iter(index.documents.tasks(key) or index.documents.memories(key)), None)
@@ -85,7 +82,7 @@ def _tasks(index: Index, entries: Iterable[Entry]) -> list[Row]:
     return found
 
 
-def _files(index: Index, entries: Iterable[Entry]) -> list[Row]:
+def _files(index: Index, entries: Iterable[Listed]) -> list[Row]:
     """List the files that have a note, and the busiest of those that have none."""
     project, changes = index.project, index.commits.busiest(RECENT_COMMITS)
     noted = {path for entry in entries for path in entry.places}
@@ -97,15 +94,19 @@ def _files(index: Index, entries: Iterable[Entry]) -> list[Row]:
     ]
 
 
-def _merged_decisions(catalogue: Catalogue, entries: Iterable[Entry]) -> list[list[Note]]:
+def _merged_decisions(catalogue: Catalogue, entries: Iterable[Listed]) -> list[list[Note]]:
     """Group the decisions of each memory that were made on two branches. Nobody may have seen that they disagree."""
     by_memory: dict[str, list[Note]] = {}
     for entry in entries:
-        if entry.note.source == MEMORY.name and entry.note.kind == "decision" and not entry.ending:
+        if (
+            entry.note.source == MEMORY.name
+            and entry.note.kind == "decision"
+            and not catalogue.finder.states.ending(entry.note)
+        ):
             by_memory.setdefault(entry.note.home, []).append(entry.note)
     return [apart for notes in by_memory.values() if notes[1:] and (apart := catalogue.written_apart(notes))]
 
 
-def _masked(gate: Gate, rows: list[Row]) -> list[Row]:
-    mask = gate.masker("\n\n".join(value for row in rows for value in row.values() if isinstance(value, str)))
+def _masked(catalogue: Catalogue, rows: list[Row]) -> list[Row]:
+    mask = catalogue.outlet.text
     return [{key: mask(value) if isinstance(value, str) else value for key, value in row.items()} for row in rows]

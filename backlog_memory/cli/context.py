@@ -44,13 +44,13 @@ def _for_files(args: Args) -> None:
 
     if args.id or args.builder or args.module or args.advisory:
         raise UsageError("--path takes no task, --builder, --module or --advisory. Ask for one or the other.")
-    found = file_context(project_of(args, needs_backlog=False), args.path, args.budget)
+    text, data = file_context(project_of(args, needs_backlog=False), args.path, args.budget)
     if args.format == "json":
         from backlog_memory.cli.output import print_json
 
-        print_json(found.as_json())
+        print_json(data)
     else:
-        sys.stdout.write(found.text)
+        sys.stdout.write(text)
 
 
 def _for_tasks(args: Args) -> None:

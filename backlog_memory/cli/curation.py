@@ -10,7 +10,7 @@ from backlog_memory.base.text import counted, one_line
 from backlog_memory.cli.output import emit
 from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, positive, project_of
 from backlog_memory.notes.anchors import spelt
-from backlog_memory.notes.kinds import KINDS
+from backlog_memory.notes.kinds import label
 
 Row = dict[str, Any]
 _PLACES_SHOWN = 3
@@ -89,8 +89,12 @@ def _heading(row: Row) -> str:
     )
 
 
+def _label(row: Row) -> str:
+    return label(row["kind"], inferred=row["inferred"])
+
+
 def _text(row: Row) -> str:
-    return KINDS[row["kind"]].label + one_line(row["text"])
+    return _label(row) + one_line(row["text"])
 
 
 def _place(place: Row) -> str:
@@ -103,7 +107,7 @@ def _where(row: Row) -> str:
 
 
 def _details(row: Row) -> Iterator[str]:
-    yield from (_heading(row), "", KINDS[row["kind"]].label + row["text"], "", f"Written in {row['origin']}.")
+    yield from (_heading(row), "", _label(row) + row["text"], "", f"Written in {row['origin']}.")
     yield from (f"Replaces {old['ref']}: {_text(old)}" for old in row["replaced"])
     if ended := row["ended"]:
         by = f" {'in' if ended['cause'] == 'retired' else 'by'} {ended['by']}" if ended["by"] else ""

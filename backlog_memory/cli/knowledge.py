@@ -3,6 +3,7 @@
 from typing import Any
 
 from backlog_memory.api import knowledge
+from backlog_memory.api.rules import check
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError
 from backlog_memory.cli.notes import text_or_stdin
@@ -72,11 +73,11 @@ def check_rules(args: Args) -> int:
     if args.staged and args.range:
         raise UsageError("Give --staged or --range, not both.")
     project = project_of(args)
-    gate, report = Gate(project), rules.check(project, args.range)
+    gate, report = Gate(project), check(project, args.range)
     lines = [
         rules.explain(verdict) if verdict.places else f"passed: {verdict.rule.title}" for verdict in report.verdicts
     ]
     lines += [f"not checked, since it has no pattern: {rule.title}" for rule in report.unchecked]
     lines += [f"not checked, since its pattern takes too long: {rule.title}" for rule in report.too_slow]
     emit(args, gate.outgoing_value(rules.as_json(report)), map(gate.outgoing, lines))
-    return int(report.blocks)
+    return int(report.blocks or report.has_gaps)

@@ -5,11 +5,11 @@ from typing import Any
 
 from backlog_memory.api import recall
 from backlog_memory.base import console
+from backlog_memory.base.text import counted
 from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import CURRENT_ID, FORMAT, Args, arg, command, flag, positive, project_of, task_of
 
-_USUAL_LIMIT, _BESIDE_WRITERS = 10, 2
-_LIMIT = arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=_USUAL_LIMIT)
+_LIMIT = arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=10)
 
 
 def _show(args: Args, hits: list[dict[str, Any]]) -> None:
@@ -54,21 +54,13 @@ def related(args: Args) -> None:
     "why",
     arg("path", "a file, some of its lines, or a folder", metavar="PATH[:LINE[-LINE]]"),
     flag("--all", "stale, superseded, reverted and retired notes too"),
-    arg(
-        "--limit",
-        "at most this many; by default 10, or for lines their writers and two more",
-        metavar="N",
-        type=positive,
-    ),
+    _LIMIT,
     FORMAT,
 )
 def why(args: Args) -> int:
     """Tell why a file or a line is as it is: the tasks and commits, and their reasons."""
     project = project_of(args, needs_backlog=False)
-    answer = recall.why(project, args.path, args.limit or _USUAL_LIMIT, with_ended=args.all)
-    if args.format == "text" and not args.limit and (writers := sum(entry.wrote_line for entry in answer.entries)):
-        kept, rest = answer.entries[: writers + _BESIDE_WRITERS], answer.entries[writers + _BESIDE_WRITERS :]
-        answer = answer._replace(entries=kept, more=answer.more + len(rest))
+    answer = recall.why(project, args.path, args.limit, with_ended=args.all)
     if args.format == "json":
         print_json([entry.as_json() for entry in answer.entries])
     else:
@@ -78,6 +70,7 @@ def why(args: Args) -> int:
         sys.stdout.flush()
     for remark in answer.remarks:
         console.say(remark)
-    if answer.more and args.format == "text":
-        console.say(f"\n{answer.more} more; --limit {len(answer.entries) + answer.more} shows them all.")
+    if answer.more and (args.format == "text" or answer.more_written):
+        written = f", with {counted(answer.more_written, 'written note')}" if answer.more_written else ""
+        console.say(f"\n{answer.more} more{written}; --limit {len(answer.entries) + answer.more} shows them all.")
     return int(not answer.is_known)

@@ -13,7 +13,7 @@ from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats,
     "review",
     flag("--staged", "only what is staged; by default all that is uncommitted"),
     arg("--range", "these commits", metavar="A..B"),
-    flag("--check", "exit 1 if it restores reverted code, or changes the lines of a written constraint"),
+    flag("--check", "exit 1 if it restores reverted code or changes the lines of a written constraint, or cannot tell"),
     arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=review.MAX_SHOWN),
     formats("text", "json", "markdown", "github"),
 )
@@ -25,9 +25,9 @@ def review_change(args: Args) -> int:
         [item.as_json() for item in report.items],
         () if args.format == "json" else review.FORMS[args.format](report),
     )
-    for remark in {"text": report.remarks, "json": [*report.rest, *report.remarks]}.get(args.format, ()):
+    for remark in {"text": report.unread, "json": [*report.rest, *report.unread]}.get(args.format, ()):
         console.say(remark)
-    return int(args.check and report.fails_check)
+    return int(args.check and (report.fails_check or bool(report.unread)))
 
 
 @command(

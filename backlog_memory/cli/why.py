@@ -7,7 +7,6 @@ from typing import NamedTuple
 from backlog_memory.api.recall import REUSED
 from backlog_memory.base.text import one_line, printable
 from backlog_memory.notes.anchors import in_words
-from backlog_memory.notes.kinds import KINDS
 from backlog_memory.recall.why import WhyAnswer, WhyEntry, WhyNote
 
 _WIDEST = 110
@@ -40,7 +39,7 @@ def show(answer: WhyAnswer) -> None:
 def _entry(answer: WhyAnswer, entry: WhyEntry) -> Iterator[_Line]:
     yield _Line(0, entry.task_id, entry.title, f"({', '.join(_facts(answer, entry))})")
     for reason in entry.notes:
-        yield _Line(2, KINDS[reason.note.kind].label.strip(), _text(reason, entry), _provenance(reason, entry))
+        yield _Line(2, reason.note.label.strip(), _text(reason, entry), _provenance(reason, entry))
     if entry.body:
         yield _Line(2, text=entry.body)
     if entry.notes or entry.wrote_line:
@@ -55,13 +54,13 @@ def _text(reason: WhyNote, entry: WhyEntry) -> str:
 
 
 def _is_all_stale(entry: WhyEntry) -> bool:
-    return bool(entry.notes) and all(reason.stale for reason in entry.notes)
+    return bool(entry.notes) and all(reason.note.stale for reason in entry.notes)
 
 
 def _facts(answer: WhyAnswer, entry: WhyEntry) -> list[str]:
     facts = [entry.date or "undated"]
     if entry.wrote_line:
-        facts.append(f"wrote {in_words(entry.wrote)}")
+        facts.append(f"changed {in_words(entry.wrote)}")
     if entry.share >= 0.005:
         facts.append(f"{entry.share:.0%} of the {'changes' if answer.is_folder else 'file'}")
     elif not entry.commits:
@@ -72,21 +71,21 @@ def _facts(answer: WhyAnswer, entry: WhyEntry) -> list[str]:
 
 
 def _provenance(reason: WhyNote, entry: WhyEntry) -> str:
-    note, marks = reason.note, [reason.where] if reason.where else []
+    note, marks = reason.note, [in_words(reason.note.lines)] if reason.note.lines else []
     if note.inferred:
         marks.append("inferred")
     if note.date and note.date != entry.date and not note.inferred:
         marks.append(note.date)
     if reason.ended:
         marks.append(reason.ended)
-    elif reason.stale and not _is_all_stale(entry):
+    elif reason.note.stale and not _is_all_stale(entry):
         marks.append("possibly stale")
     return f"({'; '.join(marks)}) [{note.ref}]" if marks else f"[{note.ref}]"
 
 
 def _further_reading(entry: WhyEntry) -> str:
     commits = f"git show {' '.join(entry.commits[:_COMMITS_SHOWN])}" if entry.commits else ""
-    return ", ".join(filter(None, [entry.path, commits]))
+    return ", ".join(filter(None, [entry.path, entry.url, commits]))
 
 
 def _draw(lines: list[_Line]) -> None:

@@ -1,24 +1,24 @@
 """What the markdown context selects, masked and ready to be fitted."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.base.text import gist
-from backlog_memory.context.handover import FileList, Handover, hand_over, list_files
+from backlog_memory.context.handover import FileList, Handover, hand_over, list_files, task_text
 from backlog_memory.context.relevance import Neighbour, RelevanceFilter, Relevant, as_relevant
 from backlog_memory.context.select import Choice, Chosen, KnowledgeNote, Request, Sources
 from backlog_memory.knowledge.entries import Knowledge
-from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
+from backlog_memory.recall.shown import Shown
 
-_MAX_KNOWLEDGE = 40
-_MAX_NOTES = 8
+_MAX_ON_SUBJECT = 8
+_SHORTEST_BYTES = 60  # of a note on the page
 
 
 class Labelled(NamedTuple):
-    note: Masked
+    note: Shown
     label: str | None = None  # where its kind would say too little
 
 
@@ -26,7 +26,7 @@ class RelatedTask(NamedTuple):
     task_id: str
     title: str
     remark: str
-    notes: list[Masked]
+    notes: list[Shown]
 
 
 class Briefing(NamedTuple):
@@ -36,6 +36,7 @@ class Briefing(NamedTuple):
     standing: list[Labelled]
     relevant: list[Labelled]
     related: list[RelatedTask]
+    beyond_budget: int  # relevant notes that no page of this size could hold
     other_knowledge: int
     other_tasks: int
     files: list[str]  # not masked, and not shown: for finding work elsewhere
@@ -45,6 +46,25 @@ def brief(sources: Sources, request: Request, budget: int, given: Collection[str
     """Select a session's context. If it was `given` its start already, it has the standing rules and those refs."""
     whole = _Briefer(sources, request, given or ()).brief(budget)
     return whole if given is None else whole._replace(standing=[], other_knowledge=0, other_tasks=0)
+
+
+def brief_in_short(sources: Sources, request: Request, budget: int) -> Briefing:
+    """Select what a subagent must not go against."""
+    handovers, no_files = [], FileList([], 0)
+    for chosen in _split(sources.choose(request.task_id))[0]:
+        changes = sources.changes_of(chosen.task, with_uncommitted=False)._replace(committed=[])
+        whole = hand_over(sources, chosen, changes, 4 * budget, ())
+        memory = [
+            one
+            for one in whole.memory
+            if one.note.kind in ("decision", "rejected", "constraint") and not one.note.inferred
+        ]
+        handovers.append(whole._replace(text=task_text("", ()), references=[], memory=memory))
+    rules = (
+        one for one in sources.knowledge(request) if one.entry.kind == "rule" and one.entry.enforcement == "strict"
+    )
+    standing = [Labelled(sources.outlet.note(one.note), _label(one.entry)) for one in rules]
+    return Briefing(handovers, [], no_files, standing, [], [], 0, 0, 0, [])
 
 
 class _Briefer:
@@ -66,19 +86,21 @@ class _Briefer:
 
         commits = {commit.id for own in changes.values() for commit in own.commits}
         relevance = RelevanceFilter(sources, [one.task for one in focus if one.task], files, commits)
-        known = relevance.knowledge(optional)[:_MAX_KNOWLEDGE]
-        relevant = [_labelled(relevance, one) for one in known if self._is_new(one.note)]
-        relevant += self._notes(relevance, relevance.notes_on_files())
+        known = relevance.knowledge(optional)
+        relevant = [one for one in (*known, *relevance.notes_on_files()) if self._is_new(one.note)]
+        relevant.sort(key=lambda one: one.note.kind != "constraint")
         related = [self._related_task(relevance, neighbour) for neighbour in relevance.neighbours()]
-        relevant += self._notes(relevance, relevance.notes_on_subject())
+        relevant += islice((one for one in relevance.notes_on_subject() if self._is_new(one.note)), _MAX_ON_SUBJECT)
+        likely = relevant[: budget // _SHORTEST_BYTES]
         shown = [*changes, *(ids.key_of(one.task_id) for one in related)]
         return Briefing(
             handovers,
             [one.task_id for one in others],
             list_files(sources, unassigned),
             [_labelled(relevance, as_relevant(one)) for one in standing],
-            relevant,
+            [_labelled(relevance, one) for one in likely],
             related,
+            len(relevant) - len(likely),
             len(optional) - len(known),
             sources.index.documents.count_finished(but=shown),
             files,
@@ -96,13 +118,9 @@ class _Briefer:
                 optional.append(one)
         return sorted(standing, key=_strictness), optional
 
-    def _notes(self, relevance: RelevanceFilter, found: Iterable[Relevant]) -> list[Labelled]:
-        new = (one for one in found if self._is_new(one.note))
-        return [_labelled(relevance, one) for one in islice(new, _MAX_NOTES)]
-
     def _related_task(self, relevance: RelevanceFilter, neighbour: Neighbour) -> RelatedTask:
         remark = f"{neighbour.status}; {neighbour.why}" if neighbour.status else neighbour.why
-        mask = self.sources.gate.masker(f"{neighbour.title}\n\n{remark}")
+        mask = self.sources.outlet.text
         notes = [relevance.masked(Relevant(note)) for note in neighbour.notes if self._is_new(note)]
         return RelatedTask(neighbour.task_id, mask(neighbour.title), mask(remark), notes)
 

@@ -2,8 +2,7 @@
 
 from backlog_memory.base.text import shorten
 from backlog_memory.context.escape import for_host
-from backlog_memory.notes.kinds import KINDS
-from backlog_memory.notes.masking import Masked
+from backlog_memory.recall.shown import Shown
 
 
 def bullet(text: str, ref: str = "") -> str:
@@ -14,10 +13,14 @@ def bullet(text: str, ref: str = "") -> str:
     return "\n".join([f"- {first}", *(f"  {line}".rstrip() for line in rest)]) + "\n"
 
 
-def note_bullet(note: Masked, *, label: str | None = None, most_chars: int | None = None) -> str:
+def note_bullet(note: Shown, *, label: str | None = None, most_chars: int | None = None) -> str:
     """Render `- Rejected: what — why (a remark) [ref]`. The label is its kind's unless one is given."""
-    text = shorten(note.text, most_chars) if most_chars and len(note.text) > most_chars else note.text
-    opening = KINDS[note.kind].label if label is None else label
+    text = (
+        shorten(note.text, most_chars)
+        if most_chars and len(note.text) > most_chars and not note.inferred
+        else note.text
+    )
+    opening = note.label if label is None else label
     if opening and text.startswith("```"):
         opening = opening.rstrip() + "\n"
     if note.remarks:

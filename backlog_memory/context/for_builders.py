@@ -13,9 +13,9 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.memory.entries import Entry
 from backlog_memory.notes import from_memory
-from backlog_memory.notes.masking import Masked, masked
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.related import RelatedTasks
+from backlog_memory.recall.shown import Shown, masked
 from backlog_memory.recall.snippets import SearchHit
 from backlog_memory.recall.subject import vocabulary_if_possible
 
@@ -37,7 +37,7 @@ Dated = tuple[Knowledge, float | None]
 
 
 class MemoryItem(NamedTuple):
-    note: Masked  # with the entry's whole text, which builders have always been given
+    note: Shown  # with the entry's whole text, which builders have always been given
     section: str
     stale: bool
 
@@ -90,7 +90,7 @@ def _task_memory(sources: Sources, chosen: Chosen) -> TaskMemory:
         notes.append(opening._replace(anchors=()))
 
     def items() -> Iterator[MemoryItem]:
-        mask = sources.gate.masker(memory.text) if notes else str
+        mask = sources.outlet.masker(memory.text)
         for note in notes:
             remarks, entry = sources.places.remarks(note), memory.entries[note.passage]
             whole = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))

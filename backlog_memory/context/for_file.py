@@ -1,57 +1,92 @@
-"""What to know before reading or changing a file. For most files that is nothing."""
+"""The notes about some files as markdown, within a byte budget. For most files there is nothing."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from backlog_memory.base.text import byte_size, counted, shorten
 from backlog_memory.context import overlap
+from backlog_memory.context.budget import fit
+from backlog_memory.context.bullets import note_bullet
+from backlog_memory.context.escape import as_code
+from backlog_memory.history import lines
 from backlog_memory.index import Index
-from backlog_memory.notes.sources import COMMIT
-from backlog_memory.recall.about import notes_about
-from backlog_memory.recall.code_notes import MAX_INFERRED, CodeNote
-from backlog_memory.recall.file import Target
-from backlog_memory.recall.state import FOR_HOOKS, ON_REQUEST
+from backlog_memory.index.documents import REUSED
+from backlog_memory.notes.anchors import in_words
+from backlog_memory.recall.about import Finder, Found, Target, in_order
+from backlog_memory.recall.shown import Outlet, Shown
 
 BUDGET_BYTES = 2_000
+NOTE_CHARS = 600
+
+_MAX_ASKED, _MAX_VOLUNTEERED = 4, 2  # inferred notes
+_SHORT_RANGE = 80  # lines
+_OVERLAPS = f"{overlap.HEADING}:\n"
 
 
 class FileContext(NamedTuple):
-    paths: Sequence[str]
     text: str = ""
     refs: Sequence[str] = ()  # of all that the text holds
     notes: Sequence[dict[str, Any]] = ()
+    omitted: int = 0  # written notes for which there was no room
     overlaps: Sequence[str] = ()  # who else is changing the files
-    is_complete: bool = True  # False if there was more to read than a hook can wait for
-
-    def as_json(self) -> dict[str, Any]:
-        return {"path": self.paths[0], "notes": list(self.notes), "elsewhere": list(self.overlaps)}
 
 
-def for_files(
-    index: Index,
-    targets: Sequence[Target],
-    given: Collection[str] = (),
-    budget: int | None = None,
-    most_inferred: int = MAX_INFERRED,
+def notes_for(finder: Finder, targets: Sequence[Target]) -> list[Found]:
+    """List all the written notes about some files or lines, and a few inferred ones, most needed first."""
+    written = [one for target in targets for one in finder.written(target)]
+    if finder.is_asked:
+        guesses = [one for target in targets for one in finder.all_inferred(target) if not one.place.stale]
+    else:
+        read = {path: lines.lines_in(spans) for path, spans in targets}
+        guesses = finder.on_point({path: numbers for path, numbers in read.items() if len(numbers) <= _SHORT_RANGE})
+    return [*in_order(written), *guesses[: _MAX_ASKED if finder.is_asked else _MAX_VOLUNTEERED]]
+
+
+def render(
+    index: Index, paths: Sequence[str], found: Iterable[Found], given: Collection[str] = (), budget: int | None = None
 ) -> FileContext:
-    """Render the notes about some files or lines, without the refs already given."""
-    paths = [target.path for target in targets]
-    found = notes_about(index, targets, ON_REQUEST if index.wait else FOR_HOOKS, most_inferred=most_inferred)
-    if not index.is_complete:  # what is unread may have ended these notes
-        return FileContext(paths, is_complete=False)
-    if is_untraced := index.leave_untraced():  # only what was written about a whole file can be placed without that
-        found = [one for one in found if one.path not in index.tracer.postponed or _is_meant_for_a_file(one)]
-    overlaps = overlap.about(index.project, paths, given=given, wait=index.wait)
-    is_complete, has_news = overlaps.is_complete and not is_untraced, any(one.note.ref not in given for one in found)
-    if not has_news and not overlaps.lines:
-        return FileContext(paths, is_complete=is_complete)
-    from backlog_memory.context.file_page import FilePage  # with the scanner, which silence does not need
+    """Render notes about some files, without the refs already given, and say who else is changing those files."""
+    news = list({one.note: one for one in reversed(list(found)) if one.note.ref not in given}.values())[::-1]
+    room, outlet = budget or BUDGET_BYTES, Outlet(index)
+    elsewhere = overlap.about(index.project, paths, given=given, with_branches=not index.deadline.is_set)
+    overlaps = list(
+        fit(elsewhere, (room // 2 if news else room) - byte_size(_OVERLAPS), lambda line: byte_size(line.text))
+    )
+    footer = "".join([_OVERLAPS, *(line.text for line in overlaps)]) if overlaps else ""
+    bullets: dict[str, list[str]] = {}  # by heading
 
-    page = FilePage(index, budget or BUDGET_BYTES)
-    page.add_overlaps(overlaps.lines, page.budget // 2 if has_news else page.budget)
-    page.add_notes(found, given)
-    return FileContext(paths, page.render(), page.refs, page.notes, page.overlaps, is_complete)
+    def cost(pair: tuple[Found, Shown]) -> int:
+        heading = _heading(pair[1])
+        return byte_size(note_bullet(pair[1]) + ("" if heading in bullets else heading))
+
+    notes, room = [], room - byte_size(footer + left_out(len(news), max(map(outlet.text, paths), key=len, default="")))
+    for one, shown in fit(((one, _shown(index, outlet, one)) for one in news), room, cost):
+        bullets.setdefault(_heading(shown), []).append(note_bullet(shown))
+        notes.append((one, shown.as_json() | {"reused": index.is_reused(one.note)}))
+    told = [one for one, _ in notes]
+    cut = [one for one in news if not one.note.inferred and one not in told]
+    text = "".join(line for heading, own in bullets.items() for line in (heading, *own))
+    text += left_out(len(cut), outlet.text(cut[0].path)) if cut else ""
+    refs = [*(one.note.ref for one in told), *(line.ref for line in overlaps)]
+    return FileContext(text + footer, refs, [row for _, row in notes], len(cut), [line.text for line in overlaps])
 
 
-def _is_meant_for_a_file(one: CodeNote) -> bool:
-    cites_no_lines = bool(one.note.anchors) and not any(anchor.lines for anchor in one.note.anchors)
-    return cites_no_lines and not one.note.inferred and one.note.source != COMMIT.name
+def left_out(count: int, path: str) -> str:
+    command = as_code("why " + (path or "."))
+    return f"No room for {counted(count, 'more written note')}: see backlog-memory's {command}.\n"
+
+
+def _shown(index: Index, outlet: Outlet, found: Found) -> Shown:
+    note, _, place = found
+    remarks = in_words(place.lines), note.date, "possibly stale" * place.stale, REUSED * index.is_reused(note)
+    return shortened(outlet.found(found, *remarks))
+
+
+def shortened(shown: Shown) -> Shown:
+    """Cut a long written note short. An inferred one is whole sentences, and never long."""
+    is_long = len(shown.text) > NOTE_CHARS and not shown.inferred
+    return shown._replace(text=shorten(shown.text, NOTE_CHARS)) if is_long else shown
+
+
+def _heading(shown: Shown) -> str:
+    return f"Notes about {as_code(shown.path or '.')}:\n"

@@ -8,8 +8,8 @@ from backlog_memory.backlog.tasks import Task
 from backlog_memory.base.text import gist
 from backlog_memory.context.select import Chosen, OwnNotes, Sources, TaskChanges
 from backlog_memory.notes import from_task
-from backlog_memory.notes.masking import Mask, Masked, masked
 from backlog_memory.notes.note import Note
+from backlog_memory.recall.shown import Mask, Shown, masked
 from backlog_memory.recall.state import HOLDING
 
 _MAX_FILES = 40
@@ -30,7 +30,7 @@ class TaskText(NamedTuple):
 
 
 class Remembered(NamedTuple):
-    note: Masked
+    note: Shown
     section: str
     time: str
 
@@ -47,7 +47,7 @@ class Handover(NamedTuple):
     status: str  # unless it is started
     problems: list[str]
     text: TaskText
-    sentences: dict[TaskPassage, list[Masked]]  # the task's own inferred notes, by the passage that holds them
+    sentences: dict[TaskPassage, list[Shown]]  # the task's own inferred notes, by the passage that holds them
     references: list[str]
     committed: FileList
     uncommitted: FileList
@@ -60,15 +60,15 @@ def hand_over(sources: Sources, chosen: Chosen, changes: TaskChanges, budget: in
     memory = sources.own_notes(chosen)
     references = [*task.listed("references"), *task.listed("documentation")] if task else []
     path = project.display(task.path) if task else ""
-    mask = gate.masker("\n\n".join([chosen.title, task.body if task else "", path, *references]))
-    passages, sentences = _passages(sources, task, mask) if task else ([], {})
+    mask = sources.outlet.text
+    passages, sentences = _passages(sources, task, sources.outlet.masker(task.body)) if task else ([], {})
     text = task_text(mask(chosen.title), passages)
     of_commits = sources.notes_of(changes.commits)
     own, trailers = memory.by_need(), sources.states.select(reversed(of_commits), HOLDING)
     likely = sorted(_within(budget, own), key=lambda note: note.passage), _within(budget, trailers)[::-1]
     remembered = [
         *_from_memory(sources, memory, likely[0]),
-        *(Remembered(note, _COMMITS_SECTION, note.date) for note in sources.all_masked(likely[1])),
+        *(Remembered(sources.outlet.note(note), _COMMITS_SECTION, note.date) for note in likely[1]),
     ]
     noted = {gist(one.note.text) for one in remembered}
     return Handover(
@@ -108,14 +108,13 @@ def task_text(title: str, passages: Iterable[TaskPassage]) -> TaskText:
 
 def list_files(sources: Sources, paths: list[str]) -> FileList:
     listed = sorted(paths[:_MAX_FILES])
-    mask = sources.gate.masker("\n\n".join(listed)) if listed else str
-    return FileList(list(map(mask, listed)), len(paths) - len(listed))
+    return FileList(list(map(sources.outlet.text, listed)), len(paths) - len(listed))
 
 
-def _passages(sources: Sources, task: Task, mask: Mask) -> tuple[list[TaskPassage], dict[TaskPassage, list[Masked]]]:
+def _passages(sources: Sources, task: Task, mask: Mask) -> tuple[list[TaskPassage], dict[TaskPassage, list[Shown]]]:
     written = from_task.passages_of(task)
     passages = [passage._replace(section=mask(passage.section), text=mask(passage.text)) for passage in written]
-    sentences: dict[TaskPassage, list[Masked]] = {}
+    sentences: dict[TaskPassage, list[Shown]] = {}
     for note in from_task.read(sources.project, task, written):
         sentences.setdefault(passages[note.passage], []).append(masked(note, mask))
     return passages, sentences
@@ -141,7 +140,7 @@ def _problems(sources: Sources, chosen: Chosen, memory: OwnNotes) -> Iterator[st
 
 
 def _from_memory(sources: Sources, memory: OwnNotes, notes: list[Note]) -> Iterator[Remembered]:
-    mask = sources.gate.masker(memory.text) if notes else str
+    mask = sources.outlet.masker(memory.text)
     for note in notes:
         remarks, entry = (remark.text for remark in sources.places.remarks(note)), memory.entries[note.passage]
         yield Remembered(masked(note, mask, remarks), mask(entry.section), entry.time)

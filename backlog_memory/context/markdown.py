@@ -5,7 +5,7 @@ from collections.abc import Collection
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import byte_size, shorten
 from backlog_memory.context import overlap
-from backlog_memory.context.briefing import Briefing, Labelled, RelatedTask, brief
+from backlog_memory.context.briefing import Briefing, Labelled, RelatedTask, brief, brief_in_short
 from backlog_memory.context.bullets import bullet, indented, note_bullet
 from backlog_memory.context.footer import Cuts, closing_lines
 from backlog_memory.context.page import Page, Piece, Rendered
@@ -13,7 +13,7 @@ from backlog_memory.context.select import Request, Sources
 from backlog_memory.context.task_pieces import chars_within, file_lines, heading_of, interleaved, pieces_of
 from backlog_memory.index import Index
 
-DEFAULT_BYTES = 9_500
+DEFAULT_BYTES, SHORT_BYTES = 9_500, 3_000
 SMALLEST_BYTES = 200
 _UNASSIGNED = "# Changes in the work tree"
 _ELSEWHERE = f"# {overlap.HEADING}"
@@ -33,13 +33,25 @@ def render(index: Index, request: Request, budget: int | None = None, given: Col
     if budget < SMALLEST_BYTES:
         raise UsageError(f"A budget of {budget} bytes cannot hold a context. Give at least {SMALLEST_BYTES}.")
     briefing = brief(Sources(index), request, budget, given)
-    overlaps = overlap.about(index.project, briefing.files, given=given or (), wait=index.wait)
-    closing = closing_lines(briefing, is_complete=index.is_complete)
+    overlaps = overlap.about(
+        index.project,
+        briefing.files,
+        given=given or (),
+        with_branches=request.with_uncommitted and not index.deadline.is_set,
+    )
+    closing = closing_lines(briefing, is_complete=not index.deadline.was_missed)
     if byte_size(closing) > budget // 4 and (briefing.handovers or briefing.standing):
         closing = ""
-    pieces = _fitted(_Layout(briefing, overlaps.lines, budget), budget - byte_size(closing))
-    page = Rendered([*pieces, *_footer(closing)], index.is_complete and overlaps.is_complete)
+    pieces = _fitted(_Layout(briefing, overlaps, budget), budget - byte_size(closing))
+    page = Rendered([*pieces, *_footer(closing)])
     return page if byte_size(page.text) <= budget else page._replace(pieces=_footer(_TOO_MANY_CUTS))
+
+
+def short(index: Index, request: Request) -> Rendered:
+    """Render only the tasks' titles, their decisions, rejections and constraints, and the strict rules."""
+    briefing = brief_in_short(Sources(index), request, SHORT_BYTES)
+    is_empty = not (briefing.standing or any(handover.memory for handover in briefing.handovers))
+    return Rendered([] if is_empty else _fitted(_Layout(briefing, [], SHORT_BYTES), SHORT_BYTES))
 
 
 def _fitted(layout: "_Layout", room: int) -> list[Piece]:
@@ -59,7 +71,7 @@ def _footer(text: str) -> list[Piece]:
 
 class _Layout:
     def __init__(self, briefing: Briefing, overlaps: list[overlap.OverlapLine], budget: int) -> None:
-        self.handovers = briefing.handovers
+        self.handovers, self.beyond_budget = briefing.handovers, briefing.beyond_budget
         longest = max(budget // 3, _SHORTEST_CUT_BYTES)
         self.tasks = [pieces_of(handover, longest) for handover in briefing.handovers]
         lines = enumerate(file_lines("Not committed", briefing.unassigned))
@@ -106,7 +118,7 @@ class _Layout:
             [handover.path for handover, task in pairs if page.count_missing(task.of_task_file)],
             tasks=page.count_missing(task.heading[0] for task in self.tasks),
             standing=page.count_missing(self.standing),
-            others=page.count_missing([*self.elsewhere, *self.relevant, *self.related]),
+            others=page.count_missing([*self.elsewhere, *self.relevant, *self.related]) + self.beyond_budget,
         )
 
 

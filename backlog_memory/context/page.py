@@ -33,7 +33,6 @@ class Rendered(NamedTuple):
     """A finished page, which knows what it delivers."""
 
     pieces: list[Piece]  # in the order of reading
-    is_complete: bool = True  # False if the index had more to read than a hook can wait for
 
     @property
     def text(self) -> str:

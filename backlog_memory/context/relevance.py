@@ -1,6 +1,7 @@
 """The threshold for notes from beyond the task: one is shown only if it concerns the changed files or the subject."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock
+from backlog_memory.base.deadline import TooSlowError
 from backlog_memory.context.escape import as_code
 from backlog_memory.context.select import KnowledgeNote, Sources
 from backlog_memory.history.commits import LandedCommit
@@ -16,25 +18,18 @@ from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.from_task import files_of
-from backlog_memory.notes.masking import Masked
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
-from backlog_memory.recall.about import notes_about
-from backlog_memory.recall.code_notes import CodeNote
-from backlog_memory.recall.file import Target
-from backlog_memory.recall.places import Places
+from backlog_memory.recall.about import Finder, Found, Target, in_order
 from backlog_memory.recall.related import RelatedTasks
-from backlog_memory.recall.state import FOR_HOOKS
+from backlog_memory.recall.shown import Shown
 from backlog_memory.recall.subject import Match, Subject, Text, text_of, vocabulary_if_possible
 
-_LEAST_OVERLAP = 0.4  # with the subject, for an inferred note, which nobody wrote for a later reader
-_BUSY_FILE_COMMITS = 8
-_MAX_FILES, _MAX_FILES_FOR_KNOWLEDGE = 30, 300
+_MAX_NAMED_FILES = 30
 _MAX_SUBJECTS = 10
-_MAX_CANDIDATES, _MAX_PICKED = 40, 10
-_MAX_INFERRED = 2
+_MAX_CANDIDATES = 40
 _ON_SUBJECT = (MEMORY.name, RECORD.name)
-_MAX_FOR_A_FILE = _MAX_FOR_A_TASK = 3
+_MAX_FOR_A_TASK = 3
 _MAX_TASKS, _MAX_FINISHED = 4, 3
 _DETAILS = {"approach": "How", "rationale": "Why", "resolution": "Outcome"}
 
@@ -69,15 +64,15 @@ class RelevanceFilter:
         self.sources, self._index, self._tasks, self._files = sources, sources.index, tasks[:_MAX_SUBJECTS], files
         self._own_keys = {task.key for task in tasks}
         self._vocabulary = vocabulary_if_possible(self._index) if tasks else None
-        self._commits, self._places = commits, Places(self._index, commits)
+        self._commits, self._finder = commits, Finder(self._index, is_asked=False, readers=commits)
 
-    def masked(self, relevant: Relevant) -> Masked:
+    def masked(self, relevant: Relevant) -> Shown:
         """Mask a note, with why it is there and whether other work than ours has overtaken it."""
         note, why, stale, _ = relevant
         if stale:
-            return self.sources.masked(note, why, "possibly stale")
-        fates = sorted(self._places.remarks(note), key=lambda remark: not remark.stale)
-        return self.sources.masked(note, why, *(remark.text for remark in fates[:1]))
+            return self.sources.outlet.note(note, why, "possibly stale")
+        fates = sorted(self._finder.places.remarks(note), key=lambda remark: not remark.stale)
+        return self.sources.outlet.note(note, why, *(remark.text for remark in fates[:1]))
 
     def is_own(self, note: Note) -> bool:
         """Tell whether the handover has it already, or the note that it was made of."""
@@ -88,8 +83,13 @@ class RelevanceFilter:
         by_note = {one.note: one for one in entries if not self.is_own(one.note)}
         if not by_note:
             return []
-        whys = self._about(self._files, by_note, "about {}")
-        whys |= self._about(self._named_files(), [note for note in by_note if note not in whys], "the task names {}")
+        whys = {one.note: f"about {as_code(one.path)}" for one in self._on_files if one.note in by_note}
+        for file in map(self._finder.places.names, self._named_files()):
+            whys |= {
+                note: f"the task names {as_code(file.path)}"
+                for note in by_note
+                if note not in whys and note.reach(file)
+            }
         whys |= self._on_subject({note: _text_of(one.entry) for note, one in by_note.items() if note not in whys})
         if promoted := [note for note in by_note if note.task_id and note not in whys]:
             keys = {doc.key for near in self._near for doc in near}
@@ -97,24 +97,26 @@ class RelevanceFilter:
         return [as_relevant(by_note[note], why) for note, why in whys.items()]
 
     def notes_on_files(self) -> list[Relevant]:
-        """List a few notes for each changed file, other than knowledge. The file hook has the rest."""
-        by_path: dict[str, list[Relevant]] = {}
-        for one in notes_about(self._index, map(Target, self._files[:_MAX_FILES]), FOR_HOOKS, self._commits):
-            is_reused = self._index.is_reused(one.note)
-            if one.note.source != KNOWLEDGE.name and (is_reused or not self.is_own(one.note)) and self._is_telling(one):
-                why = f"about {as_code(one.path)}; {REUSED}" if is_reused else f"about {as_code(one.path)}"
-                by_path.setdefault(one.path, []).append(Relevant(one.note, why, one.stale))
-        return [one for found in by_path.values() for one in found[:_MAX_FOR_A_FILE]]
+        """List the written notes about the changed files, other than knowledge, most needed first."""
+        found = []
+        for note, path, place in self._on_files:
+            is_reused = self._index.is_reused(note)
+            if note.source != KNOWLEDGE.name and (is_reused or not self.is_own(note)):
+                found.append(Relevant(note, f"about {as_code(path)}" + f"; {REUSED}" * is_reused, place.stale))
+        return found
+
+    @cached_property
+    def _on_files(self) -> list[Found]:
+        found = in_order(one for path in self._files for one in self._finder.written(Target(path)))
+        return list({one.note: one for one in reversed(found)}.values())[::-1]
 
     def notes_on_subject(self) -> list[Relevant]:
-        """List the notes on the same subject in memories, decision records and commits. An inferred one needs more."""
+        """List the written notes on the same subject in memories, decision records and commits."""
         homes = dict.fromkeys(home for subject in self._subjects for home in self._candidates(subject))
         notes = self._reasons(note for home in homes for note in self._index.notes_in(home))
-        inferred = [note for note in notes if note.inferred]
-        faint = {note for note, part in zip(inferred, self._overlaps(inferred), strict=True) if part < _LEAST_OVERLAP}
-        whys = self._on_subject({note: Text("", note.text) for note in notes if note not in faint})
-        surplus = [note for note in whys if note.inferred][_MAX_INFERRED:]
-        return [Relevant(note, why) for note, why in whys.items() if note not in surplus]
+        return [
+            Relevant(note, why) for note, why in self._on_subject({one: Text("", one.text) for one in notes}).items()
+        ]
 
     def neighbours(self) -> list[Neighbour]:
         """List the related tasks of a single task. Among several, the reader could not tell whose each is."""
@@ -147,10 +149,10 @@ class RelevanceFilter:
         index, created = self._index, clock.parse(task.created)
         if self.sources.project.state_of(task) in CLOSED:
             return {}
-        named = dict.fromkeys(filter(None, map(index.files.meant_by, files_of(task)[:_MAX_FILES])))
+        named = dict.fromkeys(filter(None, map(index.files.meant_by, files_of(task)[:_MAX_NAMED_FILES])))
         versions = index.files.of(index.project.display(task.path)) if named else []
         touched: dict[Doc, dict[str, int]] = {}
-        for path in filter(None, map(index.files.now, named)):
+        for path in filter(index.files.exists, map(index.files.last_name, named)):
             for change in index.files.of(path)[:_MAX_CANDIDATES] if index.project.inside(path) is None else ():
                 is_later = (
                     change.seq > versions[-1].seq if versions else created and change.commit.time > created + clock.DAY
@@ -166,46 +168,28 @@ class RelevanceFilter:
         }
 
     def _candidates(self, subject: Subject) -> Iterator[Doc | LandedCommit]:
-        """Yield the other tasks' memories, the records and the commits that have some of the subject's words.
-
-        The sentences of a task come only with that task, as a neighbour.
-        """
+        """Yield the other tasks' memories, the records and the commits that have some of the subject's words."""
         if expression := subject.expression:
             docs = (doc for doc, _ in self._index.document_words.matching(expression, limit=_MAX_CANDIDATES))
             yield from (doc for doc in docs if doc.source in _ON_SUBJECT and doc.key not in self._own_keys)
-            commits = self._index.commit_words
-            yield from commits.matching(expression, _MAX_CANDIDATES, with_notes=True)
-            others = (one for one in commits.matching(expression, _MAX_PICKED) if one.id not in self._commits)
-            yield from (one for one in others if one.has_prose)
+            with suppress(TooSlowError):
+                yield from self._index.commit_words.matching(expression, _MAX_CANDIDATES, with_notes=True)
 
     def _notes_of(self, task: Doc) -> list[Note]:
         documents = self._index.documents
-        notes = self._reasons(note for doc in (*documents.memories_of(task), task) for note in documents.notes(doc))
-        overlap = dict(zip(notes, self._overlaps(notes), strict=True))
-        telling = [note for note in notes if not note.inferred or overlap[note] >= _LEAST_OVERLAP]
-        telling.sort(key=lambda note: (note.inferred, kinds.KINDS[note.kind].rank, -overlap[note]))
-        return telling[:_MAX_FOR_A_TASK]
+        notes = self._reasons(note for doc in documents.memories_of(task) for note in documents.notes(doc))
+        overlap = dict(zip(notes, self._text_overlaps([note.text for note in notes]), strict=True))
+        return sorted(notes, key=lambda note: (kinds.KINDS[note.kind].rank, -overlap[note]))[:_MAX_FOR_A_TASK]
 
     def _reasons(self, notes: Iterable[Note]) -> list[Note]:
-        """Keep the live notes that give a reason, unless their task's id now means another."""
-        live = self.sources.states.select(note for note in notes if kinds.is_reason(note.kind))
+        """Keep the live written notes that give a reason, unless their task's id now means another."""
+        live = self.sources.states.select(note for note in notes if kinds.is_reason(note.kind) and not note.inferred)
         return [note for note in live if not self._index.is_reused(note)]
-
-    def _overlaps(self, notes: list[Note]) -> list[float]:
-        return self._text_overlaps([note.text for note in notes])
 
     def _text_overlaps(self, texts: list[str]) -> list[float]:
         if self._vocabulary:
             self._vocabulary.learn(texts)
         return [max((subject.overlap(text) for subject in self._subjects), default=0) for text in texts]
-
-    def _is_telling(self, found: CodeNote) -> bool:
-        """Tell whether a note about a changed file is worth showing.
-
-        A file that every task changes says little about this one, so an inferred note there needs more.
-        """
-        is_busy = len(self._index.files.of(found.path)) > _BUSY_FILE_COMMITS
-        return not (found.note.inferred and is_busy) or self._overlaps([found.note])[0] >= _LEAST_OVERLAP
 
     def _on_subject(self, texts: dict[Note, Text]) -> dict[Note, str]:
         if self._vocabulary:
@@ -217,19 +201,13 @@ class RelevanceFilter:
     def _match(self, text: Text) -> Match | None:
         return max(filter(None, (subject.match(text) for subject in self._subjects)), default=None)
 
-    def _about(self, paths: Sequence[str], notes: Iterable[Note], why: str) -> dict[Note, str]:
-        tied = [note for note in notes if note.anchors]
-        files = list(map(self._index.files.names, paths[:_MAX_FILES_FOR_KNOWLEDGE])) if tied else []
-        found = {note: next(filter(note.reach, files), None) for note in tied}
-        return {note: why.format(as_code(file.path)) for note, file in found.items() if file}
-
     def _named_files(self) -> list[str]:
         """List the files that the descriptions and the memories cite."""
         documents = self._index.documents
         cited = [anchor.path for task in self._tasks for anchor in citations(task.description)]
         notes = (note for task in self._tasks for doc in documents.memories(task.key) for note in documents.notes(doc))
         cited += [path for note in notes if not note.retired for path in note.paths]
-        return list(filter(None, map(self._index.files.meant_by, list(dict.fromkeys(cited))[:_MAX_FILES])))
+        return list(filter(None, map(self._index.files.meant_by, list(dict.fromkeys(cited))[:_MAX_NAMED_FILES])))
 
 
 def _text_of(entry: Knowledge) -> Text:

@@ -19,9 +19,9 @@ from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import from_memory, kinds
-from backlog_memory.notes.masking import Masked, masked, to_be_scanned
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.places import Places
+from backlog_memory.recall.shown import Outlet
 from backlog_memory.recall.state import HOLDING, NoteStates
 
 ISSUE_DAYS = 30
@@ -97,6 +97,7 @@ class Sources:
         self.index, self.project = index, index.project
         self.memories, self.gate = Memories(self.project), Gate(self.project)
         self.states, self.places = NoteStates(index), Places(index)
+        self.outlet = Outlet(index)
 
     @cached_property
     def started(self) -> list[Task]:
@@ -158,19 +159,6 @@ class Sources:
         repo, location = self.project.repo, self.project.location
         changes = status.uncommitted(repo, f":(exclude,literal){location}") if repo and location else []
         return [readable(change.path) for change in changes]
-
-    def masked(self, note: Note, *remarks: str) -> Masked:
-        """Mask a note from the index, in the light of the passages around it."""
-        whole = "\n\n".join([self.index.text_around(note), to_be_scanned(note), *remarks])
-        return masked(note, self.gate.masker(whole), remarks)
-
-    def all_masked(self, notes: Iterable[Note]) -> list[Masked]:
-        """Mask all the notes of some commits or tasks in one pass of the gate."""
-        listed = list(notes)
-        homes = filter(None, map(self.index.home_of, {note.home: note for note in listed}.values()))
-        passages = (passage for home in homes for passage in self.index.contents(home).passages)
-        mask = self.gate.masker("\n\n".join([*passages, *map(to_be_scanned, listed)])) if listed else str
-        return [masked(note, mask) for note in listed]
 
     def knowledge(self, request: Request) -> list[KnowledgeNote]:
         """List what still holds for this builder and module. Advisory rules are among it."""

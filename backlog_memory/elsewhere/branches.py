@@ -14,11 +14,6 @@ class OtherBranch(NamedTuple):
     is_fetched: bool = False
 
     @property
-    def key(self) -> str:
-        """What its committed work depends on: the name may say which task that is."""
-        return f"{self.tip} {self.name}"
-
-    @property
     def folder(self) -> str:
         return str(self.worktree.root) if self.worktree else ""
 

@@ -8,7 +8,6 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.elsewhere.branches import OtherBranch, repo_refs
 from backlog_memory.elsewhere.reader import is_memory, task_key, text_at, text_in
-from backlog_memory.elsewhere.snapshot import Snapshot
 from backlog_memory.elsewhere.survey import survey
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.changes import Change
@@ -52,7 +51,7 @@ def borrow(project: Project, key: str) -> UnmergedMemory | None:
 
 def _candidates(project: Project, repo: Repo, key: str) -> Iterator[tuple[OtherBranch, list[Change], bool]]:
     refs = repo_refs(repo)
-    found = [one for one in survey(Snapshot(project, refs)) if one.work.key == key] if refs.others else []
+    found = [one for one in survey(project, refs) if one.work.key == key] if refs.others else []
     for other, work in sorted(found, key=lambda one: -len(one.work.entries)):
         yield other, work.records, work.state in CLOSED
     # What a trunk has is merged, and so no one's work elsewhere, but it is the memory that we will get from there.

@@ -21,9 +21,8 @@ from backlog_memory.history.reverts import without_reverted
 from backlog_memory.history.tasks import claims_of, tasks_of
 from backlog_memory.memory import header, layout
 from backlog_memory.notes import from_commit, from_memory, from_task
-from backlog_memory.notes.links import Links
-from backlog_memory.notes.masking import masked
 from backlog_memory.notes.note import Note
+from backlog_memory.recall.shown import masked
 
 
 class Step(NamedTuple):
@@ -88,8 +87,8 @@ class TaskReader:
         self._gate = Gate(project)
         self._catalog = Catalog(project.tree)
 
-    def works(self, changes: Changes, earlier: Sequence[UnmergedTask] = ()) -> tuple[list[UnmergedTask], bool]:
-        """List the tasks that the changes work on, and tell whether anything was skipped with a warning.
+    def works(self, changes: Changes, earlier: Sequence[UnmergedTask] = ()) -> list[UnmergedTask]:
+        """List the tasks that the changes work on.
 
         `earlier` is the committed work beneath a worktree's edits, which knows its tasks better than we do.
         """
@@ -99,18 +98,17 @@ class TaskReader:
                 records.setdefault(key, []).append(change)
         claimed = {*changes.named, *(step.owner for step in changes.steps)}
         known = {work.key: work for work in earlier}
-        works, has_skipped = {}, False
+        works = {}
         for key in dict.fromkeys([*(key for step in changes.steps for key in step.keys), *changes.named]):
             try:
                 work = self._work(key, records.get(key, []), changes, known.get(key), is_claimed=key in claimed)
             except (OSError, UserError) as error:
                 console.warn_once(f"skipped the notes of {key} on another branch: {explain(error)}")
-                has_skipped = True
                 work = self._work(key, [], changes, known.get(key), is_claimed=key in claimed)
             if work:
                 works[key] = work
         steps = by_task(changes.steps, works, changes.named)
-        return [self._with_steps(works[key], own, changes.net) for key, own in steps.items()], has_skipped
+        return [self._with_steps(works[key], own, changes.net) for key, own in steps.items()]
 
     def _work(
         self, key: str, records: list[Change], changes: Changes, known: UnmergedTask | None, *, is_claimed: bool
@@ -193,10 +191,10 @@ class TaskReader:
     def _trailers(self, task_id: str, steps: list[Step]) -> Iterator[BranchNote]:
         kept = without_reverted({step.commit.id: step.commit.message for step in steps})
         standing = [step for step in steps if step.commit.id in kept]
-        links = Links(link for step in standing for link in from_commit.links(step.commit.id, step.commit.message))
+        ended = [link.name for step in standing for link in from_commit.links(step.commit.id, step.commit.message)]
         for commit, files, *_ in standing:
             notes = from_commit.read(commit.id, commit.message, clock.day(commit.authored)).notes
-            holding = [note._replace(task_id=task_id) for note in notes if not links.ending(note)]
+            holding = [note._replace(task_id=task_id) for note in notes if not any(map(note.is_named, ended))]
             yield from self._gated(commit.message, holding, files)
 
 

@@ -1,84 +1,174 @@
-"""All the work elsewhere, brought up to date with as little reading as it takes."""
+"""Reading the work that other worktrees and branches have done, and that we lack."""
 
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import dropwhile
+from threading import Thread
 
+from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import parse_task
+from backlog_memory.backlog.workflow import CLOSED
+from backlog_memory.base import console
+from backlog_memory.base.errors import GitError, MissingObjectError, explain
+from backlog_memory.base.lazy import regex
 from backlog_memory.elsewhere.branches import OtherBranch, RepoRefs
-from backlog_memory.elsewhere.snapshot import Snapshot, has_changed
-from backlog_memory.elsewhere.work import BranchCache, Survey, TaskElsewhere, UnmergedTask, restored
-from backlog_memory.git import status
-from backlog_memory.git.branches import since_trunk
-from backlog_memory.git.repo import Repo
+from backlog_memory.elsewhere.reader import (
+    Changes,
+    Step,
+    TaskReader,
+    entries_in,
+    is_memory,
+    step_of,
+    task_key,
+    text_at,
+    text_in,
+)
+from backlog_memory.elsewhere.work import TaskElsewhere, UnmergedTask
+from backlog_memory.git import refs, status
+from backlog_memory.git.branches import Fork, between, forks, net_changes, since_trunk
+from backlog_memory.git.changes import Change
+from backlog_memory.git.log import Commit
+from backlog_memory.git.repo import Repo, literal, require_repo
+
+_AT_ONCE = 8  # worktrees
+_TRUNK_COMMITS = 100  # work in progress is recent, and we may be years behind
+_FROM_A_SITE = regex(
+    r"(?m)\A.* \((?:pull request )?[#!]\d+\)$|\A(?:Pull request #|Merged PR )\d+: |^See merge request "
+)
 
 
-def survey(snapshot: Snapshot, *, about: Collection[str] | None = None, wait: bool = True) -> list[TaskElsewhere]:
-    """List the unmerged work. With `about`, a worktree is looked at again only if it may have changed those files."""
-    project, refs, before = snapshot.project, snapshot.refs, restored(snapshot.load())
-    if about is None:  # whoever asks for everything is told again what was skipped, or gets it now
-        before = before._replace(branches=before.branches.without_partial(), trunks=before.trunks.without_partial())
-    whole = _with_commits(project, refs, before, wait=wait)
-    with_commits = whole or _with_commits(project, _most_urgent(refs, before), before, wait=wait)
-    seen = _with_edits(project, refs.others, with_commits or before, about)
-    if seen != before or not snapshot.is_current(wait=bool(whole)):
-        seen_ns = {folder: edits.seen_ns for folder, edits in seen.worktrees.items()}
-        snapshot.save(seen, seen_ns, is_complete=whole is not None)
-    return seen.unmerged(refs.others)
-
-
-def _with_commits(project: Project, refs: RepoRefs, seen: Survey, *, wait: bool) -> Survey | None:
-    """Bring the committed work up to date, or return None if a hook would have to wait for that."""
-    if not refs.head:
-        return seen
-    # A branch is merged once we or a trunk have its work. A trunk counts only where someone may be working on it.
-    branches = [other for other in refs.others if not other.is_trunk], sorted({refs.head, *refs.trunk_tips.values()})
-    trunks = [other for other in refs.others if other.is_trunk and (other.worktree or other.is_fetched)], [refs.head]
-    if _covers(seen.branches, *branches) and _covers(seen.trunks, *trunks):
-        return seen
-    from backlog_memory.elsewhere.scanner import BranchScanner, TooMuchHistoryError  # the file hook seldom needs it
-
-    scanner = BranchScanner(project, wait=wait)
-    try:
-        return seen._replace(
-            branches=scanner.up_to_date(seen.branches, *branches), trunks=scanner.up_to_date(seen.trunks, *trunks)
-        )
-    except TooMuchHistoryError:
-        return None
-
-
-def _most_urgent(refs: RepoRefs, seen: Survey) -> RepoRefs:
-    """Leave out the unread branches that nobody has checked out."""
-    return refs._replace(
-        others=[other for other in refs.others if other.worktree or other.key in seen.branches.branches]
+def survey(project: Project, known: RepoRefs, about: Collection[str] = ()) -> list[TaskElsewhere]:
+    """List the unmerged work. With `about`, only the branches that change one of those files are read."""
+    repo = require_repo(project.repo)
+    # A trunk counts only where someone may be working on it.
+    others = [one for one in known.others if not one.is_trunk or one.worktree or one.is_fetched] if known.head else []
+    # A branch is merged once we or a trunk have its work.
+    bases = sorted({known.head, *known.trunk_tips.values()})
+    narrowed = [*map(literal, [*about, project.location or "."])] if 0 < len(about) <= 100 else []
+    forked, edits = (
+        _forks(repo, others, known.head, bases),
+        _edits([one.worktree for one in others if one.worktree], narrowed),
     )
 
+    def is_wanted(other: OtherBranch) -> bool:
+        committed = (change for commit in forked[other].commits for change in commit.changes)
+        return not about or any(change.path in about for change in (*committed, *edits.get(other.folder, ())))
 
-def _covers(cache: BranchCache, others: list[OtherBranch], bases: list[str]) -> bool:
-    return cache.branches.keys() == {other.key for other in others} and (cache.bases == bases or not others)
+    others = list(filter(is_wanted, others))
+    reader, ours, found = TaskReader(project), _Ours(project), []
+    net = net_changes(repo, {one.tip: base for one in others if forked[one].commits and (base := forked[one].base)})
+    on_branches = set[str]()
+    for other in sorted(others, key=lambda one: one.is_trunk):
+        named = ids.mentioned(other.name, project.prefix)
+        steps = _steps(project, other, forked[other])
+        has_task = net.get(other.tip) and (named or any(step.keys for step in steps))
+        committed = reader.works(Changes(steps, net[other.tip], partial(text_at, repo), named)) if has_task else []
+        unmerged = [ours.lacking(work, [known.head] if other.is_trunk else bases) for work in committed]
+        left = {work.key: work for work in unmerged if work}
+        if other.is_trunk:  # what is finished there, or came from a branch, is no longer in progress
+            left = {key: work for key, work in left.items() if work.state == "started" and key not in on_branches}
+        on_branches.update(work.key for work in committed)
+        if other.worktree and (changes := edits[other.folder]):
+            # Unless its branch names a task, a worktree's edits go on with the one that it worked on last.
+            step, named = (
+                step_of(project, Commit("", [], 0, 0, "", changes)),
+                named or [one.key for one in committed[-1:]],
+            )
+            for work in reader.works(Changes([step], changes, partial(text_in, other.worktree), named), committed):
+                # What lies about in the worktree of a task that is finished and merged is not work on it.
+                if work.key in left or work.records or (work.files and work.state not in CLOSED):
+                    found.append(
+                        TaskElsewhere(other, left.pop(work.key).followed_by(work) if work.key in left else work)
+                    )
+        found += [TaskElsewhere(other, work) for work in reversed(left.values())]
+    return sorted(found, key=lambda one: not one.branch.worktree)
 
 
-def _with_edits(project: Project, others: list[OtherBranch], seen: Survey, about: Collection[str] | None) -> Survey:
-    worktrees = [other for other in others if other.worktree]
-    edits = {other.folder: seen.worktrees[other.folder] for other in worktrees if other.folder in seen.worktrees}
-    if outdated := [other for other in worktrees if about is None or _may_be_outdated(project, other, seen, about)]:
-        from backlog_memory.elsewhere.scanner import read_worktrees
+def _forks(repo: Repo, others: list[OtherBranch], head: str, bases: list[str]) -> dict[OtherBranch, Fork]:
+    """Find where each branch parted from ours. One whose commit is missing must not hide the others."""
+    tips = [other.tip for other in others if not other.is_trunk and other.tip not in bases]
+    by_tip, found = forks(tips, between(repo, bases, tips, "--ignore-missing")) if tips else {}, {}
+    for other in others:
+        found[other] = by_tip.get(other.tip, Fork(other.tip, []))
+        if other.is_trunk and (recent := between(repo, [head], [other.tip], "--first-parent", f"-{_TRUNK_COMMITS}")):
+            found[other] = Fork(next(iter(recent[0].parents), None), recent)
+        if found[other].base is None and refs.shallow_ends(repo):
+            console.warn_once("skipped a branch that is older than this shallow clone. Run `git fetch --unshallow`.")
+    return found
 
-        edits |= read_worktrees(project, outdated, seen)
-    return seen._replace(worktrees=edits)
+
+def _steps(project: Project, other: OtherBranch, fork: Fork) -> list[Step]:
+    """Read a branch's commits. What was merged into a trunk is no longer work in progress."""
+    if not other.is_trunk:
+        return [step_of(project, commit) for commit in fork.commits]
+    direct = (one for one in fork.commits if len(one.parents) == 1 and not _FROM_A_SITE.search(one.message))
+    return list(dropwhile(lambda step: not step.keys, map(partial(step_of, project), direct)))
 
 
-def _may_be_outdated(project: Project, other: OtherBranch, seen: Survey, paths: Collection[str]) -> bool:
-    edits, committed = seen.worktrees.get(other.folder), seen.committed(other)
-    if edits is None or edits.branch_key != other.key or has_changed(other.folder, paths, edits.seen_ns):
-        return True
-    if {*edits.paths, *(path for work in committed for path in work.paths)}.isdisjoint(paths):
-        return False
-    works = [*committed, *edits.works]
-    if not works:  # it may have started a task since
-        return True
-    records = [record.path for work in works for record in work.records]
-    memories = [project.display(f"memory/{work.task_id}.md") for work in works]
-    return has_changed(other.folder, {project.display("memory"), *records, *memories}, edits.seen_ns)
+def _edits(worktrees: list[Repo], pathspecs: list[str]) -> dict[str, list[Change]]:
+    """Ask git about several worktrees at once, in plain threads: importing a pool would cost what it saves."""
+    found: dict[str, list[Change]] = {str(worktree.root): [] for worktree in worktrees}
+
+    def look_at(share: list[Repo]) -> None:
+        for worktree in share:
+            try:
+                found[str(worktree.root)] = status.uncommitted(worktree, *pathspecs, run_filters=False)
+            except (OSError, GitError) as error:
+                console.warn_once(f"only the commits of the worktree {worktree.root} were read: {explain(error)}")
+
+    threads = [Thread(target=look_at, args=[worktrees[at::_AT_ONCE]]) for at in range(min(len(worktrees), _AT_ONCE))]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    return found
+
+
+class _Ours:
+    """Tells what of a branch's work our commits already have. A squash or a rebase leaves no link to the branch."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._repo = project, require_repo(project.repo)
+        self._trees: dict[str, tuple[dict[str, str], dict[str | None, list[str]]]] = {}
+
+    def lacking(self, work: UnmergedTask, bases: list[str]) -> UnmergedTask | None:
+        """Return the work without what has arrived. It is merged once its notes are all here, or its task is over."""
+        records = [record for base in bases for record in self._records(base, work.key)]
+        here = {
+            note.ref
+            for path, text in records
+            if is_memory(self._project, path)
+            for note in entries_in(work.task_id, text)
+        }
+        tasks = (
+            parse_task(self._project.inside(path) or "", text)
+            for path, text in records
+            if not is_memory(self._project, path)
+        )
+        is_over = any(self._project.state_of(task) in CLOSED for task in tasks if task and task.title == work.title)
+
+        def lacks(change: Change) -> bool:
+            return all(self._trees[base][0].get(change.path) != change.new for base in bases)
+
+        rest = work._replace(
+            files=list(filter(lacks, work.files)), notes=[one for one in work.notes if one.note.ref not in here]
+        )
+        if is_over or (work.entries and not rest.entries):
+            return None
+        return rest if rest.files or rest.entries or (not work.files and any(map(lacks, work.records))) else None
+
+    def _records(self, base: str, key: str) -> Iterator[tuple[str, str]]:
+        """Yield the path and the text of a task's file and of its memories."""
+        if base not in self._trees:
+            self._trees[base] = self._repo.files_at(base), {}
+            for path in self._trees[base][0]:
+                self._trees[base][1].setdefault(task_key(self._project, path), []).append(path)
+        blobs, by_key = self._trees[base]
+        for path in by_key.get(key, ()):
+            with suppress(MissingObjectError):  # in a partial clone. The work then stays listed, which is harmless.
+                yield path, self._repo.text(blobs[path])
 
 
 class OurChanges:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from backlog_memory.base.text import decode
 from backlog_memory.git import patch
 from backlog_memory.git.log import parse_range
 from backlog_memory.git.repo import Repo
+
+_MAX_UNDIFFED_BYTES = 50_000_000
 
 
 class AddedLine(NamedTuple):
@@ -41,7 +44,17 @@ def _added_by(repo: Repo, comparison: list[str]) -> Additions:
     lines = [
         AddedLine(file.path, number, text.rstrip("\r").lstrip("\ufeff"))
         for file in patch.of_comparison(repo, "-M", *comparison)
-        for hunk in file.hunks
-        for number, text in enumerate(hunk.added, hunk.new_start + 1)
+        for number, text in _new_lines(repo, file)
     ]
     return Additions(lines, repo.fields("diff", "-M", "-z", "--name-only", "--diff-filter=ACR", *comparison, "--"))
+
+
+def _new_lines(repo: Repo, file: patch.FilePatch) -> list[tuple[int, str]]:
+    """List a file's new lines. Git calls text binary for an attribute or a NUL byte, so that is not taken on trust."""
+    if not (file.is_binary and file.blob):
+        return [pair for hunk in file.hunks for pair in enumerate(hunk.added, hunk.new_start + 1)]
+    content = repo.blob(file.blob) if repo.sizes([file.blob])[file.blob] <= _MAX_UNDIFFED_BYTES else b""
+    if b"\0" in content and "\ufffd" in content.decode(errors="replace"):
+        return []
+    old = set(repo.text(file.old_blob).split("\n"))
+    return [(number, text) for number, text in enumerate(decode(content).split("\n"), 1) if text not in old]

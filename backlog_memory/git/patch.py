@@ -1,19 +1,20 @@
 """The one parser of patches. They are asked for without context lines."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from backlog_memory.base.checkout import Checkout
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import encode
 from backlog_memory.git import runner
 from backlog_memory.git.repo import Repo
 
-OPTIONS = ("-U0", "--inter-hunk-context=0", "--no-prefix", "--full-index", "--no-ext-diff", "--no-textconv")
-
-_EACH_COMMIT = ("diff-tree", "--stdin", "-r", "--root", "-w", "--no-renames", "--format=%x01%H")
-_HEADER = regex(r"(?m)^(index|---|\+\+\+|rename from|rename to) (.*?)\t?$")
+_OPTIONS = ("-U0", "--inter-hunk-context=0", "--no-prefix", "--full-index", "--no-ext-diff", "--no-textconv")
+_EACH_COMMIT = ("-c", "core.bigFileThreshold=2m", "diff-tree", "--stdin", "-r", "--root", "-w", "--no-renames")
+_HEADER = regex(r"(?m)^(index|rename from|rename to|new file|deleted file|Binary files) (.*?)\t?$")
 _RANGES = regex(r"-(\d+)(,0)?\S* \+(\d+)(,0)?")
-_WORTH_TWO_PROCESSES = 30  # commits
+_BATCH = 16  # commits that are worth a process of their own
 
 
 class Hunk(NamedTuple):
@@ -28,36 +29,43 @@ class FilePatch(NamedTuple):
     path: str  # empty for a deleted one
     old_blob: str
     blob: str
-    hunks: list[Hunk]
+    body: str
+    is_binary: bool
+
+    @property
+    def hunks(self) -> list[Hunk]:
+        return list(map(_hunk, self.body.split("\n@@ "))) if self.body else []
 
 
 def of_comparison(repo: Repo, *arguments: str) -> list[FilePatch]:
     """Return what `git diff` shows for these options and revisions."""
-    return list(_parse(repo.run("diff", "--no-color", *OPTIONS, *arguments, "--")))
+    return list(_parse(repo.run("diff", "--no-color", *_OPTIONS, *arguments, "--")))
 
 
 def of_commits(repo: Repo, commit_ids: Sequence[str], pathspecs: Sequence[str]) -> dict[str, list[FilePatch]]:
-    """Return what each commit changed, apart from white space. A rename is a deletion and an addition."""
-    command = (*_EACH_COMMIT, *OPTIONS, "--", *pathspecs)
-    half = len(commit_ids) // 2 if len(commit_ids) >= _WORTH_TWO_PROCESSES else len(commit_ids)
-    first, second = ("".join(f"{one}\n" for one in some).encode() for some in (commit_ids[:half], commit_ids[half:]))
-    begun: Callable[[], str] = runner.start_long(repo.checkout, command, second) if second else str
-    return _by_commit(repo.run(*command, stdin=first) if first else "") | _by_commit(begun())
+    """Return what each commit changed, apart from white space. A rename is a deletion and an addition.
 
-
-def _by_commit(output: str) -> dict[str, list[FilePatch]]:
-    parts = (part.partition("\n") for part in f"\n{output}".split("\n\x01")[1:])
+    Git is shown neither the work tree nor the index, so that their attributes cannot change the answer.
+    """
+    command = (*_EACH_COMMIT, "--format=%x01%H", *_OPTIONS, "--", *pathspecs)
+    count = min(len(commit_ids) // _BATCH + 1, os.cpu_count() or 1, 4)
+    shares = ("".join(f"{one}\n" for one in commit_ids[at::count]).encode() for at in range(count))
+    begun = [runner.start_long(Checkout(repo.git_dir, repo.git_dir), command, share) for share in shares if share]
+    outputs = [output() for output in begun]
+    parts = (part.partition("\n") for output in outputs for part in f"\n{output}".split("\n\x01")[1:])
     return {commit_id: list(_parse(patch)) for commit_id, _, patch in parts}
 
 
 def _parse(patch: str) -> Iterator[FilePatch]:
     for part in f"\n{patch}".split("\ndiff --git ")[1:]:
-        head, *hunks = part.split("\n@@ ")
-        said = dict(_HEADER.findall(head))
-        old, new = (said.get(mark, said.get(f"rename {side}", "")) for mark, side in (("---", "from"), ("+++", "to")))
+        head, _, body = part.partition("\n@@ ")
+        names, said = head.partition("\n")[0], dict(_HEADER.findall(head))
+        both = names[: len(names) // 2]  # a binary or an empty file is named only there, twice
+        old = "" if "new file" in said else _path(said.get("rename from", both))
+        new = "" if "deleted file" in said else _path(said.get("rename to", both))
         old_blob, _, blob = said.get("index", "").partition(" ")[0].partition("..")
-        if old or new:
-            yield FilePatch(_path(old), _path(new), old_blob, blob, list(map(_hunk, hunks)))
+        if blob:
+            yield FilePatch(old, new, old and old_blob, new and blob, body, "Binary files" in said)
 
 
 def _hunk(text: str) -> Hunk:
@@ -71,5 +79,5 @@ def _hunk(text: str) -> Hunk:
 
 def _path(written: str) -> str:
     if not written.startswith('"'):
-        return "" if written == "/dev/null" else written
+        return written
     return encode(written[1:-1]).decode("unicode_escape").encode("latin-1").decode("utf-8", "surrogateescape")

@@ -77,6 +77,11 @@ def is_partial(repo: Repo) -> bool:
     return any(name.endswith(".promisor") for name in list_folder(repo.common_dir / "objects/pack"))
 
 
+def packs(repo: Repo) -> str:
+    """Name the clone's packs. Whatever fills a partial clone adds one."""
+    return " ".join(sorted(name for name in list_folder(repo.common_dir / "objects/pack") if name.endswith(".pack")))
+
+
 def _has_reftable(repo: Repo) -> bool:
     return (repo.common_dir / "reftable").is_dir()
 

@@ -1,7 +1,7 @@
 """Questions to one repository. What is absent is None, and what cannot be read raises GitError."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,6 +78,12 @@ class Repo:
             f"This clone cannot read the object {blob_id} ({one_line(decode(complaint)) or 'it is missing'}). "
             f"In a partial clone `git cat-file -e {blob_id}` fetches it; otherwise run `git fsck`."
         )
+
+    def sizes(self, blob_ids: Collection[str]) -> dict[str, int]:
+        """Return the size of each blob without reading it. One that the clone lacks has none, and `blob` says so."""
+        asked = "".join(f"{blob_id}\n" for blob_id in blob_ids).encode()
+        rows = self.run("cat-file", "--batch-check", stdin=asked).splitlines() if asked else []
+        return {row.split()[0]: int(size) if (size := row.split()[-1]).isdigit() else 0 for row in rows}
 
     def text(self, blob_id: str | None) -> str:
         """Read a blob as text. None is the side of a change on which there is no file, and so no text."""

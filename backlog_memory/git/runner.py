@@ -29,6 +29,7 @@ _SETTINGS = (
     "color.ui=false",
     "core.quotePath=false",
     "core.safecrlf=false",
+    "diff.autoRefreshIndex=false",  # or `git diff` locks and writes the index
     "diff.relative=false",
     "i18n.logOutputEncoding=UTF-8",
     "log.follow=false",
@@ -47,6 +48,8 @@ def _variables(checkout: Checkout) -> dict[str, str]:
     Git tells a hook which repository and index it is about. Those must not reach another worktree or a submodule.
     """
     own = {"GIT_DIR": checkout.git_dir, "GIT_WORK_TREE": checkout.root, "GIT_INDEX_FILE": checkout.git_dir / "index"}
+    if checkout.root == checkout.git_dir:  # for its objects alone
+        return _VARIABLES | {name: str(path) for name, path in own.items()} | {"GIT_INDEX_FILE": "no-such-index"}
     if own.keys() & os.environ.keys() and find_checkout(Path.cwd().resolve()) != checkout:
         return _VARIABLES | {name: str(path) for name, path in own.items()}
     return _VARIABLES

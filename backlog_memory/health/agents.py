@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from backlog_memory.agents.hosts import CLAUDE, FILE, HOSTS, PROMPT, STOP, SWITCH, Host, are_switched_off
+from backlog_memory.agents.hosts import CLAUDE, FILE, HOSTS, PROMPT, STOP, SUBAGENT, SWITCH, Host, are_switched_off
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import find_repo
@@ -91,7 +91,12 @@ def _settings_fault(project: Project, host: Host) -> str | None:
         present = agent_hooks.known_commands(text, host)
     except UnreadableSettingsError as error:
         return str(error)
-    switches = {FILE: settings.notes_on_files, PROMPT: settings.handover_on_prompt, STOP: settings.remind_on_stop}
+    switches = {
+        FILE: settings.notes_on_files,
+        PROMPT: settings.handover_on_prompt,
+        STOP: settings.remind_on_stop,
+        SUBAGENT: settings.handover_to_subagents,
+    }
     missing = [name for event, name in host.events.items() if switches.get(event, True) and event not in present]
     if not missing or agent_hooks.is_first_release(text, host):
         return None

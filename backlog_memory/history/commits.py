@@ -17,9 +17,6 @@ BULK_FILES = 50  # a commit that changes more than this outside the backlog is a
 IGNORED_COMMITS = ".git-blame-ignore-revs"
 
 
-Removals = dict[str, list[bytes]]  # the keys of the lines that a commit took out of each file
-
-
 class LandedCommit(NamedTuple):
     seq: int  # its place in the order in which commits landed on HEAD's line of first parents
     id: str
@@ -29,9 +26,10 @@ class LandedCommit(NamedTuple):
     merge: str  # the innermost merge that landed it, if any did
     brought: int  # how many commits it landed
     has_notes: bool  # trailers, or it is a revert
-    has_prose: bool
+    has_prose: bool  # a body that no bot wrote
     is_revert: bool
     packed_claims: str
+    prefix: str  # the folder into which `git subtree` merged its history, with a final slash
 
     @property
     def claims(self) -> Claims:
@@ -81,11 +79,11 @@ class StoredCommits(Protocol):
 
     def message(self, commit_id: str) -> str: ...
 
-    def changes_to(self, path: str, limit: int) -> list[FileChange]: ...
+    def changes_to(self, path: str, limit: int = -1) -> list[FileChange]: ...
 
     def titled(self, subject: str, path: str) -> list[LandedCommit]: ...
 
-    def changes_below(self, folder: str, limit: int) -> list[FileChange]: ...
+    def changes_below(self, folder: str) -> list[FileChange]: ...
 
     def changes_in(self, commits: Iterable[LandedCommit]) -> list[FileChange]: ...
 
@@ -154,9 +152,9 @@ class History:
                 files[change.path] = None
         return [path for path in reversed(files) if self.project.inside(path) is None]
 
-    def size_of(self, commit: LandedCommit) -> int:
-        """Count the files that a commit changed, or that a merge landed."""
-        return len(self.files_of(self.stored.brought_by(commit))) if commit.brought else commit.size
+    def work_of(self, commit: LandedCommit) -> list[LandedCommit]:
+        """List the commits that a merge landed, or else the commit itself."""
+        return self.stored.brought_by(commit) if commit.brought else [commit]
 
     def contents(self, commit: LandedCommit) -> Contents:
         """Read a commit when it is first asked about. Picking the reasons of a whole history would take too long."""
@@ -166,7 +164,8 @@ class History:
             if not (contents := self.stored.contents(commit.id, basis)):
                 from backlog_memory.notes import from_commit
 
-                contents = from_commit.read(commit.id, self.stored.message(commit.id), commit.date, settings)
+                message = self.stored.message(commit.id)
+                contents = from_commit.read(commit.id, message, commit.date, settings if commit.has_prose else None)
                 self.stored.keep_contents(commit.id, basis, contents)
             self._contents[commit.id] = contents
         return self._contents[commit.id]
@@ -177,5 +176,9 @@ class History:
     @cached_property
     def ignored(self) -> set[str]:
         """The commits that the project has declared to be mere formatting."""
-        lines = read_text(self.project.top / IGNORED_COMMITS).lstrip("\ufeff").lower().splitlines()
-        return {line.partition("#")[0].strip() for line in lines} - {""}
+        repo = self.project.repo
+        if self.is_checked_out or not repo:
+            text = read_text(self.project.top / IGNORED_COMMITS)
+        else:
+            text = repo.text(repo.files_at(self.head, IGNORED_COMMITS).get(IGNORED_COMMITS))
+        return {line.partition("#")[0].strip() for line in text.lstrip("\ufeff").lower().splitlines()} - {""}

@@ -1,57 +1,72 @@
 """What happened to a file: the commits that changed it, the names that it has had, and how notes may cite it."""
 
 import os
-from collections.abc import Callable
+from functools import cached_property
 from itertools import takewhile
 
 from backlog_memory.base.errors import MissingObjectError
-from backlog_memory.history.commits import FileChange, History
+from backlog_memory.git.repo import literal, require_repo
+from backlog_memory.history import source
+from backlog_memory.history.commits import FileChange, History, LandedCommit
 from backlog_memory.notes.anchors import FileNames, endings
 
-_MAX_CHANGES = 1_000
-_MAX_CHANGES_IN_A_FOLDER = 20_000
-_MAX_RENAMES = 20
+_WORTH_ONE_LISTING = 3  # files
 
 
 class FileHistory:
+    """The files as they are in the work tree, or in the commit from which the history is looked at."""
+
     def __init__(self, history: History) -> None:
         self._project, self._history, self._stored = history.project, history, history.stored
         self._changes: dict[str, list[FileChange]] = {}
         self._by_name: dict[str, list[FileChange]] = {}
-        self._last: dict[str, FileChange | None] = {}
         self._namesakes: dict[str, dict[str, bool]] = {}
+        self._last_names: dict[tuple[str, str], str] = {}
+        self._blobs: dict[str, str] = {}
+        self._is_listed = not history.head
 
     def of(self, path: str) -> list[FileChange]:
-        """List the latest changes to a file, newest first, through its renames."""
+        """List the changes to a file, newest first, through its renames."""
         if path not in self._changes:
-            self._changes[path] = self._through_renames(path, self._under)
+            changes = found = _back_to_arrival(self._under(path), None)
+            while found and _is_arrival(found[-1]):
+                changes = changes + (found := _back_to_arrival(self._under(found[-1].other), found[-1].seq))
+            self._changes[path] = self._marked(sorted(changes, key=lambda change: -change.seq))
         return self._changes[path]
-
-    def all_of(self, path: str) -> list[FileChange]:
-        return self._through_renames(path, lambda name: self._stored.changes_to(name, -1))
-
-    def _through_renames(self, path: str, under: Callable[[str], list[FileChange]]) -> list[FileChange]:
-        changes, name, before = list[FileChange](), path, None
-        for _ in range(_MAX_RENAMES):
-            changes += _back_to_arrival(under(name), before)
-            if not changes or changes[-1].path != name or not _is_arrival(changes[-1]):
-                break
-            name, before = changes[-1].other, changes[-1].seq
-        return self._marked(sorted(changes, key=lambda change: -change.seq))
 
     def below(self, folder: str) -> list[FileChange]:
         """List the changes to all the files in a folder, newest first."""
-        return self._marked(self._stored.changes_below(folder, _MAX_CHANGES_IN_A_FOLDER))
+        return self._marked(self._stored.changes_below(folder))
 
-    def text_after(self, change: FileChange) -> str | None:
-        """Return the file as a commit left it, or None if it was deleted or a partial clone lacks that version."""
-        repo = self._project.repo
-        if not repo or change.status == "deleted" or "\n" in change.path:
-            return None
+    @cached_property
+    def blobs(self) -> source.Blobs:
+        return source.Blobs(require_repo(self._project.repo))
+
+    def blob(self, path: str) -> str:
+        """Return the id of a file as it is committed, or an empty string."""
+        if path not in self._blobs and not self._is_listed:
+            self._is_listed = len(self._blobs) >= _WORTH_ONE_LISTING
+            paths = [] if self._is_listed else [literal(path)]
+            self._blobs |= {path: ""} | require_repo(self._project.repo).files_at(self._history.head, *paths)
+        return self._blobs.get(path, "")
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(self._project.top / path) if self._history.is_checked_out else bool(self.blob(path))
+
+    def content(self, path: str) -> bytes | None:
+        """Read a file, or return None if it is not there."""
+        if self._history.is_checked_out:
+            return source.read_file(self._project.top / path)
+        return self.blobs.read(path, self.blob(path)) if self.blob(path) else None
+
+    def content_after(self, change: FileChange) -> bytes:
+        """Read a file as a commit left it. It is empty if it was deleted, or a partial clone lacks that version."""
+        if change.status == "deleted" or "\n" in change.path:
+            return b""
         try:
-            return repo.text(f"{change.commit.id}:{change.path}")
+            return self.blobs.read(change.path, f"{change.commit.id}:{change.path.removeprefix(change.commit.prefix)}")
         except MissingObjectError:
-            return None
+            return b""
 
     def names(self, path: str) -> FileNames:
         """Return each citation that means a file: a name that it has had, whole or by an ending that no other has."""
@@ -76,18 +91,23 @@ class FileHistory:
         """Tell whether a citation is some file's, as opposed to `json.loads`."""
         return any(cited in endings(path) for path in self._named_like(cited))
 
-    def now(self, path: str) -> str | None:
-        """Return a file's name today, or None if it has gone."""
-        for _ in range(_MAX_RENAMES):
-            if os.path.lexists(self._project.top / path):
-                return path
-            last = self._last_change(path)
-            if last and last.status != "deleted":
-                return path
-            if not last or not last.other:
-                break
-            path = last.other
-        return None
+    def last_name(self, path: str, commit: LandedCommit | None = None) -> str:
+        """Return the last name of the file that a commit changed under this one, or else of the last to have had it."""
+        key = path, commit.id if commit else ""
+        if key not in self._last_names:
+            names = [path]
+            for name in names:  # which grows meanwhile
+                names += [one.other for one in self._under(name) if _is_departure(one) and one.other not in names]
+            staying = [
+                name for name in names if self.exists(name) or not any(map(_is_departure, self._under(name)[:1]))
+            ]
+            if commit and staying[1:]:
+                staying = [name for name in staying if any(one.seq == commit.seq for one in self.of(name))]
+            self._last_names[key] = next(iter(staying), path)
+        return self._last_names[key]
+
+    def is_gone(self, path: str) -> bool:
+        return not self.exists(path) and any(change.status == "deleted" for change in self._under(path)[:1])
 
     def _marked(self, changes: list[FileChange]) -> list[FileChange]:
         ignored = self._history.ignored
@@ -99,27 +119,25 @@ class FileHistory:
         """Return every path in history with this last name, and whether a file has it now."""
         name = path.rpartition("/")[2]
         if name not in self._namesakes:
-            lasts = {path: self._last_change(path) for path in self._stored.paths_named(name)}
-            self._namesakes[name] = {path: self._is_there(path, last) for path, last in lasts.items() if last}
+            lasts = {path: self._stored.changes_to(path, 1) for path in self._stored.paths_named(name)}
+            self._namesakes[name] = {
+                path: last[0].status != "deleted" or self.exists(path) for path, last in lasts.items() if last
+            }
         return self._namesakes[name]
-
-    def _last_change(self, path: str) -> FileChange | None:
-        if path not in self._last:
-            self._last[path] = next(iter(self._by_name.get(path) or self._stored.changes_to(path, 1)), None)
-        return self._last[path]
 
     def _under(self, name: str) -> list[FileChange]:
         """List the changes to whatever had this name at the time."""
         if name not in self._by_name:
-            self._by_name[name] = self._stored.changes_to(name, _MAX_CHANGES)
+            self._by_name[name] = self._stored.changes_to(name)
         return self._by_name[name]
-
-    def _is_there(self, path: str, last: FileChange | None) -> bool:
-        return bool(last and last.status != "deleted") or os.path.lexists(self._project.top / path)
 
 
 def _is_arrival(change: FileChange) -> bool:
     return bool(change.other) and change.status != "deleted"
+
+
+def _is_departure(change: FileChange) -> bool:
+    return bool(change.other) and change.status == "deleted"
 
 
 def _back_to_arrival(changes: list[FileChange], renamed_at: int | None) -> list[FileChange]:

@@ -1,8 +1,10 @@
 """Finding renames. Git needs the files' contents for that, which is slow, and which a partial clone lacks."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from backlog_memory.base.errors import GitError
+from backlog_memory.base.text import readable
 from backlog_memory.git import log
 from backlog_memory.git.changes import Change
 from backlog_memory.git.log import Commit
@@ -43,6 +45,15 @@ def joined(changes: Sequence[Change], moved: Renames) -> list[Change]:
         for change in changes
         if change.path not in sources
     ]
+
+
+def subtree_folder(repo: Repo, merge_id: str) -> str:
+    """Return the folder, with a final slash, in which a merge holds the whole tree of its second parent, if any."""
+    with suppress(GitError):  # a partial clone may lack the trees
+        tree = repo.run("rev-parse", f"{merge_id}^2^{{tree}}").strip()
+        rows = (row.partition("\t") for row in repo.fields("ls-tree", "-rdz", merge_id))
+        return next((f"{readable(path)}/" for entry, _, path in rows if entry.endswith(tree)), "")
+    return ""
 
 
 def _file_name(change: Change) -> str:

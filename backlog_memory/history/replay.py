@@ -1,162 +1,224 @@
-"""Working out which commit wrote each line of a file, by replaying the file's changes from the oldest.
+"""The life of each line of one file, worked out by replaying the file's changes from the oldest.
 
-Unlike `git blame` this walks no history, since the index knows the changes, and it can go on from an earlier result.
+Unlike `git blame` this walks no history, since the index knows the changes. It also knows where each line ended, and it
+can go on from an earlier result.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from backlog_memory.base.text import readable
-from backlog_memory.git import patch
-from backlog_memory.git.patch import FilePatch
-from backlog_memory.git.repo import Repo, literal
 from backlog_memory.history import lines
-from backlog_memory.history.commits import BULK_FILES, FileChange
-from backlog_memory.history.lines import Edit, Key
-from backlog_memory.history.moves import ChangedLines, Moves, changed_lines, edits_of
-from backlog_memory.history.trace import NOBODY, Trace
+from backlog_memory.history.lines import Comparison, Edit, Key, Pool
 
-_OPEN_BRANCHES = 4  # the versions that a merge's result is compared with
-# Only a commit's whole patch shows what it moved between files, and that is dear. These are looked at.
-_LATEST_MOVES, _LARGEST_MOVES, _FEWEST_MOVED_LINES = 30, 10, 3
+UNCOMMITTED = "uncommitted"  # stands for a commit's id
+# A line's id says where it was written: the number of that version times this, plus its line there.
+STRIDE = 1 << 24
 
-
-Read = dict[tuple[str, str], ChangedLines]  # the commits whose whole patch has been read, by commit and pathspec
+_OPEN_BRANCHES = 6  # the versions in which a merge's lines are looked for
+_SHORTEST_PUT_BACK = 8  # characters
 
 
-class _Version(NamedTuple):
-    keys: list[Key]
-    owners: list[int]
+class Version(NamedTuple):
+    commit: str  # empty if no change that was replayed made it, as after a merge
+    path: str
+    blob: str
+    base: int  # the version that it was made from, or -1
+    splices: list[tuple[int, int, list[int]]]  # where, how many lines go, and the ids that come
+    written: list[int]  # its lines of code that are new to the file
+    may_have_moves: tuple[bool, bool]  # whether it removed enough for a move, and whether it added enough
 
 
-def continued(
-    repo: Repo, trace: Trace, changes: Sequence[FileChange], ignored: Collection[str], blob: str, read: Read
-) -> Trace | None:
-    """Bring a trace up to date, or return None if the changes do not simply follow on from it."""
-    replay = _Replay(repo, trace, changes, ignored)
-    return replay.run(blob, read) if replay.follows_on(blob) else None
+class Step(NamedTuple):
+    commit: str
+    old_path: str
+    old_blob: str  # empty for a new file
+    path: str
+    blob: str  # empty for a deleted one
+    comparison: Comparison | None  # None where git's patch is of no use, and the two blobs have to be compared
+    is_revert: bool = False
+    is_formatting: bool = False  # by the project's own word
 
 
-def from_start(repo: Repo, changes: Sequence[FileChange], ignored: Collection[str], blob: str, read: Read) -> Trace:
-    """Trace a file through its changes, oldest first, to a blob. Without one, to the last change's."""
-    return _Replay(repo, Trace.empty(), changes, ignored).run(blob, read)
+class Trace:
+    def __init__(self, since: int) -> None:
+        self.since = since  # the `seq` of the first commit that counts
+        self.versions: list[Version] = []
+        self.keys: list[Key] = []  # of the last version
+        self.ids: list[int] = []
+        self.exits: dict[int, int] = {}  # the line that each version removed from each line of its base, as for an id
+        self.heirs: dict[int, int] = {}  # what has become of a line that was put back, or joined to another
+        self.gone: Pool[int] = Pool()
 
-
-class _Replay:
-    def __init__(self, repo: Repo, trace: Trace, changes: Sequence[FileChange], ignored: Collection[str]) -> None:
-        self.repo, self.trace, self.changes, self.ignored = repo, trace, changes, ignored
-        self.names = {name for change in changes for name in (change.path, change.other) if name}
-        found = patch.of_commits(repo, [change.commit.id for change in changes], [*map(literal, self.names)])
-        self.steps = [(one, step) for one in changes if (step := self._step(one, found.get(one.commit.id, [])))]
-        self.last_blob = trace.blob
-        self.versions = {trace.blob: _Version(trace.keys, trace.owners)} if trace.blob else {}
-        self.tips = dict(self.versions)  # those that no change has yet built on
-        self.uses = Counter(step.old_blob for _, step in self.steps)
-        self.last_owners: dict[Key, int] = {}  # of every line that the file has had
-
-    def follows_on(self, blob: str) -> bool:
-        olds, news = [step.old_blob for _, step in self.steps], [step.blob for _, step in self.steps]
-        return [*olds, blob] == [self.trace.blob, *news] and not any(one.commit.is_revert for one in self.changes)
-
-    def run(self, blob: str, read: Read) -> Trace:
-        moves = self._moves(read)
-        for change, step in self.steps:
-            self._apply(change, step, Moves(self.names, moves.get(change.commit.id, {})))
-        blob = blob or self.last_blob
-        keys, owners = self._version(blob)
-        return self.trace._replace(blob=blob, keys=keys, owners=owners)
-
-    def _step(self, change: FileChange, patches: list[FilePatch]) -> FilePatch | None:
-        """Return a change's patch. It has none if it only deleted the file, or changed white space or a binary."""
-        own = next((file for file in patches if readable(file.path) == change.path), None)
-        source = next((file for file in patches if readable(file.old_path) == change.other and not file.path), None)
-        return own._replace(old_path=source.old_path, old_blob=source.old_blob) if own and source else own
-
-    def _moves(self, read: Read) -> dict[str, ChangedLines]:
-        sizes = {
-            change.commit.id: size
-            for change, step in self.steps
-            if 1 < change.commit.size <= BULK_FILES * (1 if step.old_path else 6) and change.status != "moved"
-            if (size := max((max(len(hunk.added), len(hunk.removed)) for hunk in step.hunks), default=0))
-            >= _FEWEST_MOVED_LINES
-        }
-        wanted = {*list(sizes)[-_LATEST_MOVES:], *sorted(sizes, key=lambda one: -sizes[one])[:_LARGEST_MOVES]}
-        suffix = self.changes[-1].path.rpartition(".")[2] if wanted and "." in self.changes[-1].path else ""
-        alike = f"*.{suffix}" if suffix.isalnum() else "*"
-        unread = sorted(one for one in wanted if (one, alike) not in read)
-        patches = patch.of_commits(self.repo, unread, [alike])
-        read |= {(one, alike): changed_lines(patches.get(one, [])) for one in unread}
-        return {one: read[one, alike] for one in wanted}
-
-    def _apply(self, change: FileChange, step: FilePatch, moves: Moves) -> None:
-        old, edits = self._version(step.old_blob if step.old_path else ""), edits_of(step)
-        if step.old_path and step.old_path != step.path:
-            edits = lines.edits_between(old.keys, [key for edit in edits for key in edit.added])
-        keys = list(old.keys)
-        for edit in reversed(edits):
-            keys[edit.old_start : edit.old_start + len(edit.removed)] = edit.added
-        writer, kept = self._writer(change), lines.survivors(edits)
-        if change.is_bulk or change.commit.id in self.ignored:
-            self._pass_on(edits, kept, always=change.commit.id in self.ignored)
-        owners = lines.carried(old.owners, edits, kept.origins, writer)
-        movers: dict[str, int] = {}
-        for number, source in moves.arrivals(edits):
-            if owners[number] == writer:
-                owners[number] = movers[source] = movers.get(source) or self._writer(change, source)
-        for edit in edits:
-            for number, key in enumerate(edit.added, edit.new_start):
-                if change.commit.is_revert and owners[number] == writer:  # it gives lines back to whoever wrote them
-                    owners[number] = self.last_owners.get(key, writer)
-                if owners[number] == writer and lines.says_something(key):
-                    self.trace.lost.setdefault(writer, {})
-                self.last_owners[key] = owners[number]
-        departed = dict(moves.departures(edits))
-        self.trace.destinations.extend(sorted(set(departed.values()).difference(self.trace.destinations)))
-        self._count_losses(old, (at for at in lines.removed_by(edits, kept) if at not in departed), writer)
-        self._remember(step, _Version(keys, owners))
-
-    def _writer(self, change: FileChange, source: str = "") -> int:
-        self.trace.commits.append(change.commit.id)
-        if source:
-            self.trace.sources[len(self.trace.commits) - 1] = source
-        return len(self.trace.commits) - 1
+    def packed(self) -> tuple[Any, ...]:
+        keys, gone = (b"\n".join([*some, b""]) for some in (self.keys, self.gone.keys))
+        return (
+            self.since,
+            list(map(tuple, self.versions)),
+            keys,
+            self.ids,
+            self.exits,
+            self.heirs,
+            gone,
+            self.gone.values,
+        )
 
     @staticmethod
-    def _pass_on(edits: Sequence[Edit], kept: lines.Survivors, *, always: bool) -> None:
-        """Leave the lines that a bulk commit replaces one for one with their earlier writers."""
-        for old, removed, new, added in edits:
-            if removed and added and (always or len(removed) == len(added)):
-                for at in range(len(added)):
-                    kept.origins.setdefault(new + at, old + at * len(removed) // len(added))
-                kept.old_lines.update(range(old, old + len(removed)))
+    def unpacked(values: Sequence[Any]) -> "Trace":
+        since, versions, keys, ids, exits, heirs, gone, gone_ids = values
+        trace = Trace(since)
+        trace.versions, trace.keys, trace.ids = list(map(Version._make, versions)), keys.split(b"\n")[:-1], ids
+        trace.exits, trace.heirs, trace.gone = exits, heirs, Pool(gone.split(b"\n")[:-1], gone_ids)
+        return trace
 
-    def _count_losses(self, old: _Version, removed: Iterable[int], writer: int) -> None:
-        for number in removed:
-            losses = self.trace.lost.setdefault(old.owners[number], {})
-            losses[writer] = losses.get(writer, 0) + 1
+    @cached_property
+    def made_by(self) -> dict[str, int]:
+        """The version that each commit made."""
+        return {version.commit: at for at, version in enumerate(self.versions) if version.commit}
 
-    def _remember(self, step: FilePatch, version: _Version) -> None:
-        self.uses[step.old_blob] -= 1
-        self.tips.pop(step.old_blob, None)
-        self.tips = dict([*self.tips.items(), (step.blob, version)][-_OPEN_BRANCHES:])
-        for blob in (step.old_blob, self.last_blob):
-            if not self.uses[blob]:
-                self.versions.pop(blob, None)
-        self.versions[step.blob], self.last_blob = version, step.blob
+    @cached_property
+    def positions(self) -> dict[int, list[int]]:
+        """The lines that each id has now. It has several once it has been wrapped."""
+        return _grouped(zip(self.ids, range(len(self.ids)), strict=True))
 
-    def _version(self, blob: str) -> _Version:
-        """Return a version. One that no change made is a merge's, and each line is looked for in the open branches."""
-        if not blob or blob in self.versions:
-            return self.versions.get(blob, _Version([], []))
-        keys = lines.keys_of(self.repo.blob(blob))
-        known: dict[tuple[Key, ...], int] = {}
-        for tip in self.tips.values():
-            known.update(zip(_with_neighbours(tip.keys), tip.owners, strict=True))
-        owners = [known.get(three, self.last_owners.get(three[1], NOBODY)) for three in _with_neighbours(keys)]
-        self.versions[blob] = _Version(keys, owners)
-        return self.versions[blob]
+    @cached_property
+    def ends(self) -> dict[int, list[int]]:
+        """The exits of each id. Two branches can each remove a line."""
+        return _grouped(zip(self.exits.values(), self.exits, strict=True))
+
+    @cached_property
+    def forebears(self) -> dict[int, list[int]]:
+        return _grouped(zip(self.heirs.values(), self.heirs, strict=True))
+
+    def ids_of(self, version: int) -> list[int]:
+        chain, ids = [], list[int]()
+        while version >= 0:
+            chain.append(self.versions[version].splices)
+            version = self.versions[version].base
+        for splices in reversed(chain):
+            _splice(ids, splices)
+        return ids
+
+    def edit_at(self, version: int, line: int) -> tuple[range, range]:
+        """Return the old and the new lines of the edit that wrote a line."""
+        shift = 0
+        for start, count, ids in self.versions[version].splices:
+            if line < start + shift + len(ids):
+                return range(start, start + count), range(start + shift, start + shift + len(ids))
+            shift += len(ids) - count
+        return range(0), range(0)
 
 
-def _with_neighbours(keys: list[Key]) -> Iterator[tuple[Key, ...]]:
+class _Lines(NamedTuple):
+    version: int
+    keys: list[Key]
+    ids: list[int]
+
+
+class Replay:
+    def __init__(self, trace: Trace, read: Callable[[str, str], list[Key]]) -> None:
+        """Go on from a trace. `read` gives the keys of a path's blob."""
+        self._trace, self._read = trace, read
+        self._last = _Lines(len(trace.versions) - 1, trace.keys, trace.ids)
+        self._by_blob = {trace.versions[-1].blob: self._last} if trace.versions else {}
+        self._tips: dict[int, _Lines] = {}  # the versions that nothing has built on yet
+        self._latest: dict[Key, int] = {}  # of every line that was written
+
+    def run(self, steps: Sequence[Step], path: str, blob: str) -> None:
+        """Apply some steps, and end at a blob, which is empty for a file that has gone."""
+        uses = Counter([blob, *(step.old_blob for step in steps)])
+        for step in steps:
+            self._by_blob[step.blob] = self._apply(step)
+            uses[step.old_blob] -= 1
+            if not uses[step.old_blob]:
+                self._by_blob.pop(step.old_blob, None)
+        last = self._lines(path, blob)
+        if last.version != len(self._trace.versions) - 1:
+            last = self._add(Version("", path, blob, last.version, [], [], (False, False)), last, [])
+        # Patches leave out changes of white space, also in a string.
+        self._trace.keys, self._trace.ids = self._read(path, blob) if blob else [], last.ids
+
+    def _apply(self, step: Step) -> _Lines:
+        trace, old = self._trace, self._lines(step.old_path, step.old_blob)
+        edits, kept, joined, removed, added = step.comparison or lines.compare(
+            lines.edits_between(old.keys, self._read(step.path, step.blob) if step.blob else [])
+        )
+        first = len(trace.versions) * STRIDE
+        if step.is_formatting:
+            kept, removed, added = _passed_on(edits) | kept, {}, {}
+        splices = [
+            (start, len(went), [old.ids[kept[at]] if at in kept else first + at for at in range(new, new + len(came))])
+            for start, went, new, came in edits
+        ]
+        sizes = [lines.size_of(side.values()) >= lines.MOVED_BETWEEN_FILES for side in (removed, added)]
+        version = Version(step.commit, step.path, step.blob, old.version, splices, list(added), (sizes[0], sizes[1]))
+        made = self._add(version, old, edits)
+        trace.heirs.update({old.ids[at]: made.ids[to] for at, to in joined.items() if old.ids[at] != made.ids[to]})
+        trace.heirs.update({line: first + at for at, line in self._put_back(added, old, step.is_revert).items()})
+        trace.exits.update({first + at: old.ids[at] for at in removed})
+        trace.gone.keys += removed.values()
+        trace.gone.values += [old.ids[at] for at in removed]
+        self._latest.update({key: first + at for at, key in added.items()})
+        return made
+
+    def _put_back(self, added: dict[int, Key], old: _Lines, is_revert: bool) -> dict[int, int]:
+        """Find the lines that the file once had. A line that it has anyway is an idiom, and proves nothing."""
+        size = lines.size_of(added.values())
+        least = 0 if is_revert else max(min(size, lines.MOVED_BETWEEN_FILES), _SHORTEST_PUT_BACK)
+        found = self._trace.gone.take(added, least) if added else {}
+        return found if is_revert or not found or {added[at] for at in found}.difference(old.keys) else {}
+
+    def _lines(self, path: str, blob: str) -> _Lines:
+        """Return a blob's lines. If no step made it, each is looked for in the last version and the open branches."""
+        if not blob or blob in self._by_blob:
+            return self._by_blob[blob] if blob else _Lines(-1, [], [])
+        keys, first = self._read(path, blob), len(self._trace.versions) * STRIDE
+        edits, known = lines.edits_between(self._last.keys, keys), dict[tuple[Key, ...], int]()
+        for tip in self._tips.values() if edits else ():
+            known.update(zip(_with_neighbours(tip.keys), tip.ids, strict=True))
+        threes = list(_with_neighbours(keys))
+
+        def id_of(at: int) -> int:
+            return known.get(threes[at], self._latest.get(keys[at], first + at))
+
+        splices = [
+            (start, len(went), list(map(id_of, range(new, new + len(came))))) for start, went, new, came in edits
+        ]
+        version = Version("", path, blob, self._last.version, splices, [], (False, False))
+        self._by_blob[blob] = self._add(version, self._last, edits)
+        return self._by_blob[blob]
+
+    def _add(self, version: Version, base: _Lines, edits: list[Edit]) -> _Lines:
+        made = _Lines(len(self._trace.versions), list(base.keys), list(base.ids))
+        _splice(made.keys, [(edit.old_start, len(edit.removed), edit.added) for edit in edits])
+        _splice(made.ids, version.splices)
+        self._trace.versions.append(version)
+        if version.commit:
+            self._tips.pop(base.version, None)
+        self._tips = dict([*self._tips.items(), (made.version, made)][-_OPEN_BRANCHES:])
+        self._last = made if made.keys else self._last
+        return made
+
+
+def _splice(values: list[Any], splices: Sequence[tuple[int, int, list[Any]]]) -> None:
+    for start, count, new in reversed(splices):
+        values[start : start + count] = new
+
+
+def _passed_on(edits: Sequence[Edit]) -> dict[int, int]:
+    """Deal the new lines of each edit out among its old ones."""
+    return {
+        new + at: old + at * len(went) // len(came) for old, went, new, came in edits if went for at in range(len(came))
+    }
+
+
+def _with_neighbours(keys: list[Key]) -> Iterable[tuple[Key, ...]]:
     return zip([b"", *keys], keys, [*keys[1:], b""], strict=False)
+
+
+def _grouped(pairs: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
+    found: dict[int, list[int]] = {}
+    for key, value in pairs:
+        found.setdefault(key, []).append(value)
+    return found

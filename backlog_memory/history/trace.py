@@ -1,128 +1,324 @@
-"""Which commit wrote each line of a committed file. A trace is kept for the clone, and brought up to date."""
+"""Following lines through history: back to the commits that wrote them, and on to where they are now.
 
-from collections.abc import Sequence
-from contextlib import suppress
+Each file is replayed alone. Whether a line came from another file, or went to one, only the whole of that commit tells,
+so that is read when somebody asks about the line.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from backlog_memory.base.deadline import Deadline, TooSlowError
 from backlog_memory.base.errors import GitError
-from backlog_memory.base.text import short_hash
-from backlog_memory.git.repo import literal, require_repo
-from backlog_memory.history import lines
+from backlog_memory.base.text import readable, short_hash
+from backlog_memory.git import patch
+from backlog_memory.git.patch import FilePatch
+from backlog_memory.git.repo import Repo, literal, require_repo
+from backlog_memory.history import diffs, lines, source
 from backlog_memory.history.commits import FileChange, History
+from backlog_memory.history.diffs import Line, Summary
 from backlog_memory.history.files import FileHistory
-from backlog_memory.history.lines import Key
-from backlog_memory.history.sources import untracked_sources
+from backlog_memory.history.lines import Comparison, Key
+from backlog_memory.history.replay import STRIDE, UNCOMMITTED, Replay, Step, Trace
 
-if TYPE_CHECKING:
-    from backlog_memory.history.moves import ChangedLines
-
-NOBODY = -1  # owns a line that is not committed, or that a merge wrote
-
-_IDENTIFYING = 50  # the latest changes, by which one history of a file is told from another
-# For a caller who cannot wait: the changes, and all that their commits changed.
-MAX_CHANGES_AT_ONCE, _MAX_FILES_AT_ONCE = 25, 250
+_SECONDS_A_CHANGE = 0.005  # to replay it, at worst
+_MAX_PATHSPECS = 100  # a command line on Windows is short
+_LATEST_KEPT = 50  # changes, among which an earlier trace is looked for
+_ALIKE = 0.5
+_NOT_GENERATED = [f":(exclude)*{name}" for name in source.GENERATED_NAMES]
 
 
-class Trace(NamedTuple):
-    """One committed version of a file. An owner is a position in `commits`."""
+class Fate(NamedTuple):
+    """What has become of one line."""
 
-    blob: str
-    keys: list[Key]
-    owners: list[int]  # of each line
-    commits: list[str]  # oldest first
-    sources: dict[int, str]  # for an owner that only moved its lines here, the file that they came from
-    lost: dict[int, dict[int, int]]  # for each owner that wrote lines, how many each later owner rewrote
-    destinations: list[str]  # the files to which lines were moved
+    places: set[Line]
+    removed_by: set[str]  # commits
 
-    @staticmethod
-    def empty() -> "Trace":
-        return Trace("", [], [], [], {}, {}, [])
+
+class Past(NamedTuple):
+    """Where some lines have been. The values are those of the lines, as they are numbered now."""
+
+    writers: dict[str, set[int]]  # by commit. Lines that no known commit wrote are under "".
+    movers: dict[str, set[int]]  # the commits that only brought them from another file
+    files: set[str]  # as those are called now
 
 
 class StoredTraces(Protocol):
-    def traces(self, path: str) -> list[str]:
-        """List the versions of a file's history for which a trace is kept."""
+    def traces(self, path: str) -> dict[str, int]: ...
 
-    def trace(self, path: str, version: str) -> Trace | None: ...
+    def trace(self, path: str, version: str) -> Any: ...
 
-    def keep_trace(self, path: str, version: str, trace: Trace) -> None: ...
+    def keep_trace(self, path: str, version: str, since: int, trace: Any) -> None: ...
+
+    def derived(self, kind: str, commit_ids: Collection[str]) -> dict[str, Any]: ...
+
+    def keep_derived(self, kind: str, found: Mapping[str, Any]) -> None: ...
 
 
 class Tracer:
-    def __init__(self, history: History, files: FileHistory, stored: StoredTraces, *, wait: bool) -> None:
-        self.history, self.files, self._stored, self.wait = history, files, stored, wait
-        self.project, self.repo = history.project, history.project.repo
-        self.postponed: list[str] = []  # the files that were too much for a caller who cannot wait
-        self.failures: dict[str, GitError] = {}
-        self.horizon = 0  # a time. Whoever asks about many files, and only about what was written since, sets it.
-        self._moves: dict[tuple[str, str], ChangedLines] = {}
+    def __init__(self, history: History, files: FileHistory, stored: StoredTraces, deadline: Deadline) -> None:
+        self._history, self._files, self._stored, self._deadline = history, files, stored, deadline
+        self.failures: dict[str, GitError] = {}  # by the file whose history could not be read
+        self.postponed: set[str] = set()  # the files that would have taken until after the deadline
+        self._traces: dict[str, tuple[int, Trace | None]] = {}
+        self._patches: dict[str, dict[str, FilePatch | None]] = {}  # by commit and path
+        self._read_whole: set[str] = set()
+        self._comparisons: dict[tuple[str, str], Comparison] = {}
+        self._summaries: dict[str, Summary] = {}
+        self._destinations: dict[str, dict[Line, Line]] = {}
+        self._old_keys: dict[str, list[Key]] = {}  # by blob
 
-    def trace(self, path: str, before: int | None = None) -> Trace | None:
-        """Trace a file as it is committed, or as it was before the commit with this `seq`.
+    def trace(self, path: str, since: int = 0) -> Trace | None:
+        """Trace a file from the commit with this `seq` on. None if it is no source text, or cannot be traced now."""
+        if path not in self._traces or self._traces[path][0] > since:
+            self.prepare({path: since})
+        return self._traces[path][1]
 
-        None means that it is no source text, or cannot be traced now.
-        """
-        changes = [change for change in self.files.of(path) if before is None or change.seq < before]
-        if not self.repo or not changes or changes[0].status == "deleted":
-            return Trace.empty()
-        version = self._version(changes, before)
-        if not (trace := self._stored.trace(path, version)):
-            try:
-                trace = self._replay(path, changes, before)
-            except GitError as error:
-                self.failures[path] = error
-            if trace and not self._is_cut_short(changes):
-                self._stored.keep_trace(path, version, trace)
-        return trace
+    def prepare(self, wanted: Mapping[str, int]) -> None:
+        """Trace many files, each since some commit, with few calls of git."""
+        plans = {}
+        for path, since in wanted.items():
+            if path not in self._traces or self._traces[path][0] > since:
+                self._traces[path] = since, None
+                content = self._files.content(path)
+                if source.is_source(path, content or b""):
+                    plans[path] = content, *self._plan(path, since)
+        unread = [change for _, _, changes in plans.values() for change in changes]
+        if len(plans) > 1 and len(unread) * _SECONDS_A_CHANGE < self._deadline.seconds_left:
+            self._try("", lambda: self._read(unread))
+        for path, (content, trace, changes) in plans.items():
+            self._try(path, lambda: self._finish(path, content, trace, changes))  # noqa: B023 - called at once
+
+    def follow(self, path: str, trace: Trace, ids: Iterable[int]) -> list[Fate]:
+        """Tell what has become of each of these lines of a file's trace."""
+        fates = {line: Fate(set(), set()) for line in ids}
+        waiting, seen = [(path, trace, line, line) for line in fates], set[tuple[str, int, int]]()
+        while waiting:
+            leaving = []
+            for here, there, line, first in waiting:  # which grows meanwhile
+                if (here, line, first) in seen:
+                    continue
+                seen.add((here, line, first))
+                if line in there.positions:
+                    fates[first].places.update((here, at) for at in there.positions[line])
+                    continue
+                waiting += [(here, there, there.heirs[line], first)] if line in there.heirs else []
+                for version, at in (divmod(end, STRIDE) for end in there.ends.get(line, ())):
+                    remover = there.versions[version]
+                    fates[first].removed_by.update(() if line in there.heirs else [remover.commit])
+                    if remover.may_have_moves[0]:
+                        leaving.append((remover.commit, (there.versions[remover.base].path, at), first))
+            waiting = list(self._arrivals(leaving))
+            for _, there, line, first in waiting:
+                fates[first].removed_by.discard(there.versions[line // STRIDE].commit)  # it only moved the line
+        return list(fates.values())
+
+    def past(self, path: str, numbers: Iterable[int], since: int = 0, *, with_earlier: bool = False) -> Past:
+        """Tell who wrote some lines of a file. `with_earlier` goes on to the lines that they were made from."""
+        found, trace, seen = Past({}, {}, set()), self.trace(path, since), set[tuple[str, int, int]]()
+        waiting = [(path, trace, trace.ids[at], at) for at in numbers if at < len(trace.ids)] if trace else []
+        while waiting:
+            current = [one for one in waiting if (one[0], *one[2:]) not in seen]
+            seen.update((one[0], *one[2:]) for one in current)
+            makers = (there.versions[line // STRIDE] for _, there, line, _ in current)
+            self._summarize_movers({version.commit for version in makers if version.may_have_moves[1]})
+            waiting = []
+            for here, there, line, asked in current:
+                version = there.versions[line // STRIDE]
+                origin = self._summaries.get(version.commit, _NOTHING).moves.get((version.path, line % STRIDE))
+                moved = origin and self._departure(version.commit, origin, since)
+                (found.movers if moved else found.writers).setdefault(version.commit, set()).add(asked)
+                found.files.update([moved[0]] if moved else [])
+                earlier = there.forebears.get(line) or (
+                    self._made_from(there, line) if with_earlier and not moved else []
+                )
+                waiting += [*([(*moved, asked)] if moved else []), *((here, there, one, asked) for one in earlier)]
+        return found
+
+    def summaries(self, commit_ids: Collection[str]) -> dict[str, Summary]:
+        """Sum up whole commits. One that cannot be read now is left out."""
+        if unknown := [one for one in commit_ids if one not in self._summaries]:
+            kept = self._stored.derived("summary", unknown)
+            self._summaries |= {one: self._as_landed(one, Summary(*kept[one])) for one in kept}
+            self._try("", lambda: self._summarize([one for one in unknown if one not in kept]))
+        return {one: self._summaries[one] for one in commit_ids if one in self._summaries}
+
+    def _try(self, path: str, work: Callable[[], None]) -> None:
+        try:
+            work()
+        except GitError as error:
+            self.failures[path] = error
+        except TooSlowError:
+            self.postponed.add(path)
 
     @cached_property
-    def uncommitted(self) -> "ChangedLines":
-        from backlog_memory.git import patch
-        from backlog_memory.history.moves import changed_lines
+    def _repo(self) -> Repo:
+        return require_repo(self._history.project.repo)
 
-        with suppress(GitError):  # a partial clone may lack a version, and then a move looks like a rewrite
-            if self.repo and self.history.head and self.history.is_checked_out:
-                changed = changed_lines(patch.of_comparison(self.repo, "-w", "--no-renames", self.history.head))
-                new = untracked_sources(self.repo) if self.wait else ()  # a hook asks only where lines came from
-                return changed | {path: (set(), set(lines.keys_of(content))) for path, content in new}
-        return {}
+    def _plan(self, path: str, since: int) -> tuple[Trace, list[FileChange]]:
+        """Return the latest kept trace of a file, or else an empty one, and the changes since, oldest first."""
+        changes, kept = self._files.of(path), self._stored.traces(path)
+        for count in range(min(len(changes), _LATEST_KEPT) if kept else 0):
+            version = self._version(changes[count:])
+            if kept.get(version, since + 1) <= since and (stored := self._stored.trace(path, version)):
+                return Trace.unpacked(stored), changes[:count][::-1]
+        since = since if changes and since > changes[-1].seq else 0
+        return Trace(since), [change for change in reversed(changes) if change.seq >= since]
 
-    def _version(self, changes: Sequence[FileChange], before: int | None) -> str:
-        said = " ".join([*(change.commit.id for change in changes[:_IDENTIFYING]), *sorted(self.history.ignored)])
-        return f"{changes[0].commit.short} {short_hash(said)} {before is None}"
+    def _version(self, changes: Sequence[FileChange]) -> str:
+        latest = (change.commit.id for change in changes[:_LATEST_KEPT])
+        return short_hash(" ".join([str(len(changes)), *latest, *sorted(self._history.ignored)]))
 
-    def _replay(self, path: str, changes: list[FileChange], before: int | None) -> Trace | None:
-        kept = set(self._stored.traces(path))
-        counts = range(1, min(len(changes), _IDENTIFYING) if kept else 0)
-        new = next((count for count in counts if self._version(changes[count:], before) in kept), 0)
-        if self._postpones(path, changes[:new] or changes):
-            return None
-        from backlog_memory.history import replay  # with `subprocess`, which a kept trace does not need
+    def _finish(self, path: str, content: bytes | None, trace: Trace, changes: list[FileChange]) -> None:
+        keys = lines.keys_of(content or b"")
+        # A merge can change a file, and is none of its changes. So what is kept is checked when the file differs.
+        if self._files.of(path) and (changes or not trace.versions or keys != trace.keys):
+            trace = self._caught_up(path, trace, changes)
+        if keys != trace.keys and (content is not None or path in self._uncommitted):
+            committed, comparison = (
+                trace.versions[-1].blob if trace.versions else "",
+                lines.edits_between(trace.keys, keys),
+            )
+            step = Step(UNCOMMITTED, path, committed, path, UNCOMMITTED, lines.compare(comparison))
+            Replay(trace, lambda *_: keys).run([step], path, UNCOMMITTED)
+        self._traces[path] = trace.since, trace
 
-        repo, ignored = require_repo(self.repo), self.history.ignored
-        blob = "" if before else next(iter(repo.files_at(self.history.head, literal(path)).values()), "")
-        if not (before or (blob and lines.is_traceable(path, repo.blob(blob)))):
-            return None
-        earlier = self._stored.trace(path, self._version(changes[new:], before)) if new else None
-        if earlier and (trace := replay.continued(repo, earlier, changes[new - 1 :: -1], ignored, blob, self._moves)):
-            return trace
-        if self._postpones(path, changes):
-            return None
-        whole = [change for change in self.files.all_of(path) if before is None or change.seq < before]
-        whole = (
-            list(takewhile(lambda change: change.commit.time >= self.horizon, whole))
-            if self._is_cut_short(changes)
-            else whole
+    def _caught_up(self, path: str, trace: Trace, changes: list[FileChange]) -> Trace:
+        self._deadline.require(len(changes) * _SECONDS_A_CHANGE)
+        self._read(changes)
+        steps, blob = list(filter(None, map(self._step, changes))), self._files.blob(path)
+        if trace.versions:
+            if [*(step.old_blob for step in steps), blob] != [trace.versions[-1].blob, *(step.blob for step in steps)]:
+                everything = [change for change in reversed(self._files.of(path)) if change.seq >= trace.since]
+                return self._caught_up(path, Trace(trace.since), everything)
+            if not changes:
+                return trace
+        Replay(trace, self._keys).run(steps, path, blob)
+        self._stored.keep_trace(path, self._version(self._files.of(path)), trace.since, trace.packed())
+        return trace
+
+    def _keys(self, path: str, blob: str) -> list[Key]:
+        return lines.keys_of(self._files.blobs.read(path, blob))
+
+    def _read(self, changes: Iterable[FileChange]) -> None:
+        """Fetch the patches of some changes, under both names of a renamed file."""
+        wanted = [(one.commit, name) for one in changes for name in (one.path, one.other) if name]
+        unread = [
+            (commit, name)
+            for commit, name in wanted
+            if commit.id not in self._read_whole and name not in self._patches.get(commit.id, ())
+        ]
+        names = {name.removeprefix(commit.prefix) for commit, name in unread}
+        self._fetch(
+            {commit.id for commit, _ in unread}, [*map(literal, names)] if len(names) <= _MAX_PATHSPECS else None
         )
-        return replay.from_start(repo, whole[::-1], ignored, blob, self._moves)
+        for commit, name in unread:
+            self._patches.setdefault(commit.id, {}).setdefault(name, None)
 
-    def _is_cut_short(self, changes: list[FileChange]) -> bool:
-        return len(changes) > MAX_CHANGES_AT_ONCE and changes[-1].commit.time < self.horizon
+    def _fetch(self, commit_ids: Collection[str], pathspecs: list[str] | None) -> None:
+        found = patch.of_commits(self._repo, list(commit_ids), pathspecs or _NOT_GENERATED)
+        for commit in self._history.commits(found):
+            named = {commit.prefix + readable(file.path or file.old_path): file for file in found[commit.id]}
+            self._patches.setdefault(commit.id, {}).update(named)
+        self._read_whole.update(() if pathspecs else commit_ids)
 
-    def _postpones(self, path: str, changes: Sequence[FileChange]) -> bool:
-        size = sum(change.commit.size for change in changes if not change.is_bulk)
-        is_quick = self.wait or (len(changes) <= MAX_CHANGES_AT_ONCE and size <= _MAX_FILES_AT_ONCE)
-        self.postponed += [] if is_quick else [path]
-        return not is_quick
+    def _step(self, change: FileChange) -> Step | None:
+        """Turn a change into a step. It is none if it changed only white space."""
+        commit, patches = change.commit, self._patches.get(change.commit.id, {})
+        if not (own := patches.get(change.path)):
+            return None
+        renamed = patches.get(change.other) if change.status != "deleted" else None
+        is_plain = not (renamed or own.is_binary or self._files.blobs.is_filtered(change.path))
+        old = (change.other, renamed.old_blob) if renamed else (change.path, own.old_blob)
+        comparison = self._comparison(commit.id, change.path, own) if is_plain else None
+        return Step(
+            commit.id, *old, change.path, own.blob, comparison, commit.is_revert, commit.id in self._history.ignored
+        )
+
+    def _comparison(self, commit_id: str, path: str, file: FilePatch) -> Comparison:
+        if (commit_id, path) not in self._comparisons:
+            self._comparisons[commit_id, path] = diffs.comparison_of(file)
+        return self._comparisons[commit_id, path]
+
+    def _summarize_movers(self, commit_ids: Collection[str]) -> dict[str, Summary]:
+        """Sum up those of some commits that changed more than one file."""
+        wide = [commit.id for commit in self._history.commits(set(commit_ids)) if commit.size > 1]
+        return self.summaries([*wide, *{UNCOMMITTED}.intersection(commit_ids)])
+
+    def _summarize(self, commit_ids: list[str]) -> None:
+        if UNCOMMITTED in commit_ids:
+            self._summaries[UNCOMMITTED] = diffs.summary_of(self._uncommitted.values())
+        commits = self._history.commits(commit_ids)
+        self._deadline.require(sum(commit.size for commit in commits) * _SECONDS_A_CHANGE / 2)
+        self._fetch([commit.id for commit in commits if commit.id not in self._read_whole], None)
+        found = {}
+        for commit in commits:
+            files = ((path, file) for path, file in self._patches.get(commit.id, {}).items() if file)
+            found[commit.id] = diffs.summarize(
+                (readable(file.old_path), readable(file.path), self._comparison(commit.id, path, file))
+                for path, file in files
+            )
+        self._stored.keep_derived("summary", {one: tuple(summary) for one, summary in found.items()})
+        self._summaries |= {one: self._as_landed(one, summary) for one, summary in found.items()}
+
+    def _as_landed(self, commit_id: str, summary: Summary) -> Summary:
+        commit = self._history.commit(commit_id)
+        if not (folder := commit.prefix if commit else ""):
+            return summary
+        moves = {(folder + new, at): (folder + old, was) for (new, at), (old, was) in summary.moves.items()}
+        return Summary({folder + path: count for path, count in summary.added.items()}, moves)
+
+    @cached_property
+    def _uncommitted(self) -> dict[str, diffs.FileDiff]:
+        """Each changed file of the work tree. The two names of a renamed one are two files, as they are for a trace."""
+        if not (self._history.is_checked_out and self._history.head):
+            return {}
+        changes = diffs.changed_files(self._repo, self._history.head)
+        self._deadline.require(len(changes) * _SECONDS_A_CHANGE)
+        return {file.name: file for file in diffs.read(self._repo, changes)}
+
+    def _arrivals(self, leaving: list[tuple[str, Line, int]]) -> Iterator[tuple[str, Trace, int, int]]:
+        """Yield each line that its commit moved to another file, as a line of that file's trace."""
+        for commit_id, summary in self._summarize_movers({commit_id for commit_id, _, _ in leaving}).items():
+            if commit_id not in self._destinations:
+                self._destinations[commit_id] = {old: new for new, old in summary.moves.items()}
+        for commit_id, line, first in leaving:
+            if arrival := self._destinations.get(commit_id, {}).get(line):
+                commit = self._history.commit(commit_id)
+                path = self._files.last_name(arrival[0], commit)
+                trace = self.trace(path, commit.seq if commit else 0)
+                if trace and commit_id in trace.made_by:
+                    yield path, trace, trace.made_by[commit_id] * STRIDE + arrival[1], first
+
+    def _departure(self, commit_id: str, origin: Line, since: int) -> tuple[str, Trace, int] | None:
+        """Find a line that a commit moved, in the trace of the file that it came from."""
+        path = self._files.last_name(origin[0], self._history.commit(commit_id))
+        if (trace := self.trace(path, since)) and commit_id in trace.made_by:
+            line = trace.exits.get(trace.made_by[commit_id] * STRIDE + origin[1])
+            return None if line is None else (path, trace, line)
+        return None
+
+    def _made_from(self, trace: Trace, line: int) -> list[int]:
+        """Find the line that was edited into this one: the most alike of those that it replaced, or the only one."""
+        number, at = divmod(line, STRIDE)
+        (old, new), version = trace.edit_at(number, at), trace.versions[number]
+        replaced = {one: trace.exits[number * STRIDE + one] for one in old if number * STRIDE + one in trace.exits}
+        if not replaced or len(old) == len(new) == 1:
+            return list(replaced.values())
+        before, text = self._keys_then(trace, version.base), _pairs(self._keys_then(trace, number)[at])
+        likeness = {one: 2 * len(text & (other := _pairs(before[one]))) / (len(text) + len(other)) for one in replaced}
+        best = max(likeness, key=likeness.__getitem__)
+        return [replaced[best]] if likeness[best] >= _ALIKE else []
+
+    def _keys_then(self, trace: Trace, number: int) -> list[Key]:
+        _, path, blob, *_ = trace.versions[number]
+        if blob != UNCOMMITTED and blob not in self._old_keys:
+            self._old_keys[blob] = self._keys(path, blob)
+        return self._old_keys.get(blob, trace.keys)
+
+
+_NOTHING = Summary({}, {})
+
+
+def _pairs(key: Key) -> set[Key]:
+    return {key[at : at + 2] for at in range(max(len(key) - 1, 1))}

@@ -91,10 +91,11 @@ class Checks:
     def rules(self, project: Project, revision_range: str | None = None) -> None:
         if not project.tree.names(layout.KNOWLEDGE):
             return
+        from backlog_memory.api.rules import check
         from backlog_memory.knowledge import rules
 
         with only_warning("the check of rules"):
-            for verdict in rules.check(project, revision_range, with_prose=False).verdicts:
+            for verdict in check(project, revision_range, in_a_hook=True).verdicts:
                 if verdict.places:
                     self._add(gate_for(project).outgoing(rules.explain(verdict)), blocks=verdict.blocks)
 

@@ -141,8 +141,7 @@ def _defer(repo: Repo, changes: list[Change], *, own: bool, quiet: bool = False,
                 actions = commit.defer(project, changes, own=own, eager=eager)
                 if not (own or quiet):
                     _report(actions, eager=eager)
-                # Right after a switch, git would have to read each file that it wrote. The start hook adds these.
-                keep_current(project, with_uncommitted=own)
+                keep_current(project)
     return 0
 
 

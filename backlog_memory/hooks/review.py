@@ -1,8 +1,11 @@
 """The hook id `backlog-memory-review`, which prints the review of a commit. It stops one only if given `--check`."""
 
+from contextlib import suppress
+
 from backlog_memory.api import review
 from backlog_memory.backlog.project import Project, find_project, projects_at
 from backlog_memory.base import console
+from backlog_memory.base.deadline import GIT_HOOK_SECONDS, Deadline, TooSlowError
 from backlog_memory.base.errors import UsageError, UserError, explain
 from backlog_memory.base.text import printable
 from backlog_memory.git.repo import Repo
@@ -11,20 +14,22 @@ from backlog_memory.git.repo import Repo
 def run(repo: Repo, *arguments: str) -> int:
     if set(arguments) - {"--check"}:
         raise UsageError("backlog-memory-review takes only `--check`. Correct its `args`.")
+    deadline, report = Deadline() if arguments else Deadline(GIT_HOOK_SECONDS), review.Report()
     try:
-        report = review.review(_project(repo), staged=True, wait=bool(arguments))
+        with suppress(TooSlowError):
+            report = review.review(_project(repo), staged=True, deadline=deadline)
     except (UserError, OSError) as error:
         if arguments:
             raise
         console.remark(f"warning: this commit was not reviewed. {explain(error)}")
         return 0
-    for text in (*review.FORMS["text"](report), *report.remarks):
+    for text in (*review.FORMS["text"](report), *report.unread):
         print(printable(text))
-    if not report.is_complete:
+    if deadline.was_missed:
         console.remark(
             "Some of the history is still being read. `backlog-memory review --range HEAD~..HEAD` has it all."
         )
-    return int(bool(arguments) and report.fails_check)
+    return int(bool(arguments) and (report.fails_check or bool(report.unread)))
 
 
 def _project(repo: Repo) -> Project:

@@ -7,60 +7,69 @@ import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
+from backlog_memory.base.deadline import Deadline, TooSlowError
+from backlog_memory.base.errors import GitError, UserError
 from backlog_memory.git import refs
+from backlog_memory.history import reverted_code
 from backlog_memory.history.commits import History, LandedCommit
 from backlog_memory.history.files import FileHistory
 from backlog_memory.history.reverts import Reverts
 from backlog_memory.history.trace import Tracer
 from backlog_memory.index import commits, database, documents, read_documents
-from backlog_memory.index.commits import CommitStore
+from backlog_memory.index.commits import CommitStore, Position
 from backlog_memory.index.documents import Doc, DocumentStore
+from backlog_memory.index.fulltext import CommitWords, DocumentWords, NoFullTextError, Scratchpad
 from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, short_commit
-from backlog_memory.notes.sources import SOURCES
-
-if TYPE_CHECKING:
-    from backlog_memory.history.file_lines import FileLines
-    from backlog_memory.index.fulltext import CommitWords, DocumentWords, Scratchpad
+from backlog_memory.notes.sources import KNOWLEDGE, SOURCES
 
 Result = TypeVar("Result")
 
 
 class Index:
-    def __init__(self, project: Project, stack: ExitStack, *, wait: bool, in_memory: bool, as_of: str | None) -> None:
-        self.project, self.wait, self._as_of = project, wait, as_of
-        self.is_complete = True  # False once a part has been used that had more to read than a hook can wait for
+    def __init__(
+        self,
+        project: Project,
+        stack: ExitStack,
+        deadline: Deadline,
+        as_of: str | None,
+        *,
+        in_memory: bool,
+        partly: bool,
+    ) -> None:
+        self.project, self.deadline, self._as_of = project, deadline, as_of
         self._stack, self._in_memory = stack, in_memory
-        self._lines: dict[str, FileLines | None] = {}
+        self.doubts_templates = False  # a change under review has edited them, and could pass a note off as theirs
+        self._excused = (TooSlowError,) if partly else ()
 
     @cached_property
     def documents(self) -> DocumentStore:
-        store = DocumentStore(self.project, wait=self.wait, in_memory=self._in_memory)
+        store = DocumentStore(self.project, self.deadline, in_memory=self._in_memory)
         self._stack.callback(store.db.close)
-        record_folders = self.commits.facet_values("record folder")
-        self.is_complete &= read_documents.refresh(store, record_folders, wait=self.wait)
+        with suppress(*self._excused):
+            read_documents.refresh(store, self.commits.facet_values("record folder"), self.deadline)
         for _, reason in store.problems(invalid=False):
             console.warn_once(f"skipped: {reason}")
         return store
 
     @cached_property
     def commits(self) -> CommitStore:
-        """The commits behind HEAD: all of them, or none if that is too long a wait."""
+        """The commits behind HEAD."""
         repo = self.project.repo
-        store = CommitStore(repo, wait=self.wait, in_memory=self._in_memory)
-        self._stack.callback(store.close)
+        store = CommitStore(repo, self.deadline, in_memory=self._in_memory)
+        self._stack.callback(store.db.close)
         if repo and (head := self._head):
-            position = store.position(head)
-            if not position:
-                from backlog_memory.index import read_commits  # with `subprocess`, which most runs do not need
+            if any(packs != refs.packs(repo) for packs in store.lacked_trees):
+                raise sqlite3.DatabaseError("a partial clone has fetched more since its commits were read")
+            with suppress(*self._excused):
+                if not (position := store.position(head)):
+                    from backlog_memory.index import read_commits  # with `subprocess`, which most runs do not need
 
-                position = read_commits.catch_up(store, repo, head, wait=self.wait)
-            self.is_complete &= bool(position)
-            if position:
-                store.look_from(position)
+                    position = read_commits.catch_up(store, repo, head, self.deadline)
+                store.look_from(position or Position(0, 0))
         return store
 
     @cached_property
@@ -78,51 +87,33 @@ class Index:
 
     @cached_property
     def tracer(self) -> Tracer:
-        return Tracer(self.history, self.files, self.commits, wait=self.wait)
+        tracer = Tracer(self.history, self.files, self.commits, self.deadline)
+        self._stack.callback(self.commits.ask_to_trace, tracer.postponed)
+        return tracer
 
-    def lines_of(self, path: str) -> "FileLines | None":
-        from backlog_memory.history import file_lines  # a search traces no lines
-
-        if path not in self._lines:
-            self._lines[path] = file_lines.lines_of(self.tracer, path)
-        return self._lines[path]
+    def removed_by_reverts(self) -> dict[LandedCommit, reverted_code.Removals]:
+        repo = self.project.repo
+        return reverted_code.of_reverts(repo, self.commits, self.commits.reverts(), self.deadline) if repo else {}
 
     def replace_documents(self, texts: Mapping[str, str | None]) -> None:
         """Answer as if some documents had these texts. None is a file that is not there."""
         if texts:
             read_documents.replace(self.documents, texts)
 
-    def leave_untraced(self) -> bool:
-        """Leave the files that a hook could not wait for to `prepare`, and tell whether there are any."""
-        paths = self.tracer.postponed if "tracer" in vars(self) else []
-        if paths:
-            self.commits.ask_to_trace(paths)
-        return bool(paths)
-
     @cached_property
     def files(self) -> FileHistory:
         return FileHistory(self.history)
 
     @cached_property
-    def document_words(self) -> "DocumentWords":
-        from backlog_memory.index.fulltext import DocumentWords
-
-        words = DocumentWords(self.documents, wait=self.wait)
-        self.is_complete &= words.is_complete
-        return words
+    def document_words(self) -> DocumentWords:
+        return DocumentWords(self.documents, self.deadline)
 
     @cached_property
-    def commit_words(self) -> "CommitWords":
-        from backlog_memory.index.fulltext import CommitWords
-
-        words = CommitWords(self.commits, wait=self.wait)
-        self.is_complete &= words.is_complete
-        return words
+    def commit_words(self) -> CommitWords:
+        return CommitWords(self.commits, self.deadline)
 
     @cached_property
-    def scratchpad(self) -> "Scratchpad":
-        from backlog_memory.index.fulltext import Scratchpad
-
+    def scratchpad(self) -> Scratchpad:
         return Scratchpad()
 
     def home_of(self, note: Note) -> Doc | LandedCommit | None:
@@ -133,27 +124,32 @@ class Index:
         """Say where a note is written: a path from the top of the repository, or `commit 1a2b3c4`."""
         return self.project.display(note.home) if SOURCES[note.source].holds else f"commit {short_commit(note.home)}"
 
+    def text_at(self, source: str, home: str) -> str:
+        """Return the whole file or message in which some notes are written, if it can be read."""
+        if not SOURCES[source].holds:
+            return self.commits.message(home)
+        with suppress(OSError, UserError):
+            tree, path = self.project.tree_of(home)
+            return (tree.read(path) or "") if home else ""
+        return ""
+
     def notes_in(self, home: Doc | LandedCommit) -> list[Note]:
         return self.documents.notes(home) if isinstance(home, Doc) else self.history.notes(home)
 
     def contents(self, home: Doc | LandedCommit) -> Contents:
         return self.documents.contents(home.path) if isinstance(home, Doc) else self.history.contents(home)
 
-    def text_around(self, note: Note) -> str:
-        """Return the passage that holds a note and those on either side, which may give a secret in it away."""
-        home = self.home_of(note)
-        return "\n".join(self.contents(home).passages[max(note.passage - 1, 0) : note.passage + 2]) if home else ""
-
     def notes_named(self, name: str) -> list[Note]:
-        """List what `Supersedes: name` would end: a note by its ref, or those of a commit or of a block of trailers."""
+        """List the notes that have a name: a ref, a commit's id, or that of a block of trailers."""
         wanted = canonical(name)
         owner = wanted.partition("#")[0]
         homes: list[Doc | LandedCommit] = [*self.documents.with_facet("name", [wanted])]
         if not homes or is_commit_id(owner):
             homes += self.commits.starting_with(owner) if is_commit_id(owner) else []
             homes += self.commits.with_facet("name", [wanted])
-        notes = [note for home in dict.fromkeys(homes) for note in self.notes_in(home) if wanted in note.names]
-        return sorted(notes, key=lambda note: canonical(note.ref) != wanted)
+        notes = [note for home in dict.fromkeys(homes) for note in self.notes_in(home) if note.is_named(wanted)]
+        # Knowledge speaks for the note that it was made of.
+        return sorted(notes, key=lambda note: (not note.is_named(wanted, by_ref=True), note.source != KNOWLEDGE.name))
 
     def is_reused(self, note: Note) -> bool:
         """Tell whether a note is of an archived task whose id now means another."""
@@ -166,17 +162,22 @@ class Index:
 
 
 def query(
-    project: Project, question: Callable[[Index], Result], *, wait: bool = True, as_of: str | None = None
+    project: Project,
+    question: Callable[[Index], Result],
+    deadline: Deadline | None = None,
+    *,
+    as_of: str | None = None,
+    partly: bool = False,
 ) -> Result:
     """Ask the index. A damaged one is built again, and one that is out of reach is built in memory.
 
-    A hook does not `wait`: it gets what is ready or quick to read, and `Index.is_complete` tells if that was all.
+    If there is more to read than the deadline allows, this raises TooSlowError, or with `partly` answers without it.
     With `as_of`, history and code are those of that commit, and not of HEAD and the work tree.
     """
 
     def ask(*, in_memory: bool) -> Result:
         with ExitStack() as stack:
-            return question(Index(project, stack, wait=wait, in_memory=in_memory, as_of=as_of))
+            return question(Index(project, stack, deadline or Deadline(), as_of, in_memory=in_memory, partly=partly))
 
     for _ in range(2):
         try:
@@ -191,22 +192,19 @@ def query(
 
 def prepare(project: Project) -> None:
     """Do all the reading that a hook would not wait for."""
-    from backlog_memory.history import reverted_code
-    from backlog_memory.index.fulltext import NoFullTextError
-
     query(project, lambda index: (index.commits, index.documents))
     query(project, _trace_what_was_left)
-    if repo := project.repo:
-        query(project, lambda index: reverted_code.of_reverts(repo, index.commits, wait=True))
+    with suppress(GitError):  # a partial clone may lack the files, and `review` says so
+        query(project, Index.removed_by_reverts)
     with suppress(NoFullTextError):
         query(project, lambda index: (index.document_words, index.commit_words))
     query(project, _trace_what_was_left)
 
 
 def _trace_what_was_left(index: Index) -> None:
-    while paths := index.commits.take_untraced():
-        for lines in filter(None, map(index.lines_of, paths)):
-            lines.written()
+    for path in index.commits.take_untraced():
+        if trace := index.tracer.trace(path):
+            index.tracer.summaries({version.commit for version in trace.versions if any(version.may_have_moves)})
 
 
 def discard(project: Project) -> None:

@@ -5,15 +5,17 @@ tree, which is stored as `lines`: each is a run of landings that forks from an e
 through that tree, so a switch, a reset or a new worktree only looks its path up.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import CACHE_VERSION
+from backlog_memory.base.deadline import Deadline
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
-from backlog_memory.history.commits import FileChange, LandedCommit, Removals
-from backlog_memory.history.trace import Trace
+from backlog_memory.history.commits import FileChange, LandedCommit
 from backlog_memory.index.database import FULLTEXT_TABLES, Database
 from backlog_memory.index.packing import pack, pack_notes, unpack, unpack_notes
 from backlog_memory.notes.links import Link
@@ -33,24 +35,29 @@ CREATE INDEX changes_by_path ON changes (path_id);
 CREATE TABLE facets (facet TEXT, value TEXT, commit_id INTEGER, PRIMARY KEY (facet, value, commit_id)) WITHOUT ROWID;
 CREATE TABLE lines (id INTEGER PRIMARY KEY, parent INTEGER, fork INTEGER, last INTEGER, tip INTEGER);
 CREATE TABLE landings (
-    commit_id INTEGER, line INTEGER, seq INTEGER, mainline INTEGER, merge TEXT, brought INTEGER,
+    commit_id INTEGER, line INTEGER, seq INTEGER, mainline INTEGER, merge TEXT, brought INTEGER, prefix TEXT,
     PRIMARY KEY (commit_id, line)
 ) WITHOUT ROWID;
 CREATE INDEX landings_by_merge ON landings (merge) WHERE merge != '';
+CREATE INDEX landings_by_prefix ON landings (prefix) WHERE prefix != '';
+CREATE INDEX commits_by_time ON commits (time);
+CREATE INDEX commits_with_notes ON commits (is_revert) WHERE has_notes;
 -- These are worked out when somebody first asks, and kept with what else they depend on.
 CREATE TABLE contents (hash TEXT, basis TEXT, title TEXT, passages BLOB, notes BLOB, PRIMARY KEY (hash, basis));
 CREATE TABLE untraced (path TEXT PRIMARY KEY);
-CREATE TABLE removals (hash TEXT PRIMARY KEY, lines BLOB);
-CREATE TABLE traces (id INTEGER PRIMARY KEY, path TEXT, version TEXT, trace BLOB, UNIQUE (path, version));
+CREATE TABLE derived (kind TEXT, hash TEXT, value BLOB, PRIMARY KEY (kind, hash));
+CREATE TABLE traces (id INTEGER PRIMARY KEY, path TEXT, version TEXT, since INTEGER, trace BLOB, UNIQUE(path, version));
 {FULLTEXT_TABLES}
 """
-_TRACES_KEPT = 6  # of each file
-_COLUMNS = "seq, hash, time, subject, size, merge, brought, has_notes, has_prose, is_revert, claims"
+INCOMPLETE = "lacked trees with these packs"  # a facet of no commit
+_FIRST_PAGE = 500  # commits
+_TRACES_KEPT = 4  # of each file
+_COLUMNS = "seq, hash, time, subject, size, merge, brought, has_notes, has_prose, is_revert, claims, prefix"
 _OURS = "our_line INTEGER PRIMARY KEY, our_last INTEGER"  # how much of each line is behind HEAD
 IS_OURS = "seq <= (SELECT our_last FROM ours WHERE our_line = line)"
 _LANDED = f"JOIN landings ON landings.commit_id = commits.id AND {IS_OURS}"
 _COMMITS = f"SELECT {_COLUMNS} FROM commits CROSS {_LANDED}"
-_CHANGE_COLUMNS = f"path, status, other, is_bulk, {_COLUMNS}"
+_CHANGE_COLUMNS = f"prefix || path, status, coalesce(prefix || nullif(other, ''), ''), is_bulk, {_COLUMNS}"
 _CHANGES_BY_PATH = (
     f"SELECT {_CHANGE_COLUMNS} FROM paths CROSS JOIN changes ON path_id = paths.id "
     f"CROSS JOIN commits ON commits.id = changes.commit_id CROSS {_LANDED}"
@@ -73,20 +80,16 @@ def file_of(repo: Repo) -> Path:
 class CommitStore:
     """The stored commits that are behind HEAD. Lists are newest first. Until `look_from` is called there are none."""
 
-    def __init__(self, repo: Repo | None, *, wait: bool, in_memory: bool = False) -> None:
+    def __init__(self, repo: Repo | None, deadline: Deadline, *, in_memory: bool = False) -> None:
         # Deepening a shallow clone changes what its oldest commits did.
         basis = f"{CACHE_VERSION} {refs.shallow_ends(repo) if repo else ''}"
-        self.db = Database(file_of(repo) if repo and not in_memory else None, _TABLES, basis, wait=wait)
-        self._unsaved: list[tuple[str, str, str, bytes, bytes]] = []
+        self.db = Database(file_of(repo) if repo and not in_memory else None, _TABLES, basis, deadline)
         self.db.fill_temporary("ours", _OURS, [])
 
-    def close(self) -> None:
-        try:
-            if self._unsaved:
-                with self.db.writing():
-                    self.db.insert("contents", self._unsaved)
-        finally:
-            self.db.close()
+    @property
+    def lacked_trees(self) -> list[str]:
+        """The packs that a treeless clone had whenever commits were stored without their changes."""
+        return self.db.column("SELECT value FROM facets WHERE facet = ?", INCOMPLETE)
 
     def position(self, commit_id: str) -> Position | None:
         """Return where a commit stands if its whole history is stored, and it has been on a line of first parents."""
@@ -123,17 +126,13 @@ class CommitStore:
         having = f"SELECT DISTINCT value FROM facets CROSS JOIN commits ON id = facets.commit_id CROSS {_LANDED}"
         return self.db.column(f"{having} WHERE facet = ?", facet)
 
-    def by_facet(self, facet: str, commit_ids: Collection[str]) -> dict[str, list[str]]:
-        """Group those of some commits that have a facet by its values."""
-        found: dict[str, list[str]] = {}
-        having = "SELECT value, hash FROM facets CROSS JOIN commits ON id = commit_id WHERE facet = ? ORDER BY 1, 2"
-        for value, commit_id in self.db.rows(having, facet):
-            if commit_id in commit_ids:
-                found.setdefault(value, []).append(commit_id)
-        return found
+    def with_values(self, facet: str) -> list[tuple[str, LandedCommit]]:
+        """List each value of a facet with each commit that has it."""
+        having = f"SELECT value, {_COLUMNS} FROM facets CROSS JOIN commits ON id = facets.commit_id CROSS {_LANDED}"
+        return [(row[0], LandedCommit._make(row[1:])) for row in self.db.rows(f"{having} WHERE facet = ?", facet)]
 
     def links(self) -> list[Link]:
-        return [Link(*value.split("\n")) for value in self.facet_values("ends")]
+        return [Link._make([*value.split("\n"), commit.id]) for value, commit in self.with_values("ends")]
 
     def contents(self, commit_id: str, basis: str) -> Contents | None:
         rows = self.db.rows(
@@ -145,26 +144,32 @@ class CommitStore:
         return next(found, None)
 
     def keep_contents(self, commit_id: str, basis: str, contents: Contents) -> None:
-        self._unsaved.append(
-            (commit_id, basis, contents.title, pack(list(contents.passages)), pack_notes(contents.notes))
+        packed = pack(list(contents.passages)), pack_notes(contents.notes)
+        self.db.later(
+            "INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?)", commit_id, basis, contents.title, *packed
         )
 
-    def reverts(self, limit: int) -> list[LandedCommit]:
-        having = self.db.column("SELECT DISTINCT commit_id FROM facets WHERE facet = 'reverts'")
-        return self.with_row_ids(having)[:limit]
+    def reverts(self) -> list[LandedCommit]:
+        return _commits(self.db.rows(f"{_COMMITS} WHERE has_notes AND is_revert = 1"))
 
-    def removals(self, commit_ids: Collection[str]) -> dict[str, Removals]:
-        kept = self.db.rows_among("SELECT hash, lines FROM removals WHERE hash IN", commit_ids)
-        return {commit_id: unpack(lines) for commit_id, lines in kept}
+    def first_with_trailers(self) -> LandedCommit | None:
+        return next(
+            iter(_commits(self.db.rows(f"{_COMMITS} WHERE has_notes AND is_revert = 0 ORDER BY seq LIMIT 1"))), None
+        )
 
-    def keep_removals(self, found: Mapping[str, Removals]) -> None:
-        with self.db.writing():
-            self.db.insert("removals", [(commit_id, pack(lines)) for commit_id, lines in found.items()])
+    def derived(self, kind: str, commit_ids: Collection[str]) -> dict[str, Any]:
+        """Return what was once worked out from the patches of some commits."""
+        kept = self.db.rows_among("SELECT hash, value FROM derived WHERE kind = ? AND hash IN", commit_ids, kind)
+        return {commit_id: unpack(value) for commit_id, value in kept}
+
+    def keep_derived(self, kind: str, found: Mapping[str, Any]) -> None:
+        for commit_id, value in found.items():
+            self.db.later("INSERT OR IGNORE INTO derived VALUES (?, ?, ?)", kind, commit_id, pack(value))
 
     def ask_to_trace(self, paths: Iterable[str]) -> None:
-        """Leave files to be traced by the next process that can wait."""
-        with self.db.writing():
-            self.db.insert("untraced", [(path,) for path in paths])
+        """Leave files to be traced in the background."""
+        for path in paths:
+            self.db.later("INSERT OR IGNORE INTO untraced VALUES (?)", path)
 
     def take_untraced(self) -> list[str]:
         with self.db.writing():
@@ -172,18 +177,18 @@ class CommitStore:
             self.db.rows("DELETE FROM untraced")
         return paths
 
-    def traces(self, path: str) -> list[str]:
-        return self.db.column("SELECT version FROM traces WHERE path = ?", path)
+    def traces(self, path: str) -> dict[str, int]:
+        """Return the versions of a file's history for which a trace is kept, each with where that begins."""
+        return dict(self.db.rows("SELECT version, since FROM traces WHERE path = ?", path))
 
-    def trace(self, path: str, version: str) -> Trace | None:
+    def trace(self, path: str, version: str) -> Any:
         stored = self.db.value("SELECT trace FROM traces WHERE path = ? AND version = ?", path, version)
-        return Trace._make(unpack(stored)) if stored else None
+        return stored and unpack(stored)
 
-    def keep_trace(self, path: str, version: str, trace: Trace) -> None:
+    def keep_trace(self, path: str, version: str, since: int, trace: Any) -> None:
         older = "SELECT id FROM traces WHERE path = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
-        with self.db.writing():
-            self.db.rows("INSERT OR REPLACE INTO traces VALUES (NULL, ?, ?, ?)", path, version, pack(tuple(trace)))
-            self.db.rows(f"DELETE FROM traces WHERE id IN ({older})", path, _TRACES_KEPT)
+        self.db.later("INSERT OR REPLACE INTO traces VALUES (NULL, ?, ?, ?, ?)", path, version, since, pack(trace))
+        self.db.later(f"DELETE FROM traces WHERE id IN ({older})", path, _TRACES_KEPT)
 
     def message(self, commit_id: str) -> str:
         whole = "SELECT subject || char(10) || body FROM commits WHERE hash = ?"
@@ -192,36 +197,40 @@ class CommitStore:
     def author(self, commit_id: str) -> str:
         return str(self.db.value("SELECT author FROM commits WHERE hash = ?", commit_id) or "")
 
-    def with_messages(self, *, with_prose: bool) -> list[LandedCommit]:
-        """List the commits that may hold notes, the latest by date first."""
-        having = f"{_COMMITS} WHERE has_notes OR has_prose >= ? ORDER BY time DESC, seq DESC"
-        return list(map(LandedCommit._make, self.db.rows(having, 1 if with_prose else 2)))
+    def with_messages(self, *, with_prose: bool) -> Iterator[LandedCommit]:
+        """Yield the commits that may hold notes, the latest by date first."""
+        having = (
+            f"{_COMMITS} WHERE has_notes {'OR has_prose' * with_prose} ORDER BY time DESC, seq DESC LIMIT ? OFFSET ?"
+        )
+        for limit, offset in ((_FIRST_PAGE, 0), (-1, _FIRST_PAGE)):
+            yield from map(LandedCommit._make, self.db.rows(having, limit, offset))
 
-    def changes_to(self, path: str, limit: int) -> list[FileChange]:
-        return _changes(self.db.rows(f"{_CHANGES_BY_PATH} WHERE path = ? ORDER BY seq DESC LIMIT ?", path, limit))
+    @cached_property
+    def _prefixes(self) -> list[str]:
+        return ["", *self.db.column("SELECT DISTINCT prefix FROM landings WHERE prefix != ''")]
+
+    def changes_to(self, path: str, limit: int = -1) -> list[FileChange]:
+        under = f"{_CHANGES_BY_PATH} WHERE path = ? AND prefix = ? ORDER BY seq DESC LIMIT ?"
+        prefixes = filter(path.startswith, self._prefixes)
+        return _changes([row for one in prefixes for row in self.db.rows(under, path[len(one) :], one, limit)])
 
     def titled(self, subject: str, path: str) -> list[LandedCommit]:
         """List the commits that changed a file and have this subject."""
-        return [
-            one.commit
-            for one in _changes(
-                self.db.rows(f"{_CHANGES_BY_PATH} WHERE path = ? AND subject = ? ORDER BY seq DESC", path, subject)
-            )
-        ]
+        return [change.commit for change in self.changes_to(path) if change.commit.subject == subject]
 
-    def changes_below(self, folder: str, limit: int) -> list[FileChange]:
-        start = f"{folder}/" if folder else ""
-        below = f"{_CHANGES_BY_PATH} WHERE path BETWEEN ? AND ? ORDER BY seq DESC, path LIMIT ?"
-        return _changes(self.db.rows(below, start, start + "\U0010ffff", limit))
+    def changes_below(self, folder: str) -> list[FileChange]:
+        start, below = f"{folder}/" if folder else "", f"{_CHANGES_BY_PATH} WHERE path BETWEEN ? AND ? AND prefix = ?"
+        inside = {one: start[len(one) :] for one in self._prefixes if start.startswith(one) or one.startswith(start)}
+        return _changes(
+            [row for one in inside for row in self.db.rows(below, inside[one], f"{inside[one]}\U0010ffff", one)]
+        )
 
     def changes_in(self, commits: Iterable[LandedCommit]) -> list[FileChange]:
-        by_id = {commit.id: commit for commit in commits}
         changed = (
-            "SELECT path, status, other, is_bulk, hash FROM commits CROSS JOIN changes ON commit_id = commits.id "
-            "CROSS JOIN paths ON paths.id = path_id WHERE hash IN"
+            f"SELECT {_CHANGE_COLUMNS} FROM commits CROSS {_LANDED} "
+            "CROSS JOIN changes ON changes.commit_id = commits.id CROSS JOIN paths ON paths.id = path_id WHERE hash IN"
         )
-        found = [FileChange._make([*row[:4], by_id[row[4]]]) for row in self.db.rows_among(changed, by_id)]
-        return sorted(found, key=lambda change: (change.seq, change.path), reverse=True)
+        return _changes(self.db.rows_among(changed, {commit.id for commit in commits}))
 
     def busiest(self, commits: int) -> dict[str, int]:
         """Count how often each file changed in the latest commits, other than in bulk."""
@@ -232,7 +241,9 @@ class CommitStore:
         return dict(self.db.rows(counts, commits))
 
     def paths_named(self, name: str) -> list[str]:
-        return self.db.column("SELECT path FROM paths WHERE name = ? ORDER BY path", name)
+        """List the paths that a file of this name may have had."""
+        paths = self.db.column("SELECT path FROM paths WHERE name = ? ORDER BY path", name)
+        return list(dict.fromkeys(prefix + path for prefix in self._prefixes for path in paths))
 
 
 def _commits(rows: list[Any]) -> list[LandedCommit]:
@@ -240,4 +251,5 @@ def _commits(rows: list[Any]) -> list[LandedCommit]:
 
 
 def _changes(rows: list[Any]) -> list[FileChange]:
-    return [FileChange._make((*row[:4], LandedCommit._make(row[4:]))) for row in rows]
+    ordered = sorted(rows, key=itemgetter(4, 0), reverse=True)
+    return [FileChange._make((*row[:4], LandedCommit._make(row[4:]))) for row in ordered]

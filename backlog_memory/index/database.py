@@ -3,11 +3,12 @@
 import sqlite3
 from binascii import crc32
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from backlog_memory.base.deadline import Deadline
 from backlog_memory.base.files import locked
 
 # The full-text table follows only when somebody asks for words. It needs a row's old text in order to let go of it.
@@ -15,18 +16,20 @@ FULLTEXT_TABLES = (
     "CREATE TABLE words_indexed (last INTEGER); CREATE TABLE outdated (id INTEGER PRIMARY KEY, title, body)"
 )
 
-_PATIENCE_SECONDS = {True: 60.0, False: 0.1}  # for another process's transaction, by whether the caller waits
+_PATIENCE_SECONDS, _HOOKS_PATIENCE_SECONDS = 60.0, 0.1  # for another process's transaction
 _MAX_VALUES = 900  # an older SQLite takes 999 in one statement
 _OUT_OF_REACH = ("is locked", "readonly database", "unable to open", "disk is full")
 
 
 class Database:
-    def __init__(self, file: Path | None, tables: str, basis: str, *, wait: bool) -> None:
+    def __init__(self, file: Path | None, tables: str, basis: str, deadline: Deadline | None = None) -> None:
         """Open a database.
 
         A file that was made on another `basis` is thrown away. Without a file, the database is in memory.
         """
-        self._file, self._tables, self._wait = file, tables, wait
+        self._file, self._tables = file, tables
+        self._patience = _HOOKS_PATIENCE_SECONDS if deadline and deadline.is_set else _PATIENCE_SECONDS
+        self._unsaved: list[tuple[str, Sequence[object]]] = []
         self._version = crc32((tables + basis).encode(errors="replace")) % 2**31 or 1
         self._temporary: dict[str, tuple[str, Sequence[Sequence[object]]]] = {}
         self._connection = self._open()
@@ -34,8 +37,17 @@ class Database:
             with self.writing():
                 pass
 
+    def later(self, statement: str, *values: object) -> None:
+        """Store something that was worked out on the way. It is written at the end, in one transaction."""
+        self._unsaved.append((statement, values))
+
     def close(self) -> None:
-        self._connection.close()
+        with closing(self._connection), suppress(sqlite3.OperationalError):  # it can be worked out again
+            if self._unsaved:
+                self._begin()
+                with self._connection:
+                    for statement, values in self._unsaved:
+                        self._connection.execute(statement, values)
 
     def fill_temporary(self, table: str, columns: str, rows: Sequence[Sequence[object]]) -> None:
         """Give this connection a table of its own."""
@@ -114,7 +126,7 @@ class Database:
 
     def _connect(self, file: Path | str) -> sqlite3.Connection:
         try:
-            connection = sqlite3.connect(file, timeout=_PATIENCE_SECONDS[self._wait], isolation_level=None)
+            connection = sqlite3.connect(file, timeout=self._patience, isolation_level=None)
         except sqlite3.OperationalError as error:  # no such file can be made here
             raise OSError(str(error)) from None
         connection.execute("PRAGMA synchronous = OFF")

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.workflow import CLOSED, State
 from backlog_memory.base import clock
+from backlog_memory.base.deadline import Deadline
 from backlog_memory.history.commits import LandedCommit
 from backlog_memory.index.database import FULLTEXT_TABLES, Database
 from backlog_memory.index.packing import unpack, unpack_notes
 from backlog_memory.notes.links import Link
 from backlog_memory.notes.note import Contents, Note
-from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD, SOURCES, TASK
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, SOURCES, TASK, Source
 
 REUSED = "an archived task whose id was reused"
 
@@ -31,6 +32,7 @@ CREATE TABLE contents (id INTEGER PRIMARY KEY, title TEXT, passages BLOB, notes 
 CREATE TABLE facets (facet TEXT, value TEXT, doc INTEGER, PRIMARY KEY (facet, value, doc)) WITHOUT ROWID;
 CREATE INDEX facets_by_doc ON facets (doc);
 CREATE TABLE problems (path TEXT PRIMARY KEY, is_invalid INTEGER, reason TEXT);
+CREATE TABLE clean (digest BLOB PRIMARY KEY) WITHOUT ROWID;
 {FULLTEXT_TABLES}
 """
 
@@ -73,9 +75,9 @@ def file_of(project: Project) -> Path:
 class DocumentStore:
     """Lists are in the order of their paths, so that they do not depend on when a file was read."""
 
-    def __init__(self, project: Project, *, wait: bool, in_memory: bool = False) -> None:
+    def __init__(self, project: Project, deadline: Deadline, *, in_memory: bool = False) -> None:
         self.project = project
-        self.db = Database(None if in_memory else file_of(project), _TABLES, project.fingerprint, wait=wait)
+        self.db = Database(None if in_memory else file_of(project), _TABLES, project.fingerprint, deadline)
         self._by_key: dict[str, list[Doc]] = {}
         self._contents: dict[str, Contents] = {}
 
@@ -109,11 +111,15 @@ class DocumentStore:
         return self.db.column("SELECT DISTINCT value FROM facets WHERE facet = ?", facet)
 
     def links(self) -> list[Link]:
-        return [Link(*value.split("\n")) for value in self.facet_values("ends")]
+        ending = "SELECT value, folder || '/' || file FROM facets CROSS JOIN docs ON id = doc WHERE facet = 'ends'"
+        return [Link._make([*value.split("\n"), path]) for value, path in self.db.rows(ending)]
 
-    def promoted(self) -> list[tuple[str, str]]:
-        """List the ref of each memory's note that became knowledge, with that entry's id."""
-        return self.db.rows("SELECT value, name FROM facets CROSS JOIN docs ON id = doc WHERE facet = 'made_from'")
+    def is_clean(self, digest: bytes) -> bool:
+        """Tell whether the scanner has found nothing in a text before."""
+        return bool(self.db.value("SELECT 1 FROM clean WHERE digest = ?", digest))
+
+    def keep_clean(self, digest: bytes) -> None:
+        self.db.later("INSERT OR IGNORE INTO clean VALUES (?)", digest)
 
     def contents(self, path: str) -> Contents:
         """Return a document's passages and notes, which are empty if another process has just removed it."""
@@ -127,6 +133,11 @@ class DocumentStore:
     def notes(self, doc: Doc) -> list[Note]:
         return list(self.contents(doc.path).notes)
 
+    def promoted(self) -> set[str]:
+        """Return the names of all knowledge, among them the refs of the notes that it was made of."""
+        named = "SELECT value FROM docs CROSS JOIN facets ON id = doc WHERE source = ? AND facet = 'name'"
+        return set(self.db.column(named, KNOWLEDGE.name))
+
     def knowledge(self) -> list[tuple[Note, Any, float | None]]:
         """List each knowledge entry's note, fields and date, by file name. Facts have their own commands."""
         stored = (
@@ -139,14 +150,10 @@ class DocumentStore:
         stored = "SELECT details FROM docs JOIN contents USING (id) WHERE folder = ? AND file = ?"
         return next(map(unpack, self.db.column(stored, *path.rpartition("/")[::2])), None)
 
-    def all_notes(self) -> list[Note]:
-        return [
-            note
-            for notes in self.db.column(
-                "SELECT notes FROM docs JOIN contents USING (id) WHERE status != 'fact' ORDER BY folder, file"
-            )
-            for note in unpack_notes(notes)
-        ]
+    def all_notes(self, *, with_inferred: bool) -> list[Note]:
+        stored = "SELECT notes FROM docs JOIN contents USING (id) WHERE status != 'fact' AND source != ?"
+        packed = self.db.column(f"{stored} ORDER BY folder, file", "" if with_inferred else TASK.name)
+        return [note for notes in packed for note in unpack_notes(notes)]
 
     def problems(self, *, invalid: bool) -> list[tuple[str, str]]:
         """List each path with its reason: the files that are not valid, or else those that could not be read at all."""
@@ -165,8 +172,8 @@ class DocumentStore:
     def memories_among(self, keys: Collection[str]) -> list[Doc]:
         return sorted(map(Doc._make, self.db.rows_among(f"{_DOCS} WHERE source = ? AND key IN", keys, MEMORY.name)))
 
-    def has_records(self) -> bool:
-        return bool(self.db.value("SELECT 1 FROM docs WHERE source = ? LIMIT 1", RECORD.name))
+    def has(self, source: Source) -> bool:
+        return bool(self.db.value("SELECT 1 FROM docs WHERE source = ? LIMIT 1", source.name))
 
     def task_of(self, doc: Doc) -> Doc | None:
         """Return the task that a memory is about, or the task itself."""

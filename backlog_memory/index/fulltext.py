@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from backlog_memory.base import console
+from backlog_memory.base.deadline import Deadline
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.text import readable
 from backlog_memory.base.words import WORD_BREAK, segment
@@ -23,7 +24,7 @@ _TEXTS = f"CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(title, body, cont
 _RANK = "-bm25({}, 3.0, 1.0)"  # a word in the title counts three times
 _RANKED = f"SELECT rowid, {_RANK.format('texts')} AS score FROM texts WHERE texts MATCH ?"
 _BATCH = 2_000
-_MAX_INDEXED_AT_ONCE = 500  # for a caller who cannot wait
+_SECONDS_A_TEXT = 0.001
 _COUNTED_EXACTLY = 300
 _MAX_MARKED_CHARS = 20_000  # SQLite's marking takes quadratic time
 
@@ -55,9 +56,7 @@ class Scratchpad:
     def __init__(self) -> None:
         with _needing_fts5():
             tables = f"CREATE VIRTUAL TABLE pad USING fts5(title, body, {_TOKENIZER});"
-            self._db = Database(
-                None, f"{tables} CREATE VIRTUAL TABLE terms USING fts5vocab(pad, instance)", "", wait=False
-            )
+            self._db = Database(None, f"{tables} CREATE VIRTUAL TABLE terms USING fts5vocab(pad, instance)", "")
 
     def stems(self, words: Sequence[str]) -> dict[str, str]:
         self._fill(("", word) for word in words)
@@ -95,14 +94,12 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 class DocumentWords:
-    def __init__(self, store: DocumentStore, *, wait: bool) -> None:
+    def __init__(self, store: DocumentStore, deadline: Deadline) -> None:
         self._store, self._db = store, store.db
-        self.is_complete = _catch_up(self._db, "contents", "title, passages", wait=wait)
+        _catch_up(self._db, "contents", "title, passages", deadline)
 
     def matching(self, expression: str, sources: Collection[str] = (), limit: int = -1) -> Iterator[tuple[Doc, float]]:
         """Yield the documents that match, the best first. By default they are of any source."""
-        if not self.is_complete:
-            return
         # `+rowid` has SQLite filter the matches, not look each candidate up.
         slots = ", ".join("?" * len(sources))
         narrowed = f"AND +rowid IN (SELECT id FROM docs WHERE source IN ({slots}))" if sources else ""
@@ -117,8 +114,6 @@ class DocumentWords:
 
     def holders(self, word: str) -> int:
         """Count the documents that hold a word. For a common one, estimate from how soon a few hundred turn up."""
-        if not self.is_complete:
-            return 0
         first = f"SELECT rowid FROM texts WHERE texts MATCH ? LIMIT {_COUNTED_EXACTLY}"
         ((count, low, high),) = self._db.rows(f"SELECT count(*), min(rowid), max(rowid) FROM ({first})", quote(word))
         estimate = count if count < _COUNTED_EXACTLY else min(self.total, count * self.total // (high - low + 1))
@@ -126,9 +121,9 @@ class DocumentWords:
 
 
 class CommitWords:
-    def __init__(self, store: CommitStore, *, wait: bool) -> None:
+    def __init__(self, store: CommitStore, deadline: Deadline) -> None:
         self._store, self._db = store, store.db
-        self.is_complete = _catch_up(self._db, "commits", "subject, body", wait=wait)
+        _catch_up(self._db, "commits", "subject, body", deadline)
 
     def matching(self, expression: str, limit: int, *, with_notes: bool = False) -> list[LandedCommit]:
         """List the commits behind HEAD that match best, newest first.
@@ -138,20 +133,18 @@ class CommitWords:
         ours = f"SELECT 1 FROM landings JOIN commits ON id = commit_id WHERE id = texts.rowid AND {IS_OURS}"
         best = f"{_RANKED} AND EXISTS ({ours} AND has_notes >= ?) ORDER BY score DESC LIMIT ?"
         with _needing_fts5():
-            row_ids = self._db.column(best, expression, int(with_notes), limit) if self.is_complete else []
+            row_ids = self._db.column(best, expression, int(with_notes), limit)
         return self._store.with_row_ids(row_ids)
 
 
-def _catch_up(db: Database, table: str, columns: str, *, wait: bool) -> bool:
-    """Index the rows that were added since the last time. Returns False if they are too many not to wait for."""
+def _catch_up(db: Database, table: str, columns: str, deadline: Deadline) -> None:
+    """Index the rows that were added since the last time."""
     behind = db.value(f"SELECT count(*) FROM {table} WHERE id > (SELECT coalesce(max(last), 0) FROM words_indexed)")
-    if behind > _MAX_INDEXED_AT_ONCE and not wait:
-        return False
+    deadline.require(behind * _SECONDS_A_TEXT)
     if behind or not db.value("SELECT 1 FROM words_indexed") or db.value("SELECT 1 FROM outdated LIMIT 1"):
         for _ in console.progress(range(behind // _BATCH + 1), "Indexing words", worth_it=3):
             with _needing_fts5(), db.writing():
                 _index_batch(db, table, columns)
-    return True
 
 
 def _index_batch(db: Database, table: str, columns: str) -> None:

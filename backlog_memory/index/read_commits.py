@@ -1,8 +1,11 @@
 """Reading the commits that the store lacks. Each batch is stored as it comes, so a killed run keeps its progress."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import accumulate, repeat, takewhile
 
 from backlog_memory.base import console
+from backlog_memory.base.deadline import Deadline
 from backlog_memory.base.errors import GitError
 from backlog_memory.base.text import readable
 from backlog_memory.git import log, refs
@@ -12,12 +15,11 @@ from backlog_memory.git.repo import Repo
 from backlog_memory.history import order, renames, tasks
 from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.order import Parents
-from backlog_memory.index.commits import CommitStore, Position
+from backlog_memory.index.commits import INCOMPLETE, CommitStore, Position
 from backlog_memory.notes import from_commit, message, record_names
 from backlog_memory.notes.anchors import citations, endings
 
-# What a caller who cannot wait will read itself, and how many stored commits it will put in order.
-MAX_READ_AT_ONCE, _MAX_ORDERED_AT_ONCE = 100, 1_000
+_SECONDS_TO_READ, _SECONDS_TO_ORDER = 0.008, 0.001  # a commit, at worst
 _FEW = 10
 _LATEST_TIP = "SELECT hash FROM commits WHERE id = (SELECT max(tip) FROM lines)"
 _BY_ID = ("--no-walk=unsorted", "--stdin")
@@ -25,19 +27,18 @@ _BATCH = 1_000
 _BATCHES_WORTH_A_BAR = 5
 
 
-def catch_up(store: CommitStore, repo: Repo, head: str, *, wait: bool) -> Position | None:
-    """Store HEAD's history and return HEAD's position, or None if that is too much for a caller who cannot wait."""
-    reader = _CommitReader(store, repo)
-    found = reader.add_latest(head) or reader.add_all(head, hurry=True)
-    if found or not wait:
+def catch_up(store: CommitStore, repo: Repo, head: str, deadline: Deadline) -> Position | None:
+    """Store HEAD's history and return HEAD's position."""
+    reader = _CommitReader(store, repo, deadline)
+    if found := reader.add_latest(head):
         return found
-    with store.db.building():
-        return store.position(head) or reader.add_all(head, hurry=False)
+    with nullcontext() if deadline.is_set else store.db.building():
+        return store.position(head) or reader.add_all(head)
 
 
 class _CommitReader:
-    def __init__(self, store: CommitStore, repo: Repo) -> None:
-        self.store, self.db, self.repo = store, store.db, repo
+    def __init__(self, store: CommitStore, repo: Repo, deadline: Deadline) -> None:
+        self.store, self.db, self.repo, self.deadline = store, store.db, repo, deadline
         self.shallow_ends = set(refs.shallow_ends(repo))
         self.is_new = not self.db.value("SELECT 1 FROM lines LIMIT 1")
         self.path_ids: dict[str, int] = {}
@@ -59,24 +60,25 @@ class _CommitReader:
                 return self._land(head, {one.id: one.parents for one in new}, commit.parents[0])
         return None
 
-    def add_all(self, head: str, *, hurry: bool) -> Position | None:
-        base = self._last_stored(head, hurry=hurry)
-        limit = (MAX_READ_AT_ONCE if self.is_new else _MAX_ORDERED_AT_ONCE) + 1 if hurry else -1
+    def add_all(self, head: str) -> Position | None:
+        each = _SECONDS_TO_READ if self.is_new else _SECONDS_TO_ORDER
+        limit = int(self.deadline.seconds_left / each) + 1 if self.deadline.is_set else -1
+        base = self._last_stored(head, limit)
         revisions = [head, f"^{base}"] if base else [head]
         listed = self.repo.run("rev-list", "--parents", f"--max-count={limit}", *revisions, "--").splitlines()
+        self.deadline.require(len(listed) * each)
         parents = {commit: rest for commit, *rest in map(str.split, listed)}
         self.last_row_id = self.db.value("SELECT max(id) FROM commits") or 0
         self._look_up(parents if self.last_row_id else ())
         unread = [commit for commit in parents if commit not in self.row_ids]
-        if hurry and (len(listed) == limit or len(unread) > MAX_READ_AT_ONCE):
-            return None
+        self.deadline.require(len(unread) * _SECONDS_TO_READ)
         for commits in self._batches(unread):
             self._store(commits)
         return self._land(head, parents, base)
 
-    def _last_stored(self, head: str, *, hurry: bool) -> str | None:
+    def _last_stored(self, head: str, limit: int) -> str | None:
         """Find the latest commit on HEAD's line of first parents whose whole history is stored."""
-        for depth in () if self.is_new else (50, _MAX_ORDERED_AT_ONCE) if hurry else (-1,):
+        for depth in (50, limit) if self.db.value("SELECT 1 FROM lines LIMIT 1") else ():
             line = self.repo.run("rev-list", "--first-parent", f"--max-count={depth}", head, "--").split()
             if (found := next(filter(self.store.position, line), None)) or len(line) != depth:
                 return found
@@ -101,6 +103,8 @@ class _CommitReader:
         except GitError:
             if not refs.is_partial(self.repo):
                 raise
+        with self.db.writing():
+            self.db.insert("facets", [(INCOMPLETE, refs.packs(self.repo), 0)])
         return log.read(self.repo, "-s", *_BY_ID, stdin=stdin)  # a clone without old folders has messages only
 
     def _look_up(self, commit_ids: Iterable[str]) -> None:
@@ -133,6 +137,7 @@ class _CommitReader:
         """Put stored commits in order after `base`: on its line if that ends there, or else on one that forks there."""
         landings = order.in_order(head, parents)
         merges = order.merged_by(landings)
+        prefixes = self._prefixes(landings, parents, merges)
         with self.db.writing():
             done = 0  # by another process, meanwhile
             for at, landing in enumerate(landings):
@@ -143,12 +148,34 @@ class _CommitReader:
             if new := landings[done:]:
                 line, seq = self._line_after(self.store.position(base) if base else None, len(new))
                 rows = [
-                    (self.row_ids[commit], line, at, int(mainline), merges.get(commit, ""), brought)
+                    (
+                        self.row_ids[commit],
+                        line,
+                        at,
+                        int(mainline),
+                        merges.get(commit, ""),
+                        brought,
+                        prefixes.get(commit, ""),
+                    )
                     for at, (commit, mainline, brought) in enumerate(new, seq + 1)
                 ]
                 self.db.insert("landings", rows)
                 self.db.rows("UPDATE lines SET tip = ? WHERE id = ?", self.row_ids[head], line)
         return self.store.position(head)
+
+    def _prefixes(self, landings: list[order.Landing], parents: Parents, merges: dict[str, str]) -> dict[str, str]:
+        """Find the commits of other histories that were merged into a folder, as `git subtree` does."""
+        stored = "SELECT hash, prefix FROM landings JOIN commits ON id = commit_id WHERE prefix != ''"
+        found = dict(self.db.rows(stored))
+        for commit in (landing.id for landing in landings if not landing.mainline):
+            if parents[commit]:
+                found[commit] = found.get(parents[commit][0], "")
+            elif commit not in self.shallow_ends:
+                chain = accumulate(repeat(""), lambda last, _: merges.get(last, ""), initial=merges[commit])
+                found[commit] = "".join(
+                    renames.subtree_folder(self.repo, one) for one in [*takewhile(bool, chain)][::-1]
+                )
+        return found
 
     def _line_after(self, base: Position | None, count: int) -> Position:
         line, seq = base or (0, 0)
@@ -178,7 +205,7 @@ class _Rows:
         subject, _, body = readable(commit.message).partition("\n")
         is_revert = bool(message.revert_in(commit.message))
         has_notes = is_revert or from_commit.may_hold_trailers(commit.message)
-        flags = int(has_notes), int(bool(body.strip())), int(is_revert)
+        flags = int(has_notes), int(bool(body.strip()) and not from_commit.is_bot(commit.author)), int(is_revert)
         summary = commit.id, commit.time, subject, size, *flags, claims.packed(subject)
         self.commits.append((*summary, readable(commit.author), body))
         self.facets += [(commit.id, "number", number) for number in claims.numbers]

@@ -7,13 +7,14 @@ from contextlib import nullcontext
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import FOLDERS
 from backlog_memory.base import console
+from backlog_memory.base.deadline import Deadline
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.files import FileVersion, file_versions, is_settled, version_of
 from backlog_memory.base.text import encode, readable, short_hash
 from backlog_memory.index.documents import DocumentStore
 from backlog_memory.index.packing import pack, pack_notes, unpack
 from backlog_memory.memory import layout
-from backlog_memory.notes import record_names
+from backlog_memory.notes import approaches, record_names
 from backlog_memory.notes.links import links_from
 from backlog_memory.notes.note import Contents, Note
 from backlog_memory.notes.sources import DOCS_FOLDER, KNOWLEDGE, Source, source_of
@@ -22,12 +23,14 @@ Version = int | str  # a hash of a file's times and size, or of its content whil
 
 _UNSETTLED = "unsettled"
 _BATCH = 500
-# For a caller who cannot wait: how many changed tasks it reads, and in how large a folder it notices an edit in place.
-MAX_READ_AT_ONCE, _MAX_CHECKED_AT_ONCE = 200, 500
+_SECONDS_A_FILE = 0.005
+_WORTH_TAKING_TURNS = 200  # changed files
+_MAX_CHECKED_BY_A_HOOK = 500  # in a larger folder it notices a new or replaced file, and not an edit in place
+_FIRST = (layout.ACTIVE, layout.KNOWLEDGE, *layout.RETIREMENTS)  # the handover needs these, however long they take
 
 
-def refresh(store: DocumentStore, record_folders: Iterable[str], *, wait: bool) -> bool:
-    """Read the files that have changed. Returns False if some are left for a caller who can wait.
+def refresh(store: DocumentStore, record_folders: Iterable[str], deadline: Deadline) -> None:
+    """Read the files that have changed.
 
     `record_folders` are those in which decision records have been committed, from the top of the repository.
     """
@@ -36,13 +39,13 @@ def refresh(store: DocumentStore, record_folders: Iterable[str], *, wait: bool) 
         project.root_prefix + folder for folder in (*record_names.USUAL_FOLDERS, *project.settings.decision_folders)
     )
     outside = {f"/{folder}" for folder in (*record_folders, *named) if project.inside(f"{folder}/") is None}
-    return _DocumentReader(store, {*outside, layout.RETIRED_WITHOUT_BACKLOG}, wait).run()
+    _DocumentReader(store, {*outside, layout.RETIRED_WITHOUT_BACKLOG}, deadline).run()
 
 
 def replace(store: DocumentStore, texts: Mapping[str, str | None]) -> None:
     """Go on in a copy of the store in which some files have other texts. None is a file that is not there."""
     store.db.go_on_in_memory()
-    reader = _DocumentReader(store, set(), wait=True)
+    reader = _DocumentReader(store, set(), Deadline())
     with store.db.writing():
         for path, text in texts.items():
             known = store.at(path)
@@ -53,21 +56,21 @@ def replace(store: DocumentStore, texts: Mapping[str, str | None]) -> None:
 
 
 class _DocumentReader:
-    def __init__(self, store: DocumentStore, outside: set[str], wait: bool) -> None:
-        self.project, self.db, self.outside, self.wait = store.project, store.db, outside, wait
+    def __init__(self, store: DocumentStore, outside: set[str], deadline: Deadline) -> None:
+        self.project, self.db, self.outside, self.deadline = store.project, store.db, outside, deadline
         self.known = {folder: tuple(rest) for folder, *rest in self.db.rows("SELECT * FROM folders")}
-        self.is_complete = True
         self.has_new_knowledge = False
 
-    def run(self) -> bool:
-        inside = {*FOLDERS, layout.ACTIVE, layout.ARCHIVE, layout.KNOWLEDGE, record_names.IN_BACKLOG, DOCS_FOLDER}
-        waiting = sorted({*inside, layout.RETIRED, *self.outside, *self.known})
-        while waiting:
-            folder = waiting.pop()
-            waiting += [found for found in _subfolders(folder, self._folder(folder)) if found not in self.known]
-        if self.has_new_knowledge:
-            self._tell_namesakes_apart()
-        return self.is_complete
+    def run(self) -> None:
+        inside = {*FOLDERS, *_FIRST, layout.ARCHIVE, record_names.IN_BACKLOG, DOCS_FOLDER}
+        waiting = sorted({*inside, *self.outside, *self.known}, key=lambda folder: (_comes_first(folder), folder))
+        try:
+            while waiting:
+                folder = waiting.pop()
+                waiting += [found for found in _subfolders(folder, self._folder(folder)) if found not in self.known]
+        finally:
+            if self.has_new_knowledge:
+                self._tell_namesakes_apart()
 
     def _folder(self, folder: str) -> Iterable[str]:
         """Bring one folder up to date, and return the names in it unless its own time stamp spared us the look."""
@@ -76,7 +79,7 @@ class _DocumentReader:
         old_version, old_stamp, old_size = self.known.get(folder, (None, None, 0))
         own = version_of(location)
         stamp = str(own) if not own or is_settled(own[0]) else _UNSETTLED
-        if not self.wait and old_size > _MAX_CHECKED_AT_ONCE and stamp == old_stamp != _UNSETTLED:
+        if self.deadline.is_set and old_size > _MAX_CHECKED_BY_A_HOOK and stamp == old_stamp != _UNSETTLED:
             return ()
         files = file_versions(location)
         version = f"{hash(tuple(files.values()))} {crc32(encode(''.join(files)))}"
@@ -89,14 +92,10 @@ class _DocumentReader:
     def _files(self, folder: str, files: dict[str, FileVersion]) -> bool:
         """Read a folder's changed files. Returns False if the folder has to be looked at again next time."""
         changed = self._changed(folder, files)
-        # The handover needs the active memories and the rules, however many there are.
-        can_wait = self.wait or not folder.startswith((*FOLDERS, layout.ARCHIVE, DOCS_FOLDER, "/"))
-        if len(changed) > MAX_READ_AT_ONCE and not can_wait:
-            self.is_complete = False
-            return False
+        self.deadline.require(0 if _comes_first(folder) else len(changed) * _SECONDS_A_FILE)
         self.has_new_knowledge |= folder.startswith(layout.KNOWLEDGE)
         fresh = {name for name in changed if name in files and not is_settled(files[name][0])}
-        is_long = self.wait and len(changed) > MAX_READ_AT_ONCE
+        is_long = not self.deadline.is_set and len(changed) > _WORTH_TAKING_TURNS
         with self.db.building() if is_long else nullcontext():
             changed = self._changed(folder, files) if is_long else changed
             for start in console.progress(range(0, len(changed), _BATCH), f"Indexing {folder}", worth_it=2):
@@ -184,13 +183,15 @@ class _DocumentReader:
                     self._file(path, name=names[path])
 
 
-def _facets_of(note: Note) -> Iterator[tuple[str, str]]:
-    from backlog_memory.notes import approaches  # most runs find no file changed
+def _comes_first(folder: str) -> bool:
+    return folder.startswith(_FIRST) and not folder.startswith(layout.ARCHIVE)
 
+
+def _facets_of(note: Note) -> Iterator[tuple[str, str]]:
     yield from (("name", name) for name in note.names)
     yield from (("has", "patterns") if anchor.is_pattern else ("cited", anchor.path) for anchor in note.anchors)
     yield from [("approach", name)] if (name := approaches.name_of(note)) else []
-    yield from (("ends", "\n".join(link)) for link in links_from(note))
+    yield from (("ends", link.packed) for link in links_from(note))
 
 
 def _is_markdown(name: str) -> bool:

@@ -11,7 +11,7 @@ from backlog_memory.base import clock, console, frontmatter
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.patterns import check_expression, path_matcher
 from backlog_memory.base.text import one_line, readable, slug, split_lines
-from backlog_memory.memory import conflicts, header, layout, retirements
+from backlog_memory.memory import conflicts, header, layout
 
 KINDS = ("rule", "lesson", "pattern", "issue", "qa", "requirement", "decision", "fact")
 BUILDERS = ("ui", "api", "schema", "integration", "qa")
@@ -225,7 +225,7 @@ class KnowledgeFiles(NamedTuple):
 
 
 def read_all(project: Project, mentioning: tuple[str, ...] = ("",)) -> KnowledgeFiles:
-    """Read every knowledge file, with its retirement. `mentioning` spares parsing the files without these words."""
+    """Read every knowledge file. `mentioning` spares parsing the files without these words."""
     found = KnowledgeFiles({}, {})
     for path, entry_id in ids(project.tree).items():
         try:
@@ -234,10 +234,6 @@ def read_all(project: Project, mentioning: tuple[str, ...] = ("",)) -> Knowledge
                 found.entries[path] = parse(path, text, entry_id)
         except (ValueError, OSError, UserError) as error:
             found.broken[path] = str(error)
-    retired = {one.names[0].lower(): one for one in retirements.read_all(project)} if found.entries else {}
-    for entry in found.entries.values():
-        if not entry.retired and (one := retired.get(entry.id.lower()) or retired.get(entry.text("source").lower())):
-            entry.fields.update(retired=one.date or "yes", retiredreason=one.reason)
     return found
 
 

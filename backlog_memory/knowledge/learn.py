@@ -47,7 +47,7 @@ def _doubts(project: Project, entry_id: str, fields: Mapping[str, Any]) -> Itera
         guess = "".join(f" Did you mean `{near}`?" for near in get_close_matches(key, entries.KEYS, 1, 0.8))
         yield f"`{key}` is kept, but has no effect.{guess} `backlog-memory learn --help` lists the keys."
     yield from _idle_patterns(project, fields.get("paths", ()))
-    if any(one.names[0].lower() == entry_id for one in retirements.read_all(project)):
+    if any(entry_id in map(str.lower, one.names) for one in retirements.read_all(project)):
         yield f"{entry_id} is retired, and stays so until its file in {project.display(layout.RETIRED)} is deleted."
 
 

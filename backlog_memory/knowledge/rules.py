@@ -1,5 +1,6 @@
 """Checking what changed against the rules that have a `forbid` or `names` pattern."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
@@ -10,6 +11,7 @@ from backlog_memory.git.added import Additions, added, comparisons_for
 from backlog_memory.git.repo import require_repo
 from backlog_memory.knowledge import entries
 from backlog_memory.knowledge.entries import Knowledge
+from backlog_memory.memory import layout
 
 _MAX_PLACES = 20
 
@@ -27,6 +29,12 @@ class Report(NamedTuple):
     verdicts: list[Verdict]
     unchecked: list[Knowledge]  # rules in prose alone
     too_slow: tuple[Knowledge, ...] = ()  # given up on, having found no breach so far
+    unread: tuple[str, ...] = ()  # the files that may hold a rule, and are not valid
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether a strict rule may have gone unchecked."""
+        return bool(self.unread) or any(rule.enforcement == "strict" for rule in self.too_slow)
 
     @property
     def blocks(self) -> bool:
@@ -69,11 +77,22 @@ class _Compiled:
         return bool(self._names) and not any(map(fits, self._names))
 
 
-def _rules(project: Project, *, with_prose: bool) -> list[Knowledge]:
-    loaded, broken = entries.load(project, mentioning=("rule",) if with_prose else ("forbid", "names"))
+def _rules(project: Project, span: list[str], *, with_prose: bool) -> tuple[list[Knowledge], dict[str, str]]:
+    """Return the rules, and for each broken file why.
+
+    A range is held to the strict rules that it began with. It can retire one, which `review` reports, but it cannot
+    get past one by editing or deleting its file.
+    """
+    found, broken = entries.read_all(project, mentioning=("rule",) if with_prose else ("forbid", "names"))
+    for change in require_repo(project.repo).between(*span) if span else ():
+        if change.old and layout.is_knowledge_path(path := project.inside(change.path) or ""):
+            with suppress(ValueError):
+                now = found.get(path)
+                old = entries.parse(path, require_repo(project.repo).text(change.old), now.id if now else "")
+                found |= {path: old} if old.enforcement == "strict" and not (now and now.retired) else {}
     for path, reason in broken.items():
         console.warn_once(entries.complaint(project, path, reason))
-    return [entry for entry in loaded if entry.kind == "rule" and not entry.retired]
+    return [entry for entry in found.values() if entry.kind == "rule" and not entry.retired], broken
 
 
 def _has_pattern(rule: Knowledge) -> bool:
@@ -89,7 +108,8 @@ def watches_code(project: Project) -> bool:
 def check(project: Project, revision_range: str | None = None, *, with_prose: bool = True) -> Report:
     """Check the rules against the staged changes, or what a range adds since its two ends parted."""
     repo = require_repo(project.repo)
-    comparisons, rules = comparisons_for(repo, revision_range), _rules(project, with_prose=with_prose)
+    comparisons = comparisons_for(repo, revision_range)
+    rules, broken = _rules(project, comparisons[0] if revision_range else [], with_prose=with_prose)
     change = added(repo, comparisons) if any(map(_has_pattern, rules)) else Additions([], [])
     verdicts, too_slow = [], []
     for rule in filter(_has_pattern, rules):
@@ -101,7 +121,7 @@ def check(project: Project, revision_range: str | None = None, *, with_prose: bo
             verdicts.append(Verdict(rule, places))
         else:
             too_slow.append(rule)
-    return Report(verdicts, [rule for rule in rules if not _has_pattern(rule)], tuple(too_slow))
+    return Report(verdicts, [rule for rule in rules if not _has_pattern(rule)], tuple(too_slow), tuple(broken))
 
 
 def explain(verdict: Verdict) -> str:

@@ -101,7 +101,7 @@ class RecallTools(_Tools):
 
     def get_file_notes(self, path: str) -> str:
         """What to know before changing a file, or its lines as `PATH:FIRST-LAST`. Empty for most files."""
-        return recall.file_context(self.project, [path]).text
+        return recall.file_context(self.project, [path])[0]
 
     def review(self, staged: bool = False, range: str | None = None, limit: int = review.MAX_SHOWN) -> str:
         """What a change is about to undo: reverted code that it restores, and the reasons for the lines it takes away.

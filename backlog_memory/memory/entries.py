@@ -26,10 +26,17 @@ class Entry(NamedTuple):
     section: str
     raw: str  # as in the file
     text: str  # without the bullet, the indent and placeholder lines
+    is_twin: bool = False  # an earlier section has the same text
 
     @property
     def hash(self) -> str:
-        return short_hash(one_line(self.raw))
+        return short_hash(one_line(self.raw) + (f"\n{self.section}" if self.is_twin else ""))
+
+    @property
+    def unstruck(self) -> "Entry":
+        return (
+            self._replace(raw=self.raw.replace("~~", ""), text=self.text.replace("~~", "")) if self.superseded else self
+        )
 
     @property
     def time(self) -> str:
@@ -59,7 +66,11 @@ def time_of(raw: str) -> str:
 def entries_of(text: str) -> list[Entry]:
     document = parse(text)
     found = (entry_of(document, section.name, block.text) for section in document.sections for block in section.blocks)
-    return [entry for entry in found if entry]
+    entries, first_in = [], dict[str, str]()
+    for entry in filter(None, found):
+        is_twin = first_in.setdefault(one_line(entry.unstruck.raw), entry.section) != entry.section
+        entries.append(entry._replace(is_twin=True) if is_twin else entry)
+    return entries
 
 
 def entry_of(document: Document, section: str, raw: str) -> Entry | None:

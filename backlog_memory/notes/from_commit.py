@@ -28,6 +28,18 @@ _RECORD_ID = regex(rf"(?im)^[ \t]*(?:{'|'.join(_RECORD_IDS)}):[ \t]+(.*\S)")
 _REJECTS = regex(r"(?im)^[ \t]*(?:rejected|ruled-out):")
 _PULL_REQUEST = regex(r" *\([#!]\d+\)$")
 _PASTED = regex(r"(?m)(?:(?<=\n\n)|(?<=:\n))(?:(?: {4}|\t)(?![-*] ).*\n?)+")
+_QUOTED = regex(
+    r"(?ims)<!--.*?(?:-->|\Z)"  # a template's comment
+    r"|^[ \t]*<(details|blockquote|table|ul|ol|p|div|pre|sup|sub|a|h\d)\b.*?(?:</\1>(?!(?:(?!<\1\b).)*</\1>)|\Z)"
+    r"|^[ \t]*>[^\n]*|^-- ?\n(?:[^\n]+\n?){0,4}\Z"  # a quoted message, and a mail's signature
+    r"|^\W{0,8}(?:this (?:\w+ ){0,2}was )?(?:written|generated|created|authored|made) (?:by|with) [^\n]*"
+)
+_BOT = regex(r"(?i)\[bot\]|\bbot$|^(?:dependabot|renovate|github[- ]actions)\b")
+
+
+def is_bot(author: str) -> bool:
+    """Tell by its author's name that a program wrote a message, whose prose is then nobody's reason."""
+    return bool(_BOT.search(author))
 
 
 def may_hold_trailers(message: str) -> bool:
@@ -55,11 +67,12 @@ def facets(commit_id: str, message: str) -> list[tuple[str, str]]:
     """List what a commit's written notes may be looked up by, besides its hash and its files."""
     found = [("cited", anchor.path) for anchor in citations(readable(message.partition("\n")[2]))]
     found += [("name", canonical(readable(name))) for name in _RECORD_ID.findall(message)]
-    if _REJECTS.search(message):
-        found += [("approach", name) for name in map(approaches.name_of, read(commit_id, message).notes) if name]
+    notes = read(commit_id, message).notes
+    found += [("digest", note.ref.partition("#")[2]) for note in notes]
+    found += [("approach", name) for name in map(approaches.name_of, notes) if name and _REJECTS.search(message)]
     if revert := parts.revert_in(message):
         found += [("reverts", name) for name in [*map(short_commit, revert.commits), revert.subject] if name]
-    return found + [("ends", "\n".join(link)) for link in links(commit_id, message)]
+    return found + [("ends", link.packed) for link in links(commit_id, message)]
 
 
 def notes_named(repo: Repo | None, name: str, settings: Settings) -> list[Note]:
@@ -68,7 +81,7 @@ def notes_named(repo: Repo | None, name: str, settings: Settings) -> list[Note]:
     owner = wanted.partition("#")[0]
     commit_id = repo.commit_id(owner) if repo and is_commit_id(owner) else None
     commits = log.read(repo, "-s", "-1", commit_id) if repo and commit_id else []
-    return [note for one in commits for note in read(one.id, one.message, "", settings).notes if wanted in note.names]
+    return [note for one in commits for note in read(one.id, one.message, "", settings).notes if note.is_named(wanted)]
 
 
 def links(commit_id: str, message: str) -> list[Link]:
@@ -81,10 +94,11 @@ def links(commit_id: str, message: str) -> list[Link]:
 
 
 def sentences_of(parsed: Message) -> "list[Sentence]":
-    """Split a message's prose into sentences, without what is indented as pasted output."""
+    """Split a message's prose into sentences, without what it only quotes or is indented as pasted output."""
     from backlog_memory.notes import prose
 
-    return prose.sentences_in(prose.paragraphs([(0, _PASTED.sub("\n", parsed.prose))]))
+    own = _QUOTED.sub("\n", _PASTED.sub("\n", parsed.prose))
+    return prose.sentences_in(prose.paragraphs([(0, own)]))
 
 
 def _ref(commit: str, parsed: Message) -> str:
@@ -115,7 +129,7 @@ def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | N
         wanted = kept | {reason.at, reason.at - 1 if needs_more else reason.at}
         if sum(len(sentences[at].text) + 1 for at in wanted) <= room:
             kept = wanted
-    if not picked:
+    if not picked or not (kept or len(sentences[picked[0].at].text) <= _NOTE_CHARS):
         return None
     texts = [sentences[at].text for at in sorted(kept or [picked[0].at])]
     return [text if text[-1] in ".!?:;" else f"{text}." for text in texts], picked[0].chance
@@ -123,7 +137,7 @@ def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | N
 
 def _rejection(blank: Note, parsed: Message, settings: Settings | None) -> Note:
     """Make a revert's note. Whatever its writer added to git's own words is the reason."""
-    why = one_line(parsed.prose)
+    why = one_line(_QUOTED.sub("", parsed.prose))
     if len(why) > _NOTE_CHARS - _SUBJECT_CHARS:
         picked = _reasons(parsed, settings) if settings else None
         why = " ".join(picked[0] if picked else [one.text for one in sentences_of(parsed)[:2]])

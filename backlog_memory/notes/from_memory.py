@@ -7,11 +7,10 @@ from backlog_memory.base.lazy import regex
 from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import kinds
-from backlog_memory.notes.anchors import citations, place
+from backlog_memory.notes.anchors import citations
+from backlog_memory.notes.links import split_links
 from backlog_memory.notes.note import Contents, Kind, Note
 
-_LINK = regex(r"\n[ \t]*(About|Supersedes): (.+)")
-_CITED = regex(r"`([^`\n]+)`(?: \(code((?: [a-z]{4})+)\))?")
 _APPROACH = regex(r"(?s)(?:### )?(?:Approach: *)?(.*?)\n\W{0,4}Result\b[^\n]*(?:\n\W{0,4}Reason\W{1,4})?(.*)")
 
 
@@ -52,13 +51,7 @@ def notes_of(entries: list[Entry], task_id: str, date: str = "", home: str = "")
 
 def note_of(entry: Entry, task_id: str, date: str = "", home: str = "", position: int = 0) -> Note:
     is_struck, time = entry.superseded, entry.time
-    written = (_unstruck(entry) if is_struck else entry).note
-    links = [link for link in _LINK.finditer(written) if _is_link(link[1], link[2])]
-    if links:
-        written = _LINK.sub(lambda line: "" if _is_link(line[1], line[2]) else line[0], written)
-    cited = (one for link in links if link[1] == "About" for one in _CITED.findall(link[2]))
-    about = [place(path)._replace(marks=tuple(marks.split())) for path, marks in cited]
-    replaced = [ref.strip("` \t") for link in links if link[1] == "Supersedes" for ref in link[2].split(",")]
+    written, about, replaced = split_links(entry.unstruck.note)
     kind, text = _classify(entry, written)
     return Note(
         f"{task_id}#{entry.hash}",
@@ -71,8 +64,9 @@ def note_of(entry: Entry, task_id: str, date: str = "", home: str = "", position
         home,
         position,
         supersedes=tuple(replaced),
-        aliases=(f"{task_id}#{_unstruck(entry).hash}",) if is_struck else (),
+        aliases=(f"{task_id}#{entry.unstruck.hash}",) if is_struck else (),
         retired=is_struck,
+        has_time=bool(time),
         undated_text="" if time or entry.text.startswith("### Approach:") else entry.text,
         is_opening=not (time or position) and _is_description_slot(entry),
     )
@@ -81,17 +75,6 @@ def note_of(entry: Entry, task_id: str, date: str = "", home: str = "", position
 def _is_description_slot(entry: Entry) -> bool:
     is_paragraph = entry.raw.startswith(entry.text.partition("\n")[0])
     return is_paragraph and entry.section.lower().endswith("context")
-
-
-def _unstruck(entry: Entry) -> Entry:
-    return entry._replace(raw=entry.raw.replace("~~", ""), text=entry.text.replace("~~", ""))
-
-
-def _is_link(name: str, value: str) -> bool:
-    """Tell whether a line is one of ours. Someone's own "About: five minutes" is text."""
-    if name == "About":
-        return not _CITED.sub("", value).strip(", \t")
-    return all(len(ref.split()) == 1 for ref in value.split(","))
 
 
 def _classify(entry: Entry, text: str) -> tuple[Kind, str]:

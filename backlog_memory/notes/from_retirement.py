@@ -9,5 +9,5 @@ from backlog_memory.notes.note import Contents, canonical
 
 def read_file(_project: Project, path: str, text: str, _name: str) -> Contents:
     names, date, reason = retirements.parse(text)
-    ends = ["\n".join(Link(canonical(name), path, "retired")) for name in names]
+    ends = [Link(canonical(name), path, "retired").packed for name in names]
     return Contents(names[0], facets={"ends": ends}, created=clock.parse(date), details=reason)

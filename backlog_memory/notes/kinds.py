@@ -9,16 +9,16 @@ from backlog_memory.notes.note import Kind
 class KindInfo(NamedTuple):
     label: str
     rank: int  # whoever is about to change a file needs the lowest first
-    weight: float  # what it counts for beside how surely, and how lately, it is about the file
+    weight: float  # in `why`, how much it says for the work that it came with
 
 
 KINDS: dict[Kind, KindInfo] = {
-    "rejected": KindInfo("Rejected: ", 0, 1.0),
+    "rejected": KindInfo("Rejected: ", 1, 1.0),
     "constraint": KindInfo("Constraint: ", 0, 1.0),
-    "decision": KindInfo("Decision: ", 1, 0.9),
-    "lesson": KindInfo("Lesson: ", 1, 0.9),
-    "question": KindInfo("Open question: ", 1, 0.7),
-    "note": KindInfo("", 2, 0.3),
+    "decision": KindInfo("Decision: ", 2, 0.9),
+    "lesson": KindInfo("Lesson: ", 2, 0.9),
+    "question": KindInfo("Open question: ", 2, 0.7),
+    "note": KindInfo("", 3, 0.3),
 }
 TRAILERS: dict[str, Kind] = {
     "decision": "decision",
@@ -76,9 +76,9 @@ _HEADINGS: dict[str, Kind] = {
 _LABEL = regex(r"(?:### )?(?:\*\*)?([A-Za-z -]{2,12})(?::\*\*|\*\*:|:)\s*(?=\S)")
 
 
-def position(kind: Kind) -> int:
-    """Return a kind's place in a list of notes."""
-    return list(KINDS).index(kind)
+def label(kind: Kind, *, inferred: bool) -> str:
+    """Return what opens a note in text. Whether a guess is a decision or a lesson is a guess too, and is not said."""
+    return "" if inferred and kind in ("decision", "lesson") else KINDS[kind].label
 
 
 def is_reason(kind: Kind) -> bool:
@@ -88,9 +88,9 @@ def is_reason(kind: Kind) -> bool:
 
 def split_label(text: str) -> tuple[Kind | None, str]:
     """Return the kind that an opening such as `Lesson:` gives, and the text after it."""
-    label = _LABEL.match(text)
-    if label and label[1].lower() in _LABELS:
-        return _LABELS[label[1].lower()], text[label.end() :]
+    opening = _LABEL.match(text)
+    if opening and opening[1].lower() in _LABELS:
+        return _LABELS[opening[1].lower()], text[opening.end() :]
     return None, text
 
 

@@ -1,21 +1,25 @@
 """How a note ends. Supersession is a link between refs, and so works across tasks and sources."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from backlog_memory.base import clock
+from backlog_memory.base.lazy import regex
+from backlog_memory.notes.anchors import Anchor, place
 from backlog_memory.notes.note import Note, canonical
+
+_LINE = regex(r"\n[ \t]*(About|Supersedes): (.+)")
+_CITED = regex(r"`([^`\n]+)`(?: \(code((?: [a-z]{4})+)\))?")
 
 
 class Link(NamedTuple):
     name: str  # of what is ended, in its canonical spelling
     by: str  # the ref or the commit that ends it, or the path of a retirement
     cause: str = "superseded"
+    home: str = ""  # where the link is written, as for a note
 
-
-class Ending(NamedTuple):
-    cause: str  # retired, expired, superseded or reverted
-    by: str = ""
+    @property
+    def packed(self) -> str:
+        return "\n".join(self[:3])
 
 
 def links_from(note: Note) -> Iterator[Link]:
@@ -25,39 +29,21 @@ def links_from(note: Note) -> Iterator[Link]:
         yield from (Link(name, "", "retired") for name in note.names if "#" in name)
 
 
-class Links:
-    def __init__(
-        self,
-        links: Iterable[Link],
-        is_known: Callable[[str], bool] = lambda _: False,
-        is_undone: Callable[[Link], bool] = lambda _: False,
-    ) -> None:
-        """Index the links. `is_known` tells whether some note has a name, `is_undone` whether a link was reverted."""
-        self._is_known, self._is_undone, self._today = is_known, is_undone, clock.today()
-        self._by_digest: dict[str, list[Link]] = {}
-        for link in sorted(links, reverse=True):
-            self._by_digest.setdefault(_digest(link.name), []).append(link)
-
-    def ending(self, note: Note, other_names: Iterable[str] = ()) -> Ending | None:
-        """Tell what has ended a note, or None if it still holds."""
-        # A record that is written again under its old id replaces the old one, and not itself.
-        own = set(map(canonical, note.supersedes))
-        names = (name for name in (*note.names, *other_names) if name not in own) if self._by_digest else ()
-        standing = (link for name in names for link in self._to(name) if not self._is_undone(link))
-        if link := max(standing, key=lambda link: bool(link.by), default=None):
-            return Ending(link.cause, link.by)
-        if note.retired or "" < note.expires < self._today:
-            return Ending("retired" if note.retired else "expired")
-        return None
-
-    def _to(self, name: str) -> list[Link]:
-        """List the links that end a name.
-
-        A squash changes a commit's hash, and a task can be renumbered. Such a ref is still known by its digest.
-        """
-        alike = self._by_digest.get(_digest(name), ())
-        return [link for link in alike if link.name == name or not self._is_known(link.name)]
+def split_links(written: str) -> tuple[str, list[Anchor], list[str]]:
+    """Split an entry into its text, the code on its `About:` line and the refs on its `Supersedes:` line."""
+    links = [line for line in _LINE.finditer(written) if _is_link(line[1], line[2])]
+    if not links:
+        return written, [], []
+    cited = (one for link in links if link[1] == "About" for one in _CITED.findall(link[2]))
+    return (
+        _LINE.sub(lambda line: "" if _is_link(line[1], line[2]) else line[0], written),
+        [place(path)._replace(marks=tuple(marks.split())) for path, marks in cited],
+        [ref.strip("` \t") for link in links if link[1] == "Supersedes" for ref in link[2].split(",")],
+    )
 
 
-def _digest(name: str) -> str:
-    return name[name.find("#") :] if "#" in name else name
+def _is_link(name: str, value: str) -> bool:
+    """Tell whether a line is one of ours. Someone's own "About: five minutes" is text."""
+    if name == "About":
+        return not _CITED.sub("", value).strip(", \t")
+    return all(len(ref.split()) == 1 for ref in value.split(","))

@@ -24,9 +24,10 @@ class Note(NamedTuple):
     inferred: bool = False  # we picked it out of prose
     strength: float = 1.0  # below 1 for a sentence that may be no reason after all
     supersedes: tuple[str, ...] = ()
-    aliases: tuple[str, ...] = ()  # what else supersedes it: its commit, its record's id, the note that it was made of
+    aliases: tuple[str, ...] = ()  # what else supersedes it: its commit, its record's id, its knowledge file's id
     expires: str = ""  # YYYY-MM-DD, the last day on which it holds
     retired: bool = False  # struck through, retired or deprecated where it is written
+    has_time: bool = False  # its ref comes of the minute too, so no other task's note has the same digest
     undated_text: str = ""  # of an entry that has no time, and so may have come with the memory's template
     is_opening: bool = False  # it stands where a new memory has a copy of the task's description
     is_background: bool = False  # of a finished task's description, so it tells how things were before that work
@@ -36,6 +37,18 @@ class Note(NamedTuple):
     def names(self) -> list[str]:
         """Every name by which it can be superseded."""
         return [canonical(name) for name in (self.ref, *self.aliases)]
+
+    @property
+    def is_binding(self) -> bool:
+        """Whether it is a written constraint or rejection."""
+        return self.kind in ("constraint", "rejected") and not self.inferred
+
+    def is_named(self, name: str, *, by_ref: bool = False) -> bool:
+        """Tell whether a canonical name means it. Its commit may be spelt with any number of digits."""
+        owner, mark, digest = name.partition("#")
+        if is_commit_id(owner) and self.home.startswith(owner):
+            name = short_commit(owner) + mark + digest
+        return name in self.names[: 1 if by_ref else None]
 
     @property
     def paths(self) -> list[str]:
@@ -62,13 +75,9 @@ class Contents(NamedTuple):
 
 
 def canonical(ref: str) -> str:
-    """Return the one spelling that we compare: `TASK-007#AB12` is `task-7#ab12`, and a commit goes by seven digits."""
+    """Return the one spelling that we compare: `TASK-007#AB12` is `task-7#ab12`."""
     owner, mark, digest = ref.strip().strip("`").lower().partition("#")
-    if is_commit_id(owner):
-        owner = short_commit(owner)
-    elif mark and ids.is_id(owner):
-        owner = ids.key_of(owner)
-    return owner + mark + digest
+    return (ids.key_of(owner) if mark and ids.is_id(owner) else owner) + mark + digest
 
 
 def is_commit_id(text: str) -> bool:

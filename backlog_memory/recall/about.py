@@ -1,52 +1,248 @@
-"""The notes about some files, lines or folders."""
+"""Which notes are about some code. Every view asks here, and gets all the written ones before anything is ranked."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
 
-from backlog_memory.history.commits import FileChange
+from backlog_memory.base.text import decode
+from backlog_memory.history import lines
+from backlog_memory.history.commits import FileChange, LandedCommit
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
+from backlog_memory.notes import kinds, record_names
+from backlog_memory.notes.anchors import FileNames, Span
+from backlog_memory.notes.approaches import telling_words
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.code_notes import MAX_INFERRED, CodeNote, need
-from backlog_memory.recall.file import File, Target
-from backlog_memory.recall.places import Places
-from backlog_memory.recall.state import NoteStates, State
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
+from backlog_memory.recall.places import Place, Places
+from backlog_memory.recall.state import ASKED, VOLUNTEERED, NoteStates, State
+
+ON_POINT = 0.1  # of all the lines that a commit or a task wrote
+
+_RECENT_REVERT = 10  # changes to the file. After that a revert is history, which is there for whoever asks.
+_RECENT_GUESS = 100  # changes to the file, among which an inferred note is looked for unasked
+_WRITERS_READ = 25  # the commits whose prose is read for somebody who asks about a file
+_GENERAL = Place(is_whole_file=True, is_cited=True)
+
+Home = Doc | LandedCommit
 
 
-def notes_about(
-    index: Index,
-    targets: Iterable[Target],
-    states: Collection[State],
-    readers: Collection[str] | None = None,
-    most_inferred: int = MAX_INFERRED,
-) -> list[CodeNote]:
-    """List the notes about some files, lines or folders, most needed first. `readers` is as for `Places`."""
-    note_states, places, found = NoteStates(index), Places(index, readers), dict[str, CodeNote]()
-    files = (_finder(index, one.path)(index, one, note_states, places) for one in targets)
-    for one in sorted((one for file in files for one in file.worth_showing(states, most_inferred)), key=need):
-        found.setdefault(one.note.ref, one)
-    return list(found.values())
+class Target(NamedTuple):
+    path: str  # a file or a folder, from the top of the repository
+    spans: tuple[Span, ...] = ()  # all of it by default
 
 
-def all_about(index: Index, target: Target) -> list[Note]:
-    """List every note about a file, some lines or a folder, in whatever state, and however little it weighs."""
-    file = _finder(index, target.path)(index, target, NoteStates(index), Places(index))
-    by_task: dict[Doc | str, list[FileChange]] = {}
-    for change in dict.fromkeys([*file.changes_by(file.written_by), *([] if target.spans else file.work)]):
-        tasks: Sequence[Doc | str] = index.tasks_behind(change.commit)
-        for work in tasks or [change.commit.id]:
-            by_task.setdefault(work, []).append(change)
-    of_work = (
-        one for work, own in by_task.items() for one in file.of_work(work if isinstance(work, Doc) else None, own)
-    )
-    found = (one for one in (*file.written(), *of_work) if not one.place.is_elsewhere)
-    return list(
-        {one.note.ref: one.note for one in found if not target.spans or one.place.overlap(target.spans)}.values()
-    )
+class Found(NamedTuple):
+    """A note, as one about a file."""
+
+    note: Note
+    path: str
+    place: Place
 
 
-def _finder(index: Index, path: str) -> type[File]:
-    if not (index.project.top / path).is_dir():
-        return File
-    from backlog_memory.recall.folder import Folder  # an agent's file hook never asks about one
+def in_order(found: Iterable[Found]) -> list[Found]:
+    """Sort notes for whoever is about to change the code: the written first, and of those what must not be done."""
 
-    return Folder
+    def need(one: Found) -> tuple[bool, bool, bool, bool, int]:
+        note = one.note
+        rank = -one.place.overlap() if note.inferred else kinds.KINDS[note.kind].rank
+        return note.inferred, one.place.stale, note.is_revert, note.strength < 1 and not note.inferred, rank
+
+    return sorted(sorted(found, key=lambda one: one.note.date, reverse=True), key=need)
+
+
+class Finder:
+    """Finds notes for one audience: somebody who asked, or else somebody to whom they are volunteered."""
+
+    def __init__(
+        self, index: Index, *, is_asked: bool, with_ended: bool = False, readers: Collection[str] | None = None
+    ) -> None:
+        self.index, self.is_asked = index, is_asked
+        self.states, self.places = NoteStates(index), Places(index, readers)
+        self._shown: tuple[State, ...] = (*ASKED, "ended") if with_ended else ASKED if is_asked else VOLUNTEERED
+
+    def is_folder(self, path: str) -> bool:
+        files = self.index.files
+        return (self.index.project.top / path).is_dir() or not (
+            files.exists(path) or files.of(path) or not files.below(path)
+        )
+
+    def changes(self, path: str) -> list[FileChange]:
+        """List the changes to a file or to the code in a folder, newest first."""
+        if not self.is_folder(path):
+            return self.index.files.of(path)
+        is_in_backlog = self.index.project.is_in_backlog
+        return [one for one in self.index.files.below(path) if is_in_backlog(f"{path}/") or not is_in_backlog(one.path)]
+
+    def written(self, target: Target) -> list[Found]:
+        """List every written note about a file, some of its lines or a folder, most needed first."""
+        path, spans = target
+        if self.is_folder(path):
+            commits = self.index.commits.with_messages(with_prose=False)
+            notes = [*self.index.documents.all_notes(with_inferred=False), *self._notes_in(commits)]
+            return in_order(self._placed([note for note in notes if not note.inferred], path))
+        files = [path, *self._sources(target)]
+        homes = dict.fromkeys(home for file in files for home in self._homes(file))
+        notes = [note for note in self._notes_in(homes) if not note.inferred]
+        named = [Found(note, path, _GENERAL) for note in self.holding(self._notes_in(self._records_named_in(path)))]
+        found = {one.note: one for one in (*named, *self._placed(notes, path, files))}.values()
+        has_lines = bool(spans and found and self.index.tracer.trace(path, self._horizon or 0))
+        return in_order(one for one in found if self._bears(one, spans if has_lines else ()))
+
+    def inferred(self, path: str, commits: Iterable[LandedCommit], docs: Iterable[Doc] = ()) -> list[Found]:
+        """List what can be inferred about a file or a folder from these commits, their merges and tasks, and `docs`."""
+        homes = dict.fromkeys([*(home for commit in commits for home in self._speaking_for(commit)), *docs])
+        notes = [note for note in self._notes_in(homes) if note.inferred]
+        return in_order(
+            self._placed(notes, path, None if self.is_folder(path) else [path, *self._sources(Target(path), 0)])
+        )
+
+    def all_inferred(self, target: Target, most_commits: int | None = _WRITERS_READ) -> list[Found]:
+        """List the inferred notes of the work that wrote most of some code, and of the tasks that cite it."""
+        path, spans = target
+        history, work = self.index.history, [change.commit for change in self.changes(path) if change.is_work]
+        trace = None if self.is_folder(path) else self.index.tracer.trace(path)
+        numbers = lines.lines_in(spans) or lines.with_code(trace.keys if trace else ())
+        writers = self.index.tracer.past(path, numbers).writers if trace else {}
+        largest = sorted(history.commits(writers), key=lambda commit: -len(writers[commit.id]))
+        commits = list(dict.fromkeys([*largest, *([] if spans and trace else work)]))[:most_commits]
+        found = self.inferred(path, commits, self.citing(path))
+        return [one for one in found if not (spans and trace) or one.place.overlap(spans)]
+
+    def on_point(self, touched: Mapping[str, Collection[int]]) -> list[Found]:
+        """List the inferred notes of work of which these lines, counted from 0, are a good share."""
+        index, tracer, counts = self.index, self.index.tracer, dict[Home, dict[str, int]]()
+        recent = {path: index.files.of(path)[:_RECENT_GUESS] for path, numbers in touched.items() if numbers}
+        since = {path: changes[-1].seq for path, changes in recent.items() if changes}
+        tracer.prepare(since if index.project.settings.inferred_notes else {})
+        sources: dict[str, set[str]] = {}
+        for path in since if index.project.settings.inferred_notes else ():
+            writers, _, sources[path] = tracer.past(path, touched[path], since[path])
+            for commit in index.history.commits(writers):
+                for home in self._speaking_for(commit):
+                    by_path = counts.setdefault(home, {})
+                    by_path[path] = by_path.get(path, 0) + len(writers[commit.id])
+        found: list[Found] = []
+        for home, by_path in counts.items():
+            notes = [note for note in self._notes_in([home]) if note.inferred and not note.is_background]
+            if notes and self._is_good_share(sum(by_path.values()), home):
+                path = max(by_path, key=by_path.__getitem__)
+                placed = self._placed(self._closest(notes, path, touched[path]), path, [path, *sources[path]])
+                spans = lines.spans_of(touched[path])
+                found += [one for one in placed if not one.place.stale and one.place.overlap(spans)]
+        return in_order(found)
+
+    def holding(self, notes: Iterable[Note]) -> list[Note]:
+        """Keep the notes whose state lets this audience see them."""
+        return self.states.select(notes, self._shown)
+
+    def citing(self, path: str) -> list[Doc]:
+        """List the tasks and memories that name a file, or a file in a folder, anywhere."""
+        documents = self.index.documents
+        if self.is_folder(path):
+            return documents.citing_below(path)
+        return documents.with_facet("file", self.places.names(path).spellings)
+
+    def changes_since(self, note: Note, path: str) -> int:
+        """Count the changes to a file since a commit's note."""
+        commit = self.index.history.commit(note.home)
+        return sum(change.seq > commit.seq and change.is_work for change in self.index.files.of(path)) if commit else 0
+
+    def _closest(self, notes: list[Note], path: str, numbers: Collection[int]) -> list[Note]:
+        """Choose, of a task's many sentences, the one that shares most words with some lines, if any does."""
+        if len(notes) == 1:
+            return notes
+        text = decode(self.index.files.content(path) or b"").split("\n")
+        words = set(telling_words("\n".join(text[at] for at in numbers if at < len(text))))
+        shared = {note: len(words.intersection(telling_words(note.text))) for note in self.holding(notes)}
+        return sorted(filter(shared.get, shared), key=lambda note: -shared[note])[:1]
+
+    def _is_good_share(self, count: int, home: Home) -> bool:
+        index = self.index
+        work = index.history.work_of(home) if isinstance(home, LandedCommit) else index.history.commits_of(home.key)
+        if sum(commit.size for commit in work) * ON_POINT > count:  # each file has a line, so this spares the reading
+            return False
+        summaries, is_in_backlog = index.tracer.summaries([commit.id for commit in work]), index.project.is_in_backlog
+        total = sum(added for one in summaries.values() for path, added in one.added.items() if not is_in_backlog(path))
+        return bool(summaries) and count >= ON_POINT * total
+
+    def _placed(self, notes: Iterable[Note], path: str, among: Collection[str] | None = None) -> Iterator[Found]:
+        """Yield those of some notes that are about a file, or with no `among` about anything in a folder."""
+        holding, names = self.holding(notes), self.places.names(path)
+        if among is None:
+            self.places.prepare(holding)
+        for note in holding:
+            places = self.places.of(note, among)
+            if among is None:
+                inside = [one for at, one in places.items() if not path or f"{at}/".startswith(f"{path}/")]
+                places = {path: Place((), all(one.stale for one in inside), True)} if inside else {}
+            if path in places:
+                yield Found(note, path, places[path])
+            elif note.reach(names) == "many" and isinstance(self.index.home_of(note), Doc):
+                yield Found(note, path, _GENERAL)
+
+    def _bears(self, found: Found, spans: Collection[Span]) -> bool:
+        """Tell whether a written note about a file is for this audience, and bears on these lines."""
+        note, path, place = found
+        if not self.is_asked:
+            is_about_its_task = note.task_id and not place.is_cited and note.kind in ("lesson", "question")
+            if is_about_its_task or (note.is_revert and self.changes_since(note, path) > _RECENT_REVERT):
+                return False
+        is_about_any_line = place.is_whole_file and (place.is_cited or note.kind == "rejected")
+        return not spans or is_about_any_line or bool(place.overlap(spans))
+
+    def _notes_in(self, homes: Iterable[Home]) -> Iterator[Note]:
+        return (note for home in homes for note in self.index.notes_in(home))
+
+    def _speaking_for(self, commit: LandedCommit) -> list[Home]:
+        """List a commit, the merges that landed it and its tasks."""
+        return [commit, *self.index.history.merges_of(commit), *self.index.tasks_behind(commit)]
+
+    @cached_property
+    def _horizon(self) -> int | None:
+        """The `seq` from which written notes can be tied to lines, or None if there are no such notes."""
+        if any(map(self.index.documents.has, (MEMORY, KNOWLEDGE, RECORD))):
+            return 0
+        first = self.index.commits.first_with_trailers()
+        return first.seq if first else None
+
+    def _sources(self, target: Target, since: int | None = None) -> list[str]:
+        """List the other files that some of these lines were moved from."""
+        since = self._horizon if since is None else since
+        if since is None or not (trace := self.index.tracer.trace(target.path, since)):
+            return []
+        numbers = lines.lines_in(target.spans) or lines.with_code(trace.keys)
+        return sorted(self.index.tracer.past(target.path, numbers, since).files - {target.path})
+
+    def _homes(self, path: str) -> Iterator[Home]:
+        """Yield each document and commit that may hold a written note which is tied to a file."""
+        index, documents, names = self.index, self.index.documents, self.places.names(path)
+        yield from (doc for doc in documents.with_facet("cited", {*names.spellings, *names.folders}) if not doc.is_task)
+        yield from documents.with_facet("has", ["patterns"])
+        yield from index.commits.with_facet("cited", names.spellings)
+        commits = [change.commit for change in index.files.of(path)]
+        index.history.commits({commit.merge for commit in commits if commit.merge})  # in one query
+        yield from (one for commit in commits for one in (commit, *index.history.merges_of(commit)) if one.has_notes)
+        if documents.has(MEMORY) or documents.has(KNOWLEDGE):
+            keys = {key for commit in commits for key in index.history.tasks_of(commit)}
+            yield from (*documents.memories_among(keys), *documents.with_facet("task", keys))
+        if documents.has(RECORD):
+            own = set(commits)
+            yield from self._nearest({name for name, one in index.commits.with_values("record") if one in own}, path)
+
+    def _records_named_in(self, path: str) -> Iterable[Doc]:
+        if not self.index.documents.has(RECORD):
+            return []
+        return self._nearest(record_names.mentioned(decode(self.index.files.content(path) or b"")), path)
+
+    def _nearest(self, names: Collection[str], path: str) -> Iterator[Doc]:
+        """Yield the record that each name means in a file. Each package of a repository may count its own from 1."""
+        display, folders = self.index.project.display, self.places.names(path).folders
+
+        def distance(record: Doc) -> tuple[int, int]:
+            return -len(FileNames(display(record.path), ()).folders & folders), len(record.folder)
+
+        for name in sorted(names):
+            found = sorted(self.index.documents.with_facet("record", [name]), key=distance)
+            is_clear = len(found) == 1 or (len(found) > 1 and distance(found[0]) < distance(found[1]))
+            yield from found[:1] if is_clear and display(found[0].path) != path else ()

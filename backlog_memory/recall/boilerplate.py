@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.tasks import Task, parse_task
-from backlog_memory.base.text import one_line
+from backlog_memory.base.text import decode, one_line
 from backlog_memory.base.words import words_of
 from backlog_memory.index import Index
 from backlog_memory.memory.templates import Boilerplate, is_copy_of
@@ -27,10 +27,10 @@ class WrittenPart:
 
         A new memory gets a copy of the description as one line. What stands under that line is a note.
         """
-        if self._stock.is_stock(note.undated_text):
+        if self._stock.is_stock(note.undated_text) and not self._index.doubts_templates:
             return None
         line, _, below = note.undated_text.partition("\n")
-        if not (found := self._task_of(note)):
+        if (note.is_binding and not note.is_opening) or not (found := self._task_of(note)):
             return note
         task, description = found
         if not is_copy_of(description, line) and not (note.is_opening and self._is_old_copy(line, task, description)):
@@ -54,5 +54,5 @@ class WrittenPart:
 
     def _versions(self, task: Task) -> Iterator[Task]:
         files = self._index.files
-        texts = map(files.text_after, files.of(self._index.project.display(task.path))[:_MAX_VERSIONS])
+        texts = map(decode, map(files.content_after, files.of(self._index.project.display(task.path))[:_MAX_VERSIONS]))
         return filter(None, (parse_task(task.path, text) for text in texts if text))

@@ -1,26 +1,28 @@
 """Every note of the project, newest first, each with who wrote it, its state and its code."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from heapq import merge
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids, usage
-from backlog_memory.base import clock
-from backlog_memory.history.commits import BULK_FILES, LandedCommit
-from backlog_memory.history.lines import has_generated_name
+from backlog_memory.base.text import decode
+from backlog_memory.history import source
+from backlog_memory.history.commits import LandedCommit
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
-from backlog_memory.notes.links import Ending
+from backlog_memory.notes.anchors import Span
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT
-from backlog_memory.recall.dating import Dating
-from backlog_memory.recall.file import REACH_THE_TASKS_CODE
-from backlog_memory.recall.places import Place, Places
-from backlog_memory.recall.state import ON_REQUEST, NoteStates, State
+from backlog_memory.recall.about import Finder, Found
+from backlog_memory.recall.places import Place, is_stale
+from backlog_memory.recall.shown import Outlet
+from backlog_memory.recall.state import Ending
 
-_MAX_FILES = 12  # on which one note is placed
+Row = dict[str, Any]
+
+_CODE_LINES, _CODE_CHARS = 6, 160
+_AROUND = 3  # lines on each side, which may give a value away
 
 
 class Filter(NamedTuple):
@@ -28,63 +30,76 @@ class Filter(NamedTuple):
     source: str | None = None
     task_key: str | None = None
     since: str | None = None  # YYYY-MM-DD
-    with_ended: bool = False
     with_inferred: bool = True
 
 
-class Entry(NamedTuple):
-    """A note and what is known of it. Its texts have yet to pass the gate."""
+class Listed(NamedTuple):
+    """A note and its code. Its texts have yet to pass the gate."""
 
     note: Note
-    task_id: str
-    author: str
-    ending: Ending | None
     places: dict[str, Place]  # by path
-    delivered: int
-
-    @property
-    def stale(self) -> bool:
-        """Whether a file that it cites is stale, or most of those that its work changed."""
-        count = sum(place.stale for place in self.places.values())
-        return 2 * count > len(self.places) or bool(count and self.note.paths)
-
-    @property
-    def state(self) -> str:
-        return "ended" if self.ending else "stale" if self.stale else "live"
+    stale: bool
 
 
 class Catalogue:
-    def __init__(self, index: Index) -> None:
-        self.index, self.states = index, NoteStates(index)
-        self._places, self._dating, self._delivered = Places(index), Dating(index), usage.deliveries(index.project)
+    def __init__(self, index: Index, *, with_ended: bool) -> None:
+        self.index, self.finder, self.outlet = index, Finder(index, is_asked=True, with_ended=with_ended), Outlet(index)
+        self._dating, self._delivered = self.finder.places.dating, usage.deliveries(index.project)
 
     def notes(self, wanted: Filter, among: Iterable[Note] | None = None) -> Iterator[Note]:
         """Yield the notes that pass a filter, newest first. Commits are read only as far as the caller goes."""
         found = self._everything(wanted) if among is None else sorted(among, key=lambda note: note.date, reverse=True)
-        # A note that became knowledge is listed as that.
-        states: tuple[State, ...] = (*ON_REQUEST, "ended") if wanted.with_ended else ON_REQUEST
         for note in found:
             if wanted.since and note.date < wanted.since:
                 return
             fits = wanted.kind in (None, note.kind) and wanted.source in (None, note.source)
-            if (
-                fits
-                and (wanted.with_inferred or not note.inferred)
-                and (not wanted.task_key or wanted.task_key in self._task_keys(note))
-            ):
-                yield from self.states.select([note], states)
+            is_of_task = not wanted.task_key or wanted.task_key in self._task_keys(note)
+            if fits and is_of_task and (wanted.with_inferred or not note.inferred):
+                yield from self.finder.holding([note])
 
-    def look_back_to(self, notes: Iterable[Note]) -> None:
-        """Trace files only as far back as these notes need, which is much quicker in a long history."""
-        days = [note.date for note in notes if not note.is_revert]
-        self.index.tracer.horizon = int((clock.parse(min(days, default="")) or 0) - 2 * clock.DAY)
+    def placed(self, note: Note, here: Found | None = None) -> Listed:
+        """Find a note's code. If it was found `here`, that place comes first and says whether it is stale."""
+        places = ({here.path: here.place} if here else {}) | self.finder.places.of(note)
+        return Listed(note, places, here.place.stale if here else is_stale(places.values()))
 
-    def entry(self, note: Note) -> Entry:
-        home = self.index.home_of(note)
+    def row(self, listed: Listed) -> Row:
+        """Return all that is known of a note, masked."""
+        (note, _, stale), mask = listed, self.outlet.text
+        places: list[Row] = [
+            {"path": mask(path), "lines": list(map(list, one.lines)), "stale": one.stale}
+            for path, one in listed.places.items()
+        ]
+        first: Row = max(places, key=lambda place: bool(place["lines"]), default={"path": None, "lines": []})
+        home, ending = self.index.home_of(note), self.finder.states.ending(note)
         tasks = [task.name for task in self.index.tasks_behind(home)] if isinstance(home, LandedCommit) else []
-        task_id, ending = note.task_id or "".join(tasks[:1]), self.states.ending(note)
-        places = {path: place for path, place in self._placed(note, home) if not place.is_elsewhere}
-        return Entry(note, task_id, self._author(note, home), ending, places, self._delivered(note.ref))
+        return self.outlet.note(note).as_json() | {
+            "stale": stale,
+            "path": first["path"],
+            "lines": first["lines"],
+            "task_id": ids.key_of(note.task_id or tasks[0]) if note.task_id or tasks else None,
+            "author": mask(self._author(note, home)),
+            "state": "ended" if ending else "stale" if stale else "live",
+            "delivered": self._delivered(note.ref),
+            "origin": mask(self.index.origin_of(note)),
+            "places": places,
+            "supersedes": list(map(mask, note.supersedes)),
+            "ended": ending and {key: mask(value) for key, value in self._how_it_ended(ending).items()},
+        }
+
+    def excerpts(self, path: str, spans: Sequence[Span]) -> list[Row]:
+        """Quote the first lines of each range of a file. A generated or binary file has none to give."""
+        content = self.index.files.content(path) or b"" if spans else b""
+        text = decode(content).replace("\r\n", "\n").split("\n") if source.is_source(path, content) else []
+        cut = [(first - 1, min(last, first + _CODE_LINES - 1)) for first, last in spans]
+        near = sorted(
+            {at for start, end in cut for at in range(max(start - _AROUND, 0), min(end + _AROUND, len(text)))}
+        )
+        # The middle of a private key is known only by its first line, however far up that is.
+        mask = self.outlet.masker("\n".join(text if b"-----BEGIN" in content else [text[at] for at in near]))
+        return [
+            {"first": start + 1, "lines": [mask(line)[:_CODE_CHARS].rstrip() for line in text[start:end]]}
+            for start, end in cut
+        ]
 
     def written_apart(self, notes: Sequence[Note]) -> list[Note]:
         """Keep those of one memory's notes that were written on two branches, each without sight of the other."""
@@ -97,7 +112,9 @@ class Catalogue:
         ]
 
     def _everything(self, wanted: Filter) -> Iterator[Note]:
-        of_files = sorted(self.index.documents.all_notes(), key=lambda note: note.date)[::-1]
+        of_files = sorted(
+            self.index.documents.all_notes(with_inferred=wanted.with_inferred), key=lambda note: note.date
+        )[::-1]
         commits = (
             self.index.commits.with_messages(with_prose=wanted.with_inferred and wanted.kind in (None, "decision"))
             if wanted.source in (None, COMMIT.name)
@@ -131,40 +148,12 @@ class Catalogue:
         repo = self.index.project.repo
         return (repo.config("user.name") if repo else "") or ""
 
-    def _placed(self, note: Note, home: Doc | LandedCommit | None) -> Iterator[tuple[str, Place]]:
-        """Yield a note's place in each file: those that it cites, or else those that its work changed."""
-        files = self.index.files
-        cited = {
-            spelling: path
-            for spelling in note.paths[:_MAX_FILES]
-            if (path := files.meant_by(spelling) or self._on_disk(spelling))
-        }
-        work = self._work(note, home)
-        for spelling, path in cited.items():
-            now = files.now(path) or path
-            if now in work and (note.inferred or isinstance(home, LandedCommit)):
-                yield now, self._places.of_work(note, now, work[now])
-            else:
-                yield now, self._places.of_citation(note, now, [one for one in note.anchors if one.path == spelling])
-        for path in list(work)[:_MAX_FILES] if not cited or isinstance(home, LandedCommit) else ():
-            yield path, self._places.of_work(note, path, work[path])
-
-    def _on_disk(self, spelling: str) -> str | None:
-        return spelling if "/" in spelling and os.path.lexists(self.index.project.top / spelling) else None
-
-    def _work(self, note: Note, home: Doc | LandedCommit | None) -> dict[str, list[LandedCommit]]:
-        """Return the commits that came with a note, by the files that they changed, as those are called now."""
-        index, commits = self.index, list[LandedCommit]()
-        if isinstance(home, LandedCommit):
-            commits = (
-                index.commits.brought_by(home) if home.brought and index.history.size_of(home) <= BULK_FILES else [home]
-            )
-        elif home and home.is_of_task and (note.inferred or note.kind in REACH_THE_TASKS_CODE):
-            task = index.documents.task_of(home)
-            commits = [one for one in index.history.commits_of(home.key) if task in index.tasks_behind(one)]
-        found: dict[str, list[LandedCommit]] = {}
-        for change in sorted(index.commits.changes_in(commits), key=lambda change: change.path):
-            is_incidental = note.inferred and has_generated_name(change.path)  # as a lock file is
-            if change.is_work and not is_incidental and index.project.inside(change.path) is None:
-                found.setdefault(index.files.now(change.path) or change.path, []).append(change.commit)
-        return found
+    def _how_it_ended(self, ending: Ending) -> dict[str, str]:
+        """Say how a note ended, and quote the retirement's reason or the note that replaced it."""
+        if ending.cause == "retired" and ending.by:
+            reason = self.index.documents.details(ending.by) or ""
+            return {"cause": ending.cause, "by": self.index.project.display(ending.by), "reason": reason}
+        if "#" not in ending.by and (commits := self.index.commits.starting_with(ending.by) if ending.by else []):
+            return {"cause": ending.cause, "by": ending.by, "reason": commits[0].subject}
+        later = self.index.notes_named(ending.by) if ending.by else []
+        return {"cause": ending.cause, "by": ending.by, "reason": later[0].text if later else ""}

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from backlog_memory.backlog import ids
 from backlog_memory.base import clock
+from backlog_memory.base.text import decode
 from backlog_memory.history.commits import FileChange
 from backlog_memory.index import Index
 from backlog_memory.notes.note import Note
@@ -44,6 +45,9 @@ class Dating:
             ]
         return []
 
+    def is_uncommitted(self, note: Note) -> bool:
+        return bool(SOURCES[note.source].holds) and not self.first_version(note)
+
     def first_version(self, note: Note) -> FileChange | None:
         """Return the first committed version of a note's file that holds it."""
         versions = self.versions(note)
@@ -57,7 +61,7 @@ class Dating:
 
     def holds(self, version: FileChange, note: Note) -> bool:
         # A description gives no note until its task is finished, which may be long after it was written.
-        if note.is_background and note.text in plain(self._index.files.text_after(version) or ""):
+        if note.is_background and note.text in plain(decode(self._index.files.content_after(version))):
             return True
         return note.ref.rpartition("#")[2] in self._digests_in(version, note)
 
@@ -67,7 +71,7 @@ class Dating:
         if key not in self._digests:
             self._digests[key] = set()
             with suppress(ValueError):  # it was not valid then, so a later version dates the note
-                text = self._index.files.text_after(version) or ""
+                text = decode(self._index.files.content_after(version))
                 old = SOURCES[note.source].read(self._project, note.home, text, note.ref).notes
                 self._digests[key] = {
                     one.ref.rpartition("#")[2] for one in old if "#" in one.ref or one.text == note.text

@@ -1,36 +1,40 @@
-"""Where in a file a note belongs now, and whether it is stale: whether most of its own lines have been rewritten."""
+"""Where a note belongs now, and whether it is stale there: whether most of its own lines have been rewritten.
 
-from collections.abc import Collection
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+A note is tied to files and lines as they were when it was written. Each such file is judged alone, and its lines are
+followed from there, so the answer is the same whichever file the question began with.
+"""
 
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from backlog_memory.backlog import ids
+from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import encode
-from backlog_memory.history import lines
-from backlog_memory.history.commits import FileChange, LandedCommit
-from backlog_memory.history.file_lines import FileLines
-from backlog_memory.history.sources import read_source
+from backlog_memory.history import lines, marks
+from backlog_memory.history.commits import BULK_FILES, FileChange, LandedCommit
+from backlog_memory.history.replay import STRIDE, UNCOMMITTED, Trace
+from backlog_memory.history.trace import Fate
 from backlog_memory.index import Index
+from backlog_memory.index.documents import Doc
 from backlog_memory.notes.anchors import Anchor, Span
 from backlog_memory.notes.note import Note
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
+from backlog_memory.recall.dating import Dating
 
-if TYPE_CHECKING:
-    from backlog_memory.recall.dating import Dating
-
-_MAX_PATHS = 20
-_MAX_DESTINATIONS = 10
+_FUNCTION = regex(r"\b[A-Za-z_]\w{3,}(?=\()|\b[a-z]+(?:_[a-z0-9]+|[A-Z][a-z0-9]+)+\b")
+_VERSIONS_SEARCHED = 20  # for the lines that a note has marked
 
 
 class Place(NamedTuple):
+    """A note's part of one file."""
+
     lines: tuple[Span, ...] = ()
     stale: bool = False
     is_whole_file: bool = False  # and otherwise it is tied to lines, even if none is left
-    moved_to: str = ""  # the file that has its lines now
+    is_cited: bool = False
 
-    @property
-    def is_elsewhere(self) -> bool:
-        return not (self.lines or self.stale or self.is_whole_file)
-
-    def overlap(self, spans: Collection[Span]) -> int:
+    def overlap(self, spans: Collection[Span] = ()) -> int:
         """Count its lines in some ranges, or all of them."""
         return sum(
             max(min(last, end) - max(first, start) + 1, 0)
@@ -44,108 +48,262 @@ class Remark(NamedTuple):
     stale: bool  # code that was only moved is not
 
 
+def is_stale(places: Collection[Place]) -> bool:
+    """Judge a note as a whole: by any code that it cites, or else by all that it is about."""
+    return any(one.stale and one.is_cited for one in places) or (bool(places) and all(one.stale for one in places))
+
+
 class Places:
     def __init__(self, index: Index, readers: Collection[str] | None = None) -> None:
-        """Prepare to place notes. A reader's own work outdates no note for them: `readers` are their commits."""
-        self._index, self._readers = index, readers
+        """Prepare to place notes. Changes by the commits in `readers`, or uncommitted, do not make a note stale."""
+        self._index, self.dating = index, Dating(index)
+        self._readers = set() if readers is None else {*readers, UNCOMMITTED}
+        self.names = cache(lambda path: index.files.names(path))
+        self._changes = cache(lambda path: {change.commit.id: change for change in index.files.of(path)})
+        self._of_task = cache(self._commits_of_task)
 
-    def of_work(self, note: Note, path: str, commits: Collection[LandedCommit], spans: tuple[Span, ...] = ()) -> Place:
-        """Place a note on the lines that some commits wrote. If they wrote none, it is about the whole file."""
-        found, ids = self._index.lines_of(path), [commit.id for commit in commits]
-        own = found.of_commits(ids, spans) if found and not note.is_revert else []
-        losses = found.losses(ids, self._readers) if found and not note.is_revert else None
-        if not found or not (own or losses):
-            last = max(commit.seq for commit in commits)
-            return self._whole(note, path, [one for one in self._index.files.of(path) if one.seq > last], is_sure=True)
-        is_rewritten = bool(losses and losses.by_others > len(own) + losses.by_reader)
-        is_with_reader = bool(not own and losses and losses.by_reader)
-        return self._judged(note, Place(lines.spans_of(own, found.keys), is_rewritten, is_with_reader))
+    def of(self, note: Note, among: Iterable[str] | None = None) -> dict[str, Place]:
+        """Return a note's places by path. With `among`, only those that come of its ties to these files."""
+        work, found = self.work_of(note), dict[str, Place]()
+        for tied in self._files_of(note, work) if among is None else among:
+            for path, place in self._from_file(note, tied, work).items():
+                known = found.get(path, place)
+                joined = lines.spans_of(lines.lines_in(known.lines + place.lines)) if path in found else place.lines
+                found[path] = Place(joined, known.stale and place.stale, known[2] or place[2], known[3] or place[3])
+        if note.inferred and self._names_what_has_gone(note, work, found):
+            return {path: place._replace(stale=True) for path, place in found.items()}
+        return found
 
-    def of_citation(self, note: Note, path: str, anchors: Collection[Anchor]) -> Place:
-        """Place a note by the ways in which it cites a file: on the lines that it names, or else on all of it."""
-        changes, ranges = self._index.files.of(path), [anchor for anchor in anchors if anchor.lines]
-        found = self._index.lines_of(path) if ranges else None
-        if not found:
-            return self._whole(note, path, self._dating.possibly_after(note, changes) if changes else [], is_sure=False)
-        each = [self._of_range(note, found, anchor) for anchor in ranges]
-        spans = tuple(sorted({span for one in each for span in one.lines}))
-        return self._judged(note, Place(spans, 2 * sum(one.stale for one in each) > len(each), False, each[0].moved_to))
+    def prepare(self, notes: Iterable[Note]) -> None:
+        """Trace the files of many notes' work at once, and no further back than those need."""
+        since: dict[str, int] = {}
+        work = {commit for note in notes if not note.is_revert for commit in self.work_of(note)}
+        for change in self._index.commits.changes_in(work):  # newest first
+            if change.is_work and not self._index.project.is_in_backlog(change.path):
+                since[self._index.files.last_name(change.path, change.commit)] = change.seq
+        self._index.tracer.prepare(since)
 
     def remarks(self, note: Note) -> list[Remark]:
-        """Give a remark for each file that a note cites and that something has happened to."""
-        cited = {spelling: self._index.files.meant_by(spelling) for spelling in note.paths[:_MAX_PATHS]}
-        return list(filter(None, (self._fate(note, spelling, path) for spelling, path in cited.items() if path)))
-
-    def _fate(self, note: Note, spelling: str, path: str) -> Remark | None:
+        """Say what has happened to each file that a note cites, since the note was written."""
         files = self._index.files
-        now = files.now(path)
-        # A note may well speak of a file that had gone or moved before it was written.
-        is_news = now != path and bool(self._dating.after(note._replace(task_id=""), files.of(path)[:1]))
-        if now is None:
-            return Remark(f"possibly stale: `{spelling}` is gone", True) if is_news else None
-        place = self.of_citation(note, now, [anchor for anchor in note.anchors if anchor.path == spelling])
-        moved = [f"is now `{now}`"] if is_news else []
-        if place.stale:
+        cited = ((spelling, files.meant_by(spelling)) for spelling in note.paths)
+        return list(filter(None, (self._remark(note, spelling, path) for spelling, path in cited if path)))
+
+    def work_of(self, note: Note) -> Sequence[LandedCommit]:
+        """List the commits that came with a note: its own, its task's, or those that name its record."""
+        index = self._index
+        home = index.home_of(note)
+        if isinstance(home, LandedCommit):
+            work = index.history.work_of(home)
+            return [] if note.inferred and work[1:] and sum(one.size for one in work) > BULK_FILES else work
+        if home and home.source == RECORD.name:
+            return index.commits.with_facet("record", [name.lower() for name in note.aliases])
+        if not home or not note.task_id or note.kind == "note":
+            return []
+        if not note.inferred and any(one.is_pattern or self._is_path(one.path) for one in note.anchors):
+            return []
+        return self._of_task(home if home.is_of_task else ids.key_of(note.task_id))
+
+    def _commits_of_task(self, holder: Doc | str) -> list[LandedCommit]:
+        index = self._index
+        key = holder.key if isinstance(holder, Doc) else holder
+        task = (
+            index.documents.task_of(holder) if isinstance(holder, Doc) else next(iter(index.documents.tasks(key)), None)
+        )
+        return [one for one in index.history.commits_of(key) if not task or task in index.tasks_behind(one)]
+
+    def _is_path(self, cited: str) -> bool:
+        """Tell a file or a folder from something like `json.loads`."""
+        return self._index.files.is_file_name(cited) or bool(self._on_disk(cited))
+
+    def _on_disk(self, cited: str) -> str | None:
+        project = self._index.project
+        return next((path for path in (project.root_prefix + cited, cited) if (project.top / path).exists()), None)
+
+    def _files_of(self, note: Note, work: Sequence[LandedCommit]) -> list[str]:
+        """List the files and folders that a note is tied to, as they are called now."""
+        files, project = self._index.files, self._index.project
+        cited = (files.meant_by(spelling) or self._on_disk(spelling) for spelling in note.paths)
+        changes = sorted(self._index.commits.changes_in(work), key=lambda change: change.path)
+        changed = (
+            one for one in changes if not project.is_in_backlog(one.path) and not (one.other and not one.is_work)
+        )
+        worked = (files.last_name(one.path, one.commit) for one in changed if not (one.is_bulk and note.inferred))
+        return list(dict.fromkeys([*(files.last_name(path) for path in cited if path), *worked]))
+
+    def _from_file(self, note: Note, path: str, work: Sequence[LandedCommit]) -> dict[str, Place]:
+        """Follow a note's tie to one file."""
+        anchors = [one for one in note.anchors if one.reach(self.names(path)) == "file"]
+        if note.inferred and not anchors and any(map(self._index.files.is_file_name, note.paths)):
+            return {}
+        known = self._changes(path) if work else {}
+        own = [known[one.id] for one in work if one.id in known and known[one.id].status != "moved"]
+        if own and not (anchors and note.source == RECORD.name):
+            found = self._of_work(note, path, own, is_cited=bool(anchors))
+        else:
+            found = self._of_citation(note, path, anchors) if anchors else {}
+        if note.kind == "rejected" and not note.inferred and not self._index.files.is_gone(path):
+            # A rejection is about what is not there, so it lasts as long as its file.
+            return {at: one._replace(stale=False, is_whole_file=not one.lines) for at, one in found.items()}
+        return found
+
+    def _of_work(self, note: Note, path: str, changes: list[FileChange], *, is_cited: bool) -> dict[str, Place]:
+        """Place a note on the lines that some changes wrote. If they wrote none, it is about the whole file."""
+        ignored = self._index.history.ignored
+        changes = [one for one in changes if one.commit.id not in ignored or not note.inferred]
+        focused = [one for one in changes if is_cited or not one.is_bulk or self._is_named_by_task(one, path)]
+        if note.inferred and not (changes := focused):
+            return {}
+        own = {change.commit.id for change in changes}
+        trace = None if note.is_revert else self._index.tracer.trace(path, min(one.seq for one in changes))
+        if note.inferred and not trace:
+            return {}
+        if trace:
+            fates = self._index.tracer.follow(path, trace, _written(trace, own))
+            if found := self._judged(path, fates, own, is_cited=is_cited):
+                return found
+        last = max(change.seq for change in changes)
+        later = [change for change in self._index.files.of(path) if change.seq > last]
+        return {path: Place((), self._is_rewritten(note, path, later), True, is_cited)} if focused else {}
+
+    def _is_named_by_task(self, change: FileChange, path: str) -> bool:
+        keys = self._index.history.tasks_of(change.commit)
+        naming = self._index.documents.with_facet("file", self.names(path).spellings) if keys else []
+        return any(doc.key in keys for doc in naming)
+
+    def _judged(self, path: str, fates: list[Fate], own: set[str], *, is_cited: bool) -> dict[str, Place]:
+        """Group what is left of a note's lines by file. Nothing is returned if only its own work has removed them."""
+        lost = [
+            fate.removed_by for fate in fates if not fate.places and not (fate.removed_by and fate.removed_by <= own)
+        ]
+        by_others = sum(not removers or not removers <= own | self._readers for removers in lost)
+        stale = by_others > sum(bool(fate.places) for fate in fates) + len(lost) - by_others
+        now: dict[str, set[int]] = {}
+        for there, line in sorted(place for fate in fates for place in fate.places):
+            now.setdefault(there, set()).add(line)
+        found = {}
+        for there, numbers in now.items():
+            trace = self._index.tracer.trace(there, _LATEST)
+            found[there] = Place(lines.spans_of(numbers, trace.keys if trace else ()), stale, False, is_cited)
+        return found or ({path: Place((), stale, not stale, is_cited)} if lost else {})
+
+    def _of_citation(self, note: Note, path: str, anchors: list[Anchor]) -> dict[str, Place]:
+        """Place a note by the ways in which it cites a file: on the lines that it names, or else on all of it."""
+        note, changes = self._as_first_written(note), self._index.files.of(path)
+        if ranges := [anchor for anchor in anchors if anchor.lines]:
+            later = self.dating.after(note._replace(task_id=""), changes)
+            since = changes[len(later) :][:2][-1].seq if changes[len(later) :] else 0
+            if trace := self._index.tracer.trace(path, since):
+                newer = {change.commit.id for change in later}
+                cited = [line for anchor in ranges for line in self._cited_lines(note, trace, anchor, newer)]
+                fates = self._index.tracer.follow(path, trace, cited)
+                return self._judged(path, fates, set(), is_cited=True) or {path: Place((), True, False, True)}
+        # Dating a note reads old versions of it, which is worth it only if the file may have been rewritten.
+        stale = self._is_rewritten(note, path, self.dating.possibly_after(note, changes) if changes else [])
+        return {path: Place((), stale and self._is_rewritten(note, path, self.dating.after(note, changes)), True, True)}
+
+    def _as_first_written(self, note: Note) -> Note:
+        """Return the memory's note that some knowledge was made of, if it is still there, since that has its date."""
+        twins = self._index.notes_named(note.ref) if note.source == KNOWLEDGE.name and "#" in note.ref else []
+        return next((one for one in twins if one.source == MEMORY.name), note)
+
+    def _cited_lines(self, note: Note, trace: Trace, anchor: Anchor, newer: set[str]) -> list[int]:
+        """Find the ids of the lines that a note cites, in the version of the file that its writer saw."""
+        assert anchor.lines
+        is_committed = bool(newer) or not self.dating.is_uncommitted(note)
+        later = (
+            at
+            for at, one in enumerate(trace.versions)
+            if one.commit in newer or (one.commit == UNCOMMITTED and is_committed)
+        )
+        then = next(later, len(trace.versions)) - 1
+        others = range(len(trace.versions) - 1, then, -1)[:_VERSIONS_SEARCHED]
+        for at in (at for at in (then, then - 1, *others) if at >= 0):
+            content = self._content(trace, at)
+            span = marks.find(content, anchor.marks, anchor.lines) if anchor.marks else anchor.lines
+            if span and (numbers := lines.with_code(lines.keys_of(content)[span[0] - 1 : span[1]], span[0] - 1)):
+                if at == then - 1:  # people note a change, and then make it
+                    keys = lines.keys_of(self._content(trace, then))
+                    edits = lines.edits_between(lines.keys_of(content), keys)
+                    first, last = (lines.line_after(edits, line) for line in (min(numbers), max(numbers)))
+                    is_replaced = any(
+                        edit.added
+                        and edit.old_start <= max(numbers)
+                        and min(numbers) < edit.old_start + len(edit.removed)
+                        for edit in edits
+                    )
+                    at, numbers = (
+                        (then, lines.with_code(keys[first : last + 1], first)) if is_replaced else (at, numbers)
+                    )
+                known = trace.ids_of(at)
+                return [known[line] for line in numbers if line < len(known)]
+            if not anchor.marks:
+                break
+        return []
+
+    def _content(self, trace: Trace, number: int) -> bytes:
+        _, path, blob, *_ = trace.versions[number]
+        files = self._index.files
+        return files.content(path) or b"" if blob == UNCOMMITTED else files.blobs.read(path, blob) if blob else b""
+
+    def _is_rewritten(self, note: Note, path: str, later: list[FileChange]) -> bool:
+        """Tell whether these changes to a file, with what is uncommitted, have deleted it or most of its lines."""
+        if later and self._index.files.is_gone(path):
+            return True
+        others = {change.commit.id for change in later} - self._readers
+        trace = self._index.tracer.trace(path, later[-1].seq) if others and note.kind != "rejected" else None
+        if not trace:
+            return False
+        newer = {trace.made_by.get(commit) for commit in (UNCOMMITTED, *(change.commit.id for change in later))}
+        removers = {trace.made_by.get(commit) for commit in {*others, UNCOMMITTED} - self._readers}
+        gone = {line for end, line in trace.exits.items() if end // STRIDE in removers and line // STRIDE not in newer}
+        kept = sum(
+            line // STRIDE not in newer and lines.has_code(key)
+            for line, key in zip(trace.ids, trace.keys, strict=False)
+        )
+        if len(gone) <= kept:
+            return False
+        lost = sum(not fate.places for fate in self._index.tracer.follow(path, trace, gone))
+        return lost > kept + len(gone) - lost
+
+    def _names_what_has_gone(self, note: Note, work: Sequence[LandedCommit], found: Collection[str]) -> bool:
+        """Tell whether a note names a function that its work added, and that none of the work's files has now."""
+        names, tracer = set(map(encode, _FUNCTION.findall(note.text))), self._index.tracer
+
+        def missing_from(paths: Iterable[str]) -> set[bytes]:
+            contents = [self._index.files.content(path) or b"" for path in paths] if names else []
+            return {name for name in names if not any(name in content for content in contents)}
+
+        if not (work and found and (names := missing_from(found))):
+            return False
+        paths, own = self._files_of(note, work), {commit.id for commit in work}
+        for path in paths if (names := missing_from(paths)) else ():
+            if trace := tracer.trace(path, min(work).seq):
+                written = set(_written(trace, own))
+                gone = [key for key, line in zip(trace.gone.keys, trace.gone.values, strict=True) if line in written]
+                if any(name + b"(" in key for name in names for key in gone):
+                    return True
+        return False
+
+    def _remark(self, note: Note, spelling: str, path: str) -> Remark | None:
+        files = self._index.files
+        now = files.last_name(path)
+        places = self._of_citation(note, now, [anchor for anchor in note.anchors if anchor.path == spelling])
+        # A note may well speak of a file that had moved before it was written.
+        is_renamed = now != path and self.dating.after(note._replace(task_id=""), files.of(path)[:1])
+        moved = [f"is now `{now}`"] if is_renamed else []
+        if is_stale(places.values()) and files.is_gone(now):
+            return Remark(f"possibly stale: `{spelling}` is gone", True)
+        if is_stale(places.values()) and note.kind != "rejected":
             return Remark(f"possibly stale: `{spelling}` {' and '.join([*moved, 'has been rewritten since'])}", True)
-        if place.moved_to:
-            return Remark(f"its lines are now in `{place.moved_to}`", False)
+        if now not in places:
+            return Remark(f"its lines are now in `{next(iter(places))}`", False)
         return Remark(f"`{spelling}` {moved[0]}", False) if moved else None
 
-    def _whole(self, note: Note, path: str, later: list[FileChange], *, is_sure: bool) -> Place:
-        """Judge a note about a whole file by the changes that came after it, or that may have."""
-        if self._index.files.of(path) and self._index.files.now(path) is None:
-            return Place(stale=True, is_whole_file=True)
-        found = self._index.lines_of(path) if later and note.kind != "rejected" else None
 
-        def rewrite(changes: list[FileChange]) -> bool:
-            return bool(found and found.is_rewritten_since((one.commit.id for one in changes), self._readers))
+_LATEST = 1 << 62  # as the start of a trace: whichever is at hand will do
 
-        return Place(stale=rewrite(later) and (is_sure or rewrite(self._dating.after(note, later))), is_whole_file=True)
 
-    def _of_range(self, note: Note, found: FileLines, anchor: Anchor) -> Place:
-        assert anchor.lines
-        marks = anchor.marks or self._marks_then(note, found.path, anchor.lines)
-        if not marks:
-            is_there = anchor.lines[0] <= len(found.keys)
-            return Place(((anchor.lines[0], min(anchor.lines[1], len(found.keys))),) if is_there else (), not is_there)
-        span, share = lines.find_marks(found.keys, marks, anchor.lines) or (None, 0)
-        for other in found.destinations[:_MAX_DESTINATIONS] if share < 0.5 else ():
-            keys = lines.keys_of(read_source(self._index.project.top / other) or b"")
-            if (lines.find_marks(keys, marks, anchor.lines) or (None, 0))[1] >= 0.5:
-                return Place(moved_to=other)
-        if share < 0.5 and anchor.marks and (committed := self._marks_as_committed(note, found.path, anchor)):
-            span, share = lines.find_marks(found.keys, committed, anchor.lines) or (None, 0)
-        return Place((span,) if span else (), share < 0.5)
-
-    def _marks_as_committed(self, note: Note, path: str, anchor: Anchor) -> tuple[str, ...]:
-        """Mark what took the place of a note's lines in the note's own commit. People note a change, then make it."""
-        assert anchor.lines
-        first, changes = self._dating.first_version(note), self._index.files.of(path)
-        at = next((at for at, change in enumerate(changes[:-1]) if first and change.seq == first.seq), None)
-        if at is None:
-            return ()
-        new, old = (lines.keys_of(encode(self._index.files.text_after(one) or "")) for one in changes[at : at + 2])
-        span, share = lines.find_marks(old, anchor.marks, anchor.lines) or (None, 0)
-        return (
-            lines.marks_of(new, lines.span_after(span, lines.edits_between(old, new))) if span and share >= 0.5 else ()
-        )
-
-    def _marks_then(self, note: Note, path: str, span: Span) -> tuple[str, ...]:
-        """Mark the lines that prose cites by number, as they were when it was written. Unchanged, they need none."""
-        changes = self._index.files.of(path)
-        later = self._dating.after(note, changes)
-        text = self._index.files.text_after(changes[len(later)]) if 0 < len(later) < len(changes) else None
-        return lines.marks_of(lines.keys_of(encode(text)), span) if text else ()
-
-    @staticmethod
-    def _judged(note: Note, place: Place) -> Place:
-        """Keep a written rejection fresh. It is about what is not there, so it lasts as long as its file."""
-        if note.kind != "rejected" or note.inferred or not place.stale:
-            return place
-        return Place(place.lines, is_whole_file=not place.lines)
-
-    @cached_property
-    def _dating(self) -> "Dating":
-        from backlog_memory.recall.dating import Dating  # most notes are of commits, which need no dating
-
-        return Dating(self._index)
+def _written(trace: Trace, commit_ids: Iterable[str]) -> Iterator[int]:
+    versions = (trace.made_by[one] for one in commit_ids if one in trace.made_by)
+    return (version * STRIDE + line for version in sorted(versions) for line in trace.versions[version].written)

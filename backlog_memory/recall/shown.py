@@ -1,93 +1,85 @@
-"""Entries of the catalogue as data that has passed the gate, with a few lines of their code."""
+"""Notes as they go out. Whatever shows a note takes a `Shown`, so that none can go around the gate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from backlog_memory.backlog import ids
-from backlog_memory.base.text import decode
+from backlog_memory.backlog.project import ALLOWLIST
+from backlog_memory.base.text import encode, printable
 from backlog_memory.gate.policy import Gate
-from backlog_memory.history import lines
-from backlog_memory.history.sources import read_source
 from backlog_memory.index import Index
+from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import Span
-from backlog_memory.notes.links import Ending
-from backlog_memory.notes.masking import Mask, masked, to_be_scanned
-from backlog_memory.recall.catalogue import Entry
+from backlog_memory.notes.note import Kind, Note
+from backlog_memory.notes.sources import SOURCES
+from backlog_memory.recall.about import Found
 
-Row = dict[str, Any]
+Mask = Callable[[str], str]
 
-_BATCH = 40  # the gate is quicker on many texts at once, and masking is quicker with few findings
-_CODE_LINES, _CODE_CHARS = 6, 160
-_AROUND = 3  # lines on each side, which may give a value away
+_BACKGROUND = "written before that task was done"
 
 
-class Excerpt(NamedTuple):
-    first: int
-    lines: list[str]
+class Shown(NamedTuple):
+    ref: str
+    kind: Kind
+    text: str
+    source: str
+    task_id: str
+    date: str
+    inferred: bool
+    remarks: tuple[str, ...] = ()  # what we have to say about it, such as why it is shown
+    stale: bool = False
+    path: str | None = None  # the file about which it is shown
+    lines: tuple[Span, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return kinds.label(self.kind, inferred=self.inferred)
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {key: getattr(self, key) for key in ("ref", "kind", "text", "source", "date", "inferred")}
+        place = {"stale": self.stale, "path": self.path, "lines": list(map(list, self.lines))}
+        return fields if self.path is None else fields | place
 
 
-def rows(index: Index, entries: Sequence[Entry]) -> list[Row]:
-    gate, found = Gate(index.project), []
-    for start in range(0, len(entries), _BATCH):
-        batch = entries[start : start + _BATCH]
-        mask = gate.masker("\n\n".join(text for entry in batch for text in _texts(index, entry)))
-        found += [_row(index, entry, mask) for entry in batch]
-    return found
+def masked(note: Note, mask: Mask, remarks: Iterable[str] = ()) -> Shown:
+    """Mask a note and the remarks on it. Shorten it only afterwards: half a secret is no longer recognised."""
+    name, *digest = note.ref.partition("#")
+    ref = "".join([mask(name), *digest]) if SOURCES[note.source].has_named_refs else note.ref
+    said = tuple(mask(remark) for remark in (*remarks, _BACKGROUND * note.is_background) if remark)
+    return Shown(ref, note.kind, mask(note.text), note.source, note.task_id, note.date, note.inferred, said)
 
 
-def excerpts(index: Index, path: str, spans: Sequence[Span]) -> list[Excerpt]:
-    """Quote the first lines of each range of a file. A generated or binary file has none to give."""
-    content = read_source(index.project.top / path) if spans else None
-    if not content or not lines.is_traceable(path, content):
-        return [Excerpt(first, []) for first, _ in spans]
-    text = decode(content).replace("\r\n", "\n").split("\n")
-    cut = [(first, min(last, first + _CODE_LINES - 1)) for first, last in spans]
-    near = sorted(
-        {at for first, last in cut for at in range(max(first - 1 - _AROUND, 0), min(last + _AROUND, len(text)))}
-    )
-    # The middle of a private key is known only by its first line, however far up that is.
-    mask = Gate(index.project).masker("\n".join(text if b"-----BEGIN" in content else [text[at] for at in near]))
-    return [
-        Excerpt(first, [mask(line)[:_CODE_CHARS].rstrip() for line in text[first - 1 : last]]) for first, last in cut
-    ]
+class Outlet:
+    """Masks what the index holds. Each field is scanned alone, and a text that was found clean is not scanned again."""
 
+    def __init__(self, index: Index) -> None:
+        self._index, self._gate = index, Gate(index.project)
+        self.masker = cache(self._masker)
+        self._masker_of = cache(lambda source, home: self.masker(index.text_at(source, home)))
 
-def _texts(index: Index, entry: Entry) -> list[str]:
-    note, said = entry.note, [entry.author, index.origin_of(entry.note), *entry.places]
-    return [index.text_around(note), to_be_scanned(note), *said, *(_ending(index, entry.ending) or {}).values()]
+    def text(self, text: str) -> str:
+        return self.masker(text)(text)
 
+    def note(self, note: Note, *remarks: str) -> Shown:
+        """Mask a note, also in the light of its file or message, where a value may be given away elsewhere."""
+        in_context = self._masker_of(note.source, note.home)
+        return masked(note, lambda part: self.text(in_context(part)), remarks)
 
-def _row(index: Index, entry: Entry, mask: Mask) -> Row:
-    places: list[Row] = [
-        {"path": mask(path), "lines": list(map(list, one.lines)), "stale": one.stale}
-        for path, one in entry.places.items()
-    ]
-    first: Row = max(places, key=lambda place: bool(place["lines"]), default={"path": None, "lines": []})
-    ending = _ending(index, entry.ending)
-    return masked(entry.note, mask).as_json() | {
-        "stale": entry.stale,
-        "path": first["path"],
-        "lines": first["lines"],
-        "task_id": ids.key_of(entry.task_id) if entry.task_id else None,
-        "author": mask(entry.author),
-        "state": entry.state,
-        "delivered": entry.delivered,
-        "origin": mask(index.origin_of(entry.note)),
-        "places": places,
-        "supersedes": list(map(mask, entry.note.supersedes)),
-        "ended": ending and {key: mask(value) for key, value in ending.items()},
-    }
+    def found(self, found: Found, *remarks: str) -> Shown:
+        note, path, place = found
+        return self.note(note, *remarks)._replace(stale=place.stale, path=self.text(path), lines=place.lines)
 
+    def _masker(self, whole: str) -> Mask:
+        digest, documents = blake2b(encode(self._allowed + whole), digest_size=16).digest(), self._index.documents
+        if not whole or documents.is_clean(digest):
+            return printable
+        if self._gate.findings(whole):
+            return self._gate.masker(whole)
+        documents.keep_clean(digest)
+        return printable
 
-def _ending(index: Index, ending: Ending | None) -> dict[str, str] | None:
-    """Say how a note ended, and quote the retirement's reason or the note that replaced it."""
-    if not ending:
-        return None
-    if ending.cause == "retired" and ending.by:
-        return {
-            "cause": ending.cause,
-            "by": index.project.display(ending.by),
-            "reason": index.documents.details(ending.by) or "",
-        }
-    later = index.notes_named(ending.by) if ending.by else []
-    return {"cause": ending.cause, "by": ending.by, "reason": later[0].text if later else ""}
+    @cached_property
+    def _allowed(self) -> str:
+        return f"{self._index.project.tree.read(ALLOWLIST)}\0"

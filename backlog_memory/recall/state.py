@@ -1,14 +1,17 @@
-"""Whether a note still holds, and whether it may be shown. Every output asks here."""
+"""Whether a note still holds. Every output, and the check of rules, asks here."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from backlog_memory.backlog import ids
+from backlog_memory.base import clock
+from backlog_memory.history.commits import LandedCommit
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
-from backlog_memory.notes.links import Ending, Link, Links
+from backlog_memory.notes.links import Link
 from backlog_memory.notes.note import Note, canonical, is_commit_id
-from backlog_memory.notes.sources import SOURCES
+from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, SOURCES
 
 if TYPE_CHECKING:
     from backlog_memory.recall.boilerplate import WrittenPart
@@ -17,43 +20,103 @@ if TYPE_CHECKING:
 # ended: it is superseded, expired, retired or reverted.
 State = Literal["live", "waiting", "promoted", "ended"]
 
-FOR_HOOKS: tuple[State, ...] = ("live",)
-ON_REQUEST: tuple[State, ...] = ("live", "waiting")
+VOLUNTEERED: tuple[State, ...] = ("live",)
+ASKED: tuple[State, ...] = ("live", "waiting")
 HOLDING: tuple[State, ...] = ("live", "waiting", "promoted")
 
 
+class Ending(NamedTuple):
+    cause: str  # retired, expired, superseded or reverted
+    by: str = ""
+
+
 class NoteStates:
-    def __init__(self, index: Index, more_links: Iterable[Link] = ()) -> None:
-        """Prepare to judge notes. `more_links` are from beyond the index, such as a change that is under review."""
-        self._index, self._more_links = index, more_links
+    def __init__(self, index: Index) -> None:
+        self._index, self._today = index, clock.today()
         self._waiting: dict[str, bool] = {}  # by home
+        self._named: dict[Link, list[Note]] = {}
 
     def of(self, note: Note) -> State:
-        if self.ending(note):
-            return "ended"
-        if self._knowledge_made_of(note):
+        if note.source != KNOWLEDGE.name and self._promoted and canonical(note.ref) in self._promoted:
             return "promoted"
-        return "waiting" if self._is_waiting(note) else "live"
+        return "ended" if self.ending(note) else "waiting" if self._is_waiting(note) else "live"
+
+    def select(self, notes: Iterable[Note], states: Collection[State] = VOLUNTEERED) -> list[Note]:
+        """Keep the notes that are in one of these states, without what a template put into a memory."""
+        kept = (note for note in notes if self.of(note) in states and ("ended" in states or not self.ending(note)))
+        return list(filter(None, (self._written_part.of(note) if note.undated_text else note for note in kept)))
 
     def ending(self, note: Note) -> Ending | None:
         """Tell what has ended a note, or the knowledge that it became. None if it still holds."""
-        return self._links.ending(note, self._knowledge_made_of(note)) or self._reverted(note)
-
-    def _reverted(self, note: Note) -> Ending | None:
+        names = note.names if self._links else []
+        if names and names[0] in self._promoted:
+            names += [name for one in self._index.notes_named(note.ref) for name in one.names]
+        alike = (link for name in names for link in self._links.get(_key(name), ()))
+        standing = (link for link in alike if self.ends(link, note) and not self._is_undone(link))
+        if link := max(standing, key=lambda link: bool(link.by), default=None):
+            return Ending(link.cause, link.by)
+        if note.retired or "" < note.expires < self._today:
+            return Ending("retired" if note.retired else "expired")
         commit = None if SOURCES[note.source].holds else self._index.history.commit(note.home)
         reverts = self._index.reverts
         by = commit and (reverts.reverted_by(commit) or (reverts.overruled_by(commit) if note.is_revert else None))
         return Ending("reverted", by.short) if by else None
 
-    def _is_undone(self, link: Link) -> bool:
-        owner = link.by.partition("#")[0]
-        commits = self._index.commits.starting_with(owner) if is_commit_id(owner) else []
-        return any(map(self._index.reverts.reverted_by, commits))
+    def ends(self, link: Link, note: Note) -> bool:
+        """Tell whether a link means a note."""
+        if link.name in map(canonical, note.supersedes):  # a record that is written again replaces the old, not itself
+            return False
+        if named := self.named_by(link):
+            return canonical(note.ref) in {canonical(one.ref) for one in named} and (
+                note.source != COMMIT.name or any(one.home == note.home for one in named)
+            )
+        return note.is_named(link.name) or ("#" in link.name and self._has_new_name(link, note))
 
-    def select(self, notes: Iterable[Note], states: Collection[State] = FOR_HOOKS) -> list[Note]:
-        """Keep the notes that are in one of these states, without what a template put into a memory."""
-        kept = (note for note in notes if self.of(note) in states)
-        return list(filter(None, (self._written_part.of(note) if note.undated_text else note for note in kept)))
+    def named_by(self, link: Link) -> list[Note]:
+        """List the notes that have a link's name. Of two commits with the same digits, it means the last before it."""
+        if link not in self._named:
+            named = self._index.notes_named(link.name)
+            commits = self._index.history.commits({note.home for note in named if note.source == COMMIT.name})
+            if commits[1:] and is_commit_id(link.name.partition("#")[0]):
+                meant = next(self._before(link, commits), commits[-1])
+                named = [note for note in named if note.home == meant.id]
+            self._named[link] = named
+        return self._named[link]
+
+    def _has_new_name(self, link: Link, note: Note) -> bool:
+        """Tell whether a ref that no note has any more was this note's, before a squash or a task's new number."""
+        (owner, _, digest), index = link.name.partition("#"), self._index
+        if not any(name.endswith(f"#{digest}") for name in note.names):
+            return False
+        if not is_commit_id(owner):
+            # Two tasks can hold one text. The time in an entry makes it that one, whichever task has the old id now.
+            return bool(note.task_id) and ids.is_id(owner) and (note.has_time or not index.documents.tasks(owner))
+        own = index.history.commit(note.home) if note.source == COMMIT.name else None
+        rivals = sorted({own, *index.commits.with_facet("digest", [digest])}, reverse=True) if own else []
+        return own is not None and own == next(self._before(link, rivals), None) and not self._is_older(own, link)
+
+    def _is_older(self, commit: LandedCommit, link: Link) -> bool:
+        """Tell whether a commit was there before the one that a link names, and so is not what became of that."""
+        repo, home = self._index.project.repo, self._index.documents.at(link.home)
+        if repo and (named := repo.commit_id(link.name.partition("#")[0])):
+            return repo.ask("merge-base", "--is-ancestor", commit.id, named) is not None
+        written = home.created if home and link.cause == "retired" else None
+        return commit.time < (written or 0) - clock.DAY
+
+    def _before(self, link: Link, commits: Iterable[LandedCommit]) -> Iterator[LandedCommit]:
+        landing = self._landing(link)
+        return (commit for commit in commits if not landing or commit.seq <= landing.seq)
+
+    def _landing(self, link: Link) -> LandedCommit | None:
+        """Return the commit that brought a link, or the last that may have. None if it is not committed."""
+        if not link.home or is_commit_id(link.home):
+            return self._index.history.commit(link.home)
+        versions = self._index.files.of(self._index.project.display(link.home))
+        return versions[-1 if link.cause == "retired" else 0].commit if versions else None
+
+    def _is_undone(self, link: Link) -> bool:
+        commit = self._index.history.commit(link.home) if is_commit_id(link.home) else None
+        return bool(commit and self._index.reverts.reverted_by(commit))
 
     def _is_waiting(self, note: Note) -> bool:
         if note.home not in self._waiting:
@@ -61,29 +124,24 @@ class NoteStates:
             self._waiting[note.home] = isinstance(home, Doc) and self._index.documents.state_of(home) == "waiting"
         return self._waiting[note.home]
 
-    def _knowledge_made_of(self, note: Note) -> list[str]:
-        return self._promoted.get(canonical(note.ref), []) if self._promoted else []
+    @cached_property
+    def _promoted(self) -> set[str]:
+        return self._index.documents.promoted()
 
     @cached_property
-    def _promoted(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for ref, entry_id in self._index.documents.promoted():
-            found.setdefault(ref, []).append(canonical(entry_id))
+    def _links(self) -> dict[str, list[Link]]:
+        found: dict[str, list[Link]] = {}
+        for link in sorted([*self._index.documents.links(), *self._index.commits.links()], reverse=True):
+            found.setdefault(_key(link.name), []).append(link)
         return found
 
     @cached_property
-    def _links(self) -> Links:
-        index = self._index
-        return Links(
-            [*index.documents.links(), *index.commits.links(), *self._more_links],
-            lambda name: bool(index.notes_named(name)),
-            self._is_undone,
-        )
-
-    @cached_property
     def _written_part(self) -> "WrittenPart":
-        from backlog_memory.recall.boilerplate import (
-            WrittenPart,  # with the templates, which an agent's file hook seldom needs
-        )
+        from backlog_memory.recall.boilerplate import WrittenPart  # an agent's file hook seldom needs the templates
 
         return WrittenPart(self._index)
+
+
+def _key(name: str) -> str:
+    """Return the part of a name that is the same however it is spelt: its digest, or a commit's first digits."""
+    return name[name.find("#") :] if "#" in name else name[:7] if is_commit_id(name) else name

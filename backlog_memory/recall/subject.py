@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import console
+from backlog_memory.base.deadline import TooSlowError
 from backlog_memory.base.words import VAGUE_WORDS, words_of
 from backlog_memory.index import Index
 from backlog_memory.index.fulltext import NoFullTextError, quote
@@ -105,6 +106,8 @@ def vocabulary_if_possible(index: Index) -> Vocabulary | None:
         return Vocabulary(index)
     except NoFullTextError as error:
         console.warn_once(f"notes on the same subject are left out. {error}")
+        return None
+    except TooSlowError:
         return None
 
 

@@ -2,44 +2,40 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from backlog_memory.base import clock
-from backlog_memory.base.text import shorten
-from backlog_memory.gate.policy import Gate
+from backlog_memory.base.text import decode, shorten
 from backlog_memory.git import refs
-from backlog_memory.history.lines import spans_of
+from backlog_memory.git.repo import require_repo
+from backlog_memory.history import lines
+from backlog_memory.history.commits import LandedCommit
+from backlog_memory.history.pulls import PullRequests
+from backlog_memory.history.replay import STRIDE
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
-from backlog_memory.notes.anchors import Span, in_words, spelt
-from backlog_memory.notes.masking import Mask, Masked, masked, to_be_scanned
+from backlog_memory.notes.anchors import Span, spelt
+from backlog_memory.notes.approaches import telling_words
+from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT
-from backlog_memory.recall.code_notes import CodeNote, shortlist
+from backlog_memory.recall.about import Finder, Found, Target, in_order
 from backlog_memory.recall.contributors import Contributor, Contributors
-from backlog_memory.recall.file import File, Target
-from backlog_memory.recall.folder import Folder
-from backlog_memory.recall.places import Places
-from backlog_memory.recall.state import ON_REQUEST, NoteStates, State
+from backlog_memory.recall.places import Place
+from backlog_memory.recall.shown import Outlet, Shown
 from backlog_memory.recall.target import repo_path
 
-_THRESHOLD = 0.2  # under its task's title, a note needs less to show what it is about
-# The reasons of a task that wrote much of a file are of interest even where no word ties them to it.
-_LARGE_SHARE, _FEWEST_REASONS = 0.1, 2
 _SHALLOW = "This is a shallow clone, so older work is missing. `git fetch --unshallow` brings it."
 _SNIPPET_CHARS = 300
 _LOOK_AHEAD = 2  # times the limit: the commits whose prose is read to see if they give a reason
+_MAX_GUESSES, _MAX_SENTENCES = 4, 2  # under one entry: inferred notes, and further sentences of a message
+_RARE = 0.5  # the least that shared words weigh, where one that is on n lines of the file weighs 1/n
 
 
 class WhyNote(NamedTuple):
-    note: Masked
-    stale: bool
+    note: Shown
     ended: str  # superseded, expired, retired or reverted
-    where: str  # its lines, in words
-    place: dict[str, Any]  # the same as data
-
-    def as_json(self) -> dict[str, Any]:
-        return self.note.as_json() | self.place | {"superseded": bool(self.ended)}
 
 
 class WhyEntry(NamedTuple):
@@ -57,167 +53,222 @@ class WhyEntry(NamedTuple):
     reused: bool
     notes: list[WhyNote]
     wrote: tuple[Span, ...]  # of the lines that were asked about
-    body: str  # the start of the message of the commit that wrote them, unless a note quotes it
+    body: str  # what the message says of those lines, or else its start, unless a note quotes it
+    url: str | None  # of its pull request
 
     def as_json(self) -> dict[str, Any]:
         snippet = shorten(self.notes[0].note.text, _SNIPPET_CHARS) if self.notes else self.body
+        notes = [note.as_json() | {"superseded": bool(ended)} for note, ended in self.notes]
         figures = {"score": round(self.score, 3), "share": round(self.share, 3)}
-        return self._asdict() | figures | {"snippet": snippet, "notes": [reason.as_json() for reason in self.notes]}
+        return self._asdict() | figures | {"snippet": snippet, "notes": notes}
 
 
 class WhyAnswer(NamedTuple):
-    path: str
     is_folder: bool
     entries: list[WhyEntry]
-    more: int  # than the limit allowed
+    more: int  # entries than the limit allowed
+    more_written: int  # the written notes in those
     remarks: list[str]
     is_known: bool  # False if neither the work tree nor the history has such a path
 
 
 def why(index: Index, path: str, span: Span | None, limit: int, *, with_ended: bool) -> WhyAnswer:
-    return _Question(index, path, span, (*ON_REQUEST, "ended") if with_ended else ON_REQUEST).answer(limit)
+    return _Question(index, path, span, with_ended=with_ended).answer(limit)
 
 
 class _Question:
-    def __init__(self, index: Index, path: str, span: Span | None, states: Collection[State]) -> None:
-        self.index, self.project, self.spans, self.states = index, index.project, (span,) if span else (), states
-        self.remarks = [_SHALLOW] if self.project.repo and refs.shallow_ends(self.project.repo) else []
-        self.file = self._locate(path)
-        self.is_folder = isinstance(self.file, Folder)
-        self.contributors = Contributors(self.file)
+    def __init__(self, index: Index, typed: str, span: Span | None, *, with_ended: bool) -> None:
+        self.index, self.project, self.with_ended = index, index.project, with_ended
+        self.finder, self.outlet = Finder(index, is_asked=True, with_ended=with_ended), Outlet(index)
+        self.cut_off = refs.shallow_ends(self.project.repo) if self.project.repo else []
+        self.remarks = [_SHALLOW] if self.cut_off else []
+        self.is_folder = self.finder.is_folder(typed)
+        self.path, self.spans = typed if self.is_folder else self._locate(typed), (span,) if span else ()
+        self.trace = None if self.is_folder else index.tracer.trace(self.path)
+        self._with_code = lines.with_code(self.trace.keys[: len(self.trace.ids)] if self.trace else ())
+        self.changes, self.contributors = self.finder.changes(self.path), Contributors(index)
 
     def answer(self, limit: int) -> WhyAnswer:
-        ranked = self._ranked(limit)
-        if not ranked:
-            self._explain_silence()
-        repo, has_gaps = self.project.repo, not self.file.changes or self.index.tracer.failures
-        if repo and has_gaps and refs.is_partial(repo):
-            self.remarks.append("This is a partial clone, and nothing was fetched, so older work may be missing.")
-        chosen = [(one, self._notes_of(one)) for one in ranked[:limit]]
-        # The gate reads them all at once, which is much quicker than one by one.
-        mask = Gate(self.project).masker("\n\n".join([*self.remarks, *(self._whole_text(*pair) for pair in chosen)]))
-        entries = [self._entry(*pair, mask) for pair in chosen]
-        path, remarks = self.file.path, [*map(mask, self.remarks)]
-        is_known = bool(ranked or self.file.changes or os.path.lexists(self.project.top / path))
-        return WhyAnswer(path, self.is_folder, entries, len(ranked[limit:]), remarks, is_known)
+        ranked = self._of_lines() or self._of_whole(limit)
+        # What the limit cuts is work without a written note, as long as there is any.
+        kept = set(sorted(ranked, key=lambda one: not one.has_written_notes and one != ranked[0])[:limit])
+        entries = [self._entry(one) for one in ranked if one in kept]
+        cut = [found for one in ranked if one not in kept for found in one.notes if not found.note.inferred]
+        self._explain_gaps(is_silent=not ranked)
+        is_known = bool(ranked or self.changes or os.path.lexists(self.project.top / self.path))
+        remarks = list(map(self.outlet.text, self.remarks))
+        return WhyAnswer(self.is_folder, entries, len(ranked) - len(kept), len(cut), remarks, is_known)
 
-    def _ranked(self, limit: int) -> list[Contributor]:
-        by_commit = self._lines_by_commit()
-        # Where there are no lines to go by, each change counts as one.
-        counts = by_commit or Counter(change.commit.id for change in self.file.work)
-        self.contributors.add_lines(counts, exact=bool(by_commit) or self.is_folder)
-        self.contributors.add_notes(self._reasons(self.file.written()))
-        for one in self.contributors.ranked()[: _LOOK_AHEAD * limit]:
-            one.notes += self._reasons(self.file.of_work(None, one.changes)) if one.is_bare else []
-        return self.contributors.ranked()
-
-    def _locate(self, path: str) -> File:
-        """Find what someone means. They may type a file's old name, or only the end of its path."""
-        files, on_disk = self.index.files, self.project.top / path
-        judges = NoteStates(self.index), Places(self.index)
-        if os.path.isdir(on_disk) or (not os.path.lexists(on_disk) and not files.of(path) and files.below(path)):
-            return Folder(self.index, Target(path), *judges)
-        ending = path.removeprefix(f"{repo_path(self.project, '.')}/")
-        meant = path if os.path.lexists(on_disk) else files.meant_by(path) or files.meant_by(ending) or path
-        now = files.now(meant)
-        if now and now != meant:
+    def _locate(self, path: str) -> str:
+        """Find the file that someone means. They may type its old name, or only the end of its path."""
+        files, ending = self.index.files, path.removeprefix(f"{repo_path(self.project, '.')}/")
+        if files.exists(path):
+            return path
+        now = files.last_name(meant := files.meant_by(path) or files.meant_by(ending) or path)
+        if files.is_gone(now):
+            self.remarks.append(f"{meant} was deleted in {files.of(now)[0].commit.short}.")
+        elif now != meant:
             self.remarks.append(f"{meant} is now {now}.")
-        elif not now and files.of(meant):
-            self.remarks.append(f"{meant} was deleted in {files.of(meant)[0].commit.short}.")
-        return File(self.index, Target(now or meant, self.spans), *judges)
+        return now
 
-    def _lines_by_commit(self) -> dict[str, int]:
-        """Count each commit's lines, and mark those that wrote the lines asked about."""
-        repo, path, lines = self.project.repo, self.file.path, self.file.lines
-        if error := self.index.tracer.failures.get(path):
-            cause = "the clone lacks its earlier versions" if repo and refs.is_partial(repo) else error
-            self.remarks.append(f"Who wrote which line of {path} is not known: {cause}.")
-        elif self.spans and not lines and self.index.files.now(path):
-            self.remarks.append(f"{path} is generated, minified or binary, so this is about the whole file.")
-        if not (repo and lines):
+    def _of_lines(self) -> list[Contributor]:
+        """List the work that changed the lines, newest first, and then whatever else has a written note about them."""
+        if not (self.spans and self.trace):
+            return []
+        asked = lines.lines_in(self.spans)
+        asked = asked.intersection(self._with_code) or asked
+        writers = self.index.tracer.past(self.path, asked, with_earlier=True).writers
+        history = [one for one in self.index.history.commits(writers) if one.id not in self.cut_off]
+        if not history:
+            state = "as old as this clone's history" if self.cut_off else "not committed yet"
+            self.remarks.append(
+                f"The code at {self.path}:{spelt(*self.spans)} is {state}, so this is about the whole file."
+            )
+            return []
+        of_file = Counter(self.trace.versions[self.trace.ids[at] // STRIDE].commit for at in self._with_code)
+        for commit in history:
+            for one in self.contributors.add_commit(commit):
+                one.wrote |= writers[commit.id]
+                one.share += of_file[commit.id] / max(of_file.total(), 1)
+        own = {one.id for commit in history for one in (commit, *self.index.history.merges_of(commit))}
+        written = {one.note: one for one in self.finder.written(Target(self.path, self.spans))}
+        of_history = self.finder.holding(
+            note for one in self.index.history.commits(own) for note in self.index.notes_in(one)
+        )
+        written |= {note: self._placed(note) for note in of_history if not (note.inferred or note in written)}
+        self.contributors.add_notes(one for one in written.values() if one.note.home in own or not one.note.is_revert)
+        return self.contributors.in_turn()
+
+    def _placed(self, note: Note) -> Found:
+        """Place a note of a commit that changed the lines, whose own version of them may be gone."""
+        places = self.finder.places
+        here = places.of(note, [self.path]).get(self.path) or places.of(note).get(self.path)
+        return Found(note, self.path, here or Place(stale=True))
+
+    def _of_whole(self, limit: int) -> list[Contributor]:
+        """Rank all the work on a file or a folder."""
+        writers = self.index.tracer.past(self.path, self._with_code).writers if self.trace else {}
+        # Where there are no lines to go by, each change counts as one.
+        changes = Counter(change.commit.id for change in self.changes if change.is_work)
+        counts = {commit: len(own) for commit, own in writers.items()}
+        self.contributors.add_work(self.changes, counts or changes, citing := self.finder.citing(self.path))
+        self.contributors.add_notes(self.finder.written(Target(self.path)))
+        self.contributors.add_notes(one for one in self._guesses([], citing) if one.place.is_cited)
+        for one in self.contributors.ranked()[: _LOOK_AHEAD * limit]:
+            one.notes += self._guesses(one.commits) if one.is_bare else []
+        ranked = self.contributors.ranked()
+        for one in () if counts or self.is_folder else ranked:
+            one.share = 0
+        return ranked
+
+    def _guesses(self, commits: Iterable[LandedCommit], docs: Iterable[Doc] = ()) -> list[Found]:
+        """List inferred notes. A stale one is left out, unless all were asked for or the file has gone."""
+        found = self.finder.inferred(self.path, commits, docs)
+        return [one for one in found if not one.place.stale or self.with_ended or self.index.files.is_gone(self.path)]
+
+    def _notes_of(self, work: Contributor) -> list[Found]:
+        """List all of its written notes, and the few inferred ones that are closest to the code."""
+        guesses = {one.note: one for one in work.notes if one.note.inferred}
+        if work.wrote:
+            of_commits = (note for commit in work.commits for note in self._speaker(commit) if note.inferred)
+            guesses |= {note: self._placed(note) for note in self.finder.holding(of_commits)}
+            of_task = self._guesses([], [work.doc] if work.doc else [])
+            guesses |= {one.note: one for one in of_task if self._closeness(one.note.text) >= _RARE or not guesses}
+        elif work.commits:
+            guesses |= {one.note: one for one in self._guesses(work.commits) if self._is_of(one, work)}
+        closest = sorted(
+            in_order(guesses.values()), key=lambda one: (not one.place.is_cited, -self._closeness(one.note.text))
+        )
+        chosen = [*in_order(one for one in work.notes if not one.note.inferred), *closest[:_MAX_GUESSES]]
+        return sorted(chosen, key=lambda one: bool(self.finder.states.ending(one.note)))
+
+    def _is_of(self, found: Found, work: Contributor) -> bool:
+        """Tell a note of this work from one of another task that shares a commit with it."""
+        return not found.note.task_id or self.index.home_of(found.note) == work.doc
+
+    def _speaker(self, commit: LandedCommit) -> list[Note]:
+        return self.index.notes_in(self._speaking_for(commit))
+
+    def _speaking_for(self, commit: LandedCommit) -> LandedCommit:
+        """Return a commit, or if its message has no body, the merge that landed it."""
+        return next((one for one in (commit, *self.index.history.merges_of(commit))[:2] if one.has_prose), commit)
+
+    def _body(self, work: Contributor, notes: list[Found]) -> str:
+        """Quote the sentences of its messages that share most rare words with the lines, or else the first ones."""
+        from backlog_memory.notes import from_commit, message
+
+        commits = dict.fromkeys(
+            one for one in map(self._speaking_for, work.commits if work.wrote else ()) if one.has_prose
+        )
+        said = " ".join([*(one.note.text for one in notes), *(commit.subject for commit in work.commits)])
+        sentences = []
+        for commit in commits:
+            mask = self.outlet.masker(text := self.index.commits.message(commit.id))
+            own = (one.text for one in from_commit.sentences_of(message.parse(text)))
+            sentences += [mask(one) for one in own if one not in said and len(one) <= 2 * _SNIPPET_CHARS]
+        closest = [one for one in sorted(sentences, key=self._closeness, reverse=True) if self._closeness(one) >= _RARE]
+        chosen = closest[:_MAX_SENTENCES] or ([] if notes else sentences[:_MAX_SENTENCES])
+        return " ".join(self.outlet.text(one) for one in dict.fromkeys(sentences) if one in chosen)
+
+    def _closeness(self, text: str) -> float:
+        return sum(self._rarity.get(word, 0) for word in set(telling_words(text)))
+
+    @cached_property
+    def _rarity(self) -> dict[str, float]:
+        """Weigh each word of the lines that were asked about, by how few lines of the file have it."""
+        if not (self.spans and self.trace):
             return {}
-        if self.spans:
-            cut_off = refs.shallow_ends(repo)
-            written = {commit: own for commit, own in self.file.written_by.items() if commit not in cut_off}
-            self.contributors.add_writers(written)
-            if not written:
-                state = "as old as this clone's history" if self.file.written_by else "not committed yet"
-                self.remarks.append(
-                    f"The code at {path}:{spelt(*self.spans)} is {state}, so this is about the whole file."
-                )
-        return {commit: len(own) for commit, own in lines.all_written(self.spans).items()}
+        text = decode(self.index.files.content(self.path) or b"").split("\n")
+        words = set(telling_words("\n".join(text[at] for at in lines.lines_in(self.spans) if at < len(text))))
+        lowered = [line.lower() for line in text]
+        return {word: 1 / max(sum(word in line for line in lowered), 1) for word in words}
 
-    def _explain_silence(self) -> None:
-        path, bulk = self.file.path or ".", [change.commit for change in self.file.changes if change.is_bulk]
-        if bulk:
-            first = f"{bulk[-1].short} ({bulk[-1].subject})"
-            self.remarks.append(f"Only bulk commits, of many files each, have changed {path}, beginning with {first}.")
-        elif os.path.lexists(self.project.top / path):
-            self.remarks.append(f"No commit, task or note speaks of {path} yet.")
-        else:
-            self.remarks.append(f"There is no {path}, here or in the history. Check the path.")
-
-    def _reasons(self, found: Iterable[CodeNote], at_least: int = 0) -> list[CodeNote]:
-        """Keep all that are likely to be about the file, made up to a number with the next best."""
-        standing = sorted(filter(self._may_show, self.file.select(found, self.states)), key=lambda one: -one.weight)
-        return [one for at, one in enumerate(standing) if at < at_least or one.relevance >= _THRESHOLD]
-
-    def _may_show(self, one: CodeNote) -> bool:
-        """Leave a stale inferred note out, unless all were asked for, or these very lines, or a file that has gone."""
-        is_asked_for = "ended" in self.states or (self.spans and one.place.overlap(self.spans))
-        return not (one.note.inferred and one.stale) or bool(is_asked_for) or not self.index.files.now(self.file.path)
-
-    def _notes_of(self, contributor: Contributor) -> list[CodeNote]:
-        found = [*contributor.notes, *self.file.of_work(contributor.doc, contributor.changes)]
-        is_major = contributor.wrote or contributor.share >= _LARGE_SHARE
-        chosen = shortlist(self._reasons(found, _FEWEST_REASONS if is_major else 0))
-        return sorted(chosen, key=lambda one: bool(self.file.states.ending(one.note)))
-
-    def _body(self, contributor: Contributor) -> str:
-        """Return the prose of the commit that wrote the lines, if nothing was picked from it. It is in any language."""
-        commit = contributor.changes[0].commit if contributor.wrote else None
-        if not commit or not commit.has_prose:
-            return ""
-        contents = self.index.contents(commit)
-        is_picked = any(note.inferred or note.is_revert for note in contents.notes)
-        return "" if is_picked else contents.passages[-1]
-
-    def _heading(self, contributor: Contributor, notes: list[CodeNote]) -> tuple[str, str, Doc | None]:
-        """Return its name, its title, and the file in which to read on."""
-        doc, homes = contributor.doc, (self.index.home_of(one.note) for one in notes)
-        name, title = (doc.name, doc.title) if doc else (contributor.commits[0], contributor.changes[0].commit.subject)
-        return name, title, next((home for home in homes if isinstance(home, Doc)), doc)
-
-    def _whole_text(self, contributor: Contributor, notes: list[CodeNote]) -> str:
-        name, title, doc = self._heading(contributor, notes)
-        around = (f"{self.index.text_around(one.note)}\n\n{to_be_scanned(one.note)}" for one in notes)
-        return "\n\n".join([name, title, doc.path if doc else "", self.file.path, self._body(contributor), *around])
-
-    def _entry(self, contributor: Contributor, notes: list[CodeNote], mask: Mask) -> WhyEntry:
-        (name, title, source), doc = self._heading(contributor, notes), contributor.doc
+    def _entry(self, work: Contributor) -> WhyEntry:
+        notes, doc, mask, commits = self._notes_of(work), work.doc, self.outlet.text, sorted(work.commits, reverse=True)
+        homes = (self.index.home_of(one.note) for one in notes)
+        source = next((home for home in homes if isinstance(home, Doc) and home.is_of_task), doc)
         noted = max((one.note.date for one in notes), default="") or clock.day(doc.created if doc else None)
+        endings = (self.finder.states.ending(one.note) for one in notes)
+        landed = (one for commit in commits[:1] for one in (commit, *self.index.history.merges_of(commit)))
+        url = self._pull_requests.url(self.index.commits.message(one.id) for one in landed) if commits else None
         return WhyEntry(
-            task_id=mask(name),
-            title=mask(title),
-            score=contributor.score,
+            task_id=mask(doc.name) if doc else commits[0].short,
+            title=mask(doc.title if doc else commits[0].subject),
+            score=work.score,
             kind=source.source if source else COMMIT.name,
             path=mask(self.project.display(source.path)) if source else "",
-            date=contributor.changes[0].commit.date if contributor.changes else noted,
-            commits=contributor.commits,
-            share=contributor.share,
-            wrote_line=bool(contributor.wrote),
+            date=commits[0].date if commits else noted,
+            commits=[commit.short for commit in commits],
+            share=work.share,
+            wrote_line=bool(work.wrote),
             reused=bool(doc and self.index.documents.is_reused(doc)),
-            notes=[self._shown(one, mask) for one in notes],
-            wrote=spans_of(contributor.wrote, self.file.lines.keys if self.file.lines else ()),
-            body=shorten(mask(self._body(contributor)), _SNIPPET_CHARS),
+            notes=[
+                WhyNote(self.outlet.found(one), end.cause if end else "")
+                for one, end in zip(notes, endings, strict=True)
+            ],
+            wrote=lines.spans_of(work.wrote, self.trace.keys if self.trace else ()),
+            body=self._body(work, notes) if work.wrote else "",
+            url=url and mask(url),
         )
 
-    def _shown(self, one: CodeNote, mask: Mask) -> WhyNote:
-        ending = self.file.states.ending(one.note)
-        return WhyNote(
-            masked(one.note, mask),
-            one.stale,
-            ending.cause if ending else "",
-            in_words(one.place.lines),
-            one.as_json(mask),
-        )
+    @cached_property
+    def _pull_requests(self) -> PullRequests:
+        return PullRequests(require_repo(self.project.repo))
+
+    def _explain_gaps(self, *, is_silent: bool) -> None:
+        repo, path, failures = self.project.repo, self.path or ".", self.index.tracer.failures
+        is_partial = bool(repo and (failures or self.index.commits.lacked_trees) and refs.is_partial(repo))
+        if error := failures.get(path):
+            cause = "the clone lacks its earlier versions" if is_partial else error
+            self.remarks.append(f"Who wrote which line of {path} is not known: {cause}.")
+        elif self.spans and not self.trace and self.index.files.exists(path):
+            self.remarks.append(f"{path} is generated, minified or binary, so this is about the whole file.")
+        if is_silent and (bulk := [change.commit for change in self.changes if change.is_bulk]):
+            first = f"{bulk[-1].short} ({bulk[-1].subject})"
+            self.remarks.append(f"Only bulk commits, of many files each, have changed {path}, beginning with {first}.")
+        elif is_silent and os.path.lexists(self.project.top / path):
+            self.remarks.append(f"No commit, task or note speaks of {path} yet.")
+        elif is_silent:
+            self.remarks.append(f"There is no {path}, here or in the history. Check the path.")
+        if is_partial:
+            self.remarks.append("This is a partial clone, and nothing was fetched, so older work may be missing.")

@@ -1,49 +1,95 @@
-"""The notes as they were before a change, so that a stranger's branch cannot speak through them."""
+"""The project as it was before a change, so that a stranger's branch can neither add a note nor hide one."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from backlog_memory.backlog.project import Project
+from backlog_memory.backlog import discovery
+from backlog_memory.backlog.project import SETTINGS_FILE, Project
+from backlog_memory.backlog.settings import parse_settings
+from backlog_memory.base import frontmatter
+from backlog_memory.base.errors import UserError
 from backlog_memory.base.text import readable
-from backlog_memory.git.repo import literal, require_repo
+from backlog_memory.git.changes import Change
+from backlog_memory.git.repo import require_repo
+from backlog_memory.history import diffs
 from backlog_memory.index import Index
 from backlog_memory.memory import layout
 from backlog_memory.notes import from_commit, message, record_names
 from backlog_memory.notes.links import Link, links_from
-from backlog_memory.notes.note import canonical
-from backlog_memory.notes.sources import source_of
+from backlog_memory.notes.note import Contents, Note, canonical
+from backlog_memory.notes.sources import TASK, source_of
 from backlog_memory.review.diff import Diff
 
+_CONFIGS = ("config.yml", "config.yaml")
 
-def rewind(index: Index, diff: Diff) -> None:
-    """Have the index answer with the backlog and the decision records of the change's base."""
+
+def since(project: Project, base: str) -> list[Change]:
+    """List the documents and settings that are not in the work tree as they were at a commit."""
+    pathspecs = [":(icase)*.md", *(f"*{name}" for name in _CONFIGS)]
+    return diffs.changed_files(require_repo(project.repo), base, pathspecs=pathspecs)
+
+
+def project_at(project: Project, base: str, changed: Sequence[Change]) -> Project:
+    """Return the project with the folder, the configuration and the settings that it had at a commit."""
+    repo = require_repo(project.repo)
+    ours = (discovery.ROOT_CONFIG, *(f"{folder}/{name}" for name in _CONFIGS for folder in ("backlog", "memory")))
+    if not any(change.path.endswith(ours) or project.inside(change.path) in _CONFIGS for change in changed):
+        return project
+    blobs, root = repo.files_at(base), project.root_prefix
+    config = frontmatter.read_flat(repo.text(blobs.get(root + discovery.ROOT_CONFIG)))
+    declared = frontmatter.text_of(config, "backlog_directory", "backlogdirectory")
+    usual = [project.location, f"{root}backlog/", f"{root}.backlog/", "backlog/", ".backlog/"]
+    configs = {folder: blobs[folder + name] for folder in usual for name in _CONFIGS if folder + name in blobs}
+    folder = root + declared if declared else next(iter(configs), f"{root}backlog/")
+    before = Project(os.path.normpath(repo.root / folder), repo)
+    if not before.backlog_dir.is_relative_to(repo.root):
+        return project
+    before.config = config or frontmatter.read_flat(repo.text(configs.get(folder)))
+    before.has_backlog = bool(before.config) or any(path.startswith(before.display("tasks/")) for path in blobs)
+    before.settings = parse_settings(repo.text(blobs.get(name := before.display(SETTINGS_FILE))), name)
+    before.worktree_state = project.worktree_state / "before"  # an index of its own, so that ours is not rebuilt
+    return before
+
+
+def rewind(index: Index, changed: Sequence[Change]) -> None:
+    """Have the index answer with the backlog and the decision records that these changes began from."""
     project, repo = index.project, require_repo(index.project.repo)
-    assert diff.base
-    untracked = repo.begin("ls-files", "-z", "--others", "--exclude-standard", "--", ":(icase)*.md")
-    changed = repo.fields("diff", "-z", "--name-only", "--no-renames", diff.base, "--", ":(icase)*.md")
-    paths = [*changed, *untracked().split("\0")[:-1]]
-    homes = {home: path for path in paths if (home := _home(project, path))}
-    blobs = repo.files_at(diff.base, *{literal(path.rpartition("/")[0]) for path in homes.values()}) if homes else {}
-    index.replace_documents({home: repo.text(blobs[path]) if path in blobs else None for home, path in homes.items()})
+    homes = {home: change.old for change in changed if (home := _home(project, change.path))}
+    index.replace_documents({home: repo.text(blob) if blob else None for home, blob in homes.items()})
+    index.doubts_templates = any("templates/" in change.path for change in changed)
 
 
 def ended_by(project: Project, diff: Diff) -> Iterator[Link]:
-    """Yield what the change itself supersedes, retires or reverts. Whoever did that knows of the note."""
+    """Yield what the change itself supersedes, retires or reverts."""
     repo = require_repo(project.repo)
     for commit in diff.commits:
         yield from from_commit.links(commit.id, commit.message)
         revert = message.revert_in(commit.message)
-        yield from (Link(canonical(name), "") for name in (revert.commits if revert else ()))
+        yield from (Link(canonical(name), "", "reverted") for name in (revert.commits if revert else ()))
     if reverted := repo.commit_id("REVERT_HEAD") if repo.operation() == "revert" else None:
-        yield Link(canonical(reverted), "")
-    for file in diff.files:
-        if (home := _home(project, file.path)) and (source := source_of(home)):
+        yield Link(reverted, "", "reverted")
+    for contents in _new_contents(project, diff):
+        yield from (link for note in contents.notes for link in links_from(note))
+        yield from (Link(note.names[0], "", "retired") for note in contents.notes if note.retired)
+        yield from (Link(*value.split("\n")) for value in contents.facets.get("ends", ()))
+
+
+def deleted_by(index: Index, diff: Diff) -> list[Note]:
+    """List the notes of the documents that a change edits or deletes, which none of its documents has afterwards."""
+    homes = filter(None, (_home(index.project, change.path) for change in diff.changes))
+    notes = [note for home in homes for note in index.documents.contents(home).notes if note.is_binding]
+    kept = {(one.kind, one.text) for new in _new_contents(index.project, diff) for one in new.notes} if notes else ()
+    return [note for note in notes if (note.kind, note.text) not in kept]
+
+
+def _new_contents(project: Project, diff: Diff) -> Iterator[Contents]:
+    for change in diff.changes:
+        if change.new and (home := _home(project, change.path)) and (source := source_of(home)) and source is not TASK:
             tree, relative = project.tree_of(home)
-            text = repo.text(diff.new_side + file.path) if diff.new_side else tree.read(relative)
-            with suppress(ValueError):  # a file that is not valid ends nothing
-                contents = source.read(project, home, text or "")
-                yield from (link for note in contents.notes for link in links_from(note))
-                yield from (Link(*value.split("\n")) for value in contents.facets.get("ends", ()))
+            with suppress(ValueError, UserError):  # a file that is not valid ends nothing
+                text = require_repo(project.repo).text(change.new) if change.new.strip("0") else tree.read(relative)
+                yield source.read(project, home, text or "")
 
 
 def _home(project: Project, path: str) -> str | None:

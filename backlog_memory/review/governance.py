@@ -5,6 +5,7 @@ from collections.abc import Collection
 from backlog_memory.context.select import Request, Sources
 from backlog_memory.knowledge import rules
 from backlog_memory.knowledge.entries import Knowledge
+from backlog_memory.recall.rules import in_force
 from backlog_memory.review.change import ProposedChange
 
 
@@ -14,7 +15,9 @@ def check(sources: Sources, change: ProposedChange, relevant: Collection[str]) -
     One without paths covers them all, unless it is mere advice that nothing checks.
     """
     project = sources.project
-    report = _joined([rules.check(project, revision_range) for revision_range in change.checked])
+    report = in_force(
+        sources.index, _joined([rules.check(project, revision_range) for revision_range in change.checked])
+    )
     standing = {one.entry.id for one in sources.knowledge(Request())}
 
     def bears(rule: Knowledge, *, is_checked: bool) -> bool:

@@ -26,7 +26,13 @@ _OWN_HEADINGS = {
 def as_markdown(section: dict[str, Any], report: Report) -> str:
     """Render what `section.pr_section` gives, all of which has passed the gate. No note is printed twice."""
     printed = {item.note.ref for item in report.items}
-    lists = {"What This Change May Undo": [*markdown_lines(report.items), *report.rest]}
+    lists = {
+        "What This Change May Undo": [
+            *markdown_lines(report.items),
+            *report.rest,
+            *map(for_pull_request, report.unread),
+        ]
+    }
     lists |= {heading: _notes(section, name, printed) for name, heading in _OWN_HEADINGS.items()}
     lists = {heading: lines for heading, lines in lists.items() if lines}
     printed |= {result["id"] for result in section["governanceValidation"]} | section["notCheckedRules"].keys()

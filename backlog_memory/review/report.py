@@ -1,24 +1,23 @@
 """What a review found, masked, in each of its forms."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from backlog_memory.base.annotations import annotation
-from backlog_memory.base.text import byte_size, one_line, shorten
+from backlog_memory.base.text import byte_size, counted, one_line
+from backlog_memory.context.budget import fit
 from backlog_memory.context.bullets import note_bullet
 from backlog_memory.context.escape import as_code, for_pull_request
-from backlog_memory.gate.policy import Gate
+from backlog_memory.context.for_file import shortened
 from backlog_memory.index import Index
 from backlog_memory.notes.anchors import Span, in_words, spelt
-from backlog_memory.notes.kinds import KINDS
-from backlog_memory.notes.masking import Mask, Masked, masked, to_be_scanned
+from backlog_memory.recall.shown import Outlet, Shown
 from backlog_memory.review.findings import Finding, Relation
 
 MAX_SHOWN = 10
-_NOTE_CHARS = 600
 _DOES: dict[Relation, str] = {
     "restores": "puts back code that was reverted",
+    "ends": "ends a rejection or a constraint",
     "removes": "removes lines that have a reason",
     "rewrites": "rewrites lines that have a reason",
     "concerns": "may run into a rejection or a constraint",
@@ -28,17 +27,15 @@ _AGENT_DID: dict[Relation, str] = {
     "restores": "you put its code back at {lines}",
     "removes": "you removed its code at {lines}",
     "rewrites": "you changed its code at {lines}",
-    "concerns": "",
 }
-_IF_MEANT = "Check that each reason is still met. If one no longer holds, commit with `Supersedes: REF`.\n"
+_IF_MEANT = "Check that each reason is still met. If a written one no longer holds, commit with `Supersedes: REF`."
 
 
 class Item(NamedTuple):
     path: str
     lines: tuple[Span, ...]
     relation: Relation
-    note: Masked
-    details: dict[str, Any]  # the rest of the note's JSON
+    note: Shown
     origin: str  # where the note was written
 
     @property
@@ -47,28 +44,23 @@ class Item(NamedTuple):
 
     @property
     def reason(self) -> str:
-        return KINDS[self.note.kind].label + one_line(self.note.text)
+        return self.note.label + one_line(self.note.text)
 
     @property
     def source(self) -> str:
-        remarks = [self.note.date, "possibly stale" if self.details["stale"] else ""]
+        remarks = [self.note.date, "inferred" * self.note.inferred, "possibly stale" * self.note.stale]
         return ", ".join(filter(None, [f"From {self.origin}", *remarks]))
-
-    @property
-    def remedy(self) -> str:
-        return f"If this is meant, commit with `Supersedes: {self.note.ref}`."
 
     def as_json(self) -> dict[str, Any]:
         place = {"path": self.path, "lines": list(map(list, self.lines)), "relation": self.relation}
-        return place | {"note": self.note.as_json() | self.details | {"origin": self.origin}}
+        return place | {"note": self.note.as_json() | {"origin": self.origin}}
 
 
 class Report(NamedTuple):
     items: Sequence[Item] = ()
     more: int = 0
     fails_check: bool = False
-    remarks: Sequence[str] = ()  # what could not be seen
-    is_complete: bool = True  # False if there was more to read than a hook can wait for
+    unread: Sequence[str] = ()  # what could not be seen
 
     @property
     def rest(self) -> list[str]:
@@ -79,32 +71,22 @@ class Report(NamedTuple):
         )
 
 
-def items_of(index: Index, findings: Sequence[Finding]) -> list[Item]:
-    if not findings:
-        return []
-    origins = [index.origin_of(one.note) for one in findings]
-    texts = (
-        text
-        for one in findings
-        for text in (one.path, one.found.path, index.text_around(one.note), to_be_scanned(one.note))
-    )
-    mask = Gate(index.project).masker("\n\n".join([*origins, *texts]))
-    return [_item(one, origin, mask) for one, origin in zip(findings, origins, strict=True)]
+def item_of(index: Index, outlet: Outlet, finding: Finding) -> Item:
+    path, origin = outlet.text(finding.path), outlet.text(index.origin_of(finding.note))
+    return Item(path, finding.lines, finding.relation, shortened(outlet.found(finding.found)), origin)
 
 
 def as_text(report: Report) -> list[str]:
     blocks = [
-        f"{item.place}: {_DOES[item.relation]}\n  {item.reason}\n  {item.source}. {item.remedy}"
-        for item in report.items
+        f"{one.place}: {_DOES[one.relation]}\n  {one.reason}\n  {one.source} [{one.note.ref}]" for one in report.items
     ]
-    return ["\n\n".join([*blocks, *report.rest])] if blocks else []
+    return ["\n\n".join([*blocks, *report.rest, *_advice(report.items)])] if blocks else []
 
 
 def as_markdown(report: Report) -> list[str]:
-    bullets = [f"- {line}" for line in markdown_lines(report.items)]
-    advice = "If one of these is meant, commit with the trailer `Supersedes:` and its ref."
-    parts = ["### What this change may undo", "\n".join(bullets), *report.rest, advice] if bullets else []
-    return ["\n\n".join([*parts, *map(for_pull_request, report.remarks)])] if parts or report.remarks else []
+    bullets = "\n".join(f"- {line}" for line in markdown_lines(report.items))
+    parts = ["### What this change may undo", bullets, *report.rest, *_advice(report.items)] if bullets else []
+    return ["\n\n".join([*parts, *map(for_pull_request, report.unread)])] if parts or report.unread else []
 
 
 def markdown_lines(items: Sequence[Item]) -> list[str]:
@@ -116,26 +98,41 @@ def as_github(report: Report) -> list[str]:
     notices = []
     for item in report.items:
         span = {"line": item.lines[0][0], "endLine": item.lines[0][1]} if item.lines else {}
-        message = f"{item.reason}\n{item.source}. {item.remedy}"
+        message = f"{item.reason}\n{item.source} [{item.note.ref}]"
         notices.append(annotation("notice", message, file=item.path, **span, title=f"This {_DOES[item.relation]}"))
-    return notices + [annotation("notice", text) for text in (*report.rest, *report.remarks)]
+    return notices + [annotation("notice", text) for text in (*report.rest, *_advice(report.items), *report.unread)]
 
 
-def for_an_agent(items: Sequence[Item], budget: int) -> tuple[str, int]:
-    """Tell an agent about one file that it has just edited. Returns the text, and how many of the items fitted."""
-    heading = f"These notes may matter to what you have just changed in {as_code(items[0].path)}:\n"
-    bullets = list(map(_bullet, items))
-    count = sum(size <= budget - byte_size(heading + _IF_MEANT) for size in accumulate(map(byte_size, bullets)))
-    return "".join([heading, *bullets[:count], _IF_MEANT]) if count else "", count
+def for_an_agent(index: Index, findings: Sequence[Finding], budget: int) -> tuple[str, list[str]]:
+    """Tell an agent about the edits that it has just made. Returns the text, and the refs of the notes in it."""
+    outlet, paths = Outlet(index), dict.fromkeys(one.path for one in findings)
+    where = as_code(outlet.text(findings[0].path)) if len(paths) == 1 else counted(len(paths), "file")
+    heading = f"These notes may matter to what you have just changed in {where}:\n"
+    room, items = (
+        budget - byte_size(heading + _IF_MEANT + _more(len(findings))),
+        (item_of(index, outlet, one) for one in findings),
+    )
+    told = list(
+        fit(((item, _bullet(item, with_path=len(paths) > 1)) for item in items), room, lambda pair: byte_size(pair[1]))
+    )
+    refs = [item.note.ref for item, _ in told]
+    cut = sum(not one.note.inferred and one.note.ref not in refs for one in findings)
+    lines = [*(bullet for _, bullet in told), *([_more(cut)] if cut else [])]
+    advice = (f"{line}\n" for line in _advice([item for item, _ in told]))
+    return "".join([heading, *lines, *advice]) if lines else "", refs
 
 
-def _bullet(item: Item) -> str:
-    did = _AGENT_DID[item.relation].format(lines=in_words(item.lines))
-    remarks = (did, item.note.date, "possibly stale" if item.details["stale"] else "")
+def _more(count: int) -> str:
+    return f"No room for {counted(count, 'more written note')}: see backlog-memory's `review`.\n"
+
+
+def _advice(items: Sequence[Item]) -> list[str]:
+    """Say how to supersede a note. That is no advice for a guess, whose reason may well hold in other files."""
+    return [_IF_MEANT] if any(not item.note.inferred and item.relation != "ends" for item in items) else []
+
+
+def _bullet(item: Item, *, with_path: bool) -> str:
+    where = in_words(item.lines) + (f" of {as_code(item.path)}" if with_path else "")
+    did = _AGENT_DID.get(item.relation, "about {path}" * with_path).format(lines=where, path=as_code(item.path))
+    remarks = (did, item.note.date, "possibly stale" * item.note.stale)
     return note_bullet(item.note._replace(remarks=tuple(filter(None, remarks))))
-
-
-def _item(finding: Finding, origin: str, mask: Mask) -> Item:
-    note = masked(finding.note, mask)
-    note = note._replace(text=shorten(note.text, _NOTE_CHARS)) if len(note.text) > _NOTE_CHARS else note
-    return Item(mask(finding.path), finding.lines, finding.relation, note, finding.found.as_json(mask), mask(origin))

@@ -13,8 +13,8 @@ from backlog_memory.index import Index
 from backlog_memory.knowledge import rules
 from backlog_memory.notes import from_commit, from_memory, from_task
 from backlog_memory.notes.kinds import is_reason
-from backlog_memory.notes.masking import Mask, Masked, masked
 from backlog_memory.notes.note import Kind, Note, canonical, short_commit
+from backlog_memory.recall.shown import Mask, Shown, masked
 from backlog_memory.recall.state import HOLDING
 from backlog_memory.review import governance
 from backlog_memory.review.change import ProposedChange, change_of
@@ -35,7 +35,7 @@ _OWN_LISTS: dict[str, Kind] = {
 
 
 class Review(NamedTuple):
-    lists: dict[str, list[Masked]]  # by their keys in the JSON
+    lists: dict[str, list[Shown]]  # by their keys in the JSON
     rules: dict[str, Any]  # as `rules` prints them
     unchecked_titles: dict[str, str]  # by id
 
@@ -54,7 +54,7 @@ def pr_section(index: Index, task_id: str | None, revision_range: str | None, re
     return review.rules | lists | extras | {"memoryReferencesUsed": list(dict.fromkeys(cited))}
 
 
-def _item(note: Masked) -> dict[str, Any]:
+def _item(note: Shown) -> dict[str, Any]:
     return {"id": note.ref, "text": shorten(note.text, _TEXT_CHARS), "remarks": list(note.remarks)}
 
 
@@ -70,19 +70,19 @@ def _review(sources: Sources, change: ProposedChange) -> Review:
     written = [one for one in knowledge if one.note.home in change.backlog_paths and not one.note.task_id]
     relevant = relevance.knowledge([one for one in knowledge if one not in written])
 
-    def of_kinds(*kinds: str) -> list[Masked]:
+    def of_kinds(*kinds: str) -> list[Shown]:
         return [relevance.masked(one) for one in relevant if one.entry and one.entry.kind in kinds]
 
     lists["supersedes"] = _superseded(relevance, change, [*own, *(one.note for one in written)])
     lists["knowledgeWritten"] = [relevance.masked(as_relevant(one)) for one in written]
     lists["lessons"] = of_kinds("lesson", "decision")
     lists["issues"] = of_kinds("issue") + _earlier_rejections(relevance, own)
-    report = governance.check(sources, change, {one.note.ref for one in relevant})
+    report = governance.check(sources, change, {one.entry.id for one in relevant if one.entry})
     titles = {rule.id: one_line(rule.title) for rule in (*report.unchecked, *report.too_slow)}
     return Review(lists, sources.gate.outgoing_value(rules.as_json(report)), sources.gate.outgoing_value(titles))
 
 
-def _own_notes(sources: Sources, change: ProposedChange) -> dict[Note, Masked]:
+def _own_notes(sources: Sources, change: ProposedChange) -> dict[Note, Shown]:
     """Gather each reason once, from the memories, the commits and the tasks' own notes."""
     masks: dict[Note, Mask] = {}
 
@@ -112,14 +112,14 @@ def _readable_memory(sources: Sources, chosen: Chosen) -> OwnNotes:
     return memory
 
 
-def _unmet(sources: Sources, chosen: Chosen) -> list[Masked]:
+def _unmet(sources: Sources, chosen: Chosen) -> list[Shown]:
     if not chosen.task:
         return []
     mask, criteria = sources.gate.masker(chosen.task.body), task_text("", from_task.passages_of(chosen.task)).unmet
     return [masked(Note(chosen.task_id, "question", UNMET + one.unnumbered, "task"), mask) for one in criteria]
 
 
-def _superseded(relevance: RelevanceFilter, change: ProposedChange, own: Iterable[Note]) -> list[Masked]:
+def _superseded(relevance: RelevanceFilter, change: ProposedChange, own: Iterable[Note]) -> list[Shown]:
     """List what held before the branch and no longer does. Its own changes of mind are not the reviewer's concern."""
     sources = relevance.sources
     whys = {link.name: "" for commit in change.commits for link in from_commit.links(commit.id, commit.message)}
@@ -128,13 +128,13 @@ def _superseded(relevance: RelevanceFilter, change: ProposedChange, own: Iterabl
     held_before = {gist(note.text) for note in change.notes_before(sources.project) if not note.retired}
     ended = [(old, why) for name, why in whys.items() for old in sources.index.notes_named(name)[:_MAX_OTHERS]]
     ended += [(old, "") for old in _struck(change)]
-    found: dict[str, Masked] = {}
+    found: dict[str, Shown] = {}
     for old, why in ended:
         is_the_branchs = old.ref.startswith(own_commits) or (
             relevance.is_own(old) and gist(old.text) not in held_before
         )
         if not is_the_branchs:
-            found.setdefault(gist(old.text), sources.masked(old, why))
+            found.setdefault(gist(old.text), sources.outlet.note(old, why))
     return list(found.values())
 
 
@@ -144,7 +144,7 @@ def _struck(change: ProposedChange) -> list[Note]:
     return [note for note in notes if note.retired and is_reason(note.kind)]
 
 
-def _earlier_rejections(relevance: RelevanceFilter, own: Iterable[Note]) -> list[Masked]:
+def _earlier_rejections(relevance: RelevanceFilter, own: Iterable[Note]) -> list[Shown]:
     reasons = [*relevance.notes_on_files(), *relevance.notes_on_subject()]
     reasons += [Relevant(note, f"tried in {one.task_id}") for one in relevance.neighbours() for note in one.notes]
     said = {gist(note.text) for note in own}

@@ -14,6 +14,7 @@ from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.notes import from_commit
 from backlog_memory.notes.note import is_commit_id
+from backlog_memory.recall.rules import in_force
 from backlog_memory.review.markdown import FAILED, NOT_CHECKED, PASSED
 
 _CITED = regex(r"(?m)\[`([^`]+)`\]$")
@@ -30,7 +31,9 @@ def verify(index: Index, text: str, revision_range: str | None = None) -> list[s
     missing = {ref for ref in unknown if not _exists(sources, ref)}
     problems = [f"The reference {reference} does not exist." for reference in references if reference in missing]
     if revision_range:
-        failed += [verdict.rule.id for verdict in rules.check(project, revision_range).verdicts if verdict.places]
+        broken = [one.rule for one in in_force(index, rules.check(project, revision_range)).verdicts if one.places]
+        known = [*{rule.id: rule for rule in (*known, *broken)}.values()]
+        failed += [rule.id for rule in broken]
     for claim in dict.fromkeys(failed):
         named = [rule for rule in known if rule.kind == "rule" and _names(rule, claim)]
         problems += [f'The strict rule "{rule.title}" failed.' for rule in named if rule.enforcement == "strict"]

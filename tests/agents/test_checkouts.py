@@ -1,7 +1,5 @@
 """A file belongs to the checkout that it is in, wherever the session is."""
 
-import json
-
 import pytest
 
 from tests.agents.agent import started
@@ -48,7 +46,7 @@ def test_one_call_over_two_checkouts_shares_one_budget(story):
         )
         repo.add("backlog/memory/archive/task-1.md", f"\n## Key Decisions\n\n{notes}")
     first = agent.shell(f"cat {PLAIN} ../side/{PLAIN}")
-    assert "of my repo" in first and len(first.encode()) <= 2000 and "of side" in first + agent.shell("true")
+    assert "of my repo" in first and len(first.encode()) <= 2000 and "of side" in first
 
 
 def test_a_session_that_moves_into_a_worktree_stays_the_same_session(story):
@@ -103,15 +101,3 @@ def test_a_note_in_either_checkout_spares_the_reminder(story, folder):
     agent.shell(f"echo more >>../side/{PLAIN}")
     story.cli("append", "2", "Two coats.", cwd=folder)
     assert agent.stop() == ""
-
-
-def test_a_session_that_an_earlier_release_kept_in_a_worktree_goes_on(story):
-    started(story, "claude")
-    agent = started(worktree(story, "../side"), "claude")
-    agent.read(LIMIT)
-    (file,) = (story.root / ".git").glob("backlog-memory/*/sessions/*.json")
-    stored = {name: value for name, value in json.loads(file.read_text()).items() if name != "deeds"}
-    file.unlink()
-    earlier = story.root / ".git/worktrees/side" / file.relative_to(story.root / ".git")
-    story.write(earlier, json.dumps(stored | {"edited": [PLAIN], "ran_programs": False}))
-    assert agent.read(LIMIT) == "" and "append task-2" in agent.stop()

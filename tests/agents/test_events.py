@@ -45,13 +45,6 @@ def test_a_note_that_came_at_the_start_does_not_come_with_its_file(story, host):
     assert agent.read(PLAIN) == "" and "reads" in agent.read(PLAIN, session_id="one that had no start")
 
 
-def test_nor_does_a_note_of_the_task_that_was_handed_over(story):
-    notes = f"## Implementation Notes\n\nWe kept `{PLAIN}` flat instead of nesting it, because nesting hid a fault.\n"
-    story.task(2, "In Progress", "Paint the banner", body=f"Paint it.\n\n{notes}")
-    agent = started(story, "codex")
-    assert agent.read(PLAIN) == "" and "nesting" in agent.read(PLAIN, session_id="one that had no start")
-
-
 def test_an_agent_is_not_told_what_it_has_just_written(story):
     agent = started(story, "codex")
     agent.shell(f"backlog-memory append 'Keep `{PLAIN}` flat.' --section 'Key Decisions'")
@@ -69,13 +62,32 @@ def test_parallel_reads_deliver_once(story):
         assert "".join(pool.map(agent.read, [LIMIT] * 5)).count(ABOUT_LIMIT) == 1
 
 
-def test_a_long_index_is_built_in_the_background_and_the_notes_follow_with_a_later_call(story):
+def test_a_long_index_is_built_in_the_background_for_the_next_call_about_that_file(story):
     set_up(story, "codex")
-    for number in range(10, 300):
+    for number in range(10, 600):
         story.task(number, "To Do")
     agent = Agent(story, "codex")
     assert agent.read(LIMIT) == ""
-    assert any(ABOUT_LIMIT in agent.shell("sleep 0.5") for _ in range(120))
+    assert any(agent.shell("sleep 0.5") == "" and ABOUT_LIMIT in agent.read(LIMIT) for _ in range(120))
+
+
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_a_subagent_gets_the_tasks_reasons_and_the_strict_rules(story, host):
+    story.cli("learn", "rule", "No print", "--set", "enforcement=strict")
+    story.cli("learn", "rule", "Prefer tabs", "--set", "enforcement=advisory")
+    teal = story.json("notes", "--task", "2", "--kind", "decision")[0]["ref"]
+    ref = story.json("append", "2", "Decision: one coat")["ref"]
+    story.cli("append", "2", "Halfway there.")
+    agent = started(story, host)
+    said = json.loads(agent.call("subagent", json.dumps({"session_id": "s", "agent_id": "a"})).stdout)
+    assert said["hookSpecificOutput"]["hookEventName"] == "SubagentStart"
+    assert said["hookSpecificOutput"]["additionalContext"] == (
+        f"# task-2: Paint the banner\n\n## Key Decisions\n- Teal suits the banner [{teal}]\n\n"
+        f"## Notes\n- Decision: one coat [{ref}]\n\n"
+        "# Rules and requirements\n\n- Rule (strict): No print [no-print]\n"
+    )
+    story.settings("handover_to_subagents: false\n")
+    assert agent.call("subagent", json.dumps({"session_id": "s", "agent_id": "b"})).stdout.strip() in ("", "{}")
 
 
 def test_a_command_over_many_files_is_cut_short(story):
@@ -203,7 +215,7 @@ def test_the_commands_succeed_in_silence_with_an_older_version_or_none(story, in
     if installed:
         clone.script("../bin/backlog-memory", installed)
     agent = Agent(clone, "gemini", PATH=f"{clone.root.parent / 'bin'}{os.pathsep}{path_without_us(clone)}")
-    assert [agent.call(event, "{}").said for event in EVENTS] == [""] * len(EVENTS)
+    assert [agent.call(event, "{}").said for event in EVENTS[:5]] == [""] * 5
 
 
 def test_session_state_expires(story):

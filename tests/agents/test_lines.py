@@ -63,17 +63,9 @@ def test_an_edit_that_puts_reverted_code_back_is_told_so(pool):
     assert "It served closed ones." in told and "you put its code back" in told
 
 
-def test_a_read_of_a_whole_file_brings_at_most_two_inferred_notes(story):
+def test_only_a_read_of_a_short_range_brings_inferred_notes_and_at_most_two(story):
     for word in ("login", "upload", "search", "export"):
-        change(story, reason(word), {POOL: code(word, 5)})
-    assert started(story, "claude").read(POOL).count("We retry the") == 2
-
-
-def test_inferred_notes_stop_once_a_session_has_had_its_share_and_written_ones_go_on(pool):
-    padding = " It fails because the pool has not been filled, and so nothing could be taken from it yet." * 4
-    paths = [f"src/part{number}.py" for number in range(22)]
-    for number, path in enumerate(paths):
-        change(pool, reason(f"step {number}") + padding, {path: code(f"part{number}", 5)})
-    agent = started(pool, "claude")
-    brought = ["We retry the" in agent.read(path) for path in paths]
-    assert all(brought[:10]) and not brought[-1] and said(agent.read(POOL)) == [TOP, MIDDLE, BOTTOM]
+        change(story, reason(word), {POOL: code(word, 25)})
+    agent = started(story, "claude")
+    reads = ["cat", "sed -n 1,100p", "sed -n 1,2p", "sed -n 1,75p"]
+    assert [agent.shell(f"{read} {POOL}").count("We retry the") for read in reads] == [0, 0, 0, 2]

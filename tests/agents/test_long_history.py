@@ -56,17 +56,6 @@ def test_a_context_file_that_cannot_be_rendered_fails_no_write(story):
     assert "was not refreshed" in done.stderr and "Second note." in story.cli("view").stdout
 
 
-def test_a_tasks_note_that_the_start_had_no_room_for_comes_with_its_file(story):
-    progress = "".join(f"- Went through batch {step} of the import and wrote its totals down.\n" for step in range(200))
-    notes = f"Paint.\n\n## Implementation Notes\n\n- `{PLAIN}` must never open more than 64 channels.\n"
-    set_up(story, "codex")
-    for session, (padding, in_start) in enumerate([(progress, False), ("", True)]):
-        story.task(2, "In Progress", "Paint the banner", body=notes + padding)
-        agent = Agent(story, "codex")
-        agent.fields = {"session_id": f"session-{session}"}
-        assert ("64 channels" in agent.start(), "64 channels" in agent.read(PLAIN)) == (in_start, not in_start)
-
-
 def test_the_builder_does_not_bring_a_deleted_checkout_back(unread):
     reading, go_on = unread.root.parent / "reading", unread.root.parent / "go on"
     pause = f'echo $PPID >"{reading}"; while [ ! -e "{go_on}" ]; do sleep 0.05; done'

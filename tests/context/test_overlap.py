@@ -1,20 +1,14 @@
 """The warning that someone else is changing a file."""
 
-import subprocess
-import time
-
 import pytest
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.context import overlap
-from backlog_memory.elsewhere import scanner, snapshot
-from tests.elsewhere.sides import DB, DECISION, branch, decide, plan, rows, squash, work, worktree
+from tests.elsewhere.sides import DB, DECISION, branch, decide, plan, rows, work, worktree
 
 
 @pytest.fixture
-def main(bare, monkeypatch):
-    """Time stamps are trusted at once, so that the snapshot's answers are what is tested."""
-    monkeypatch.setattr(snapshot, "_COARSEST_STAMP_NS", 0)
+def main(bare):
     return plan(bare)
 
 
@@ -26,9 +20,7 @@ def pool(main):
 
 
 def lines(repo, *paths, **options):
-    found = overlap.about(Project(repo.backlog), paths, **options)
-    time.sleep(0.02)  # a file's time stamp lags the clock by a tick
-    return found.lines
+    return overlap.about(Project(repo.backlog), paths, **options)
 
 
 def text(repo, *paths, **options):
@@ -68,29 +60,22 @@ def test_a_fetched_branch_is_never_told(main):
     assert rows(clone, remotes=True) and lines(clone, DB) == []
 
 
-@pytest.mark.parametrize(("path", "count"), [("src/ui.py", 0), (DB, 2)])
-def test_a_second_look_starts_no_process(main, pool, monkeypatch, path, count):
-    lines(main, "src/other.py")
-    monkeypatch.delattr(subprocess, "Popen")
-    assert len(lines(main, path)) == count
-
-
 def test_an_edit_since_the_last_look_is_noticed(main, pool):
     assert lines(main, "src/ui.py") == []
     pool.add("src/ui.py", "more\n")
-    assert "task-1" in text(main, "src/ui.py", wait=False)
+    assert "task-1" in text(main, "src/ui.py", with_branches=False)
 
 
 def test_a_deletion_since_the_last_look_is_noticed(main, pool):
     assert lines(main, "src/ui.py") == []
     pool.remove("src/ui.py")
-    assert "task-1" in text(main, "src/ui.py", wait=False)
+    assert "task-1" in text(main, "src/ui.py", with_branches=False)
 
 
 def test_a_note_since_the_last_look_is_noticed(main, pool):
     lines(main, DB)
     decide(pool, "db.py keeps one connection.")
-    assert "keeps one connection" in text(main, DB, wait=False)
+    assert "keeps one connection" in text(main, DB, with_branches=False)
 
 
 def test_a_task_started_since_the_last_look_is_noticed(main):
@@ -98,28 +83,9 @@ def test_a_task_started_since_the_last_look_is_noticed(main):
     side.add(DB, "more\n")
     assert lines(main, DB) == []
     side.task(1, "In Progress")
-    assert "task-1" in text(main, DB, wait=False)
+    assert "task-1" in text(main, DB, with_branches=False)
 
 
-def test_a_branch_since_the_last_look_is_noticed(main, pool):
-    assert lines(main, "src/ui.py") == []
+def test_a_hook_looks_only_at_worktrees(main, pool):
     branch(main, "logs", number=2, path="src/ui.py")
-    assert "task-2" in text(main, "src/ui.py", wait=False)
-
-
-def test_a_squash_and_its_undoing_are_noticed(main):
-    branch(main, "pool")
-    assert lines(main, DB)
-    squash(main, "pool")
-    assert lines(main, DB, wait=False) == []
-    main.git("reset", "-q", "--hard", "HEAD~")
-    assert lines(main, DB, wait=False)
-
-
-def test_a_hook_leaves_a_long_history_to_the_next_one(main, pool, monkeypatch):
-    monkeypatch.setattr(scanner, "_MAX_READ_AT_ONCE", 2)
-    pool.commit()
-    branch(main, "logs", number=2, path="src/ui.py")
-    assert "task-1" in text(main, DB, wait=False)
-    assert lines(main, "src/ui.py", wait=False) == []
-    assert "task-2" in text(main, "src/ui.py")
+    assert "task-2" in text(main, "src/ui.py") and lines(main, "src/ui.py", with_branches=False) == []

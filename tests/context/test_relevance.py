@@ -171,13 +171,12 @@ def test_what_a_related_task_taught_goes_out_whatever_its_words(repo):
     assert "- Rule (advisory): never use floats. (learnt in task-1)" in repo.cli("context").stdout
 
 
-@pytest.mark.parametrize(("commits", "is_shown"), [(0, True), (10, False)])
-def test_a_tasks_sentence_about_a_busy_file_must_also_be_on_the_subject(bare, commits, is_shown):
+def test_the_handover_brings_no_inferred_note_of_other_work(bare):
     notes = "## Implementation Notes\n\nKept the flags in `src/cli.py` sorted, because the help is printed from them."
     bare.task(1, "Done", "Sort flags", body=f"Sort.\n\n{notes}")
-    for number in range(commits + 1):
-        bare.write("src/cli.py", f"{number}\n")
-        bare.commit()
-    bare.task(2, "In Progress", "Paint the banner")
-    bare.write("src/cli.py", "new\n")
-    assert ("Kept the flags" in bare.cli("context").stdout) == is_shown
+    bare.write("src/cli.py", "old\n")
+    bare.commit(message="task-1: sort")
+    bare.task(2, "In Progress", "Keep the flags sorted")
+    bare.write("src/cli.py", "old\nnew\n")
+    assert "Kept the flags" not in bare.cli("context").stdout
+    assert "Kept the flags" in bare.cli("context", "--path", "src/cli.py").stdout

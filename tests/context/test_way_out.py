@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from backlog_memory.context.budget import fit
 from backlog_memory.context.bullets import bullet, note_bullet
 from backlog_memory.context.escape import as_code, for_host, for_pull_request
-from backlog_memory.notes.masking import masked
 from backlog_memory.notes.note import Note
+from backlog_memory.recall.shown import masked
 
 PIECES = [
     "`",

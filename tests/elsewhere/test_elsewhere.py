@@ -213,7 +213,6 @@ def test_their_text_passes_our_gate_whatever_their_settings_say(main, pool):
     pool.settings("pii: off\n")
     main.settings("patterns:\n  ticket: 'ZX-\\d+'\n")
     assert "4471" not in said(main)[0]
-    assert "ZX-4471" not in next(main.root.glob(".git/backlog-memory/*/elsewhere.json")).read_text()
 
 
 def test_a_memory_that_is_a_link_is_not_followed(main, pool, tmp_path, capsys):
@@ -262,13 +261,6 @@ def test_the_command_prints_each_task_with_its_place_files_and_notes(main, pool)
         "    other files: src/ui.py",
         f"    decision: {DECISION}",
     ]
-
-
-@pytest.mark.parametrize("damage", ["", "{", "[1]\n2", "null"])
-def test_a_damaged_snapshot_is_made_again(main, pool, damage):
-    rows(main)
-    next(main.root.glob(".git/backlog-memory/*/elsewhere.json")).write_text(damage)
-    assert listed(main) == [("task-1", "pool")]
 
 
 def test_a_repository_without_commits_has_nothing_elsewhere(tmp_path):

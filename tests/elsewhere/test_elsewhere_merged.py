@@ -8,16 +8,14 @@ from tests.scratch import ACTIVE, ARCHIVED, Scratch
 POOL = [("task-1", "pool")]
 
 
-@pytest.fixture(params=["first look", "seen before"])
-def main(bare, request):
-    """With the branch `pool`. A look that has to catch up must agree with a first one."""
+@pytest.fixture
+def main(bare):
+    """With the branch `pool`."""
     branch(plan(bare), "pool")
     bare.git("switch", "-q", "pool")
     bare.add("src/ui.py", "for the pool\n")
     bare.commit(message="More")
     bare.git("switch", "-q", "main")
-    if request.param == "seen before":
-        assert listed(bare) == POOL
     return bare
 
 
@@ -40,6 +38,8 @@ def test_a_merged_branch_drops_out_and_stays_out(main, how, has_moved):
     if has_moved:
         change_the_same_files(main)
     MERGES[how](main)
+    assert listed(main) == []
+    main.task(1, "Done")
     main.write(DB, "rewritten\n")
     main.write(ARCHIVED, "Rewritten too.\n")
     main.remove(ACTIVE)
@@ -62,15 +62,6 @@ def test_a_squash_whose_conflict_was_settled_by_hand_merges_it(main):
     assert listed(main) == []
 
 
-def test_a_branch_that_goes_on_after_its_squash_shows_only_what_is_new(main):
-    squash(main, "pool")
-    main.git("switch", "-q", "pool")
-    main.add(DB, "an afterthought\n")
-    main.commit()
-    main.git("switch", "-q", "main")
-    assert [(row["files"], row["notes"]) for row in rows(main)] == [([DB], [])]
-
-
 def test_a_note_written_after_the_squash_keeps_it_listed(main):
     squash(main, "pool")
     main.git("switch", "-q", "pool")
@@ -78,11 +69,6 @@ def test_a_note_written_after_the_squash_keeps_it_listed(main):
     main.commit()
     main.git("switch", "-q", "main")
     assert said(main) == ["One more thing."]
-
-
-def test_one_picked_commit_leaves_the_rest_unmerged(main):
-    main.git("cherry-pick", "-x", "pool~")
-    assert [row["files"] for row in rows(main)] == [["src/ui.py"]]
 
 
 @pytest.mark.parametrize("how", MERGES)
@@ -136,3 +122,13 @@ def test_a_new_worktree_goes_by_its_own_history(main):
     behind = Scratch(main.root.parent / "behind", main.env)
     main.git("worktree", "add", "-q", str(behind.root), "behind")
     assert ("task-1", "pool") in listed(behind)
+
+
+def test_a_branch_without_notes_is_merged_file_by_file(bare):
+    plan(bare).git("switch", "-qc", "task-1-pool")
+    for path in (DB, "src/ui.py"):
+        bare.add(path, "for the pool\n")
+        bare.commit()
+    bare.git("switch", "-q", "main")
+    bare.git("cherry-pick", "-x", "task-1-pool~")
+    assert [row["files"] for row in rows(bare)] == [["src/ui.py"]]

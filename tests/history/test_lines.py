@@ -6,7 +6,8 @@ import pytest
 
 from backlog_memory import index
 from backlog_memory.backlog.project import Project
-from backlog_memory.history.trace import MAX_CHANGES_AT_ONCE
+from backlog_memory.base.deadline import Deadline
+from backlog_memory.history import trace
 from tests.steps import change, code, file_notes, notes_for, origins, placed, rewrite
 
 PARSE, BILL = code("parse", 10), code("bill", 6)
@@ -139,20 +140,19 @@ def test_a_file_that_nobody_wrote_is_not_traced(bare, path, text):
     assert "generated, minified or binary" in bare.cli("why", f"{path}:1").stderr
 
 
-def test_a_hook_leaves_a_busy_file_for_later(billed):
-    for number in range(MAX_CHANGES_AT_ONCE):
-        change(billed, "Step", {"app.py": f"step = {number}\n"})
-    billed.cli("append", "Keep app.py flat.")
+def test_a_hook_gives_the_notes_of_a_busy_file_unplaced_until_it_is_traced(billed, monkeypatch):
+    monkeypatch.setattr(trace, "_SECONDS_A_CHANGE", 60)
 
     def at_once():
-        found = file_notes(billed, ["app.py"], wait=False)
-        return found.is_complete, {note["text"] for note in found.notes}
+        deadline = Deadline(100)
+        found = file_notes(billed, ["app.py"], deadline=deadline)
+        return deadline.was_missed, {note["text"]: note["lines"] for note in found.notes}
 
-    assert at_once() == (False, {"Keep app.py flat."})
+    assert at_once() == (True, {"integers": [], "cents": []})
     index.prepare(Project(billed.backlog))
-    assert at_once() == (True, {"Keep app.py flat.", "integers", "cents"})
+    assert at_once() == (False, {"integers": [[1, 10]], "cents": [[11, 16]]})
     change(billed, "More\n\nLimit: later", {"app.py": "more = 1\n"})
-    assert at_once() == (True, {"Keep app.py flat.", "integers", "cents", "later"})
+    assert at_once() == (False, {"integers": [[1, 10]], "cents": [[11, 16]], "later": [[17, 17]]})
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -172,8 +172,8 @@ def test_each_line_has_the_commit_that_git_blames(bare, seed):
         bare.git("switch", "-q", "main")
         edit(f"main{step}")
         bare.git("merge", "-q", "--no-edit", "-Xtheirs", f"side{step}")
-        written = index.query(Project(bare.backlog), lambda opened: opened.lines_of("app.py").written())
-        ours = {line: commit for commit, own in written.items() for line in own}
+        written = index.query(Project(bare.backlog), lambda opened: opened.tracer.past("app.py", range(99)).writers)
+        ours = {line + 1: commit for commit, own in written.items() for line in own}
         blamed = bare.git("blame", "-ls", "--root", "app.py").stdout.splitlines()
         assert ours == {number: row[:40] for number, row in enumerate(blamed, 1)}
     assert origins(bare, "app.py:1")[0] == ours[1][:7]

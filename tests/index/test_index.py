@@ -10,21 +10,22 @@ import pytest
 from backlog_memory import index
 from backlog_memory.api import context, recall
 from backlog_memory.backlog.project import Project
+from backlog_memory.base.deadline import TooSlowError
 from tests.scratch import Scratch
-from tests.steps import add_commits, change, file_notes, notes_for, origins, spy_on_log
+from tests.steps import add_commits, change, file_notes, in_a_hook, notes_for, origins, spy_on_log
 
 FILES = ("a.py", "b.py", "lib/c.py")
 SETTINGS = ("", "statuses:\n  finished: [Shipped]\n", "cues:\n  decision: [weil]\n")
 
 
 def at_once(repo, path="a.py"):
-    return [note["text"] for note in file_notes(repo, [path], wait=False).notes]
+    return [note["text"] for note in file_notes(repo, [path], deadline=in_a_hook()).notes]
 
 
 def answers(repo):
     project = Project(repo.backlog)
     return [
-        [(recall.why(project, str(repo.root / path)), recall.file_context(project, [path]).text) for path in FILES],
+        [(recall.why(project, str(repo.root / path)), recall.file_context(project, [path])[0]) for path in FILES],
         recall.search(project, "pears", "all"),
         context.as_markdown(project, context.Request()),
     ]
@@ -170,7 +171,8 @@ def test_deepening_a_shallow_clone_brings_the_older_work(bare):
 def test_a_long_history_is_left_to_a_caller_who_can_wait(bare):
     change(bare, "First\n\nLimit: one", {"a.py": "1\n"})
     add_commits(bare, 2100)
-    assert not file_notes(bare, ["a.py"], wait=False).is_complete
+    with pytest.raises(TooSlowError):
+        at_once(bare)
     index.prepare(Project(bare.backlog))
     assert at_once(bare) == ["one"]
 

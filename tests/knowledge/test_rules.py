@@ -54,7 +54,7 @@ def test_a_pattern_that_backtracks_is_given_up_on_and_never_called_passed(bare):
     know(bare, "slow", "rule", "enforcement: strict\nforbid: '^(a|aa)+\\1$'")
     bare.write("a.txt", "a" * 200 + "b\n")
     bare.git("add", "-A")
-    done = bare.cli("rules")
+    done = bare.cli("rules", status=1)
     assert "the rule slow was not checked" in done.stderr and "passed" not in done.stdout
 
 

@@ -105,6 +105,6 @@ def test_an_expiry_and_an_id_belong_to_their_own_block():
 def test_a_ref_has_one_spelling():
     assert [canonical(ref) for ref in ("TASK-007#AB12", COMMIT, f"{COMMIT}#cd")] == [
         "task-7#ab12",
-        "1a2b3c4",
-        "1a2b3c4#cd",
+        COMMIT,
+        f"{COMMIT}#cd",
     ]

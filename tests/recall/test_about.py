@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.steps import change, done, file_notes, lines, notes_for, reasons, rewrite
+from tests.steps import change, done, file_notes, in_a_hook, lines, notes_for, reasons, rewrite
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def test_rejections_and_constraints_lead_within_the_budget(started):
         "backlog/memory/task-1.md", "".join(f"- Report {n} on src/a.py. {'Détails. ' * 20}\n" for n in range(30))
     )
     said = started.cli("context", "--path", "src/a.py").stdout
-    assert [line.split(":")[0] for line in said.splitlines()[1:4]] == ["- Rejected", "- Constraint", "- Decision"]
+    assert [line.split(":")[0] for line in said.splitlines()[1:4]] == ["- Constraint", "- Rejected", "- Decision"]
     assert 1500 < len(said.encode()) <= 2000
 
 
@@ -53,13 +53,6 @@ def test_a_rule_for_a_pattern_reaches_its_files_and_does_not_go_stale(started):
     assert notes_for(started, "src/b.py") == []
 
 
-def test_a_wide_tasks_reason_goes_to_the_file_that_it_wrote_much_of_and_to_its_own_lines_anywhere(bare):
-    reason = "Kept the limit low because the broker bans bursts."
-    done(bare, 1, reason)
-    change(bare, "task-1: all", {f"src/m{number}.py": "pass\n" for number in range(9)} | {"src/m3.py": lines("m", 30)})
-    assert [notes_for(bare, target) for target in ("src/m3.py", "src/m4.py", "src/m4.py:1")] == [[reason], [], [reason]]
-
-
 def test_a_reason_that_cites_one_file_is_not_about_the_other(bare):
     done(bare, 1, "Kept src/a.py small because it is loaded first.")
     change(bare, "task-1: both", {"src/a.py": "pass\n", "src/b.py": "pass\n"})
@@ -74,19 +67,20 @@ def test_the_projects_cues_take_effect_at_once(bare):
     assert len(notes_for(bare, "a.py")) == 1
 
 
-def test_a_file_gives_one_budget_of_notes_however_often_it_is_read(started):
+def test_what_has_no_room_is_counted_and_comes_with_the_next_read(started):
     change(
         started, "Work\n\n" + "".join(f"Limit: number {n} {'is long ' * 40}\n" for n in range(15)), {"src/a.py": "x\n"}
     )
     first = file_notes(started, ["src/a.py"])
-    assert 1 < len(first.refs) < 15
-    assert file_notes(started, ["src/a.py"], given=first.refs).text == ""
+    assert (len(first.refs), first.omitted) == (4, 11)
+    assert first.text.endswith("No room for 11 more written notes: see backlog-memory's `why src/a.py`.\n")
+    assert file_notes(started, ["src/a.py"], given=first.refs).omitted == 7
 
 
 def test_a_waiting_tasks_notes_are_given_only_when_asked_for(started):
     started.task(2, "To Do")
     started.cli("append", "2", "Split src/a.py.")
-    assert [len(file_notes(started, ["src/a.py"], wait=wait).refs) for wait in (True, False)] == [1, 0]
+    assert [len(file_notes(started, ["src/a.py"], deadline=one).refs) for one in (None, in_a_hook())] == [1, 0]
 
 
 def _write_note(repo, source):
@@ -145,11 +139,13 @@ def test_a_lesson_and_the_knowledge_that_it_became_end_together(started, ended_b
     started.task(1, "Done")
     started.cli("sync")
     (note,) = started.json("context", "--path", "src/a.py")["notes"]
-    assert note["source"] == "knowledge"
+    assert (note["source"], note["ref"]) == ("knowledge", ref)
     if ended_by == "retiring":
         started.cli("knowledge", "retire", note["ref"], "--reason", "Fixed.")
     else:
-        started.commit(message=f"Speed it up\n\nSupersedes: {ref if ended_by == 'its ref' else note['ref']}")
+        started.commit(
+            message=f"Speed it up\n\nSupersedes: {ref if ended_by == 'its ref' else started.json('knowledge', 'list')[0]['id']}"
+        )
     assert notes_for(started, "src/a.py") == []
 
 

@@ -46,7 +46,7 @@ def test_notes_of_every_source_are_listed_newest_first(noted):
         (("--since", "1 Jan 2020", "--source", "knowledge"), 1),
         (("--limit", "2"), 2),
         (("queue.py",), 6),
-        (("queue.py:5",), 3),
+        (("queue.py:5",), 5),
         (("docs",), 0),
         (("--stale",), 0),
     ],

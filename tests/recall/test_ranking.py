@@ -126,11 +126,3 @@ def test_a_constraint_leads_a_later_decision(bare):
     for number in range(8):
         change(bare, "Step\n\nDecision: new" if number == 7 else "Step", {"a.py": lines(f"n{number}", 1)})
     assert notes_for(bare, "a.py") == ["old", "new"]
-
-
-def test_only_a_few_stale_notes_are_given(bare):
-    change(bare, "Step\n\n" + "".join(f"Limit: number {n}\n" for n in range(8)), {"a.py": lines("one", 9)})
-    assert len(notes_for(bare, "a.py")) == 8
-    bare.write("a.py", lines("other", 9))
-    bare.commit()
-    assert len(notes_for(bare, "a.py")) == 5

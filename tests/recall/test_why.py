@@ -3,7 +3,7 @@
 import pytest
 
 from tests import fakes
-from tests.steps import change, done, lines, notes_for, origins, reasons
+from tests.steps import change, code, done, lines, notes_for, origins, reasons, rewrite
 
 REASON = "Chose a bucket because a window lets bursts through."
 
@@ -28,7 +28,7 @@ def test_the_task_with_most_lines_leads_with_its_reason(worked):
 def test_the_text_says_where_to_read_on(worked):
     heading, note, further, _, other = worked.cli("why", "src/a.py").stdout.splitlines()
     assert heading.startswith("task-1 Job 1 (") and heading.endswith("91% of the file)")
-    assert note.startswith(f"  Decision: {REASON} (lines 1-30; inferred) [task-1#")
+    assert note.startswith(f"  {REASON} (lines 1-30; inferred) [task-1#")
     assert "Read on: backlog/tasks/task-1 - Job-1.md, git show " in further
     assert other.startswith("task-2 Job 2") and other.endswith(f"in {worked.git('rev-parse', 'HEAD').stdout[:7]})")
 
@@ -92,19 +92,24 @@ def test_a_deleted_file_keeps_its_story(worked):
 
 
 @pytest.mark.parametrize("is_declared", [False, True])
-def test_a_bulk_commit_explains_nothing(worked, is_declared):
+def test_a_bulk_commit_gives_no_inferred_note(worked, is_declared):
     done(worked, 3)
     worked.replace("src/a.py", "number", "Number")
     others = {} if is_declared else {f"src/other{number}.py": "pass\n" for number in range(60)}
-    change(worked, "task-3: format\n\nDecision: capitals", others)
+    change(worked, "task-3: format\n\nWe use capitals, because the old form was hard to read.", others)
     if is_declared:
         worked.write(".git-blame-ignore-revs", f"# format\n{worked.git('rev-parse', 'HEAD').stdout}")
-    assert (origins(worked, "src/a.py:2"), reasons(worked, "src/a.py")) == (["task-1", "task-2"], [REASON])
+    assert (origins(worked, "src/a.py:2"), reasons(worked, "src/a.py")) == (
+        ["task-3", "task-1"][is_declared:],
+        [REASON] * is_declared,
+    )
 
 
-def test_a_bulk_commit_explains_a_file_that_it_names(bare):
-    change(bare, "Port\n\nLimit: src/m7.py keeps the old API", {f"src/m{number}.py": "pass\n" for number in range(60)})
-    assert (reasons(bare, "src/m7.py"), reasons(bare, "src/m8.py")) == (["src/m7.py keeps the old API"], [])
+def test_a_bulk_commits_written_note_goes_with_the_lines_that_it_added(bare):
+    change(bare, "Begin", {"src/old.py": code("old", 3)})
+    bare.write("src/old.py", code("old", 2))
+    change(bare, "Port\n\nLimit: keep the old API", {f"src/m{number}.py": "pass\n" for number in range(60)})
+    assert (reasons(bare, "src/m7.py"), reasons(bare, "src/old.py")) == (["keep the old API"], [])
 
 
 def test_a_missing_file_of_ignored_commits_stops_nothing(worked):
@@ -166,7 +171,7 @@ def test_an_old_commit_belongs_to_the_task_that_had_the_id_then(bare):
 def test_a_task_that_wrote_much_of_a_file_gives_its_reason_though_no_word_ties_them(bare):
     done(bare, 1, REASON)
     change(bare, "task-1: all", {f"src/m{number}.py": "pass\n" for number in range(20)})
-    assert (reasons(bare, "src/m1.py"), notes_for(bare, "src/m1.py")) == ([REASON], [])
+    assert reasons(bare, "src/m1.py") == notes_for(bare, "src/m1.py") == [REASON]
 
 
 def test_a_task_gives_what_its_memory_decided(worked):
@@ -223,8 +228,50 @@ def test_a_commit_that_gives_a_reason_leads_a_later_one_that_gives_none(bare):
     assert (origins(bare, "a.py"), reasons(bare, "a.py")) == ([first, second], [f"Limit — {REASON}"])
 
 
-def test_a_line_gets_its_writer_and_two_others_unless_more_are_asked_for(bare):
-    commits = [change(bare, f"Step {number}", {"app.py": f"step_{number} = run()\n"}) for number in range(5)]
-    done = bare.cli("why", "app.py:1")
-    assert done.stdout.startswith(commits[0]) and done.stdout.count("Step") == 3 and "--limit 5" in done.stderr
-    assert bare.cli("why", "app.py:1", "--limit", "5").stdout.count("Step") == len(bare.json("why", "app.py:1")) == 5
+def test_a_line_gets_its_own_history_newest_first_and_no_other_work(bare):
+    first = change(bare, "Run\n\nIt is plain. The vendor wants quiet.", {"app.py": "output = run(vendor, 'quiet')\n"})
+    change(bare, "Other work\n\nWe batch, because the vendor limits each call.", {"app.py": code("other", 3)})
+    second = rewrite(bare, "Retry", {"app.py": "output = run(vendor, 'quiet', retry)\n" + code("other", 3)})
+    rewrite(bare, "Format", {"app.py": code("other", 3) + 'output = run( vendor, "quiet", retry )\n'})
+    found = [(entry["commits"], entry["body"], entry["notes"]) for entry in bare.json("why", "app.py:4")]
+    assert found == [([second], "", []), ([first], "The vendor wants quiet.", [])]
+
+
+@pytest.mark.parametrize(
+    ("remote", "message", "url"),
+    [
+        ("git@github.com:acme/shop.git", "Bill (#4)", "https://github.com/acme/shop/pull/4"),
+        ("https://me:pass@word@github.com/acme/shop", "Bill (#4)", "https://github.com/acme/shop/pull/4"),
+        (
+            "ssh://git@gitlab.com:22/a/b/c.git",
+            "Bill\n\nSee merge request a/b/c!4",
+            "https://gitlab.com/a/b/c/-/merge_requests/4",
+        ),
+        ("https://gitlab.com/a/c.git", "Bill (#4)", None),
+        ("git@bitbucket.org:a/c.git", "Merged in bill (pull request #4)", "https://bitbucket.org/a/c/pull-requests/4"),
+        ("https://codeberg.org/a/c", "Bill (#4)", "https://codeberg.org/a/c/pulls/4"),
+        (
+            "http://git.acme.test:3000/a/c",
+            "Merge pull request 'Bill' (#4) from bill into main",
+            "http://git.acme.test:3000/a/c/pulls/4",
+        ),
+        ("/srv/git/shop.git", "Bill (#4)", None),
+        ("git@github.com:acme/shop.git", "Bill", None),
+    ],
+)
+def test_an_entry_links_its_pull_request(bare, remote, message, url):
+    bare.git("remote", "add", "origin", remote)
+    change(bare, message, {"app.py": code("bill", 2)})
+    assert [entry["url"] for entry in bare.json("why", "app.py:1")] == [url]
+
+
+def test_a_merges_description_speaks_for_a_commit_that_says_nothing(bare):
+    change(bare, "Begin", {"app.py": code("parse", 2)})
+    bare.git("switch", "-qc", "bill")
+    commit = change(bare, "Bill", {"app.py": code("bill", 2)})
+    bare.git("switch", "-q", "main")
+    reason = "The totals were wrong, because floats lost a penny."
+    bare.git("merge", "-q", "--no-ff", "bill", "-m", f"Merge pull request #4 from a/bill\n\nBill\n\n{reason}")
+    assert [(one["commits"], one["snippet"]) for one in bare.json("why", "app.py:3")] == [
+        ([commit], f"Bill — {reason}")
+    ]

@@ -49,13 +49,13 @@ def test_each_way_of_asking_finds_the_same(guarded, files, relation):
     assert bool(guarded.cli("review", "--range", "main..tidy", "--check").said) == bool(relation)
 
 
-def test_an_item_gives_the_place_the_reason_its_origin_and_the_way_out(guarded):
+def test_an_item_gives_the_place_the_reason_and_its_origin(guarded):
     guarded.write("app.py", code("top", 2) + PARSE + GUARD.replace("basket, 2", "basket, 7"))
     (row,) = guarded.json("review")
     assert (row["path"], row["lines"], row["note"]["lines"]) == ("app.py", [[14, 14]], [[11, 14]])
     place, reason, source = guarded.cli("review").stdout.splitlines()
     assert place.startswith("app.py:14: rewrites") and CRASH in reason
-    assert f"commit {guarded.guard}" in source and f"`Supersedes: {row['note']['ref']}`" in source
+    assert source == f"  From commit {guarded.guard}, {row['note']['date']}, inferred [{row['note']['ref']}]"
     assert guarded.cli("review", "--format", "github").stdout.startswith("::notice file=app.py,line=14,endLine=14,")
 
 
@@ -65,13 +65,12 @@ def test_an_item_gives_the_place_the_reason_its_origin_and_the_way_out(guarded):
         (["a.py"], "a.py", "# Reworded.\nwait_for(ready)\n", False),
         (["a.py"], "a.py", "wait_for(ready)\n", True),
         (["a.c"], "a.c", "#define WAIT 0\nwait_for(ready)\n", True),
-        (["tests/a.py", "b.py", "c.py"], "tests/a.py", "wait_for(other)\n", False),
-        (["tests/a.py", "b.py", "c.py"], "tests/a.py", "", True),
-        (["a.md"], "a.md", "Other words.\n", True),
-        (["a.md", "b.py", "c.py"], "a.md", "Other words.\n", False),
+        (["a.md"], "a.md", "# Reworded.\nwait_for(ready)\n", True),
+        ([f"{name}.py" for name in "abcde"], "a.py", "# It is cold at first.\nwait_for(other)\n", True),
+        ([f"{name}.py" for name in "abcdef"], "a.py", "# It is cold at first.\nwait_for(other)\n", False),
     ],
 )
-def test_a_reworded_comment_and_prose_that_changed_in_passing_undo_nothing(bare, files, path, new, is_found):
+def test_a_guess_needs_a_tenth_of_its_commits_lines_and_more_than_a_reworded_comment(bare, files, path, new, is_found):
     message = "Wait for it\n\nWe wait first, because the first call fails while the cache is cold."
     change(bare, message, dict.fromkeys(files, "# It is cold at first.\nwait_for(ready)\n"))
     bare.write(path, new)
@@ -79,7 +78,8 @@ def test_a_reworded_comment_and_prose_that_changed_in_passing_undo_nothing(bare,
 
 
 def test_a_tasks_sentence_comes_only_for_lines_that_it_speaks_of(bare):
-    done(bare, 1, "We round the basket total per line, because the tax office does so.")
+    other = "We send mail at night, because the relay is slow by day."
+    done(bare, 1, f"We round the basket total per line, because the tax office does so.\n\n{other}")
     rounding, logging = "total = round(basket.line)\n", "write_audit(user)\n"
     change(bare, "task-1: bill", {"bill.py": rounding + logging})
     for left, count in ((rounding, 0), (logging, 1)):
@@ -92,7 +92,7 @@ def test_a_deleted_file_gives_its_reasons(guarded):
     assert sorted(found(guarded)) == [("removes", "Parse"), ("removes", "Skip empty baskets")]
 
 
-def test_restored_code_leads_then_what_was_written_then_what_was_inferred(guarded):
+def test_what_fails_the_check_leads_then_what_was_written_then_what_was_inferred(guarded):
     change(guarded, "Cache connections", {"pool.py": CACHE})
     revert(guarded, why="Forked workers inherited the sockets.")
     change(guarded, "Bill\n\nDecision: round each line\nLimit: whole cents", {"app.py": code("bill", 3)})
@@ -100,8 +100,8 @@ def test_restored_code_leads_then_what_was_written_then_what_was_inferred(guarde
     assert guarded.cli("review", "--check", status=1).stdout == guarded.cli("review").stdout
     guarded.write("other.py", CACHE)
     assert found(guarded) == [
-        ("restores", "Cache connections"),
         ("removes", "whole cents"),
+        ("restores", "Cache connections"),
         ("removes", "round each line"),
         ("removes", "Skip empty baskets"),
     ]
@@ -181,6 +181,9 @@ def test_the_hook_stops_a_commit_only_when_asked_to(bare):
     assert "whole cents" in bare.cli("hook", "review").stdout
     bare.cli("hook", "review", "--check", status=1)
     bare.settings("pii: [")
+    assert "whole cents" in bare.cli("hook", "review").stdout
+    bare.git("add", "backlog")
+    bare.git("commit", "-qm", "Break the settings", "backlog")
     assert "not reviewed" in bare.cli("hook", "review").stderr
 
 

@@ -1,0 +1,135 @@
+"""What a change did to the lines of each file, and which lines it moved between files."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from backlog_memory.base.text import encode, readable
+from backlog_memory.git.changes import RAW_DIFF, Change, parse_changes
+from backlog_memory.git.patch import FilePatch
+from backlog_memory.git.repo import Repo
+from backlog_memory.history import lines, source
+from backlog_memory.history.lines import Comparison, Edit, Key, Pool
+
+Line = tuple[str, int]  # a path, and a line counted from 0
+
+_MAX_GROWN_BYTES = 8 * source.MAX_BYTES  # of a file that was source text before the change
+
+
+class FileDiff:
+    """One file before and after a change. A side on which it is absent has an empty path."""
+
+    def __init__(self, old_path: str, old: bytes, path: str, new: bytes) -> None:
+        self.old_path, self.old, self.path, self.new = old_path, old, path, new
+        self.name = path or old_path
+
+    @cached_property
+    def old_keys(self) -> list[Key]:
+        return lines.keys_of(self.old)
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        return lines.keys_of(self.new)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return lines.compare(lines.edits_between(self.old_keys, self.keys))
+
+
+class Summary(NamedTuple):
+    """What is kept of a whole change."""
+
+    added: dict[str, int]  # how many lines of code, by file
+    moves: dict[Line, Line]  # where each line came from
+
+
+def summarize(files: Iterable[tuple[str, str, Comparison]]) -> Summary:
+    """Sum up the comparisons of a change, each of which comes with its file's old and new path."""
+    listed, pools, summary = list(files), dict[str, Pool[Line]](), Summary({}, {})
+    for old_path, _, comparison in listed:
+        pool = pools.setdefault(source.language_of(old_path), Pool())
+        pool.keys += [*comparison.removed.values(), b""]  # no run goes on into the next file
+        pool.values += [(old_path, line) for line in (*comparison.removed, -1)]
+    for _, path, comparison in listed:
+        summary.added[path] = len(comparison.added)
+        if len(listed) > 1 and source.language_of(path) in pools:
+            arrivals = pools[source.language_of(path)].take(comparison.added, lines.MOVED_BETWEEN_FILES)
+            summary.moves.update({(path, line): origin for line, origin in arrivals.items()})
+    return summary
+
+
+def summary_of(files: Iterable[FileDiff]) -> Summary:
+    return summarize((file.old_path, file.path, file.comparison) for file in files)
+
+
+def comparison_of(patch: FilePatch) -> Comparison:
+    hunks = patch.hunks
+    keys = lines.keys_of(encode("".join(f"{text}\n" for hunk in hunks for text in (*hunk.removed, *hunk.added))))
+    edits, at = [], 0
+    for old, removed, new, added in hunks:
+        middle, end = at + len(removed), at + len(removed) + len(added)
+        edits.append(Edit(old, keys[at:middle], new, keys[middle:end]))
+        at = end
+    return lines.compare(edits)
+
+
+def changed_files(repo: Repo, *comparison: str, pathspecs: Sequence[str] = ()) -> list[Change]:
+    """List what `git diff` does for these revisions. Against the work tree, untracked files count as added."""
+    changes = parse_changes(repo.fields("diff", *RAW_DIFF, "--ignore-submodules", *comparison, "--", *pathspecs))
+    is_work_tree = len(comparison) == 1 and comparison[0] != "--cached"
+    untracked = (
+        repo.fields("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs) if is_work_tree else []
+    )
+    found = {change.path: change for change in changes if change.old or change.new}
+    return [
+        *(found | {path: found.get(path, Change(path, None, None))._replace(new="0") for path in untracked}).values()
+    ]
+
+
+def read(repo: Repo, changes: Sequence[Change]) -> list[FileDiff]:
+    """Read both sides of each change. A file that was no source text before, or is none if new, has no lines.
+
+    What a change does to a source file cannot take it out of sight: not an attribute, a NUL byte or a notice.
+    """
+    blobs, sizes = (
+        source.Blobs(repo),
+        repo.sizes({blob for one in changes for blob in (one.old, one.new) if blob and _is_stored(blob)}),
+    )
+
+    def content(path: str, blob: str | None, limit: int) -> bytes:
+        if blob and _is_stored(blob):
+            return blobs.read(path, blob) if sizes[blob] <= limit else b"\0"
+        return source.read_file(repo.root / path, limit + 1) or b"" if blob else b""
+
+    files = []
+    for path, old_blob, new_blob, _ in changes:
+        old = content(path, old_blob, source.MAX_BYTES)
+        new = content(path, new_blob, _MAX_GROWN_BYTES if old_blob and b"\0" not in old else source.MAX_BYTES)
+        if not (old_blob and new_blob and old == new != b"\0"):  # git lists a file whose time alone has changed
+            sides = (old, new) if source.is_source(path, old if old_blob else new) else (b"", b"")
+            files.append(FileDiff(readable(path) * bool(old_blob), sides[0], readable(path) * bool(new_blob), sides[1]))
+    return files
+
+
+def _is_stored(blob: str) -> bool:
+    """Tell a blob from the zeros by which git means the work tree's file."""
+    return bool(blob.strip("0"))
+
+
+def with_renames(files: list[FileDiff]) -> Iterator[FileDiff]:
+    """Join each new file with a deleted one of its language, if it has at least half of that one's lines."""
+    deleted = {file: None for file in files if not file.path}
+    holders = {(source.language_of(file.name), key): file for file in deleted for key in file.old_keys if key}
+    for file in (file for file in files if file.path):
+        language = source.language_of(file.path)
+        shared = (
+            Counter(holders.get((language, key)) for key in set(file.keys)) if holders and not file.old_path else {}
+        )
+        old = max((one for one in shared if one and one in deleted), key=shared.__getitem__, default=None)
+        if old and 2 * shared[old] >= len(set(filter(None, old.old_keys))):
+            del deleted[old]
+            yield FileDiff(old.old_path, old.old, file.path, file.new)
+        else:
+            yield file
+    yield from deleted

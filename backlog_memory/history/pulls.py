@@ -1,0 +1,47 @@
+"""The address of the pull request that landed a commit, from what its message says and the URL of the remote."""
+
+from collections.abc import Iterable
+
+from backlog_memory.base.lazy import regex
+from backlog_memory.git.repo import Repo
+
+_GITHUB, _GITLAB, _BITBUCKET, _GITEA = "pull", "-/merge_requests", "pull-requests", "pulls"
+_HOSTS = {
+    "github": _GITHUB,
+    "gitlab": _GITLAB,
+    "bitbucket": _BITBUCKET,
+    "gitea": _GITEA,
+    "forgejo": _GITEA,
+    "codeberg": _GITEA,
+}
+# How a host names a request in a message, and its path for requests where the words tell which host it is.
+_FORMS = (
+    (regex(r"\AMerge pull request #(\d+) from "), _GITHUB),
+    (regex(r"(?m)^See merge request \S*!(\d+)$"), _GITLAB),
+    (regex(r"\A.*\(!(\d+)\)(?:\n|\Z)"), _GITLAB),
+    (regex(r"\A.*\(pull request #(\d+)\)"), _BITBUCKET),
+    (regex(r"\AMerge pull request '.*' \(#(\d+)\) from "), _GITEA),
+    (regex(r"\A.*\(#(\d+)\)(?:\n|\Z)"), ""),
+)
+# A user and a password stand before the last `@`, and are left out, like the port of anything but the web.
+_REMOTE = regex(r"(?:(https?)://|(?:ssh|git)://)?(?:.*@)?([\w.-]+\.[a-z]+)(:\d+(?=/))?[:/]/?([\w.~/-]+?)(?:\.git)?/?")
+
+
+class PullRequests:
+    def __init__(self, repo: Repo) -> None:
+        rows = (repo.ask("config", "--get-regexp", r"^remote\..*\.url$") or "").split("\n")
+        urls = {key.split(".")[1]: url for key, _, url in (row.partition(" ") for row in rows if row)}
+        self._site = self._path = ""
+        if remote := _REMOTE.fullmatch(urls.get("upstream") or urls.get("origin") or next(iter(urls.values()), "")):
+            scheme, host, port, project = remote.groups("")
+            self._site = f"{scheme or 'https'}://{host.removeprefix('ssh.')}{port if scheme else ''}/{project}"
+            self._path = next((path for name, path in _HOSTS.items() if name in host), "")
+
+    def url(self, messages: Iterable[str]) -> str | None:
+        """Return the first request that a commit's message, or that of a merge which landed it, names."""
+        for message in messages if self._site else ():
+            for form, path in _FORMS:
+                # At GitLab a number after `#` is an issue's.
+                if (named := form.search(message)) and (path or self._path not in ("", _GITLAB)):
+                    return f"{self._site}/{path or self._path}/{named[1]}"
+        return None
