@@ -74,8 +74,8 @@ class Tracer:
             self.prepare({path: since})
         return self._traces[path][1]
 
-    def prepare(self, wanted: Mapping[str, int]) -> None:
-        """Trace many files, each since some commit, with few calls of git."""
+    def prepare(self, wanted: Mapping[str, int], asked: Mapping[str, Collection[int]] | None = None) -> None:
+        """Trace many files, each since some commit, with few calls of git. The past of some lines may be `asked` next."""
         plans = {}
         for path, since in wanted.items():
             if path not in self._traces or self._traces[path][0] > since:
@@ -88,6 +88,9 @@ class Tracer:
             self._try("", lambda: self._read(unread))
         for path, (content, trace, changes) in plans.items():
             self._try(path, lambda: self._finish(path, content, trace, changes))  # noqa: B023 - called at once
+        traces = ((trace, asked[path]) for path in wanted if asked and (trace := self._traces[path][1]))
+        makers = (trace.versions[trace.ids[at] // STRIDE] for trace, own in traces for at in own if at < len(trace.ids))
+        self.summarize_movers({version.commit for version in makers if version.may_have_moves[1]})
 
     def follow(self, path: str, trace: Trace, ids: Iterable[int]) -> list[Fate]:
         """Tell what has become of each of these lines of a file's trace."""
@@ -121,7 +124,7 @@ class Tracer:
             current = [one for one in waiting if (one[0], *one[2:]) not in seen]
             seen.update((one[0], *one[2:]) for one in current)
             makers = (there.versions[line // STRIDE] for _, there, line, _ in current)
-            self._summarize_movers({version.commit for version in makers if version.may_have_moves[1]})
+            self.summarize_movers({version.commit for version in makers if version.may_have_moves[1]})
             waiting = []
             for here, there, line, asked in current:
                 version = there.versions[line // STRIDE]
@@ -240,7 +243,7 @@ class Tracer:
             self._comparisons[commit_id, path] = diffs.comparison_of(file)
         return self._comparisons[commit_id, path]
 
-    def _summarize_movers(self, commit_ids: Collection[str]) -> dict[str, Summary]:
+    def summarize_movers(self, commit_ids: Collection[str]) -> dict[str, Summary]:
         """Sum up those of some commits that changed more than one file."""
         wide = [commit.id for commit in self._history.commits(set(commit_ids)) if commit.size > 1]
         return self.summaries([*wide, *{UNCOMMITTED}.intersection(commit_ids)])
@@ -279,7 +282,7 @@ class Tracer:
 
     def _arrivals(self, leaving: list[tuple[str, Line, int]]) -> Iterator[tuple[str, Trace, int, int]]:
         """Yield each line that its commit moved to another file, as a line of that file's trace."""
-        for commit_id, summary in self._summarize_movers({commit_id for commit_id, _, _ in leaving}).items():
+        for commit_id, summary in self.summarize_movers({commit_id for commit_id, _, _ in leaving}).items():
             if commit_id not in self._destinations:
                 self._destinations[commit_id] = {old: new for new, old in summary.moves.items()}
         for commit_id, line, first in leaving:

@@ -12,7 +12,7 @@ from typing import TypeVar
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.deadline import Deadline, TooSlowError
-from backlog_memory.base.errors import GitError, UserError
+from backlog_memory.base.errors import GitError
 from backlog_memory.git import refs
 from backlog_memory.history import reverted_code
 from backlog_memory.history.commits import History, LandedCommit
@@ -24,7 +24,7 @@ from backlog_memory.index.commits import CommitStore, Position
 from backlog_memory.index.documents import Doc, DocumentStore
 from backlog_memory.index.fulltext import CommitWords, DocumentWords, NoFullTextError, Scratchpad
 from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, short_commit
-from backlog_memory.notes.sources import KNOWLEDGE, SOURCES
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, SOURCES
 
 Result = TypeVar("Result")
 
@@ -124,14 +124,13 @@ class Index:
         """Say where a note is written: a path from the top of the repository, or `commit 1a2b3c4`."""
         return self.project.display(note.home) if SOURCES[note.source].holds else f"commit {short_commit(note.home)}"
 
-    def text_at(self, source: str, home: str) -> str:
-        """Return the whole file or message in which some notes are written, if it can be read."""
+    def text_around(self, source: str, home: str, passage: int) -> str:
+        """Return the message or the memory in which a note is written, or else its own passage."""
         if not SOURCES[source].holds:
             return self.commits.message(home)
-        with suppress(OSError, UserError):
-            tree, path = self.project.tree_of(home)
-            return (tree.read(path) or "") if home else ""
-        return ""
+        if source != MEMORY.name or not home:
+            return "".join(self.documents.contents(home).passages[passage : passage + 1])
+        return self.project.read_or_skip(home) or ""
 
     def notes_in(self, home: Doc | LandedCommit) -> list[Note]:
         return self.documents.notes(home) if isinstance(home, Doc) else self.history.notes(home)

@@ -152,10 +152,24 @@ class CommitStore:
     def reverts(self) -> list[LandedCommit]:
         return _commits(self.db.rows(f"{_COMMITS} WHERE has_notes AND is_revert = 1"))
 
-    def first_with_trailers(self) -> LandedCommit | None:
-        return next(
-            iter(_commits(self.db.rows(f"{_COMMITS} WHERE has_notes AND is_revert = 0 ORDER BY seq LIMIT 1"))), None
+    def first_noted(self, task_numbers: Collection[str], folders: Iterable[str], *, with_records: bool) -> int | None:
+        """Return the `seq` of the first work with trailers, for one of these tasks or a record, or in a folder."""
+        first, having = (
+            "SELECT min(seq - brought) FROM",
+            f"facets CROSS JOIN commits ON id = facets.commit_id CROSS {_LANDED}",
         )
+        below = _CHANGES_BY_PATH.partition(" FROM ")[2]
+        rows = [
+            *self.db.rows(f"{first} commits CROSS {_LANDED} WHERE has_notes AND is_revert = 0"),
+            *self.db.rows(f"{first} {having} WHERE facet = 'record' AND ?", with_records),
+            *self.db.rows_among(f"{first} {having} WHERE facet = 'number' AND value IN", task_numbers),
+            *(
+                row
+                for one in folders
+                for row in self.db.rows(f"{first} {below} WHERE path BETWEEN ? AND ?", one, f"{one}\U0010ffff")
+            ),
+        ]
+        return min((seq for (seq,) in rows if seq is not None), default=None)
 
     def derived(self, kind: str, commit_ids: Collection[str]) -> dict[str, Any]:
         """Return what was once worked out from the patches of some commits."""

@@ -13,7 +13,7 @@ from backlog_memory.index.database import FULLTEXT_TABLES, Database
 from backlog_memory.index.packing import unpack, unpack_notes
 from backlog_memory.notes.links import Link
 from backlog_memory.notes.note import Contents, Note
-from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, SOURCES, TASK, Source
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, SOURCES, TASK
 
 REUSED = "an archived task whose id was reused"
 
@@ -172,8 +172,10 @@ class DocumentStore:
     def memories_among(self, keys: Collection[str]) -> list[Doc]:
         return sorted(map(Doc._make, self.db.rows_among(f"{_DOCS} WHERE source = ? AND key IN", keys, MEMORY.name)))
 
-    def has(self, source: Source) -> bool:
-        return bool(self.db.value("SELECT 1 FROM docs WHERE source = ? LIMIT 1", source.name))
+    def with_written_notes(self) -> list[tuple[str, str, bool]]:
+        """List each source and task's key that has a written note, and whether such a note cites lines."""
+        having = "FROM facets CROSS JOIN docs ON id = doc WHERE facet = 'has' AND value IN ('lines', 'notes')"
+        return self.db.rows(f"SELECT source, key, max(value = 'lines') {having} GROUP BY 1, 2")
 
     def task_of(self, doc: Doc) -> Doc | None:
         """Return the task that a memory is about, or the task itself."""

@@ -190,6 +190,7 @@ def _comes_first(folder: str) -> bool:
 def _facets_of(note: Note) -> Iterator[tuple[str, str]]:
     yield from (("name", name) for name in note.names)
     yield from (("has", "patterns") if anchor.is_pattern else ("cited", anchor.path) for anchor in note.anchors)
+    yield from [] if note.inferred else [("has", "lines" if any(one.lines for one in note.anchors) else "notes")]
     yield from [("approach", name)] if (name := approaches.name_of(note)) else []
     yield from (("ends", link.packed) for link in links_from(note))
 

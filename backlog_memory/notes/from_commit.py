@@ -1,5 +1,6 @@
 """Reading a commit: its trailers, the revert that it may be, and the reasons in its body."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import one_line, readable, short_hash, shorten
+from backlog_memory.base.words import STOP_WORDS
 from backlog_memory.git import log
 from backlog_memory.git.repo import Repo
 from backlog_memory.notes import approaches, kinds
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 _NOTE_CHARS = 500
 _SUBJECT_CHARS = 120
+_SENTENCES_FOR_LINES, _CHARS_FOR_LINES = 4, 600
 _SURE_ENOUGH_TO_ADD = 0.62  # once a commit has one reason, a further sentence only lengthens its note
 _RECORD_IDS = ("record-id", "lore-id")
 _OURS = regex(rf"(?im)^[ \t]*(?:{'|'.join(kinds.TRAILERS)}|supersedes):")
@@ -34,6 +37,7 @@ _QUOTED = regex(
     r"|^[ \t]*>[^\n]*|^-- ?\n(?:[^\n]+\n?){0,4}\Z"  # a quoted message, and a mail's signature
     r"|^\W{0,8}(?:this (?:\w+ ){0,2}was )?(?:written|generated|created|authored|made) (?:by|with) [^\n]*"
 )
+_WRAPPED = regex(rf"(,| (?:{'|'.join(sorted(STOP_WORDS))}))\n(?![\s*+#|`-]|\d+[.)])")  # where no sentence ends
 _BOT = regex(r"(?i)\[bot\]|\bbot$|^(?:dependabot|renovate|github[- ]actions)\b")
 
 
@@ -97,8 +101,38 @@ def sentences_of(parsed: Message) -> "list[Sentence]":
     """Split a message's prose into sentences, without what it only quotes or is indented as pasted output."""
     from backlog_memory.notes import prose
 
-    own = _QUOTED.sub("\n", _PASTED.sub("\n", parsed.prose))
+    own = _WRAPPED.sub(r"\1 ", _QUOTED.sub("\n", _PASTED.sub("\n", parsed.prose)))
     return prose.sentences_in(prose.paragraphs([(0, own)]))
+
+
+def for_lines(note: Note, message: str, code: str) -> Note:
+    """Quote a commit's inferred note anew: the likeliest reasons, and those that share rare words with some code."""
+    from backlog_memory.notes import features
+    from backlog_memory.notes.picker import MAX_SENTENCES, shipped_model
+
+    title, words = _title(parsed := parts.parse(message)), set(approaches.telling_words(code))
+    sentences = [one for one in sentences_of(parsed) if not one.text.startswith(title.removesuffix("…"))][
+        :MAX_SENTENCES
+    ]
+    chances = shipped_model().chances(sentences, [features.of_sentence(one, "commit") for one in sentences])
+    shared = [words.intersection(approaches.telling_words(one.text)) for one in sentences]
+    counts = Counter(word for own in shared for word in own)
+    scores = [
+        chance + min(sum(1 / counts[word] for word in own), 3) / 6 for chance, own in zip(chances, shared, strict=True)
+    ]
+    kept: list[int] = []
+    for at in sorted(range(len(sentences)), key=lambda at: -scores[at]):
+        if (
+            len(kept) < _SENTENCES_FOR_LINES
+            and sum(len(sentences[one].text) for one in (*kept, at)) <= _CHARS_FOR_LINES
+        ):
+            kept.append(at)
+    return note._replace(text=f"{title} — {' '.join(closed(sentences[at].text) for at in sorted(kept))}")
+
+
+def closed(sentence: str) -> str:
+    """Give an item of a list the full stop that parts it from the next."""
+    return sentence if sentence[-1] in ".!?:;" else f"{sentence}."
 
 
 def _ref(commit: str, parsed: Message) -> str:
@@ -132,7 +166,7 @@ def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | N
     if not picked or not (kept or len(sentences[picked[0].at].text) <= _NOTE_CHARS):
         return None
     texts = [sentences[at].text for at in sorted(kept or [picked[0].at])]
-    return [text if text[-1] in ".!?:;" else f"{text}." for text in texts], picked[0].chance
+    return list(map(closed, texts)), picked[0].chance
 
 
 def _rejection(blank: Note, parsed: Message, settings: Settings | None) -> Note:

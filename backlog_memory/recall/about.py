@@ -1,20 +1,23 @@
 """Which notes are about some code. Every view asks here, and gets all the written ones before anything is ranked."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from backlog_memory.base.text import decode
 from backlog_memory.history import lines
 from backlog_memory.history.commits import FileChange, LandedCommit
+from backlog_memory.history.source import language_of
+from backlog_memory.history.tasks import number_of
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
-from backlog_memory.notes import kinds, record_names
+from backlog_memory.notes import from_commit, kinds, record_names
 from backlog_memory.notes.anchors import FileNames, Span
 from backlog_memory.notes.approaches import telling_words
 from backlog_memory.notes.note import Note
-from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
-from backlog_memory.recall.places import Place, Places
+from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, MEMORY, RECORD, Source
+from backlog_memory.recall.places import LATEST, Place, Places
 from backlog_memory.recall.state import ASKED, VOLUNTEERED, NoteStates, State
 
 ON_POINT = 0.1  # of all the lines that a commit or a task wrote
@@ -59,6 +62,7 @@ class Finder:
     ) -> None:
         self.index, self.is_asked = index, is_asked
         self.states, self.places = NoteStates(index), Places(index, readers)
+        self.lineage = cache(self._lineage)
         self._shown: tuple[State, ...] = (*ASKED, "ended") if with_ended else ASKED if is_asked else VOLUNTEERED
 
     def is_folder(self, path: str) -> bool:
@@ -81,21 +85,20 @@ class Finder:
             commits = self.index.commits.with_messages(with_prose=False)
             notes = [*self.index.documents.all_notes(with_inferred=False), *self._notes_in(commits)]
             return in_order(self._placed([note for note in notes if not note.inferred], path))
-        files = [path, *self._sources(target)]
+        files = self.lineage(target, self._horizon)
         homes = dict.fromkeys(home for file in files for home in self._homes(file))
         notes = [note for note in self._notes_in(homes) if not note.inferred]
         named = [Found(note, path, _GENERAL) for note in self.holding(self._notes_in(self._records_named_in(path)))]
         found = {one.note: one for one in (*named, *self._placed(notes, path, files))}.values()
-        has_lines = bool(spans and found and self.index.tracer.trace(path, self._horizon or 0))
+        has_lines = bool(spans and found and self.index.tracer.trace(path, LATEST))
         return in_order(one for one in found if self._bears(one, spans if has_lines else ()))
 
-    def inferred(self, path: str, commits: Iterable[LandedCommit], docs: Iterable[Doc] = ()) -> list[Found]:
-        """List what can be inferred about a file or a folder from these commits, their merges and tasks, and `docs`."""
+    def inferred(self, target: Target, commits: Iterable[LandedCommit], docs: Iterable[Doc] = ()) -> list[Found]:
+        """List what can be inferred about some code from these commits, their merges and tasks, and `docs`."""
         homes = dict.fromkeys([*(home for commit in commits for home in self._speaking_for(commit)), *docs])
         notes = [note for note in self._notes_in(homes) if note.inferred]
-        return in_order(
-            self._placed(notes, path, None if self.is_folder(path) else [path, *self._sources(Target(path), 0)])
-        )
+        among = None if self.is_folder(target.path) else self.lineage(target, 0) if notes else []
+        return in_order(self._placed(notes, target.path, among))
 
     def all_inferred(self, target: Target, most_commits: int | None = _WRITERS_READ) -> list[Found]:
         """List the inferred notes of the work that wrote most of some code, and of the tasks that cite it."""
@@ -106,30 +109,31 @@ class Finder:
         writers = self.index.tracer.past(path, numbers).writers if trace else {}
         largest = sorted(history.commits(writers), key=lambda commit: -len(writers[commit.id]))
         commits = list(dict.fromkeys([*largest, *([] if spans and trace else work)]))[:most_commits]
-        found = self.inferred(path, commits, self.citing(path))
+        found = self.inferred(target, commits, self.citing(path))
         return [one for one in found if not (spans and trace) or one.place.overlap(spans)]
 
     def on_point(self, touched: Mapping[str, Collection[int]]) -> list[Found]:
-        """List the inferred notes of work of which these lines, counted from 0, are a good share."""
-        index, tracer, counts = self.index, self.index.tracer, dict[Home, dict[str, int]]()
-        recent = {path: index.files.of(path)[:_RECENT_GUESS] for path, numbers in touched.items() if numbers}
-        since = {path: changes[-1].seq for path, changes in recent.items() if changes}
-        tracer.prepare(since if index.project.settings.inferred_notes else {})
-        sources: dict[str, set[str]] = {}
-        for path in since if index.project.settings.inferred_notes else ():
-            writers, _, sources[path] = tracer.past(path, touched[path], since[path])
+        """List the inferred notes of work of which these lines of code, counted from 0, are a good share."""
+        index, shares, sources = self.index, dict[Home, dict[str, set[int]]](), dict[str, set[str]]()
+        code = (path for path in touched if touched[path] and language_of(path) != "md" and index.files.of(path))
+        since = {
+            path: index.files.of(path)[:_RECENT_GUESS][-1].seq for path in code if index.project.settings.inferred_notes
+        }
+        index.tracer.prepare(since, touched)
+        for path in since:
+            writers, _, sources[path] = index.tracer.past(path, touched[path], since[path])
             for commit in index.history.commits(writers):
                 for home in self._speaking_for(commit):
-                    by_path = counts.setdefault(home, {})
-                    by_path[path] = by_path.get(path, 0) + len(writers[commit.id])
+                    shares.setdefault(home, {}).setdefault(path, set()).update(writers[commit.id])
         found: list[Found] = []
-        for home, by_path in counts.items():
-            notes = [note for note in self._notes_in([home]) if note.inferred and not note.is_background]
-            if notes and self._is_good_share(sum(by_path.values()), home):
-                path = max(by_path, key=by_path.__getitem__)
-                placed = self._placed(self._closest(notes, path, touched[path]), path, [path, *sources[path]])
-                spans = lines.spans_of(touched[path])
-                found += [one for one in placed if not one.place.stale and one.place.overlap(spans)]
+        for home in self._good_shares({home: sum(map(len, own.values())) for home, own in shares.items()}):
+            notes = self.holding(note for note in self._notes_in([home]) if note.inferred and not note.is_background)
+            path = max(shares[home], key=lambda path: len(shares[home][path]))
+            spans = lines.spans_of(shares[home][path])
+            placed = self._placed(notes, path, [path, *sources[path]])
+            found += self._closest(
+                [one for one in placed if not one.place.stale and one.place.overlap(spans)], shares[home]
+            )
         return in_order(found)
 
     def holding(self, notes: Iterable[Note]) -> list[Note]:
@@ -148,23 +152,39 @@ class Finder:
         commit = self.index.history.commit(note.home)
         return sum(change.seq > commit.seq and change.is_work for change in self.index.files.of(path)) if commit else 0
 
-    def _closest(self, notes: list[Note], path: str, numbers: Collection[int]) -> list[Note]:
-        """Choose, of a task's many sentences, the one that shares most words with some lines, if any does."""
-        if len(notes) == 1:
-            return notes
-        text = decode(self.index.files.content(path) or b"").split("\n")
-        words = set(telling_words("\n".join(text[at] for at in numbers if at < len(text))))
-        shared = {note: len(words.intersection(telling_words(note.text))) for note in self.holding(notes)}
-        return sorted(filter(shared.get, shared), key=lambda note: -shared[note])[:1]
+    def _closest(self, found: list[Found], touched: Mapping[str, Collection[int]]) -> list[Found]:
+        """Choose the words for some lines: of a commit's message, or the one of a task's sentences that shares most."""
+        if not found:
+            return []
+        texts = {path: decode(self.index.files.content(path) or b"").split("\n") for path in touched}
+        code, note = "\n".join(texts[path][at] for path in touched for at in touched[path]), found[0].note
+        if note.source == COMMIT.name:
+            return [found[0]._replace(note=from_commit.for_lines(note, self.index.commits.message(note.home), code))]
+        words = set(telling_words(code))
+        shared = {one: len(words.intersection(telling_words(one.note.text))) for one in found}
+        return sorted((one for one in found if shared[one] or len(found) == 1), key=lambda one: -shared[one])[:1]
 
-    def _is_good_share(self, count: int, home: Home) -> bool:
-        index = self.index
-        work = index.history.work_of(home) if isinstance(home, LandedCommit) else index.history.commits_of(home.key)
-        if sum(commit.size for commit in work) * ON_POINT > count:  # each file has a line, so this spares the reading
-            return False
-        summaries, is_in_backlog = index.tracer.summaries([commit.id for commit in work]), index.project.is_in_backlog
-        total = sum(added for one in summaries.values() for path, added in one.added.items() if not is_in_backlog(path))
-        return bool(summaries) and count >= ON_POINT * total
+    def _good_shares(self, counts: Mapping[Home, int]) -> list[Home]:
+        """Keep the commits and the tasks of whose work so many lines are a good share."""
+        history, is_in_backlog = self.index.history, self.index.project.is_in_backlog
+        works = {
+            home: history.work_of(home) if isinstance(home, LandedCommit) else history.commits_of(home.key)
+            for home in counts
+            if isinstance(home, Doc) or home.has_prose
+        }
+        # Each file has a line or so, which spares reading most commits.
+        likely = {
+            home: work for home, work in works.items() if sum(one.size for one in work) * ON_POINT <= counts[home]
+        }
+        summaries = self.index.tracer.summaries({one.id for work in likely.values() for one in work})
+        added = {
+            one: sum(n for path, n in own.added.items() if not is_in_backlog(path)) for one, own in summaries.items()
+        }
+        return [
+            home
+            for home, work in likely.items()
+            if counts[home] >= ON_POINT * sum(added.get(one.id, math.inf) for one in work)
+        ]
 
     def _placed(self, notes: Iterable[Note], path: str, among: Collection[str] | None = None) -> Iterator[Found]:
         """Yield those of some notes that are about a file, or with no `among` about anything in a folder."""
@@ -199,20 +219,29 @@ class Finder:
         return [commit, *self.index.history.merges_of(commit), *self.index.tasks_behind(commit)]
 
     @cached_property
-    def _horizon(self) -> int | None:
-        """The `seq` from which written notes can be tied to lines, or None if there are no such notes."""
-        if any(map(self.index.documents.has, (MEMORY, KNOWLEDGE, RECORD))):
-            return 0
-        first = self.index.commits.first_with_trailers()
-        return first.seq if first else None
+    def _noted(self) -> list[tuple[str, str, bool]]:
+        return self.index.documents.with_written_notes()
 
-    def _sources(self, target: Target, since: int | None = None) -> list[str]:
-        """List the other files that some of these lines were moved from."""
-        since = self._horizon if since is None else since
-        if since is None or not (trace := self.index.tracer.trace(target.path, since)):
-            return []
-        numbers = lines.lines_in(target.spans) or lines.with_code(trace.keys)
-        return sorted(self.index.tracer.past(target.path, numbers, since).files - {target.path})
+    def _has(self, *sources: Source) -> bool:
+        return any(source.name == name for name, _, _ in self._noted for source in sources)
+
+    @cached_property
+    def _horizon(self) -> int | None:
+        """The `seq` before which no written note is tied to lines, or None if none is at all."""
+        index = self.index
+        keys = [*(key for _, key, _ in self._noted if key), *index.documents.facet_values("task")]
+        citing = {source for source, _, cites_lines in self._noted if cites_lines}
+        folders = [index.project.display("memory/")] if citing else []
+        first = index.commits.first_noted({number_of(key) for key in keys}, folders, with_records=self._has(RECORD))
+        return 0 if RECORD.name in citing or (citing and first is None) else first
+
+    def _lineage(self, target: Target, since: int | None) -> list[str]:
+        """List a file, and the others that some of these lines were moved from since a commit."""
+        path, spans = target
+        if since is None or not (trace := self.index.tracer.trace(path, since)):
+            return [path]
+        numbers = lines.lines_in(spans) or lines.with_code(trace.keys)
+        return [path, *sorted(self.index.tracer.past(path, numbers, since).files - {path})]
 
     def _homes(self, path: str) -> Iterator[Home]:
         """Yield each document and commit that may hold a written note which is tied to a file."""
@@ -223,15 +252,15 @@ class Finder:
         commits = [change.commit for change in index.files.of(path)]
         index.history.commits({commit.merge for commit in commits if commit.merge})  # in one query
         yield from (one for commit in commits for one in (commit, *index.history.merges_of(commit)) if one.has_notes)
-        if documents.has(MEMORY) or documents.has(KNOWLEDGE):
+        if self._has(MEMORY, KNOWLEDGE):
             keys = {key for commit in commits for key in index.history.tasks_of(commit)}
             yield from (*documents.memories_among(keys), *documents.with_facet("task", keys))
-        if documents.has(RECORD):
+        if self._has(RECORD):
             own = set(commits)
             yield from self._nearest({name for name, one in index.commits.with_values("record") if one in own}, path)
 
     def _records_named_in(self, path: str) -> Iterable[Doc]:
-        if not self.index.documents.has(RECORD):
+        if not self._has(RECORD):
             return []
         return self._nearest(record_names.mentioned(decode(self.index.files.content(path) or b"")), path)
 

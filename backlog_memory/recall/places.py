@@ -22,6 +22,8 @@ from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
 from backlog_memory.recall.dating import Dating
 
+LATEST = 1 << 62  # as the start of a trace: whichever is at hand will do
+
 _FUNCTION = regex(r"\b[A-Za-z_]\w{3,}(?=\()|\b[a-z]+(?:_[a-z0-9]+|[A-Z][a-z0-9]+)+\b")
 _VERSIONS_SEARCHED = 20  # for the lines that a note has marked
 
@@ -60,6 +62,7 @@ class Places:
         self._readers = set() if readers is None else {*readers, UNCOMMITTED}
         self.names = cache(lambda path: index.files.names(path))
         self._changes = cache(lambda path: {change.commit.id: change for change in index.files.of(path)})
+        self._of_commits: dict[tuple[str, frozenset[str]], dict[str, Place]] = {}
         self._of_task = cache(self._commits_of_task)
 
     def of(self, note: Note, among: Iterable[str] | None = None) -> dict[str, Place]:
@@ -81,7 +84,11 @@ class Places:
         for change in self._index.commits.changes_in(work):  # newest first
             if change.is_work and not self._index.project.is_in_backlog(change.path):
                 since[self._index.files.last_name(change.path, change.commit)] = change.seq
-        self._index.tracer.prepare(since)
+        tracer = self._index.tracer
+        tracer.prepare(since)
+        traces = filter(None, (tracer.trace(path, seq) for path, seq in since.items()))
+        own = {commit.id for commit in work}
+        tracer.summarize_movers({commit for trace in traces for commit in _removers(trace, own)})
 
     def remarks(self, note: Note) -> list[Remark]:
         """Say what has happened to each file that a note cites, since the note was written."""
@@ -158,10 +165,12 @@ class Places:
         trace = None if note.is_revert else self._index.tracer.trace(path, min(one.seq for one in changes))
         if note.inferred and not trace:
             return {}
-        if trace:
-            fates = self._index.tracer.follow(path, trace, _written(trace, own))
-            if found := self._judged(path, fates, own, is_cited=is_cited):
-                return found
+        if trace and (key := (path, frozenset(own))) not in self._of_commits:  # a task's notes share its lines
+            self._of_commits[key] = self._judged(
+                path, self._index.tracer.follow(path, trace, _written(trace, own)), own
+            )
+        if trace and (found := self._of_commits[path, frozenset(own)]):
+            return {there: place._replace(is_cited=is_cited) for there, place in found.items()}
         last = max(change.seq for change in changes)
         later = [change for change in self._index.files.of(path) if change.seq > last]
         return {path: Place((), self._is_rewritten(note, path, later), True, is_cited)} if focused else {}
@@ -171,7 +180,7 @@ class Places:
         naming = self._index.documents.with_facet("file", self.names(path).spellings) if keys else []
         return any(doc.key in keys for doc in naming)
 
-    def _judged(self, path: str, fates: list[Fate], own: set[str], *, is_cited: bool) -> dict[str, Place]:
+    def _judged(self, path: str, fates: list[Fate], own: set[str], *, is_cited: bool = False) -> dict[str, Place]:
         """Group what is left of a note's lines by file. Nothing is returned if only its own work has removed them."""
         lost = [
             fate.removed_by for fate in fates if not fate.places and not (fate.removed_by and fate.removed_by <= own)
@@ -183,7 +192,7 @@ class Places:
             now.setdefault(there, set()).add(line)
         found = {}
         for there, numbers in now.items():
-            trace = self._index.tracer.trace(there, _LATEST)
+            trace = self._index.tracer.trace(there, LATEST)
             found[there] = Place(lines.spans_of(numbers, trace.keys if trace else ()), stale, False, is_cited)
         return found or ({path: Place((), stale, not stale, is_cited)} if lost else {})
 
@@ -301,9 +310,15 @@ class Places:
         return Remark(f"`{spelling}` {moved[0]}", False) if moved else None
 
 
-_LATEST = 1 << 62  # as the start of a trace: whichever is at hand will do
-
-
 def _written(trace: Trace, commit_ids: Iterable[str]) -> Iterator[int]:
     versions = (trace.made_by[one] for one in commit_ids if one in trace.made_by)
     return (version * STRIDE + line for version in sorted(versions) for line in trace.versions[version].written)
+
+
+def _removers(trace: Trace, commit_ids: Collection[str]) -> Iterator[str]:
+    """Yield the commits that may have moved lines of these commits to another file."""
+    own = {trace.made_by[one] for one in trace.made_by.keys() & commit_ids}
+    versions = (
+        trace.versions[at] for at in {end // STRIDE for end, line in trace.exits.items() if line // STRIDE in own}
+    )
+    return (version.commit for version in versions if version.may_have_moves[0])

@@ -57,14 +57,13 @@ class Outlet:
     def __init__(self, index: Index) -> None:
         self._index, self._gate = index, Gate(index.project)
         self.masker = cache(self._masker)
-        self._masker_of = cache(lambda source, home: self.masker(index.text_at(source, home)))
 
     def text(self, text: str) -> str:
         return self.masker(text)(text)
 
     def note(self, note: Note, *remarks: str) -> Shown:
-        """Mask a note, also in the light of its file or message, where a value may be given away elsewhere."""
-        in_context = self._masker_of(note.source, note.home)
+        """Mask a note, also in the light of the text around it, which may give a value away."""
+        in_context = self.masker(self._index.text_around(note.source, note.home, note.passage))
         return masked(note, lambda part: self.text(in_context(part)), remarks)
 
     def found(self, found: Found, *remarks: str) -> Shown:

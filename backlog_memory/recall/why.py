@@ -16,6 +16,7 @@ from backlog_memory.history.pulls import PullRequests
 from backlog_memory.history.replay import STRIDE
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
+from backlog_memory.notes import from_commit, message
 from backlog_memory.notes.anchors import Span, spelt
 from backlog_memory.notes.approaches import telling_words
 from backlog_memory.notes.note import Note
@@ -141,8 +142,7 @@ class _Question:
 
     def _placed(self, note: Note) -> Found:
         """Place a note of a commit that changed the lines, whose own version of them may be gone."""
-        places = self.finder.places
-        here = places.of(note, [self.path]).get(self.path) or places.of(note).get(self.path)
+        here = self.finder.places.of(note, self.finder.lineage(Target(self.path, self.spans), 0)).get(self.path)
         return Found(note, self.path, here or Place(stale=True))
 
     def _of_whole(self, limit: int) -> list[Contributor]:
@@ -163,7 +163,7 @@ class _Question:
 
     def _guesses(self, commits: Iterable[LandedCommit], docs: Iterable[Doc] = ()) -> list[Found]:
         """List inferred notes. A stale one is left out, unless all were asked for or the file has gone."""
-        found = self.finder.inferred(self.path, commits, docs)
+        found = self.finder.inferred(Target(self.path, self.spans), commits, docs)
         return [one for one in found if not one.place.stale or self.with_ended or self.index.files.is_gone(self.path)]
 
     def _notes_of(self, work: Contributor) -> list[Found]:
@@ -195,8 +195,6 @@ class _Question:
 
     def _body(self, work: Contributor, notes: list[Found]) -> str:
         """Quote the sentences of its messages that share most rare words with the lines, or else the first ones."""
-        from backlog_memory.notes import from_commit, message
-
         commits = dict.fromkeys(
             one for one in map(self._speaking_for, work.commits if work.wrote else ()) if one.has_prose
         )
@@ -208,7 +206,7 @@ class _Question:
             sentences += [mask(one) for one in own if one not in said and len(one) <= 2 * _SNIPPET_CHARS]
         closest = [one for one in sorted(sentences, key=self._closeness, reverse=True) if self._closeness(one) >= _RARE]
         chosen = closest[:_MAX_SENTENCES] or ([] if notes else sentences[:_MAX_SENTENCES])
-        return " ".join(self.outlet.text(one) for one in dict.fromkeys(sentences) if one in chosen)
+        return " ".join(self.outlet.text(from_commit.closed(one)) for one in dict.fromkeys(sentences) if one in chosen)
 
     def _closeness(self, text: str) -> float:
         return sum(self._rarity.get(word, 0) for word in set(telling_words(text)))

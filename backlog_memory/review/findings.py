@@ -1,12 +1,15 @@
 """Holding a change against what is known. The index must be as of the commit that the change starts from."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from backlog_memory.base.text import decode
+from backlog_memory.base.text import decode, encode
+from backlog_memory.git.repo import require_repo
 from backlog_memory.history import lines, source
+from backlog_memory.history.diffs import FileDiff
 from backlog_memory.history.lines import Key
+from backlog_memory.index import Index
 from backlog_memory.notes import approaches
 from backlog_memory.notes.anchors import Span
 from backlog_memory.notes.note import Note
@@ -78,23 +81,45 @@ def _related(finder: Finder, change: Rewrite, found: Found) -> Finding | None:
 
 def _restored(finder: Finder, changed: Sequence[Rewrite]) -> Iterator[Finding]:
     """Yield each revert of whose code the change puts much back. A line or two counts only in their own file."""
-    fresh = {key: (one.file.name, at) for one in changed for at, key in one.fresh.items()}
+    fresh = {key: (one.file, at) for one in changed for at, key in one.fresh.items()}
     for revert, by_path in (finder.index.removed_by_reverts() if fresh else {}).items():
-        keys = {key for own in by_path.values() for key in own}
-        back = keys & fresh.keys()
-        size, parts = lines.size_of(back), [keys, *(own for own in by_path.values() if len(own) >= _RESTORED_LINES)]
-        if not back or not (size >= _RESTORED_CHARS or any(_is_most(back, part) for part in parts)):
-            continue
-        paths = Counter(fresh[key][0] for key in sorted(back))
-        if size >= lines.MOVED_BETWEEN_FILES or paths.keys() <= by_path.keys():
-            path = paths.most_common(1)[0][0]
-            spans = lines.spans_of(fresh[key][1] for key in back if fresh[key][0] == path)
-            for note in finder.holding(note for note in finder.index.history.notes(revert) if note.is_revert):
-                yield Finding(path, ((spans[0][0], spans[-1][1]),), "restores", anywhere(note, path))
+        back = {key for own in by_path.values() for key in own if key in fresh}
+        notes = (
+            finder.holding(one for one in finder.index.history.notes(revert) if one.is_revert)
+            if _is_much(back, by_path)
+            else []
+        )
+        # What the project has anyway, such as its licence at the top of each file, is not the reverted code.
+        common = _in_the_tree(finder.index, [fresh[key] for key in back]) if notes else back
+        if _is_much(
+            back := back - common, {path: [key for key in own if key not in common] for path, own in by_path.items()}
+        ):
+            paths = Counter(fresh[key][0].name for key in sorted(back))
+            if lines.size_of(back) >= lines.MOVED_BETWEEN_FILES or paths.keys() <= by_path.keys():
+                path = paths.most_common(1)[0][0]
+                spans = lines.spans_of(fresh[key][1] for key in back if fresh[key][0].name == path)
+                yield from (
+                    Finding(path, ((spans[0][0], spans[-1][1]),), "restores", anywhere(one, path)) for one in notes
+                )
 
 
-def _is_most(back: set[Key], keys: Iterable[Key]) -> bool:
-    return lines.size_of(back.intersection(keys)) >= _RESTORED_SHARE * lines.size_of(keys)
+def _is_much(back: set[Key], by_path: Mapping[str, list[Key]]) -> bool:
+    """Tell whether some lines are many, or most of what a revert took out of all its files or of one."""
+    parts = [
+        {key for own in by_path.values() for key in own},
+        *(own for own in by_path.values() if len(own) >= _RESTORED_LINES),
+    ]
+    is_most = (lines.size_of(back.intersection(part)) >= _RESTORED_SHARE * lines.size_of(part) for part in parts)
+    return bool(back) and (lines.size_of(back) >= _RESTORED_CHARS or any(is_most))
+
+
+def _in_the_tree(index: Index, places: Iterable[tuple[FileDiff, int]]) -> set[Key]:
+    """Return those of some new lines that stand more than once in the files from before the change."""
+    texts = b"".join(file.new.split(b"\n")[at].strip() + b"\n" for file, at in places)
+    found = require_repo(index.project.repo).ask(
+        "grep", "-h", "-I", "-F", "-f", "-", index.history.head, "--", stdin=texts
+    )
+    return {key for key, count in Counter(lines.keys_of(encode(found or ""))).items() if count > 1}
 
 
 def _spoken_of(finder: Finder, changed: Sequence[Rewrite], subjects: Sequence[str]) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Which lines a change really takes away, and which it brings. Moving or reformatting a line is neither."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -56,27 +57,32 @@ def _rewords_a_comment(file: FileDiff, edit: Edit) -> bool:
 
 def _in_another_block(file: FileDiff) -> Iterator[tuple[int, int]]:
     """Yield the old and the new number of each line that stays, but is indented into or out of a block."""
-    if not (file.old and file.new):
-        return
+    before, after = file.old.split(b"\n"), file.new.split(b"\n")
     edits, kept, *_ = file.comparison
-    edited = {at for edit in edits for at in range(edit.old_start, edit.old_start + len(edit.removed))}
-    pairs = [(at, lines.line_after(edits, at)) for at in range(len(file.old_keys)) if at not in edited]
-    pairs += [(old, new) for new, old in kept.items() if file.old_keys[old] == file.keys[new]]
-    was, now = _indents(file.old), _indents(file.new)
-    if shifted := [(old, new) for old, new in pairs if was[old] != now[new] and lines.has_code(file.old_keys[old])]:
+    changed, moved = Counter(before) - Counter(after), {old: new for new, old in kept.items()}
+    edited = {at for edit in edits for at in range(edit.old_start, edit.old_start + len(edit.removed))} - moved.keys()
+    stays = (
+        at for at, key in enumerate(file.old_keys) if before[at] in changed and at not in edited and lines.has_code(key)
+    )
+    pairs = ((at, moved[at] if at in moved else lines.line_after(edits, at)) for at in stays)
+    if shifted := [
+        (old, new)
+        for old, new in pairs
+        if file.old_keys[old] == file.keys[new] and _indent(before[old]) != _indent(after[new])
+    ]:
         by_indent = source.language_of(file.name) in _BY_INDENT
-        before, after = (_depths(*side, by_indent=by_indent) for side in ((file.old_keys, was), (file.keys, now)))
-        yield from ((old, new) for old, new in shifted if before[old] != after[new])
+        was, now = (_depths(*side, by_indent=by_indent) for side in ((file.old_keys, before), (file.keys, after)))
+        yield from ((old, new) for old, new in shifted if was[old] != now[new])
 
 
-def _indents(content: bytes) -> list[int]:
-    return [len(line) - len(line.lstrip(b" \t")) for line in content.split(b"\n")]
+def _indent(line: bytes) -> int:
+    return len(line) - len(line.lstrip(b" \t"))
 
 
-def _depths(keys: list[Key], indents: list[int], *, by_indent: bool) -> list[int]:
+def _depths(keys: list[Key], text: list[bytes], *, by_indent: bool) -> list[int]:
     """Count the blocks around each line. Within brackets, and for a comment, the indent says nothing."""
     depths, open_indents, brackets = [], [0], 0
-    for key, indent in zip(keys, indents, strict=False):
+    for key, indent in zip(keys, map(_indent, text), strict=False):
         if by_indent and key and brackets <= 0 and not key.startswith(b"#"):
             open_indents = [*(one for one in open_indents if one < indent), indent]
         depths.append(len(open_indents) if by_indent else brackets - key.startswith(b"}"))

@@ -143,9 +143,8 @@ def test_a_lesson_and_the_knowledge_that_it_became_end_together(started, ended_b
     if ended_by == "retiring":
         started.cli("knowledge", "retire", note["ref"], "--reason", "Fixed.")
     else:
-        started.commit(
-            message=f"Speed it up\n\nSupersedes: {ref if ended_by == 'its ref' else started.json('knowledge', 'list')[0]['id']}"
-        )
+        name = ref if ended_by == "its ref" else started.json("knowledge", "list")[0]["id"]
+        started.commit(message=f"Speed it up\n\nSupersedes: {name}")
     assert notes_for(started, "src/a.py") == []
 
 
