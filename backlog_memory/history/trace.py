@@ -75,7 +75,7 @@ class Tracer:
         return self._traces[path][1]
 
     def prepare(self, wanted: Mapping[str, int], asked: Mapping[str, Collection[int]] | None = None) -> None:
-        """Trace many files, each since some commit, with few calls of git. The past of some lines may be `asked` next."""
+        """Trace many files, each since some commit, with few calls of git. Some lines may be `asked` about next."""
         plans = {}
         for path, since in wanted.items():
             if path not in self._traces or self._traces[path][0] > since:
@@ -88,8 +88,8 @@ class Tracer:
             self._try("", lambda: self._read(unread))
         for path, (content, trace, changes) in plans.items():
             self._try(path, lambda: self._finish(path, content, trace, changes))  # noqa: B023 - called at once
-        traces = ((trace, asked[path]) for path in wanted if asked and (trace := self._traces[path][1]))
-        makers = (trace.versions[trace.ids[at] // STRIDE] for trace, own in traces for at in own if at < len(trace.ids))
+        traces = ((done, asked[path]) for path in wanted if asked and (done := self._traces[path][1]))
+        makers = (one.versions[one.ids[at] // STRIDE] for one, own in traces for at in own if at < len(one.ids))
         self.summarize_movers({version.commit for version in makers if version.may_have_moves[1]})
 
     def follow(self, path: str, trace: Trace, ids: Iterable[int]) -> list[Fate]:
