@@ -65,9 +65,11 @@ def run(*command: str, status: int = 0, quiet: bool = False, shown_as: str = "")
     return done.stdout
 
 
-def memory(*arguments: str) -> str:
+def memory(*arguments: str, status: int = 0) -> str:
     """Through the launcher, since pre-commit puts nothing on PATH. Each worktree is a sibling of the project."""
-    return run("sh", f"../project/{LAUNCHER}", *arguments, shown_as=shlex.join(["backlog-memory", *arguments]))
+    return run(
+        "sh", f"../project/{LAUNCHER}", *arguments, status=status, shown_as=shlex.join(["backlog-memory", *arguments])
+    )
 
 
 def expect(holds: bool, what: str) -> None:
@@ -150,6 +152,7 @@ def start_the_task() -> None:
     memory("append", "Token bucket, so that bursts are allowed.", "--section", "decisions", "--path", f"{LIMIT}:8-11")
     memory("append", "Fixed window", "--result", "rejected", "--reason", "Twice the limit at a window's edge.")
     memory("append", "Lesson: Test limits at the edges of their window.")
+    memory("append", "Constraint: A bucket never holds more than BURST, which is what the gateway accepts.")
     commit("task-7: Take from a bucket")
 
     step("A secret that was pasted in by hand stops the commit")
@@ -180,6 +183,12 @@ def finish_and_resume() -> None:
 
     step("The reasons stay with the file")
     expect("Token bucket" in memory("why", LIMIT), "the decision behind the file")
+
+    step("The constraint outlives its task, and stops a later change that goes against it")
+    write(LIMIT, CLOCK + BUCKET.replace("min(BURST, ", "("))
+    run("git", "diff", "-U0")
+    expect("gateway accepts" in memory("review", "--check", status=1), "the constraint in the review")
+    write(LIMIT, CLOCK + BUCKET)
 
     step("Reopening the task brings the memory back, with a handover for the next agent")
     expect(ACTIVE in commit("Reopen rate limiting", status="In Progress"), "an active memory")

@@ -1,13 +1,12 @@
 """After a tool call: the notes about the files that it touched. This runs on every call, so it must stay cheap."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 
+from backlog_memory.agents import counts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import FILE
-from backlog_memory.agents.session import NOTED, RAN_IN
 from backlog_memory.agents.tools import MAX_FILES, Mention, ToolCall
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import byte_size
@@ -19,17 +18,11 @@ def answer(call: Call) -> str:
     tool = ToolCall(call.payload.tool, call.payload.tool_input, call.folder, call.payload.overwritten)
     refs = call.payload.refs_in_result() if tool.ran_us else []
     call.give(refs)  # it has just read these notes, or written them
-    call.session.record(_deeds(call, tool, refs))
+    call.session.record_edits(os.path.realpath(file.path) for file in tool.mentions[:MAX_FILES] if file.is_edit)
+    call.count(counts.NOTES_AFTER_REMINDER, call.session.reminded and tool.has_noted)
+    call.session.has_noted |= tool.has_noted
+    call.session.has_committed |= tool.has_committed
     return notes_about(call, tool.mentions, FILE)
-
-
-def _deeds(call: Call, tool: ToolCall, refs: list[str]) -> Iterator[str]:
-    yield from islice((os.path.realpath(file.path) for file in tool.mentions if file.is_edit), MAX_FILES)
-    for folder in dict.fromkeys(tool.program_folders):
-        if found := call.project_at(Path(os.path.realpath(folder)) if os.path.isdir(folder) else call.folder):
-            yield f"{RAN_IN}{found[1]}"
-    for noting in tool.notings:
-        yield from refs[:MAX_FILES] if noting == NOTED and refs else [noting]
 
 
 def notes_about(call: Call, mentions: Sequence[Mention], event: str) -> str:

@@ -3,7 +3,6 @@
 from backlog_memory.agents import on_file, prompts
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.hosts import PROMPT
-from backlog_memory.agents.session import PROMPTED
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 
@@ -14,7 +13,6 @@ def answer(call: Call) -> str:
     words = prompts.own_words(call.payload.text("prompt"))
     if not words:
         return ""
-    call.session.record([PROMPTED])
     files = prompts.attached(words, call.folder)
     handovers = _for_named_tasks(call, words, reserved=on_file.BUDGET_BYTES if files else 0)
     notes = on_file.notes_about(call, files, PROMPT) if files else ""

@@ -1,19 +1,21 @@
 """The agent stops: one reminder, if it changed files for a task and noted nothing."""
 
 import os
-from pathlib import Path
 
-from backlog_memory.agents import counts, session
-from backlog_memory.agents.authors import Authors
+from backlog_memory.agents import counts
 from backlog_memory.agents.call import Call
-from backlog_memory.agents.changes import SessionChanges
 from backlog_memory.agents.prompts import REMINDER_OPENING
-from backlog_memory.backlog import current
+from backlog_memory.backlog import current, ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base.checkout import find_checkout
 from backlog_memory.base.console import runnable
+from backlog_memory.base.files import file_versions
+from backlog_memory.git import log
+from backlog_memory.git.repo import require_repo
+from backlog_memory.memory import journal, layout
+from backlog_memory.notes import from_commit
 
 _MAX_TASKS_NAMED = 5
 _REMINDER = """\
@@ -28,47 +30,45 @@ approach out or met a limit, keep it for whoever comes next:
 
 
 def answer(call: Call) -> str:
-    state, payload = call.session, call.payload
-    if not call.project.repo or not call.project.settings.remind_on_stop:
+    session, payload = call.session, call.payload
+    is_due = call.project.settings.remind_on_stop and payload.is_free_stop and not payload.awaits_agents
+    if session.reminded or session.has_noted or not is_due:
         return ""
-    if state.reminded:
-        written = len(_notes_written(call, _work_by_checkout(call)))
-        call.count(counts.NOTES_AFTER_REMINDER, max(written - state.notes_counted, 0))
-        state.notes_counted = max(written, state.notes_counted)
+    edited: dict[Project, list[str]] = {}  # the latest checkout first
+    for project, path in filter(None, map(call.locate, reversed(session.edited))):
+        edited.setdefault(project, []).append(path)
+    worked = {one: _tasks_worked_on(call, one) for one, paths in edited.items() if one.repo and _is_code(one, paths)}
+    keys = {task.key for tasks in worked.values() for task in tasks}
+    if not keys or any(_has_note(call, one, edited.get(one, []), keys) for one in {call.project, *edited}):
         return ""
-    text = _reminder(call) if payload.is_free_stop and not payload.awaits_agents else ""
-    if text:
-        state.reminded = True
-        call.count(counts.REMINDERS)
-    return text
+    session.reminded = True
+    call.count(counts.REMINDERS)
+    return next(_worded(call, project, [task.id for task in tasks]) for project, tasks in worked.items() if tasks)
 
 
-def _work_by_checkout(call: Call) -> list[SessionChanges]:
-    """List the session's changes in each checkout that it worked in, the latest first, and in its own."""
-    others = session.others(call.project, call.host.name, call.payload.session_id, since=call.session.began)
-    authors = Authors(call.session, others)
-    edited: dict[Project, set[str]] = {}
-    for deed in dict.fromkeys(deed for deed, _ in reversed(call.session.deeds)):
-        if deed.startswith(session.RAN_IN) and (ran := call.project_at(Path(deed.removeprefix(session.RAN_IN)))):
-            edited.setdefault(ran[0], set())
-        elif os.path.isabs(deed) and (file := call.locate(deed)):
-            edited.setdefault(file[0], set()).add(file[1])
-    edited.setdefault(call.project, set())
-    return [SessionChanges(one, one.repo, call.session, authors, paths) for one, paths in edited.items() if one.repo]
+def _is_code(project: Project, paths: list[str]) -> bool:
+    """Tell whether any of these files is outside the backlog, and not ignored."""
+    repo = require_repo(project.repo)
+    code = {path for path in paths if project.inside(path) is None}
+    # Git refuses to be asked about a file in a submodule.
+    own = {path for path in code if (found := find_checkout((repo.root / path).parent)) and found.root == repo.root}
+    ignored = repo.ask("check-ignore", "-z", "--stdin", stdin=os.fsencode("\0".join(own))) if own else ""
+    return bool(code.difference((ignored or "").split("\0")))
 
 
-def _notes_written(call: Call, everywhere: list[SessionChanges]) -> set[str]:
-    """Return the session's notes. One that was written in another checkout than the work is as good."""
-    keys = {task.key for work in everywhere if work.changed_files for task in _tasks_worked_on(call, work)}
-    return {note for work in everywhere for note in work.notes_written(keys)}
-
-
-def _reminder(call: Call) -> str:
-    everywhere = _work_by_checkout(call)
-    for work in everywhere:
-        if work.changed_files and (tasks := _tasks_worked_on(call, work)):
-            return "" if _notes_written(call, everywhere) else _worded(call, work.project, [task.id for task in tasks])
-    return ""
+def _has_note(call: Call, project: Project, edited: list[str], keys: set[str]) -> bool:
+    """Tell whether the session edited a memory or committed a reason, or anybody has appended to its tasks."""
+    began = call.session.began
+    commits = (
+        log.read(project.repo, "-s", f"--max-age={int(began)}", "HEAD")
+        if project.repo and call.session.has_committed
+        else []
+    )
+    return (
+        any(path.startswith(project.display(f"{layout.ACTIVE}/")) for path in edited)
+        or any(row.time >= began and ids.key_of(row.task_id) in keys for row in journal.rows(project))
+        or any(from_commit.read(one.id, one.message, settings=project.settings).notes for one in commits)
+    )
 
 
 def _worded(call: Call, project: Project, task_ids: list[str]) -> str:
@@ -81,16 +81,27 @@ def _worded(call: Call, project: Project, task_ids: list[str]) -> str:
     return runnable(_REMINDER.format(opening=REMINDER_OPENING, task=task, id=task_id, where=where))
 
 
-def _tasks_worked_on(call: Call, work: SessionChanges) -> list[Task]:
+def _tasks_worked_on(call: Call, project: Project) -> list[Task]:
     """List the tasks that the session may have worked on, as narrowly as there is evidence for."""
-    project, catalog = work.project, Catalog(work.project.tree)
-    started, finished = current.started_tasks(project, catalog), work.finished_tasks()
+    catalog, began = Catalog(project.tree), call.session.began * 1e9
+    files = (
+        f"{one}/{name}"
+        for one in ("tasks", "completed")
+        for name, (_, saved, _) in file_versions(project.tree.folder(one)).items()
+        if saved >= began
+    )
+    # A new worktree has only new files, so there every finished task would count.
+    is_older = (project.top / ".git").is_dir() or (project.top / ".git").stat().st_mtime_ns < began
+    finished = [
+        task for task in map(catalog.load, files if is_older else ()) if task and project.state_of(task) == "finished"
+    ]
+    started = current.started_tasks(project, catalog)
     candidates = [*finished, *started]
     of_branch = current.branch_task(project, catalog, lambda: candidates)
     return (
         [task for task in candidates if of_branch and task.key == of_branch.key]
         or [task for task in candidates if task.key in call.session.named_tasks]
-        or [task for task in candidates if work.edited_task(task)]
-        or finished
+        or [task for task in candidates if str(project.backlog_dir / task.path) in call.session.edited]
         or started
+        or finished
     )

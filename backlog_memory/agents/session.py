@@ -15,12 +15,7 @@ from backlog_memory.base.text import short_hash, slug
 
 EXPIRES_AFTER_DAYS = 14
 _VERSION = 1
-_MAX_DEEDS = 300
-
-# A deed is one of these, the real path of a file that was edited, or the ref of a note that was appended.
-PROMPTED = "prompted"
-RAN_IN = "ran in "  # and the top of a checkout: a program that could have changed any file there
-NOTED, LEARNED, TASK_EDITED, COMMITTED = "noted", "learned", "edited a task", "committed"
+_MAX_EDITED = 300
 
 
 class Session:
@@ -30,17 +25,11 @@ class Session:
         self.transcript_read = 0  # bytes
         self.incomplete: list[str] = []  # the keys of handovers that lacked the history, or "" for the start's
         self.named_tasks: list[str] = []
-        # How things stood before the agent's first turn, if a hook ran then.
-        self.has_baseline = False
-        self.head = ""
-        self.uncommitted_notes: list[str] = []
-        self.deeds: list[tuple[str, float]] = []  # each with the time at which it was over, oldest first
-        self.reminded = False
-        self.notes_counted = 0  # of those written after the reminder
+        self.edited: list[str] = []  # the real paths that its tool calls changed, the latest last
+        self.has_noted = self.has_committed = self.reminded = False
 
-    def record(self, deeds: Iterable[str]) -> None:
-        now = time.time()
-        self.deeds = [*self.deeds, *((deed, now) for deed in dict.fromkeys(deeds))][-_MAX_DEEDS:]
+    def record_edits(self, paths: Iterable[str]) -> None:
+        self.edited = list(dict.fromkeys([*self.edited, *paths][::-1]))[:_MAX_EDITED][::-1]
 
 
 @contextmanager
@@ -64,15 +53,6 @@ def opened(project: Project, host: str, session_id: str) -> Iterator[Session]:
             _save(session, file, stored)
 
 
-def others(project: Project, host: str, session_id: str, since: float) -> Iterator[Session]:
-    """Yield the clone's other sessions that have done something since then."""
-    own = _file_of(project, host, session_id)
-    for file in own.parent.glob("*.json"):
-        with suppress(FileNotFoundError):  # it has just expired
-            if file != own and file.stat().st_mtime >= since:
-                yield _parse(read_text(file))
-
-
 def _file_of(project: Project, host: str, session_id: str) -> Path:
     return project.shared_state / "sessions" / f"{host}-{slug(session_id)}-{short_hash(session_id)}.json"
 
@@ -83,7 +63,6 @@ def _parse(stored: str) -> Session:
     with suppress(ValueError, KeyError, TypeError):
         fields: dict[str, Any] = vars(session) | json.loads(stored)  # a later release may have added some
         if fields["version"] == _VERSION and all(type(fields[key]) is type(new) for key, new in vars(session).items()):
-            fields["deeds"] = [(str(deed), float(when)) for deed, when in fields["deeds"]]
             vars(session).update({name: fields[name] for name in vars(session)})
     return session
 

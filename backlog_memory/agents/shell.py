@@ -25,9 +25,6 @@ _ASSIGNMENT = regex(r"[A-Za-z_]\w*=")
 _PREFIXES = {"!", "{", "}", "command", "do", "done", "elif", "else", "env", "fi", "if", "then", "time", "while"}
 _SHELLS = {"bash", "dash", "sh", "zsh"}
 _SED_PRINT = regex(r"(\d{1,9})(?:,(\$|\+?\d{1,9}))?p")
-_COUNT = regex(r"(?<!\S)(?:-n ?|--lines[= ]|-)(\+?\d{1,9})(?!\S)")
-_POWERSHELL_COUNT = regex(r"(?i)(?<!\S)-(TotalCount|Head|First|Skip|Tail|Last) (\d{1,9})(?!\S)")
-_WHOLE = [(1, END)]
 
 
 class ShellCommand(NamedTuple):
@@ -67,43 +64,14 @@ def from_words(words: list[str], outputs: list[str]) -> Iterator[ShellCommand]:
     if program in _SHELLS and len(arguments) > 1 and arguments[0].startswith("-") and arguments[0].endswith("c"):
         yield from commands(arguments[1])
     elif program or outputs:
-        yield ShellCommand(program, arguments, outputs, tuple(_lines_printed(program, arguments)))
+        yield ShellCommand(program, arguments, outputs, tuple(_printed_by_sed(arguments) if program == "sed" else ()))
 
 
 def _narrowed(pipeline: list[ShellCommand]) -> list[ShellCommand]:
-    """Return a pipeline whose first command has just the lines that the later ones let through."""
-    if len(pipeline) < 2:
+    """Give a command that prints a whole file the lines that a `sed` after it lets through."""
+    if len(pipeline) < 2 or pipeline[0].program not in ("cat", "nl"):
         return pipeline
-    spans = pipeline[0].spans
-    for later in pipeline[1:]:
-        if len(spans) != 1 or not later.spans:
-            break
-        first, last = spans[0]
-        spans = tuple((first + a - 1, min(first + b - 1, last)) for a, b in later.spans if first + a - 1 <= last)
-    return [pipeline[0]._replace(spans=spans), *pipeline[1:]]
-
-
-def _lines_printed(program: str, arguments: list[str]) -> list[Span]:
-    """List the lines of its input that a command prints, or none if that cannot be told without the input."""
-    if program == "sed":
-        return _printed_by_sed(arguments)
-    if program in ("head", "tail"):
-        return _printed_from_one_end(program, arguments)
-    if program.lower() in ("get-content", "gc", "select-object", "select"):
-        counts = {name.lower(): int(count) for name, count in _POWERSHELL_COUNT.findall(" ".join(arguments))}
-        skipped, taken = counts.pop("skip", 0), min(counts.values(), default=END)
-        return [] if counts.keys() & {"tail", "last"} or not taken else [(skipped + 1, min(skipped + taken, END))]
-    return _WHOLE if program in ("cat", "nl") else []
-
-
-def _printed_from_one_end(program: str, arguments: list[str]) -> list[Span]:
-    found = _COUNT.search(" ".join(arguments))
-    if program == "tail":
-        return [(max(int(found[1]), 1), END)] if found and found[1].startswith("+") else []
-    if not found:
-        return [] if any(word.startswith("-") for word in arguments) else [(1, 10)]
-    is_all_but = found[0] == f"-{found[1]}" and ("-n" in arguments or "-c" in arguments)  # as in `head -n -5`
-    return [] if is_all_but or not int(found[1]) else [(1, int(found[1]))]
+    return [pipeline[0]._replace(spans=pipeline[1].spans), *pipeline[1:]]
 
 
 def _printed_by_sed(arguments: list[str]) -> list[Span]:

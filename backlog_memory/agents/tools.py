@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from backlog_memory.agents import shell
 from backlog_memory.agents.payload import first_text
-from backlog_memory.agents.session import COMMITTED, LEARNED, NOTED, TASK_EDITED
 from backlog_memory.agents.shell import END, Span
 from backlog_memory.base.console import PROGRAM
 from backlog_memory.base.lazy import regex
@@ -20,14 +19,11 @@ _PATH_LISTS = ("paths", "include", "files")
 _FOLDER_FIELDS = ("workdir", "dir_path", "directory", "working_directory", "cwd")
 _EDITING_WORDS = ("edit", "write", "replace", "create", "patch", "delete")
 # These programs say nothing of what is in a file.
-_NAMING = {"", "[", "backlog", PROGRAM, "echo", "export", "find", "ls", "printf", "pwd", "stat", "test", "wc", "which"}
-_READING = {"bat", "cat", "cut", "diff", "grep", "head", "jq", "less", "nl", "rg", "sed", "sort", "tail", "true"}
+_NAMING = {"", "[", "backlog", "echo", "export", "find", "ls", "printf", "pwd", "stat", "test", "wc", "which"}
 _NAMING |= {"dir", "get-childitem", "get-location", "test-path", "write-output"}  # PowerShell's
-_READING |= {"gc", "get-content", "select", "select-object", "select-string"}
 _GIT_NAMING = {"add", "branch", "commit", "fetch", "ls-files", "push", "rev-parse", "status"}
-_GIT_READING = {"blame", "diff", "grep", "log", "show"}
 _IN_PLACE = regex(r"-[Enpr0]*i|--in-place")
-_OUR_WRITES = {"append": NOTED, "import": NOTED, "learn": LEARNED}
+_TASK_NOTES = regex(r"(?i)--(?:append-)?(?:notes|final-summary|comment)\b|## (?:Implementation Notes|Final Summary)")
 
 
 class Mention(NamedTuple):
@@ -43,9 +39,9 @@ class ToolCall:
     def __init__(self, tool: str, given: Mapping[str, Any], folder: Path, overwritten: str | None = None) -> None:
         """`overwritten` is the text that the file had, if the host reports it."""
         self.mentions: list[Mention] = []
-        self.program_folders: list[str] = []  # where it ran, or aimed, a program that could have changed any file
         self.ran_us = tool.endswith(("append_task_memory", "get_file_notes"))
-        self.notings = {NOTED} if tool.endswith("append_task_memory") else set()  # how it may have written a note
+        self.has_noted = tool.endswith("append_task_memory") or bool(_TASK_NOTES.search(str(given)))
+        self.has_committed = False
         self._folder = os.path.join(folder, first_text(given, *_FOLDER_FIELDS))
         self._read_fields(tool.lower(), given, overwritten)
 
@@ -85,19 +81,13 @@ class ToolCall:
                 self._add_git(command, line)
             elif command.program in ("apply_patch", "patch"):
                 self._add_patched(line)
-                self.program_folders.append(self._folder)
-            elif command.program.lower() in _NAMING:
-                self._add_backlog_work(command)
-            else:
-                self._add_arguments(command, only_reads=command.program.lower() in _READING)
-
-    def _add_backlog_work(self, command: shell.ShellCommand) -> None:
-        verb = "".join(command.arguments[:1])
-        if command.program == PROGRAM:
-            self.ran_us = True
-            self.notings.update([_OUR_WRITES[verb]] if verb in _OUR_WRITES else [])
-        elif command.program == "backlog" and command.arguments[1:2] in (["edit"], ["create"]):
-            self.notings.add(TASK_EDITED)
+            elif command.program == PROGRAM:
+                self.ran_us = True
+                self.has_noted |= "".join(command.arguments[:1]) in ("append", "import", "learn")
+            elif command.program in ("rm", "touch", "mv"):
+                self._add((word for word in command.arguments if not word.startswith("-")), is_edit=True)
+            elif command.program.lower() not in _NAMING:
+                self._add_arguments(command)
 
     def _add_git(self, command: shell.ShellCommand, line: str) -> None:
         outer, words = self._folder, iter(command.arguments)
@@ -106,14 +96,15 @@ class ToolCall:
             self._enter(value if verb == "-C" else "")
         if verb == "apply":
             self._add_patched(line)
-            self.program_folders.append(self._folder)
         elif verb == "commit":
-            self.notings.add(COMMITTED)
+            self.has_committed = True
+        elif verb in ("rm", "mv"):
+            self._add((word for word in words if not word.startswith("-")), is_edit=True)
         elif verb not in _GIT_NAMING:
-            self._add_arguments(command, only_reads=verb in _GIT_READING)
+            self._add_arguments(command)
         self._folder = outer
 
-    def _add_arguments(self, command: shell.ShellCommand, *, only_reads: bool) -> None:
+    def _add_arguments(self, command: shell.ShellCommand) -> None:
         names = (name for argument in command.arguments for name in self._meant_by(argument))
         files = [name for name in names if os.path.isfile(os.path.join(self._folder, name))]
         in_place = _edits_in_place(command)
@@ -121,9 +112,6 @@ class ToolCall:
         spans = command.spans if len(files) == 1 and not in_place else ()
         for span in spans or [(1, END)]:
             self._add(files, is_edit=in_place, lines=None if span == (1, END) else span)
-        if in_place or not only_reads:
-            aimed_at = (os.path.dirname(os.path.join(self._folder, name)) for name in files[:MAX_FILES])
-            self.program_folders += [self._folder, *aimed_at]
 
     def _enter(self, name: str) -> None:
         """Follow a `cd`. A host that reports the folder in which the command ended has entered it already."""

@@ -73,11 +73,6 @@ def _has_own_hook(project: Project, host: Host, event: str) -> bool:
 
 def _catch_up(call: Call, event: str) -> None:
     """Catch up with what happened before this call, and had no hook."""
-    may_remind = call.payload.session_id and call.project.settings.remind_on_stop
-    if event in (START, PROMPT) and may_remind and call.project.repo and not call.session.has_baseline:
-        from backlog_memory.agents import changes
-
-        changes.record_baseline(call.project, call.project.repo, call.session)
     if call.follows_compaction(event):
         from backlog_memory.agents import on_start
 

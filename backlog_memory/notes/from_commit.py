@@ -35,7 +35,7 @@ _QUOTED = regex(
     r"(?ims)<!--.*?(?:-->|\Z)"  # a template's comment
     r"|^[ \t]*<(details|blockquote|table|ul|ol|p|div|pre|sup|sub|a|h\d)\b.*?(?:</\1>(?!(?:(?!<\1\b).)*</\1>)|\Z)"
     r"|^[ \t]*>[^\n]*|^-- ?\n(?:[^\n]+\n?){0,4}\Z"  # a quoted message, and a mail's signature
-    r"|^\W{0,8}(?:this (?:\w+ ){0,2}was )?(?:written|generated|created|authored|made) (?:by|with) [^\n]*"
+    r"|^[\W_]{0,8}(?:this (?:\w+ ){0,2}was )?(?:written|generated|created|authored|made) (?:by|with) [^\n]*"
 )
 _WRAPPED = regex(rf"(,| (?:{'|'.join(sorted(STOP_WORDS))}))\n(?![\s*+#|`-]|\d+[.)])")  # where no sentence ends
 _BOT = regex(r"(?i)\[bot\]|\bbot$|^(?:dependabot|renovate|github[- ]actions)\b")

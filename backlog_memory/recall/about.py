@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
+from itertools import starmap
 from typing import NamedTuple
 
 from backlog_memory.base.text import decode
@@ -113,9 +114,9 @@ class Finder:
         return [one for one in found if not (spans and trace) or one.place.overlap(spans)]
 
     def on_point(self, touched: Mapping[str, Collection[int]]) -> list[Found]:
-        """List the inferred notes of work of which these lines of code, counted from 0, are a good share."""
+        """List the inferred notes of work of which these lines, counted from 0, are a good share."""
         index, shares, sources = self.index, dict[Home, dict[str, set[int]]](), dict[str, set[str]]()
-        code = (path for path in touched if touched[path] and language_of(path) != "md" and index.files.of(path))
+        code = (path for path in touched if touched[path] and index.files.of(path))
         since = {
             path: index.files.of(path)[:_RECENT_GUESS][-1].seq for path in code if index.project.settings.inferred_notes
         }
@@ -126,7 +127,7 @@ class Finder:
                 for home in self._speaking_for(commit):
                     shares.setdefault(home, {}).setdefault(path, set()).update(writers[commit.id])
         found: list[Found] = []
-        for home in self._good_shares({home: sum(map(len, own.values())) for home, own in shares.items()}):
+        for home in self._good_shares({home: sum(starmap(_weight, own.items())) for home, own in shares.items()}):
             notes = self.holding(note for note in self._notes_in([home]) if note.inferred and not note.is_background)
             path = max(shares[home], key=lambda path: len(shares[home][path]))
             spans = lines.spans_of(shares[home][path])
@@ -164,7 +165,7 @@ class Finder:
         shared = {one: len(words.intersection(telling_words(one.note.text))) for one in found}
         return sorted((one for one in found if shared[one] or len(found) == 1), key=lambda one: -shared[one])[:1]
 
-    def _good_shares(self, counts: Mapping[Home, int]) -> list[Home]:
+    def _good_shares(self, counts: Mapping[Home, float]) -> list[Home]:
         """Keep the commits and the tasks of whose work so many lines are a good share."""
         history, is_in_backlog = self.index.history, self.index.project.is_in_backlog
         works = {
@@ -275,3 +276,8 @@ class Finder:
             found = sorted(self.index.documents.with_facet("record", [name]), key=distance)
             is_clear = len(found) == 1 or (len(found) > 1 and distance(found[0]) < distance(found[1]))
             yield from found[:1] if is_clear and display(found[0].path) != path else ()
+
+
+def _weight(path: str, numbers: Collection[int]) -> float:
+    """Count some lines. Prose is mostly changed in passing, so there it takes half of a commit and not a tenth."""
+    return len(numbers) / (5 if language_of(path) == "md" else 1)

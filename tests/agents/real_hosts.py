@@ -190,3 +190,12 @@ def test_the_payloads_that_are_replayed_have_the_fields_that_the_host_sends(host
     assert {name: set(fields) for name, fields in sent.items()} == {
         name: set(fields) for name, fields in recorded(host.name).items()
     }
+
+
+def test_a_subagent_of_claude_code_gets_the_tasks_decisions(story):
+    set_up(story, "claude")
+    story.write("CLAUDE.md", "")  # which a subagent would load too
+    job = {"description": "Look", "prompt": "Count the banners.", "subagent_type": "general-purpose"}
+    requests = Claude(story).converse(("Agent", job))
+    of_subagent = [one for one in requests if "Count the banners." in one and "Carry on." not in one]
+    assert times(OF_STARTED, of_subagent[:1]) == [1]

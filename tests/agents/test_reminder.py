@@ -24,7 +24,6 @@ def test_a_change_without_a_note_earns_one_reminder(story, host):
     "command",
     [
         f"echo more >>{PLAIN}",
-        "python -c \"open('made.py', 'w')\"",
         f"rm {PLAIN}",
         "touch made.py && git add -A && git commit -qm 'Make a file'",
         f"touch made.py && printf '\\n## Implementation Plan\\n\\n1. Paint.\\n' >>'{TASK}'",
@@ -56,7 +55,9 @@ def test_any_kind_of_note_spares_the_reminder(story, command):
 
 def test_notes_from_before_the_session_do_not_spare_it(story):
     agent = started(story, "codex")
-    story.git("commit", "-q", "--allow-empty", "-m", "Earlier", "-m", "Decision: Paint by hand.")
+    story.commit(
+        "--allow-empty", message="Earlier\n\nDecision: Paint by hand.", GIT_COMMITTER_DATE="2025-01-01T12:00:00Z"
+    )
     story.cli("append", "Yesterday's note.")
     agent.fields = {"session_id": "today"}
     agent.start()
@@ -160,8 +161,6 @@ def test_what_a_person_changes_between_two_turns_is_not_the_agents(story):
 @pytest.mark.parametrize(
     "command",
     [
-        "backlog-memory append 'Two coats.'",
-        "backlog-memory append 'Two coats.' >/dev/null",
         f"echo '- Two coats.' >>{MEMORY}",
         f"printf '\\n## Implementation Notes\\n\\nPainted twice.\\n' >>'{TASK}'",
         "git commit -q --allow-empty -m Paint -m 'Rejected: one coat | it streaks'",
@@ -186,7 +185,7 @@ def test_each_of_two_sessions_keeps_its_note_in_one_memory(pair):
 def test_a_note_over_mcp_is_the_sessions_own(story, pair):
     for agent in pair:
         agent.edit(PLAIN)
-    ref = story.cli("append", "Two coats.").stdout
+    ref = story.cli("append", "3", "Two coats.").stdout
     tool = {"tool_name": "mcp__backlog_memory__append_task_memory", "tool_input": {}, "tool_response": ref}
     pair[1].context("file", pair[1].payload("shell", **tool))
     assert "task-2" in pair[0].stop() and pair[1].stop() == ""
@@ -198,14 +197,6 @@ def test_a_note_on_another_task_spares_the_reminder_only_if_the_session_wrote_it
     story.cli("append", "3", "From a person.")
     pair[1].shell("backlog-memory append 3 'From the agent.'")
     assert "append task-2" in pair[0].stop() and pair[1].stop() == ""
-
-
-@pytest.mark.parametrize(("status", "others"), [("In Progress", "(task-2, task-3)"), ("Done", "append task-2")])
-def test_a_task_is_the_work_of_the_session_that_started_or_finished_it(pair, status, others):
-    pair[0].shell(f"sed -i 's/To Do/{status}/' backlog/tasks/task-3*")
-    for agent in pair:
-        agent.edit(PLAIN)
-    assert "append task-3" in pair[0].stop() and others in pair[1].stop()
 
 
 def test_the_reminder_waits_for_subagents_but_not_for_a_server(story):

@@ -84,21 +84,6 @@ def test_other_tools(top, tool, given, touched, edited):
 
 
 @pytest.mark.parametrize(
-    ("command", "expected"),
-    [
-        ("rg x | head && git --no-pager log", False),
-        ("sed -n 1p a.py", False),
-        ("sed -i s/a/b/ a.py", True),
-        ("make", True),
-        ("git -C src -c a.b=c status", False),
-        ("Get-Content a.py | Select-String x", False),
-    ],
-)
-def test_only_a_program_that_is_not_known_to_read_may_have_edited(top, command, expected):
-    assert bool(call_of(top, "Bash", {"command": command}).program_folders) is expected
-
-
-@pytest.mark.parametrize(
     ("command", "spans"),
     [
         ("cat a.py", [None]),
@@ -108,20 +93,13 @@ def test_only_a_program_that_is_not_known_to_read_may_have_edited(top, command, 
         ("sed -n '1,2p;/x/p' a.py", [None]),
         ("sed 5,9p a.py", [None]),
         ("sed -n 5,9p a.py b.py", [None, None]),
-        ("head a.py", [(1, 10)]),
-        ("head -n 30 a.py; head -7 a.py; head -n3 a.py; head --lines=4 a.py", [(1, 30), (1, 7), (1, 3), (1, 4)]),
-        ("head -n -5 a.py; head -c 80 a.py; tail -n 5 a.py", [None] * 3),
-        ("tail -n +12 a.py", [(12, END)]),
+        ("head a.py; tail -n +12 a.py", [None] * 2),
         ("nl -ba a.py | sed -n '10,80p'", [(10, 80)]),
-        ("tail -n +10 a.py | head -5", [(10, 14)]),
         ("sed -n 10,20p a.py | head -50 | cat", [(10, 20)]),
-        ("head -50 a.py | grep x | head -2", [(1, 50)]),
         ("grep x a.py | head -5; git show HEAD:a.py | head -5", [None] * 2),
         ("cat a.py || head -5", [None]),
-        ("bash -lc 'cat a.py; head -3 b.py'", [None, (1, 3)]),
+        ("bash -lc 'cat a.py; sed -n 1,3p b.py'", [None, (1, 3)]),
         (["bash", "-lc", "cat -n a.py | sed -n 2,3p"], [(2, 3)]),
-        ("Get-Content a.py -TotalCount 8", [(1, 8)]),
-        ("Get-Content a.py | Select-Object -Skip 10 -First 5", [(11, 15)]),
         ("Get-Content a.py -Tail 8", [None]),
     ],
 )
