@@ -16,20 +16,21 @@ from backlog_memory.recall.target import repo_path
 
 
 def elsewhere(project: Project, typed: Sequence[str] = (), *, remotes: bool = False) -> list[dict[str, Any]]:
-    """List each task on each branch, those that share files with us first. With paths, list only what changes one."""
+    """List each task on each branch, the latest or the closest to ours first. With paths, only what changes one."""
     repo = require_repo(project.repo)
     wanted = [repo_path(project, path) for path in typed]
     refs = repo_refs(repo)
     found = survey(project, refs)
     if remotes:
-        remote = survey(project, fetched(repo, refs))
+        latest = repo.run("for-each-ref", "--sort=-committerdate", "--format=%(objectname)", "refs/remotes").split()
+        remote = sorted(survey(project, fetched(repo, refs)), key=lambda one: latest.index(one.branch.tip))
         found += [one for one in without_copies([*found, *remote]) if one.branch.is_fetched]
     if wanted:
         found = [one for one in found if _changes_any(one, wanted)]
     ours = OurChanges(repo)
     mask = Gate(project).masker("\n".join(name for other, work in found for name in (other.name, *work.paths)))
     rows = [_row(one, ours.shared_with(one.work), mask) for one in found]
-    return sorted(rows, key=lambda row: not row["shared_files"])
+    return rows if remotes else sorted(rows, key=lambda row: not row["shared_files"])
 
 
 def _changes_any(found: TaskElsewhere, wanted: list[str]) -> bool:

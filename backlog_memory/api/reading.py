@@ -60,9 +60,14 @@ def viewed(memories: Memories, memory: Memory) -> Viewed:
 
 
 def _viewed_elsewhere(project: Project, key: str) -> Viewed | None:
-    from backlog_memory.elsewhere.memories import borrow
+    from backlog_memory.elsewhere.memories import borrow, fetched_holder
 
     if not (borrowed := borrow(project, key)):
+        if branch := fetched_holder(project, key):
+            raise NotFoundError(
+                f"{key} has no memory here, but {branch} has one. Read its notes with `backlog-memory elsewhere "
+                "--remotes`, or switch to that branch. A second memory would conflict with it."
+            )
         return None
     gate = Gate(project)
     notice = gate.outgoing(f"{key} has no memory here. This is its unmerged memory, read from {borrowed.origin}.")

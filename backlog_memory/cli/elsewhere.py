@@ -6,7 +6,7 @@ from typing import Any
 from backlog_memory.base import console
 from backlog_memory.base.text import one_line, shorten
 from backlog_memory.cli.output import emit
-from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, project_of
+from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, positive, project_of
 
 _FILES_SHOWN = 8
 _NOTES_SHOWN = 8
@@ -16,7 +16,8 @@ _NOTE_CHARS = 300
 @command(
     "elsewhere",
     arg("paths", "only work that changes these files or folders", metavar="PATH", nargs="*"),
-    flag("--remotes", "fetched branches too"),
+    flag("--remotes", "fetched branches too, the latest first"),
+    arg("--limit", "with --remotes, print at most this many; 10 by default", metavar="N", type=positive, default=10),
     FORMAT,
 )
 def elsewhere(args: Args) -> None:
@@ -24,7 +25,11 @@ def elsewhere(args: Args) -> None:
     from backlog_memory.api import elsewhere as others
 
     rows = others.elsewhere(project_of(args), args.paths, remotes=args.remotes)
-    emit(args, rows, _lines(rows))
+    fetched = [row for row in rows if not row["worktree"]] if args.remotes else []
+    cut = fetched[args.limit :]
+    emit(args, rows, _lines([row for row in rows if not any(row is one for one in cut)]))
+    if cut and args.format == "text":
+        console.say(f"\n{len(cut)} more, on older branches; --limit {len(fetched)} shows them all.")
     if not rows and args.format == "text":
         doing = "is changing that" if args.paths else "has unmerged work on a task"
         hint = "" if args.remotes else " --remotes also looks at fetched branches."

@@ -49,6 +49,21 @@ def borrow(project: Project, key: str) -> UnmergedMemory | None:
     return None
 
 
+def fetched_holder(project: Project, key: str) -> str | None:
+    """Name a fetched branch that has a memory for a task. Its text is unreviewed, so it is only pointed to."""
+    if not project.repo:
+        return None
+    folder = project.display(f"{layout.ACTIVE}/")
+    names = [
+        f":(glob,icase){folder}**/{name}.md"
+        for name in {key, *(task.id for task in Catalog(project.tree).with_key(key))}
+    ]
+    found = project.repo.ask(
+        "log", "-1", "--format=%S", "--diff-filter=A", "--source", "--remotes", "--not", "HEAD", "--", *names
+    )
+    return Gate(project).outgoing(found.removeprefix("refs/remotes/")) if found else None
+
+
 def _candidates(project: Project, repo: Repo, key: str) -> Iterator[tuple[OtherBranch, list[Change], bool]]:
     refs = repo_refs(repo)
     found = [one for one in survey(project, refs) if one.work.key == key] if refs.others else []

@@ -81,8 +81,6 @@ class StoredCommits(Protocol):
 
     def changes_to(self, path: str, limit: int = -1) -> list[FileChange]: ...
 
-    def titled(self, subject: str, path: str) -> list[LandedCommit]: ...
-
     def changes_below(self, folder: str) -> list[FileChange]: ...
 
     def changes_in(self, commits: Iterable[LandedCommit]) -> list[FileChange]: ...
@@ -171,7 +169,9 @@ class History:
         return self._contents[commit.id]
 
     def notes(self, commit: LandedCommit) -> list[Note]:
-        return list(self.contents(commit).notes) if commit.has_notes or commit.has_prose else []
+        """List a commit's notes. A merge that lands a revert is no second rejection."""
+        notes = self.contents(commit).notes if commit.has_notes or commit.has_prose else []
+        return [note for note in notes if commit.is_revert or not note.is_revert]
 
     @cached_property
     def ignored(self) -> set[str]:

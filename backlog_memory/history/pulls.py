@@ -21,10 +21,16 @@ _FORMS = (
     (regex(r"\A.*\(!(\d+)\)(?:\n|\Z)"), _GITLAB),
     (regex(r"\A.*\(pull request #(\d+)\)"), _BITBUCKET),
     (regex(r"\AMerge pull request '.*' \(#(\d+)\) from "), _GITEA),
+    (regex(r"\A(?:Merged PR |Pull request #)(\d+): "), ""),
     (regex(r"\A.*\(#(\d+)\)(?:\n|\Z)"), ""),
 )
 # A user and a password stand before the last `@`, and are left out, like the port of anything but the web.
 _REMOTE = regex(r"(?:(https?)://|(?:ssh|git)://)?(?:.*@)?([\w.-]+\.[a-z]+)(:\d+(?=/))?[:/]/?([\w.~/-]+?)(?:\.git)?/?")
+
+
+def number_in(message: str) -> str:
+    """Return the number of the pull request that a message names as its own, or nothing."""
+    return next((named[1] for form, _ in _FORMS if (named := form.search(message))), "")
 
 
 class PullRequests:

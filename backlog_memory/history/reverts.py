@@ -1,14 +1,26 @@
 """Which commits have been reverted. A revert that is itself reverted has undone nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import filterfalse
 
+from backlog_memory.base.deadline import Deadline
+from backlog_memory.base.errors import GitError
+from backlog_memory.git.repo import require_repo
+from backlog_memory.history import lines, pulls, reverted_code
 from backlog_memory.history.commits import History, LandedCommit
+from backlog_memory.history.files import FileHistory
+from backlog_memory.history.trace import StoredTraces
+from backlog_memory.notes.reverting import Revert, bare, revert_in
+
+_FILES_LOOKED_AT = 5  # of a revert
+_LANDED_AGAIN = 0.6  # of the code that a revert took out
 
 
 class Reverts:
-    def __init__(self, history: History) -> None:
-        self._history, self._stored = history, history.stored
+    def __init__(self, history: History, files: FileHistory, derived: StoredTraces, deadline: Deadline) -> None:
+        self._history, self._stored, self._files = history, history.stored, files
+        self._derived, self._deadline = derived, deadline
         self._reverted_by: dict[str, LandedCommit | None] = {}
         self._overruled_by: dict[str, LandedCommit | None] = {}
 
@@ -27,43 +39,70 @@ class Reverts:
         if revert.id not in self._overruled_by:
             targets = self._targets(revert)
             undone = (one for one in targets if one.is_revert and not self._undoes_a_revert(one))
+            subjects = {bare(target.subject) for target in targets[:1]}
             again = (
-                one for target in targets[:1] for one in self._titled(target.subject, revert) if one.seq > revert.seq
+                one
+                for one in self._neighbours(self._paths(revert))
+                if one.seq > revert.seq and bare(one.subject) in subjects
             )
-            self._overruled_by[revert.id] = next(undone, None) or next(filterfalse(self.reverted_by, again), None)
+            found = next(undone, None) or next(filterfalse(self.reverted_by, again), None)
+            self._overruled_by[revert.id] = found or self._brought_back(revert)
         return self._overruled_by[revert.id]
+
+    def named_by(self, said: Revert, paths: Sequence[str], before: float) -> list[LandedCommit]:
+        """List what a revert of some files undid: by hash, or else by pull request, or else by subject.
+
+        A rebase or a hosting site leaves it with a hash that is gone, or with none.
+        """
+        if named := [one for name in said.commits for one in self._stored.starting_with(name) if one.seq < before]:
+            return named
+        earlier = [one for one in self._neighbours(paths) if one.seq < before]
+        numbered = (one for one in earlier if said.requests and self._number(one) in said.requests)
+        return list(numbered)[: len(said.requests)] or [one for one in earlier if bare(one.subject) == said.subject][:1]
 
     def _undoes_a_revert(self, revert: LandedCommit) -> bool:
         return any(one.is_revert and not self._undoes_a_revert(one) for one in self._targets(revert))
 
     def _naming(self, commit: LandedCommit) -> list[LandedCommit]:
-        later = (
-            one for one in self._stored.with_facet("reverts", [commit.short, commit.subject]) if one.seq > commit.seq
-        )
-        return [revert for revert in later if commit in self._targets(revert)]
+        naming = self._stored.with_facet("reverts", [commit.short, bare(commit.subject), self._number(commit)])
+        return [revert for revert in naming if revert.is_revert and commit in self._targets(revert)]
+
+    def _number(self, commit: LandedCommit) -> str:
+        return pulls.number_in(self._stored.message(commit.id))
 
     def _targets(self, revert: LandedCommit) -> list[LandedCommit]:
-        """List what a revert undid.
+        said = revert_in(self._stored.message(revert.id))
+        return self.named_by(said, self._paths(revert), revert.seq) if said else []
 
-        A rebase or a hosting site leaves it with a hash that is gone, or with none. Then the subject decides.
-        """
-        from backlog_memory.notes.message import revert_in  # most files have no revert
+    def _paths(self, revert: LandedCommit) -> list[str]:
+        return [change.path for change in self._stored.changes_in([revert])]
 
-        if not (said := revert_in(self._stored.message(revert.id))):
-            return []
-        named = [one for name in said.commits for one in self._stored.starting_with(name) if one.seq < revert.seq]
-        return named or [one for one in self._titled(said.subject, revert) if one.seq < revert.seq][:1]
+    def _neighbours(self, paths: Sequence[str]) -> list[LandedCommit]:
+        """List the commits that changed the first of some files, and the merges that landed them, newest first."""
+        commits = {change.commit for path in paths[:_FILES_LOOKED_AT] for change in self._stored.changes_to(path)}
+        return sorted({*commits, *self._history.commits({commit.merge for commit in commits})}, reverse=True)
 
-    def _titled(self, subject: str, revert: LandedCommit) -> list[LandedCommit]:
-        """List the commits with a subject that changed a file which a revert did."""
-        paths = [change.path for change in self._stored.changes_in([revert])[:1]] if subject else []
-        return [commit for path in paths for commit in self._stored.titled(subject, path)]
+    def _brought_back(self, revert: LandedCommit) -> LandedCommit | None:
+        """Return the commit with which most of the code that a revert took out has landed again, if it is there now."""
+        files, repo = self._files, require_repo(self._history.project.repo)
+        total, back, bringers = 0, 0, []
+        with suppress(GitError):  # a partial clone lacks that code
+            removals = reverted_code.of_reverts(repo, self._derived, [revert], self._deadline).get(revert, {})
+            for old in sorted(removals, key=lambda path: -len(removals[path]))[:_FILES_LOOKED_AT]:
+                path = files.last_name(old, revert)
+                since = [change for change in reversed(files.of(path)) if change.seq >= revert.seq]
+                gone = set(removals[old]).difference(*(lines.keys_of(files.content_after(one)) for one in since[:1]))
+                here = gone.intersection(lines.keys_of(files.content_after(since[-1]))) if since[1:] else set()
+                total, back = total + lines.size_of(gone), back + lines.size_of(here)
+                bringers += [(since[1:], here)] if here else []
+        if back < max(_LANDED_AGAIN * total, lines.MOVED_IN_A_FILE):
+            return None
+        since, here = bringers[0]
+        return next(one.commit for one in since if here.issubset(lines.keys_of(files.content_after(one))))
 
 
 def without_reverted(messages: Mapping[str, str]) -> set[str]:
     """List those of a branch's commits that none of the others has undone. The index does not hold that branch."""
-    from backlog_memory.notes.message import revert_in
-
     named = {commit: tuple(said.commits) for commit, text in messages.items() if (said := revert_in(text))}
 
     def stands(commit: str) -> bool:

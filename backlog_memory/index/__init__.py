@@ -47,13 +47,16 @@ class Index:
 
     @cached_property
     def documents(self) -> DocumentStore:
-        store = DocumentStore(self.project, self.deadline, in_memory=self._in_memory)
+        store = DocumentStore(self.project, self.deadline, self._first_day, in_memory=self._in_memory)
         self._stack.callback(store.db.close)
         with suppress(*self._excused):
             read_documents.refresh(store, self.commits.facet_values("record folder"), self.deadline)
         for _, reason in store.problems(invalid=False):
             console.warn_once(f"skipped: {reason}")
         return store
+
+    def _first_day(self, home: str) -> str:
+        return "".join(change.commit.date for change in self.files.of(self.project.display(home))[-1:])
 
     @cached_property
     def commits(self) -> CommitStore:
@@ -83,7 +86,7 @@ class Index:
 
     @cached_property
     def reverts(self) -> Reverts:
-        return Reverts(self.history)
+        return Reverts(self.history, self.files, self.commits, self.deadline)
 
     @cached_property
     def tracer(self) -> Tracer:

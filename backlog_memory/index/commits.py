@@ -228,10 +228,6 @@ class CommitStore:
         prefixes = filter(path.startswith, self._prefixes)
         return _changes([row for one in prefixes for row in self.db.rows(under, path[len(one) :], one, limit)])
 
-    def titled(self, subject: str, path: str) -> list[LandedCommit]:
-        """List the commits that changed a file and have this subject."""
-        return [change.commit for change in self.changes_to(path) if change.commit.subject == subject]
-
     def changes_below(self, folder: str) -> list[FileChange]:
         start, below = f"{folder}/" if folder else "", f"{_CHANGES_BY_PATH} WHERE path BETWEEN ? AND ? AND prefix = ?"
         inside = {one: start[len(one) :] for one in self._prefixes if start.startswith(one) or one.startswith(start)}

@@ -1,6 +1,6 @@
 """The worktree's store of documents: each file of the backlog, with its notes, and what it can be looked up by."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from backlog_memory.index.database import FULLTEXT_TABLES, Database
 from backlog_memory.index.packing import unpack, unpack_notes
 from backlog_memory.notes.links import Link
 from backlog_memory.notes.note import Contents, Note
-from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, SOURCES, TASK
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD, SOURCES, TASK
 
 REUSED = "an archived task whose id was reused"
 
@@ -75,8 +75,11 @@ def file_of(project: Project) -> Path:
 class DocumentStore:
     """Lists are in the order of their paths, so that they do not depend on when a file was read."""
 
-    def __init__(self, project: Project, deadline: Deadline, *, in_memory: bool = False) -> None:
-        self.project = project
+    def __init__(
+        self, project: Project, deadline: Deadline, first_day: Callable[[str], str], *, in_memory: bool = False
+    ) -> None:
+        """`first_day` tells when a document was first committed."""
+        self.project, self._first_day = project, first_day
         self.db = Database(None if in_memory else file_of(project), _TABLES, project.fingerprint, deadline)
         self._by_key: dict[str, list[Doc]] = {}
         self._contents: dict[str, Contents] = {}
@@ -126,7 +129,7 @@ class DocumentStore:
         if path not in self._contents:
             stored = "SELECT name, docs.title, passages, notes FROM docs JOIN contents USING (id)"
             rows = self.db.rows(f"{stored} WHERE folder = ? AND file = ?", *path.rpartition("/")[::2])
-            found = (Contents(name, title, unpack(texts), unpack_notes(notes)) for name, title, texts, notes in rows)
+            found = (Contents(name, title, unpack(texts), self._dated(notes)) for name, title, texts, notes in rows)
             self._contents[path] = next(found, Contents())
         return self._contents[path]
 
@@ -153,7 +156,7 @@ class DocumentStore:
     def all_notes(self, *, with_inferred: bool) -> list[Note]:
         stored = "SELECT notes FROM docs JOIN contents USING (id) WHERE status != 'fact' AND source != ?"
         packed = self.db.column(f"{stored} ORDER BY folder, file", "" if with_inferred else TASK.name)
-        return [note for notes in packed for note in unpack_notes(notes)]
+        return [note for notes in packed for note in self._dated(notes)]
 
     def problems(self, *, invalid: bool) -> list[tuple[str, str]]:
         """List each path with its reason: the files that are not valid, or else those that could not be read at all."""
@@ -222,6 +225,15 @@ class DocumentStore:
         total = sum(count for status, folder, count in self.db.rows(counts) if state(status, folder) in CLOSED)
         named = (task for key in set(but) for task in self.tasks(key) if not task.gave_up_id)
         return int(total) - sum(self.state_of(task) in CLOSED for task in named)
+
+    def _dated(self, packed: bytes) -> list[Note]:
+        """Unpack notes. A record that names no date has that of its first commit."""
+        notes = unpack_notes(packed)
+        is_undated = notes and notes[0].source == RECORD.name and not notes[0].date
+        return [note._replace(date=self._first_day(note.home)) for note in notes] if is_undated else notes
+
+    def records(self) -> list[Doc]:
+        return self._where("source = ?", RECORD.name)
 
     def _with_key(self, key: str) -> list[Doc]:
         if key not in self._by_key:

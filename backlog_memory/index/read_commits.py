@@ -16,7 +16,7 @@ from backlog_memory.history import order, renames, tasks
 from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.order import Parents
 from backlog_memory.index.commits import INCOMPLETE, CommitStore, Position
-from backlog_memory.notes import from_commit, message, record_names
+from backlog_memory.notes import from_commit, record_names, reverting
 from backlog_memory.notes.anchors import citations, endings
 
 _SECONDS_TO_READ, _SECONDS_TO_ORDER = 0.008, 0.001  # a commit, at worst
@@ -203,7 +203,7 @@ class _Rows:
 
     def _add_commit(self, commit: Commit, size: int, claims: tasks.Claims) -> None:
         subject, _, body = readable(commit.message).partition("\n")
-        is_revert = bool(message.revert_in(commit.message))
+        is_revert = bool(reverting.revert_in(commit.message)) and len(commit.parents) < 2
         has_notes = is_revert or from_commit.may_hold_trailers(commit.message)
         flags = int(has_notes), int(bool(body.strip()) and not from_commit.is_bot(commit.author)), int(is_revert)
         summary = commit.id, commit.time, subject, size, *flags, claims.packed(subject)
@@ -221,7 +221,7 @@ class _Rows:
             unexplained = 1 if is_bulk and cited.isdisjoint(endings(path)) else 0
             status = "added" if new and not old else "deleted" if old and not new else "edited"
             self.changes.append((commit.id, path, "moved" if other and old == new else status, other, unexplained))
-            if path[-3:] == ".md" and (other or not old) and (folder := record_names.folder_of(path)):
+            if (other or not old) and path.endswith(record_names.SUFFIXES) and (folder := record_names.folder_of(path)):
                 self.facets.append((commit.id, "record folder", folder))
             if other:
                 self.changes.append((commit.id, other, "deleted", path, unexplained))

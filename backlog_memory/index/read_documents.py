@@ -17,7 +17,7 @@ from backlog_memory.memory import layout
 from backlog_memory.notes import approaches, record_names
 from backlog_memory.notes.links import links_from
 from backlog_memory.notes.note import Contents, Note
-from backlog_memory.notes.sources import DOCS_FOLDER, KNOWLEDGE, Source, source_of
+from backlog_memory.notes.sources import DOCS_FOLDER, KNOWLEDGE, RECORD, Source, source_of
 
 Version = int | str  # a hash of a file's times and size, or of its content while those are too fresh to be trusted
 
@@ -105,7 +105,7 @@ class _DocumentReader:
     def _changed(self, folder: str, files: dict[str, FileVersion]) -> list[str]:
         stored = self._listing(folder)
         differing = [name for name, version in files.items() if stored.get(name) != hash(version)]
-        return sorted([*filter(_is_markdown, differing), *(stored.keys() - files.keys())])
+        return sorted([*(name for name in differing if _is_document(folder, name)), *(stored.keys() - files.keys())])
 
     def _listing(self, folder: str) -> dict[str, Version]:
         stored = self.db.value("SELECT versions FROM listings WHERE folder = ?", folder)
@@ -195,8 +195,9 @@ def _facets_of(note: Note) -> Iterator[tuple[str, str]]:
     yield from (("ends", link.packed) for link in links_from(note))
 
 
-def _is_markdown(name: str) -> bool:
-    if not name.endswith((".md", ".MD")) or name[0] == ".":
+def _is_document(folder: str, name: str) -> bool:
+    suffixes = record_names.SUFFIXES if source_of(f"{folder}/{name}") is RECORD else ".md"
+    if not name.lower().endswith(suffixes) or name[0] == ".":
         return False
     if readable(name) != name:
         console.warn_once(f"skipped: the name of {readable(name)} is not UTF-8. Rename the file.")
@@ -212,5 +213,5 @@ def _subfolders(folder: str, names: Iterable[str]) -> list[str]:
         and folder.count("/") < layout.KNOWLEDGE_DEPTH
     ):
         plain = (name for name in names if name[0] != "." and readable(name) == name)
-        return [f"{folder}/{name}" for name in plain if not name.lower().endswith(".md")]
+        return [f"{folder}/{name}" for name in plain if not name.lower().endswith(record_names.SUFFIXES)]
     return []

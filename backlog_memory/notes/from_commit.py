@@ -11,7 +11,7 @@ from backlog_memory.base.text import one_line, readable, short_hash, shorten
 from backlog_memory.base.words import STOP_WORDS
 from backlog_memory.git import log
 from backlog_memory.git.repo import Repo
-from backlog_memory.notes import approaches, kinds
+from backlog_memory.notes import approaches, kinds, reverting
 from backlog_memory.notes import message as parts
 from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.links import Link, links_from
@@ -29,7 +29,6 @@ _RECORD_IDS = ("record-id", "lore-id")
 _OURS = regex(rf"(?im)^[ \t]*(?:{'|'.join(kinds.TRAILERS)}|supersedes):")
 _RECORD_ID = regex(rf"(?im)^[ \t]*(?:{'|'.join(_RECORD_IDS)}):[ \t]+(.*\S)")
 _REJECTS = regex(r"(?im)^[ \t]*(?:rejected|ruled-out):")
-_PULL_REQUEST = regex(r" *\([#!]\d+\)$")
 _PASTED = regex(r"(?m)(?:(?<=\n\n)|(?<=:\n))(?:(?: {4}|\t)(?![-*] ).*\n?)+")
 _QUOTED = regex(
     r"(?ims)<!--.*?(?:-->|\Z)"  # a template's comment
@@ -57,8 +56,8 @@ def read(commit_id: str, message: str, date: str = "", settings: Settings | None
     notes = [note._replace(home=commit_id, passage=at) for at, note in enumerate(found.values())]
     passages = [*(note.text for note in notes), parsed.prose]
     blank = Note("", "decision", "", "commit", "", date, home=commit_id, passage=len(notes), aliases=(commit,))
-    if revert := parts.revert_in(message):
-        notes += [] if revert.restores else [_rejection(blank, parsed, settings)]
+    if revert := reverting.revert_in(message):
+        notes += [] if revert.restores else [_rejection(blank, revert.first_subject, parsed, settings)]
     elif settings and (reasons := _reasons(parsed, settings)):
         # A squash keeps only the sentences, so a retirement knows the note by those too.
         aliases = (commit, *(f"{commit}#{short_hash(sentence)}" for sentence in reasons[0]))
@@ -74,8 +73,10 @@ def facets(commit_id: str, message: str) -> list[tuple[str, str]]:
     notes = read(commit_id, message).notes
     found += [("digest", note.ref.partition("#")[2]) for note in notes]
     found += [("approach", name) for name in map(approaches.name_of, notes) if name and _REJECTS.search(message)]
-    if revert := parts.revert_in(message):
-        found += [("reverts", name) for name in [*map(short_commit, revert.commits), revert.subject] if name]
+    if revert := reverting.revert_in(message):
+        found += [
+            ("reverts", name) for name in [*map(short_commit, revert.commits), *revert.requests, revert.subject] if name
+        ]
     return found + [("ends", link.packed) for link in links(commit_id, message)]
 
 
@@ -144,7 +145,7 @@ def _title(parsed: Message) -> str:
     """Return the subject. A hosting site's merge has the real one in its first paragraph."""
     is_merge = parsed.subject.startswith("Merge pull request") and parsed.prose.strip()
     subject = parsed.prose.strip().partition("\n")[0] if is_merge else parsed.subject
-    return shorten(_PULL_REQUEST.sub("", subject), _SUBJECT_CHARS)
+    return shorten(reverting.bare(subject), _SUBJECT_CHARS)
 
 
 def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | None:
@@ -169,14 +170,15 @@ def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | N
     return list(map(closed, texts)), picked[0].chance
 
 
-def _rejection(blank: Note, parsed: Message, settings: Settings | None) -> Note:
+def _rejection(blank: Note, subject: str, parsed: Message, settings: Settings | None) -> Note:
     """Make a revert's note. Whatever its writer added to git's own words is the reason."""
-    why = one_line(_QUOTED.sub("", parsed.prose))
+    ref = _ref(short_commit(blank.home), parsed)
+    parsed = parsed._replace(prose=reverting.own_words(_QUOTED.sub("", parsed.prose)))
+    why = one_line(parsed.prose)
     if len(why) > _NOTE_CHARS - _SUBJECT_CHARS:
         picked = _reasons(parsed, settings) if settings else None
         why = " ".join(picked[0] if picked else [one.text for one in sentences_of(parsed)[:2]])
-    text = f"{_PULL_REQUEST.sub('', parts.first_subject(parsed.subject))} — reverted{f': {why}' if why else ''}"
-    ref = _ref(short_commit(blank.home), parsed)
+    text = f"{subject} — reverted{f': {why}' if why else ''}"
     return blank._replace(ref=ref, kind="rejected", text=text, strength=1.0 if why else 0.5, is_revert=True)
 
 

@@ -1,4 +1,4 @@
-"""Reading a decision record: Backlog.md's, Nygard's or MADR. Its notes are the decision, and each option that lost."""
+"""Reading a decision record. Its notes are the decision, and each option that lost."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -10,22 +10,29 @@ from backlog_memory.base.lazy import regex
 from backlog_memory.base.markdown import BULLET
 from backlog_memory.base.text import BOM, readable, short_hash, shorten
 from backlog_memory.base.words import STOP_WORDS, words_of
-from backlog_memory.notes import prose, record_names
+from backlog_memory.notes import prose, record_names, record_status
 from backlog_memory.notes.anchors import Anchor, citations
 from backlog_memory.notes.note import Contents, Note
+from backlog_memory.notes.record_markup import as_markdown
 
 _DECISION_CHARS, _OPTION_CHARS = 450, 300
 _MAX_OPTIONS = 8
 _OPTION_STRENGTH = 0.6  # the decision comes first
 
-_NO_RECORD = regex(r"(?i)(?:readme|index|toc|changelog|contributing|_.*|(?:.*[-_.]|0+-)?template|0+-template.*)\.md")
+_NO_RECORD = regex(r"(?i)(?:readme|index|toc|changelog|contributing|_.*|(?:.*[-_.]|0+-)?template|0+-template.*)")
 _HEADING = regex(r"(#{1,6})[ \t]+(.*?)[ \t#]*")
 _NUMBERING = regex(r"(?i)^(?:adr[-_ ]?\d+|decision-\d+|\d+(?:\.\d+)*(?=[.:)]| -))[\s.:)\u2013\u2014-]*")
-_FIELD = regex(r"(?im)^[\s*|>-]*(status|date)[\s*]*[:|][\s*|]*(.+)")
+_DATE = regex(r"(?im)^[\s*|>-]*date[\s*]*[:|][\s*|]*(.{1,10})|^\|.*?(\d{4}-\d\d-\d\d)")
+_STATUS = regex(rf"(?i){record_status.NAMES}(?: *[:\u2013-] *(.+))?")
+_CONTENT = regex(r"(?i)context|problem|background|decision|summary|consequences|kontext")
+_FIELD = regex(r"[\s*_>-]*[\w -]{2,20}[*_]*:[*_]* \S.{0,60}|\W*\d{4}-\d\d-\d\d\W*")
 _LINK = regex(r"!?\[([^\]]*)\]\([^)]*\)")
 _COMMENT = regex(r"(?s)<!--.*?-->")
 _PLACEHOLDER = regex(r"(?i)[\[{<].*[\]}>]|(?:number\W+)?title")
-_DECISION = regex(r"(?:the |our )?(?:decision|outcome|resolution)(?: outcome| made| summary)?s?")
+_DECISION = regex(
+    r"(?:the |our )?(?:decision|outcome|resolution)(?: outcome| made| summary)?s?"
+    r"|entscheidung|d[ée]cisi[oó]n|decis[aã]o|决策|決定"
+)
 _OPTIONS = regex(r"(?:(?:considered|rejected|other) )?(?:options|alternatives)(?: (?:considered|rejected|evaluated))?")
 _CHOSEN = regex(r"(?i)chosen option\W*(.+?)(?:\Wbecause\b(?! \W)|$)")
 _AGAINST = regex(r"(?i)(?:bad, because|cons?\W*:|(?:why )?rejected(?: because|\W*:))[\s*]*")
@@ -33,12 +40,6 @@ _OPTION_NUMBER = regex(r"(?i)^\W*(?:option|alternative|approach) (\d{1,2}|[a-z])
 _IS_CHOSEN = regex(r"(?i)[^\w\s] *(?:chosen|selected|accepted|adopted|recommended)\b|\u2705")
 _IS_REJECTED = regex(r"(?i) *[^\w\s`][\W_]*rejected\W*$")
 _BEFORE_WHY = regex(r"[.:] | [\u2013\u2014-] ")
-_STATUSES = {
-    "superseded": ("supersed", "superced", "replaced"),
-    "deprecated": ("deprecat", "obsolete", "retired", "withdrawn", "reverted"),
-    "rejected": ("reject", "declined"),
-    "accepted": ("accept", "approv", "adopt", "decided", "implement", "active", "amend", "final", "done", "complete"),
-}
 
 
 class _Section(NamedTuple):
@@ -58,44 +59,60 @@ class _Section(NamedTuple):
 def read_file(_project: Project, path: str, text: str, _name: str) -> Contents:
     head, body = frontmatter.split(readable(text).lstrip(BOM).replace("\r\n", "\n"))
     fields = {key.lower(): value for key, value in frontmatter.read_flat(head or "").items()}
-    body = _LINK.sub(r"\1", _COMMENT.sub("", body))
-    sections, name = _sections(body), path.rpartition("/")[2]
+    linked, stem = as_markdown(path, _COMMENT.sub("", body)), record_names.stem_of(path)
+    sections = _sections(body := _LINK.sub(r"\1", linked))
     title = frontmatter.text_of(fields, "title") or next((one.heading for one in sections if one.level == 1), "")
-    title = _NUMBERING.sub("", title) or name[:-3]
-    opening = "\n".join(line for one in sections[:3] for line in one.lines)
-    said = {key.lower(): value for key, value in reversed(_FIELD.findall(opening))}
-    status = frontmatter.text_of(fields, "status") or _first_text(sections, "status") or said.get("status", "")
-    is_decided = any(_DECISION.fullmatch(one.name) for one in sections)
-    if _NO_RECORD.fullmatch(name) or _PLACEHOLDER.fullmatch(title) or not (status or is_decided):
+    title = _NUMBERING.sub("", title) or stem
+    if _NO_RECORD.fullmatch(stem) or _PLACEHOLDER.fullmatch(title):
         return Contents()
-    record_id, status = frontmatter.text_of(fields, "id") or record_names.id_of(path), _status(status)
-    created = clock.parse(
-        frontmatter.text_of(fields, "date") or said.get("date", "")[:10] or _first_text(sections, "date")
-    )
-    names = dict.fromkeys([record_id, record_names.key_of(record_id), name[:-3]])
-    blank = Note("", "decision", "", "record", "", clock.day(created), home=path, aliases=tuple(names))
+    status = _status(fields, title, _sections(linked))
+    is_decided = any(_DECISION.fullmatch(one.name) for one in sections) or record_names.is_numbered(path)
+    state = status.name or ("accepted" if is_decided else "")
+    dates = ("".join(found) for found in _DATE.findall("\n".join(line for one in sections[:3] for line in one.lines)))
+    in_section = (line for one in sections if one.name == "date" for line in one.lines)
+    created = next(filter(None, map(clock.parse, (frontmatter.text_of(fields, "date"), *dates, *in_section))), None)
+    record_id = frontmatter.text_of(fields, "id") or record_names.id_of(path)
+    names = tuple(dict.fromkeys([record_id, record_names.key_of(record_id), stem]))
+    blank = Note("", "decision", "", "record", "", clock.day(created), home=path, aliases=names)
+    blank = blank._replace(retired=state in record_status.ENDED, successor=status.successor)
     notes = [
-        note._replace(
-            ref=f"{record_id}#{short_hash(note.text)}", passage=at, retired=status in ("superseded", "deprecated")
-        )
-        for at, note in enumerate(_notes(blank, title, status, sections, body))
+        note._replace(ref=f"{record_id}#{short_hash(note.text)}", passage=at)
+        for at, note in enumerate(_notes(blank, title, state, sections, body) if state in record_status.DECIDED else ())
     ]
+    if notes:  # a record without a section for its decision once had a note of its title alone
+        aliases = (*names, f"{record_id}#{short_hash(title)}")
+        notes[0] = notes[0]._replace(aliases=aliases, supersedes=status.replaces if state == "accepted" else ())
     passages = [*(note.text for note in notes), *(one.text for section in sections for one in section.paragraphs)]
-    return Contents(record_id, title, passages, notes, {"record": [name.lower() for name in names]}, status, created)
+    return Contents(record_id, title, passages, notes, {"record": [name.lower() for name in names]}, state, created)
+
+
+def _status(fields: frontmatter.Fields, title: str, sections: list[_Section]) -> record_status.Status:
+    head = takewhile(lambda one: one.level < 2 or not _CONTENT.search(one.name), sections[:3])
+    named = [(heading, one) for one in sections if (heading := _STATUS.fullmatch(one.heading.strip(": ")))]
+    return record_status.status_of(
+        frontmatter.text_of(fields, "status"),
+        title,
+        [line for one in head if not _STATUS.fullmatch(one.name) for line in one.lines],
+        [line for heading, one in named[:1] for line in (heading[1] or "", *one.lines)],
+        ", ".join(frontmatter.list_of(fields, "supersedes")),
+    )
 
 
 def _notes(blank: Note, title: str, status: str, sections: list[_Section], body: str) -> Iterator[Note]:
-    """Yield the decision and the options that lost. A proposal has neither."""
-    if status not in _STATUSES:
-        return
+    """Yield the decision, or else how the record opens, and the options that lost."""
     decided = next((at for at, one in enumerate(sections) if _DECISION.fullmatch(one.name)), None)
-    own = [] if decided is None else [sections[decided], *_below(sections, decided)]
+    if decided is None:
+        content = (one for one in sections if not _STATUS.fullmatch(one.name) and one.name != "date")
+        own = [one._replace(lines=[line for line in one.lines if not _FIELD.fullmatch(line)]) for one in content]
+    else:
+        own = [sections[decided], *_below(sections, decided)]
     decision = _opening([one for section in own for one in section.paragraphs], _DECISION_CHARS)
     blank = blank._replace(anchors=_anchors(body, decision))
     yield blank._replace(
         kind="rejected" if status == "rejected" else "decision", text=f"{title} — {decision}" if decision else title
     )
-    for option, against in _lost(sections, f"{title}. {decision}")[:_MAX_OPTIONS] if status != "rejected" else ():
+    chosen = f"{title}. {decision if decided is not None else ''}"
+    for option, against in _lost(sections, chosen)[:_MAX_OPTIONS] if status != "rejected" else ():
         text = f"{option}, for “{title}”" + (f" — {shorten(against, _OPTION_CHARS)}" if against else "")
         yield blank._replace(kind="rejected", text=text, strength=_OPTION_STRENGTH)
 
@@ -193,18 +210,3 @@ def _sections(body: str) -> list[_Section]:
 
 def _below(sections: list[_Section], at: int) -> list[_Section]:
     return list(takewhile(lambda one: one.level > sections[at].level, sections[at + 1 :]))
-
-
-def _first_text(sections: list[_Section], name: str) -> str:
-    """Return a section's first line. adr-tools adds the line that says "Superseded by" below the others."""
-    lines = [line.strip() for one in sections if one.name == name for line in one.lines if line.strip()]
-    return next((line for line in lines if _status(line) == "superseded"), "".join(lines[:1]))
-
-
-def _status(written: str) -> str:
-    """Return one of the statuses that we know, or else the record's own first words. Without any it is accepted."""
-    words = words_of(written)
-    known = (name for name, openings in _STATUSES.items() if words and words[0].startswith(openings))
-    if words[:1] == ["supersedes"] or not words:
-        return "accepted"
-    return next(known, " ".join(words[: 2 if words[0] in ("on", "in", "under") else 1]))

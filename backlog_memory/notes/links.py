@@ -26,7 +26,8 @@ def links_from(note: Note) -> Iterator[Link]:
     """Yield what a note ends. A retired one takes along the note that it was made of, or the knowledge it became."""
     yield from (Link(canonical(name), note.ref) for name in note.supersedes)
     if note.retired:
-        yield from (Link(name, "", "retired") for name in note.names if "#" in name)
+        cause = "superseded" if note.successor else "retired"
+        yield from (Link(name, note.successor, cause) for name in note.names if "#" in name)
 
 
 def split_links(written: str) -> tuple[str, list[Anchor], list[str]]:

@@ -1,4 +1,4 @@
-"""The parts of a commit's message: its trailers, its prose, and what it says that it reverts."""
+"""The parts of a commit's message: its trailers and its prose."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,7 +16,6 @@ _REFERENCE = regex(
     r"|reverts \S*#\d+$)"
 )
 _REVERTS = regex(r"(?im)^This reverts commit ([0-9a-f]{7,64})\b(?:,\s+reversing\s+changes made to \w+| \(.*\))?[.,]?")
-_REVERT_SUBJECT = regex(r"""(?i)(revert|reapply)(?:\(.*?\))?:? +(?:["'\u201c](.+)["'\u201d](?: \([#!]\d+\))?|(.+))""")
 _SQUASH = "Squashed commit of the following"
 
 Block = list[tuple[str, str]]  # keys in lower case, and their values
@@ -26,12 +25,6 @@ class Message(NamedTuple):
     subject: str
     blocks: list[Block]  # each run of trailers. A squash leaves some in the middle, where git itself does not look.
     prose: str  # the body without trailers, references, and what git or a tool wrote
-
-
-class Revert(NamedTuple):
-    commits: list[str]  # as it spells them
-    subject: str  # of what it reverts, if its own subject quotes that
-    restores: bool  # by its subject, it reverts a revert
 
 
 def parse(message: str) -> Message:
@@ -46,29 +39,6 @@ def parse(message: str) -> Message:
                 lines[first:last] = [""] * (last - first)
     prose = "\n".join("" if _REFERENCE.match(line) else line for line in lines)
     return Message(subject, blocks, _REVERTS.sub("", prose).strip("\n"))
-
-
-def revert_in(message: str) -> Revert | None:
-    """Return what a message reverts. A squash that lists a revert among its commits has undone only its own work."""
-    if "evert" not in message and "eapply" not in message:
-        return None
-    subject, _, body = readable(message).partition("\n")
-    named, commits = _REVERT_SUBJECT.fullmatch(subject.strip()), [match[1].lower() for match in _REVERTS.finditer(body)]
-    if not (commits or (named and named[2])) or (not named and "\n* " in body) or "partial" in subject.lower()[:20]:
-        return None
-    restores, quoted = False, named[2] or "" if named else ""
-    while named and named[2]:  # as in Revert "Revert "Add a cache""
-        inner = _REVERT_SUBJECT.fullmatch(named[2])
-        restores ^= (named[1].lower() == "reapply") ^ bool(inner and inner[2])
-        named = inner
-    return Revert(commits, quoted, restores)
-
-
-def first_subject(subject: str) -> str:
-    """Return the subject that a chain of reverts began with."""
-    while (named := _REVERT_SUBJECT.fullmatch(subject.strip())) and (named[2] or named[1].lower() == "revert"):
-        subject = named[2] or named[3]
-    return subject
 
 
 def _runs(lines: list[str]) -> Iterator[tuple[int, int, Block]]:

@@ -27,6 +27,7 @@ class Note(NamedTuple):
     aliases: tuple[str, ...] = ()  # what else supersedes it: its commit, its record's id, its knowledge file's id
     expires: str = ""  # YYYY-MM-DD, the last day on which it holds
     retired: bool = False  # struck through, retired or deprecated where it is written
+    successor: str = ""  # the record by which it says that it is superseded
     has_time: bool = False  # its ref comes of the minute too, so no other task's note has the same digest
     undated_text: str = ""  # of an entry that has no time, and so may have come with the memory's template
     is_opening: bool = False  # it stands where a new memory has a copy of the task's description

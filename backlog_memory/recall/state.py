@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from posixpath import dirname
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from backlog_memory.backlog import ids
@@ -11,7 +12,7 @@ from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
 from backlog_memory.notes.links import Link
 from backlog_memory.notes.note import Note, canonical, is_commit_id
-from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, SOURCES
+from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, RECORD, SOURCES, source_of
 
 if TYPE_CHECKING:
     from backlog_memory.recall.boilerplate import WrittenPart
@@ -35,6 +36,7 @@ class NoteStates:
         self._index, self._today = index, clock.today()
         self._waiting: dict[str, bool] = {}  # by home
         self._named: dict[Link, list[Note]] = {}
+        self._unclear: set[Link] = set()
 
     def of(self, note: Note) -> State:
         if note.source != KNOWLEDGE.name and self._promoted and canonical(note.ref) in self._promoted:
@@ -66,9 +68,9 @@ class NoteStates:
         """Tell whether a link means a note."""
         if link.name in map(canonical, note.supersedes):  # a record that is written again replaces the old, not itself
             return False
-        if named := self.named_by(link):
+        if (named := self.named_by(link)) or link in self._unclear:
             return canonical(note.ref) in {canonical(one.ref) for one in named} and (
-                note.source != COMMIT.name or any(one.home == note.home for one in named)
+                note.source not in (COMMIT.name, RECORD.name) or any(one.home == note.home for one in named)
             )
         return note.is_named(link.name) or ("#" in link.name and self._has_new_name(link, note))
 
@@ -80,6 +82,12 @@ class NoteStates:
             if commits[1:] and is_commit_id(link.name.partition("#")[0]):
                 meant = next(self._before(link, commits), commits[-1])
                 named = [note for note in named if note.home == meant.id]
+            if source_of(link.home) is RECORD and len({note.home for note in named}) > 1:
+                # Each package may count its records from 1, and two branches may have used one number.
+                beside = [note for note in named if dirname(note.home) == dirname(link.home)]
+                own = [note for note in beside if (note.home == link.home) == ("#" in link.name)]
+                named = own if len({note.home for note in own}) == 1 else []
+                self._unclear.add(link)
             self._named[link] = named
         return self._named[link]
 

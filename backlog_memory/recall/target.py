@@ -1,6 +1,7 @@
 """Turning the path that someone typed into the file, lines or folder that they mean."""
 
 import os
+import unicodedata
 from pathlib import Path
 
 from backlog_memory.backlog.project import Project
@@ -27,7 +28,22 @@ def repo_path(project: Project, typed: str) -> str:
         raise UsageError(f"{typed} is not inside the repository. Give the path of one of its files or folders.")
     # A file that has gone may still have its folder.
     likeliest = max(inside, key=lambda place: (os.path.lexists(place), os.path.isdir(place.parent)))
-    return readable("/".join(likeliest.relative_to(project.top).parts))
+    return readable(_as_git_spells(project, "/".join(likeliest.relative_to(project.top).parts)))
+
+
+def _as_git_spells(project: Project, path: str) -> str:
+    """Return the tracked path that differs from this one only in letter case or Unicode form, if there is just one."""
+    minds_case = not os.path.lexists(project.top / ".GIT")
+    if not (path and project.repo) or (minds_case and os.path.lexists(project.top / path)):
+        return path
+    depth, folded = path.count("/") + 1, _folded(path)
+    tracked = {"/".join(one.split("/")[:depth]) for one in project.repo.fields("ls-files", "-z")}
+    alike = [one for one in tracked if _folded(one) == folded]
+    return alike[0] if len(alike) == 1 else path
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def split_place(project: Project, typed: str) -> tuple[str, Span | None]:

@@ -1,5 +1,6 @@
 """The project as it was before a change, so that a stranger's branch can neither add a note nor hide one."""
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,9 +16,9 @@ from backlog_memory.git.repo import require_repo
 from backlog_memory.history import diffs
 from backlog_memory.index import Index
 from backlog_memory.memory import layout
-from backlog_memory.notes import from_commit, message, record_names
+from backlog_memory.notes import from_commit, record_names, reverting
 from backlog_memory.notes.links import Link, links_from
-from backlog_memory.notes.note import Contents, Note, canonical
+from backlog_memory.notes.note import Contents, Note
 from backlog_memory.notes.sources import TASK, source_of
 from backlog_memory.review.diff import Diff
 
@@ -26,7 +27,7 @@ _CONFIGS = ("config.yml", "config.yaml")
 
 def since(project: Project, base: str) -> list[Change]:
     """List the documents and settings that are not in the work tree as they were at a commit."""
-    pathspecs = [":(icase)*.md", *(f"*{name}" for name in _CONFIGS)]
+    pathspecs = [*(f":(icase)*{suffix}" for suffix in record_names.SUFFIXES), *(f"*{name}" for name in _CONFIGS)]
     return diffs.changed_files(require_repo(project.repo), base, pathspecs=pathspecs)
 
 
@@ -60,14 +61,17 @@ def rewind(index: Index, changed: Sequence[Change]) -> None:
     index.doubts_templates = any("templates/" in change.path for change in changed)
 
 
-def ended_by(project: Project, diff: Diff) -> Iterator[Link]:
+def ended_by(index: Index, diff: Diff) -> Iterator[Link]:
     """Yield what the change itself supersedes, retires or reverts."""
-    repo = require_repo(project.repo)
+    project, repo = index.project, require_repo(index.project.repo)
     for commit in diff.commits:
         yield from from_commit.links(commit.id, commit.message)
-        revert = message.revert_in(commit.message)
-        yield from (Link(canonical(name), "", "reverted") for name in (revert.commits if revert else ()))
-    if reverted := repo.commit_id("REVERT_HEAD") if repo.operation() == "revert" else None:
+        if revert := reverting.revert_in(commit.message):
+            targets = index.reverts.named_by(revert, [change.path for change in diff.changes], math.inf)
+            yield from (
+                Link(one.id, "", "reverted") for target in targets for one in {target, *index.history.work_of(target)}
+            )
+    if reverted := repo.commit_id("REVERT_HEAD"):
         yield Link(reverted, "", "reverted")
     for contents in _new_contents(project, diff):
         yield from (link for note in contents.notes for link in links_from(note))
@@ -94,7 +98,7 @@ def _new_contents(project: Project, diff: Diff) -> Iterator[Contents]:
 
 def _home(project: Project, path: str) -> str | None:
     """Return a file's path as the index knows it, if it may hold notes."""
-    if readable(path) != path or "\n" in path or not path.lower().endswith(".md"):
+    if readable(path) != path or "\n" in path or not path.lower().endswith(record_names.SUFFIXES):
         return None
     if (inside := project.inside(path)) is not None:
         return inside if source_of(inside) else None

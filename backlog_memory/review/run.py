@@ -28,13 +28,12 @@ def review(current: Project, diff: Diff, limit: int = MAX_SHOWN, deadline: Deadl
     project = before.project_at(current, diff.base, documents)
     code = [change for change in diff.changes if not project.is_in_backlog(change.path)]
     changed = rewrites_of(list(diffs.with_renames(diffs.read(require_repo(project.repo), code))))
-    links = list(before.ended_by(project, diff))
 
     def question(opened: index.Index) -> Report:
         before.rewind(opened, documents)
         finder = Finder(opened, is_asked=False)
         found = findings.find(finder, changed, [commit.subject for commit in diff.commits])
-        found = _with_endings(finder, found, links, before.deleted_by(opened, diff))
+        found = _with_endings(finder, found, list(before.ended_by(opened, diff)), before.deleted_by(opened, diff))
         outlet, fails = Outlet(opened), any(one.fails_check for one in found)
         items = [report.item_of(opened, outlet, one) for one in found[:limit]]
         return Report(items, len(found[limit:]), fails, list(map(outlet.text, _unread(opened))))

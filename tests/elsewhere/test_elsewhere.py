@@ -302,3 +302,19 @@ def test_the_memory_of_another_task_with_our_id_is_not_borrowed(main, pool):
     decide(pool, "Theirs.", number=4)
     main.task(4, "To Do", "Something of ours", created="2025-06-01 09:00")
     assert borrow(Project(main.backlog), "task-4") is None
+
+
+def test_a_teammates_fetched_memory_is_pointed_to_and_not_shown(main):
+    branch(main, "pool")
+    clone = main.clone("clone")
+    done = clone.cli("view", "1", status=1)
+    assert "origin/pool" in done.stderr and "create" not in done.stderr and DECISION not in done.said
+
+
+def test_fetched_branches_are_printed_the_latest_first_and_the_rest_is_counted(main):
+    for number in (2, 3, 1):
+        main.env = main.env | {"GIT_COMMITTER_DATE": f"2025-01-0{number}T12:00:00Z"}
+        branch(main, f"job-{number}", number=number)
+    done = main.clone("clone").cli("elsewhere", "--remotes", "--limit", "2")
+    assert [line[:6] for line in done.stdout.splitlines() if line.startswith("task")] == ["task-3", "task-2"]
+    assert done.stderr.strip().startswith("1 more")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.steps import change, code, notes_for, placed, reasons, revert
+from backlog_memory.notes.reverting import revert_in
+from tests.steps import change, code, notes_for, placed, reasons, revert, rewrite
 
 WHY = "Forked workers inherited the sockets."
 REJECTION = f"Cache connections — reverted: {WHY}"
@@ -78,3 +79,49 @@ def test_a_branch_elsewhere_does_not_offer_what_it_reverted(cached):
     cached.git("switch", "-q", "main")
     said = cached.cli("elsewhere", "--format", "json").stdout
     assert "kept" in said and "undone" not in said
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        'Revert "Cache connections" (#12)\n\nReverts acme/shop#11\n\n{why}',
+        'Revert "Keep them" (#12)\n\nReverts #11\n\n{why}',
+        'Revert "Cache connections"\n\nThis reverts merge request !11\n\n{why}',
+        'Merged PR 12: Revert "Cache connections"\n\n{why}',
+        'Merged in revert-pr-11 (pull request #12)\n\nRevert "Cache connections (pull request #11)"\n\n{why}',
+        "fix(pool): Revert 'Cache connections (#11)' (#12)\n\n{why}",
+        "revert: Cache connections\n\n{why}",
+        "revert: stop caching\n\n{why}\n\nRefs: {commit}",
+        'Revert "Cache…\n\n… connections"\n\nThis reverts commit {commit}.\n\n{why}',
+        'Revert "Cache connections"\n\nReason for revert: {why}\n\nOriginal change\'s description:\n> It is slow.',
+    ],
+)
+def test_a_revert_is_known_in_each_hosts_words_and_gives_its_own_reason(bare, message):
+    change(bare, "Add the pool", {"pool.py": code("pool", 9)})
+    commit = change(bare, "Cache connections (#11)\n\nDecision: per thread", {"pool.py": code("cache", 4)})
+    rewrite(bare, message.format(commit=commit, why=WHY), {"pool.py": code("pool", 9)})
+    assert [text.partition(" — ")[2] for text in notes_for(bare, "pool.py")] == [f"reverted: {WHY}"]
+
+
+@pytest.mark.parametrize(
+    ("subject", "first", "restores"),
+    [
+        ('Revert "Partial index on orders"', "Partial index on orders", False),
+        ('Revert "Revert button for drafts"', "Revert button for drafts", False),
+        ('Revert "Revert "Cache""', "Cache", True),
+        ('Reapply "Cache"', "Cache", True),
+        ('Revert "Reland "Cache""', "Cache", False),
+        ('Partially revert "Cache"', None, None),
+        ("Revert the cache", None, None),
+    ],
+)
+def test_the_words_of_the_reverted_subject_change_nothing(subject, first, restores):
+    found = revert_in(subject)
+    assert (found[3:] if found else (None, None)) == (first, restores)
+
+
+@pytest.mark.parametrize(("count", "is_rejected"), [(4, False), (1, True)])
+def test_a_rejection_ends_when_most_of_its_lines_land_again_under_any_subject(cached, count, is_rejected):
+    revert(cached, why=WHY)
+    change(cached, "Speed the pool up", {"pool.py": code("cache", count)})
+    assert (REJECTION in notes_for(cached, "pool.py")) == is_rejected

@@ -3,7 +3,7 @@
 import pytest
 
 from backlog_memory.backlog.settings import Settings
-from backlog_memory.notes import from_commit, message, picker
+from backlog_memory.notes import from_commit, message, picker, reverting
 
 COMMIT = "1a2b3c4" + "0" * 33
 CAUSE = "The proxy dropped any request over ten megabytes, so large scans were silently lost."
@@ -97,7 +97,7 @@ def test_a_pasted_log_or_setting_is_no_trailer(body, expected):
     ("text", "expected"),
     [
         (f'Revert "Cache"\n\nThis reverts commit {COMMIT}.', ([COMMIT], "Cache", False)),
-        ('Revert "Cache (#3)" (#4)\n\nReverts a/b#3', ([], "Cache (#3)", False)),
+        ('Revert "Cache (#3)" (#4)\n\nReverts a/b#3', ([], "Cache", False)),
         (f"Drop the cache\n\nThis reverts commit {COMMIT[:9]}.", ([COMMIT[:9]], "", False)),
         ('Revert "Revert "Cache""', ([], 'Revert "Cache"', True)),
         ('Reapply "Cache"', ([], "Cache", True)),
@@ -107,7 +107,8 @@ def test_a_pasted_log_or_setting_is_no_trailer(body, expected):
     ],
 )
 def test_what_counts_as_a_revert(text, expected):
-    assert message.revert_in(text) == expected
+    found = reverting.revert_in(text)
+    assert (found and (found.commits, found.subject, found.restores)) == expected
 
 
 def test_the_weights_are_few_enough_to_read():

@@ -2,6 +2,9 @@
 
 import pytest
 
+from backlog_memory.backlog.project import Project
+from backlog_memory.health import records
+from backlog_memory.notes import from_record
 from tests.steps import change, code, notes_for, placed
 
 NYGARD = """# 2. Keep sessions in Redis
@@ -143,3 +146,106 @@ def test_search_covers_the_backlogs_documents_and_every_commit(bare):
         for word in ("canaries", "mounts", "fileserver")
     ]
     assert found == [[("doc-1", "doc")], [(commit, "commit")], [(commit, "commit")]]
+
+
+BODY = "\n\n## Decision\n\nWe count in Redis.\n"
+TABLE = "| Status | Date |\n|---|---|\n"
+
+
+@pytest.mark.parametrize(
+    ("opening", "status", "successor", "replaces"),
+    [
+        ("---\nstatus: superseded by ADR-0009\n---\n# Count", "superseded", "adr-9", ()),
+        ("---\nstatus: accepted\nsupersedes: [ADR-1, ADR-3]\n---\n# Count", "accepted", "", ("adr-1", "adr-3")),
+        ("# Count\n\n* **Status:** ✅ Accepted (2024-01-01)\n* Supersedes: 0001", "accepted", "", ("adr-1",)),
+        ("# Count\n\n| Status | Rejected |\n|---|---|\n| Date | 2024-01-01 |", "rejected", "", ()),
+        (f"{TABLE}| Proposed | 2024-01-01 |", "proposed", "", ()),
+        (f"{TABLE}| Deprecated | 2025-01-01 |\n| Accepted | 2024-01-01 |", "deprecated", "", ()),
+        (f"{TABLE}| Superseded by [ADR-9](009-new.md) | 2024-01-01 |", "superseded", "009-new", ()),
+        ("# Count\n\n## Status\n\n~~Accepted~~ Superseded by ADR-0009", "superseded", "adr-9", ()),
+        ("# Count\n\n## Status\n\n<del>Rejected</del>\nAccepted", "accepted", "", ()),
+        ("# Count\n\n## Status\n\nAccepted 2024-01-01, superseded 2025-01-01 by ADR-9", "superseded", "adr-9", ()),
+        ("# Count\n\n## Status\n\n- 2024-02-01: Accepted\n- 2024-01-01: Proposed", "accepted", "", ()),
+        ("# Count\n\n## Status\n\nProposed → Accepted", "accepted", "", ()),
+        ("# Count\n\n## Status\n\n- [x] Accepted\n- [ ] Rejected", "accepted", "", ()),
+        ("# Count\n\n## Status\n\nAccepted. Rejected options are below.\n\nDeprecated calls go.", "accepted", "", ()),
+        ("# Count\n\n## Status\n\nSuperseded in part by ADR-9", "accepted", "", ()),
+        ("# Count\n\n## Status\n\nAccepted\n\nPartly supersedes ADR-1", "accepted", "", ()),
+        ("# Count\n\n## Status\n\nSupercedes [1. Files](0001-files.md)", "accepted", "", ("0001-files",)),
+        ("# Count\n\n## Status\n\nProposed\n\nSupersedes ADR-1", "proposed", "", ()),
+        ("# Count\n\n## Status: On hold", "on hold", "", ()),
+        (
+            "# Count\n\n> **Note**\n> This ADR has been superseded by ADR-9.\n\nStatus: Accepted",
+            "superseded",
+            "adr-9",
+            (),
+        ),
+        ("# Count\n\n:::note Superseded\n\nSee the next one.\n\n:::", "superseded", "", ()),
+        ("# Count\n\n> Deprecated calls are counted too.", "accepted", "", ()),
+        ("# [Deprecated] Count", "deprecated", "", ()),
+        ("# Count (rejected)", "rejected", "", ()),
+        ("# Count (deprecated calls too)", "accepted", "", ()),
+        ("Count\n=====\n\nStatus\n------\n\nRejected", "rejected", "", ()),
+        ("# 计数\n\n## 状态\n\n2025-03-02 提议", "proposed", "", ()),
+    ],
+)
+def test_a_status_is_found_wherever_it_is_put(opening, status, successor, replaces):
+    read = from_record.read_file(None, "/docs/adr/0002-count.md", opening + BODY, "")
+    links = [(note.successor, note.supersedes) for note in read.notes] or [("", ())]
+    assert (read.status, *links[0]) == (status, successor, replaces)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "a.rst",
+            "#####\nCount\n#####\n\n:Status: Accepted\n\n.. A comment\n   goes on.\n\n"
+            "Decision\n********\n\nWe use ``redis``.\n",
+        ),
+        (
+            "a.adoc",
+            "= Count\n:toc:\n\n== Status\n\nAccepted\n\n== Decision\n\nWe use `redis`.\n\n----\nnot prose\n----\n",
+        ),
+        ("0001-a.md", "# Count\n\nDate: 2024-01-01\n\nWe use `redis`.\n"),
+        ("0001-a.md", "# Count\n\n## Stato\n\nAccepted\n\n## Scelta\n\nWe use `redis`.\n"),
+    ],
+)
+def test_each_markup_gives_the_same_note(name, text):
+    read = from_record.read_file(None, f"/docs/adr/{name}", text, "")
+    assert [(note.kind, note.text) for note in read.notes] == [("decision", "Count — We use `redis`.")]
+
+
+def test_a_successor_ends_the_record_of_its_own_folder_and_is_named(bare):
+    old, new = (
+        f"# {title}\n\nStatus: Accepted\n{more}{BODY}" for title, more in (("Old", ""), ("New", "Supersedes: ADR-1"))
+    )
+    change(
+        bare, "Add", {"docs/adr/0001-old.md": old, "docs/adr/0002-new.md": new, "web/adr/0001-web.md": f"# Web{BODY}"}
+    )
+    rows = {row["text"][:3]: row for row in bare.json("notes", "--all")}
+    assert {title: row["ended"] and row["ended"]["by"] for title, row in rows.items()} == {
+        "Old": rows["New"]["ref"],
+        "New": None,
+        "Web": None,
+    }
+    assert rows["Web"]["date"] == bare.git("log", "-1", "--format=%cs", TZ="UTC").stdout.strip()
+
+
+def test_what_could_not_be_understood_is_said(bare):
+    files = {
+        "0001-a.md": f"# A{BODY}",
+        "0001-b.md": f"# B{BODY}",
+        "0002-c.md": f"# C\n\nStatus: Draft{BODY}",
+        "notes.md": "Words.\n",
+    }
+    change(
+        bare, "Add", {f"docs/adr/{name}": text for name, text in files.items()} | {"a.py": "# ADR-7, adr/0001-b.md\n"}
+    )
+    assert notes_for(bare, "a.py") == ["B — We count in Redis."]
+    assert [notice.partition(": ")[2] for notice in records.notices(Project(bare.backlog))] == [
+        "docs/adr/0002-c.md (its status is proposed), "
+        "docs/adr/notes.md (its status is not given, and it has no number or decision).",
+        "docs/adr/0001-a.md, docs/adr/0001-b.md.",
+        "ADR-7 in a.py.",
+    ]

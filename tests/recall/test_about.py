@@ -155,3 +155,10 @@ def test_the_copy_of_the_description_is_no_note_but_an_opening_written_by_hand_i
     if not description:
         started.replace("backlog/memory/task-2.md", "## Context\n\nJob 2", "## Context\n\nsrc/a.py is hot.")
     assert notes_for(started, "src/a.py") == expected
+
+
+def test_a_path_in_another_case_or_unicode_form_is_the_tracked_file(started):
+    change(started, "Add\n\nLimit: one menu", {"Src/Caf\u00e9.py": "menu = 1\n"})
+    started.cli("append", "Decision: no prices", "--path", "src/cafe\u0301.py:1")
+    assert "About: `Src/Caf\u00e9.py:1`" in started.read("backlog/memory/task-1.md")
+    assert notes_for(started, "SRC/CAF\u00c9.PY") == ["one menu", "no prices"]
