@@ -1,6 +1,8 @@
 """A session starts, resumes or is compacted: whatever of the context it does not get through another channel."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from backlog_memory import index
 from backlog_memory.agents import background, context_file
@@ -17,11 +19,11 @@ _KEEPS_CONVERSATION = ("resume", "new")  # Copilot says `new`, to each of the se
 _NEWS = "The task context also holds these lines, which you have not been given:\n\n"
 
 
-def answer(call: Call, request: Request | None = None, budget: int | None = None) -> str:
+def answer(call: Call, request: Sequence[Any], budget: int | None) -> str:
     if call.payload.text("source") not in _KEEPS_CONVERSATION:
         call.forget()
     imported = call.imported_context()
-    page = render(call, request or Request(), budget)
+    page = render(call, Request(*request), budget)
     if imported is not None:
         loaded = page.only(lambda piece: piece.is_in(imported))
         call.deliver(loaded.refs, START)

@@ -1,9 +1,8 @@
 """Answering a host's hook."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from backlog_memory.agents import on_file, session
 from backlog_memory.agents.call import Call
@@ -14,9 +13,6 @@ from backlog_memory.backlog.project import Project, find_project
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.base.files import read_text
-
-if TYPE_CHECKING:
-    from backlog_memory.context.select import Request
 
 _FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: on_file.BUDGET_BYTES}
 _GATE_WARNING = "gate"  # its name among what a session was given
@@ -47,10 +43,10 @@ def answer(
     addressed: Host,
     event: str,
     payload: Payload,
-    request: Request | None = None,
-    budget: int | None = None,
+    request: Sequence[Any],
+    budget: int | None,
 ) -> dict[str, Any]:
-    """Return what to print for the host. A request and a budget shape the context at the start."""
+    """Return what to print for the host."""
     host = payload.sender(addressed)
     if event not in host.events or (host != addressed and _has_own_hook(project, host, event)):
         return {}
@@ -79,7 +75,7 @@ def _catch_up(call: Call, event: str) -> None:
         on_start.after_compaction(call)
 
 
-def _text(call: Call, event: str, request: Request | None, budget: int | None) -> str:
+def _text(call: Call, event: str, request: Sequence[Any], budget: int | None) -> str:
     """Answer one event. Each event's module is imported late, since the hook for files cannot afford the others."""
     if event == FILE:
         return on_file.answer(call)

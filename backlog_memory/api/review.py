@@ -4,8 +4,6 @@ from typing import Any
 
 from backlog_memory import index
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.deadline import Deadline
-from backlog_memory.base.errors import UsageError
 from backlog_memory.git.repo import require_repo
 from backlog_memory.review import diff, run
 from backlog_memory.review.report import MAX_SHOWN, Report, as_github, as_markdown, as_text
@@ -16,31 +14,10 @@ FORMS = {"text": as_text, "markdown": as_markdown, "github": as_github}
 
 
 def review(
-    project: Project,
-    revision_range: str | None = None,
-    *,
-    staged: bool = False,
-    limit: int = MAX_SHOWN,
-    deadline: Deadline | None = None,
+    project: Project, revision_range: str | None = None, *, staged: bool = False, limit: int = MAX_SHOWN
 ) -> Report:
-    """Review a range, what is staged, or else all that is uncommitted. What misses a deadline is read afterwards."""
-    repo = require_repo(project.repo)
-    if staged and revision_range:
-        raise UsageError("--staged and --range are two different changes. Ask for one or the other.")
-    change = (
-        diff.of_range(repo, revision_range)
-        if revision_range
-        else diff.staged(repo)
-        if staged
-        else diff.uncommitted(repo)
-    )
-    try:
-        return run.review(project, change, limit, deadline)
-    finally:
-        if deadline and deadline.was_missed:
-            from backlog_memory.agents import background
-
-            background.start(project)
+    """Review a range, what is staged, or else all that is uncommitted."""
+    return run.review(project, diff.chosen(require_repo(project.repo), revision_range, is_staged=staged), limit)
 
 
 def pr_section(project: Project, task_id: str | None, revision_range: str | None) -> tuple[dict[str, Any], str]:

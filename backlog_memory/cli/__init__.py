@@ -65,11 +65,6 @@ def _run(arguments: list[str]) -> int:
         from backlog_memory.hooks import dispatch
 
         return dispatch.run(*arguments[1:])
-    if _is_host_hook(arguments):
-        from backlog_memory.cli import host_hook
-
-        if host_hook.run_if_plain(arguments):
-            return 0
     if arguments == ["--version"]:
         print(f"{console.PROGRAM} {__version__}")
         return 0

@@ -31,12 +31,11 @@ def context(args: Args) -> None:
 
 
 def _for_host(args: Args) -> None:
-    """Answer a host's hook. The lines that `init` writes never get here; these have more options."""
-    from backlog_memory.api.context import Request
     from backlog_memory.cli import host_hook
 
-    request = Request(args.id, args.builder, args.module, args.advisory)
-    host_hook.run(args.host, args.on, request, args.budget, args.project_root)
+    host_hook.run(
+        args.host, args.on, (args.id, args.builder, args.module, args.advisory), args.budget, args.project_root
+    )
 
 
 def _for_files(args: Args) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from backlog_memory.base.console import PROGRAM
 from backlog_memory.cli.parser import GROUPS, load
 
-EVERYDAY = ("why", "review", "append", "context", "search", "browse", "init")
+EVERYDAY = ("init", "append", "view", "context", "why", "review", "search", "browse", "retire", "doctor")
 
 EXAMPLES = {
     "init": "--agent claude",
@@ -63,15 +63,16 @@ def example(name: str) -> str:
     return f"{PROGRAM} {name} {EXAMPLES[name]}"
 
 
-def overview() -> Iterator[str]:
+def overview(*, with_all: bool) -> Iterator[str]:
     yield f"usage: {PROGRAM} [-C DIR] COMMAND [--help]\n"
-    yield "Keeps the reasons behind your code, and shows them to whoever is about to change it.\n"
+    yield "Keeps each task's notes in git, and shows them to whoever is about to change that code.\n"
     yield "Everyday commands:"
     yield from map(_row, EVERYDAY)
-    yield f"\nStart with this, in any git repository. It needs no set-up:\n  {example('why')}"
     for heading, (_, names) in GROUPS.items():
-        if rest := [name for name in names if name not in EVERYDAY]:
+        if with_all and (rest := [name for name in names if name not in EVERYDAY]):
             yield from (f"\n{heading}:", *map(_row, rest))
+    if not with_all:
+        yield f"\n`{PROGRAM} help --all` lists the rest: upkeep, secrets, knowledge, facts and more."
 
 
 def _row(name: str) -> str:

@@ -1,46 +1,27 @@
 """The entry point of the hosts' hooks: `context --host NAME [--on EVENT]`. It prints JSON, whatever goes wrong."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
 from _thread import allocate_lock, start_new_thread
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from backlog_memory.agents.hosts import HOSTS, START, are_switched_off
 from backlog_memory.agents.payload import TRIAL, Payload
 from backlog_memory.api import agents
 from backlog_memory.backlog.project import find_project
-from backlog_memory.base.checkout import STATE_FOLDER
 from backlog_memory.base.errors import UserError, explain
-
-if TYPE_CHECKING:
-    from backlog_memory.api.context import Request
 
 # A start needs no payload, and people try it by hand, so an input that stays open is not waited for.
 _START_PATIENCE_SECONDS, _PATIENCE_SECONDS = 0.3, 3
 
 
-def run_if_plain(arguments: list[str]) -> bool:
-    """Answer the command lines that `init` writes. They come on every tool call, and argparse is slow to load."""
-    match arguments:
-        case ["context", "--host", host] if host in HOSTS:
-            run(host, START)
-        case ["context", "--host", host, "--on", event] if host in HOSTS:
-            run(host, event)
-        case _:
-            return False
-    return True
-
-
-def run(
-    host: str, event: str, request: Request | None = None, budget: int | None = None, folder: Path | None = None
-) -> None:
+def run(host: str, event: str, request: Sequence[Any], budget: int | None, folder: Path | None) -> None:
+    """Answer one event. `request` has the fields of a `Request`, and with `budget` shapes the context at the start."""
     _leave_alias()
-    _drop_launcher_from_path()
     payload = Payload(_read_input(_START_PATIENCE_SECONDS if event == START else _PATIENCE_SECONDS))
     reply: dict[str, Any] = {}
     fault = "it ran into a bug of ours"
@@ -64,16 +45,6 @@ def _leave_alias() -> None:
             os.chdir(os.environ.pop("GIT_PREFIX", "") or ".")
         for name in ("GIT_DIR", "GIT_WORK_TREE"):
             os.environ.pop(name, None)
-
-
-def _drop_launcher_from_path() -> None:
-    """Take the launcher's folder off PATH. The command that an earlier release wrote puts it there.
-
-    The agent's PATH lacks it, and our text must name a command that works.
-    """
-    others, _, last = os.environ.get("PATH", "").rpartition(os.pathsep)
-    if os.path.basename(last) == STATE_FOLDER:
-        os.environ["PATH"] = others
 
 
 def _read_input(patience: float) -> bytes:

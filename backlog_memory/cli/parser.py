@@ -48,27 +48,6 @@ class Argument(NamedTuple):
     names: tuple[str, ...]
     options: dict[str, Any]
 
-    @property
-    def is_positional(self) -> bool:
-        return not self.names[0].startswith("-")
-
-    @property
-    def key(self) -> str:
-        return str(self.options.get("dest") or self.names[-1].lstrip("-").replace("-", "_"))
-
-    @property
-    def default(self) -> Any:
-        return self.options.get("default", False if self.options.get("action") == "store_true" else None)
-
-    def read(self, word: str) -> Any:
-        """Convert a word to this argument's type, or return None if it is no plain value for it."""
-        if word.startswith("-") or word not in self.options.get("choices", [word]):
-            return None
-        try:
-            return self.options.get("type", str)(word)
-        except ValueError:
-            return None
-
 
 class Command(NamedTuple):
     handler: Handler
@@ -134,43 +113,6 @@ def task_of(args: Args, project: Project) -> str:
     return current_id(project)
 
 
-def parse_plainly(chosen: Command, words: list[str]) -> dict[str, Any] | None:
-    """Parse a call that is spelt in the usual way, since loading argparse takes a tenth of most commands' time.
-
-    Anything else, and every mistake, gives None and is left to argparse.
-    """
-    values = {argument.key: argument.default for argument in chosen.arguments}
-    options = {name: one for one in chosen.arguments if not one.is_positional for name in one.names}
-    free, rest = [], iter(words)
-    for word in rest:
-        option, action = options.get(word), options[word].options.get("action") if word in options else None
-        if not option:
-            free.append(word)
-        elif action == "store_true":
-            values[option.key] = True
-        elif (value := option.read(next(rest, "-"))) is None:
-            return None
-        else:
-            values[option.key] = [*(values[option.key] or []), value] if action == "append" else value
-    if any(one.options.get("required") for one in chosen.arguments):
-        return None
-    positional = _positional([one for one in chosen.arguments if one.is_positional], free)
-    return None if positional is None else values | positional
-
-
-def _positional(arguments: list[Argument], words: list[str]) -> dict[str, Any] | None:
-    spare, values = len(words) - sum(one.options.get("nargs") in (None, "+") for one in arguments), {}
-    for one in arguments if spare >= 0 else ():
-        nargs = one.options.get("nargs")
-        extra = spare if nargs in ("*", "+") else min(spare, 1) if nargs else 0
-        count, spare = extra + (nargs in (None, "+")), spare - extra
-        taken, words = [one.read(word) for word in words[:count]], words[count:]
-        if None in taken:
-            return None
-        values[one.key] = taken if nargs in ("*", "+") else next(iter(taken), one.default)
-    return None if spare else values
-
-
 def _take_folder(words: list[str]) -> tuple[list[str], list[str]]:
     """Split off a `-C DIR` that stands before the command, as git takes it."""
     first = words[0] if words else ""
@@ -186,22 +128,19 @@ def run(words: list[str]) -> int:
     name = " ".join(words[:length])
     if name not in MODULES:
         return _no_command(name, words)
-    chosen, rest = load(name), [*folder, *words[length:]]
-    values = parse_plainly(chosen, rest)
-    if values is None:
-        from backlog_memory.cli import options
+    from backlog_memory.cli import options
 
-        values = options.parse(name, chosen, rest)
+    values = options.parse(name, chosen := load(name), [*folder, *words[length:]])
     return 0 if values is None else chosen.handler(Args(**values)) or 0
 
 
 def _no_command(typed: str, words: list[str]) -> int:
-    if words and words[-1] not in ("-h", "--help", "help"):
+    if words and not {"-h", "--help", "help"}.intersection(words):
         from difflib import get_close_matches
 
         guess = "".join(f" Did you mean `{near}`?" for near in get_close_matches(typed, MODULES, 1))
-        raise UsageError(f"That is not a command.{guess} `{PROGRAM} --help` lists them.")
+        raise UsageError(f"That is not a command.{guess} `{PROGRAM} help --all` lists them.")
     from backlog_memory.cli.help import overview
 
-    print(*overview(), sep="\n")
+    print(*overview(with_all=len(words) > 1), sep="\n")
     return 0 if words else UsageError.exit_status

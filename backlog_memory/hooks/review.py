@@ -2,30 +2,34 @@
 
 from contextlib import suppress
 
-from backlog_memory.api import review
+from backlog_memory.agents import background
 from backlog_memory.backlog.project import Project, find_project, projects_at
 from backlog_memory.base import console
 from backlog_memory.base.deadline import GIT_HOOK_SECONDS, Deadline, TooSlowError
 from backlog_memory.base.errors import UsageError, UserError, explain
 from backlog_memory.base.text import printable
 from backlog_memory.git.repo import Repo
+from backlog_memory.review import diff
+from backlog_memory.review.report import Report, as_text
+from backlog_memory.review.run import review
 
 
 def run(repo: Repo, *arguments: str) -> int:
     if set(arguments) - {"--check"}:
         raise UsageError("backlog-memory-review takes only `--check`. Correct its `args`.")
-    deadline, report = Deadline() if arguments else Deadline(GIT_HOOK_SECONDS), review.Report()
+    deadline, report = Deadline() if arguments else Deadline(GIT_HOOK_SECONDS), Report()
     try:
         with suppress(TooSlowError):
-            report = review.review(_project(repo), staged=True, deadline=deadline)
+            report = review(_project(repo), diff.staged(repo), deadline=deadline)
     except (UserError, OSError) as error:
         if arguments:
             raise
         console.remark(f"warning: this commit was not reviewed. {explain(error)}")
         return 0
-    for text in (*review.FORMS["text"](report), *report.unread):
+    for text in (*as_text(report), *report.unread):
         print(printable(text))
     if deadline.was_missed:
+        background.start(_project(repo))
         console.remark(
             "Some of the history is still being read. `backlog-memory review --range HEAD~..HEAD` has it all."
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from backlog_memory.base.errors import UsageError
 from backlog_memory.git import log, refs
 from backlog_memory.git.added import comparisons_for
 from backlog_memory.git.changes import Change
@@ -40,3 +41,10 @@ def of_range(repo: Repo, revision_range: str) -> Diff:
     if not repo.commit_id(base):
         return Diff(None)
     return Diff(base, changed_files(repo, base, end), log.read(repo, "-s", end, f"^{base}"))
+
+
+def chosen(repo: Repo, revision_range: str | None, *, is_staged: bool = False) -> Diff:
+    """Return a range, what is staged, or else all that is uncommitted."""
+    if is_staged and revision_range:
+        raise UsageError("--staged and --range are two different changes. Ask for one or the other.")
+    return of_range(repo, revision_range) if revision_range else staged(repo) if is_staged else uncommitted(repo)
