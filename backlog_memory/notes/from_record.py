@@ -66,7 +66,8 @@ def read_file(_project: Project, path: str, text: str, _name: str) -> Contents:
     if _NO_RECORD.fullmatch(stem) or _PLACEHOLDER.fullmatch(title):
         return Contents()
     status = _status(fields, title, _sections(linked))
-    is_decided = any(_DECISION.fullmatch(one.name) for one in sections) or record_names.is_numbered(path)
+    is_numbered = record_names.is_numbered(path) and any(one.paragraphs for one in sections)
+    is_decided = is_numbered or any(_DECISION.fullmatch(one.name) for one in sections)
     state = status.name or ("accepted" if is_decided else "")
     dates = ("".join(found) for found in _DATE.findall("\n".join(line for one in sections[:3] for line in one.lines)))
     in_section = (line for one in sections if one.name == "date" for line in one.lines)

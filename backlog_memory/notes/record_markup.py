@@ -29,6 +29,7 @@ _STRUCK = regex(r"(?i)</?(?:s|del|strike)>")
 
 def as_markdown(name: str, text: str) -> str:
     suffix = name[name.rfind(".") :].lower().replace(".asciidoc", ".adoc")
+    text = text.replace("\xa0", " ")
     for form, replacement in _FORMS.get(suffix, ()):
         text = form.sub(replacement, text)
     # In reStructuredText, a style of underlining has the level at which it first comes up.

@@ -183,6 +183,7 @@ TABLE = "| Status | Date |\n|---|---|\n"
         ("# Count\n\n:::note Superseded\n\nSee the next one.\n\n:::", "superseded", "", ()),
         ("# Count\n\n> Deprecated calls are counted too.", "accepted", "", ()),
         ("# [Deprecated] Count", "deprecated", "", ()),
+        ("#\xa0Count\n\n##\xa0Status\n\nRejected", "rejected", "", ()),
         ("# Count (rejected)", "rejected", "", ()),
         ("# Count (deprecated calls too)", "accepted", "", ()),
         ("Count\n=====\n\nStatus\n------\n\nRejected", "rejected", "", ()),
