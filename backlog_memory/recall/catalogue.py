@@ -12,7 +12,7 @@ from backlog_memory.history.commits import LandedCommit
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
 from backlog_memory.notes.anchors import Span
-from backlog_memory.notes.note import Note
+from backlog_memory.notes.note import Note, is_commit_id
 from backlog_memory.notes.sources import COMMIT
 from backlog_memory.recall.about import Finder, Found
 from backlog_memory.recall.places import Place, is_stale
@@ -21,7 +21,7 @@ from backlog_memory.recall.state import Ending
 
 Row = dict[str, Any]
 
-_CODE_LINES, _CODE_CHARS = 6, 160
+CODE_LINES, _CODE_CHARS = 6, 160
 _AROUND = 3  # lines on each side, which may give a value away
 
 
@@ -83,22 +83,21 @@ class Catalogue:
             "origin": mask(self.index.origin_of(note)),
             "places": places,
             "supersedes": list(map(mask, note.supersedes)),
-            "ended": ending and {key: mask(value) for key, value in self._how_it_ended(ending).items()},
+            "ended": ending and {key: mask(value) for key, value in self._how_it_ended(note, ending).items()},
         }
 
     def excerpts(self, path: str, spans: Sequence[Span]) -> list[Row]:
         """Quote the first lines of each range of a file. A generated or binary file has none to give."""
         content = self.index.files.content(path) or b"" if spans else b""
         text = decode(content).replace("\r\n", "\n").split("\n") if source.is_source(path, content) else []
-        cut = [(first - 1, min(last, first + _CODE_LINES - 1)) for first, last in spans]
+        cut = [(first - 1, min(last, first + CODE_LINES - 1)) for first, last in spans]
         near = sorted(
             {at for start, end in cut for at in range(max(start - _AROUND, 0), min(end + _AROUND, len(text)))}
         )
         # The middle of a private key is known only by its first line, however far up that is.
         mask = self.outlet.masker("\n".join(text if b"-----BEGIN" in content else [text[at] for at in near]))
         return [
-            {"first": start + 1, "lines": [mask(line)[:_CODE_CHARS].rstrip() for line in text[start:end]]}
-            for start, end in cut
+            {"first": start + 1, "lines": [_cut(mask(line).rstrip()) for line in text[start:end]]} for start, end in cut
         ]
 
     def written_apart(self, notes: Sequence[Note]) -> list[Note]:
@@ -148,12 +147,23 @@ class Catalogue:
         repo = self.index.project.repo
         return (repo.config("user.name") if repo else "") or ""
 
-    def _how_it_ended(self, ending: Ending) -> dict[str, str]:
-        """Say how a note ended, and quote the retirement's reason or the note that replaced it."""
-        if ending.cause == "retired" and ending.by:
-            reason = self.index.documents.details(ending.by) or ""
-            return {"cause": ending.cause, "by": self.index.project.display(ending.by), "reason": reason}
-        if "#" not in ending.by and (commits := self.index.commits.starting_with(ending.by) if ending.by else []):
-            return {"cause": ending.cause, "by": ending.by, "reason": commits[0].subject}
-        later = self.index.notes_named(ending.by) if ending.by else []
-        return {"cause": ending.cause, "by": ending.by, "reason": later[0].text if later else ""}
+    def _how_it_ended(self, note: Note, ending: Ending) -> dict[str, str]:
+        """Say how a note ended, and quote the retirement's reason, the note that replaced it or a commit's subject."""
+        cause, by = ending
+        if cause == "retired" and by:
+            reason = self.index.documents.details(by) or ""
+            return {"cause": cause, "by": self.index.project.display(by), "reason": reason}
+        later = self.index.notes_named(by) if by else []
+        commits = self.index.commits.starting_with(owner) if is_commit_id(owner := by.partition("#")[0]) else []
+        if not commits:
+            return {"cause": cause, "by": later[0].ref if later else by, "reason": later[0].text if later else ""}
+        # `Supersedes` speaks for a whole block of trailers. Only a sole one of the same kind is surely the successor.
+        block = self.index.notes_in(commits[0]) if "#" in by and later else []
+        heirs = [one for one in block if one.kind == note.kind and one.supersedes == later[0].supersedes]
+        by, reason = (heirs[0].ref, heirs[0].text) if len(heirs) == 1 else (commits[0].short, commits[0].subject)
+        mask = self.outlet.masker(self.index.commits.message(commits[0].id))
+        return {"cause": cause, "by": by, "reason": mask(reason)}
+
+
+def _cut(line: str) -> str:
+    return line[:_CODE_CHARS] + "…" * (len(line) > _CODE_CHARS)
