@@ -1,112 +1,185 @@
 """All that the page shows, as plain values that have passed the gate."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
 from itertools import islice
 from typing import Any
 
 from backlog_memory.backlog import ids
 from backlog_memory.base import clock, console
+from backlog_memory.base.text import readable
+from backlog_memory.history.commits import BULK_FILES, LandedCommit
+from backlog_memory.history.pulls import PullRequests
 from backlog_memory.index import Index
+from backlog_memory.memory.entries import Entry, entries_of
+from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import Span
-from backlog_memory.notes.note import Note, short_commit
-from backlog_memory.notes.sources import MEMORY
-from backlog_memory.recall.catalogue import Catalogue, Filter, Listed, Row
+from backlog_memory.notes.note import Note, canonical, short_commit
+from backlog_memory.notes.sources import COMMIT, MEMORY, RECORD
+from backlog_memory.recall.about import Found, Target, in_order
+from backlog_memory.recall.catalogue import CODE_LINES, Catalogue, Filter, Listed, Row
 
-MAX_INFERRED = 2_000  # finding the lines of older ones takes minutes in a long history. Written ones all stay.
+# The newest inferred notes that are listed, and those whose code is looked for, which takes most of the time.
+# Written notes are all listed and placed.
+MAX_INFERRED, MAX_PLACED = 2_000, 400
 RECENT_COMMITS = 1_000  # over which a file's changes are counted
-_MAX_BUSY_FILES = 300  # that have no note
-_MAX_EXCERPTS = 3  # of one note, each from another file
+_MAX_BUSY_FILES = 300
+_QUOTED_FILES = 3  # of an inferred note
 
 
 def collect(index: Index) -> dict[str, Any]:
-    catalogue = Catalogue(index, with_ended=True)
-    notes, is_cut = _notes(catalogue)
-    catalogue.finder.places.prepare(notes)
-    entries = [catalogue.placed(note) for note in console.progress(notes, "Finding each note's code")]
-    rows = list(map(catalogue.row, entries))
-    _add_code(catalogue, entries, rows)
-    refs = {entry.note.ref: row["ref"] for entry, row in zip(entries, rows, strict=True)}
-    return {
-        "project": catalogue.outlet.text(index.project.name or index.project.top.name),
-        "commit": short_commit(index.history.head),
-        "written": clock.today(),
-        "has_backlog": index.project.has_backlog,
-        "inferred_since": min(note.date for note in notes if note.inferred) if is_cut else None,
-        "max_inferred": MAX_INFERRED,
-        "recent_commits": RECENT_COMMITS,
-        "notes": rows,
-        "tasks": _masked(catalogue, _tasks(index, rows)),
-        "files": _masked(catalogue, _files(index, entries)),
-        "merged_decisions": [
-            {"task_id": ids.key_of(group[0].task_id), "refs": [refs[note.ref] for note in group]}
-            for group in _merged_decisions(catalogue, entries)
-        ],
-    }
+    return _Collector(index).data()
 
 
-def _notes(catalogue: Catalogue) -> tuple[list[Note], bool]:
-    """List the notes, newest first, and tell whether any were left out."""
-    written = list(catalogue.notes(Filter(with_inferred=False)))
-    room, inferred = MAX_INFERRED, list[Note]()
-    coming = (note for note in catalogue.notes(Filter()) if note.inferred)
-    for _ in console.progress(range(room // 100 + 1), "Reading the reasons"):
-        inferred += islice(coming, 100)
-    return sorted([*written, *inferred[:room]], key=lambda note: note.date, reverse=True), len(inferred) > room
+class _Collector:
+    def __init__(self, index: Index) -> None:
+        self.index, self.project, self.catalogue = index, index.project, Catalogue(index, with_ended=True)
+        self.finder, self.mask = self.catalogue.finder, self.catalogue.outlet.text
+        self.pull_requests = PullRequests(index.project.repo) if index.project.repo else None
+        self.entries_of, self.url_of_task = cache(self._entries_of), cache(self._url_of_task)
 
-
-def _add_code(catalogue: Catalogue, entries: Sequence[Listed], rows: Sequence[Row]) -> None:
-    """Give each note a few lines of its code. Each file is read once."""
-    wanted: dict[str, list[tuple[Row, Span]]] = {}
-    for entry, row in zip(entries, rows, strict=True):
-        tied = [
-            (path, one, said)
-            for (path, one), said in zip(entry.places.items(), row["places"], strict=True)
-            if one.lines
+    def data(self) -> dict[str, Any]:
+        written, inferred = list(self.catalogue.notes(Filter(with_inferred=False))), self._inferred()
+        placed, unplaced = [*written, *inferred[:MAX_PLACED]], inferred[MAX_PLACED:MAX_INFERRED]
+        self.finder.places.prepare(placed)
+        listed = {note: self.catalogue.placed(note) for note in console.progress(placed, "Finding each note's code")}
+        about = self._notes_by_file(listed)
+        notes = sorted([*listed, *unplaced], key=self._precedence, reverse=True)
+        rows = {note: self._row(note, listed.get(note)) for note in console.progress(notes, "Masking secrets")}
+        numbers = {note: at for at, note in enumerate(notes)}
+        quoted = _quoted_ranges(listed.values())
+        files = [
+            self._file(path, quoted.get(path, set())) | {"notes": [numbers[one.note] for one in about[path]]}
+            for path in console.progress(list(about), "Quoting the code")
         ]
-        for path, place, said in sorted(tied, key=lambda each: -each[1].overlap(()))[:_MAX_EXCERPTS]:
-            wanted.setdefault(path, []).append((said, max(place.lines, key=lambda span: span[1] - span[0])))
-    for path in console.progress(list(wanted), "Quoting the code"):
-        excerpts = catalogue.excerpts(path, [span for _, span in wanted[path]])
-        for (said, _), excerpt in zip(wanted[path], excerpts, strict=True):
-            said["code"] = [excerpt]
+        return {
+            "project": self.mask(self.project.name or self.project.top.name),
+            "commit": short_commit(self.index.history.head),
+            "written": clock.today(),
+            "has_backlog": self.project.has_backlog,
+            "listed_cut": {"count": MAX_INFERRED, "since": inferred[-2].date} if inferred[MAX_INFERRED:] else None,
+            "placed_cut": {"count": MAX_PLACED, "since": placed[-1].date} if inferred[MAX_PLACED:] else None,
+            "quoted_lines": CODE_LINES,
+            "recent_commits": RECENT_COMMITS,
+            "bulk_files": BULK_FILES,
+            "notes": list(rows.values()),
+            "tasks": list(map(self._task, sorted({row["task_id"] for row in rows.values()} - {None}, key=ids.order))),
+            "files": files,
+            "merged_decisions": [[numbers[note] for note in group] for group in self._merged_decisions(written)],
+        }
+
+    def _inferred(self) -> list[Note]:
+        """List the newest inferred notes, with one too many if there are more."""
+        coming, found = (note for note in self.catalogue.notes(Filter()) if note.inferred), list[Note]()
+        for _ in console.progress(range(MAX_INFERRED // 100 + 1), "Reading the reasons"):
+            found += islice(coming, 100)
+        return found[: MAX_INFERRED + 1]
+
+    def _notes_by_file(self, listed: dict[Note, Listed]) -> dict[str, list[Found]]:
+        """Map each path that may need a page to its notes, most needed first. `listed` gains what is found here."""
+        placed: dict[str, list[Found]] = {}
+        for note, places, _ in listed.values():
+            for path, place in places.items():
+                placed.setdefault(path, []).append(Found(note, path, place))
+        about, busy = {}, self._busy_files()
+        for path in console.progress(sorted({*placed, *busy, *self._reachable(listed)}), "Finding each file's notes"):
+            found = {one.note: one for one in placed.get(path, ())}
+            for one in () if self.finder.is_folder(path) else self.finder.written(Target(path)):
+                found[one.note] = one
+                if one.note not in listed:
+                    listed[one.note] = self.catalogue.placed(one.note)
+            if found or path in busy:
+                about[path] = in_order(found.values())
+        return about
+
+    def _reachable(self, notes: Iterable[Note]) -> list[str]:
+        """List every tracked file if a note may reach any of them, by a folder, a pattern or the name of its record."""
+        may_reach = (note.source == RECORD.name or note.anchors for note in notes if not note.inferred)
+        tracked = self.project.repo.fields("ls-files", "-z") if self.project.repo and any(may_reach) else []
+        return [path for path in map(readable, tracked) if not self.project.is_in_backlog(path)]
+
+    def _busy_files(self) -> set[str]:
+        changes = Counter[str]()
+        for path, count in self.index.commits.busiest(RECENT_COMMITS).items():
+            if not self.project.is_in_backlog(path):
+                changes[self.index.files.last_name(path)] += count
+        busiest = sorted(changes, key=lambda path: (-changes[path], path))
+        return set(islice((path for path in busiest if os.path.isfile(self.project.top / path)), _MAX_BUSY_FILES))
+
+    def _file(self, path: str, quoted: set[Span]) -> Row:
+        history, changes = self.index.history, self.index.files.of(path)
+        head, excerpts = history.commit(history.head), self.catalogue.excerpts(path, sorted(quoted))
+        return {
+            "path": self.mask(path),
+            "exists": os.path.lexists(self.project.top / path),
+            "commits": len({change.seq for change in changes}),
+            "changes": sum(one.is_work and one.seq > head.seq - RECENT_COMMITS for one in changes) if head else 0,
+            "code": {number: line for one in excerpts for number, line in enumerate(one["lines"], one["first"])},
+        }
+
+    def _row(self, note: Note, listed: Listed | None) -> Row:
+        row, home = self.catalogue.row(listed or Listed(note, {}, stale=False)), self.index.home_of(note)
+        commit, entry = home if isinstance(home, LandedCommit) else None, self._entry(note)
+        # Every trailer of a block has its `Supersedes`. Which of them replaced a note, that note's ending tells.
+        names = () if note.source == COMMIT.name else note.supersedes
+        url = self._url([commit]) if commit else row["task_id"] and self.url_of_task(row["task_id"])
+        return {key: value for key, value in row.items() if key not in ("stale", "path", "lines", "supersedes")} | {
+            "kind": "reason" if note.inferred and not kinds.label(note.kind, inferred=True) else note.kind,
+            "state": row["state"] if listed or row["ended"] else "unchecked",
+            "subject": self._subject(commit) if commit and not (note.inferred or note.is_revert) else "",
+            "url": url and self.mask(url),
+            "worked": bool(entry and entry.text.startswith("### Approach:") and not entry.rejected),
+            "replaced": [self.catalogue.outlet.note(old).ref for name in names for old in self.index.notes_named(name)],
+        }
+
+    def _subject(self, commit: LandedCommit) -> str:
+        return self.mask(self.catalogue.outlet.masker(self.index.commits.message(commit.id))(commit.subject))
+
+    def _url(self, commits: Iterable[LandedCommit]) -> str | None:
+        landed = (one for commit in commits for one in (commit, *self.index.history.merges_of(commit)))
+        return self.pull_requests and self.pull_requests.url(self.index.commits.message(one.id) for one in landed)
+
+    def _url_of_task(self, key: str) -> str | None:
+        """Return the pull request of a task's latest work. An id that was reused has none that is surely its own."""
+        return None if self.index.documents.tasks(key)[1:] else self._url(self.index.history.commits_of(key)[::-1])
+
+    def _precedence(self, note: Note) -> tuple[bool, str, float, int]:
+        """Give the key by which written notes, and then newer ones, are greater."""
+        home, entry = self.index.home_of(note), self._entry(note)
+        if isinstance(home, LandedCommit):
+            return not note.inferred, note.date, home.time // 60 * 60, home.seq
+        return not note.inferred, note.date, (entry and clock.parse(entry.time)) or 0, note.passage
+
+    def _entry(self, note: Note) -> Entry | None:
+        """Return the memory's entry that a note is, or was made of."""
+        is_of_memory = note.task_id and not note.inferred
+        return self.entries_of(ids.key_of(note.task_id)).get(canonical(note.ref)) if is_of_memory else None
+
+    def _entries_of(self, key: str) -> dict[str, Entry]:
+        texts = (self.project.read_or_skip(memory.path) or "" for memory in self.index.documents.memories(key))
+        return {f"{key}#{entry.hash}": entry for text in texts for entry in entries_of(text)}
+
+    def _task(self, key: str) -> Row:
+        doc = next(iter(self.index.documents.tasks(key) or self.index.documents.memories(key)), None)
+        about = (doc.name, doc.title, doc.status, self.project.display(doc.path)) if doc else (key, "", "", "")
+        return {"id": key} | dict(zip(("name", "title", "status", "path"), map(self.mask, about), strict=True))
+
+    def _merged_decisions(self, notes: Iterable[Note]) -> list[list[Note]]:
+        """Group each memory's decisions that were made on two branches. Nobody may have seen that they disagree."""
+        by_memory: dict[str, list[Note]] = {}
+        for note in notes:
+            if note.source == MEMORY.name and note.kind == "decision" and not self.finder.states.ending(note):
+                by_memory.setdefault(note.home, []).append(note)
+        return [apart for own in by_memory.values() if own[1:] and (apart := self.catalogue.written_apart(own))]
 
 
-def _tasks(index: Index, rows: Iterable[Row]) -> list[Row]:
-    keys = {row["task_id"] for row in rows if row["task_id"]}
-    found = []
-    for key in sorted(keys, key=ids.order):
-        doc = next(iter(index.documents.tasks(key) or index.documents.memories(key)), None)
-        about = (doc.title, doc.status, index.project.display(doc.path)) if doc else ("", "", "")
-        found.append(dict(zip(("id", "title", "status", "path"), (key, *about), strict=True)))
-    return found
-
-
-def _files(index: Index, entries: Iterable[Listed]) -> list[Row]:
-    """List the files that have a note, and the busiest of those that have none."""
-    project, changes = index.project, index.commits.busiest(RECENT_COMMITS)
-    noted = {path for entry in entries for path in entry.places}
-    others = (path for path in sorted(changes, key=lambda path: (-changes[path], path)) if path not in noted)
-    busy = (path for path in others if project.inside(path) is None and os.path.isfile(project.top / path))
-    return [
-        {"path": path, "changes": changes.get(path, 0), "exists": os.path.lexists(project.top / path)}
-        for path in sorted([*noted, *islice(busy, _MAX_BUSY_FILES)])
-    ]
-
-
-def _merged_decisions(catalogue: Catalogue, entries: Iterable[Listed]) -> list[list[Note]]:
-    """Group the decisions of each memory that were made on two branches. Nobody may have seen that they disagree."""
-    by_memory: dict[str, list[Note]] = {}
-    for entry in entries:
-        if (
-            entry.note.source == MEMORY.name
-            and entry.note.kind == "decision"
-            and not catalogue.finder.states.ending(entry.note)
-        ):
-            by_memory.setdefault(entry.note.home, []).append(entry.note)
-    return [apart for notes in by_memory.values() if notes[1:] and (apart := catalogue.written_apart(notes))]
-
-
-def _masked(catalogue: Catalogue, rows: list[Row]) -> list[Row]:
-    mask = catalogue.outlet.text
-    return [{key: mask(value) if isinstance(value, str) else value for key, value in row.items()} for row in rows]
+def _quoted_ranges(listed: Iterable[Listed]) -> dict[str, set[Span]]:
+    """Choose each note's longest range in each file. Of an inferred note, only the files with most of its lines."""
+    ranges: dict[str, set[Span]] = {}
+    for note, places, _ in listed:
+        paths = sorted((path for path in places if places[path].lines), key=lambda path: -places[path].overlap())
+        for path in paths[: _QUOTED_FILES if note.inferred else None]:
+            ranges.setdefault(path, set()).add(max(places[path].lines, key=lambda span: span[1] - span[0]))
+    return ranges

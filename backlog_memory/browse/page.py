@@ -7,11 +7,13 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+OPENING = "<!doctype html>\n<!-- Written by backlog-memory browse -->\n"  # by which an earlier page is known
+
 _HERE = Path(__file__).parent
 # Joined in this order. The scripts share one scope, and the last one starts the page.
 _STYLES = ("theme", "layout", "note", "chart", "tables")
 _SCRIPTS = (
-    *("dom", "model", "retire", "note", "chart", "tables"),
+    *("dom", "model", "words", "retire", "note", "chart", "tables"),
     *("overview", "search", "note_page", "tasks", "files", "file_page"),
     *("router", "keys", "start"),
 )
@@ -24,7 +26,7 @@ def render(data: dict[str, Any]) -> str:
     jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     template = jinja.from_string(_read("page.html"))
-    return template.render(data=data, style=style, script=script, policy=_policy(style, script))
+    return OPENING + template.render(data=data, style=style, script=script, policy=_policy(style, script))
 
 
 def _policy(style: str, script: str) -> str:

@@ -1,15 +1,35 @@
+from functools import cache
+from pathlib import Path
+
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tests.browse import chromium, pages, shop
 
 
+@cache
+def _has_firefox():
+    """Playwright drives only its own build, which `playwright install firefox` brings."""
+    with sync_playwright() as playwright:
+        return Path(playwright.firefox.executable_path).exists()
+
+
+def pytest_generate_tests(metafunc):
+    if "browser" in metafunc.fixturenames:
+        metafunc.parametrize("browser", ["chromium", *["firefox"] * _has_firefox()], indirect=True, scope="module")
+
+
 # Not for the whole run: Playwright keeps an event loop going, and other tests start their own.
 @pytest.fixture(scope="module")
-def browser():
-    if not chromium.find():
+def browser(request):
+    if request.param == "firefox":
+        with sync_playwright() as playwright, playwright.firefox.launch() as launched:
+            yield launched
+    elif chromium.find():
+        with chromium.launched() as launched:
+            yield launched
+    else:
         pytest.skip(chromium.NONE_FOUND)
-    with chromium.launched() as launched:
-        yield launched
 
 
 @pytest.fixture
@@ -18,6 +38,8 @@ def visit(browser):
     contexts, trouble = [], []
 
     def open_page(file, view="", **options):
+        if browser.browser_type.name == "firefox":
+            options.pop("is_mobile", None)  # which it cannot imitate
         contexts.append(browser.new_context(offline=True, **options))
         page = contexts[-1].new_page()
         page.on("console", lambda message: trouble.append(message.text))

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browse import shop
@@ -77,3 +78,20 @@ def test_the_chart_is_one_stop_for_tab_and_arrows_move_in_it(visit, shop_page):
     expect(page.locator(".plot a").last).to_be_focused()
     page.keyboard.press("ArrowLeft")
     expect(page.locator(".plot a").nth(-2)).to_be_focused()
+
+
+@pytest.mark.parametrize(("view", "names"), [("tasks", ["task-2", "task-1"]), ("files", ["src/", "src/busy.py"])])
+def test_j_and_k_go_along_tasks_and_files(visit, shop_page, view, names):
+    page = visit(shop_page, view)
+    for key, at in (("j", 0), ("j", 1), ("k", 0)):
+        page.keyboard.press(key)
+        expect(page.locator(":focus")).to_contain_text(names[at])
+
+
+def test_j_passes_over_the_files_of_a_folder_that_was_closed(visit, shop_page):
+    page = visit(shop_page, "files")
+    for key, name in (("j", "src/"), ("Enter", "src/"), ("j", "busy.py"), ("k", "src/"), ("Enter", "src/")):
+        page.keyboard.press(key)
+        expect(page.locator(":focus")).to_contain_text(name)
+    page.keyboard.press("j")
+    expect(page.locator(":focus")).to_have_text("src/busy.py")

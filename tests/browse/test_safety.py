@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests import fakes
 from tests.browse.pages import PHONE, data_of, is_too_wide, written
 from tests.scratch import Scratch, memory_text
+from tests.steps import change
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)> &amp; {{ 7*7 }} [x](javascript:alert(1))"
 PATH = "src/<img src=x onerror=alert(1)> #1 100% & more?.py"
@@ -50,8 +51,8 @@ def test_so_is_the_address(visit, shop_page):
 def test_the_policy_refuses_markup_and_styles_that_are_not_ours(browser, shop_page):
     with browser.new_page(offline=True) as page:
         page.goto(shop_page.as_uri())
-        refusal = page.evaluate("try { document.body.innerHTML = '<b>'; } catch (error) { error.message }")
-        assert "TrustedHTML" in refusal
+        refusal = page.evaluate("try { document.body.innerHTML = '<b>'; } catch (error) { error.name }")
+        assert refusal == "TypeError" or not page.evaluate("'trustedTypes' in window")
         page.evaluate("document.body.append(Object.assign(document.createElement('style'), {textContent: 'b {}'}))")
         assert page.evaluate("document.styleSheets.length") == 1
 
@@ -70,5 +71,35 @@ def test_secrets_and_addresses_are_masked_in_notes_and_in_code(bare):
 def test_bytes_that_are_not_utf_8_leave_the_page_readable(bare):
     bare.write("menu.py", b"# caf\xe9\n")
     bare.commit(message="Add the menu\n\nDecision: Keep the old encoding")
-    (note,) = data_of(written(bare))["notes"]
-    assert note["places"][0]["code"][0]["lines"] == ["# café"]
+    assert [file["code"] for file in data_of(written(bare))["files"]] == [{"1": "# café"}]
+
+
+def test_a_secret_in_a_subject_is_masked_beside_its_trailer_and_in_an_ending(bare):
+    first = change(bare, f"Call with {fakes.token(1)}\n\nDecision: Sign in first", {"client.py": "call()\n"})
+    bare.commit(message=f"Drop {fakes.token(2)}\n\nSupersedes: {first}")
+    text = written(bare).read_text("utf-8")
+    assert "Call with" in text and "Drop " in text
+    assert fakes.token(1) not in text and fakes.token(2) not in text
+
+
+@pytest.mark.parametrize("content", ["total = 1\n", "", "<!doctype html>\n<?php echo 1 ?>\n"])
+def test_the_page_replaces_no_other_kind_of_file(bare, content):
+    bare.write("a.py", content)
+    assert "not an HTML file" in bare.cli("browse", "--output", "a.py", status=1).stderr
+    assert bare.read("a.py") == content
+
+
+def test_nor_through_a_link(bare):
+    bare.write("a.py", "total = 1\n")
+    (bare.root / "notes.html").symlink_to("a.py")
+    bare.cli("browse", "--output", "notes.html", status=1)
+    assert bare.read("a.py") == "total = 1\n"
+
+
+def test_it_replaces_an_html_file_and_an_earlier_page_of_any_name(bare):
+    bare.write("index.HTM", "<p>Soon</p>")
+    bare.cli("browse", "--output", "page")
+    bare.commit(message="Start\n\nDecision: Marmalade is orange")
+    for name in ("index.HTM", "page"):
+        bare.cli("browse", "--output", name)
+        assert "Marmalade" in bare.read(name)

@@ -5,7 +5,23 @@ from playwright.sync_api import expect
 
 from backlog_memory.browse.page import render
 from tests.browse import shop
-from tests.browse.pages import data_of, expect_notes
+from tests.browse.pages import card, data_of, expect_notes, written
+from tests.scratch import Scratch
+from tests.steps import code
+
+CAFE, MENU = "The café caches one policy.", "One menu for each cafe, and no retries."
+MIDDLE, END = "The middle adds up.", "The end rounds."
+
+
+@pytest.fixture(scope="module")
+def cafe_page(tmp_path_factory):
+    repo = Scratch.create(tmp_path_factory.mktemp("cafe") / "repo")
+    repo.task(1, "In Progress")
+    repo.write("src/bill.py", code("bill", 30))
+    shop.commit_on(repo, "2020-01-01", f"Open up\n\nDecision: {MENU}")
+    for text, path in ((CAFE, "src/bill.py:1"), (MIDDLE, "src/bill.py:10-20"), (END, "src/bill.py:25")):
+        shop.decide(repo, 1, text, "--path", path)
+    return written(repo)
 
 
 def test_each_letter_narrows_the_list_and_is_marked(visit, shop_page):
@@ -60,7 +76,7 @@ def test_an_ended_note_comes_only_when_asked_for(visit, shop_page):
     expect_notes(page)
     page.get_by_role("link", name="show 1 ended").click()
     expect_notes(page, shop.JUNK)
-    expect(page.get_by_role("button", name="Copy retire command")).to_have_count(0)
+    expect(page.get_by_role("button", name="Retire")).to_have_count(0)
 
 
 @pytest.mark.parametrize(("view", "query", "found"), [("tasks", "count", "task-2"), ("files", "QUE", "src/queue.py")])
@@ -81,3 +97,48 @@ def test_a_long_list_is_drawn_in_parts_and_searched_whole(visit, shop_page, tmp_
     expect(page.locator("article")).to_have_count(40)
     page.get_by_role("searchbox").fill("(49)")
     expect_notes(page, "Reason (49)")
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ('"one policy"', [CAFE]),
+        ('"policy one"', []),
+        ('"one menu" cafe', [MENU]),
+        ("menus", [MENU]),
+        ("policies", [CAFE]),
+        ("retry", [MENU]),
+        ("caching", [CAFE]),
+        ("cafe", [CAFE, MENU]),
+        ("CAFÉ", [CAFE, MENU]),
+        ("src/bill.py:15", [MIDDLE, MENU]),
+        ("bill.py:20-25", [MIDDLE, END, MENU]),
+        ("ill.py:15", []),
+        ("bill.py:99", []),
+        ('"open up"', [MENU]),
+    ],
+)
+def test_phrases_plurals_accents_lines_and_subjects_are_found(visit, cafe_page, query, found):
+    page = visit(cafe_page, "notes")
+    page.get_by_role("searchbox").fill(query)
+    expect_notes(page, *found)
+
+
+def test_a_word_is_marked_with_its_accent(visit, cafe_page):
+    expect(card(visit(cafe_page, "notes?q=cafe"), CAFE).locator("mark")).to_have_text(["café"])
+
+
+def test_the_last_month_can_be_chosen_and_outlasts_a_reload(visit, cafe_page):
+    page = visit(cafe_page, "notes")
+    page.get_by_label("period").select_option(label="Last month")
+    expect_notes(page, CAFE, MIDDLE, END)
+    page.reload()
+    expect_notes(page, CAFE, MIDDLE, END)
+    expect(page.get_by_label("period").locator(":checked")).to_have_text("Last month")
+
+
+def test_a_click_on_an_author_keeps_the_other_filters(visit, shop_page):
+    page = visit(shop_page, "notes")
+    page.get_by_label("kind").select_option("decision")
+    card(page, shop.POLLING).get_by_role("link", name="Bo").click()
+    expect_notes(page, shop.POLLING)

@@ -12,13 +12,17 @@ from backlog_memory.browse import data as page_data
 from backlog_memory.browse.page import render
 from tests.browse import shop
 from tests.browse.pages import PHONE, card, data_of, expect_notes, expect_title, is_too_wide, section, written
+from tests.scratch import memory_text
+from tests.steps import change, code, rewrite
 
+GUESS = "We retry the {} once, because the first call fails while the cache is cold."
 VIEWS = ["overview", "notes", "tasks", "files", "task?id=task-1", "file?path=src/limit.py"]
 
 
-def test_the_overview_has_live_decisions_and_what_needs_attention(visit, shop_page):
+def test_the_overview_has_the_decisions_and_what_needs_attention(visit, shop_page):
     page = visit(shop_page)
-    expect_notes(section(page, "Decided lately"), shop.BUCKET, shop.PROCESS, shop.PER_KEY, shop.PER_HOST)
+    expect_notes(section(page, "Decided lately"), shop.BUCKET, shop.PROCESS, shop.PER_KEY, shop.PER_HOST, shop.POLLING)
+    expect(section(page, "Decided lately").locator(".tag")).to_have_text("stale")
     expect_notes(section(page, "Stale notes"), shop.POLLING)
     expect_notes(section(page, "Open questions"), shop.QUESTION)
     expect_notes(section(page, "Decided on two branches"), shop.PER_KEY, shop.PER_HOST)
@@ -45,7 +49,7 @@ def test_a_task_has_its_decisions_what_was_tried_and_what_superseded_what(visit,
 
 def test_the_tree_leads_to_a_note_beside_its_code(visit, shop_page):
     page = visit(shop_page, "files")
-    expect(section(page, "Busy, with no reasons").get_by_role("link")).to_have_text(["src/busy.py"])
+    expect(section(page, "Busy, with no reasons").get_by_role("link")).to_have_text(["src/busy.py", "src/mail.py"])
     page.locator("summary", has_text="src/").click()
     page.get_by_role("link", name="limit.py").click()
     row = page.locator(".beside", has_text=shop.BUCKET)
@@ -103,12 +107,6 @@ def test_with_no_backlog_it_shows_the_reasons_of_commits(visit, bare):
     expect_notes(section(visit(written(bare)), "Decided lately"), shop.BOUNDED)
 
 
-def test_it_says_when_notes_were_left_out(visit, shop_page, tmp_path):
-    expect(visit(shop_page).locator(".notice")).to_have_count(0)
-    (tmp_path / "cut.html").write_text(render(data_of(shop_page) | {"inferred_since": "2025-02-01"}), "utf-8")
-    expect(visit(tmp_path / "cut.html").locator(".notice")).to_contain_text(re.compile("2,000 .*2025-02-01", re.S))
-
-
 @pytest.mark.parametrize(("count", "said"), [(0, []), (2, ["delivered 2 times", "never delivered"])])
 def test_no_note_is_called_unused_where_none_was_ever_delivered(visit, shop_page, tmp_path, count, said):
     data = data_of(shop_page)
@@ -119,14 +117,124 @@ def test_no_note_is_called_unused_where_none_was_ever_delivered(visit, shop_page
     expect(page.get_by_text("delivered")).to_have_text(said)
 
 
-def test_past_its_size_it_keeps_every_written_note_and_the_newest_inferred(bare, monkeypatch):
-    reason = "We retry the {} once, because the first call fails while the cache is cold."
-    for day, body in enumerate([f"Decision: {shop.BOUNDED}", reason.format("login"), reason.format("upload")], 1):
+def test_past_its_size_it_keeps_every_written_note_and_says_what_it_left_out(visit, bare, monkeypatch, tmp_path):
+    assert visit(written(bare)).locator(".notice").count() == 0
+    bodies = [f"Decision: {shop.BOUNDED}", *map(GUESS.format, ("login", "upload", "search"))]
+    for day, body in enumerate(bodies, 1):
         bare.write(f"part{day}.py", "pass\n")
         shop.commit_on(bare, f"2025-01-0{day}", f"Step\n\n{body}")
-    monkeypatch.setattr(page_data, "MAX_INFERRED", 1)
-    kept = index.query(Project(bare.backlog), page_data.collect)
-    assert ([note["date"] for note in kept["notes"]], kept["inferred_since"]) == (
-        ["2025-01-03", "2025-01-01"],
-        "2025-01-03",
+    monkeypatch.setattr(page_data, "MAX_INFERRED", 2)
+    monkeypatch.setattr(page_data, "MAX_PLACED", 1)
+    (file := tmp_path / "cut.html").write_text(render(index.query(Project(bare.backlog), page_data.collect)), "utf-8")
+    page = visit(file, "notes")
+    expect(page.locator("article .text")).to_contain_text([shop.BOUNDED, "search", "upload"])
+    expect(page.locator("article .files")).to_have_text(["part1.py", "part4.py"])
+    expect(page.locator(".notice")).to_contain_text(
+        "the newest 2 (from 2025-01-03 on) are listed, and the newest 1 (from 2025-01-04 on) are tied to their code"
     )
+    card(page, "upload").locator("a.own").click()
+    assert "part3.py" in bare.run("sh", "-c", section(page, "Its code").locator(".command").inner_text()).stdout
+    command = visit(file, "file?path=part2.py").locator(".command").inner_text()
+    assert "login" in bare.run("sh", "-c", command).stdout
+
+
+def test_a_stale_question_needs_attention_once(visit, bare):
+    bare.task(1, "In Progress")
+    change(bare, "Start", {"a.py": code("old", 4)})
+    bare.cli("append", "1", shop.QUESTION, "--section", "Open Questions", "--path", "a.py:1-4")
+    bare.commit()
+    rewrite(bare, "Rewrite", {"a.py": "listen(socket)\n"})
+    attention = section(visit(written(bare)), "Needs attention")
+    expect_notes(attention, shop.QUESTION)
+    expect(attention.locator(".tag")).to_have_text("stale")
+
+
+def test_within_a_day_the_newest_note_comes_first(visit, bare):
+    entries = {1: {"09:00": "Dawn", "18:00": "Dusk"}, 2: {"10:00": "Morning"}}
+    for number, own in entries.items():
+        bare.task(number, "In Progress")
+        body = "".join(f"- 2025-05-05 {time} - {text}\n" for time, text in own.items())
+        bare.write(f"backlog/memory/task-{number}.md", memory_text(number, f"## Key Decisions\n\n{body}"))
+    shop.commit_on(bare, "2025-05-05", "Step\n\nDecision: Noon")
+    lately = section(visit(written(bare)), "Decided lately")
+    expect(lately.locator(".text")).to_have_text(["Dusk", "Noon", "Morning", "Dawn"])
+
+
+def test_a_guess_comes_after_written_notes_and_is_called_no_decision(visit, bare):
+    bare.task(1, "In Progress")
+    bare.write("a.py", code("first", 3))
+    shop.commit_on(bare, "2025-01-02", "Start", author="Bo")
+    bare.add("a.py", code("second", 3))
+    shop.commit_on(bare, "2025-01-03", f"task-1: Bound it\n\nDecision: {shop.BOUNDED}")
+    change(bare, f"task-1: Retry\n\n{GUESS.format('login')}", {"a.py": code("third", 3)})
+    file = written(bare)
+    for view in ("overview", "notes", "task?id=task-1", "file?path=a.py"):
+        page = visit(file, view)
+        expect(page.locator("article .text")).to_contain_text([shop.BOUNDED, "login"])
+        expect(page.locator("article", has=page.locator(".tag", has_text="inferred"))).to_contain_text(["login"])
+        expect(card(page, "login")).not_to_contain_text("decision")
+    expect_notes(section(visit(file), "Decided lately"), shop.BOUNDED)
+
+
+def test_notes_of_commits_and_of_tasks_link_their_pull_requests(visit, bare):
+    bare.git("remote", "add", "origin", "git@github.com:shop/till.git")
+    bare.task(1, "In Progress")
+    shop.decide(bare, 1, shop.BUCKET)
+    change(bare, "task-1: Limit rates (#7)", {"a.py": code("limit", 2)})
+    change(bare, f"Bound the queue (#8)\n\nDecision: {shop.BOUNDED}", {"a.py": code("queue", 2)})
+    file = written(bare)
+    for page in (visit(file, view) for view in ("overview", "notes", "file?path=a.py")):
+        for text, number in ((shop.BUCKET, 7), (shop.BOUNDED, 8)):
+            link = card(page, text).get_by_role("link", name=f"pull request {number}")
+            expect(link).to_have_attribute("href", f"https://github.com/shop/till/pull/{number}")
+
+
+@pytest.mark.parametrize("view", ["overview", "notes"])
+def test_a_long_note_opens_in_place(visit, bare, view):
+    bare.commit(message=f"Step\n\nDecision: {'Some words. ' * 60}Never run it twice.\nDecision: Short.")
+    page = visit(written(bare), view, **PHONE)
+    text, is_cut = card(page, "Never").locator(".text"), "text => text.scrollHeight > text.clientHeight + 1"
+    assert text.evaluate(is_cut)
+    expect(page.get_by_role("button", name="Show all")).to_have_count(1)
+    page.get_by_role("button", name="Show all").click()
+    assert not text.evaluate(is_cut)
+    page.get_by_role("button", name="Show less").click()
+    assert text.evaluate(is_cut)
+
+
+def test_a_phone_shows_each_tasks_status(visit, shop_page):
+    expect(visit(shop_page, "tasks", **PHONE).get_by_text("In Progress").first).to_be_visible()
+
+
+def test_a_trailer_has_its_commits_subject_and_its_tab_has_its_text(visit, shop_page):
+    page = visit(shop_page, "notes")
+    expect(card(page, shop.BOUNDED)).to_contain_text("Bound the queue")
+    card(page, shop.BOUNDED).locator("a.own").click()
+    expect(page.locator("dl")).to_contain_text("Bound the queue")
+    expect(page).to_have_title(f"{shop.BOUNDED} · demo")
+
+
+def test_bold_type_is_set_and_other_stars_stay(visit, bare):
+    stars = "f(**args, **options), src/**/a/**/b, 2**8 + 2**9 and "
+    bare.commit(message=f"Step\n\nDecision: **Never** twice, **in `a*b`**: {stars}`**x**`")
+    text = visit(written(bare), "notes").locator(".text")
+    expect(text).to_have_text(f"Never twice, in a*b: {stars}**x**")
+    expect(text.locator("b")).to_have_text(["Never", "in a*b"])
+
+
+@pytest.mark.parametrize(
+    ("has_backlog", "view", "title"),
+    [
+        (True, "tasks", "No task has a note yet"),
+        (False, "tasks", "This project has no backlog"),
+        (False, "files", "No file has a live note"),
+    ],
+)
+def test_an_empty_list_says_what_is_missing_and_what_to_do(visit, bare, has_backlog, view, title):
+    if not has_backlog:
+        shutil.rmtree(bare.backlog)
+    change(bare, "Start", {"a.py": "pass\n"})
+    page = visit(written(bare), view)
+    expect(section(page, title)).to_be_visible()
+    expect(page.locator(".command").first).to_contain_text("git commit --trailer")
+    expect(page.locator(".row, input")).to_have_count(0)

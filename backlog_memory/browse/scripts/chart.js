@@ -28,7 +28,7 @@ function periods(first, last) {
 /** Draw one strip for each kind, as long as its share of the notes. */
 function strips(notes) {
   const counts = tally(notes, (note) => note.kind);
-  const kinds = [...KINDS.keys()].filter((kind) => counts.has(kind));
+  const kinds = KINDS.filter((kind) => counts.has(kind));
   return kinds.map((kind) => sized(h("i", { "data-kind": kind }), counts.get(kind)));
 }
 
@@ -62,8 +62,7 @@ function chart() {
   const plot = h("div.plot", { keydown, "data-most": number(most) }, bars.map((bar) => chartBar(bar, most)));
   [...plot.querySelectorAll("a")].at(-1)?.removeAttribute("tabindex");
   const counts = tally(data.notes, (note) => note.kind);
-  const legend = [...KINDS.keys()]
-    .filter((kind) => counts.has(kind))
-    .map((kind) => link("notes", { kind, state: "any" }, kindLabel(kind), ` ${number(counts.get(kind))}`));
+  const entry = (kind) => link("notes", { kind, state: "any" }, kindLabel(kind), ` ${number(counts.get(kind))}`);
+  const legend = KINDS.filter((kind) => counts.has(kind)).map(entry);
   return section(`Notes by ${unit}`, h("p.legend", null, legend), plot, ticks(unit, bars));
 }

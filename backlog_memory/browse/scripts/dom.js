@@ -49,6 +49,7 @@ const number = new Intl.NumberFormat("en").format;
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const link = (view, parameters, ...children) => h("a", { href: address(view, parameters) }, children);
 const quiet = (...children) => h("p.quiet", null, children);
+const command = (words) => h("p.command", null, `backlog-memory ${words}`);
 const facts = (...parts) => h("p.facts", null, parts.flat().filter(Boolean).map((part) => h("span", null, part)));
 const heading = (title, ...below) => h("header.heading", null, h("h1", null, title), below);
 const section = (title, aside, ...body) => h("section", null, h("header", null, h("h2", null, title), aside), body);

@@ -1,6 +1,9 @@
 // The file tree, and the busy files that have no reasons.
 
 const BUSY_FILES = 12;
+const RECENT_CHANGES =
+  `Recent changes are a file's edits in the last ${counted(data.recent_commits, "commit")}, through renames. ` +
+  `Merges, mere moves and commits of more than ${data.bulk_files} files are left out.`;
 
 /** Arrange the files as folders. Each node counts a note once, however many of its files the note is about. */
 function fileTree(files) {
@@ -45,28 +48,29 @@ function treeRows(folder, most) {
 }
 
 function filesView(parameters) {
-  if (!data.files.length) return [heading("Files", quiet("No file has a note or a recent change."))];
   // A search finds the others.
   const root = fileTree(data.files.filter((file) => file.exists && (isUnexplained(file) || reasonsFor(file).length)));
+  const advice = !data.files.some((file) => reasonsFor(file).length) && firstSteps("No file has a live note");
+  if (!root.children.size && !data.files.some((file) => file.notes.length)) return [heading("Files"), advice];
   const most = Math.max(0, ...[...root.children.values()].map((node) => node.notes.size));
-  function draw(words) {
-    const found = data.files.filter((file) => hasWords(file.path.toLowerCase(), words));
-    const row = (file) => fileRow(file, marked(file.path, words), most);
-    const rows = words.length ? windowed(found, row, 100) : treeRows(root, most);
-    return found.length ? [columnNames("file", "Path", "Changes", "Notes"), rows] : quiet("No file fits.");
+  function draw(terms) {
+    const found = data.files.filter((file) => hasTerms(file.path, terms));
+    const row = (file) => fileRow(file, marked(file.path, terms), most);
+    const rows = terms.length ? windowed(found, row, 100) : treeRows(root, most);
+    return (terms.length ? found.length : root.children.size) ? [columnNames("file", "Path", "Changes", "Live notes"), rows] : quiet("No file fits.");
   }
   const busy = unexplainedFiles();
   const busyRow = (file) => pathRow(file.path, counted(file.changes, "change"));
-  const gaps = busy.length ? windowed(busy, busyRow, BUSY_FILES) : quiet("Every file that keeps changing has a note.");
-  const gone = data.files.filter((file) => !file.exists && reasonsFor(file).length);
-  const goneRow = (file) => pathRow(file.path, counted(reasonsFor(file).length, "note"));
+  const caveat = data.placed_cut && quiet("Older inferred notes are not counted. ", h("code", null, "backlog-memory why"), " reads them.");
+  const gone = data.files.filter((file) => !file.exists && notesOfFile(file).some(holds));
+  const goneRow = (file) => pathRow(file.path, counted(notesOfFile(file).filter(holds).length, "note"));
   const side = [
-    section("Busy, with no reasons", null, gaps),
+    busy.length > 0 && section("Busy, with no reasons", null, caveat, windowed(busy, busyRow, BUSY_FILES)),
     gone.length > 0 && section("Gone, but still with notes", null, windowed(gone, goneRow, BUSY_FILES)),
   ];
-  const scope = `Changes are counted over the last ${counted(data.recent_commits, "commit")}.`;
   return [
-    heading("Files", quiet(scope)),
+    heading("Files", facts(RECENT_CHANGES)),
+    advice,
     h("div.columns", null, h("div", null, searchedList("files", parameters, draw)), h("div", null, side)),
   ];
 }

@@ -1,4 +1,7 @@
-// The keyboard: "/" searches, and "j" and "k" go from note to note.
+// The keyboard: "/" searches, and "j" and "k" go along a list.
+
+const STOPS = "a.own, .row a, summary";
+const isInSight = (element) => !element.closest("details:not([open]) > .branch");
 
 /** Move the focus along some elements, if the key is one of those that have a direction. */
 function step(event, directions, elements) {
@@ -11,23 +14,23 @@ function step(event, directions, elements) {
 }
 
 function focusSearch() {
-  if (!main.querySelector("input")) {
+  if (!main.querySelector("[type=search]")) {
     history.pushState(null, "", address("notes"));
     route();
   }
-  main.querySelector("input").focus();
+  main.querySelector("[type=search]").focus();
 }
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (event.target.matches("input")) {
-    if (event.key !== "Enter") return;
+    if (event.key !== "Enter" || event.target.type !== "search") return;
     event.preventDefault();
     main.querySelector(".results a")?.focus();
   } else if (event.key === "/") {
     event.preventDefault();
     focusSearch();
   } else if (!event.target.matches("select")) {
-    step(event, { j: 1, k: -1 }, main.querySelectorAll("a.own"));
+    step(event, { j: 1, k: -1 }, [...main.querySelectorAll(STOPS)].filter(isInSight));
   }
 }

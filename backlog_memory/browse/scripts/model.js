@@ -1,15 +1,9 @@
 // The data, and the ways of looking it up. Keys are people's text, so they go in maps and never in objects.
 
+// Its notes are in the order of every list: the written before the inferred, and then the newest first.
 const data = JSON.parse(document.getElementById("data").textContent);
 
-const KINDS = new Map([
-  ["decision", "Decisions"],
-  ["rejected", "What was tried"],
-  ["constraint", "Constraints"],
-  ["lesson", "Lessons"],
-  ["question", "Open questions"],
-  ["note", "Other notes"],
-]);
+const KINDS = ["decision", "rejected", "constraint", "lesson", "question", "note", "reason"];
 
 /** Group items under each of their keys, and return the function that looks a key up. */
 function indexed(items, keysOf) {
@@ -36,23 +30,29 @@ const current = data.notes.filter(holds);
 const knowsDeliveries = data.notes.some((note) => note.delivered);
 
 const notesWithRef = indexed(data.notes, (note) => [note.ref]);
-const notesOfOwner = indexed(data.notes, (note) => [note.ref.split("#")[0]]);
 const notesEndedBy = indexed(data.notes, (note) => (note.ended ? [note.ended.by] : []));
+const notesReplacing = indexed(data.notes, (note) => note.replaced);
 const notesOfTask = indexed(data.notes, (note) => [note.task_id]);
-const notesOfFile = indexed(data.notes, (note) => note.places.map((place) => place.path));
 const tasksWithId = indexed(data.tasks, (task) => [task.id]);
 const filesAt = indexed(data.files, (file) => [file.path]);
 
-const isQuoted = (place) => Boolean(place.code?.[0].lines.length);
+const taskName = (id) => tasksWithId(id)[0]?.name ?? id;
+const notesOfFile = (file) => file.notes.map((at) => data.notes[at]);
 
-/** Find the note that a ref names, or else the first of the commit or record that it names. */
-const noteNamed = (name) => notesWithRef(name)[0] ?? notesOfOwner(name)[0];
-const reasonsFor = (file) => notesOfFile(file.path).filter(holds);
+/** Find a note's part of a file. It has none if it is about a folder, a pattern or a record that the file names. */
+const placeIn = (file, note) => note.places.find((place) => place.path === file.path);
+const isStaleIn = (file, note) => placeIn(file, note)?.stale ?? false;
+const reasonsFor = (file) => (file.reasons ??= notesOfFile(file).filter((note) => holds(note) && !isStaleIn(file, note)));
 
 /** Tell whether a file keeps changing with no note to explain it. */
-const isUnexplained = (file) => file.exists && file.changes > 1 && !notesOfFile(file.path).some(holds);
+const isUnexplained = (file) => file.exists && file.changes > 1 && !reasonsFor(file).length;
 const unexplainedFiles = () => data.files.filter(isUnexplained).sort((a, b) => b.changes - a.changes);
 
-// A ref may be pasted as we print it, in brackets.
-const wordsOf = (query) => query.toLowerCase().replace(/\[(\S+#\w+)\]/g, "$1").split(/\s+/).filter(Boolean);
-const hasWords = (lowerCase, words) => words.every((word) => lowerCase.includes(word));
+/** Quote the start of a place's longest range. The result is null if the page does not have those lines. */
+function quotation({ path, lines: ranges }) {
+  if (!ranges.length) return null;
+  const range = ranges.reduce((longest, one) => (one[1] - one[0] > longest[1] - longest[0] ? one : longest));
+  const [code, length] = [filesAt(path)[0]?.code ?? {}, Math.min(range[1] - range[0] + 1, data.quoted_lines)];
+  const lines = Array.from({ length }, (_, at) => code[range[0] + at]);
+  return lines.includes(undefined) ? null : { range, lines };
+}

@@ -2,21 +2,21 @@
 
 const [LATELY, OF_ONE_TASK, OF_EACH_CONCERN] = [6, 2, 3];
 
-function firstSteps() {
+function firstSteps(title = "No notes yet") {
   const trailer = 'git commit --trailer "Decision: Token bucket, so that bursts are allowed"';
-  const append = 'backlog-memory append "Token bucket, so that bursts are allowed" --section "Key Decisions"';
+  const append = 'append "Token bucket, so that bursts are allowed" --section "Key Decisions"';
   return section(
-    "No notes yet",
+    title,
     null,
     quiet("Give a reason in a commit, and it will be here the next time that this page is written."),
     h("p.command", null, trailer),
-    data.has_backlog && [quiet("Or note it in the memory of the task that you are working on."), h("p.command", null, append)],
+    data.has_backlog && [quiet("Or note it in the memory of the task that you are working on."), command(append)],
   );
 }
 
 function totals() {
   const count = (test) => current.filter(test).length;
-  const files = data.files.filter((file) => file.exists && notesOfFile(file.path).some(holds)).length;
+  const files = data.files.filter((file) => file.exists && reasonsFor(file).length).length;
   const figures = [
     [count((note) => !note.inferred), "written", "notes", { source: "written" }],
     [count((note) => note.inferred), "inferred", "notes", { source: "inferred" }],
@@ -28,43 +28,47 @@ function totals() {
   return h("p.totals", null, figures.map(figure));
 }
 
+const allLink = (wishes) => link("notes", wishes, `all ${number(matching(wishes).length)}`);
+
 function concern(title, why, items, draw, all) {
   if (!items.length) return null;
-  const size = all ? link("notes", all, `all ${number(items.length)}`) : h("span.quiet", null, number(items.length));
+  const size = all ? allLink(all) : h("span.quiet", null, number(items.length));
   const shown = all ? items.slice(0, OF_EACH_CONCERN).map(draw) : windowed(items, draw, OF_EACH_CONCERN);
   return h("div.concern", null, h("header", null, h("h3", null, title), size), quiet(why), shown);
 }
 
 function concerns() {
-  // A stale inferred note reaches no agent, so the written ones matter more.
-  const stale = matching({ state: "stale" }).sort((a, b) => a.inferred - b.inferred);
-  const merged = ({ refs }) => h("div.merged", null, refs.flatMap(notesWithRef).map(noteBrief));
+  const questions = matching({ kind: "question" });
+  // A stale inferred note reaches no agent, so it asks nothing of anyone.
+  const wishes = { state: "stale", source: "written" };
+  const stale = matching(wishes).filter((note) => !questions.includes(note));
+  const merged = (numbers) => h("div.merged", null, numbers.map((at) => noteBrief(data.notes[at])));
   return [
     concern("Decided on two branches", "Neither side saw the other. Do they agree?", data.merged_decisions, merged),
-    concern("Open questions", "Asked, and not yet settled.", matching({ kind: "question" }), noteBrief, { kind: "question" }),
-    concern("Stale notes", "The code that they explain has changed.", stale, noteBrief, { state: "stale" }),
+    concern("Open questions", "Asked, and not yet settled.", questions, noteBrief, { kind: "question" }),
+    concern("Stale notes", "The code that they explain has changed.", stale, noteBrief, wishes),
   ].filter(Boolean);
 }
 
-/** Pick the newest decisions, so that no one task fills the list with what was inferred from it. */
-function latest(decisions) {
+/** Show the newest notes that fit, but so that no one task fills the list with what was inferred from it. */
+function lately(title, wishes) {
   const picked = [];
-  for (const note of decisions) {
+  for (const note of matching(wishes)) {
     const ofItsTask = picked.filter((one) => one.task_id && one.task_id === note.task_id).length;
     if (picked.length < LATELY && !(note.inferred && ofItsTask >= OF_ONE_TASK)) picked.push(note);
   }
-  return picked;
+  return picked.length > 0 && section(title, allLink(wishes), picked.map(noteBrief));
 }
 
 function overview() {
   if (!data.notes.length) return [heading("Overview"), firstSteps()];
-  const [decisions, attention] = [matching({ kind: "decision", state: "live" }), concerns()];
-  const all = decisions.length > 0 && link("notes", { kind: "decision", state: "live" }, `all ${number(decisions.length)}`);
-  const lately = decisions.length ? latest(decisions).map(noteBrief) : quiet("No decision is live.");
-  const calm = quiet("Nothing: no note is stale, no question is open, and no decisions met in a merge.");
+  const decided = lately("Decided lately", { kind: "decision" }) || firstSteps("No written decisions");
+  const news = h("div", null, decided, lately("Inferred lately", { source: "inferred" }));
+  const attention = concerns();
+  const calm = quiet("Nothing: no written note is stale, no question is open, and no decisions met in a merge.");
   return [
     heading("Overview", totals()),
     chart(),
-    h("div.columns", null, section("Decided lately", all, lately), section("Needs attention", null, attention.length ? attention : calm)),
+    h("div.columns", null, news, section("Needs attention", null, attention.length ? attention : calm)),
   ];
 }

@@ -38,7 +38,8 @@ function route() {
   if (visit) Object.assign(visit, { scroll: scrollY, focus: document.activeElement });
   visit = visits.get(history.state) ?? newVisit(view(new URLSearchParams(query)));
   fill(main, visit.element);
-  document.title = `${main.querySelector("h1").textContent} · ${data.project}`;
+  const title = (main.querySelector(".whole .text") ?? main.querySelector("h1")).textContent;
+  document.title = `${title.replace(/^(.{80}).+/su, "$1…")} · ${data.project}`;
   for (const one of document.querySelectorAll("nav a")) one.ariaCurrent = one.hash === address(tab) ? "page" : null;
   visit.focus.focus({ preventScroll: true });
   scrollTo(0, visit.scroll);

@@ -11,10 +11,10 @@ const columnNames = (row, ...names) => h(`div.row.names.${row}`, null, names.map
 
 /** Build a search field and the results that it redraws. */
 function searchedList(view, parameters, draw) {
-  const results = h("div.results", null, draw(wordsOf(parameters.get("q") ?? "")));
+  const results = h("div.results", null, draw(termsOf(parameters.get("q") ?? "")));
   const field = searchField(`Search ${view}`, parameters.get("q"), (q) => {
     amendAddress(view, { q });
-    fill(results, draw(wordsOf(q)));
+    fill(results, draw(termsOf(q)));
   });
   return [h("div.tools", { role: "search" }, field), results];
 }
