@@ -23,7 +23,7 @@ from backlog_memory.recall.catalogue import CODE_LINES, Catalogue, Filter, Liste
 
 # The newest inferred notes that are listed, and those whose code is looked for, which takes most of the time.
 # Written notes are all listed and placed.
-MAX_INFERRED, MAX_PLACED = 2_000, 400
+MAX_INFERRED, MAX_PLACED = 2_000, 500
 RECENT_COMMITS = 1_000  # over which a file's changes are counted
 _MAX_BUSY_FILES = 300
 _QUOTED_FILES = 3  # of an inferred note
@@ -96,7 +96,8 @@ class _Collector:
 
     def _reachable(self, notes: Iterable[Note]) -> list[str]:
         """List every tracked file if a note may reach any of them, by a folder, a pattern or the name of its record."""
-        may_reach = (note.source == RECORD.name or note.anchors for note in notes if not note.inferred)
+        of_files = (note for note in notes if not note.inferred and note.source != COMMIT.name)
+        may_reach = (note.source == RECORD.name or note.anchors for note in of_files)
         tracked = self.project.repo.fields("ls-files", "-z") if self.project.repo and any(may_reach) else []
         return [path for path in map(readable, tracked) if not self.project.is_in_backlog(path)]
 

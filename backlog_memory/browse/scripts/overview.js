@@ -62,8 +62,8 @@ function lately(title, wishes) {
 
 function overview() {
   if (!data.notes.length) return [heading("Overview"), firstSteps()];
-  const decided = lately("Decided lately", { kind: "decision" }) || firstSteps("No written decisions");
-  const news = h("div", null, decided, lately("Inferred lately", { source: "inferred" }));
+  const decided = lately("Decided lately", { kind: "decision" });
+  const news = h("div", null, decided, lately("Inferred lately", { source: "inferred" }), !decided && firstSteps("No written decisions"));
   const attention = concerns();
   const calm = quiet("Nothing: no written note is stale, no question is open, and no decisions met in a merge.");
   return [

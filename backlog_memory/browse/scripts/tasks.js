@@ -8,7 +8,7 @@ const GROUPS = new Map([
   ["lesson", "Lessons"],
   ["question", "Open questions"],
   ["note", "Other notes"],
-  ["inferred", "Inferred from its prose and its commits"],
+  ["inferred", "Inferred"],
 ]);
 
 function noTasks() {
