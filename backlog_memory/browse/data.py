@@ -140,7 +140,8 @@ class _Collector:
 
     def _url(self, commits: Iterable[LandedCommit]) -> str | None:
         landed = (one for commit in commits for one in (commit, *self.index.history.merges_of(commit)))
-        return self.pull_requests and self.pull_requests.url(self.index.commits.message(one.id) for one in landed)
+        messages = (self.index.commits.message(one.id) for one in landed)
+        return self.pull_requests.url(messages) if self.pull_requests else None
 
     def _url_of_task(self, key: str) -> str | None:
         """Return the pull request of a task's latest work. An id that was reused has none that is surely its own."""

@@ -238,3 +238,11 @@ def test_an_empty_list_says_what_is_missing_and_what_to_do(visit, bare, has_back
     expect(section(page, title)).to_be_visible()
     expect(page.locator(".command").first).to_contain_text("git commit --trailer")
     expect(page.locator(".row, input")).to_have_count(0)
+
+
+def test_outside_git_it_shows_the_memories(visit, bare):
+    bare.task(1, "In Progress")
+    bare.write("a.py", code("a", 2))
+    bare.write("backlog/memory/task-1.md", memory_text(1, "## Key Decisions\n\n- Add up once in `a.py`\n"))
+    shutil.rmtree(bare.root / ".git")
+    expect_notes(visit(written(bare), "file?path=a.py"), "Add up once")
