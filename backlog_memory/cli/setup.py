@@ -58,7 +58,7 @@ def _projects_to_set_up(args: Args, here: Repo) -> list[Project]:
         action="append",
         default=[],
     ),
-    flag("--hook-files", "write hook files into core.hooksPath, which a git older than 2.54 needs"),
+    flag("--hook-files", "changes nothing: the hooks are always files"),
     DRY_RUN,
     FORMAT,
 )
@@ -66,7 +66,7 @@ def init(args: Args) -> None:
     """Install the git hooks and the merge driver, and set coding agents up."""
     here = _repo(args)
     projects = _projects_to_set_up(args, here)
-    choices = setup.Choices(args.hooks, args.agent, args.set, args.hook_files)
+    choices = setup.Choices(args.hooks, args.agent, args.set)
     if projects:
         edits = setup.init(here, projects, choices, dry_run=args.dry_run)
     else:

@@ -12,7 +12,6 @@ from backlog_memory.health import probe
 from backlog_memory.health.problem import FIX, Problem
 from backlog_memory.install import (
     clone,
-    config_hooks,
     gate_status,
     hooks_path,
     jujutsu,
@@ -20,7 +19,6 @@ from backlog_memory.install import (
     registration,
     registry,
 )
-from backlog_memory.install.route import HOOKS
 from backlog_memory.memory import layout
 
 _INIT = "Run `backlog-memory init`."
@@ -109,12 +107,6 @@ def _worktree_problems(worktree: Repo, *, is_here: bool) -> Iterator[Problem]:
 def _why_unreached(worktree: Repo, hooks: list[str]) -> tuple[str, str]:
     """Return the cause, and what there is to know about its repair."""
     folder = hooks_path.ask(worktree).as_posix()
-    if config_hooks.are_set(worktree):
-        if not config_hooks.are_supported(worktree):
-            message = "This git is older than 2.54, and ignores the `hook.*` settings that start backlog-memory."
-            return message, f"It writes hook files into {folder}, which every git runs."
-        if keys := [f"`{key}`" for hook in hooks for key in config_hooks.switched_off(worktree, hook)]:
-            return f"Git's config switches the hooks off, by {', '.join(keys)}.", "It sets that to true in this clone."
     message = f"Git's hooks do not reach backlog-memory at {', '.join(hooks)}."
     return message, f"If that is not enough, see what comes before it in {folder}."
 
@@ -137,5 +129,3 @@ def repair(project: Project) -> None:
         python = registry.installed_python(repo) if probe.launcher_failure(repo) is None else None
         clone.install(repo, [project], edits, read_text(repo.shared_state / registry.RUNNER) or None, python)
         clone.scaffold(project, edits)
-        for hook in HOOKS if config_hooks.are_set(repo) else ():
-            config_hooks.switch_on(repo, hook)

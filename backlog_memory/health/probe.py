@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.text import shorten
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import config_hooks, hooks_path, route
+from backlog_memory.install import hooks_path, route
 
 _ANSWER, _FAILED = "backlog-memory-was-reached", "and-the-command-failed"
 
@@ -25,9 +25,9 @@ def unreached(repo: Repo) -> list[str]:
 
 def _is_reached(repo: Repo, folder: Path, hook: str) -> bool:
     way = route.find(repo.root, folder, hook)
-    command = shlex.join([way.script.as_posix(), *way.options]) if way else config_hooks.command(repo, hook)
-    if not command or hook not in route.GATES:
-        return bool(command)
+    if not way or hook not in route.GATES:
+        return bool(way)
+    command = shlex.join([way.script.as_posix(), *way.options])
     output = _shell(repo, f"export BACKLOG_MEMORY_PROBE={_ANSWER}; {command}")
     return f"{_ANSWER} {hook}" in output and _FAILED in output
 

@@ -45,19 +45,11 @@ def edits_in(repo: Repo, outer: Edits) -> Edits:
     return Edits(repo, repo.shared_state / _EDIT_RECORD, dry_run=outer.dry_run, report_to=outer)
 
 
-def install(
-    repo: Repo,
-    projects: list[Project],
-    edits: Edits,
-    runner: str | None,
-    python: str | None = None,
-    *,
-    as_files: bool = False,
-) -> None:
+def install(repo: Repo, projects: list[Project], edits: Edits, runner: str | None, python: str | None = None) -> None:
     """Install everything in one clone. `runner` is what `registry.describe_runner` says, or None for plain hooks."""
     edits.write(repo.shared_state / RUNNER, runner)
     install_in_git_folder(repo, projects, edits, python)
-    scripts.install(repo, edits, as_files=as_files)
+    scripts.install(repo, edits)
 
 
 def install_in_git_folder(repo: Repo, projects: list[Project], edits: Edits, python: str | None) -> None:
@@ -66,7 +58,7 @@ def install_in_git_folder(repo: Repo, projects: list[Project], edits: Edits, pyt
     edits.write(repo.shared_state / RUN_HOOK, template(RUN_HOOK), EXECUTABLE)
     edits.write(repo.shared_state / hooks_path.CORRECTION, hooks_path.correction(repo))
     register(repo, (project.location for project in projects), edits)
-    config.set_section(repo, edits, DRIVER, {"driver": DRIVER_COMMAND})
+    config.set_value(repo, edits, DRIVER, "driver", DRIVER_COMMAND)
 
 
 def install_launcher(repo: Repo, edits: Edits, python: str | None = None) -> None:
@@ -126,7 +118,7 @@ def uninstall(repo: Repo, edits: Edits) -> None:
     The trash, the journal and the working tier stay: they may hold the only copy of a note.
     """
     scripts.uninstall(repo, edits)
-    config.remove_section(repo, edits, DRIVER)
+    config.remove_sections(repo, edits, f"{DRIVER}.")
     for name in ("attributes", "exclude"):
         if OPENING in (text := edits.read(repo.common_dir / "info" / name) or ""):
             edits.write(repo.common_dir / "info" / name, without_block(text, OPENING, CLOSING) or None)

@@ -1,13 +1,13 @@
 """Noticing that a gate which was installed is off, and naming what it cannot cover.
 
-`append` and `context` ask, so this reads files. It starts git only to check `hook.*` settings after a change.
+`append` and `context` ask, so this reads files. It starts no process.
 """
 
 from collections.abc import Iterator
 
 from backlog_memory.base.errors import GitError, explain
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import config_hooks, hooks_path, jujutsu, registry, route
+from backlog_memory.install import hooks_path, jujutsu, registry, route
 
 
 def warning(repo: Repo | None) -> str | None:
@@ -21,8 +21,6 @@ def warning(repo: Repo | None) -> str | None:
 
 def gaps(repo: Repo) -> Iterator[str]:
     """Yield the ways to commit that pass by a gate which is on."""
-    if config_hooks.are_set(repo):
-        yield config_hooks.OLDER_GIT
     if jujutsu.workspace(repo.root) and (job := jujutsu.ci_job(repo.root)):
         yield f"{jujutsu.NO_HOOKS}. The CI job in {job} finds a secret only once it is pushed."
 
@@ -54,6 +52,4 @@ def _route_fault(repo: Repo, config: str) -> str | None:
         elif registry.was_runner_installed(repo):
             return "git no longer calls the hook runner"
     missing = [hook for hook in gates if not route.find(repo.root, folder, hook)]
-    if missing and config_hooks.are_set(repo):
-        return config_hooks.lapse(repo)
     return f"git's {missing[0]} hook no longer reaches it" if missing else None

@@ -9,25 +9,22 @@ from backlog_memory.base.errors import GitError, RefusedError
 from backlog_memory.base.files import read_text, replace
 from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import blocks, config, config_hooks, hooks_path, managers, route, sharing
+from backlog_memory.install import blocks, config, hooks_path, managers, route, sharing
 from backlog_memory.install.blocks import EXECUTABLE, OPENING, SHEBANG
 from backlog_memory.install.edits import Edits
 from backlog_memory.install.route import HOOKS
 
 _OWN_SHEBANGS = (SHEBANG, "#!/bin/sh\n")  # the second is an earlier release's
 _SHELL_SHEBANG = r"#! ?\S*/(?:env +)?(?:ba|da|z|k)?sh(?: -\w+)?\s*"
+_CONFIGURED_HOOKS = "hook.backlog-memory-"  # an earlier release's, which would run us a second time
 _CHAINED = ".before-backlog-memory"
 
 
-def install(repo: Repo, edits: Edits, *, as_files: bool = False) -> None:
-    """Have git call us at each hook. `as_files` rules out `hook.*` settings, and lasts as long as the files do."""
+def install(repo: Repo, edits: Edits) -> None:
+    """Have git call us at each hook, through files, which every version of git runs."""
     folder = hooks_path.ask(repo)
     manager = managers.in_charge(repo.root, folder)
     has_blocks = any(route.calls_us(route.own_script(folder, hook)) for hook in HOOKS)
-    # A hooks folder of the user's may be committed or shared by all repositories, so config is kinder.
-    if not (as_files or manager or has_blocks) and repo.config("core.hooksPath") and config_hooks.are_supported(repo):
-        config.add_hooks(repo, edits)
-        return
     if folder.exists() and not folder.is_dir():
         raise RefusedError(f"core.hooksPath names {folder}, which is not a folder. Unset it or point it at one.")
     sharing.join(repo, folder, edits, has_blocks=has_blocks)
@@ -35,7 +32,7 @@ def install(repo: Repo, edits: Edits, *, as_files: bool = False) -> None:
         edits.write(folder / ".gitignore", "*")  # as husky itself will
     for hook in HOOKS:
         _install_script(edits, route.own_script(folder, hook), hook, manager)
-    config.remove_hooks(repo, edits)
+    config.remove_sections(repo, edits, _CONFIGURED_HOOKS)
 
 
 def _install_script(edits: Edits, path: Path, hook: str, manager: str | None) -> None:
@@ -107,7 +104,7 @@ def uninstall(repo: Repo, edits: Edits) -> None:
                 # lefthook sets a hook aside as `.old`, and brings it back when it is uninstalled.
                 for name in (hook, f"{hook}.legacy", f"{hook}.old"):
                     _uninstall_script(edits, each / name, hook)
-    config.remove_hooks(repo, edits)
+    config.remove_sections(repo, edits, _CONFIGURED_HOOKS)
     if not edits.dry_run and not (folder / "pre-push").exists() and _uses_lfs(repo):
         _hand_back_to_lfs(repo)
 

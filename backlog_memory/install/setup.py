@@ -21,7 +21,6 @@ class Choices(NamedTuple):
     hooks: str | None = None  # plain or pre-commit
     hosts: Sequence[str] = ()
     settings: Sequence[str] = ()  # each is KEY=VALUE
-    hook_files: bool = False
 
 
 def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool) -> Edits:
@@ -40,7 +39,7 @@ def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool
 
 def init_without_backlog(here: Repo, choices: Choices, *, dry_run: bool) -> Edits:
     """Set agents up where there is no backlog. With no memory to guard or to merge, git needs no hook."""
-    if not choices.hosts or choices.hooks or choices.settings or choices.hook_files:
+    if not choices.hosts or choices.hooks or choices.settings:
         raise NotFoundError(
             "No Backlog.md backlog here, and the git hooks and settings need one. Run `backlog init` first. Without "
             "one, `backlog-memory init --agent NAME` gives an agent the reasons in your commits and decision records."
@@ -105,10 +104,10 @@ def _install_hooks(repo: Repo, projects: list[Project], choices: Choices, edits:
         runners.install(repo, edits)
         # The entry's own environment stays in charge, or the two would take turns at installing.
         python = registry.installed_python(repo) if registry.uses_runner(repo) else None
-        clone.install(repo, projects, edits, registry.describe_runner(repo), python, as_files=choices.hook_files)
+        clone.install(repo, projects, edits, registry.describe_runner(repo), python)
     else:
         registration.register(repo, edits)
-        clone.install(repo, projects, edits, None, as_files=choices.hook_files)
+        clone.install(repo, projects, edits, None)
 
 
 def uninstall(here: Repo, *, dry_run: bool) -> Edits:
