@@ -1,5 +1,6 @@
 """Bytes to text and back without loss, and small helpers for text."""
 
+import re
 from binascii import crc32
 
 from backlog_memory.base.lazy import regex
@@ -13,9 +14,15 @@ _WIDE_BOMS = {
     b"\xfe\xff": "utf-16-be",
 }
 _ESCAPE_SEQUENCE = regex(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))")
-_CONTROLS = dict.fromkeys(
-    [*range(9), *range(11, 32), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A), ord(BOM)]
+_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(0x7F, 0xA0)])
+# What Unicode calls default ignorable, and its marks for annotations: a model reads these, and a person sees nothing.
+_INVISIBLE = regex(
+    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]+"
 )
+# One joiner or selector shapes the letter or emoji before it.
+_SHAPING = regex("[\ufe0e\ufe0f]?[\u200c\u200d]?|[\u180b-\u180f]")
+_FLAG_TAGS = ["".join(chr(0xE0000 + ord(char)) for char in f"gb{land}\x7f") for land in ("eng", "sct", "wls")]
 
 
 def encoding_of(data: bytes) -> str:
@@ -75,10 +82,19 @@ def readable(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Return a text without terminal escapes, control characters or bidirectional overrides."""
+    """Return a text without terminal escapes, control characters or anything else that a person cannot see."""
     if "\x1b" in text:
         text = _ESCAPE_SEQUENCE.sub("", text)
-    return readable(text).translate(_CONTROLS)
+    text = readable(text).translate(_CONTROLS)
+    return text if text.isascii() else _INVISIBLE.sub(_if_needed, text)
+
+
+def _if_needed(run: re.Match[str]) -> str:
+    """Keep a run of invisible characters only where a script or an emoji is spelled with it."""
+    before, after = run.string[max(run.start() - 1, 0) : run.start()], run.string[run.end() : run.end() + 1]
+    is_shaping = _SHAPING.fullmatch(run[0]) and (not before.isascii() or after == "\N{COMBINING ENCLOSING KEYCAP}")
+    is_flag = before == "\N{WAVING BLACK FLAG}" and run[0] in _FLAG_TAGS
+    return run[0] if is_shaping or is_flag else ""
 
 
 def split_lines(text: str) -> list[str]:
