@@ -199,6 +199,8 @@ def _is_near(cue: re.Match[str], gap: str, word: Candidate) -> bool:
     The value only stands near the word, so it must be something that no name, hash or id looks like.
     """
     value = word.value
+    if randomness.is_id(value):
+        return False
     if _kind(cue[1]) == "password":
         return passwords.is_sure(value) and ("\n" not in gap or passwords.is_unmistakable(value))
     if cue[1].lower().startswith(("secret", "cred", "token")) and passwords.is_unmistakable(value):

@@ -9,6 +9,8 @@ LONGEST_JUDGED = 300  # nothing is learned from the rest of a longer value
 _COUNTING = regex(r"(?i)abcdefgh|0123456789|1234567890")
 _UUID = regex(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HEX = regex(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)")
+_HEX_ID = regex(r"(?i)(?:0x)?[0-9a-f]{40}|[0-9a-f]{64}|task[_-](?:[a-z][_-])?[0-9a-f]+")
+_WORD_OR_SHORT_HASH = regex(r"[0-9a-f]{1,20}|(?:[A-Z]?[a-z]{1,15}|[A-Z]{2,6}|[a-z]+OS)\d{0,4}")
 _PIECE = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _CAMEL_CASE = regex(r"[A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,})+")
 _UNPRONOUNCEABLE = regex(r"(?i)[^aeiouy]{5}|^[^aeiouy]+$|q[^ul]|[jvxz][^aeiouyptc]|[^aeiouybdn]j|[^aeiouynrt][xz]")
@@ -66,8 +68,18 @@ def is_uuid(value: str) -> bool:
 
 
 def is_id(value: str) -> bool:
-    """Tell whether a value is shaped like a UUID, a commit or an account on a blockchain, which few secrets are."""
-    return is_uuid(value) or (is_hex(value) and len(value.removeprefix("0x")) == 40)
+    """Tell whether a value is shaped like an id, which few secrets are.
+
+    That is a UUID, or the id of a commit, a task, a build or an account on a blockchain.
+    """
+    return is_uuid(value) or bool(_HEX_ID.fullmatch(value)) or is_build_name(value)
+
+
+def is_build_name(value: str) -> bool:
+    """Tell whether a value is words and short hashes joined by marks, as the name of a build or a job is."""
+    pieces = re.split(r"[-_+]", value)
+    has_hash = any(len(piece) >= 7 and is_hex(piece) for piece in pieces)
+    return len(pieces) >= 3 and has_hash and all(map(_WORD_OR_SHORT_HASH.fullmatch, pieces))
 
 
 def has_digit(value: str) -> bool:

@@ -83,7 +83,7 @@ def _unknown_format(found: Candidate) -> bool:
     prefixed = re.fullmatch(rf"((?:[a-z][a-z0-9]{{0,11}}[_-]){{1,3}})({U}{{22,}}=*)", value)
     if prefixed and values.looks_random(prefixed[2], 22):
         return _is_prefixed_token(prefixed[1], prefixed[2])
-    if _HARMLESS_PREFIX.match(value) or not _is_bare_token(value):
+    if _HARMLESS_PREFIX.match(value) or randomness.is_id(value) or not _is_bare_token(value):
         return False
     return not (is_in_public_block(found) or _is_about_something_harmless(found))
 
@@ -108,7 +108,7 @@ def _is_prefixed_token(prefix: str, body: str) -> bool:
     names_a_secret = re.search(r"(?:(?<![a-z])(?:sk|pat|tok|api|live)|key|token|secret)[_-]", prefix)
     if names_a_secret and not prefix.startswith("pk_"):
         return not prefix.startswith("cache")
-    if _HARMLESS_PREFIX.match(prefix) and not (prefix == "re_" and "_" in body):
+    if randomness.is_id(prefix + body) or (_HARMLESS_PREFIX.match(prefix) and not (prefix == "re_" and "_" in body)):
         return False
     is_short_tag = len(prefix) <= (8 if prefix[-1] == "_" else 4)
     return randomness.is_mixed_case(body) or (is_short_tag and len(body) >= 32)
