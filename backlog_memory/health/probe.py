@@ -12,15 +12,26 @@ from tempfile import TemporaryDirectory
 from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.text import shorten
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import hooks_path, route
+from backlog_memory.install import hooks_path, registry, route
+from backlog_memory.install.gate_status import FIX, INIT, Fault
 
 _ANSWER, _FAILED = "backlog-memory-was-reached", "and-the-command-failed"
 
 
-def unreached(repo: Repo) -> list[str]:
-    """List the hooks by which git would not get to us in this worktree."""
+def fault(repo: Repo) -> Fault | None:
+    """Try the gate in one worktree, and say what failed."""
+    if (failure := launcher_failure(repo)) is not None:
+        return Fault(f"the hooks' Python cannot import backlog-memory ({failure or 'it is not installed'})")
+    if (failure := _scanner_failure(repo)) is not None:
+        remedy = "Install backlog-memory again, then run `backlog-memory init`."
+        return Fault(f"the hooks' scanner did not find a made-up token ({failure or 'it said nothing'})", remedy)
+    if not registry.active_parts(repo):
+        return Fault("git no longer calls the hook runner", INIT)
     folder = hooks_path.ask(repo)
-    return [hook for hook in route.HOOKS if not _is_reached(repo, folder, hook)]
+    if unreached := [hook for hook in route.HOOKS if not _is_reached(repo, folder, hook)]:
+        remedy = f"{FIX} If that is not enough, see what comes before it in {folder.as_posix()}."
+        return Fault(f"git's hooks do not reach backlog-memory at {', '.join(unreached)}", remedy)
+    return None
 
 
 def _is_reached(repo: Repo, folder: Path, hook: str) -> bool:
@@ -38,7 +49,7 @@ def launcher_failure(repo: Repo) -> str | None:
     return output.partition(_FAILED)[0].strip() if _FAILED in output else None
 
 
-def scanner_failure(repo: Repo) -> str | None:
+def _scanner_failure(repo: Repo) -> str | None:
     """Have the hooks' own Python scan a made-up token, and return what it says if it does not refuse that."""
     token = "ghp_" + "".join(Random(1).choices(string.ascii_letters + string.digits, k=36))
     with TemporaryDirectory() as folder:  # in no project, whose settings are checked apart from this

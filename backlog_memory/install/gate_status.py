@@ -4,19 +4,28 @@
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from backlog_memory.base.errors import GitError, explain
+from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import hooks_path, jujutsu, registry, route
+
+FIX, INIT = "Run `backlog-memory doctor --fix`.", "Run `backlog-memory init`."
+
+
+class Fault(NamedTuple):
+    cause: str
+    remedy: str = FIX
 
 
 def warning(repo: Repo | None) -> str | None:
     """Return a line that says why the gate is off, or None if it is in place or was never installed."""
     try:
-        cause = _cause(repo) if repo else None
+        found = fault(repo) if repo else None
     except (OSError, GitError) as error:
         return f"warning: cannot tell whether the secret gate is on: {explain(error)}"
-    return cause and f"warning: the secret gate is off here: {cause}. Run `backlog-memory doctor`."
+    return f"warning: the secret gate is off here: {found.cause}. Run `backlog-memory doctor`." if found else None
 
 
 def gaps(repo: Repo) -> Iterator[str]:
@@ -25,31 +34,32 @@ def gaps(repo: Repo) -> Iterator[str]:
         yield f"{jujutsu.NO_HOOKS}. The CI job in {job} finds a secret only once it is pushed."
 
 
-def _cause(repo: Repo) -> str | None:
+def fault(repo: Repo) -> Fault | None:
+    """Say why git would not get to the scanner in this worktree, if it would not."""
     config = hooks_path.visible_config(repo)
     if not registry.is_installed(repo):
-        return "its hook script was deleted" if '[merge "backlog-memory"]' in config else None
+        return Fault("its hook script was deleted", INIT) if '[merge "backlog-memory"]' in config else None
     if not registry.are_scripts_whole(repo):
-        return "one of its scripts in the git folder is empty or cut short"
-    if cause := _route_fault(repo, config):
-        return cause
+        return Fault("one of its scripts in the git folder is empty or cut short")
+    if found := _route_fault(repo, config):
+        return found
     if not registry.installed_python(repo):
-        return "the Python that its hooks start is gone"
+        return Fault("the Python that its hooks start is gone")
     if jujutsu.workspace(repo.root) and not jujutsu.ci_job(repo.root):
-        return f"{jujutsu.NO_HOOKS}, and no CI job makes up for that"
+        return Fault(f"{jujutsu.NO_HOOKS}, and no CI job makes up for that", jujutsu.ADD_THE_JOB)
     return None
 
 
-def _route_fault(repo: Repo, config: str) -> str | None:
-    """Say why git would not get to the scanner, if it would not."""
-    folder = hooks_path.read(repo)
-    gates: tuple[str, ...] = route.GATES
+def _route_fault(repo: Repo, config: str) -> Fault | None:
+    folder, script = hooks_path.read(repo), read_text(repo.shared_state / route.RUN_HOOK)
+    gates = [hook for hook in route.GATES if hook in script]  # a gate that an upgrade adds comes with the next hook
     if registry.uses_runner(repo):
         if "scan" not in registry.configured_parts(repo):
-            return "the hook runner's entry was removed, or does not scan"
+            remedy = f"Put the id `backlog-memory` or `backlog-memory-scan` in its config. Or, for plain hooks: {INIT}"
+            return Fault("the hook runner's entry was removed, or does not scan", remedy)
         if route.is_runner(folder / "pre-commit") or "hook-impl" in config:
-            gates = ("pre-push",)  # the entry guards the commit, and installs whatever is missing
+            gates = ["pre-push"]  # the entry guards the commit, and installs whatever is missing
         elif registry.was_runner_installed(repo):
-            return "git no longer calls the hook runner"
+            return Fault("git no longer calls the hook runner", INIT)
     missing = [hook for hook in gates if not route.find(repo.root, folder, hook)]
-    return f"git's {missing[0]} hook no longer reaches it" if missing else None
+    return Fault(f"git's {missing[0]} hook no longer reaches it") if missing else None

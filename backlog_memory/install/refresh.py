@@ -1,9 +1,5 @@
 """What a hook mends by itself: an older release's scripts, hooks that a manager regenerated, and a new clone."""
 
-import re
-import sys
-from pathlib import Path
-
 from backlog_memory.base.files import data_path, read_text
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import hooks_path, managers, registry, route
@@ -22,25 +18,6 @@ def is_due(repo: Repo) -> bool:
 
 
 def is_stale(repo: Repo) -> bool:
-    return _installed(repo).splitlines() != _shipped().splitlines()
-
-
-def is_upgraded_in_place(repo: Repo) -> bool:
-    """Tell whether the hooks start this very installation, with the scripts of an earlier release."""
-    is_same_python = Path(registry.installed_python(repo) or "") == Path(sys.executable)
-    return is_same_python and 0 < _version(_installed(repo)) < _version(_shipped())
-
-
-def _installed(repo: Repo) -> str:
-    return read_text(repo.shared_state / route.RUN_HOOK)
-
-
-def _shipped() -> str:
-    return read_text(data_path("hooks", route.RUN_HOOK))
-
-
-def _version(script: str) -> int:
-    """Return the script's version, or 0 for a file that is not our script. The first release's named no version."""
-    if named := re.search(r"(?m)^# Version (\d+)", script):
-        return int(named[1])
-    return 1 if "# Usage: run-hook" in script else 0
+    """Tell whether `run-hook` differs from what we would write now."""
+    installed, shipped = repo.shared_state / route.RUN_HOOK, data_path("hooks", route.RUN_HOOK)
+    return read_text(installed).splitlines() != read_text(shipped).splitlines()

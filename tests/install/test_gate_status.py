@@ -109,7 +109,7 @@ def test_an_entry_that_never_runs_does_not_open_the_gate(bare):
 @pytest.mark.parametrize("trigger", ["commit", "doctor"])
 def test_the_scripts_of_an_earlier_release_refresh_themselves(repo, trigger):
     current = repo.read(HOOK)
-    repo.write(RUN_HOOK, '# Usage: run-hook HOOK\nsh .git/backlog-memory/backlog-memory hook "$@"\n')
+    repo.write(RUN_HOOK, '# Usage: run-hook HOOK\nsh .git/backlog-memory/backlog-memory hook "$@"\ncase x in\nesac\n')
     repo.script(HOOK, f"#!/bin/sh\n# >>> backlog-memory\nsh {RUN_HOOK} pre-commit || exit\n# <<< backlog-memory\n")
     if trigger == "commit":
         repo.commit()
