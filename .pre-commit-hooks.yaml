@@ -20,7 +20,7 @@
 
 - id: backlog-memory-scan
   name: backlog-memory scan
-  description: Stops a commit that brings a secret or personal data into memory.
+  description: Stops a commit that brings a secret into the backlog or a decision record, or personal data into memory.
   entry: backlog-memory hook entry scan
   language: python
   pass_filenames: false

@@ -1,12 +1,12 @@
 name: backlog-memory scan
-description: Fails if a commit of this pull request or push brings a secret or personal data into a backlog's memory.
+description: Fails if a commit of this pull request or push brings a secret into a backlog, a decision record or its message.
 
 inputs:
   range:
     description: The commits to scan, as A..B. By default those that the event brings.
     default: ""
   sarif:
-    description: A file to which the findings are also written, as SARIF 2.1.0.
+    description: A file to which all that is still in the checkout's files is written, as SARIF 2.1.0.
     default: ""
   review:
     description: With `true`, also says what the change may undo, in notices and the job's summary. That never fails it.
@@ -76,7 +76,7 @@ runs:
 
         # The scanner never uses the network, so have a partial clone fetch the files that these commits change.
         if git config remote.origin.promisor >/dev/null; then
-          git log --shortstat --no-renames --diff-merges=first-parent --end-of-options "${range#"$nothing"..}" -- >/dev/null
+          git log --shortstat --no-renames --diff-merges=separate --end-of-options "${range#"$nothing"..}" -- >/dev/null
         fi
         echo "range=$range" >>"$GITHUB_OUTPUT"
 
@@ -90,8 +90,9 @@ runs:
       run: |
         if [ -n "$SARIF" ]; then
           mkdir -p "$(dirname "$SARIF")"
-          # The scan below gives the verdict. One that fails leaves no report, since it is not a clean one.
-          "$PROGRAM" scan --range="$RANGE" --format sarif >"$SARIF" 2>/dev/null || [ -s "$SARIF" ] || rm "$SARIF"
+          # Code scanning closes each alert that a report lacks, so this one is of the files and not of the range.
+          # A scan that fails leaves no report, since it is not a clean one.
+          CI=false "$PROGRAM" scan --format sarif >"$SARIF" || [ -s "$SARIF" ] || rm "$SARIF"
         fi
         "$PROGRAM" scan --range="$RANGE" --format github
 

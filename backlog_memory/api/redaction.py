@@ -2,20 +2,24 @@
 
 import json
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
 from backlog_memory import index
+from backlog_memory.api.scanning import LAST_SCAN
 from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.base import console
-from backlog_memory.base.files import write_atomic
+from backlog_memory.base.files import remove, write_atomic
 from backlog_memory.base.text import decode, encode
 from backlog_memory.facts.working_tier import WorkingTier
 from backlog_memory.gate import scanner
 from backlog_memory.gate.policy import Gate
-from backlog_memory.gate.scope import Scope, display, expand
+from backlog_memory.gate.scope import MESSAGE, display, expand
+from backlog_memory.git.repo import Repo
+from backlog_memory.install import backlogs
 from backlog_memory.memory import journal, trash
 
 _STILL_THERE = "its journal and trash still hold the values. `backlog-memory redact` cleans them where it can write."
@@ -28,54 +32,66 @@ class Redacted(NamedTuple):
 
 
 class _Redactor:
-    def __init__(self, gate: Gate) -> None:
-        self.gate = gate
+    def __init__(self, project: Project) -> None:
+        self.gate, self.scope = Gate(project), backlogs.scope_of([project])
         self.values: dict[str, str] = {}  # a copy elsewhere may lack the context that gave the value away
 
-    def clean(self, text: str) -> tuple[str, int]:
-        findings = self.gate.findings(text)
+    def clean(self, name: str, text: str) -> tuple[str, int]:
+        """Redact what the gate would find at this path. A file that it does not cover is taken for a memory."""
+        if name == MESSAGE:
+            findings = self.gate.findings(text, pii=False)
+        else:
+            findings = self.scope.findings(name, text) if self.scope.covers(name) else self.gate.findings(text)
         self.values |= {text[finding.start : finding.end]: scanner.marker(finding) for finding in findings}
         return scanner.replace(text, findings), len(findings)
 
     def clean_copy(self, text: str) -> str:
-        text = self.gate.mask(text)
+        return self.without_values(self.gate.mask(text))
+
+    def without_values(self, text: str) -> str:
         for value, marker in self.values.items():
             text = text.replace(value, marker)
         return text
 
-    def file(self, path: Path) -> int:
+    def file(self, path: Path, name: str) -> Redacted:
         data = path.read_bytes()
-        text, count = self.clean(decode(data))
+        text, count = self.clean(name, decode(data))
         if count:
             write_atomic(path, encode(text, like=data))
-        return count
+        return Redacted(display(path, self.scope.top), count, staged=False)
 
 
 def redact(project: Project, paths: list[str]) -> list[Redacted]:
-    redactor = _Redactor(Gate(project))
-    scope = Scope(project, redactor.gate)
-    files = [file.resolve() for file in expand(paths)] if paths else scope.files()
-    with changing(project, "redact"):
-        done = [Redacted(display(file, project.top), redactor.file(file), staged=False) for file in files]
-        done += _redact_staged(scope, redactor, {item.path for item in done}, whole_scope=not paths)
+    redactor = _Redactor(project)
+    files = [file.resolve() for file in expand(paths)] if paths else redactor.scope.files()
+    with changing(project, "redact") if project.backlog_dir.is_dir() else nullcontext():
+        done = [redactor.file(file, display(file, project.top)) for file in files]
+        if project.repo:
+            done += _redact_staged(project.repo, redactor, {item.path for item in done}, whole_scope=not paths)
         with console.unless_read_only(_STILL_THERE):
+            if project.repo:
+                remove(project.repo.worktree_state / LAST_SCAN)
+                done += [] if paths else _redact_refused_message(project.repo, redactor)
             _redact_local_stores(project, redactor)
-    return [item for item in done if item.values]
+    return [item._replace(path=redactor.without_values(item.path)) for item in done if item.values]
 
 
-def _redact_staged(scope: Scope, redactor: _Redactor, names: set[str], *, whole_scope: bool) -> list[Redacted]:
-    repo = scope.project.repo
-    if not repo:
-        return []
+def _redact_staged(repo: Repo, redactor: _Redactor, names: set[str], *, whole_scope: bool) -> list[Redacted]:
     staged, done = IndexTree(repo, ""), []
-    names |= {change.path for change in repo.staged() if whole_scope and change.new and scope.covers(change.path)}
+    if whole_scope:
+        names |= {change.path for change in repo.staged() if change.new and redactor.scope.covers(change.path)}
     for name in sorted(names):
-        text, count = redactor.clean(repo.text(staged.blob_id(name)))
+        text, count = redactor.clean(name, repo.text(staged.blob_id(name)))
         if count:
             staged.write(name, text)
             done.append(Redacted(name, count, staged=True))
     staged.flush()
     return done
+
+
+def _redact_refused_message(repo: Repo, redactor: _Redactor) -> list[Redacted]:
+    files = (repo.git_dir / name for name in ("COMMIT_EDITMSG", "MERGE_MSG"))
+    return [redactor.file(file, MESSAGE) for file in files if file.is_file()]
 
 
 def _redact_local_stores(project: Project, redactor: _Redactor) -> None:

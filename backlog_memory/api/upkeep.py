@@ -80,10 +80,12 @@ def cleanup(
 
 
 def repair(project: Project) -> None:
-    from backlog_memory.health import doctor
+    from backlog_memory.health import doctor, installation
 
-    with changing(project, "repair"):
-        doctor.repair(project)
+    installation.repair(project)
+    if project.has_backlog or project.memory_dir.is_dir():
+        with changing(project, "repair"):
+            doctor.repair(project)
 
 
 def resolve(project: Project) -> list[dict[str, Any]]:

@@ -24,6 +24,7 @@ from backlog_memory.git.repo import Repo, find_repo
 CACHE_VERSION = f"{__version__}/9"
 SETTINGS_FILE = "memory/config.yml"
 ALLOWLIST = "memory/allowlist.txt"
+OWN_FOLDER = ".backlog-memory"  # stands in for `memory/` in a repository that has no backlog
 NO_BACKLOG = (
     "No Backlog.md backlog here or above, and this needs one. Run `backlog init`, or put the note in your commit "
     "message: a trailer such as `Decision: what, and why` does the same job."
@@ -73,7 +74,19 @@ class Project:
 
     @cached_property
     def settings(self) -> Settings:
-        return parse_settings(self.tree.read(SETTINGS_FILE) or "", self.display(SETTINGS_FILE))
+        tree, path = self.tree_of(self.own_file(SETTINGS_FILE))
+        return parse_settings(tree.read(path) or "", self.display(self.own_file(SETTINGS_FILE)))
+
+    def own_file(self, path: str) -> str:
+        """Return where SETTINGS_FILE or ALLOWLIST is kept, as `tree_of` and `display` take it.
+
+        Without a backlog that is OWN_FOLDER, where the file stays in use if a backlog is made later.
+        """
+        outside = f"/{OWN_FOLDER}/{path.rpartition('/')[2]}"
+        if not self.repo or self.tree.exists(path):
+            return path
+        is_outside = self._whole_tree.exists(outside[1:]) or not (self.memory_dir.is_dir() or self.has_backlog)
+        return outside if is_outside else path
 
     @cached_property
     def workflow(self) -> Workflow:
@@ -208,7 +221,9 @@ def find_project(start: Path | None = None, *, needs_backlog: bool = True) -> Pr
 
 
 def without_backlog(repo: Repo) -> Project:
-    return Project(repo.root / "backlog", repo)
+    folder = repo.root / "backlog"
+    is_another_repository = folder.is_symlink() or (folder / ".git").exists()
+    return Project(repo.root / OWN_FOLDER if is_another_repository else folder, repo)
 
 
 def _projects_unless_known_absent(repo: Repo) -> list[Project]:

@@ -12,11 +12,11 @@ from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.base.text import counted, printable
 from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats, project_of
-from backlog_memory.gate import policy, reports
+from backlog_memory.gate import reports, scope
 from backlog_memory.git.repo import find_repo, require_repo
 from backlog_memory.install import backlogs
 
-_PATHS = arg("paths", "files or folders; the memory folder by default", metavar="PATH", nargs="*")
+_PATHS = arg("paths", "files or folders; by default the backlog and the decision records", metavar="PATH", nargs="*")
 
 
 @command(
@@ -34,6 +34,7 @@ def scan(args: Args) -> int:
         raise UsageError("Give paths, --staged, --range or --history, but only one of them.")
     done = scanning.of_paths(_project_if_any(args), args.paths) if args.paths else _scan_backlogs(args)
     hits = done.hits
+    scanning.remember(find_repo(start_of(args)), hits)
     if args.format in ("json", "sarif"):
         print_json(reports.as_json(hits) if args.format == "json" else reports.as_sarif(hits))
     elif hits:
@@ -50,9 +51,9 @@ def start_of(args: Args) -> Path:
 
 
 def _project_if_any(args: Args) -> Project | None:
-    """Find the project, if there is one. Paths can be scanned outside a backlog too, with the default settings."""
+    """Find the project, if there is one. Paths can be scanned outside a repository too, with the default settings."""
     try:
-        return project_of(args)
+        return project_of(args, needs_backlog=False)
     except NotFoundError:
         return None
 
@@ -62,14 +63,14 @@ def _scan_backlogs(args: Args) -> Scan:
     start = start_of(args)
     repo = find_repo(start)
     is_top = repo is not None and repo.root == start
-    projects = (backlogs.reachable(repo) if repo and is_top else []) or [project_of(args)]
+    projects = (backlogs.reachable(repo) if repo and is_top else []) or [project_of(args, needs_backlog=False)]
     if args.staged:
         return scanning.of_staged(projects)
     if args.range is not None:
         return scanning.of_range(require_repo(repo), projects, args.range, with_former=is_top)
     if args.history:
         return scanning.of_history(projects, with_former=is_top)
-    return scanning.of_files(projects, repo.root if repo else projects[0].top)
+    return scanning.of_files(projects)
 
 
 def _summary(done: Scan) -> str:
@@ -85,12 +86,15 @@ def redact(args: Args) -> None:
     """Replace findings in files, their staged copies and the local stores."""
     from backlog_memory.api import redaction
 
-    done = redaction.redact(project_of(args), args.paths)
+    project = project_of(args, needs_backlog=False)
+    done = redaction.redact(project, args.paths)
     places = (f"{item.path} (staged)" if item.staged else item.path for item in done)
     lines = (f"{place}: {counted(item.values, 'value')} redacted" for place, item in zip(places, done, strict=True))
     emit(args, [item._asdict() for item in done], lines)
     if not done:
         console.say("Nothing to redact in the files. `backlog-memory scan --history` checks the commits.")
+    for hit in () if args.paths else scope.in_recent_messages(backlogs.scope_of([project])):
+        console.say(reports.as_line(hit))
 
 
 @command(
@@ -100,6 +104,7 @@ def redact(args: Args) -> None:
 )
 def allow(args: Args) -> None:
     """Permit one value that is not really secret."""
-    project = project_of(args)
-    is_new = policy.allow(project, args.fingerprint, args.reason)
-    console.say(f"Recorded in {project.display(ALLOWLIST)}. Commit that file." if is_new else "It is allowed already.")
+    project = project_of(args, needs_backlog=False)
+    is_new = scanning.allow(project, args.fingerprint, args.reason)
+    file = project.display(project.own_file(ALLOWLIST))
+    console.say(f"Recorded in {file}. Commit that file." if is_new else "It is allowed already.")

@@ -5,8 +5,6 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from backlog_memory.backlog.project import NO_BACKLOG
-from backlog_memory.base.errors import NotFoundError
 from backlog_memory.base.text import counted
 from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import FORMAT, Args, command, flag, project_of
@@ -19,13 +17,10 @@ _CHART_WIDTH = 30
 def doctor(args: Args) -> int:
     """Try the gate, the set-up and every file, and name a remedy for each problem."""
     from backlog_memory.api.upkeep import repair
-    from backlog_memory.health import agents
     from backlog_memory.health.doctor import health_check
 
     project = project_of(args, needs_backlog=False)
-    if not (project.backlog_dir.is_dir() or agents.names(project)):
-        raise NotFoundError(NO_BACKLOG)
-    if args.fix and project.backlog_dir.is_dir():
+    if args.fix:
         repair(project)
     report = health_check(project.backlog_dir)
     emit(args, report, _diagnosis(report))

@@ -67,19 +67,16 @@ def init(args: Args) -> None:
     here = _repo(args)
     projects = _projects_to_set_up(args, here)
     choices = setup.Choices(args.hooks, args.agent, args.set)
-    if projects:
-        edits = setup.init(here, projects, choices, dry_run=args.dry_run)
-    else:
-        edits = setup.init_without_backlog(here, choices, dry_run=args.dry_run)
+    edits = setup.init(here, projects, choices, dry_run=args.dry_run)
     _show(args, edits)
     if not args.dry_run:
-        for line in _next_steps(edits, [Project(project.backlog_dir, project.repo) for project in projects]):
+        for line in _next_steps(here, edits, [Project(project.backlog_dir, project.repo) for project in projects]):
             console.say(line)
 
 
-def _next_steps(edits: Edits, projects: list[Project]) -> Iterator[str]:
+def _next_steps(here: Repo, edits: Edits, projects: list[Project]) -> Iterator[str]:
     """Yield what is left to the user. The projects are read after the edits, which can change their settings."""
-    for repo in {project.top: project.repo for project in projects if project.repo}.values():
+    for repo in {project.top: project.repo for project in projects if project.repo}.values() or [here]:
         if warning := gate_status.warning(repo):
             yield warning
         elif edits.done:
@@ -90,7 +87,7 @@ def _next_steps(edits: Edits, projects: list[Project]) -> Iterator[str]:
     if edits.done and projects:
         yield "For tasks that are started already, `backlog-memory sync` creates the memories."
     elif edits.done:
-        yield "There is no backlog here, so agents get the reasons in commits and decision records."
+        yield "There is no backlog here, so the reasons are those in commit messages and decision records."
     yield from filter(None, map(stamp_advice, projects))
 
 

@@ -1,35 +1,61 @@
 """The scanner as one project uses it: its settings, its allowlist, and what to do with a finding."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from typing import Any
 
 from backlog_memory.backlog.project import ALLOWLIST, Project
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import console
-from backlog_memory.base.errors import RefusedError, UsageError
+from backlog_memory.base.errors import GitError, RefusedError
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.text import newline_of, one_line, printable
 from backlog_memory.gate import scanner
 from backlog_memory.gate.scanner import Finding
 
-_ALLOWLIST_HEADING = "# Values that may stay in memory: a fingerprint, then the reason.\n"
-_FINGERPRINT = regex(r"[0-9a-f]{32}")
+_COMMIT_ID = regex(r"[0-9a-f]{7,64}")
+_ALLOWLIST_HEADING = "# Values that may be committed: a hash of each, then the reason.\n"
 
 
 class Gate:
     def __init__(self, project: Project | None, settings: Settings | None = None) -> None:
         self.project = project
+        self._repo = project.repo if project else None
         self.settings = settings or (project.settings if project else Settings())
+
+    @classmethod
+    def joined(cls, gates: Sequence["Gate"]) -> "Gate":
+        """Return the gate for what belongs to no one backlog, with the patterns and the allowed values of them all."""
+        patterns = {name: pattern for gate in gates for name, pattern in gate.settings.patterns.items()}
+        gate = cls(None, Settings(patterns=patterns))
+        gate._repo = gates[0]._repo
+        gate._allowed = {digest for each in gates for digest in each._allowed}
+        return gate
+
+    @classmethod
+    def allowing_nothing(cls, project: Project) -> "Gate":
+        gate = cls(project)
+        gate._allowed = set()
+        return gate
 
     @cached_property
     def _allowed(self) -> set[str]:
-        lines = ((self.project and self.project.tree.read(ALLOWLIST)) or "").lstrip("\ufeff").lower().splitlines()
+        lines = (allowlist_of(self.project) if self.project else "").lstrip("\ufeff").lower().splitlines()
         return {line.split()[0] for line in lines if line.strip()}
 
-    def findings(self, text: str) -> list[Finding]:
-        found = scanner.scan(text, pii=self.settings.pii != "off", patterns=self.settings.patterns)
-        return [finding for finding in found if not scanner.is_allowed(finding, text, self._allowed)]
+    def findings(self, text: str, *, pii: bool = True) -> list[Finding]:
+        found = scanner.scan(text, pii=pii and self.settings.pii != "off", patterns=self.settings.patterns)
+        found = [finding for finding in found if not scanner.is_allowed(finding, text, self._allowed)]
+        return [finding for finding in found if not self._is_commit(text[finding.start : finding.end])]
+
+    def _is_commit(self, value: str) -> bool:
+        """Tell whether a value is the id of a commit here. After a word such as "token", its shape cannot tell."""
+        if not (self._repo and _COMMIT_ID.fullmatch(value)):
+            return False
+        with suppress(GitError):  # it is asked on stdin, because arguments show in the process list
+            return self._repo.run("cat-file", "--batch-check=%(objecttype)", stdin=f"{value}\n".encode()) == "commit\n"
+        return False
 
     def blocks(self, finding: Finding) -> bool:
         return finding.category == "secret" or self.settings.pii == "block"
@@ -92,18 +118,17 @@ def _describe(findings: list[Finding]) -> str:
     return ", ".join(f"{nouns[found.category]} ({found.kind}, line {found.line})" for found in findings[:5])
 
 
-def allow(project: Project, fingerprint: str, reason: str) -> bool:
-    """Permit one value. False if it was permitted already."""
-    fingerprint, reason = fingerprint.strip().lower(), one_line(reason)
-    if not _FINGERPRINT.fullmatch(fingerprint):
-        raise UsageError("That is not a fingerprint. `backlog-memory scan` prints one with each finding.")
-    if not reason:
-        raise UsageError("The reason is empty. Say why this value is harmless, for whoever reviews the change.")
-    Gate(project).check(reason)
-    with project.lock():
-        text = project.tree.read(ALLOWLIST) or _ALLOWLIST_HEADING
-        if fingerprint in text.lower():
+def allowlist_of(project: Project) -> str:
+    tree, path = project.tree_of(project.own_file(ALLOWLIST))
+    return tree.read(path) or ""
+
+
+def allow(project: Project, digest: str, reason: str) -> bool:
+    """Permit the value that has this hash. False if it was permitted already."""
+    with project.lock() if project.backlog_dir.is_dir() else nullcontext():  # the lock would make that folder
+        text = allowlist_of(project) or _ALLOWLIST_HEADING
+        if digest in text.lower():
             return False
-        newline = newline_of(text)
-        project.tree.write(ALLOWLIST, text.rstrip("\r\n") + f"{newline}{fingerprint}  {reason}{newline}")
+        newline, (tree, path) = newline_of(text), project.tree_of(project.own_file(ALLOWLIST))
+        tree.write(path, text.rstrip("\r\n") + f"{newline}{digest}  {one_line(reason)}{newline}")
     return True

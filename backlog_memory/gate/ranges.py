@@ -10,7 +10,7 @@ from backlog_memory.git.repo import Repo
 
 EVERYTHING = ("--all",)
 
-_USUAL_BACKLOG = regex(r"(?:.*/)?\.?backlog/(?=memory/)")
+_USUAL_BACKLOG = regex(r"(?is)((?:.*/)?\.?backlog/).*\.md")
 _CONFIGS = ("config.yml", "config.yaml")
 
 
@@ -38,13 +38,17 @@ def count(repo: Repo, revisions: Sequence[str]) -> int:
 
 
 def backlogs_in(repo: Repo, revisions: Sequence[str]) -> set[str]:
-    """Return where these commits change the memory of a backlog, which the work tree need not have."""
+    """Return the folders of the backlogs that these commits change, which the work tree need not have."""
     options = ("--full-history", "--diff-merges=first-parent", *revisions)
-    found: set[str] = set()
-    for commit in log.read(repo, *options, pathspecs=[":(glob)**/*backlog/memory/**"]):
-        named = {place[0] for change in commit.changes if (place := _USUAL_BACKLOG.match(change.path))}
-        found.update(location for location in named - found if _is_backlog(repo, commit.id, location))
-    return found
+    changed_by: dict[str, list[str]] = {}
+    for commit in log.read(repo, *options, pathspecs=[":(glob,icase)**/*backlog/**"]):
+        for place in filter(None, (_USUAL_BACKLOG.fullmatch(change.path) for change in commit.changes)):
+            changed_by.setdefault(place[1], []).append(commit.id)
+    return {
+        location
+        for location, commits in changed_by.items()
+        if any(_is_backlog(repo, commit, location) for commit in dict.fromkeys(commits))
+    }
 
 
 def _is_backlog(repo: Repo, commit: str, location: str) -> bool:

@@ -1,11 +1,11 @@
-"""Findings for people, scripts, code-scanning dashboards and GitHub's annotations. None holds a value."""
+"""Findings for people, scripts, code-scanning dashboards and GitHub's annotations. None tells anything of a value."""
 
 from typing import Any
 
 from backlog_memory import __version__
 from backlog_memory.base.annotations import annotation
 from backlog_memory.base.console import runnable
-from backlog_memory.gate.scope import Hit
+from backlog_memory.gate.scope import MESSAGE, Hit
 
 
 def subject(hit: Hit) -> str:
@@ -13,8 +13,10 @@ def subject(hit: Hit) -> str:
 
 
 def advice(hit: Hit) -> str:
-    rewrite = f" and rewrite commit {hit.commit[:10]} (git rebase -i)" if hit.commit else ""
     rotate = " Rotate it if it was shared." if hit.finding.category == "secret" else ""
+    if hit.path == MESSAGE:
+        return f"Reword commit {hit.commit[:10]} (git rebase -i).{rotate}" if hit.commit else rotate.strip()
+    rewrite = f" and rewrite commit {hit.commit[:10]} (git rebase -i)" if hit.commit else ""
     return f"Run `backlog-memory redact`{rewrite}.{rotate}"
 
 
@@ -26,8 +28,12 @@ def as_line(hit: Hit) -> str:
     return f"{hit.path}:{hit.finding.line}: {message(hit)}"
 
 
+def _in_full(hit: Hit) -> str:
+    return f"{as_line(hit)} Fingerprint: {hit.fingerprint}"
+
+
 def as_text(hits: list[Hit]) -> str:
-    return runnable("\n".join(f"{as_line(hit)} Fingerprint: {hit.finding.fingerprint}" for hit in hits))
+    return runnable("\n".join(map(_in_full, hits)))
 
 
 def as_json(hits: list[Hit]) -> list[dict[str, Any]]:
@@ -41,21 +47,23 @@ def _json_row(hit: Hit) -> dict[str, Any]:
         "line": found.line,
         "class": found.category,
         "kind": found.kind,
-        "fingerprint": found.fingerprint,
+        "fingerprint": hit.fingerprint,
     }
     return row | {"commit": hit.commit} if hit.commit else row
 
 
 def as_github(hits: list[Hit]) -> str:
-    return "\n".join(
-        annotation(_level(hit), message(hit), file=hit.path, line=hit.finding.line, title=hit.finding.kind)
-        for hit in hits
-    )
+    return "\n".join(map(_annotation, hits))
+
+
+def _annotation(hit: Hit) -> str:
+    """Write a finding as a workflow command. The log shows only its message, so that names the place again."""
+    place = {} if hit.path == MESSAGE else {"file": hit.path, "line": hit.finding.line}
+    return annotation(_level(hit), _in_full(hit), **place, title=hit.finding.kind)
 
 
 def as_sarif(hits: list[Hit]) -> dict[str, Any]:
-    kinds = sorted({hit.finding.kind for hit in hits})
-    rules = [{"id": kind, "shortDescription": {"text": f"{kind} in task memory"}} for kind in kinds]
+    rules = [_sarif_rule(hit) for _, hit in sorted({hit.finding.kind: hit for hit in hits}.items())]
     driver = {"name": "backlog-memory", "version": __version__, "rules": rules}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -64,16 +72,28 @@ def as_sarif(hits: list[Hit]) -> dict[str, Any]:
     }
 
 
+def _sarif_rule(hit: Hit) -> dict[str, Any]:
+    return {
+        "id": hit.finding.kind,
+        "shortDescription": {"text": f"Found {subject(hit)}"},
+        "fullDescription": {"text": f"A backlog, a decision record or a commit message holds {subject(hit)}."},
+        "help": {"text": "Rotate a secret that was shared, then take the value out with `backlog-memory redact`."},
+    }
+
+
 def _sarif_result(hit: Hit) -> dict[str, Any]:
     from urllib.parse import quote
 
-    place = {"artifactLocation": {"uri": quote(hit.path, errors="replace")}, "region": {"startLine": hit.finding.line}}
+    line = hit.finding.line
+    # One character, since the true end would give the value's length away.
+    region = {"startLine": line, "startColumn": hit.column, "endLine": line, "endColumn": hit.column + 1}
+    place = {"artifactLocation": {"uri": quote(hit.path, errors="replace")}, "region": region}
     return {
         "ruleId": hit.finding.kind,
         "level": _level(hit),
-        "message": {"text": message(hit)},
+        "message": {"text": f"{message(hit)} Fingerprint: {hit.fingerprint}"},
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"value/v1": hit.finding.fingerprint},
+        "partialFingerprints": {"place/v1": hit.fingerprint},
     }
 
 

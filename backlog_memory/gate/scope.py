@@ -1,75 +1,144 @@
-"""Scanning files, the index and commits. In git, only what no parent already had counts."""
+"""What the gate covers, and scanning it in files, the index and commits. In git, only what is new counts."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.project import OWN_FOLDER, Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import GitError, NotFoundError, RefusedError
 from backlog_memory.base.text import decode, encode
+from backlog_memory.gate import scanner
+from backlog_memory.gate.allowlist import fingerprint
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.push import Push
 from backlog_memory.gate.scanner import Finding
 from backlog_memory.git import log
 from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import Repo, literal, require_repo
+from backlog_memory.git.repo import require_repo
+
+MESSAGE = "commit message"  # stands where a file's path would
+COMMIT_DIGITS = 12  # of a fingerprint
 
 _NEVER_COMMITTED = (".git", ".local", ".context.md")
+_RECORD_PATHSPECS = (":(glob,icase)**/*adr*/**", ":(glob,icase)**/*decision*/**")
+_RECENT_COMMITS = 500
 
 
 class Hit(NamedTuple):
+    """A finding at its place."""
+
     path: str
     finding: Finding
+    column: int
     blocks: bool
     commit: str | None = None
 
+    @property
+    def fingerprint(self) -> str:
+        """The name that reports give it. It is made of the place alone, so nothing of the value can be guessed from it.
+
+        It opens with the commit's id, which tells `allow` where to look.
+        """
+        place = fingerprint(f"{self.finding.line}:{self.column}:{self.finding.kind}:{self.path}")
+        return ((self.commit or "")[:COMMIT_DIGITS] + place)[: len(place)]
+
+
+def hits_in(gate: Gate, path: str, text: str, findings: Sequence[Finding], commit: str | None = None) -> list[Hit]:
+    """Give a text's findings their places. The path is masked too, since a task's file is named after its title."""
+    for finding in findings:
+        path = path.replace(text[finding.start : finding.end], scanner.marker(finding))
+    path = scanner.replace(path, gate.findings(path, pii=False)) if findings else path
+    return [Hit(path, one, one.start - text.rfind("\n", 0, one.start), gate.blocks(one), commit) for one in findings]
+
 
 class Scope:
-    """The paths that a project's gate covers: its memory folder, and whatever `scan_paths` adds."""
+    """What the gate covers in one repository: its backlogs, decision records and commit messages, and `scan_paths`.
 
-    def __init__(self, project: Project, gate: Gate) -> None:
-        self.project = project
-        self.gate = gate
-        self.memory = project.display("memory/")
+    Paths are compared without regard to case, since git may spell a folder otherwise than the disk does.
+    """
+
+    def __init__(
+        self,
+        gates: Sequence[tuple[Project, Gate]],
+        is_record: Callable[[str], object],
+        former: Collection[str] = (),
+    ) -> None:
+        """`former` are the folders of backlogs that only commits have."""
+        self._gates = sorted(gates, key=lambda pair: pair[0].location, reverse=True)  # an inner backlog comes first
+        self._is_record = is_record
+        self.repo, self.top = gates[0][0].repo, gates[0][0].top
+        self.backlogs = sorted({*former, *(project.location for project, _ in gates if project.has_backlog)})
+        self._memories = _folded(f"{location}memory/" for location in {*former, *(one.location for one, _ in gates)})
+        named = (f"{one.root_prefix}{folder}/" for one, gate in gates for folder in gate.settings.decision_folders)
+        self._folders = _folded([*self.backlogs, *self._memories, *named, f"{OWN_FOLDER}/"])
+        self._extras = [(project.matcher(gate.settings.scan_paths), gate) for project, gate in self._gates]
+        self._findings_of: dict[tuple[str, str], list[Finding]] = {}
         self.files_read = 0
 
     @cached_property
-    def _is_extra(self) -> Callable[[str], bool]:
-        return self.project.matcher(self.gate.settings.scan_paths)
+    def shared_gate(self) -> Gate:
+        return Gate.joined([gate for _, gate in self._gates])
 
-    def covers(self, repo_path: str) -> bool:
-        return repo_path.startswith(self.memory) or self._is_extra(repo_path)
+    def gate_of(self, path: str) -> Gate:
+        inside = (gate for project, gate in self._gates if path.lower().startswith(project.location.lower()))
+        return next(inside, None) or next((gate for matches, gate in self._extras if matches(path)), self.shared_gate)
+
+    def covers(self, path: str) -> bool:
+        return path.lower().startswith(self._folders) or bool(self._is_record(path)) or self._is_extra(path)
+
+    def _is_extra(self, path: str) -> bool:
+        return any(matches(path) for matches, _ in self._extras)
 
     @property
     def pathspecs(self) -> list[str]:
-        return [] if self.gate.settings.scan_paths else [literal(self.memory)]
+        """Pathspecs that select at least what is covered."""
+        if "" in self._folders or any(gate.settings.scan_paths for _, gate in self._gates):
+            return []
+        spellings = dict.fromkeys([*self.backlogs, *self._folders])  # git folds the case of ASCII letters only
+        return [*(f":(literal,icase){folder}" for folder in spellings), *_RECORD_PATHSPECS]
+
+    def findings(self, path: str, text: str) -> list[Finding]:
+        """Scan a covered file. Tasks and records name people by design, so they are scanned for secrets only."""
+        if path.lower().startswith(self._memories) or self._is_extra(path):
+            return self.gate_of(path).findings(text)
+        is_attachment = "\0" in text and not path.lower().endswith(".md")
+        return [] if is_attachment else self.gate_of(path).findings(text, pii=False)
+
+    def in_text(self, path: str, text: str) -> list[Hit]:
+        self.files_read += 1
+        return hits_in(self.gate_of(path), path, text, self.findings(path, text))
+
+    def blob_findings(self, path: str, blob: str) -> list[Finding]:
+        if (path, blob) not in self._findings_of:  # each merge shows again what its branches brought
+            self.files_read += 1
+            self._findings_of[path, blob] = self.findings(path, require_repo(self.repo).text(blob))
+        return self._findings_of[path, blob]
 
     def tracked_files(self, *options: str) -> list[Path]:
-        repo = require_repo(self.project.repo)
-        listed = dict.fromkeys(repo.fields("ls-files", "-z", "--cached", *options, "--", *self.pathspecs))
-        return [repo.root / path for path in listed if self.covers(path) and _is_plain_file(repo.root / path)]
+        listed = require_repo(self.repo).fields("ls-files", "-z", "--cached", *options, "--", *self.pathspecs)
+        return list(filter(_is_plain_file, (self.top / path for path in dict.fromkeys(listed) if self.covers(path))))
 
     def absent_files(self) -> dict[str, str]:
         """Return the blob of each file that a sparse checkout leaves out."""
-        repo = self.project.repo
-        rows = (row.partition("\t") for row in repo.fields("ls-files", "-zts", "--", *self.pathspecs)) if repo else ()
+        listed = self.repo.fields("ls-files", "-zts", "--", *self.pathspecs) if self.repo else ()
+        rows = (row.partition("\t") for row in listed)
         skipped = {path: entry.split()[2] for entry, _, path in rows if entry.startswith("S 100") and self.covers(path)}
-        return {path: blob for path, blob in skipped.items() if not (self.project.top / path).exists()}
-
-    def in_blob(self, name: str, blob: str) -> list[Hit]:
-        self.files_read += 1
-        findings = self.gate.findings(require_repo(self.project.repo).text(blob))
-        return [Hit(name, finding, self.gate.blocks(finding)) for finding in findings]
+        return {path: blob for path, blob in skipped.items() if not (self.top / path).exists()}
 
     def files(self) -> list[Path]:
-        self.project.tree.locate("memory/")  # refuses a folder that links elsewhere
-        found = list(_walk(self.project.memory_dir))
-        if self.gate.settings.scan_paths and self.project.repo:
-            found += self.tracked_files("--others", "--exclude-standard")
-        return list(dict.fromkeys(found))
+        found = self.tracked_files("--others", "--exclude-standard") if self.repo else []
+        for project, _ in self._gates:
+            project.tree.locate("memory/")  # refuses a folder that links elsewhere
+            is_folder_of_its_own = project.has_backlog and project.location
+            found += _walk(project.backlog_dir if is_folder_of_its_own else project.memory_dir)
+        return sorted(set(found))
+
+
+def _folded(folders: Iterable[str]) -> tuple[str, ...]:
+    return tuple(folder.lower() for folder in folders)
 
 
 def _is_plain_file(path: Path) -> bool:
@@ -102,86 +171,103 @@ def display(path: Path, top: Path) -> str:
     return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
 
 
-def in_files(gate: Gate, files: Sequence[Path], top: Path) -> list[Hit]:
-    return [
-        Hit(display(path, top), finding, gate.blocks(finding))
-        for path in console.progress(files, "Scanning")
-        for finding in gate.findings(decode(path.read_bytes()))
-    ]
-
-
-def in_work_tree(scope: Scope, files: Sequence[Path], top: Path) -> list[Hit]:
-    scope.files_read += len(files)
-    absent = [hit for path, blob in scope.absent_files().items() for hit in scope.in_blob(path, blob)]
-    return in_files(scope.gate, files, top) + absent
-
-
-def in_changes(scope: Scope, changes: Iterable[Change], earlier: Sequence[str], commit: str | None = None) -> list[Hit]:
-    """List the findings that these changes bring, leaving out any that one of the `earlier` commits holds."""
-    repo, gate = require_repo(scope.project.repo), scope.gate
-    covered = [change for change in changes if scope.covers(change.path)]
-    scope.files_read += len([change for change in covered if change.new])
-    old_blobs = {change.old for change in covered if change.old}
-    inherited: set[str] | None = None
+def in_work_tree(scope: Scope, files: Sequence[Path]) -> list[Hit]:
     hits = []
-    for change in covered:
-        text = repo.text(change.new) if change.new not in old_blobs else ""
-        for finding in gate.findings(text):
-            if inherited is None:
-                inherited = {old.fingerprint for blob in old_blobs for old in gate.findings(repo.text(blob))}
-            if finding.fingerprint not in inherited and not _held_by(scope, repo, earlier, text, finding):
-                hits.append(Hit(change.path, finding, gate.blocks(finding), commit))
+    for file in console.progress(files, "Scanning"):
+        hits += scope.in_text(display(file, scope.top), decode(file.read_bytes()))
+    for path, blob in scope.absent_files().items():
+        hits += scope.in_text(path, require_repo(scope.repo).text(blob))
     return hits
 
 
-def _held_by(scope: Scope, repo: Repo, commits: Sequence[str], text: str, finding: Finding) -> bool:
-    needle = max(text[finding.start : finding.end].split(), key=len, default="")
-    for commit, path in _places_of(needle, repo, commits, scope.pathspecs):
-        blob = repo.files_at(commit, path).get(path) if scope.covers(path) else None
-        if any(old.fingerprint == finding.fingerprint for old in scope.gate.findings(repo.text(blob))):
-            return True
-    return False
+def in_changes(
+    scope: Scope,
+    changes: Iterable[Change],
+    parents: Sequence[str],
+    commit: str | None = None,
+    published: Sequence[str] = (),
+) -> list[Hit]:
+    """List the findings that these changes bring: those that neither a parent nor a published commit holds."""
+    repo, hits = require_repo(scope.repo), []
+    covered = [change for change in changes if scope.covers(change.path)]
+    old_blobs = {change.old: change.path for change in covered if change.old}
+    for path, _, blob, _ in covered:
+        if blob and blob not in old_blobs and (findings := scope.blob_findings(path, blob)):
+            text, was_read = repo.text(blob), scope.files_read
+            inherited = {one.fingerprint for old, name in old_blobs.items() for one in scope.blob_findings(name, old)}
+            for hit in hits_in(scope.gate_of(path), path, text, findings, commit):
+                if hit.finding.fingerprint not in inherited and _is_new(scope, hit, text, parents, published):
+                    hits.append(hit)
+            scope.files_read = was_read  # earlier versions are only compared with
+    return hits
 
 
-def _places_of(needle: str, repo: Repo, commits: Sequence[str], pathspecs: list[str]) -> Iterator[tuple[str, str]]:
-    """Yield where an earlier commit holds a value.
+def _is_new(scope: Scope, hit: Hit, text: str, parents: Sequence[str], published: Sequence[str]) -> bool:
+    def is_in(commit: str) -> bool | None:
+        return _holds(scope, commit, text, hit.finding)
 
-    A commit that cannot be searched, as in a partial clone, excuses no finding.
-    """
-    for commit in commits:
-        search = ("grep", "-lzF", "--no-color", "--full-name", "-f", "-", commit, "--", *pathspecs)
-        try:
-            found = (
-                repo.ask(*search, stdin=encode(needle)) or ""
-            )  # on stdin, because arguments show in the process list
-        except GitError:
-            console.warn_once("this clone lacks some older files, so a finding that they hold counts as new.")
-            continue
-        yield from ((commit, place.partition(":")[2]) for place in found.split("\0")[:-1])
+    if any(map(is_in, published)):
+        return False
+    held = list(map(is_in, parents))
+    if not any(held):
+        return True
+    if all(held) or not hit.commit or hit.path == MESSAGE:
+        return False
+    # One side of a merge lacks it. If it was there when the sides parted, that side took it out, and now it is back.
+    base = require_repo(scope.repo).ask("merge-base", "--octopus", *parents)
+    return base is not None and is_in(base) is not False
+
+
+def _holds(scope: Scope, commit: str, text: str, finding: Finding) -> bool | None:
+    """Tell whether a commit's files hold a finding's value. None if they cannot be searched, as in a partial clone."""
+    repo, needle = require_repo(scope.repo), max(text[finding.start : finding.end].split(), key=len, default="")
+    search = ("grep", "-lzF", "--no-color", "--full-name", "-f", "-", commit, "--", *scope.pathspecs)
+    try:
+        found = repo.ask(*search, stdin=encode(needle)) or ""  # on stdin, because arguments show in the process list
+    except GitError:
+        console.warn_once("this clone lacks some older files, so a finding that they hold counts as new.")
+        return None
+    paths = filter(scope.covers, (place.partition(":")[2] for place in found.split("\0")[:-1]))
+    olds = (old for path in paths for old in scope.findings(path, repo.text(repo.files_at(commit, path).get(path))))
+    return any(old.fingerprint == finding.fingerprint for old in olds)
 
 
 def in_index(scope: Scope) -> list[Hit]:
-    repo = require_repo(scope.project.repo)
+    repo = require_repo(scope.repo)
     return in_changes(scope, repo.staged(), repo.parents_to_be())
+
+
+def in_message(scope: Scope, text: str, parents: Sequence[str], commit: str | None = None) -> list[Hit]:
+    """List the secrets in a commit's message. Personal data passes, since sign-offs hold addresses."""
+    hits = hits_in(scope.shared_gate, MESSAGE, text, scope.shared_gate.findings(text, pii=False), commit)
+    return [hit for hit in hits if _is_new(scope, hit, text, parents, ())]
+
+
+def in_messages(scope: Scope, revisions: Sequence[str]) -> list[Hit]:
+    commits = console.progress(log.read(require_repo(scope.repo), "-s", "--reverse", *revisions), "Scanning messages")
+    return [hit for commit in commits for hit in in_message(scope, commit.message, commit.parents, commit.id)]
+
+
+def in_recent_messages(scope: Scope) -> list[Hit]:
+    return in_messages(scope, [f"--max-count={_RECENT_COMMITS}", "HEAD"]) if scope.repo else []
 
 
 def in_commits(scope: Scope, revisions: Sequence[str], published: Sequence[str] = ()) -> list[Hit]:
     """List each finding at the commit that brought it, even if a later one removed it."""
-    commits = log.walk(require_repo(scope.project.repo), revisions, scope.pathspecs)
-    return [
-        hit
-        for commit in console.progress(commits, "Scanning commits", worth_it=1)
-        for hit in in_changes(scope, commit.changes, [*commit.parents, *published], commit.id)
-    ]
+    repo, hits = require_repo(scope.repo), []
+    # Most pushes change no covered file, and finding that out spares them the import of GitPython.
+    if repo.run("rev-list", "-1", "--full-history", *revisions, "--", *scope.pathspecs):
+        for commit in console.progress(log.walk(repo, revisions, scope.pathspecs), "Scanning commits", worth_it=1):
+            hits += in_changes(scope, commit.changes, commit.parents, commit.id, published)
+    return list(dict.fromkeys(hits + in_messages(scope, revisions)))
 
 
 def in_push(scope: Scope, push: Push) -> list[Hit]:
-    repo, hits = require_repo(scope.project.repo), []
-    # Most pushes change no memory, and finding that out spares them the import of GitPython.
-    if push.revisions and repo.run("rev-list", "-1", "--full-history", *push.revisions, "--", *scope.pathspecs):
-        hits += in_commits(scope, push.revisions, push.published)
+    repo = require_repo(scope.repo)
+    hits = in_commits(scope, push.revisions, push.published) if push.revisions else []
     for tree in push.trees:
-        hits += in_changes(scope, repo.between(repo.empty_tree(), tree), push.published)
+        hits += in_changes(scope, repo.between(repo.empty_tree(), tree), [], published=push.published)
     for blob, ref in push.blobs.items():  # with no path, nothing says that it is not a memory
-        hits += [hit for hit in scope.in_blob(ref, blob) if hit.finding.category == "secret"]
+        text = repo.text(blob)
+        hits += hits_in(scope.shared_gate, ref, text, scope.shared_gate.findings(text, pii=False))
     return hits

@@ -40,8 +40,8 @@ def begin(repo: Repo, *options: str, stdin: bytes = b"") -> Callable[[], list[Co
 
 
 def walk(repo: Repo, revisions: Sequence[str], pathspecs: Sequence[str]) -> list[Commit]:
-    """List every commit that changes these paths, oldest first. A merge is compared with its first parent."""
-    options = ("--reverse", "--topo-order", "--full-history", "--diff-merges=first-parent", *revisions)
+    """List every commit that changes these paths, oldest first. A merge is listed once for each parent."""
+    options = ("--reverse", "--topo-order", "--full-history", "--diff-merges=separate", *revisions)
     return _parse(runner.walk(repo.checkout, _arguments(options, pathspecs)))
 
 

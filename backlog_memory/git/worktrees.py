@@ -18,14 +18,14 @@ def others(repo: Repo) -> list[Repo]:
     found = []
     for git_dir in git_dirs:
         try:
-            if git_dir != repo.git_dir and (root := _root_of(git_dir)):
+            if git_dir != repo.git_dir and (root := root_of(git_dir)):
                 found.append(Repo(root, git_dir))
         except OSError as error:
             console.warn_once(f"skipped a worktree: {explain(error)}")
     return found
 
 
-def _root_of(git_dir: Path) -> Path | None:
+def root_of(git_dir: Path) -> Path | None:
     """Return a worktree's folder, or None if the folder is gone, or has become some other repository's."""
     marker = read_text(git_dir / "gitdir").strip()
     checkout = find_checkout((git_dir / marker).resolve().parent)

@@ -11,9 +11,10 @@ from backlog_memory.backlog.tasks import NO_FRONTMATTER, Task
 from backlog_memory.base.errors import explain
 from backlog_memory.base.text import counted, decode
 from backlog_memory.gate import reports, scanner, scope
-from backlog_memory.gate.policy import Gate
 from backlog_memory.git.repo import literal
-from backlog_memory.health.problem import FIX, Problem
+from backlog_memory.health.problem import Problem
+from backlog_memory.install import backlogs
+from backlog_memory.install.gate_status import FIX
 from backlog_memory.knowledge import entries as knowledge
 from backlog_memory.lifecycle import pending, wiped_notes
 from backlog_memory.lifecycle.plan import Copy
@@ -148,8 +149,8 @@ class ContentChecks:
             )
 
     def _findings(self) -> Iterator[Problem]:
-        gate = Gate(self.project)
-        for file in scope.Scope(self.project, gate).files():
+        covered, hits = backlogs.scope_of([self.project]), []
+        for file in covered.files():
             path = scope.display(file, self.project.top)
             try:
                 text = decode(file.read_bytes())
@@ -159,11 +160,11 @@ class ContentChecks:
                 continue
             self.scanned += 1
             self.pragmas += len(scanner.PRAGMA.findall(text))
-            for hit in (scope.Hit(path, finding, gate.blocks(finding)) for finding in gate.findings(text)):
-                if hit.blocks:
-                    yield Problem(
-                        "finding", path, f"Line {hit.finding.line} holds {reports.subject(hit)}.", reports.advice(hit)
-                    )
+            hits += covered.in_text(path, text)
+        for hit in hits + scope.in_recent_messages(covered):
+            if hit.blocks:
+                message = f"Line {hit.finding.line} holds {reports.subject(hit)}."
+                yield Problem("finding", hit.path, message, reports.advice(hit))
 
     def _history(self) -> Iterator[Problem]:
         lost = wiped_notes.all_lost(self.work.memories)

@@ -56,7 +56,7 @@ def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def _settings_problems(project: Project) -> list[Problem]:
-    path = project.display(SETTINGS_FILE)
+    path = project.display(project.own_file(SETTINGS_FILE))
     try:
         unknown = project.settings.unknown_keys
     except (UserError, OSError) as error:
@@ -92,7 +92,6 @@ def _notices(project: Project, examination: ContentChecks) -> list[str]:
 
 def repair(project: Project) -> None:
     """Repair only what loses nothing and needs no judgement. The caller holds the project's lock."""
-    installation.repair(project)
     project.tree.locate(layout.ARCHIVE).mkdir(parents=True, exist_ok=True)
     misfiled.move_back(Memories(project))
     Reconciler(project, project.tree).settle(None)

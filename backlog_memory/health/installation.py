@@ -21,7 +21,7 @@ def why_untried(project: Project) -> str | None:
     """Say why no hooks are expected in this project, if none are."""
     if not project.repo:
         return "This is no git repository, so there are no hooks."
-    if not project.config_path:
+    if not project.config_path and (project.has_backlog or project.memory_dir.is_dir()):
         return "This backlog has no config.yml, so the hooks were not tried."
     if not project.settings.wire and not registry.is_installed(project.repo):
         return (

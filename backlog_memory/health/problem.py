@@ -2,8 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-FIX = "Run `backlog-memory doctor --fix`."
-
 
 class Problem(NamedTuple):
     kind: str

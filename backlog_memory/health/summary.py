@@ -17,7 +17,7 @@ _FAILURES = {
     "gate": "A secret may get into a commit or a push",
     "merges": "Git would not use the merge driver",
     "agents": "An agent may not get its notes",
-    "secrets": "The memory holds a secret or personal data",
+    "secrets": "A file or a commit message holds a secret or personal data",
     "files": "Some tasks, memories or settings need attention",
 }
 
@@ -74,7 +74,8 @@ def _agents(examination: ContentChecks) -> tuple[bool, str]:
 def _secrets(examination: ContentChecks) -> tuple[bool, str]:
     if examination.unscanned:
         return False, f"{counted(examination.unscanned, 'file')} could not be read."
-    return True, f"Scanned {counted(examination.scanned, 'file')} of the memory, and found nothing that stops a commit."
+    messages = " and the latest commit messages" if examination.project.repo else ""
+    return True, f"Scanned {counted(examination.scanned, 'file')}{messages}, and found nothing that stops a commit."
 
 
 def _files(examination: ContentChecks) -> tuple[bool, str]:

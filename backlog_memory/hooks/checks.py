@@ -1,23 +1,20 @@
 """The three things that may stop a commit: a finding, a conflict marker and a strict rule."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.project import Project, without_backlog
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import console
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import shorten
+from backlog_memory.gate import reports
 from backlog_memory.gate.policy import Gate
+from backlog_memory.gate.scope import Hit, Scope, in_changes, in_work_tree
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo, require_repo
+from backlog_memory.install import backlogs
 from backlog_memory.memory import conflicts, layout
-
-if TYPE_CHECKING:
-    from backlog_memory.gate.scope import Hit, Scope
 
 
 @contextmanager
@@ -39,10 +36,8 @@ def gate_for(project: Project) -> Gate:
         return Gate(project, Settings())
 
 
-def scope_for(project: Project) -> Scope:
-    from backlog_memory.gate.scope import Scope
-
-    return Scope(project, gate_for(project))
+def scope_for(repo: Repo, projects: list[Project]) -> Scope:
+    return backlogs.scope_of(projects or [without_backlog(repo)], gate_for)
 
 
 class Checks:
@@ -57,36 +52,33 @@ class Checks:
 
     def add_hits(self, hits: list[Hit]) -> None:
         for hit in hits:
-            from backlog_memory.gate.reports import as_line
+            self._add(reports.as_line(hit), blocks=hit.blocks)
 
-            self._add(as_line(hit), blocks=hit.blocks)
-
-    def staged(self, project: Project, changes: list[Change], parts: Collection[str]) -> None:
+    def staged(self, repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> None:
         if "scan" in parts:
-            from backlog_memory.gate.scope import in_changes
+            self.add_hits(in_changes(scope_for(repo, projects), changes, repo.parents_to_be()))
+        for project in projects:
+            if "conflicts" in parts:
+                with only_warning("the check for conflict markers"):
+                    self._new_markers(project, changes)
+            if "rules" in parts:
+                self.rules(project)
 
-            self.add_hits(in_changes(scope_for(project), changes, require_repo(project.repo).parents_to_be()))
-        if "conflicts" in parts:
-            with only_warning("the check for conflict markers"):
-                self._new_markers(project, changes)
-        if "rules" in parts:
-            self.rules(project)
-
-    def everything(self, project: Project, parts: Collection[str], revision_range: str | None) -> None:
+    def everything(
+        self, repo: Repo, projects: list[Project], parts: Collection[str], revision_range: str | None
+    ) -> None:
         """Check every tracked file, whoever brought it. This is for outside a commit, as in CI."""
-        from backlog_memory.gate.scope import display, in_work_tree
-
-        scope = scope_for(project)
+        scope = scope_for(repo, projects)
         files = scope.tracked_files()
         if "scan" in parts:
-            self.add_hits(in_work_tree(scope, files, project.top))
-        if "conflicts" in parts:
-            paths = (project.inside(display(file, project.top)) or "" for file in files)
+            self.add_hits(in_work_tree(scope, files))
+        for project in projects:
+            paths = (project.inside(repo.relative(file)) or "" for file in files if "conflicts" in parts)
             for path in filter(_is_note, paths):
                 marked = conflicts.find(project.tree.read(path) or "")
                 self.refusals += (describe_conflict(project, path, conflict) for conflict in marked)
-        if "rules" in parts:
-            self.rules(project, revision_range)
+            if "rules" in parts:
+                self.rules(project, revision_range)
 
     def rules(self, project: Project, revision_range: str | None = None) -> None:
         if not project.tree.names(layout.KNOWLEDGE):

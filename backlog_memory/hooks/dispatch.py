@@ -16,7 +16,7 @@ def run(name: str = "", *arguments: str) -> int:
 
         return driver.run(*arguments)
     here = Path.cwd().resolve()
-    repo = _pushing_repo(here) if name == "pre-push" else require_repo(find_repo(here))
+    repo = _named_repo(here) if name in ("pre-push", "commit-msg") else require_repo(find_repo(here))
     if name == "entry":
         from backlog_memory.hooks import entry
 
@@ -29,19 +29,20 @@ def run(name: str = "", *arguments: str) -> int:
         raise UsageError("`hook` is for git to call. `backlog-memory init` installs the hooks.")
     from backlog_memory.hooks import git_hooks, upkeep
 
-    upkeep.before(repo, name)
+    upkeep.before(repo)
     status: int = getattr(git_hooks, name.replace("-", "_"))(repo, *arguments)
     return status
 
 
-def _pushing_repo(here: Path) -> Repo:
-    """Find the repository that is pushing.
+def _named_repo(here: Path) -> Repo:
+    """Find the repository that git is working on, which `--git-dir` can name from anywhere.
 
-    A push can start in a bare repository. The settings and the allowlist then come from one of its worktrees.
+    For a bare one, the settings and the allowlist come from one of its worktrees.
     """
-    repo = find_repo(here)
-    if is_git_folder(here):
-        os.environ["GIT_DIR"] = str(here)  # git gives ".", and we run it from the top of the work tree
-        repo = repo if repo and repo.git_dir == here else Repo(here, here)
+    repo, named = find_repo(here), os.environ.get("GIT_DIR") or ("." if is_git_folder(here) else "")
+    if named:
+        git_dir = (here / named).resolve()
+        os.environ["GIT_DIR"] = str(git_dir)  # we run git from the top of the work tree
+        repo = repo if repo and repo.git_dir == git_dir else Repo(worktrees.root_of(git_dir) or git_dir, git_dir)
     repo = require_repo(repo)
     return next(iter(worktrees.others(repo)), repo) if repo.checkout.is_bare else repo

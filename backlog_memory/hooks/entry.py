@@ -28,12 +28,11 @@ def run(repo: Repo, part: str) -> int:
 def _in_commit(repo: Repo, parts: frozenset[str], checks: Checks) -> None:
     changes = repo.staged()
     projects = backlogs.known(repo, changes) if registry.is_installed(repo) else backlogs.own(repo)
-    if parts & {"lifecycle", "stamp"} and projects:
+    if parts & {"lifecycle", "stamp"}:
         with only_warning("installing the hooks"):
             _install(repo, projects, changes, creates="lifecycle" in parts)
         changes = repo.staged()
-    for project in projects:
-        checks.staged(project, changes, parts)
+    checks.staged(repo, projects, changes, parts)
 
 
 def _install(repo: Repo, projects: list[Project], changes: list[Change], *, creates: bool) -> None:
@@ -42,7 +41,7 @@ def _install(repo: Repo, projects: list[Project], changes: list[Change], *, crea
         if creates and project not in wanted:
             _name_the_sync(project, pending.touched(project, changes, own=True).keys)
     was_installed = registry.is_installed(repo)
-    if not wanted or not _reinstall(repo, wanted):
+    if not backlogs.may_wire(repo, projects) or not _reinstall(repo, wanted):
         return
     if not was_installed:
         clone.welcome(repo, wanted)
@@ -83,8 +82,8 @@ def _outside_commit(repo: Repo, parts: frozenset[str], checks: Checks) -> None:
         from backlog_memory.api import scanning
 
         checks.add_hits(scanning.of_range(repo, projects, revision_range, with_former=True, gate_for=gate_for).hits)
+    checks.everything(repo, projects, parts, revision_range)
     for project in projects:
-        checks.everything(project, parts, revision_range)
         if "lifecycle" in parts:
             with only_warning("comparing memories with their tasks"):
                 _name_the_sync(project, None)

@@ -1,19 +1,23 @@
 """Our own git hooks, which run outside any hook runner's stash."""
 
 import os
+import re
+import shlex
 import sys
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from pathlib import Path
 
 from backlog_memory.agents.context_file import keep_current
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
-from backlog_memory.base.files import write_atomic
+from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.base.text import counted
+from backlog_memory.gate.scope import in_message
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo
-from backlog_memory.hooks.checks import Checks, gate_for, only_warning
+from backlog_memory.hooks.checks import Checks, gate_for, only_warning, scope_for
 from backlog_memory.install import backlogs, managers, registry
 from backlog_memory.lifecycle import commit
 from backlog_memory.lifecycle.reconcile import Action
@@ -56,8 +60,7 @@ def pre_commit(repo: Repo) -> int:
             if _sync_all(repo, projects, changes, parts):
                 meanwhile.callback(_record_tree, repo, repo.begin("write-tree"))
             changes = repo.staged()
-        for project in projects:
-            checks.staged(project, changes, parts)
+        checks.staged(repo, projects, changes, parts)
     if checks.refusals and registry.uses_runner(repo) and os.environ.get("PRE_COMMIT_RUNNING_LEGACY"):
         # Our entry is next and gives the reasons. The commit stops even if the entry's settings keep it from running.
         checks.refusals = ["backlog-memory: this commit is stopped. The reason follows, under our hook's name."]
@@ -111,6 +114,29 @@ def _sync(repo: Repo, project: Project, changes: list[Change], parts: Collection
             console.remark(f"{project.display(action.path)} went to the trash, and stays in git history.")
     keep_current(project)
     return True
+
+
+def commit_msg(repo: Repo, file: str) -> int:
+    checks = Checks()
+    if "scan" in registry.active_parts(repo) - registry.skipped_parts():
+        scope = scope_for(repo, _projects(repo, []))
+        checks.add_hits(in_message(scope, _as_committed(repo, read_text(Path(file))), repo.parents_to_be()))
+    if checks.refusals:
+        kept = shlex.quote(Path(file).resolve().as_posix())
+        checks.refusals.append(
+            f"Your message is kept in {kept}. Take the value out there, or run `backlog-memory redact`. "
+            f"Then commit again with it: git commit --edit --file {kept}"
+        )
+    return checks.report()
+
+
+def _as_committed(repo: Repo, message: str) -> str:
+    """Blank out what git drops from a message that was edited: its comments, and the diff of `commit --verbose`."""
+    if os.environ.get("GIT_EDITOR") == ":":  # git's sign that no editor ran, and then every line stays
+        return message
+    scissors = re.search(r"(?m)^(\S+) -{24} >8 -{24}$", message)
+    mark = scissors[1] if scissors else (repo.config("core.commentChar") or "#").replace("auto", "#")
+    return re.sub(rf"(?m)^{re.escape(mark)}.*", "", message[: scissors.start()] if scissors else message)
 
 
 def post_commit(repo: Repo) -> int:

@@ -1,13 +1,16 @@
-"""Which backlogs a repository has. The hooks and `scan` both ask here, so that they cover the same ones."""
+"""Which backlogs a repository has. The hooks and `scan` both ask here, so that they cover the same ground."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
-from backlog_memory.backlog.project import Project, all_projects, projects_at
+from backlog_memory.backlog.project import Project, all_projects, projects_at, without_backlog
 from backlog_memory.base.checkout import find_checkout
 from backlog_memory.base.files import read_text
 from backlog_memory.base.lazy import regex
+from backlog_memory.gate.policy import Gate
+from backlog_memory.gate.scope import Scope
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo
+from backlog_memory.notes import record_names
 
 REGISTER = "backlogs"
 
@@ -45,6 +48,18 @@ def reachable(repo: Repo) -> list[Project]:
     ]
     folders = sorted({project.backlog_dir for project in found})
     return [Project(folder, repo if find_checkout(folder) == repo.checkout else None) for folder in folders]
+
+
+def may_wire(repo: Repo, projects: list[Project]) -> bool:
+    """Tell whether the settings let a hook install the others."""
+    return any(project.settings.wire for project in projects or [without_backlog(repo)])
+
+
+def scope_of(
+    projects: Sequence[Project], gate_for: Callable[[Project], Gate] = Gate, former: Collection[str] = ()
+) -> Scope:
+    """Return what the gate covers in the one repository that holds these projects."""
+    return Scope([(project, gate_for(project)) for project in projects], record_names.folder_of, former)
 
 
 def _above_inner_folders(paths: Iterable[str]) -> set[str]:

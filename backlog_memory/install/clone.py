@@ -69,9 +69,10 @@ def install_launcher(repo: Repo, edits: Edits, python: str | None = None) -> Non
 def install_from_hook(repo: Repo) -> None:
     """Install from inside a hook, where no tracked file may change."""
     is_new = not registry.is_installed(repo)
-    projects = [project for project in backlogs.own(repo) if project.settings.wire] if is_new else []
-    if is_new and not projects:
+    present = backlogs.own(repo) if is_new else []
+    if is_new and not backlogs.may_wire(repo, present):
         return
+    projects = [project for project in present if project.settings.wire]
     edits, folder = new_edits(repo), hooks_path.ask(repo).resolve()
     is_in_work_tree = folder.is_relative_to(repo.root) and not folder.is_relative_to(repo.common_dir)
     # First, so that the scripts stay due for as long as these cannot be written.

@@ -12,16 +12,19 @@ from backlog_memory.base.text import BOM, decode, encode, newline_of, split_line
 from backlog_memory.git.line_endings import CRLF, LineEndings
 from backlog_memory.git.repo import Repo
 
-# For committed settings: no absolute path, and silent success for a teammate who has not installed us.
-_PORTABLE = (
-    "if command -v backlog-memory >/dev/null 2>&1; then backlog-memory {0}; "
-    'else launcher="$(git rev-parse --git-common-dir 2>/dev/null)/backlog-memory/backlog-memory"; '
-    '[ ! -f "$launcher" ] || sh "$launcher" {0} || [ $? = 127 ]; fi'
-)
 
+def portable_command(arguments: str, otherwise: str = "") -> str:
+    """Return a shell command for committed settings, which hold no absolute path.
 
-def portable_command(arguments: str) -> str:
-    return _PORTABLE.format(arguments)
+    For a teammate who has not installed us it runs `otherwise`, and by default succeeds in silence.
+    """
+    launch = f'[ ! -f "$launcher" ] || sh "$launcher" {arguments} || [ $? = 127 ]'
+    if otherwise:
+        launch = f'[ -f "$launcher" ] && {{ sh "$launcher" {arguments}; s=$?; [ $s = 127 ] || exit $s; }}; {otherwise}'
+    return (
+        f"if command -v backlog-memory >/dev/null 2>&1; then backlog-memory {arguments}; "
+        f'else launcher="$(git rev-parse --git-common-dir 2>/dev/null)/backlog-memory/backlog-memory"; {launch}; fi'
+    )
 
 
 class Edits:

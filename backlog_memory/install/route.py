@@ -7,8 +7,8 @@ from typing import NamedTuple
 from backlog_memory.base.files import read_text
 from backlog_memory.install import managers
 
-HOOKS = ("pre-commit", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
-GATES = ("pre-commit", "pre-push")
+HOOKS = ("pre-commit", "commit-msg", "post-commit", "post-checkout", "post-merge", "post-rewrite", "pre-push")
+GATES = ("pre-commit", "commit-msg", "pre-push")
 RUN_HOOK = "run-hook"
 
 _CALL = f"backlog-memory/{RUN_HOOK}"

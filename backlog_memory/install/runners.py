@@ -12,9 +12,15 @@ from backlog_memory.base.text import newline_of, one_line
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import registry
 from backlog_memory.install.blocks import CLOSING, OPENING
-from backlog_memory.install.edits import Edits, portable_command, without_block
+from backlog_memory.install.edits import Edits, block_span, portable_command, without_block
 
 _RUNNER_CONFIG = ".pre-commit-config.yaml"
+# A teammate who has not installed us is not stopped. CI is, since "Passed" there would say that it was scanned.
+_COMMAND = portable_command(
+    "hook entry all",
+    otherwise='case ${CI:-0} in 0|false) ;; *) echo "backlog-memory is not installed here, so nothing was scanned."; '
+    "exit 1 ;; esac",
+)
 _ENTRY = f"""\
 {OPENING}
 - repo: local
@@ -22,7 +28,7 @@ _ENTRY = f"""\
     - id: backlog-memory
       name: backlog-memory
       entry: >-
-        sh -c '{portable_command("hook entry all")}'
+        sh -c '{_COMMAND}'
       language: system
       pass_filenames: false
       always_run: true
@@ -38,7 +44,7 @@ def has_entry(repo: Repo) -> bool:
 
 
 def install(repo: Repo, edits: Edits) -> None:
-    if not registry.configured_ids(repo):
+    if not registry.configured_ids(repo) or OPENING in (edits.read(repo.root / _RUNNER_CONFIG) or ""):
         edits.change(repo.root / _RUNNER_CONFIG, _with_entry)
     if registry.runner_script(repo):
         return
@@ -70,7 +76,10 @@ def _pre_commit_command() -> list[str]:
 
 
 def _with_entry(text: str) -> str:
-    """Add our entry first in the list of repos, at whatever indentation the file uses."""
+    """Add our entry first in the list of repos, at whatever indentation the file uses, or renew its command."""
+    if span := block_span(text, OPENING, CLOSING):
+        renewed = re.sub(r"sh -c '.*hook entry all.*'", lambda _: f"sh -c '{_COMMAND}'", text[span[0] : span[1]])
+        return text[: span[0]] + renewed + text[span[1] :]
     newline = newline_of(text)
     text = text if text.strip() else "repos:\n"
     found = re.search(r"^\ufeff?repos: *(\[ *\])? *(#[^\r\n]*)?(?:\r?\n|\Z)", text, re.MULTILINE)

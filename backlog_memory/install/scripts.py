@@ -6,11 +6,11 @@ from pathlib import Path
 
 from backlog_memory.base import console
 from backlog_memory.base.errors import GitError, RefusedError
-from backlog_memory.base.files import read_text, replace
+from backlog_memory.base.files import replace
 from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import blocks, config, hooks_path, managers, route, sharing
-from backlog_memory.install.blocks import EXECUTABLE, OPENING, SHEBANG
+from backlog_memory.install.blocks import EXECUTABLE, SHEBANG
 from backlog_memory.install.edits import Edits
 from backlog_memory.install.route import HOOKS
 
@@ -76,17 +76,6 @@ def _call_chained(hook: str) -> str:
 
 def _only_calls_chained(rest: str, hook: str) -> bool:
     return any(rest == shebang + _call_chained(hook) for shebang in _OWN_SHEBANGS)
-
-
-def lacks_lfs(repo: Repo) -> bool:
-    """Tell whether our own pre-push script has kept Git LFS from adding its hook, and does not stand in for it."""
-    text = read_text(route.own_script(hooks_path.ask(repo), "pre-push"))
-    return (
-        _uses_lfs(repo)
-        and OPENING in text
-        and blocks.removed(text) in _OWN_SHEBANGS
-        and not blocks.stands_in_for_lfs(text)
-    )
 
 
 def _uses_lfs(repo: Repo) -> bool:

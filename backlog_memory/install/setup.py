@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from backlog_memory.agents import context_file
 from backlog_memory.backlog.project import Project, without_backlog
-from backlog_memory.base.errors import NotFoundError, RefusedError
+from backlog_memory.base.errors import RefusedError
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import agents, backlogs, callback, clone, registration, registry, runners, settings_file
 from backlog_memory.install.edits import Edits
@@ -24,7 +24,10 @@ class Choices(NamedTuple):
 
 
 def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool) -> Edits:
-    """Install hooks and agents' settings. A rehearsal comes first, so that a refusal leaves nothing half done."""
+    """Install hooks and agents' settings. A rehearsal comes first, so that a refusal leaves nothing half done.
+
+    With no project, the hooks guard the commit messages and the decision records.
+    """
     for project in projects:
         _check(here, project, choices.hosts)
     rehearsal = _install(here, projects, choices, dry_run=True)
@@ -35,23 +38,6 @@ def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool
         pending.schedule_joins(project)
         context_file.keep_current(project)
     return edits
-
-
-def init_without_backlog(here: Repo, choices: Choices, *, dry_run: bool) -> Edits:
-    """Set agents up where there is no backlog. With no memory to guard or to merge, git needs no hook."""
-    if not choices.hosts or choices.hooks or choices.settings:
-        raise NotFoundError(
-            "No Backlog.md backlog here, and the git hooks and settings need one. Run `backlog init` first. Without "
-            "one, `backlog-memory init --agent NAME` gives an agent the reasons in your commits and decision records."
-        )
-
-    def install(edits: Edits) -> Edits:
-        agents.install(without_backlog(here), choices.hosts, edits)
-        clone.install_launcher(here, edits)
-        return edits
-
-    rehearsal = install(clone.new_edits(here, dry_run=True))
-    return rehearsal if dry_run else install(clone.new_edits(here))
 
 
 def _check(here: Repo, project: Project, hosts: Sequence[str]) -> None:
@@ -70,9 +56,9 @@ def _check(here: Repo, project: Project, hosts: Sequence[str]) -> None:
 
 def _install(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool) -> Edits:
     edits = clone.new_edits(here, dry_run=dry_run)
-    for project in _as_agents_see_them(here, projects):
+    for project in _as_agents_see_them(here, projects or [without_backlog(here)]):
         agents.install(project, choices.hosts, edits)
-    for repo, its_projects in _by_repository(projects):
+    for repo, its_projects in _by_repository(here, projects):
         _install_hooks(repo, its_projects, choices, clone.edits_in(repo, edits))
     return edits
 
@@ -85,12 +71,12 @@ def _as_agents_see_them(here: Repo, projects: list[Project]) -> list[Project]:
     return [Project(project.backlog_dir, here) for project in projects if project.root.is_relative_to(here.root)]
 
 
-def _by_repository(projects: list[Project]) -> list[tuple[Repo, list[Project]]]:
+def _by_repository(here: Repo, projects: list[Project]) -> list[tuple[Repo, list[Project]]]:
     """Group projects by their repository.
 
-    A backlog that is a submodule or a link is committed in another repository, and that one gets the hooks.
+    A backlog that is a submodule or a link is committed in another repository, so both need the hooks.
     """
-    repos = {project.top: project.repo for project in projects if project.repo}
+    repos = {project.top: project.repo for project in projects if project.repo} | {here.root: here}
     return [(repo, [project for project in projects if project.top == top]) for top, repo in repos.items()]
 
 
@@ -114,10 +100,8 @@ def uninstall(here: Repo, *, dry_run: bool) -> Edits:
     edits, projects = clone.new_edits(here, dry_run=dry_run), backlogs.reachable(here)
     for project in _as_agents_see_them(here, projects or [without_backlog(here)]):
         agents.uninstall(project, edits)
-    for repo, its_projects in _by_repository(projects):
-        if repo.root != here.root:
-            _uninstall_hooks(repo, its_projects, clone.edits_in(repo, edits))
-    _uninstall_hooks(here, [project for project in projects if project.top == here.root], edits)
+    for repo, its_projects in _by_repository(here, projects):
+        _uninstall_hooks(repo, its_projects, clone.edits_in(repo, edits))
     return edits
 
 

@@ -49,10 +49,7 @@ def test_what_a_sparse_checkout_leaves_out_is_read_from_the_index(bare):
 
 def test_in_ci_it_says_how_much_it_read(tidied):
     scan = ("scan", "--range", "HEAD~..HEAD")
-    assert (
-        tidied.cli(*scan, CI="true").stderr
-        == "Scanned 1 commit, with 1 changed file in backlog/memory/: no findings.\n"
-    )
+    assert tidied.cli(*scan, CI="true").stderr == "Scanned 1 commit, with 1 changed file in backlog/: no findings.\n"
     assert tidied.cli(*scan, CI="").said == ""
 
 

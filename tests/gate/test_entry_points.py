@@ -154,6 +154,6 @@ def test_report_formats(bare):
     (result,) = json.loads(sarif)["runs"][0]["results"]
     assert result["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "a%2Cb%20c.md"},
-        "region": {"startLine": 2},
+        "region": {"startLine": 2, "startColumn": 1, "endLine": 2, "endColumn": 2},
     }
     assert TOKEN not in text + sarif + github

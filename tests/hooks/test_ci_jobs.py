@@ -99,7 +99,7 @@ def run_action(repo, context, steps=STEPS[1:], **variables):
 
 
 def assert_finds(done, leaks):
-    assert sorted(re.findall(r"memory/(\w+)\.md", done.stdout)) == leaks, done.said
+    assert sorted(re.findall(r"memory/(\w+)\.md:1: .* Fingerprint: ", done.stdout)) == leaks, done.said
     assert done.returncode == int(bool(leaks)) and "Scanned" in done.stderr
 
 
@@ -131,19 +131,38 @@ def test_the_gitlab_job_scans_what_the_event_brings(server, tmp_path, event, clo
     assert_finds(repo.run(*command, status=None, CI_COMMIT_SHA=commit_id(server, branch), **variables), leaks)
 
 
-def test_the_action_installs_itself_and_writes_sarif_for_a_range_that_it_is_given(server, tmp_path):
+def test_the_action_installs_itself_and_writes_sarif_of_what_is_still_in_the_files(server, tmp_path):
     repo = checkout(server, tmp_path / "job", "topic", "shallow")
     repo.write("venv.py", "raise SystemExit('code from the pull request ran')")
+    repo.write("backlog/memory/kept.md", fakes.token())
     inputs = {"inputs.python": sys.executable, "inputs.range": "HEAD~2..HEAD", "inputs.sarif": "out/a b.sarif"}
     assert_finds(
         run_action(repo, inputs, STEPS, RUNNER_TEMP=str(tmp_path), GITHUB_ACTION_PATH=str(CHECKOUT)), ["second"]
     )
-    assert len(json.loads(repo.read("out/a b.sarif"))["runs"][0]["results"]) == 1
+    (result,) = json.loads(repo.read("out/a b.sarif"))["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"] == {"uri": "backlog/memory/kept.md"}
+
+
+def test_the_gitlab_job_leaves_out_the_targets_commits_in_a_merged_result(server, tmp_path):
+    names = {
+        "CI_COMMIT_SHA": "fork",
+        "CI_MERGE_REQUEST_DIFF_BASE_SHA": "topic~4",
+        "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": "main",
+    }
+    variables = {name: commit_id(server, branch) for name, branch in names.items()}
+    repo = checkout(server, tmp_path / "job", "fork", "shallow")
+    done = repo.run("bash", "-eo", "pipefail", "-c", GITLAB_SCRIPT, status=None, CI="true", **variables)
+    assert_finds(done, ["first", "second"])
+
+
+def test_the_gitlab_jobs_start_no_pipeline_of_their_own():
+    assert [job.keys() & {"rules", "only"} for job in yaml.safe_load(GITLAB).values()] == [set(), set()]
 
 
 def test_a_scan_that_fails_leaves_no_sarif(server, tmp_path):
     repo = checkout(server, tmp_path / "job", "topic", "full")
-    assert run_action(repo, {"inputs.range": "nowhere..HEAD", "inputs.sarif": "out.sarif"}).returncode == 1
+    repo.settings("pii: perhaps\n")
+    assert run_action(repo, {"inputs.range": "HEAD~..HEAD", "inputs.sarif": "out.sarif"}).returncode == 1
     assert not repo.exists("out.sarif")
 
 
