@@ -21,7 +21,7 @@ _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 class Settings(NamedTuple):
     wire: bool = True
     eager: bool = False
-    stamp: bool = True
+    stamp: bool | None = None  # by default, only where it cannot conflict
     template: str = "default"
     label_templates: Mapping[str, str] = {}
     statuses: Mapping[str, tuple[str, ...]] = {}

@@ -16,7 +16,6 @@ from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, flag,
 from backlog_memory.git.repo import Repo, find_repo, require_repo
 from backlog_memory.install import backlogs, gate_status, setup
 from backlog_memory.install.edits import Edits
-from backlog_memory.merging.squashes import stamp_advice
 
 
 def _repo(args: Args) -> Repo:
@@ -53,7 +52,7 @@ def _projects_to_set_up(args: Args, here: Repo) -> list[Project]:
     arg("--agent", "also set this coding agent up; may be repeated", choices=tuple(HOSTS), action="append", default=[]),
     arg(
         "--set",
-        "write a setting, such as stamp=false or statuses.started=Blocked; may be repeated",
+        "write a setting, such as pii=warn or statuses.started=Blocked; may be repeated",
         metavar="KEY=VALUE",
         action="append",
         default=[],
@@ -88,7 +87,6 @@ def _next_steps(here: Repo, edits: Edits, projects: list[Project]) -> Iterator[s
         yield "For tasks that are started already, `backlog-memory sync` creates the memories."
     elif edits.done:
         yield "There is no backlog here, so the reasons are those in commit messages and decision records."
-    yield from filter(None, map(stamp_advice, projects))
 
 
 @command("uninstall", DRY_RUN, FORMAT)

@@ -16,7 +16,7 @@ from backlog_memory.lifecycle import shard, wiped_notes
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
-from backlog_memory.merging import misfiled, squashes
+from backlog_memory.merging import misfiled
 
 _NAMED = 3
 
@@ -85,8 +85,6 @@ def _notices(project: Project, examination: ContentChecks) -> list[str]:
         )
     if len(examination.copies) > shard.SUGGEST_ABOVE and not project.tree.exists(layout.SHARDED):
         notices.append("There are more than 10,000 memories. `backlog-memory shard` spreads them over subfolders.")
-    if advice := squashes.stamp_advice(project):
-        notices.append(advice)
     return notices
 
 

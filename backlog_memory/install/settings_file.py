@@ -13,7 +13,7 @@ from backlog_memory.base.errors import RefusedError, UsageError, UserError
 from backlog_memory.base.text import BOM, newline_of
 from backlog_memory.install.edits import Edits, with_final_newline
 
-_SINGLE_VALUED = [key for key, default in Settings()._asdict().items() if isinstance(default, str | int | float)]
+_SINGLE_VALUED = [key for key, default in Settings()._asdict().items() if not isinstance(default, tuple | dict)]
 _STATUS_LISTS = [f"statuses.{group}" for group in STATUS_GROUPS]
 
 

@@ -127,7 +127,7 @@ def before_commit(project: Project, changes: list[Change], *, moves: bool, stamp
         if not work.keys:
             return []
         sync = CommitSync(project, work, changes)
-        if stamp and project.settings.stamp:
+        if stamp and project.settings.stamp is not False:
             stamps.stamp_edited(project, sync.index, changes, work.unstamped)
         work.unstamped.clear()
         actions = sync.run() if moves else []

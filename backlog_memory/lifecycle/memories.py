@@ -4,9 +4,10 @@ The answer comes from the tasks and the memory files alone, so it is the same in
 have moved yet.
 """
 
+import time
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
@@ -21,6 +22,9 @@ from backlog_memory.lifecycle.plan import Copy, Planner, is_parked
 from backlog_memory.memory import conflicts, header, layout
 from backlog_memory.memory.doubled_header import mixes_tasks
 from backlog_memory.memory.layout import Place
+
+if TYPE_CHECKING:
+    from backlog_memory.lifecycle.versions import EditTimes
 
 State = Literal["active", "parked", "closed"]
 
@@ -76,6 +80,7 @@ class Memories:
         self.catalog = catalog or Catalog(self.tree)
         self.planner = Planner(self.catalog, project.workflow, sharded=self.tree.exists(layout.SHARDED))
         self._openings: dict[Place, str] = {}
+        self._edits: EditTimes | None = None
 
     def find(self, key: str) -> Memory | None:
         """Find the memory of the task that someone means by this id, under whatever name its files still have."""
@@ -111,22 +116,24 @@ class Memories:
         return [memory for memory in candidates if memory.state == "active"]
 
     def updated(self, memory: Memory) -> str:
-        """Tell when a memory last changed: the stamp; or where there is none to trust, the last commit; or for an
-        uncommitted file, its time.
-        """
+        """Tell when a memory last changed. Git knows where the stamp was not rewritten."""
         return header.latest([self._updated(copy) for copy in memory.copies])
 
     def _updated(self, copy: Copy) -> str:
-        if copy.header.updated and self.project.settings.stamp:
-            return copy.header.updated
-        committed = self._commit_times.get(copy.place.path)
-        return clock.iso(committed or (self.project.backlog_dir / copy.place.path).lstat().st_mtime)
+        stamp, setting = copy.header.updated, self.project.settings.stamp
+        if not stamp or setting is False:
+            return clock.iso(self._edit_times(0).last(copy.place))
+        stamped = clock.parse(stamp) or 0
+        edited = 0 if setting else self._edit_times(stamped).last_unstamped(copy.place, copy.text)
+        return clock.iso(edited) if edited > stamped else stamp
 
-    @cached_property
-    def _commit_times(self) -> dict[str, int]:
-        from backlog_memory.lifecycle.versions import commit_times
+    def _edit_times(self, since: float) -> "EditTimes":
+        """Read no more history than is needed. Going twice as far back spares a list one reading for each memory."""
+        from backlog_memory.lifecycle.versions import EditTimes
 
-        return commit_times(self.project)
+        if not self._edits or since < self._edits.since:
+            self._edits = EditTimes(self.project, since - (time.time() - since))
+        return self._edits
 
     def inspect(self, place: Place, tree: Tree | None = None) -> Copy | None:
         """Read one file, or return None if no file is there."""

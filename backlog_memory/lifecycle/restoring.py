@@ -28,7 +28,8 @@ def restore(memories: Memories, key: str) -> Restored:
             "--unshallow`."
         )
     task_id = task.id if task else key
-    text = wiped_notes.with_entries(project, templates.render(project, task_id, task) if text is None else text, lost)
+    text = templates.render(project, task_id, task) if text is None else text
+    text = wiped_notes.with_entries(project, task_id, text, lost)
     if memory:
         place = parking.resume(project, memory, text)
         is_as_before = place == memory.file.place and project.tree.read(place.path) == memory.file.text

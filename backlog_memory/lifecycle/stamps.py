@@ -10,7 +10,7 @@ from backlog_memory.base import clock
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import require_repo
-from backlog_memory.memory import conflicts, header, layout
+from backlog_memory.memory import conflicts, header, layout, store
 from backlog_memory.memory.layout import Place
 
 
@@ -22,21 +22,16 @@ def _edited(project: Project, changes: list[Change]) -> Iterator[tuple[Place, st
     for place, change in placed:
         if change.new and earlier.get(place.key) not in (None, change.new):
             old, new = repo.text(change.old or earlier[place.key]), repo.text(change.new)
-            if _notes(old) != _notes(new) and not conflicts.find(new):
+            if header.notes_differ(old, new) and not conflicts.find(new):
                 yield place, old, new
 
 
-def _notes(text: str) -> list[str]:
-    return text[len(header.header_of(text)) :].split()
-
-
 def missed(project: Project, changes: list[Change]) -> set[str]:
-    if not project.settings.stamp:
-        return set()
     return {
         place.key
         for place, old, new in _edited(project, changes)
         if header.read(old).updated == header.read(new).updated != "" and not _is_fresh(new)
+        if store.may_stamp(project, place.path)
     }
 
 
@@ -65,7 +60,8 @@ def stamp_edited(project: Project, index: IndexTree, changes: list[Change], over
     )
     now = clock.iso()
     for key in sorted(edited | overdue):
-        for tree in (index, project.tree):
+        staged = layout.places_of(index, key)
+        for tree in (index, project.tree) if staged and store.may_stamp(project, staged[0].path) else ():
             for place in layout.places_of(tree, key):
                 with suppress(RefusedError):
                     text = tree.read(place.path) or ""

@@ -13,7 +13,7 @@ from backlog_memory.base.text import one_line
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.versions import changes_to_memories
-from backlog_memory.memory import blocks, header, journal, trash
+from backlog_memory.memory import blocks, header, journal, layout, store, trash
 from backlog_memory.memory.align import similarity
 from backlog_memory.memory.document import DATED
 from backlog_memory.memory.entries import Entry, entries_of, time_of
@@ -108,11 +108,12 @@ def all_lost(memories: Memories) -> dict[str, int]:
     return {key: count for key, count in counts.items() if count}
 
 
-def with_entries(project: Project, text: str, lost: list[Row]) -> str:
+def with_entries(project: Project, key: str, text: str, lost: list[Row]) -> str:
     if not lost:
         return text
     text = blocks.add_blocks(text, ((row.section, row.block) for row in lost))
-    return header.stamped(text, clock.iso()) if project.settings.stamp else text
+    may_stamp = store.may_stamp(project, layout.new_path(project.tree, key, archived=False))
+    return header.stamped(text, clock.iso()) if may_stamp else text
 
 
 def prune(project: Project) -> None:

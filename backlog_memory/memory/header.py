@@ -120,6 +120,11 @@ def stamped(text: str, now: str) -> str:
     return with_field(text, UPDATED, now)
 
 
+def notes_differ(one: str, other: str) -> bool:
+    """Tell whether two versions of a memory differ in more than their headers and their white space."""
+    return one[len(header_of(one)) :].split() != other[len(header_of(other)) :].split()
+
+
 def with_id(text: str, task_id: str) -> str:
     old = read(text).task_id
     if not old or ids.key_of(old) == ids.key_of(task_id):

@@ -1,11 +1,14 @@
 """Writing memory files in the work tree. Callers hold the project's lock."""
 
+from contextlib import suppress
+
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import check_size
 from backlog_memory.base import clock
-from backlog_memory.base.errors import RefusedError
-from backlog_memory.base.text import byte_size
-from backlog_memory.memory import conflicts, header, journal, trash
+from backlog_memory.base.errors import GitError, RefusedError
+from backlog_memory.base.text import byte_size, encode
+from backlog_memory.git import refs
+from backlog_memory.memory import conflicts, header, journal, layout, trash
 from backlog_memory.memory.blocks import add_blocks
 from backlog_memory.memory.entries import Entry
 from backlog_memory.memory.layout import Place
@@ -21,7 +24,28 @@ def refuse_if_conflicted(project: Project, path: str, text: str) -> None:
 
 def save(project: Project, path: str, text: str) -> None:
     check_size(project.display(path), byte_size(text))
-    project.tree.write(path, header.stamped(text, clock.iso()) if project.settings.stamp else text)
+    project.tree.write(path, header.stamped(text, clock.iso()) if may_stamp(project, path) else text)
+
+
+def may_stamp(project: Project, path: str) -> bool:
+    """Tell whether to rewrite a memory's `Last Updated` here.
+
+    Two stamps conflict wherever no merge driver runs. So by default only one line of work stamps: the main branch, or
+    a branch for as long as it alone has the memory.
+    """
+    repo, place = project.repo, layout.place_of(path)
+    if project.settings.stamp is not None or not repo or not place:
+        return project.settings.stamp is not False
+    branch, local = repo.branch(), refs.tips(repo, refs.LOCAL)
+    if branch == refs.trunks(repo, local)[0]:
+        return True
+    others = {tip for name, tip in local.items() if name != branch}
+    others |= {tip for name, tip in refs.tips(repo, refs.FETCHED).items() if name.partition("/")[2] != branch}
+    paths = {path, *(layout.new_path(project.tree, place.id, archived=archived) for archived in (False, True))}
+    asked = "".join(f"{tip}:{project.display(one)}\n" for tip in others for one in paths)
+    with suppress(GitError):  # no reason to turn a note away
+        return "blob" not in repo.run("cat-file", "--batch-check=%(objecttype)", stdin=encode(asked)).splitlines()
+    return False
 
 
 def append(project: Project, place: Place, text: str, blocks: list[tuple[str, str]]) -> list[str]:

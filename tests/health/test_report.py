@@ -60,7 +60,7 @@ def test_a_scanner_that_cannot_run_in_the_hooks_fails_the_gate(repo, tmp_path):
     package = shutil.copytree(CHECKOUT / "backlog_memory", tmp_path / "damaged/backlog_memory")
     shutil.rmtree(package / "gate/finders")
     repo.replace(".git/backlog-memory/backlog-memory", "\nif [", f"\nexport PYTHONPATH='{package.parent}'\nif [")
-    said = repo.run("sh", "-c", "backlog-memory doctor | cut -c-70").stdout  # without the crash that it quotes
+    said = repo.run("sh", "-c", "backlog-memory doctor | cut -c-75").stdout  # without the crash that it quotes
     assert said.startswith("failed  gate") and "did not find a made-up token" in said
 
 

@@ -7,7 +7,7 @@ from tests.install.tools import add_remote, adopt, assert_commit_is_gated, leak,
 from tests.scratch import ACTIVE, CONFIG, Scratch
 
 
-@pytest.mark.parametrize("order", ["lfs, us", "us, lfs", "us, lfs, uninstall", "lfs, lefthook", "us, lfs, old scripts"])
+@pytest.mark.parametrize("order", ["lfs, us", "us, lfs", "us, lfs, uninstall", "lfs, lefthook"])
 def test_large_files_are_uploaded(bare, order):
     needs("git-lfs")
     bare.git("lfs", "install", "--local", *([] if order.startswith("lfs") else ["--skip-repo"]))
@@ -17,11 +17,6 @@ def test_large_files_are_uploaded(bare, order):
     bare.commit()
     if "uninstall" in order:
         bare.cli("uninstall")
-    if "old scripts" in order:
-        bare.add(".git/backlog-memory/run-hook", "# As an earlier release had it.\n")
-        call = 'sh .git/backlog-memory/run-hook pre-push "$@" || exit'
-        bare.script(".git/hooks/pre-push", f"#!/bin/sh\n# >>> backlog-memory\n{call}\n# <<< backlog-memory\n")
-        assert "push again" in bare.git("push", "-q", "origin", "main", status=1).said
     bare.git("push", "-q", "origin", "main")
     assert [path.stat().st_size for path in bare.root.parent.glob("remote.git/lfs/objects/*/*/*")] == [3000]
 

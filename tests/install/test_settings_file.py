@@ -58,6 +58,6 @@ def test_each_setting_that_doctor_suggests_is_written_by_the_command_that_it_nam
     repo.commit(message="Pool connections (#12)")
     commands = re.findall(r"`backlog-memory (init --set [^`]+)`", repo.cli("doctor", status=1).stdout)
     repo.cli(*shlex.split(commands[0]), "--dry-run")
-    assert len(commands) == 2 and not repo.exists(SETTINGS)
+    assert len(commands) == 1 and not repo.exists(SETTINGS)
     said = [repo.cli(*shlex.split(command)).said for command in commands]
     assert "--set" not in said[-1] + repo.cli("doctor").stdout

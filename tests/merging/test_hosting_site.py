@@ -1,21 +1,19 @@
 """Merges that run neither our driver nor our hooks."""
 
+import re
 from itertools import combinations
 
 import pytest
 
-from backlog_memory.backlog.project import Project
-from backlog_memory.merging.squashes import stamp_advice
 from tests.scratch import ACTIVE, ARCHIVED
 
 SECTIONS = ("Context", "Key Decisions", "Approaches Tried", "Open Questions", "Resources", "Notes", "Risks")
+OLD = "2020-01-01T00:00:00Z"
 
 
 def site_of(repo):
-    """A hosting site has no driver, and does not apply the committed `merge=union` either."""
-    site = repo.clone("site")
-    site.write(".git/info/attributes", "*.md merge=text\n")
-    return site
+    """A hosting site is a clone with no driver."""
+    return repo.clone("site")
 
 
 def squash(site, name, status=0):
@@ -32,9 +30,10 @@ def note_on(repo, name, section):
 
 
 @pytest.mark.parametrize("has_notes", [False, True])
-def test_without_stamps_notes_in_different_sections_merge(repo, has_notes):
-    repo.settings("stamp: false\n")
+def test_by_default_notes_in_different_sections_merge(repo, has_notes):
     repo.task(1, "In Progress")
+    repo.commit()
+    age(repo)
     repo.commit()
     if has_notes:
         for section in SECTIONS[:-1]:
@@ -104,27 +103,54 @@ def test_the_next_commit_joins_the_two_files(doubled):
     assert "From one." in doubled.committed(ARCHIVED) and "From two." in doubled.committed(ARCHIVED)
 
 
+def age(repo, path=ACTIVE):
+    repo.write(path, re.sub(r"(Last Updated\*\*: ).*", rf"\g<1>{OLD}", repo.read(path)))
+
+
+def is_stamped(repo, how):
+    age(repo)
+    repo.commit("--no-verify")
+    if how == "append":
+        repo.cli("append", "1", f"Note {len(repo.read(ACTIVE))}.")
+    else:
+        repo.add(ACTIVE, "- By hand.\n")
+    repo.commit()
+    return OLD not in repo.committed(ACTIVE)
+
+
+@pytest.mark.parametrize("how", ["append", "hand"])
 @pytest.mark.parametrize(
-    ("message", "is_advised"),
-    [
-        ("Pool connections (#12)\n\n* step", True),
-        ("Pool connections\n\nSee merge request team/app!12", True),
-        ("Merged in pool (pull request #12)", True),
-        ("Pull request #12: Pool connections", True),
-        ("Merged PR 12: Pool connections", True),
-        ("Merge pull request #12 from team/pool", True),
-        ("Pool connections, for #12", False),
-        ("Pool connections\n\nAs in the other change (#12)", False),
-        ("Merge branch 'pool'", False),
-    ],
+    ("setting", "expected"),
+    [("", [True, False, True, False]), ("stamp: true\n", [True] * 4), ("stamp: false\n", [False] * 4)],
 )
-def test_dropping_stamps_is_advised_where_a_site_merges(bare, message, is_advised):
-    bare.commit(message=message)
-    assert ("`stamp: false`" in stamp_advice(Project(bare.backlog))) == is_advised
+def test_only_one_line_of_work_stamps_unless_a_setting_says_otherwise(repo, setting, expected, how):
+    repo.settings(setting)
+    repo.git("switch", "-qc", "maker")
+    repo.start()
+    stamped = [is_stamped(repo, how)]
+    repo.git("switch", "-qc", "stacked")
+    stamped.append(is_stamped(repo, how))
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "maker")
+    stamped.append(is_stamped(repo, how))
+    repo.git("switch", "-qc", "later")
+    assert [*stamped, is_stamped(repo, how)] == expected
 
 
-def test_nothing_is_advised_without_history_or_once_stamps_are_off(bare):
-    assert stamp_advice(Project(bare.backlog)) == ""
-    bare.settings("stamp: false\n")
-    bare.commit(message="Pool connections (#12)")
-    assert stamp_advice(Project(bare.backlog)) == ""
+@pytest.mark.parametrize("state", ["uncommitted", "committed", "finished"])
+def test_a_note_that_left_the_stamp_alone_still_counts_as_an_update(repo, state):
+    repo.start()
+    age(repo)
+    repo.commit()
+    repo.git("switch", "-qc", "side")
+    cleanup = ("cleanup", "--archive-older-than", "30", "--delete-archived-older-than", "30", "--dry-run")
+    assert repo.json("view", "1")["updated"] == OLD and repo.json(*cleanup)["archived"] == ["task-1"]
+    repo.cli("append", "1", "Polling", "--result", "rejected")
+    if state != "uncommitted":
+        repo.commit()
+    if state == "finished":
+        repo.task(1, "Done")
+        repo.commit()
+    assert OLD in repo.cli("view", "1").stdout
+    assert repo.json("list", "--all")[0]["updated"] == repo.json("view", "1")["updated"] > "2025"
+    assert repo.json(*cleanup) == {"archived": [], "deleted": [], "dry_run": True}
