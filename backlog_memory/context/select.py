@@ -18,6 +18,7 @@ from backlog_memory.knowledge.entries import BUILDERS, Knowledge
 from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.entries import Entry, entries_of
+from backlog_memory.merging import misfiled
 from backlog_memory.notes import from_memory, kinds
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.places import Places
@@ -107,6 +108,10 @@ class Sources:
     def branch_task(self) -> Task | None:
         return current.branch_task(self.project, self.memories.catalog, lambda: self.started)
 
+    @cached_property
+    def _misfiled(self) -> list[misfiled.Misfiled]:
+        return misfiled.recent(self.memories)
+
     def choose(self, task_id: str | None) -> Choice:
         """Choose the task that was asked for, or else the started ones that are not parked, the branch's first."""
         if task_id:
@@ -131,7 +136,7 @@ class Sources:
             return OwnNotes([], [])
         if chosen.memory.unreadable:
             return OwnNotes([], [], unreadable=self.gate.outgoing(chosen.memory.unreadable))
-        text = chosen.memory.read()
+        text = misfiled.as_put_back(chosen.memory, self._misfiled)
         entries = entries_of(conflicts.without_markers(text, keep_sides=False))
         notes = from_memory.notes_of(entries, chosen.task_id, home=chosen.memory.file.place.path)
         return OwnNotes(self.states.select(notes, HOLDING), entries, text, in_conflict=bool(conflicts.find(text)))

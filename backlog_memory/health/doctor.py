@@ -91,7 +91,7 @@ def _notices(project: Project, examination: ContentChecks) -> list[str]:
 def repair(project: Project) -> None:
     """Repair only what loses nothing and needs no judgement. The caller holds the project's lock."""
     project.tree.locate(layout.ARCHIVE).mkdir(parents=True, exist_ok=True)
-    misfiled.move_back(Memories(project))
+    misfiled.repair(Memories(project))
     Reconciler(project, project.tree).settle(None)
     wiped_notes.prune(project)
     for folder in (*layout.folders(project.tree, layout.ACTIVE), *layout.folders(project.tree, layout.ARCHIVE)):

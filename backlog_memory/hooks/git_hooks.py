@@ -18,9 +18,10 @@ from backlog_memory.gate.scope import in_message
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo
 from backlog_memory.hooks.checks import Checks, gate_for, only_warning, scope_for
-from backlog_memory.install import backlogs, managers, registry
+from backlog_memory.install import backlogs, clone, managers, registry
 from backlog_memory.lifecycle import commit
 from backlog_memory.lifecycle.reconcile import Action
+from backlog_memory.merging import misfiled
 
 _HANDS_OFF = ("rebase", "cherry-pick", "bisect")
 _OUTCOMES = {
@@ -38,8 +39,6 @@ def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
         return backlogs.own(repo)
     projects = backlogs.known(repo, changes)
     if not {project.location for project in projects} <= {*backlogs.registered(repo)}:
-        from backlog_memory.install import clone
-
         with only_warning("registering a new backlog"):
             clone.register(repo, (project.location for project in projects), clone.new_edits(repo))
     return projects
@@ -103,11 +102,12 @@ def _sync(repo: Repo, project: Project, changes: list[Change], parts: Collection
             )
     if repo.operation() in _HANDS_OFF:
         return False
+    for stray in misfiled.put_back_in_commit(project, repo) if "lifecycle" in parts else ():
+        console.remark(f"a merge had carried a note of {stray.task.id} into {stray.place.id}. It is back.")
     actions = commit.before_commit(project, changes, moves="lifecycle" in parts, stamp="stamp" in parts)
     if any(action.action == "create" for action in actions):
-        from backlog_memory.install.clone import stage_scaffold
-
-        stage_scaffold(project)
+        clone.stage_scaffold(project)
+    clone.replace_union(project)
     for action in actions:
         usage.record(project, action.action)
         if action.action == "remove":
@@ -166,12 +166,14 @@ def _defer(repo: Repo, changes: list[Change], *, own: bool, quiet: bool = False,
                 eager = project.settings.eager and not own and (may_be_eager or repo.operation() is None)
                 actions = commit.defer(project, changes, own=own, eager=eager)
                 if not (own or quiet):
-                    _report(actions, eager=eager)
+                    _report(actions, misfiled.schedule(project), eager=eager)
                 keep_current(project)
     return 0
 
 
-def _report(actions: list[Action], *, eager: bool) -> None:
+def _report(actions: list[Action], strays: list[misfiled.Misfiled], *, eager: bool) -> None:
+    for owner, other in dict.fromkeys((stray.task.id, stray.place.id) for stray in strays):
+        console.remark(f"git carried a note of {owner} into the memory of {other}. Your next commit puts it back.")
     told = [f"{action.task_id} {_OUTCOMES[action.action]}" for action in actions if action.action in _OUTCOMES]
     if told:
         more = f" and {len(told) - 5} more" if len(told) > 5 else ""

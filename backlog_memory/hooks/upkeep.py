@@ -8,15 +8,13 @@ from backlog_memory.base.errors import UserError
 from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.git.repo import Repo
 from backlog_memory.hooks.checks import only_warning
-from backlog_memory.install import backlogs, refresh
+from backlog_memory.install import backlogs, clone, refresh
 from backlog_memory.memory import layout
 
 
 def before(repo: Repo) -> None:
     with only_warning("refreshing the hooks"):
         if refresh.is_due(repo):
-            from backlog_memory.install import clone
-
             clone.install_from_hook(repo)
     _record_unwatched(repo)
 

@@ -19,7 +19,7 @@ from backlog_memory.install.edits import Edits, with_block, without_block
 from backlog_memory.install.registry import RUNNER
 from backlog_memory.install.route import RUN_HOOK
 from backlog_memory.lifecycle import pending
-from backlog_memory.memory.scaffold import SCAFFOLD, TASK_MEMORIES
+from backlog_memory.memory.scaffold import ATTRIBUTES, SCAFFOLD, TASK_MEMORIES, without_union
 
 DRIVER = "merge.backlog-memory"
 # Any status but our two means that we are uninstalled or crashed, and git's own markers are the safe answer.
@@ -97,7 +97,7 @@ def welcome(repo: Repo, projects: list[Project]) -> None:
 def register(repo: Repo, locations: Iterable[str], edits: Edits) -> None:
     """Record the backlogs, and name the merge driver for their memories.
 
-    `info/attributes` overrides the committed `merge=union`, so only clones that have the driver name it.
+    That is done in `info/attributes`, so only clones that have the driver name it.
     """
     known = sorted({*backlogs.registered(repo), *locations})
     edits.write(repo.shared_state / backlogs.REGISTER, "".join(f"{location}\n" for location in known))
@@ -137,8 +137,19 @@ def scaffold(project: Project, edits: Edits) -> None:
 
 
 def _with_lines_of(text: str, wanted: str) -> str:
+    text = without_union(text)
     missing = [line for line in wanted.splitlines() if line not in text and not line.startswith("#")]
     return "\n".join([*text.splitlines(), *missing, ""]) if missing else text
+
+
+def replace_union(project: Project) -> None:
+    """Renew our `.gitattributes` in the commit being made. The blob and the file are changed apart."""
+    if "merge=union" in (project.tree.read(ATTRIBUTES) or ""):
+        index = IndexTree(require_repo(project.repo), project.location)
+        for tree in (index, project.tree):
+            if (text := tree.read(ATTRIBUTES) or "") != without_union(text):
+                tree.write(ATTRIBUTES, without_union(text))
+        index.flush()
 
 
 def stage_scaffold(project: Project) -> None:

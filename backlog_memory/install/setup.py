@@ -12,7 +12,7 @@ from backlog_memory.install import agents, backlogs, callback, clone, registrati
 from backlog_memory.install.edits import Edits
 from backlog_memory.lifecycle import pending
 from backlog_memory.memory import layout
-from backlog_memory.memory.scaffold import SCAFFOLD
+from backlog_memory.memory.scaffold import SCAFFOLD, without_union
 
 
 class Choices(NamedTuple):
@@ -121,7 +121,9 @@ def _remove_scaffold(project: Project, edits: Edits) -> None:
     names = {*project.tree.names(layout.ACTIVE), *project.tree.names(layout.ARCHIVE)}
     if names <= {"archive", ".gitattributes", ".gitignore", ".gitkeep", ".context.md"}:
         for path, text in SCAFFOLD.items():
-            if (found := project.tree.read(path)) is not None and found.splitlines() == text.splitlines():
+            if (found := project.tree.read(path)) is not None and without_union(
+                found
+            ).splitlines() == text.splitlines():
                 edits.write(project.tree.locate(path), None)
         for folder in () if edits.dry_run else (layout.ARCHIVE, layout.ACTIVE):
             with suppress(OSError):

@@ -100,8 +100,13 @@ def save(project: Project, name: Name, work: PendingSync) -> None:
 def schedule_joins(project: Project) -> None:
     """Schedule the joining of doubled memories in a clone that is being set up, where no hook saw the merges."""
     files = Counter(place.key for place in layout.all_places(project.tree))
-    if doubled := {key for key, count in files.items() if count > 1}:
+    add(project, {key for key, count in files.items() if count > 1})
+
+
+def add(project: Project, keys: set[str]) -> None:
+    """Have the next ordinary commit look at these ids."""
+    if keys:
         with project.lock():
             work = load(project, "pending")
-            work.keys |= doubled
+            work.keys |= keys
             save(project, "pending", work)

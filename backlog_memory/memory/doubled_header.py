@@ -1,4 +1,4 @@
-"""The second header that `merge=union` leaves in a memory, on a clone without our driver."""
+"""The second header that `merge=union` has left in a memory."""
 
 from itertools import groupby
 

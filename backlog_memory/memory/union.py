@@ -1,4 +1,4 @@
-"""Repairing what `merge=union` leaves on a clone without our driver: a doubled stamp, header or section."""
+"""Repairing what a merge with `merge=union` has left: a doubled stamp, header or section."""
 
 from backlog_memory.base.text import newline_of, split_lines
 from backlog_memory.memory import header

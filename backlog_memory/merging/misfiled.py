@@ -1,23 +1,29 @@
 """Entries that a merge without our driver carried into another task's file.
 
-History tells who wrote an entry into which memory. A merge writes nothing of its own, and a rebase or cherry-pick
-only repeats an earlier commit, which has the same author time and subject.
+Git takes a new memory for a renamed one when the two look alike, and then applies to the new file what another branch
+added to the old. That branch's last version of the old file is the evidence.
 """
 
+import time
 from collections.abc import Iterator
-from itertools import groupby
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
-from backlog_memory.base import console
+from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.base import clock, console
 from backlog_memory.base.errors import MissingObjectError
-from backlog_memory.base.files import read_text
+from backlog_memory.base.files import read_text, write_atomic
+from backlog_memory.base.text import one_line
 from backlog_memory.gate.policy import Gate
+from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
-from backlog_memory.lifecycle.memories import Memories
+from backlog_memory.lifecycle import pending
+from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.lifecycle.ownership import owner_of
 from backlog_memory.lifecycle.plan import Copy
 from backlog_memory.lifecycle.versions import changes_to_memories
@@ -27,7 +33,7 @@ from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
 from backlog_memory.memory.union import heal
 
-_MAX_AUTHORS = 20
+_RECENT_DAYS = 180  # of history, for whoever is kept waiting
 
 
 class Misfiled(NamedTuple):
@@ -37,77 +43,108 @@ class Misfiled(NamedTuple):
     origin: header.Header
 
 
-class _Writing(NamedTuple):
-    signature: str
-    committed: int
-    key: str
-    blob: str
+class _History:
+    """The commits that wrote to memories, on every branch and in the reflog."""
+
+    def __init__(self, memories: Memories, repo: Repo, *options: str) -> None:
+        self.memories, self.project, self.repo = memories, memories.project, repo
+        self.rows = list(changes_to_memories(self.project, "--all", "--reflog", "--no-merges", *options))
+
+    @cached_property
+    def _committed(self) -> dict[Place, str]:
+        """The blob of each memory in HEAD."""
+        files = self.repo.files_at("HEAD", self.project.display("memory/"))
+        places = ((layout.place_of(self.project.inside(path) or ""), blob) for path, blob in files.items())
+        return {place: blob for place, blob in places if place}
+
+    @cached_property
+    def _new_memories(self) -> dict[Place, str]:
+        """The text in HEAD of each memory that these commits made or moved."""
+        added = {place.key for _, place, change in self.rows if not change.old}
+        return {place: self.repo.text(blob) for place, blob in self._committed.items() if place.key in added}
+
+    def carried(self) -> Iterator[Misfiled]:
+        """Yield what HEAD has in the wrong file."""
+        built_on = {change.old for _, _, change in self.rows}
+        gone = {place for _, place, change in self.rows if not change.new}
+        for commit, place, change in self.rows:
+            if change.old and change.new and change.new not in built_on and place in gone:
+                yield from self._carried_from(commit.id, place, self.repo.text(change.new))
+
+    def _carried_from(self, commit: str, origin: Place, text: str) -> Iterator[Misfiled]:
+        at_home = "".join(self.repo.text(blob) for place, blob in self._committed.items() if place.key == origin.key)
+        head = header.read(text)
+        for entry in (entry for entry in entries_of(text) if not _holds(at_home, entry)):
+            for place, other in self._new_memories.items():
+                if not _holds(other, entry) or self.repo.files_at(commit, self.project.display(place.path)):
+                    continue  # git carries a note only into a file that the note's branch did not have
+                task = owner_of(head, origin.key, self.memories.catalog)
+                is_another = task != owner_of(header.read(other), place.key, self.memories.catalog)
+                if task and is_another and not self._was_taken_out(entry, origin.key):
+                    yield Misfiled(place, entry, task, head)
+
+    def _was_taken_out(self, entry: Entry, key: str) -> bool:
+        """Tell whether a commit removed an entry from its first memory. Then a person moved it."""
+        had, has = set(), set()
+        for commit, place, change in self.rows:
+            if place.key == key:
+                had |= {commit.id} if _holds(self.repo.text(change.old), entry) else set()
+                has |= {commit.id} if _holds(self.repo.text(change.new), entry) else set()
+        return bool(had - has)
+
+    def mixed_into(self, copy: Copy) -> Iterator[Misfiled]:
+        """Yield the other task's entries, in a file that `merge=union` made of two memories with one id."""
+        catalog, key = self.memories.catalog, copy.place.key
+        versions = [self.repo.text(change.new) for _, place, change in self.rows if place.key == key]
+        owned = [(text, owner_of(header.read(text), key, catalog)) for text in versions if not mixes_tasks(text)]
+        for entry in entries_of(copy.text):
+            writers = {task.path: (text, task) for text, task in owned if task and _holds(text, entry)}
+            for text, task in writers.values():
+                if len(writers) == 1 and task != _keeper(copy, catalog):
+                    yield Misfiled(copy.place, entry, task, header.read(text))
 
 
-def _writings(project: Project, repo: Repo) -> dict[int, list[_Writing]]:
-    """Return who wrote each line, by the line's hash."""
-    found: dict[int, list[_Writing]] = {}
-    history = changes_to_memories(project, "--all", "--reflog", "--no-merges")
-    for commit, rows in groupby(history, key=lambda row: row[0]):
-        files = [(place, change, _lines(repo, change.old), _lines(repo, change.new)) for _, place, change in rows]
-        removed = {line for _, _, old, new in files for line in old - new}
-        for place, change, old, new in files:
-            writing = _Writing(f"{commit.authored} {commit.subject}", commit.time, place.key, change.new or "")
-            for line in new - (old if change.old else removed):  # a file that moved wrote nothing
-                found.setdefault(hash(line), []).append(writing)
-    return found
-
-
-def _lines(repo: Repo, blob: str | None) -> set[str]:
-    return {line.strip() for line in repo.text(blob).split("\n")}
-
-
-def _originals(writings: list[_Writing]) -> list[_Writing]:
-    first: dict[str, int] = {}
-    for writing in writings:
-        first[writing.signature] = min(writing.committed, first.get(writing.signature, writing.committed))
-    return [writing for writing in writings if writing.committed == first[writing.signature]]
-
-
-def _has_joins(repo: Repo) -> bool:
-    """Tell whether history has ever joined two branches.
-
-    Without a merge, rebase or cherry-pick there is nothing to find, and history need not be read.
-    """
-    if repo.run("rev-list", "-1", "--merges", "--all"):
-        return True
-    steps = read_text(repo.git_dir / "logs/HEAD")
-    return "(pick)" in steps or "cherry-pick" in steps or (repo.common_dir / "reftable").is_dir()
+def _holds(text: str, entry: Entry) -> bool:
+    is_possible = entry.raw.partition("\n")[0].strip() in text  # spares parsing most texts
+    return is_possible and any(one_line(other.raw) == one_line(entry.raw) for other in entries_of(text))
 
 
 def find(memories: Memories) -> list[Misfiled]:
-    repo = memories.project.repo
-    if not repo or not _has_joins(repo):
+    """Search all of history. This is for `doctor`."""
+    if not (repo := memories.project.repo):
         return []
     try:
-        writings = _writings(memories.project, repo)
+        history = _History(memories, repo)
+        mixed = [stray for copy in _mixed(memories) for stray in history.mixed_into(copy)]
+        return _still_there(memories, [*history.carried(), *mixed])
     except MissingObjectError:
-        console.warn_once(
-            "this clone lacks old versions of memories, so entries that a merge misfiled are not looked for."
-        )
+        console.warn_once("this clone lacks old versions of memories, so misfiled entries are not looked for.")
         return []
-    return [found for copy in memories.survey(None) for found in _strays(memories, repo, copy, writings)]
 
 
-def _strays(memories: Memories, repo: Repo, copy: Copy, writings: dict[int, list[_Writing]]) -> Iterator[Misfiled]:
-    if conflicts.find(copy.text):
-        return
-    mixed = mixes_tasks(copy.text)
-    for entry in entries_of(copy.text):
-        authors = _originals(writings.get(hash(entry.raw.partition("\n")[0].strip()), []))
-        if not authors or (not mixed and any(writing.key == copy.place.key for writing in authors)):
-            continue
-        heads = [(header.read(repo.text(writing.blob)), writing.key) for writing in authors[:_MAX_AUTHORS]]
-        owners = [owner_of(head, key, memories.catalog) for head, key in heads]
-        if owners[0] and _keeper(copy, memories.catalog) not in owners:
-            home = _memory_of(memories, owners[0], besides=copy.place)
-            if not (home and _holds(home.text, entry)):
-                yield Misfiled(copy.place, entry, owners[0], heads[0][0])
+def recent(memories: Memories) -> list[Misfiled]:
+    """Search the recent history, unless that was done at this commit and found nothing."""
+    repo = memories.project.repo
+    head = repo and refs.tip_of(repo, "HEAD")
+    if not (repo and head and memories.tree.names(layout.ACTIVE)):
+        return []
+    record, found = memories.project.worktree_state / "nothing-misfiled", []
+    if read_text(record) != head:
+        with suppress(MissingObjectError, OSError):  # `doctor` names a partial clone, and `.git` may be read-only
+            since = int(time.time()) - _RECENT_DAYS * clock.DAY
+            if not (found := list(_History(memories, repo, f"--max-age={since}").carried())):
+                write_atomic(record, head.encode(), durable=False)
+    return _still_there(memories, found)
+
+
+def _still_there(memories: Memories, strays: list[Misfiled]) -> list[Misfiled]:
+    once_each = {(stray.place, stray.entry.hash): stray for stray in strays}.values()
+    texts = {stray.place: memories.tree.read(stray.place.path) or "" for stray in once_each}
+    return [one for one in once_each if _holds(texts[one.place], one.entry) and not conflicts.find(texts[one.place])]
+
+
+def _mixed(memories: Memories) -> list[Copy]:
+    return [copy for copy in memories.survey(None) if mixes_tasks(copy.text) and not conflicts.find(copy.text)]
 
 
 def _keeper(copy: Copy, catalog: Catalog) -> Task | None:
@@ -116,31 +153,68 @@ def _keeper(copy: Copy, catalog: Catalog) -> Task | None:
     return min(owners, key=lambda task: task.key != copy.place.key, default=None)
 
 
-def _memory_of(memories: Memories, task: Task, besides: Place) -> Copy | None:
-    return next((copy for copy in memories.survey([task.key]) if copy.owner == task and copy.place != besides), None)
+def _with(text: str, entry: Entry) -> str:
+    return text if _holds(text, entry) else blocks.add_blocks(text, [(entry.section, entry.raw)])
 
 
-def _holds(text: str, entry: Entry) -> bool:
-    return any(other.hash == entry.hash for other in entries_of(text))
+def _without(text: str, entry: Entry) -> str:
+    here = (other.raw for other in entries_of(text) if one_line(other.raw) == one_line(entry.raw))
+    return blocks.replace_block(text, next(here, entry.raw), None)
 
 
-def move_back(memories: Memories) -> None:
-    """Return misfiled entries to their tasks.
+def as_put_back(memory: Memory, strays: list[Misfiled]) -> str:
+    """Return a memory's text as it will be once these entries are where they belong."""
+    text = memory.read()
+    for stray in strays:
+        if stray.task == memory.task:
+            text = _with(text, stray.entry)
+        elif any(copy.place == stray.place for copy in memory.copies):
+            text = _without(text, stray.entry)
+    return text
 
-    Each entry is written to its own task before it is taken from the other. A later `sync` places new files.
+
+def put_back(memories: Memories, strays: list[Misfiled]) -> None:
+    """Return entries to their tasks in one tree.
+
+    Each entry is written to its own task before it is taken from the other. Settling places new files.
     """
-    project, tree = memories.project, memories.tree
-    for stray in find(memories):
-        home = _memory_of(memories, stray.task, besides=stray.place)
-        path, text = (home.place.path, home.text) if home else _new_home(project, stray)
-        if not _holds(text, stray.entry):
-            text = blocks.add_blocks(text, [(stray.entry.section, stray.entry.raw)])
-        tree.write(path, text)
-        tree.write(stray.place.path, blocks.replace_block(tree.read(stray.place.path) or "", stray.entry.raw, None))
-    for copy in memories.survey(None):
-        if mixes_tasks(copy.text) and not conflicts.find(copy.text) and (task := _keeper(copy, memories.catalog)):
+    tree = memories.tree
+    for stray in strays:
+        copies = memories.survey([stray.task.key])
+        home = next((copy for copy in copies if copy.owner == stray.task and copy.place != stray.place), None)
+        path, text = (home.place.path, home.text) if home else _new_home(memories.project, stray)
+        tree.write(path, _with(text, stray.entry))
+        tree.write(stray.place.path, _without(tree.read(stray.place.path) or "", stray.entry))
+
+
+def schedule(project: Project) -> list[Misfiled]:
+    """Have the next commit look at the memories that a merge has just mixed up."""
+    strays = recent(Memories(project))
+    pending.add(project, {key for stray in strays for key in (stray.place.key, stray.task.key)})
+    return strays
+
+
+def put_back_in_commit(project: Project, repo: Repo) -> list[Misfiled]:
+    """Put entries back in the work tree and in the index, each apart, so that unstaged edits stay unstaged."""
+    with project.lock():
+        waiting = pending.load(project, "pending").keys
+        if not (strays := schedule(project)) and not waiting:
+            return []
+        put_back(Memories(project), strays)
+        index = IndexTree(repo, project.location)
+        put_back(staged := Memories(project, index), recent(staged))
+        index.flush()
+    return strays
+
+
+def repair(memories: Memories) -> None:
+    """Put every misfiled entry back, and give one header to each file that had those of two tasks."""
+    project = memories.project
+    put_back(memories, find(memories))
+    for copy in _mixed(memories):
+        if task := _keeper(copy, memories.catalog):
             trash.put(project, copy.place.id, copy.text, "replaced")
-            tree.write(copy.place.path, _headed_by(project, task, heal(copy.text, even_if_mixed=True)))
+            memories.tree.write(copy.place.path, _headed_by(project, task, heal(copy.text, even_if_mixed=True)))
 
 
 def _headed_by(project: Project, task: Task, text: str) -> str:

@@ -44,7 +44,7 @@ def test_the_first_commit_wires_and_strands_no_edit(bare, runner):
     bare.git("add", bare.task(1, "Done"), bare.task(2, "In Progress"))
     assert "init --agent" in bare.git("commit", "-qm", "first").said
     assert bare.memories() == ["task-1.md", "task-2.md"]
-    assert "merge=union" in bare.committed("backlog/memory/.gitattributes")
+    assert "backlog-memory resolve" in bare.committed("backlog/memory/.gitattributes")
     bare.git("add", bare.task(2, "Done"))
     assert "init --agent" not in bare.git("commit", "-qm", "second").said
     assert bare.memories() == ["archive/task-1.md", "archive/task-2.md"]

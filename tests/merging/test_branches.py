@@ -5,6 +5,7 @@ import pytest
 from tests.scratch import ACTIVE, ARCHIVED
 
 JOINS = {"merge": ["merge", "--no-edit"], "rebase": ["rebase"], "cherry-pick": ["cherry-pick"]}
+SECOND = "backlog/memory/task-2.md"
 GROWTH = "".join(f"- Measurement {n} came out at {n * 37} milliseconds.\n" for n in range(70))
 
 
@@ -35,6 +36,10 @@ def finish(repo, join):
 
 def without_driver(repo):
     repo.remove(".git/info/attributes")
+
+
+def by_union(repo):
+    repo.write(".git/info/attributes", "*.md merge=union\n")
 
 
 @pytest.mark.parametrize("way", ["pull", "rebase", "squash", "stash"])
@@ -153,11 +158,12 @@ def _lure_rename_detection(repo):
     """Task 1 grows and moves while a fresh task 2 appears, so git takes task 2's file for the old one renamed."""
     body = "Both tasks were written from one long template. " * 6
     repo.task(1, "In Progress", body=body)
+    repo.settings("stamp: false\n")
     repo.commit()
     diverge(
         repo,
         lambda: (repo.add(ACTIVE, GROWTH), repo.task(1, "Done"), repo.task(2, "In Progress", body=body)),
-        note(repo, "Only of one."),
+        note(repo, "Only of one.", "--section", "Key Decisions"),
     )
 
 
@@ -172,16 +178,55 @@ def test_the_driver_refuses_to_mix_tasks(repo, join):
     )
 
 
-@pytest.mark.parametrize("join", ["merge", "rebase"])
-def test_doctor_moves_back_what_union_misfiled(repo, join):
+def holders(repo, *command):
+    return [number for number in "12" if "Only of one." in repo.cli(*command, number).stdout]
+
+
+@pytest.mark.parametrize("join", ["merge", "rebase", "squash"])
+def test_a_carried_note_goes_to_its_own_task_and_the_next_commit_puts_it_back(repo, join):
     _lure_rename_detection(repo)
     without_driver(repo)
-    repo.git(*JOINS[join], "side", GIT_COMMITTER_DATE="2099-01-01T00:00:00Z")
-    assert "Only of one." in repo.read("backlog/memory/task-2.md")
-    assert "misfiled" in [problem["kind"] for problem in repo.json("doctor", status=1)["problems"]]
-    repo.cli("doctor", "--fix")
-    assert "Only of one." in repo.read(ARCHIVED) and "Only of one." not in repo.read("backlog/memory/task-2.md")
-    assert repo.json("view", "2")["title"] == "Job 2"
+    if join == "squash":
+        repo.git("switch", "-q", "side")
+        repo.git("merge", "--squash", "main")
+        repo.commit("--no-verify")
+        repo.git("switch", "-q", "main")  # and back, as after a pull
+        repo.git("switch", "-q", "side")
+    else:
+        assert "git carried a note of task-1" in repo.git(*JOINS[join], "side").said
+    assert "Only of one." in repo.read(SECOND) and repo.status() == []
+    assert [number for number in "12" if f"[task-{number}#" in line_of(repo, number)] == ["1"]
+    repo.add(SECOND, "- Unstaged.\n")
+    repo.git("commit", "-q", "--allow-empty", "-m", "next")
+    assert ["Only of one." in repo.committed(path) for path in (ARCHIVED, SECOND)] == [True, False]
+    assert holders(repo, "view") == ["1"] and repo.status() == [f" M {SECOND}"]
+
+
+def line_of(repo, number):
+    return next((line for line in repo.cli("context", number).stdout.splitlines() if "Only of one." in line), "")
+
+
+def test_doctor_puts_a_carried_note_back_too(repo):
+    _lure_rename_detection(repo)
+    mate = repo.clone("mate")
+    mate.git("merge", "--no-edit", "origin/side")
+    assert "misfiled" in [problem["kind"] for problem in mate.json("doctor", status=1)["problems"]]
+    mate.cli("doctor", "--fix", status=1)
+    assert holders(mate, "view") == ["1"]
+
+
+def test_a_note_that_a_person_moved_stays_where_it_was_put(repo):
+    _lure_rename_detection(repo)
+    repo.git("merge", "side", status=1)
+    repo.cli("resolve")
+    finish(repo, "merge")
+    (line,) = (line for line in repo.read(ARCHIVED).splitlines(keepends=True) if "Only of one." in line)
+    repo.replace(ARCHIVED, line, "")
+    repo.add(SECOND, f"\n{line}")
+    for number in (3, 4):
+        repo.task(number, "To Do")
+        repo.commit()
+    assert holders(repo, "view") == ["2"]
 
 
 def test_doctor_parts_two_tasks_that_union_joined(repo):
@@ -192,12 +237,36 @@ def test_doctor_parts_two_tasks_that_union_joined(repo):
         )
 
     diverge(repo, start("Theirs"), start("Ours"))
-    without_driver(repo)
+    by_union(repo)
     repo.git("merge", "--no-edit", "side")
     repo.replace("backlog/tasks/task-1 - Theirs.md", "TASK-1", "TASK-2")
     repo.cli("doctor", "--fix")
     assert "Of Ours." in repo.read(ACTIVE) and "Of Theirs." not in repo.read(ACTIVE)
     assert "Of Theirs." in repo.read("backlog/memory/task-2.md")
+
+
+def test_without_the_driver_git_stops_and_resolve_keeps_a_deleted_note_deleted(repo):
+    repo.start()
+    (line,) = (line for line in repo.read(ACTIVE).splitlines(keepends=True) if "First note." in line)
+    diverge(repo, lambda: repo.replace(ACTIVE, line, ""), note(repo, "Second note."))
+    mate = repo.clone("mate")
+    mate.git("merge", "origin/side", status=1)
+    mate.cli("resolve")
+    finish(mate, "merge")
+    assert [text in mate.committed(ACTIVE) for text in ("First note.", "Second note.", "<<<")] == [False, True, False]
+
+
+@pytest.mark.parametrize("trigger", ["init", "commit"])
+def test_our_old_union_lines_are_replaced_and_the_teams_own_stay(repo, trigger):
+    path = "backlog/memory/.gitattributes"
+    current, patterns = repo.read(path), ("*-[0-9]*.md", "[0-9][0-9]*/*.md", "archive/**/*.md")
+    comment = "# For clones without backlog-memory's merge driver, which overrides this.\n"
+    repo.write(path, comment + "".join(f"/{pattern} merge=union\n" for pattern in patterns) + "*.png binary\n")
+    repo.commit("--no-verify")
+    if trigger == "init":
+        repo.cli("init")
+    repo.commit(*(["--no-verify"] if trigger == "init" else []))
+    assert (repo.committed(path), repo.status()) == (current + "*.png binary\n", [])
 
 
 def test_the_next_commit_heals_a_union_merge(repo):
@@ -210,7 +279,7 @@ def test_the_next_commit_heals_a_union_merge(repo):
         )
 
     diverge(repo, stamp(21), stamp(22), "--no-verify")
-    without_driver(repo)
+    by_union(repo)
     repo.git("merge", "--no-edit", "side")
     assert repo.read(ACTIVE).count("**Last Updated**") == 2
     repo.commit()
