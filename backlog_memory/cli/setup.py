@@ -52,7 +52,7 @@ def _projects_to_set_up(args: Args, here: Repo) -> list[Project]:
     arg("--agent", "also set this coding agent up; may be repeated", choices=tuple(HOSTS), action="append", default=[]),
     arg(
         "--set",
-        "write a setting, such as pii=warn or statuses.started=Blocked; may be repeated",
+        "write a setting, such as pii=warn or statuses.started=Blocked; may be repeated, and installs nothing",
         metavar="KEY=VALUE",
         action="append",
         default=[],
@@ -68,7 +68,9 @@ def init(args: Args) -> None:
     choices = setup.Choices(args.hooks, args.agent, args.set)
     edits = setup.init(here, projects, choices, dry_run=args.dry_run)
     _show(args, edits)
-    if not args.dry_run:
+    if choices.only_sets and edits.done and not args.dry_run:
+        console.say("Commit the changed file.")
+    elif not (choices.only_sets or args.dry_run):
         for line in _next_steps(here, edits, [Project(project.backlog_dir, project.repo) for project in projects]):
             console.say(line)
 

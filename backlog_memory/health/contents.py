@@ -74,9 +74,10 @@ class ContentChecks:
                 remedy = "Run `backlog doctor --fix` to renumber one; each memory then follows its task."
                 yield Problem("duplicate", path, f"Two live tasks have the id {task.id}.", remedy)
             elif self.work.planner.state(task) == "unknown":
+                command = f"run `backlog-memory init --set {shlex.quote(f'statuses.started={task.status}')}`"
+                by_hand = "list it under `started` in the `statuses` setting"  # `init` needs git
                 remedy = (
-                    "Use a configured status, or run "
-                    f"`backlog-memory init --set {shlex.quote(f'statuses.started={task.status}')}`, "
+                    f"Use a configured status, or {command if self.project.repo else by_hand}, "
                     "with waiting, finished or retired in place of started if that fits better."
                 )
                 yield Problem(

@@ -59,13 +59,16 @@ def _merges(examination: ContentChecks) -> tuple[bool, str]:
         return False, "The merge driver is not installed here."
     if reason := installation.why_untried(examination.project):
         return False, reason
+    if not examination.project.has_backlog:
+        return False, "There is no backlog, so there is no memory to merge."
     return True, "Git names our merge driver for the memories."
 
 
 def _agents(examination: ContentChecks) -> tuple[bool, str]:
     names = ", ".join(agents.names(examination.project))
     if not names:
-        return False, "None is set up. `backlog-memory init --agent NAME` does that."
+        how = " `backlog-memory init --agent NAME` does that." if examination.project.repo else ""
+        return False, f"None is set up.{how}"
     if not examination.project.repo:
         return False, f"The hooks of {names} cannot be tried outside a git repository."
     return True, f"Each hook of {names} was started, and answered."

@@ -13,7 +13,7 @@ from backlog_memory.install import hooks_path, route
 PARTS = frozenset({"lifecycle", "scan", "stamp", "conflicts", "rules"})
 RUNNER = "runner"
 
-_RUNNER_CONFIGS = (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml")
+RUNNER_CONFIGS = ("prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml")  # prek reads the first that exists
 _INSTALLED = "installed"
 
 
@@ -50,9 +50,9 @@ def describe_runner(repo: Repo) -> str:
     script = runner_script(repo)
     here = Path.cwd().resolve()
     folders = {repo.root, here if here.is_relative_to(repo.root) else repo.root}
-    candidates = (folder / name for folder in folders for name in _RUNNER_CONFIGS)
+    candidates = (folder / name for folder in folders for name in RUNNER_CONFIGS)
     configs = {repo.relative(path) for path in candidates if path.exists()}
-    configs.update(re.findall(r"--config[= ]['\"]?([^\s'\")]+)", script), runner_configs(repo))
+    configs.update(configs_named_in(script), runner_configs(repo))
     return "".join(f"{line}\n" for line in (_INSTALLED if script else "indirect", *sorted(configs)))
 
 
@@ -68,10 +68,18 @@ def runner_configs(repo: Repo) -> list[str]:
     return read_text(repo.shared_state / RUNNER).splitlines()[1:]
 
 
-def configured_ids(repo: Repo) -> set[str]:
-    text = "\n".join(read_text(repo.root / name) for name in {*_RUNNER_CONFIGS, *runner_configs(repo)})
-    code = "\n".join(line.partition("#")[0] for line in text.splitlines())
-    return set(re.findall(r"""\bid["']?\s*[:=]\s*["']?(backlog-memory(?:-[a-z]+)?)(?![\w-])""", code))
+def configs_named_in(script: str) -> list[str]:
+    return re.findall(r"--config[= ]['\"]?([^\s'\")]+)", script)
+
+
+def config_names(repo: Repo) -> list[str]:
+    return list(dict.fromkeys([*RUNNER_CONFIGS, *runner_configs(repo)]))
+
+
+def parts_in(config: str) -> frozenset[str]:
+    """Return the parts that the text of a runner's config switches on."""
+    code = "\n".join(line.partition("#")[0] for line in config.splitlines())
+    return _parts_of(re.findall(r"""\bid["']?\s*[:=]\s*["']?(backlog-memory(?:-[a-z]+)?)(?![\w-])""", code))
 
 
 def _parts_of(hook_ids: Iterable[str]) -> frozenset[str]:
@@ -82,7 +90,7 @@ def _parts_of(hook_ids: Iterable[str]) -> frozenset[str]:
 
 
 def configured_parts(repo: Repo) -> frozenset[str]:
-    return _parts_of(configured_ids(repo))
+    return parts_in("\n".join(read_text(repo.root / name) for name in config_names(repo)))
 
 
 def skipped_parts() -> frozenset[str]:

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib.util import find_spec
 
 from backlog_memory.base import console
@@ -14,7 +15,7 @@ from backlog_memory.install import registry
 from backlog_memory.install.blocks import CLOSING, OPENING
 from backlog_memory.install.edits import Edits, block_span, portable_command, without_block
 
-_RUNNER_CONFIG = ".pre-commit-config.yaml"
+_USUAL_CONFIG = ".pre-commit-config.yaml"
 # A teammate who has not installed us is not stopped. CI is, since "Passed" there would say that it was scanned.
 _COMMAND = portable_command(
     "hook entry all",
@@ -40,15 +41,23 @@ _ENTRY = f"""\
 def has_entry(repo: Repo) -> bool:
     if registry.is_installed(repo):
         return registry.uses_runner(repo) and bool(registry.active_parts(repo))
-    return bool(registry.configured_ids(repo) and registry.runner_script(repo))
+    return bool(registry.configured_parts(repo) and registry.runner_script(repo))
 
 
 def install(repo: Repo, edits: Edits) -> None:
-    if not registry.configured_ids(repo) or OPENING in (edits.read(repo.root / _RUNNER_CONFIG) or ""):
-        edits.change(repo.root / _RUNNER_CONFIG, _with_entry)
-    if registry.runner_script(repo):
+    script = registry.runner_script(repo)
+    name = _config_that_is_read(repo, script)
+    text = edits.read(repo.root / name) or ""
+    if OPENING in text or not registry.parts_in(text):
+        if name.endswith(".toml"):
+            raise RefusedError(
+                f"prek reads only {name} here, which we do not edit. Add the `backlog-memory` hook to it by hand, or "
+                "use `backlog-memory init --hooks plain`."
+            )
+        edits.change(repo.root / name, partial(_with_entry, name=name))
+    if script:
         return
-    command = _runner_command(repo)
+    command = _runner_command(repo, name)
     edits.note("run", "pre-commit install")
     if not edits.dry_run:
         done = subprocess.run([*command, "install"], cwd=repo.root, capture_output=True, text=True, check=False)
@@ -58,13 +67,26 @@ def install(repo: Repo, edits: Edits) -> None:
             )
 
 
-def _runner_command(repo: Repo) -> list[str]:
-    pre_commit = _pre_commit_command()
-    if pre_commit and not repo.config("core.hooksPath"):
+def _config_that_is_read(repo: Repo, script: str) -> str:
+    """Name the one config that the runner reads. A second file would hide the team's hooks from prek."""
+    if named := registry.configs_named_in(script):
+        return named[0]
+    if script and "prek" not in script:
+        return _USUAL_CONFIG
+    return next((name for name in registry.RUNNER_CONFIGS if (repo.root / name).exists()), _USUAL_CONFIG)
+
+
+def _runner_command(repo: Repo, config: str) -> list[str]:
+    if not (pre_commit := _pre_commit_command()):
+        cause = "pre-commit is not installed"
+    elif config != _USUAL_CONFIG:
+        cause = f"pre-commit does not read {config}"
+    elif repo.config("core.hooksPath"):
+        cause = "pre-commit does not install while core.hooksPath is set"
+    else:
         return pre_commit
     if prek := shutil.which("prek"):
         return [prek]
-    cause = "pre-commit does not install while core.hooksPath is set" if pre_commit else "pre-commit is not installed"
     raise RefusedError(f"{cause}. Use `backlog-memory init --hooks plain`, or install the [pre-commit] extra or prek.")
 
 
@@ -75,7 +97,7 @@ def _pre_commit_command() -> list[str]:
     return [program] if program else []
 
 
-def _with_entry(text: str) -> str:
+def _with_entry(text: str, name: str) -> str:
     """Add our entry first in the list of repos, at whatever indentation the file uses, or renew its command."""
     if span := block_span(text, OPENING, CLOSING):
         renewed = re.sub(r"sh -c '.*hook entry all.*'", lambda _: f"sh -c '{_COMMAND}'", text[span[0] : span[1]])
@@ -85,7 +107,7 @@ def _with_entry(text: str) -> str:
     found = re.search(r"^\ufeff?repos: *(\[ *\])? *(#[^\r\n]*)?(?:\r?\n|\Z)", text, re.MULTILINE)
     if not found:
         raise RefusedError(
-            f"{_RUNNER_CONFIG} has no `repos:` list that can be extended. Add the entry by hand, as the README shows."
+            f"{name} has no `repos:` list that can be extended. Add the entry by hand, as the README shows."
         )
     empty_list, rest = found[1] or "", text[found.end() :]
     first_item = None if empty_list else re.search(r"^( *)- ", rest, re.MULTILINE)
@@ -101,8 +123,7 @@ def _without_entry(text: str) -> str:
 
 
 def uninstall(repo: Repo, edits: Edits) -> None:
-    edits.revert(repo.root / _RUNNER_CONFIG, _without_entry)
-    if not edits.dry_run and registry.configured_ids(repo):
-        console.remark(
-            f"Remove the backlog-memory entry from {_RUNNER_CONFIG} too, or the next commit installs the hooks again."
-        )
+    for name in registry.config_names(repo):
+        edits.revert(repo.root / name, _without_entry)
+        if not edits.dry_run and registry.parts_in(edits.read(repo.root / name) or ""):
+            console.remark(f"Remove the backlog-memory entry from {name} too, or the next commit installs it again.")

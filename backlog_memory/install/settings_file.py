@@ -19,16 +19,18 @@ _STATUS_LISTS = [f"statuses.{group}" for group in STATUS_GROUPS]
 
 def assign(project: Project, assignments: Iterable[str], edits: Edits) -> None:
     """Write each KEY=VALUE. A status is added to its list, and any other value replaces the old one."""
+    file = project.own_file(SETTINGS_FILE)
+    tree, path = project.tree_of(file)
     for assignment in assignments:
         name, _, value = assignment.partition("=")
         key, value = _normal(name), value.strip()
         if not value or key not in (*_SINGLE_VALUED, *_STATUS_LISTS):
             raise UsageError(
                 f"--set takes KEY=VALUE, with one of these keys: {', '.join([*_SINGLE_VALUED, *_STATUS_LISTS])}. "
-                f"For any other setting, edit {project.display(SETTINGS_FILE)}."
+                f"For any other setting, edit {project.display(file)}."
             )
-        change = partial(with_setting, key=key, value=value, where=project.display(SETTINGS_FILE))
-        edits.change(project.tree.locate(SETTINGS_FILE), change)
+        change = partial(with_setting, key=key, value=value, where=project.display(file))
+        edits.change(tree.locate(path), change)
 
 
 def with_setting(text: str, key: str, value: str, where: str) -> str:

@@ -22,6 +22,10 @@ class Choices(NamedTuple):
     hosts: Sequence[str] = ()
     settings: Sequence[str] = ()  # each is KEY=VALUE
 
+    @property
+    def only_sets(self) -> bool:
+        return bool(self.settings) and not (self.hooks or self.hosts)
+
 
 def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool) -> Edits:
     """Install hooks and agents' settings. A rehearsal comes first, so that a refusal leaves nothing half done.
@@ -29,7 +33,7 @@ def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool
     With no project, the hooks guard the commit messages and the decision records.
     """
     for project in projects:
-        _check(here, project, choices.hosts)
+        _check(here, project, choices)
     rehearsal = _install(here, projects, choices, dry_run=True)
     if dry_run:
         return rehearsal
@@ -40,14 +44,14 @@ def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool
     return edits
 
 
-def _check(here: Repo, project: Project, hosts: Sequence[str]) -> None:
+def _check(here: Repo, project: Project, choices: Choices) -> None:
     _ = project.settings  # refuses a broken file
     if not project.repo:
         raise RefusedError(
             f"The backlog is a link to {project.backlog_dir}, which is in no git repository, so no hook can guard it. "
             "Move it into this repository, or run `git init` there."
         )
-    if hosts and not project.root.is_relative_to(here.root):
+    if choices.hosts and not project.root.is_relative_to(here.root):
         raise RefusedError(
             f"An agent's settings belong in the project's folder, and {project.root} is outside this repository. "
             "For a submodule, run this in the repository around it. For a link to another clone, leave out --agent."
@@ -56,6 +60,10 @@ def _check(here: Repo, project: Project, hosts: Sequence[str]) -> None:
 
 def _install(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool) -> Edits:
     edits = clone.new_edits(here, dry_run=dry_run)
+    for project in projects or [without_backlog(here)]:
+        settings_file.assign(project, choices.settings, clone.edits_in(project.repo or here, edits))
+    if choices.only_sets:
+        return edits
     for project in _as_agents_see_them(here, projects or [without_backlog(here)]):
         agents.install(project, choices.hosts, edits)
     for repo, its_projects in _by_repository(here, projects):
@@ -83,7 +91,6 @@ def _by_repository(here: Repo, projects: list[Project]) -> list[tuple[Repo, list
 def _install_hooks(repo: Repo, projects: list[Project], choices: Choices, edits: Edits) -> None:
     for project in projects:
         clone.scaffold(project, edits)
-        settings_file.assign(project, choices.settings, edits)
         if project.config_path and project.config_path.is_relative_to(repo.root):
             callback.install(project, edits)
     if choices.hooks == "pre-commit" or (choices.hooks is None and runners.has_entry(repo)):

@@ -2,10 +2,12 @@
 
 import re
 import shlex
+import shutil
 
 import pytest
 
 from backlog_memory.install.settings_file import with_setting
+from tests import fakes
 
 SETTINGS = "backlog/memory/config.yml"
 BLOCKED = "statuses.started=Blocked"
@@ -61,3 +63,22 @@ def test_each_setting_that_doctor_suggests_is_written_by_the_command_that_it_nam
     assert len(commands) == 1 and not repo.exists(SETTINGS)
     said = [repo.cli(*shlex.split(command)).said for command in commands]
     assert "--set" not in said[-1] + repo.cli("doctor").stdout
+
+
+@pytest.mark.parametrize(("has_backlog", "file"), [(True, SETTINGS), (False, ".backlog-memory/config.yml")])
+def test_a_setting_is_all_that_is_written_and_it_holds(bare, has_backlog, file):
+    if not has_backlog:
+        shutil.rmtree(bare.backlog)
+    bare.commit()
+    assert bare.json("init", "--set", "pii=off") == [{"action": "create", "path": file}]
+    assert bare.status() == [f"?? {file}"] and not bare.exists(".git/hooks/pre-commit")
+    bare.write("people.txt", fakes.address())
+    assert bare.json("scan", "people.txt") == [] and bare.backlog.exists() == has_backlog
+
+
+def test_without_a_backlog_doctor_recommends_what_works(bare):
+    shutil.rmtree(bare.backlog)
+    for command in re.findall(r"`backlog-memory ([^`]+)`", bare.cli("doctor", status=1).stdout):
+        bare.cli(*command.replace("NAME", "codex").split())
+    bare.remove(".git/hooks/commit-msg")
+    assert bare.json("doctor", "--fix")["status"] == "healthy" and not bare.backlog.exists()
