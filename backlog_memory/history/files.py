@@ -98,13 +98,16 @@ class FileHistory:
             names = [path]
             for name in names:  # which grows meanwhile
                 names += [one.other for one in self._under(name) if _is_departure(one) and one.other not in names]
-            staying = [
-                name for name in names if self.exists(name) or not any(map(_is_departure, self._under(name)[:1]))
-            ]
+            staying = [name for name in names if self.exists(name) or not self._was_renamed(name)]
             if commit and staying[1:]:
                 staying = [name for name in staying if any(one.seq == commit.seq for one in self.of(name))]
             self._last_names[key] = next(iter(staying), path)
         return self._last_names[key]
+
+    def _was_renamed(self, path: str) -> bool:
+        """Tell whether a name was last given up in a rename. A branch that began earlier may have edited it since."""
+        last = next((one for one in self._under(path) if one.status != "edited" or one.other), None)
+        return bool(last and _is_departure(last))
 
     def is_gone(self, path: str) -> bool:
         return not self.exists(path) and any(change.status == "deleted" for change in self._under(path)[:1])

@@ -162,3 +162,15 @@ def test_a_path_in_another_case_or_unicode_form_is_the_tracked_file(started):
     started.cli("append", "Decision: no prices", "--path", "src/cafe\u0301.py:1")
     assert "About: `Src/Caf\u00e9.py:1`" in started.read("backlog/memory/task-1.md")
     assert notes_for(started, "SRC/CAF\u00c9.PY") == ["one menu", "no prices"]
+
+
+def test_a_branch_that_edits_the_old_name_does_not_part_a_note_from_the_renamed_file(started):
+    started.cli("append", "Constraint: one writer.", "--path", "src/a.py")
+    started.commit()
+    started.git("switch", "-qc", "side")
+    change(started, "Edit", {"src/a.py": "more\n"})
+    started.git("switch", "-q", "main")
+    started.git("mv", "src/a.py", "src/c.py")
+    started.commit()
+    started.git("merge", "-q", "--no-edit", "side")
+    assert [[place["path"] for place in note["places"]] for note in started.json("notes")] == [["src/c.py"]]
