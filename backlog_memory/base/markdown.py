@@ -27,3 +27,9 @@ def fence_ends(lines: list[str]) -> dict[int, int]:
         else:
             ends[at], resume = end, end + 1
     return ends
+
+
+def fenced_lines(lines: list[str]) -> set[int]:
+    """Return the positions of the lines of fenced code, with its fences. These may be indented."""
+    ends = fence_ends([f"{line.strip()}\n" for line in lines])
+    return {at for start, end in ends.items() for at in range(start, end + 1)}

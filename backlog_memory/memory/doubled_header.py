@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from backlog_memory.base.markdown import fence_ends
+from backlog_memory.base.markdown import fenced_lines
 from backlog_memory.base.text import BOM, newline_of, split_lines
 from backlog_memory.memory import header
 
@@ -29,7 +29,7 @@ def without_second_header(text: str) -> tuple[str, str]:
     if not header.values(head, header.UPDATED) or "\n**Last Updated**:" not in body:
         return text, ""
     lines = split_lines(body)
-    fenced = {at for start, end in fence_ends(lines).items() for at in range(start, end)}
+    fenced = fenced_lines(lines)
     kept, strays = list[str](), list[str]()
     for is_header, group in groupby(enumerate(lines), lambda pair: pair[0] not in fenced and _fits_a_header(pair[1])):
         run = [line for _, line in group]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.markdown import fenced_lines
 from backlog_memory.base.text import one_line, readable
 from backlog_memory.notes import kinds
 
@@ -45,10 +46,9 @@ def _runs(lines: list[str]) -> Iterator[tuple[int, int, Block]]:
     """Yield each run of `Key: value` lines, with where it begins and ends. Fenced code has none."""
     block: Block = []
     first = margin = 0
-    is_fenced = False
+    fenced = fenced_lines(lines)
     for at, line in enumerate([*lines, ""]):
-        is_fenced ^= line.lstrip().startswith("```") and (is_fenced or "```" in "".join(lines[at + 1 :]))
-        trailer = None if is_fenced else _TRAILER.fullmatch(line)
+        trailer = None if at in fenced else _TRAILER.fullmatch(line)
         if trailer and trailer[2].islower() and at and lines[at - 1].strip() and not block:
             continue  # a sentence that was wrapped just before a word with a colon
         is_indented = len(line) - len(line.lstrip()) > margin

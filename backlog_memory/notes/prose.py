@@ -1,9 +1,10 @@
 """Prose as paragraphs and sentences, without its code, tables and checklists."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.markdown import fenced_lines
 from backlog_memory.base.text import one_line
 
 _HEADING = regex(r"#{1,6} +(.*)|\*\*([^*]{1,60})\*\*:?|([A-Z][\w /&-]{1,40}):")
@@ -74,14 +75,10 @@ def unquoted(text: str) -> str:
     return _QUOTATION.sub(" Q ", text)
 
 
-def outside_fences(text: str) -> Iterator[str]:
-    """Yield each line, and an empty one for a line of fenced code, however that is indented."""
-    fence = ""
-    for line in text.splitlines():
-        stripped = line.strip()
-        if fence or stripped.startswith(("```", "~~~")):
-            fence, line = "" if fence and stripped.startswith(fence) else fence or stripped[:3], ""
-        yield line
+def outside_fences(text: str) -> list[str]:
+    """List the lines of a text, with an empty one for each line of fenced code."""
+    fenced = fenced_lines(lines := text.splitlines())
+    return ["" if at in fenced else line for at, line in enumerate(lines)]
 
 
 def _blanked(text: str) -> str:
