@@ -124,7 +124,9 @@ class FileHistory:
         if name not in self._namesakes:
             lasts = {path: self._stored.changes_to(path, 1) for path in self._stored.paths_named(name)}
             self._namesakes[name] = {
-                path: last[0].status != "deleted" or self.exists(path) for path, last in lasts.items() if last
+                path: self.exists(path) or not (last[0].status == "deleted" or self._was_renamed(path))
+                for path, last in lasts.items()
+                if last
             }
         return self._namesakes[name]
 
