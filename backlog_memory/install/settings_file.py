@@ -1,11 +1,14 @@
-"""`init --set`: changing one setting in `memory/config.yml`, with its comments and its other lines kept."""
+"""`init --set`: changing one setting in `memory/config.yml`, with its comments kept."""
 
-import json
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
+from io import StringIO
 
-import yaml
-from yaml import MappingNode, Node, SequenceNode
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+from ruamel.yaml.util import load_yaml_guess_indent
 
 from backlog_memory.backlog.project import SETTINGS_FILE, Project
 from backlog_memory.backlog.settings import STATUS_GROUPS, Settings, parse_settings
@@ -14,6 +17,7 @@ from backlog_memory.base.text import BOM, newline_of
 from backlog_memory.install.edits import Edits, with_final_newline
 
 _SINGLE_VALUED = [key for key, default in Settings()._asdict().items() if not isinstance(default, tuple | dict)]
+_NEVER_WRAP = 10_000
 _STATUS_LISTS = [f"statuses.{group}" for group in STATUS_GROUPS]
 
 
@@ -39,13 +43,10 @@ def with_setting(text: str, key: str, value: str, where: str) -> str:
     wanted = _expected(before, key, value)
     if wanted == before:
         return text
-    mark, body = BOM if text.startswith(BOM) else "", text.removeprefix(BOM)
-    try:
-        changed = mark + _edited(body, yaml.compose(body, yaml.SafeLoader), key.split("."), value)
+    with suppress(YAMLError, UserError):
+        changed = _edited(text.removeprefix(BOM).replace("\r\n", "\n"), key, value).replace("\n", newline_of(text))
         if parse_settings(changed, where) == wanted:
-            return changed
-    except (yaml.YAMLError, UserError):
-        pass
+            return BOM + changed if text.startswith(BOM) else changed
     raise RefusedError(f"Cannot edit {where} safely. Set `{key}` there by hand.")
 
 
@@ -53,7 +54,7 @@ def _expected(before: Settings, key: str, value: str) -> Settings:
     group = key.partition(".")[2]
     if not group:
         try:
-            alone = parse_settings(f"{key}: {_spelled(value)}", "--set")
+            alone = parse_settings(f"{key}: {value}", "--set")
         except UserError as error:
             raise UsageError(f"{str(error).partition(' Correct it')[0]} Give it such a value.") from None
         return before._replace(**{key: getattr(alone, key)})
@@ -68,52 +69,27 @@ def _normal(key: object) -> str:
     return str(key).strip().lower().replace("-", "_")
 
 
-def _spelled(value: str) -> str:
-    """Spell a value for YAML. A plain word stays bare, since a file of those is read without PyYAML."""
-    is_plain = value.isascii() and value.replace(".", "").replace("-", "").isalnum() and value[0].isalnum()
-    return value if is_plain else _quoted(value)
+def _edited(text: str, key: str, value: str) -> str:
+    yaml, output = YAML(), StringIO()
+    yaml.preserve_quotes, yaml.width = True, _NEVER_WRAP
+    settings, offset = load_yaml_guess_indent(text, yaml=yaml)[::2]
+    yaml.indent(sequence=(offset or 0) + 2, offset=offset or 0)
+    if settings is None:  # ruamel.yaml drops the comments of a file that has nothing else
+        settings = {}
+        output.write(with_final_newline(text))
+    name, _, group = key.partition(".")
+    written = _spelling_in(settings, name)
+    if group:
+        groups = settings[written] = settings.get(written) or {}
+        names = groups.setdefault(_spelling_in(groups, group), [])
+        if not isinstance(names, list):
+            names = groups[_spelling_in(groups, group)] = [names]
+        names.insert(0, DoubleQuotedScalarString(value))  # a status may be called No
+    else:
+        settings[written] = yaml.load(value)
+    yaml.dump(settings, output)
+    return output.getvalue()
 
 
-def _quoted(value: str) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _edited(text: str, top: Node | None, keys: list[str], value: str) -> str:
-    node = _child(top, keys[0])
-    if len(keys) == 1:
-        value = _spelled(value)
-        return _replaced(text, node, value) if node else _appended(text, f"{keys[0]}: {value}")
-    value = _quoted(value)  # a status may be called No
-    entry = f"{keys[1]}: [{value}]"
-    if not node:
-        return _appended(text, f"{keys[0]}:", f"  {entry}")
-    if not isinstance(node, MappingNode):
-        return _replaced(text, node, f"{{{entry}}}")
-    names = _child(node, keys[1])
-    if not names:
-        return _inserted(text, node, entry, entry)
-    if isinstance(names, SequenceNode):
-        return _inserted(text, names, value, f"- {value}")
-    return _replaced(text, names, f"[{value}, {_quoted(names.value)}]")
-
-
-def _child(mapping: Node | None, key: str) -> Node | None:
-    pairs = mapping.value if isinstance(mapping, MappingNode) else []
-    return next((node for name, node in reversed(pairs) if _normal(name.value) == key), None)
-
-
-def _appended(text: str, *lines: str) -> str:
-    return with_final_newline(text) + "".join(line + newline_of(text) for line in lines)
-
-
-def _replaced(text: str, node: Node, value: str) -> str:
-    start, end = node.start_mark.index, node.end_mark.index
-    return f"{text[:start]}{' ' if start == end else ''}{value}{text[end:]}"
-
-
-def _inserted(text: str, collection: Node, inline: str, line: str) -> str:
-    """Put an item first in a list or a mapping: `inline` if that is in brackets, and otherwise `line`."""
-    start = collection.start_mark.index
-    if text[start] in "[{":
-        return f"{text[: start + 1]}{inline}{', ' if collection.value else ''}{text[start + 1 :]}"
-    return f"{text[:start]}{line}{newline_of(text)}{' ' * collection.start_mark.column}{text[start:]}"
+def _spelling_in(mapping: Iterable[object], key: str) -> object:
+    return next((written for written in mapping if _normal(written) == key), key)

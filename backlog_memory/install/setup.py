@@ -8,7 +8,7 @@ from backlog_memory.agents import context_file
 from backlog_memory.backlog.project import Project, without_backlog
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import agents, backlogs, callback, clone, registration, registry, runners, settings_file
+from backlog_memory.install import agents, backlogs, callback, clone, registration, registry, runners
 from backlog_memory.install.edits import Edits
 from backlog_memory.lifecycle import pending
 from backlog_memory.memory import layout
@@ -60,8 +60,11 @@ def _check(here: Repo, project: Project, choices: Choices) -> None:
 
 def _install(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool) -> Edits:
     edits = clone.new_edits(here, dry_run=dry_run)
-    for project in projects or [without_backlog(here)]:
-        settings_file.assign(project, choices.settings, clone.edits_in(project.repo or here, edits))
+    if choices.settings:
+        from backlog_memory.install import settings_file  # with ruamel.yaml, which nothing else needs
+
+        for project in projects or [without_backlog(here)]:
+            settings_file.assign(project, choices.settings, clone.edits_in(project.repo or here, edits))
     if choices.only_sets:
         return edits
     for project in _as_agents_see_them(here, projects or [without_backlog(here)]):
