@@ -15,8 +15,6 @@ from backlog_memory.install.agents import LOCAL_SETTINGS
 
 _UNANSWERED = "the command finds no backlog-memory, or an older one"
 _INSTALL = "Put this version of backlog-memory on PATH, or run `backlog-memory init`."
-_OUTDATED = "an earlier release wrote the command, and it fails in the way that this host starts it"
-_UPGRADE = "Run `backlog-memory init`, and commit what it changes."
 _NO_SHELL = (
     "Backlog.md finds no `sh` for onStatusChange, and complains at each change of status. Put the `bin` folder of Git "
     "for Windows on PATH. Until then a memory appears at the next commit."
@@ -33,12 +31,6 @@ def problems(project: Project) -> Iterator[Problem]:
 def notices(project: Project) -> Iterator[str]:
     """Yield what works, but could do more."""
     hosts = list(_hosts_set_up(project))
-    for host in hosts:
-        text = read_text(project.root / host.settings)
-        if agent_hooks.is_first_release(text, host):
-            yield f"{host.name} gets notes only at its start. `backlog-memory init --agent {host.name}` adds more."
-        elif agent_hooks.has_sh_commands(text, host):
-            yield f"The hooks for {host.name} work only in `sh`, with a piped payload. {_UPGRADE}"
     yield from _local_settings_notices(project)
     if hosts and are_switched_off():
         yield f"{SWITCH} is `off`, so an agent that is started from here gets nothing from its hooks."
@@ -48,11 +40,11 @@ def notices(project: Project) -> Iterator[str]:
 
 def _local_settings_notices(project: Project) -> Iterator[str]:
     repo, shared = find_repo(project.root), _wired(project.root / CLAUDE.settings, CLAUDE)
-    local = _wired(repo.root / LOCAL_SETTINGS, CLAUDE) if repo else shared
-    if shared.keys() - local.keys():
-        yield "Claude Code runs no hook when it is started in a subfolder. `backlog-memory init` mends that."
-    elif shared.items() - local.items():
-        yield f"Claude Code runs each hook twice, since {LOCAL_SETTINGS} differs. `backlog-memory init` mends that."
+    if repo and not {*shared} <= {*_wired(repo.root / LOCAL_SETTINGS, CLAUDE)}:
+        yield (
+            f"{LOCAL_SETTINGS} lacks our current hooks, which Claude Code needs when it is started in a subfolder. "
+            "`backlog-memory init` mends that."
+        )
 
 
 def names(project: Project) -> list[str]:
@@ -66,11 +58,11 @@ def _hosts_set_up(project: Project) -> Iterator[Host]:
             yield host
 
 
-def _wired(file: Path, host: Host) -> dict[str, str]:
+def _wired(file: Path, host: Host) -> list[str]:
     try:
-        return agent_hooks.known_commands(read_text(file), host)
+        return agent_hooks.current_events(read_text(file), host)
     except UnreadableSettingsError:
-        return {}
+        return []
 
 
 def _missing_parts(project: Project, host: Host) -> Iterator[Problem]:
@@ -88,7 +80,7 @@ def _missing_parts(project: Project, host: Host) -> Iterator[Problem]:
 def _settings_fault(project: Project, host: Host) -> str | None:
     text, settings = read_text(project.root / host.settings), project.settings
     try:
-        present = agent_hooks.known_commands(text, host)
+        present = agent_hooks.current_events(text, host)
     except UnreadableSettingsError as error:
         return str(error)
     switches = {
@@ -98,9 +90,7 @@ def _settings_fault(project: Project, host: Host) -> str | None:
         SUBAGENT: settings.handover_to_subagents,
     }
     missing = [name for event, name in host.events.items() if switches.get(event, True) and event not in present]
-    if not missing or agent_hooks.is_first_release(text, host):
-        return None
-    return f"the hook for {', '.join(missing)} is missing or was changed"
+    return f"the hook for {', '.join(missing)} is missing or was changed" if missing else None
 
 
 def _failed_trials(project: Project, host: Host) -> Iterator[Problem]:
@@ -109,16 +99,16 @@ def _failed_trials(project: Project, host: Host) -> Iterator[Problem]:
     Only a command that `init` writes is run: the settings may have come with someone else's branch.
     """
     failed: dict[str, list[str]] = {}
-    for event, command in _wired(project.root / host.settings, host).items():
-        if fault := _try(project, host, event, command):
+    for event in _wired(project.root / host.settings, host):
+        if fault := _try(project, host, event):
             failed.setdefault(fault, []).append(host.events[event])
     for fault, events in failed.items():
         message = f"{host.name} gets no answer to {', '.join(events)}: {fault.rstrip('.')}."
         by_hand = f"To see more, run `{host.call} --on EVENT` with the host's JSON as its input."
-        yield Problem("agent", host.settings, message, {_UNANSWERED: _INSTALL, _OUTDATED: _UPGRADE}.get(fault, by_hand))
+        yield Problem("agent", host.settings, message, _INSTALL if fault == _UNANSWERED else by_hand)
 
 
-def _try(project: Project, host: Host, event: str, command: str) -> str:
+def _try(project: Project, host: Host, event: str) -> str:
     """Try one hook, and return what went wrong, if anything. A trial has no session and is not counted."""
     fields: dict[str, object] = {
         "cwd": str(project.root),
@@ -126,8 +116,5 @@ def _try(project: Project, host: Host, event: str, command: str) -> str:
         "tool_name": "Read",
         "tool_input": {"file_path": str(instructions.file_of(project, host))},
     }
-    if (fault := trial.fault(host, command, fields, project.root)) is not None:
-        return fault
-    current = host.command(event)
-    is_outdated = command != current and trial.fault(host, current, fields, project.root) is not None
-    return _OUTDATED if is_outdated else _UNANSWERED
+    fault = trial.fault(host, host.command(event), fields, project.root)
+    return _UNANSWERED if fault is None else fault

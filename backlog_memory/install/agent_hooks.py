@@ -1,6 +1,5 @@
 """Our hooks in the text of a host's settings, among the user's own settings, hooks and comments."""
 
-import json
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
@@ -49,71 +48,26 @@ def _handlers_in(place: tuple[str | int, ...], event: str, entries: object) -> I
 
 def current_events(text: str, host: Host) -> list[str]:
     """List the events that have the command which this version writes."""
-    return [event for event, command in known_commands(text, host).items() if command == host.command(event)]
-
-
-def known_commands(text: str, host: Host) -> dict[str, str]:
-    """Return each event's command, where it is just as `init` writes it or as an earlier release did."""
     present = {(handler.event, handler.command) for handler in handlers(text, host)}
-    return {
-        event: command
-        for event, name in host.events.items()
-        for command in (_sh_command(host, event), host.command(event))
-        if (name, command) in present
-    }
+    return [event for event, name in host.events.items() if (name, host.command(event)) in present]
 
 
-def _sh_command(host: Host, event: str) -> str:
-    """Return the command of the second release, which works only in `sh` and only with a piped payload."""
-    launcher_last = 'PATH="$PATH:$(git rev-parse --git-common-dir)/backlog-memory"'
-    return f"exec 2>/dev/null; {launcher_last} {host.call_for(event)} || true"
-
-
-def has_sh_commands(text: str, host: Host) -> bool:
-    return any(json.dumps(_sh_command(host, event)) in text for event in host.events)
-
-
-def is_first_release(text: str, host: Host) -> bool:
-    """Tell whether the first release wrote these settings. It hooked the start alone, with a longer command."""
-    opening = f"if command -v backlog-memory >/dev/null 2>&1; then {host.call}; "
-    return opening in text
+def hooked_events(text: str, host: Host) -> list[str]:
+    """List the events that have a command of ours, whichever version wrote it."""
+    present = {handler.event for handler in handlers(text, host)}
+    return [event for event, name in host.events.items() if name in present]
 
 
 def with_hooks(text: str, host: Host, events: Collection[str]) -> str:
     """Return the settings with our hook for just these events.
 
-    One that is current stays as it is, with any timeout the user gave it.
+    One that is current stays as it is, with any timeout the user gave it. Any other is replaced.
     """
-    text = _without_others(upgraded(text, host), host, {(host.events[event], host.command(event)) for event in events})
+    text = _without_others(text, host, {(host.events[event], host.command(event)) for event in events})
     present = current_events(text, host)
     for event in events:
         if event not in present:
             text = _with_hook(text if text.strip(f"{BOM} \t\r\n") else "{}\n", host, event)
-    return text
-
-
-def upgraded(text: str, host: Host) -> str:
-    """Return the settings with the second release's hooks renewed where they stand, and the user's changes kept."""
-    outdated = {(name, _sh_command(host, event)): event for event, name in host.events.items()}
-    for handler in handlers(text, host):
-        if event := outdated.get((handler.event, handler.command)):
-            text = jsonc.replaced(text, (*handler.place, "command"), host.command(event))
-            text = _with_defaults(text, handler.place, host.commands(event))
-            text = _with_matcher(text, handler.place, host, event)
-    return text
-
-
-def _with_matcher(text: str, place: tuple[str | int, ...], host: Host, event: str) -> str:
-    """Give a handler its matcher, unless that would also narrow a hook of the user's in the same group."""
-    entry = place[:3]
-    is_alone = entry == place or len(_value_at(text, place[:-1])) == 1
-    return _with_defaults(text, entry, {"matcher": host.matcher(event)}) if is_alone else text
-
-
-def _with_defaults(text: str, place: tuple[str | int, ...], fields: dict[str, str]) -> str:
-    for key, value in fields.items():
-        if value and key not in _value_at(text, place):
-            text = jsonc.added(text, place, value, key=key)
     return text
 
 

@@ -25,15 +25,13 @@ _EXCLUDE_MARKERS = ("# backlog-memory:agents:begin", "# backlog-memory:agents:en
 
 
 def install(project: Project, names: Sequence[str], edits: Edits) -> None:
-    """Set the named hosts up, and bring those that an earlier release set up into step."""
+    """Set the named hosts up, and renew the set-up of the others where it differs from what we would write."""
     hosts = [host for host in HOSTS.values() if host.name in names or _is_outdated(project, host)]
     for host in hosts:
         file = project.root / host.settings
-        if host.name in names or agent_hooks.is_first_release(read_text(file), host):
-            _add_hooks(file, host, list(host.events), edits)
-        else:  # a hook that the user took out stays out
-            with _naming(file):
-                edits.change(file, partial(agent_hooks.upgraded, host=host))
+        # A hook that the user took out stays out, unless they name the host.
+        events = list(host.events) if host.name in names else agent_hooks.hooked_events(read_text(file), host)
+        _add_hooks(file, host, events, edits)
     # Codex first: once AGENTS.md has the instructions, a CLAUDE.md that imports it needs no copy.
     claude = read_text(project.root / CLAUDE.instructions)
     if CODEX in hosts and CLAUDE not in hosts and IMPORT_OPENING in claude and instructions.imports_agents_file(claude):
@@ -49,8 +47,11 @@ def install(project: Project, names: Sequence[str], edits: Edits) -> None:
 
 def _is_outdated(project: Project, host: Host) -> bool:
     text = read_text(project.root / host.settings)
-    is_older = agent_hooks.is_first_release(text, host) or agent_hooks.has_sh_commands(text, host)
-    return is_older or (host.call in text and instructions.predate_backlog(project, host))
+    try:
+        hooked, current = agent_hooks.hooked_events(text, host), agent_hooks.current_events(text, host)
+    except UnreadableSettingsError:  # `doctor` names it
+        return False
+    return hooked != current or (bool(hooked) and instructions.predate_backlog(project, host))
 
 
 @contextmanager

@@ -50,11 +50,6 @@ def added(text: str, place: Place, value: Any, key: str | None = None) -> str:
     return _spliced(text, items[-1].end, ",") if needs_comma else text
 
 
-def replaced(text: str, place: Place, value: str) -> str:
-    item = _find(_plain(text), place)
-    return text[: item.value_start] + json.dumps(value) + text[item.end :]
-
-
 def removed(text: str, place: Place) -> str:
     plain, visible = _plain(text), _without_comments(text)
     item = _find(plain, place)

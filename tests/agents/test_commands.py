@@ -10,7 +10,7 @@ from backlog_memory.agents.hosts import HOSTS
 from backlog_memory.install import jsonc
 from tests.agents.agent import Agent, path_without_us, started
 from tests.agents.story import ABOUT_LIMIT, LIMIT, OF_STARTED, OF_WAITING, set_up
-from tests.agents.test_setup import LOCAL, SETTINGS, problems
+from tests.agents.test_setup import LOCAL, SETTINGS
 from tests.scratch import BIN, Scratch
 
 PWSH = shutil.which("pwsh")
@@ -110,13 +110,13 @@ def test_one_run_can_turn_the_hooks_off_and_doctor_still_tries_them(story):
     assert "BACKLOG_MEMORY_AGENT is `off`" in story.cli("doctor", BACKLOG_MEMORY_AGENT="off").stdout
 
 
-def second_release(repo, name, file=None, **fields):
-    """Writes a host's settings as that release did, with more fields in each handler."""
+def second_release(repo, name, file=None):
+    """Writes a host's settings as that release did."""
     host, hooks = HOSTS[name], {}
     for event, theirs in host.events.items():
         call = f"backlog-memory context --host {name}" + ("" if event == "start" else f" --on {event}")
         command = f'exec 2>/dev/null; PATH="$PATH:$(git rev-parse --git-common-dir)/backlog-memory" {call} || true'
-        handler = {"command": command, **host.handler, **fields}
+        handler = {"command": command, **host.handler}
         manual = {"matcher": "manual"} if event == "compact" else {}
         hooks[theirs] = [{**manual, "hooks": [handler]} if host.nests else handler]
     repo.write(file or host.settings, json.dumps({"hooks": hooks} | ({} if host.nests else {"version": 1}), indent=2))
@@ -135,34 +135,27 @@ def test_the_second_releases_hooks_work_until_then_and_doctor_offers_the_upgrade
     set_up(story, "codex")
     second_release(story, "codex")
     assert ABOUT_LIMIT in Agent(story, "codex", PATH=path_without_us(story)).read(LIMIT)
-    assert "work only in `sh`" in story.cli("doctor").stdout
+    assert "init --agent codex" in story.cli("doctor", status=1).stdout
 
 
-def test_an_upgrade_keeps_what_the_user_changed(story):
+def test_an_upgrade_keeps_the_users_own_hook_and_leaves_out_what_they_took_out(story):
     set_up(story, "codex")
-    second_release(story, "codex", timeout=45)
+    second_release(story, "codex")
     hooks = json.loads(story.read(".codex/hooks.json"))["hooks"]
     hooks["PostToolUse"][0]["hooks"].append({"command": "mine"})
     del hooks["Stop"]
     story.write(".codex/hooks.json", json.dumps({"hooks": hooks}))
     story.cli("init")
     hooks = json.loads(story.read(".codex/hooks.json"))["hooks"]
-    ours = {**HOSTS["codex"].commands("file"), "type": "command", "timeout": 45}
-    assert hooks["PostToolUse"] == [{"hooks": [ours, {"command": "mine"}]}] and "Stop" not in hooks
-
-
-def test_doctor_sees_that_cursors_payload_misses_the_second_releases_command(story):
-    set_up(story, "cursor")
-    second_release(story, "cursor")
-    (message,) = problems(story)
-    assert "cursor gets no answer to sessionStart, postToolUse" in message and "earlier release" in message
-    assert set(story.json("stats")["agents"]["notes_delivered"].values()) == {0}
+    assert (
+        hooks["PostToolUse"] == [{"hooks": [{"command": "mine"}]}, HOSTS["codex"].hook("file")] and "Stop" not in hooks
+    )
 
 
 def test_local_settings_that_lag_behind_a_teammates_upgrade_are_named_and_mended(story):
     set_up(story, "claude")
     second_release(story, "claude", LOCAL)
-    assert "each hook twice" in story.cli("doctor").stdout
+    assert "lacks our current hooks" in story.cli("doctor").stdout
     story.cli("init")
     assert json.loads(story.read(LOCAL)) == json.loads(story.read(SETTINGS))
 

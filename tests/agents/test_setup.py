@@ -122,12 +122,11 @@ def test_broken_local_settings_are_named_and_left_alone(repo):
 
 def test_the_first_releases_set_up_keeps_working_and_doctor_offers_more(first_release):
     assert OF_STARTED in Agent(first_release, "codex").start()
-    assert "init --agent codex" in first_release.cli("doctor").stdout
+    assert "init --agent codex" in first_release.cli("doctor", status=1).stdout
 
 
-@pytest.mark.parametrize("options", [[], ["--agent", "codex"]])
-def test_init_upgrades_the_first_releases_set_up(first_release, options):
-    first_release.cli("init", *options)
+def test_init_upgrades_the_first_releases_set_up(first_release):
+    first_release.cli("init", "--agent", "codex")
     hooks = json.loads(first_release.read(".codex/hooks.json"))["hooks"]
     assert hooks == {name: [HOSTS["codex"].hook(event)] for event, name in HOSTS["codex"].events.items()}
     assert "The old words." not in first_release.read("AGENTS.md")
