@@ -44,7 +44,7 @@ class Catalog:
 
     @cached_property
     def _finders(self) -> dict[str, ids.NameFinder]:
-        return {folder: ids.finder(folder, names) for folder, names in self._names.items()}
+        return {folder: ids.NameFinder(names) for folder, names in self._names.items()}
 
     def _paths(self) -> list[str]:
         paths = [f"{folder}/{name}" for folder, names in self._names.items() for name in names]

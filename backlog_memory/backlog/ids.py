@@ -15,8 +15,6 @@ _INDEX_AFTER_LOOKUPS = 10
 _ARTICLE = regex(r"(?i)\b(?:an?|the|each|every|any|per|this|that|same) $")
 _UNIT = regex(r"(?i)(?:%|x\b| ?(?:times|more|ms|s|secs?|seconds?|mins?|minutes?|hours?|days?|weeks?|[kmg]b)\b)")
 
-_finders: dict[str, "NameFinder"] = {}
-
 
 def is_id(text: str) -> bool:
     return bool(_ID.fullmatch(text))
@@ -104,10 +102,3 @@ class NameFinder:
         is_indexed = self._asked >= _INDEX_AFTER_LOOKUPS
         likely = self._by_number.get(str(numbers_of(key)[0]), []) if is_indexed else numbered(self.names, key)
         return [name for name in likely if (named := leading_id(name)) and key_of(named) == key]
-
-
-def finder(folder: str, names: list[str]) -> NameFinder:
-    """Return a folder's finder. A tree hands out one list while it is unchanged, so a long-lived process keeps it."""
-    if folder not in _finders or _finders[folder].names is not names:
-        _finders[folder] = NameFinder(names)
-    return _finders[folder]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 from backlog_memory.base import frontmatter
@@ -40,7 +40,6 @@ class Settings(NamedTuple):
     unknown_keys: tuple[str, ...] = ()
 
 
-@lru_cache(maxsize=8)
 def parse_settings(text: str, where: str) -> Settings:
     try:
         raw = {key.lower().replace("-", "_"): value for key, value in _load(text).items() if value is not None}

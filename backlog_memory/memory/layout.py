@@ -104,7 +104,7 @@ def locator(tree: Tree, lookups: int) -> Callable[[str], list[Place]]:
     """Return `places_of` for a caller that knows how often it will ask. A new prefix makes that once for every task."""
     if lookups <= _FEW_LOOKUPS:
         return partial(places_of, tree)
-    finders = {home: ids.finder(home, tree.names(home)) for base in BOTH for home in folders(tree, base)}
+    finders = {home: ids.NameFinder(tree.names(home)) for base in BOTH for home in folders(tree, base)}
 
     def find(key: str) -> list[Place]:
         paths = (f"{home}/{name}" for home, finder in finders.items() for name in finder.named(key))
