@@ -20,6 +20,7 @@ from backlog_memory.install.registry import RUNNER
 from backlog_memory.install.route import RUN_HOOK
 from backlog_memory.lifecycle import pending
 from backlog_memory.memory.scaffold import ATTRIBUTES, SCAFFOLD, TASK_MEMORIES, without_union
+from backlog_memory.merging import misfiled
 
 DRIVER = "merge.backlog-memory"
 # Any status but our two means that we are uninstalled or crashed, and git's own markers are the safe answer.
@@ -89,9 +90,15 @@ def welcome(repo: Repo, projects: list[Project]) -> None:
     Post-commit says so, since runners hide a passing hook's output.
     """
     for project in projects:
-        pending.schedule_joins(project)
+        catch_up(project)
     announcement = _ANNOUNCEMENT + "".join(f"{gap}\n" for gap in gate_status.gaps(repo))
     write_atomic(repo.shared_state / "announcement", console.runnable(announcement).encode())
+
+
+def catch_up(project: Project) -> None:
+    """Have the next commit mend what merges did before any hook could see them."""
+    pending.schedule_joins(project)
+    misfiled.schedule(project)
 
 
 def register(repo: Repo, locations: Iterable[str], edits: Edits) -> None:

@@ -10,7 +10,6 @@ from backlog_memory.base.errors import RefusedError
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import agents, backlogs, callback, clone, registration, registry, runners
 from backlog_memory.install.edits import Edits
-from backlog_memory.lifecycle import pending
 from backlog_memory.memory import layout
 from backlog_memory.memory.scaffold import SCAFFOLD, without_union
 
@@ -39,7 +38,7 @@ def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool
         return rehearsal
     edits = _install(here, projects, choices, dry_run=False)
     for project in (Project(each.backlog_dir, each.repo) for each in projects):  # with the new settings
-        pending.schedule_joins(project)
+        clone.catch_up(project)
         context_file.keep_current(project)
     return edits
 

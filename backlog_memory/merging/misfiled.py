@@ -33,6 +33,7 @@ from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.layout import Place
 from backlog_memory.memory.union import heal
 
+_ALL_CLEAR = "nothing-misfiled"  # holds the commit of the last search, if that found nothing
 _RECENT_DAYS = 180  # of history, for whoever is kept waiting
 
 
@@ -128,11 +129,13 @@ def recent(memories: Memories) -> list[Misfiled]:
     head = repo and refs.tip_of(repo, "HEAD")
     if not (repo and head and memories.tree.names(layout.ACTIVE)):
         return []
-    record, found = memories.project.worktree_state / "nothing-misfiled", []
+    record, found = memories.project.worktree_state / _ALL_CLEAR, []
     if read_text(record) != head:
         with suppress(MissingObjectError, OSError):  # `doctor` names a partial clone, and `.git` may be read-only
             since = int(time.time()) - _RECENT_DAYS * clock.DAY
-            if not (found := list(_History(memories, repo, f"--max-age={since}").carried())):
+            if found := list(_History(memories, repo, f"--max-age={since}").carried()):
+                record.unlink(missing_ok=True)
+            else:
                 write_atomic(record, head.encode(), durable=False)
     return _still_there(memories, found)
 
@@ -196,11 +199,10 @@ def schedule(project: Project) -> list[Misfiled]:
 
 def put_back_in_commit(project: Project, repo: Repo) -> list[Misfiled]:
     """Put entries back in the work tree and in the index, each apart, so that unstaged edits stay unstaged."""
+    if (project.worktree_state / _ALL_CLEAR).exists():  # each hook that follows a merge or a checkout searches again
+        return []
     with project.lock():
-        waiting = pending.load(project, "pending").keys
-        if not (strays := schedule(project)) and not waiting:
-            return []
-        put_back(Memories(project), strays)
+        put_back(Memories(project), strays := schedule(project))
         index = IndexTree(repo, project.location)
         put_back(staged := Memories(project, index), recent(staged))
         index.flush()

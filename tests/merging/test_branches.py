@@ -206,12 +206,17 @@ def line_of(repo, number):
     return next((line for line in repo.cli("context", number).stdout.splitlines() if "Only of one." in line), "")
 
 
-def test_doctor_puts_a_carried_note_back_too(repo):
+@pytest.mark.parametrize("how", ["doctor", "init"])
+def test_a_clone_that_merged_without_hooks_gets_the_note_put_back_too(repo, how):
     _lure_rename_detection(repo)
     mate = repo.clone("mate")
     mate.git("merge", "--no-edit", "origin/side")
     assert "misfiled" in [problem["kind"] for problem in mate.json("doctor", status=1)["problems"]]
-    mate.cli("doctor", "--fix", status=1)
+    if how == "doctor":
+        mate.cli("doctor", "--fix", status=1)
+    else:
+        mate.cli("init")
+        mate.commit()
     assert holders(mate, "view") == ["1"]
 
 
