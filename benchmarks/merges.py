@@ -1,4 +1,4 @@
-"""The same random work on two branches, joined with our driver, with git's own merge, and with `merge=union`."""
+"""The same random work on two branches, joined with our driver, as a hosting site would, and with `merge=union`."""
 
 import random
 import re
@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from backlog_memory import TaskMemoryStore, parse_memory_markdown
 from benchmarks.harness import print_table
-from tests.scratch import Scratch
+from tests.scratch import ACTIVE, Scratch
 
 JOINS = 100
-DRIVERS = {"Our driver": None, "No driver": "text", "`merge=union`": "union"}
+DRIVERS = {"Our driver": None, "A hosting site": "text", "`merge=union`": "union"}
 SECTIONS = ("Key Decisions", "Open Questions", "Resources", "Notes")
 COMMANDS = (("merge", "--no-edit"), ("rebase",), ("cherry-pick",))
 
 STOPPED = "Joins that stopped for a person"
+STOPPED_APART = "Of those, joins in which the branches neither changed one section nor both created the memory"
 LOST = "Notes lost"
 REVIVED = "Deleted notes brought back"
 DOUBLED = "Files with a doubled stamp, heading or note"
@@ -38,6 +39,14 @@ class Scenario(NamedTuple):
         return next(iter(self.shared)) if any(side.deletes for side in self.sides) else None
 
 
+def _overlap(scenario: Scenario) -> bool:
+    changed = [
+        {*side.notes.values(), *([scenario.shared[scenario.deleted]] if side.deletes else [])}
+        for side in scenario.sides
+    ]
+    return not scenario.shared or bool(changed[0] & changed[1])
+
+
 def draw(rng: random.Random) -> Scenario:
     def notes(author: str, count: int) -> dict[str, str]:
         return {f"Remark {at} by {author} on the queue.": rng.choice(SECTIONS) for at in range(count)}
@@ -55,16 +64,19 @@ def _note(repo: Scratch, notes: dict[str, str]) -> None:
 
 
 def _prepare(repo: Scratch, scenario: Scenario) -> None:
-    repo.git("checkout", "-qfB", "base", "main")
+    repo.git("checkout", "-qfB", "main", "start")
+    for branch in ("side-0", "side-1", "joined"):  # a branch that has the memory keeps the others from stamping it
+        repo.git("update-ref", "-d", f"refs/heads/{branch}")
     if scenario.shared:
         _note(repo, scenario.shared)
+        # An old stamp, so that each branch that rewrites it changes it.
+        repo.write(ACTIVE, re.sub(r"(Last Updated\*\*: )\d{4}", r"\g<1>2020", repo.read(ACTIVE)))
     repo.commit()
     for at, side in enumerate(scenario.sides):
-        repo.git("checkout", "-qB", f"side-{at}", "base")
+        repo.git("checkout", "-qB", f"side-{at}", "main")
         _note(repo, side.notes)
         if side.deletes:
-            path = "backlog/memory/task-1.md"
-            repo.write(path, re.sub(f"(?m)^.*{scenario.deleted}\n", "", repo.read(path)))
+            repo.write(ACTIVE, re.sub(f"(?m)^.*{scenario.deleted}\n", "", repo.read(ACTIVE)))
         if side.finishes:
             repo.task(1, "Done")
         repo.commit()
@@ -100,7 +112,7 @@ def _join(repo: Scratch, scenario: Scenario, driver: str | None) -> Counter[str]
     if stopped:
         repo.git(scenario.command[0], "--abort")
     repo.write(".git/info/attributes", attributes)
-    return Counter({STOPPED: 1}) if stopped else _faults(repo, scenario)
+    return Counter({STOPPED: 1, STOPPED_APART: int(not _overlap(scenario))}) if stopped else _faults(repo, scenario)
 
 
 def run(folder: Path) -> None:
@@ -108,6 +120,7 @@ def run(folder: Path) -> None:
     repo.task(1, "To Do")
     repo.cli("init", "--hooks", "plain")
     repo.commit()
+    repo.git("tag", "start")
     totals = {name: Counter[str]() for name in DRIVERS}
     for seed in range(JOINS):
         scenario = draw(random.Random(seed))
@@ -115,6 +128,7 @@ def run(folder: Path) -> None:
         for name, driver in DRIVERS.items():
             totals[name].update(_join(repo, scenario, driver))
     rows = (
-        [fault, *(total[fault] for total in totals.values())] for fault in (STOPPED, LOST, REVIVED, DOUBLED, MISPLACED)
+        [fault, *(total[fault] for total in totals.values())]
+        for fault in (STOPPED, STOPPED_APART, LOST, REVIVED, DOUBLED, MISPLACED)
     )
     print_table([f"In {JOINS} joins", *DRIVERS], rows)

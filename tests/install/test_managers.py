@@ -176,12 +176,12 @@ def test_lefthook_scans_a_push_in_which_it_sees_no_changed_file(bare):
 )
 def test_lefthook_reads_us_from_each_form_of_its_config(bare, name, text):
     needs("lefthook")
-    bare.write("team.yml", "commit-msg:\n  jobs: [{run: 'true'}]\n")
+    bare.write("team.yml", "prepare-commit-msg:\n  jobs: [{run: 'true'}]\n")
     bare.write(name, text)
     bare.cli("init")
     merged = json.loads(bare.run("lefthook", "dump", "--format", "json").stdout)
     assert bare.exists(f"{merged.get('source_dir', '.lefthook')}/pre-push/{next(iter(merged['pre-push']['scripts']))}")
-    assert ("commit-msg" in merged) == ("team.yml" in text)
+    assert ("prepare-commit-msg" in merged) == ("team.yml" in text)
     assert lefthook.without_extension(bare.read(name)) == text
 
 
