@@ -211,13 +211,15 @@ def test_the_local_entry_fails_in_ci_where_we_are_not_installed(bare, tmp_path):
     [
         "The secret handling was fixed with «h:40»",
         "The secret handling was fixed with «h:64»",
+        "Mapping: `variable:main.ts:3:13:3:16:user` → `class:user.ts:1:13:1:17:User`",
+        'echo {"timestamp":"$(date -u +%Y-%m-%dT%H:%M:%SZ)"}',
         "It passed in the cloud task `task_e_«h:32»`",
         "Seen on job llm-«h:8»-«h:4»-«h:4»-«h:4»-«h:12»",
         "It computed `v1024-cargo-Linux-x64-«h:8»-«h:8»`",
         "Fix the token refresh broken in v1-rust-Linux-x64-«h:8»-«h:8»",
     ],
 )
-def test_ids_of_commits_builds_and_tasks_are_no_secrets(text):
+def test_ids_and_formats_are_no_secrets(text):
     assert [scan_text(fakes.fill(text, seed)) for seed in range(10)] == [[]] * 10
 
 

@@ -252,7 +252,8 @@ def test_a_pull_from_someone_without_hooks(repo, eager):
 
 def test_a_secret_in_a_description_is_masked_in_the_new_memory(repo):
     repo.task(1, "In Progress", f"Mail {fakes.address()}", body=f"## Steps\n\n{'word ' * 115}{fakes.token()}")
-    repo.commit()
+    repo.commit(status=1)  # for the task's own file
+    repo.git("commit", "-qm", "step", "--no-verify")
     assert fakes.token()[:12] not in repo.committed(ACTIVE) and fakes.address() not in repo.committed(ACTIVE)
     assert repo.json("sync") == []
 

@@ -13,6 +13,8 @@ _MACHINE_WORD = regex(
     | ^[0-9a-f]{32,128}(?=\ [ *][\w/-]*[./]\w)                                         # or a row of them
     | (?<![\w:])(?:\w+(?:::[\w{}<>]+){2,}|[A-Za-z_]{3,}::[A-Za-z_]{3}\w*)              # a symbol
     | \b_{1,2}(?:Z[A-Z][A-Za-z]{0,8}\d|R[INMXY](?=\w{0,80}?Cs[^\W_]{8,12}_\d))[\w$.]+  # as C++ and Rust mangle it
+    | (?<![\w./$@:-])(?:[a-z_]+:)?[\w./$-]+\.[a-z]{1,5}(?::\d{1,6}){4}(?::\w+)?         # a symbol's range in a file
+    | \+?(?:%[A-Za-z][-:/_T]?){3,}Z?                                                   # a format of dates
     | (?<![\w./$@-])[\w./$-]+\.[a-z]{1,5}:\d{1,6}(?::\d+)?(?![\w@])\)?                 # a place in a source file
     | (?<![\w.-])(?:\.{0,2}/)?(?:[\w.-]+/)+[\w.-]+:\d{1,6}:                            # where grep found a line
     | (?:\#<[\w:]{1,60}|\b[A-Z]{4,6}\(|\b)0x0{0,8}[0-9A-Fa-f]{8,12}\b                  # a pointer, a status
