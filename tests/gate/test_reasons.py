@@ -213,6 +213,7 @@ def test_the_local_entry_fails_in_ci_where_we_are_not_installed(bare, tmp_path):
         "The secret handling was fixed with «h:64»",
         "Mapping: `variable:main.ts:3:13:3:16:user` → `class:user.ts:1:13:1:17:User`",
         'echo {"timestamp":"$(date -u +%Y-%m-%dT%H:%M:%SZ)"}',
+        "Broken in https://example.com/team/app/commit/«h:40»#diff-«h:64»R12",
         "It passed in the cloud task `task_e_«h:32»`",
         "Seen on job llm-«h:8»-«h:4»-«h:4»-«h:4»-«h:12»",
         "It computed `v1024-cargo-Linux-x64-«h:8»-«h:8»`",

@@ -21,7 +21,7 @@ START = "(?<![A-Za-z0-9-])(?<![A-Za-z0-9]_)"  # an underscore with nothing befor
 _HARMLESS_PREFIX = regex(
     r"(?i)(?:sha\d+|md5|nonce|pk|pub|public|req|request|trace|span|run|job|build|commit|msg|evt|event|cus|ch|pi|pm|in"
     r"|sub|txn|acct|price|prod|cs|seti|re|si|org|user|usr|team|proj|prj|dpl|file|asst|thread|call|resp|toolu"
-    r"|chatcmpl|batch|order|ord|inv|id|img|chunk|main|index|vendor|cache|tmp|pod|node|phc)[_-]"
+    r"|chatcmpl|batch|order|ord|inv|id|img|chunk|main|index|vendor|cache|diff|tmp|pod|node|phc)[_-]"
 )
 _NAMES_A_RESOURCE = regex(
     r"(?i)\b(?:folder|file|doc|document|sheet|form|video|playlist|record|user|tenant|device|wallet|mint|contract"
