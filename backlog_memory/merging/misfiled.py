@@ -21,6 +21,8 @@ from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.base.text import one_line
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git import refs
+from backlog_memory.git.changes import Change
+from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Repo
 from backlog_memory.lifecycle import pending
 from backlog_memory.lifecycle.memories import Memories, Memory
@@ -49,7 +51,11 @@ class _History:
 
     def __init__(self, memories: Memories, repo: Repo, *options: str) -> None:
         self.memories, self.project, self.repo = memories, memories.project, repo
-        self.rows = list(changes_to_memories(self.project, "--all", "--reflog", "--no-merges", *options))
+        self._options = ("--all", "--reflog", "--no-merges", *options)
+
+    @cached_property
+    def rows(self) -> list[tuple[Commit, Place, Change]]:
+        return list(changes_to_memories(self.project, *self._options))
 
     @cached_property
     def _committed(self) -> dict[Place, str]:
@@ -66,10 +72,11 @@ class _History:
 
     def carried(self) -> Iterator[Misfiled]:
         """Yield what HEAD has in the wrong file."""
-        built_on = {change.old for _, _, change in self.rows}
-        gone = {place for _, place, change in self.rows if not change.new}
-        for commit, place, change in self.rows:
-            if change.old and change.new and change.new not in built_on and place in gone:
+        rows = list(changes_to_memories(self.project, "--diff-filter=MD", *self._options))  # a sync can add thousands
+        built_on = {change.old for _, _, change in rows}
+        gone = {place for _, place, change in rows if not change.new}
+        for commit, place, change in rows:
+            if change.new and change.new not in built_on and place in gone:
                 yield from self._carried_from(commit.id, place, self.repo.text(change.new))
 
     def _carried_from(self, commit: str, origin: Place, text: str) -> Iterator[Misfiled]:
