@@ -13,6 +13,7 @@ from backlog_memory.base.errors import NotFoundError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.memory import conflicts
+from backlog_memory.merging import misfiled
 
 
 class Viewed(NamedTuple):
@@ -120,7 +121,8 @@ def view(project: Project, typed: str, *, or_elsewhere: bool = False) -> Viewed:
             found = memories.find(key)
     if found is None and or_elsewhere and (unmerged := _viewed_elsewhere(project, key)):
         return unmerged
-    result = viewed(memories, require_memory(memories, key, found))
+    memory = require_memory(memories, key, found)
+    result = viewed(memories, memory)._replace(text=misfiled.as_put_back(memory, misfiled.recent(memories)))
     usage.record(project, "read", time.perf_counter() - began)
     return result
 

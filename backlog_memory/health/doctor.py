@@ -9,7 +9,7 @@ from backlog_memory.backlog.settings import Settings
 from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import counted
-from backlog_memory.health import agents, installation, summary
+from backlog_memory.health import agents, installation, records, summary
 from backlog_memory.health.contents import ContentChecks
 from backlog_memory.health.problem import Problem
 from backlog_memory.lifecycle import shard, wiped_notes
@@ -36,6 +36,7 @@ def health_check(backlog_dir: str | os.PathLike[str]) -> dict[str, Any]:
             problems += found
             finished.append(stage)
         notices = [*installation.notices(project), *_notices(project, examination), *agents.notices(project)]
+        notices += records.notices(project)
     except (UserError, OSError) as error:
         problems.append(
             Problem("unreadable", project.display("memory"), "The examination stopped here.", explain(error))

@@ -5,9 +5,8 @@ from functools import cache, cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from backlog_memory.backlog.project import ALLOWLIST
 from backlog_memory.base.text import encode, printable
-from backlog_memory.gate.policy import Gate
+from backlog_memory.gate.policy import Gate, allowlist_of
 from backlog_memory.index import Index
 from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import Span
@@ -81,4 +80,4 @@ class Outlet:
 
     @cached_property
     def _allowed(self) -> str:
-        return f"{self._index.project.tree.read(ALLOWLIST)}\0"
+        return f"{allowlist_of(self._index.project)}\0"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from backlog_memory.backlog import discovery
-from backlog_memory.backlog.project import SETTINGS_FILE, Project
+from backlog_memory.backlog.project import OWN_FOLDER, SETTINGS_FILE, Project
 from backlog_memory.backlog.settings import parse_settings
 from backlog_memory.base import frontmatter
 from backlog_memory.base.errors import UserError
@@ -48,7 +48,8 @@ def project_at(project: Project, base: str, changed: Sequence[Change]) -> Projec
         return project
     before.config = config or frontmatter.read_flat(repo.text(configs.get(folder)))
     before.has_backlog = bool(before.config) or any(path.startswith(before.display("tasks/")) for path in blobs)
-    before.settings = parse_settings(repo.text(blobs.get(name := before.display(SETTINGS_FILE))), name)
+    name = next((name for name in (before.display(SETTINGS_FILE), f"{OWN_FOLDER}/config.yml") if name in blobs), "")
+    before.settings = parse_settings(repo.text(blobs.get(name)), name)
     before.worktree_state = project.worktree_state / "before"  # an index of its own, so that ours is not rebuilt
     return before
 

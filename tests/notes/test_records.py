@@ -2,8 +2,6 @@
 
 import pytest
 
-from backlog_memory.backlog.project import Project
-from backlog_memory.health import records
 from backlog_memory.notes import from_record
 from tests.steps import change, code, notes_for, placed
 
@@ -244,7 +242,7 @@ def test_what_could_not_be_understood_is_said(bare):
         bare, "Add", {f"docs/adr/{name}": text for name, text in files.items()} | {"a.py": "# ADR-7, adr/0001-b.md\n"}
     )
     assert notes_for(bare, "a.py") == ["B — We count in Redis."]
-    assert [notice.partition(": ")[2] for notice in records.notices(Project(bare.backlog))] == [
+    assert [notice.partition(": ")[2] for notice in bare.json("doctor", status=None)["notices"]] == [
         "docs/adr/0002-c.md (its status is proposed), "
         "docs/adr/notes.md (its status is not given, and it has no number or decision).",
         "docs/adr/0001-a.md, docs/adr/0001-b.md.",
