@@ -11,7 +11,6 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base.deadline import AGENT_HOOK_SECONDS, Deadline, TooSlowError
 from backlog_memory.base.text import byte_size
 from backlog_memory.context import for_file
-from backlog_memory.git import refs
 from backlog_memory.history import lines
 from backlog_memory.notes.anchors import Span
 from backlog_memory.recall.about import Finder, Target
@@ -29,7 +28,7 @@ class Delivery:
         project = self._project
         edited = {path: own for path, own in files.items() if any(one.is_edit for one in own)}
         read = [Target(path, _spans(own)) for path, own in files.items() if path not in edited]
-        head = refs.tip_of(project.repo, "HEAD") if edited and project.repo else None
+        head = project.repo.head() if edited and project.repo else None
         with suppress(TooSlowError):
             changed = (
                 index.query(project, lambda it: self._review(it, edited), self._deadline, as_of=head) if head else {}

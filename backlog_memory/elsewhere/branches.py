@@ -1,4 +1,4 @@
-"""The other worktrees and branches, and the commits that count as ours. Listing them starts no process."""
+"""The other worktrees and branches, and the commits that count as ours."""
 
 from typing import NamedTuple
 
@@ -35,13 +35,13 @@ def repo_refs(repo: Repo) -> RepoRefs:
         branch = worktrees.branch_of(worktree)
         if branch in tips:
             others.append(OtherBranch(branch, tips[branch], worktree, branch in trunks))
-        elif detached := refs.tip_of(worktree, "HEAD"):
+        elif detached := worktree.head():
             others.append(OtherBranch("", detached, worktree))
     taken = {ours, *(other.name for other in others)}
     others += [
         OtherBranch(branch, tips[branch], None, branch in trunks) for branch in sorted(tips) if branch not in taken
     ]
-    head = tips.get(ours) or refs.tip_of(repo, "HEAD") or ""
+    head = tips.get(ours) or repo.head() or ""
     return RepoRefs(others, ours, head, trunks, refs.trunk_tips(repo, trunks) if others else {})
 
 

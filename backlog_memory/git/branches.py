@@ -21,7 +21,7 @@ def since_trunk(repo: Repo, *options: str) -> Fork | None:
 
     The option `-s` spares reading the commits' changes.
     """
-    trunks, head = refs.trunks(repo, refs.tips(repo, refs.LOCAL)), refs.tip_of(repo, "HEAD")
+    trunks, head = refs.trunks(repo, refs.tips(repo, refs.LOCAL)), repo.head()
     tips = [] if repo.branch() in trunks else list(refs.trunk_tips(repo, trunks).values())
     if not head or not tips:
         return None

@@ -37,6 +37,7 @@ class Repo:
         self.shared_state = self.common_dir / STATE_FOLDER
         self.worktree_state = git_dir / STATE_FOLDER
         self._reader: Popen[bytes] | None = None
+        self._has_commits = False
 
     def __del__(self) -> None:
         if reader := getattr(self, "_reader", None):
@@ -96,18 +97,23 @@ class Repo:
         rows = (row.partition("\t") for row in self.fields("ls-tree", "-rz", "--end-of-options", revision, *paths))
         return {path: entry.split()[2] for entry, _, path in rows if entry.startswith("100")}
 
+    def head(self) -> str | None:
+        """Return the commit that is checked out. A branch has none before its first commit."""
+        return self.ask("rev-parse", "-q", "--verify", "HEAD")
+
     def has_commits(self) -> bool:
-        """Tell whether HEAD has a commit: false on a branch whose first commit is yet to be made."""
-        branch = self.branch()
-        if not branch or (self.common_dir / "refs/heads" / branch).is_file():
-            return True
-        return self.ask("rev-parse", "-q", "--verify", "HEAD") is not None
+        self._has_commits = self._has_commits or bool(self.head())
+        return self._has_commits
 
     def commit_id(self, revision: str) -> str | None:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
     def config(self, key: str) -> str | None:
         return self.ask("config", "--get", key)
+
+    def hooks_folder(self) -> Path:
+        """Return where git looks for this worktree's hooks."""
+        return Path(os.path.normpath(self.root / self.run("rev-parse", "--git-path", "hooks").removesuffix("\n")))
 
     def branch(self) -> str:
         head = read_text(self.git_dir / "HEAD").strip()

@@ -12,7 +12,7 @@ from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
 from backlog_memory.health import probe
 from backlog_memory.health.problem import Problem
-from backlog_memory.install import clone, gate_status, hooks_path, jujutsu, refresh, registration, registry
+from backlog_memory.install import clone, gate_status, jujutsu, refresh, registration, registry
 from backlog_memory.install.gate_status import FIX, INIT, Fault
 from backlog_memory.memory import layout
 
@@ -70,7 +70,7 @@ def _git_folder_problems(project: Project, repo: Repo) -> Iterator[Problem]:
     edits = clone.new_edits(repo, dry_run=True)
     clone.install_in_git_folder(repo, _backlogs(project), edits, registry.installed_python(repo))
     for _, subject in edits.done:
-        if not subject.endswith((f"/{LAUNCHER}", f"/{hooks_path.CORRECTION}")):
+        if not subject.endswith(f"/{LAUNCHER}"):
             is_driver = subject.endswith((clone.DRIVER, "attributes"))
             yield Problem("driver" if is_driver else "hooks", subject, "It is missing or out of date.", FIX)
     memory = project.display(layout.path_for(f"{project.prefix}-1", archived=False, sharded=False))

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.text import shorten
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import hooks_path, registry, route
+from backlog_memory.install import registry, route
 from backlog_memory.install.gate_status import FIX, INIT, Fault
 
 _ANSWER, _FAILED = "backlog-memory-was-reached", "and-the-command-failed"
@@ -27,7 +27,7 @@ def fault(repo: Repo) -> Fault | None:
         return Fault(f"the hooks' scanner did not find a made-up token ({failure or 'it said nothing'})", remedy)
     if not registry.active_parts(repo):
         return Fault("git no longer calls the hook runner", INIT)
-    folder = hooks_path.ask(repo)
+    folder = repo.hooks_folder()
     if unreached := [hook for hook in route.HOOKS if not _is_reached(repo, folder, hook)]:
         remedy = f"{FIX} If that is not enough, see what comes before it in {folder.as_posix()}."
         return Fault(f"git's hooks do not reach backlog-memory at {', '.join(unreached)}", remedy)

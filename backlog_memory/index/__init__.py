@@ -78,7 +78,7 @@ class Index:
     @cached_property
     def _head(self) -> str:
         repo = self.project.repo
-        return self._as_of or (refs.tip_of(repo, "HEAD") if repo else None) or ""
+        return self._as_of or (repo.head() if repo else None) or ""
 
     @cached_property
     def history(self) -> History:

@@ -13,7 +13,7 @@ from backlog_memory.base import console
 from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.files import write_atomic
 from backlog_memory.git.repo import Repo, require_repo
-from backlog_memory.install import backlogs, config, gate_status, hooks_path, managers, registry, scripts
+from backlog_memory.install import backlogs, config, gate_status, managers, registry, scripts
 from backlog_memory.install.blocks import CLOSING, EXECUTABLE, OPENING, template
 from backlog_memory.install.edits import Edits, with_block, without_block
 from backlog_memory.install.registry import RUNNER
@@ -57,7 +57,6 @@ def install_in_git_folder(repo: Repo, projects: list[Project], edits: Edits, pyt
     """Install everything but the hook files."""
     install_launcher(repo, edits, python)
     edits.write(repo.shared_state / RUN_HOOK, template(RUN_HOOK), EXECUTABLE)
-    edits.write(repo.shared_state / hooks_path.CORRECTION, hooks_path.correction(repo))
     register(repo, (project.location for project in projects), edits)
     config.set_value(repo, edits, DRIVER, "driver", DRIVER_COMMAND)
 
@@ -74,7 +73,7 @@ def install_from_hook(repo: Repo) -> None:
     if is_new and not backlogs.may_wire(repo, present):
         return
     projects = [project for project in present if project.settings.wire]
-    edits, folder = new_edits(repo), hooks_path.ask(repo).resolve()
+    edits, folder = new_edits(repo), repo.hooks_folder().resolve()
     is_in_work_tree = folder.is_relative_to(repo.root) and not folder.is_relative_to(repo.common_dir)
     # First, so that the scripts stay due for as long as these cannot be written.
     if not is_in_work_tree or managers.is_huskys_own(folder):
@@ -130,7 +129,7 @@ def uninstall(repo: Repo, edits: Edits) -> None:
     for name in ("attributes", "exclude"):
         if OPENING in (text := edits.read(repo.common_dir / "info" / name) or ""):
             edits.write(repo.common_dir / "info" / name, without_block(text, OPENING, CLOSING) or None)
-    for name in (RUN_HOOK, LAUNCHER, RUNNER, backlogs.REGISTER, hooks_path.CORRECTION, "announcement", _EDIT_RECORD):
+    for name in (RUN_HOOK, LAUNCHER, RUNNER, backlogs.REGISTER, "announcement", _EDIT_RECORD):
         edits.write(repo.shared_state / name, None)
 
 

@@ -1,7 +1,4 @@
-"""Noticing that a gate which was installed is off, and naming what it cannot cover.
-
-`append` and `context` ask, so this reads files. It starts no process.
-"""
+"""Noticing that a gate which was installed is off, and naming what it cannot cover."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +6,7 @@ from typing import NamedTuple
 from backlog_memory.base.errors import GitError, explain
 from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import hooks_path, jujutsu, registry, route
+from backlog_memory.install import jujutsu, registry, route
 
 FIX, INIT = "Run `backlog-memory doctor --fix`.", "Run `backlog-memory init`."
 
@@ -36,12 +33,11 @@ def gaps(repo: Repo) -> Iterator[str]:
 
 def fault(repo: Repo) -> Fault | None:
     """Say why git would not get to the scanner in this worktree, if it would not."""
-    config = hooks_path.visible_config(repo)
     if not registry.is_installed(repo):
-        return Fault("its hook script was deleted", INIT) if '[merge "backlog-memory"]' in config else None
+        return Fault("its hook script was deleted", INIT) if repo.config("merge.backlog-memory.driver") else None
     if not registry.are_scripts_whole(repo):
         return Fault("one of its scripts in the git folder is empty or cut short")
-    if found := _route_fault(repo, config):
+    if found := _route_fault(repo):
         return found
     if not registry.installed_python(repo):
         return Fault("the Python that its hooks start is gone")
@@ -50,14 +46,14 @@ def fault(repo: Repo) -> Fault | None:
     return None
 
 
-def _route_fault(repo: Repo, config: str) -> Fault | None:
-    folder, script = hooks_path.read(repo), read_text(repo.shared_state / route.RUN_HOOK)
+def _route_fault(repo: Repo) -> Fault | None:
+    folder, script = repo.hooks_folder(), read_text(repo.shared_state / route.RUN_HOOK)
     gates = [hook for hook in route.GATES if hook in script]  # a gate that an upgrade adds comes with the next hook
     if registry.uses_runner(repo):
         if "scan" not in registry.configured_parts(repo):
             remedy = f"Put the id `backlog-memory` or `backlog-memory-scan` in its config. Or, for plain hooks: {INIT}"
             return Fault("the hook runner's entry was removed, or does not scan", remedy)
-        if route.is_runner(folder / "pre-commit") or "hook-impl" in config:
+        if route.is_runner(folder / "pre-commit") or repo.ask("config", "--get-regexp", r"^hook\.", "hook-impl"):
             gates = ["pre-push"]  # the entry guards the commit, and installs whatever is missing
         elif registry.was_runner_installed(repo):
             return Fault("git no longer calls the hook runner", INIT)

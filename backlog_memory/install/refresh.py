@@ -2,12 +2,12 @@
 
 from backlog_memory.base.files import data_path, read_text
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import hooks_path, managers, registry, route
+from backlog_memory.install import managers, registry, route
 
 
 def is_due(repo: Repo) -> bool:
-    """Tell whether the hooks need mending. Every hook that starts Python asks, so this starts no process."""
-    folder = hooks_path.read(repo)
+    """Tell whether the hooks need mending."""
+    folder = repo.hooks_folder()
     if not registry.is_installed(repo):
         return bool(route.find(repo.root, folder, "pre-commit"))
     if is_stale(repo):

@@ -1,12 +1,12 @@
 """Our place in the tracked files of husky and lefthook, which holds in every clone and outlives regenerated hooks."""
 
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import hooks_path, husky, lefthook, managers
+from backlog_memory.install import husky, lefthook, managers
 from backlog_memory.install.edits import Edits
 
 
 def register(repo: Repo, edits: Edits) -> None:
-    hooks_folder = hooks_path.ask(repo)
+    hooks_folder = repo.hooks_folder()
     if folder := managers.husky_folder(repo.root, hooks_folder):
         husky.register(folder, edits)
     if config := managers.lefthook_config(repo.root):
@@ -16,7 +16,7 @@ def register(repo: Repo, edits: Edits) -> None:
 
 
 def unregister(repo: Repo, edits: Edits) -> None:
-    if folder := managers.husky_folder(repo.root, hooks_path.ask(repo)):
+    if folder := managers.husky_folder(repo.root, repo.hooks_folder()):
         husky.unregister(folder, edits)
     if config := managers.lefthook_config(repo.root):
         lefthook.unregister(repo.root, config, edits)

@@ -8,7 +8,7 @@ from pathlib import Path
 from backlog_memory.base.checkout import LAUNCHER
 from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import hooks_path, route
+from backlog_memory.install import route
 
 PARTS = frozenset({"lifecycle", "scan", "stamp", "conflicts", "rules"})
 RUNNER = "runner"
@@ -38,7 +38,7 @@ def installed_python(repo: Repo) -> str | None:
 def runner_script(repo: Repo) -> str:
     """Return the script or setting through which git calls pre-commit or prek, or an empty string."""
     usual = repo.common_dir / "hooks/pre-commit"
-    script = usual if route.is_runner(usual) else hooks_path.ask(repo) / "pre-commit"
+    script = usual if route.is_runner(usual) else repo.hooks_folder() / "pre-commit"
     if route.is_runner(script):
         return read_text(script)
     commands = (repo.ask("config", "--get-regexp", r"^hook\..*\.command$") or "").splitlines()

@@ -1,4 +1,4 @@
-"""The way from the hook file that git starts to our `run-hook`. Following it starts no process."""
+"""The way from the hook file that git starts to our `run-hook`."""
 
 import os
 from pathlib import Path

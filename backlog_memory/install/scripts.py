@@ -9,7 +9,7 @@ from backlog_memory.base.errors import GitError, RefusedError
 from backlog_memory.base.files import replace
 from backlog_memory.git import worktrees
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import blocks, config, hooks_path, managers, route, sharing
+from backlog_memory.install import blocks, config, managers, route, sharing
 from backlog_memory.install.blocks import EXECUTABLE, SHEBANG
 from backlog_memory.install.edits import Edits
 from backlog_memory.install.route import HOOKS
@@ -22,7 +22,7 @@ _CHAINED = ".before-backlog-memory"
 
 def install(repo: Repo, edits: Edits) -> None:
     """Have git call us at each hook, through files, which every version of git runs."""
-    folder = hooks_path.ask(repo)
+    folder = repo.hooks_folder()
     manager = managers.in_charge(repo.root, folder)
     has_blocks = any(route.calls_us(route.own_script(folder, hook)) for hook in HOOKS)
     if folder.exists() and not folder.is_dir():
@@ -83,10 +83,10 @@ def _uses_lfs(repo: Repo) -> bool:
 
 
 def uninstall(repo: Repo, edits: Edits) -> None:
-    folder = hooks_path.ask(repo)
+    folder = repo.hooks_folder()
     folders = {repo.common_dir / "hooks", folder}
     if managers.is_huskys_own(folder):
-        folders.update(map(hooks_path.read, worktrees.others(repo)))
+        folders.update(worktree.hooks_folder() for worktree in worktrees.others(repo))
     for each in sorted(folders):
         if managers.is_huskys_own(each) or sharing.leave(repo, each, edits):
             for hook in HOOKS:

@@ -20,7 +20,6 @@ from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.base.text import one_line
 from backlog_memory.gate.policy import Gate
-from backlog_memory.git import refs
 from backlog_memory.git.changes import Change
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Repo
@@ -133,7 +132,7 @@ def find(memories: Memories) -> list[Misfiled]:
 def recent(memories: Memories) -> list[Misfiled]:
     """Search the recent history, unless that was done at this commit and found nothing."""
     repo = memories.project.repo
-    head = repo and refs.tip_of(repo, "HEAD")
+    head = repo and repo.head()
     if not (repo and head and memories.tree.names(layout.ACTIVE)):
         return []
     record, found = memories.project.worktree_state / _ALL_CLEAR, []

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import readable
 from backlog_memory.context.select import Chosen, Sources
-from backlog_memory.git import log, refs, status
+from backlog_memory.git import log, status
 from backlog_memory.git.branches import since_trunk
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Repo, require_repo
@@ -62,7 +62,7 @@ def _tasks(sources: Sources, task_id: str | None, commits: list[Commit]) -> list
     """Choose the change's tasks. The branch's counts also when the branch has finished it."""
     if task_id:
         return [sources.look_up(task_id)]
-    is_checked_out = not commits or commits[-1].id == refs.tip_of(require_repo(sources.project.repo), "HEAD")
+    is_checked_out = not commits or commits[-1].id == require_repo(sources.project.repo).head()
     if sources.branch_task and is_checked_out:
         return [sources.look_up(sources.branch_task.id)]
     worked_on = filter(sources.memories.catalog.find, _keys_in(sources.project, commits))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backlog_memory.base.errors import UsageError
-from backlog_memory.git import log, refs
+from backlog_memory.git import log
 from backlog_memory.git.added import comparisons_for
 from backlog_memory.git.changes import Change
 from backlog_memory.git.log import Commit
@@ -20,14 +20,14 @@ class Diff(NamedTuple):
 
 def uncommitted(repo: Repo, base: str | None = None) -> Diff:
     """Compare the work tree, with its untracked files, against HEAD or an earlier commit."""
-    if not (head := refs.tip_of(repo, "HEAD")):
+    if not (head := repo.head()):
         return Diff(None)
     return Diff(base or head, changed_files(repo, base or head), log.read(repo, "-s", head, f"^{base}") if base else ())
 
 
 def staged(repo: Repo) -> Diff:
     """Compare the index against HEAD. Of a merge, only the files that differ from every parent count."""
-    if not (head := refs.tip_of(repo, "HEAD")):
+    if not (head := repo.head()):
         return Diff(None)
     changes, *others = (changed_files(repo, *comparison) for comparison in comparisons_for(repo, None))
     for changed in ({change.path for change in other} for other in others):

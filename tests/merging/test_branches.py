@@ -196,6 +196,7 @@ def test_a_carried_note_goes_to_its_own_task_and_the_next_commit_puts_it_back(re
         assert "git carried a note of task-1" in repo.git(*JOINS[join], "side").said
     assert "Only of one." in repo.read(SECOND) and repo.status() == []
     assert [number for number in "12" if f"[task-{number}#" in line_of(repo, number)] == ["1"]
+    assert holders(repo, "view") == ["1"]
     repo.add(SECOND, "- Unstaged.\n")
     repo.git("commit", "-q", "--allow-empty", "-m", "next")
     assert ["Only of one." in repo.committed(path) for path in (ARCHIVED, SECOND)] == [True, False]
