@@ -9,7 +9,7 @@ from backlog_memory.api.writing import changing, first_file
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UsageError
-from backlog_memory.base.text import newline_of, one_line
+from backlog_memory.base.text import one_line
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import parking
 from backlog_memory.lifecycle.memories import Memories, Memory
@@ -78,7 +78,7 @@ def append(
     with changing(project, "append"):
         draft = _draft(project, typed)
         name = sections.meant_by(parse(draft.text), name)
-        if not result and block.replace("\n", newline_of(draft.text)) in draft.text:
+        if not result and block in draft.text:
             # In two sections within a minute, the two would have one ref.
             block = f"{block[:_MINUTE]}:{clock.iso()[17:19]}{block[_MINUTE:]}"
         if supersedes:

@@ -10,8 +10,9 @@ from backlog_memory import index
 from backlog_memory.api.scanning import LAST_SCAN
 from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.trees import IndexTree
+from backlog_memory.backlog.trees import NOT_TEXT, IndexTree, is_wide
 from backlog_memory.base import console
+from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import remove, write_atomic
 from backlog_memory.base.text import decode, encode
 from backlog_memory.facts.working_tier import WorkingTier
@@ -56,6 +57,8 @@ class _Redactor:
     def file(self, path: Path, name: str) -> Redacted:
         data = path.read_bytes()
         text, count = self.clean(name, decode(data))
+        if count and is_wide(text):
+            raise RefusedError(f"{display(path, self.scope.top)} {NOT_TEXT} Then redact it again.")
         if count:
             write_atomic(path, encode(text, like=data))
         return Redacted(display(path, self.scope.top), count, staged=False)

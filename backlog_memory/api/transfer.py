@@ -13,11 +13,11 @@ from typing import Any
 from backlog_memory.api import appending, reading, writing
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.trees import check_size
+from backlog_memory.backlog.trees import text_of
 from backlog_memory.base import clock, console, frontmatter
 from backlog_memory.base.errors import NotFoundError, RefusedError, UserError
 from backlog_memory.base.files import read_bytes, read_text
-from backlog_memory.base.text import BOM, decode, encode, readable
+from backlog_memory.base.text import encode, readable
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import conflicts, header, store
@@ -45,9 +45,8 @@ def import_file(project: Project, typed: str, path: Path) -> list[str]:
     data = read_bytes(path)
     if data is None:
         raise NotFoundError(f"There is no file {path}. Check the path.")
-    check_size(str(path), len(data))
     key = reading.key_for(project, typed)
-    text = _unwrapped(readable(decode(data)).removeprefix(BOM).replace("\r\n", "\n"), key)
+    text = _unwrapped(readable(text_of(str(path), data)), key)
     if conflicts.find(text):
         raise RefusedError(f"Nothing was written: {path} holds conflict markers. Settle them first.")
     if header.read(text).task_id:

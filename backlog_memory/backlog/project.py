@@ -21,7 +21,7 @@ from backlog_memory.git.line_endings import LineEndings
 from backlog_memory.git.repo import Repo, find_repo
 
 # Raise the number when a table changes, or what a reader makes of a file or a commit: every cache is then rebuilt.
-CACHE_VERSION = f"{__version__}/9"
+CACHE_VERSION = f"{__version__}/10"
 SETTINGS_FILE = "memory/config.yml"
 ALLOWLIST = "memory/allowlist.txt"
 OWN_FOLDER = ".backlog-memory"  # stands in for `memory/` in a repository that has no backlog

@@ -9,7 +9,6 @@ from backlog_memory.base import frontmatter
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.patterns import path_matcher
-from backlog_memory.base.text import BOM
 
 STATUS_GROUPS = ("waiting", "started", "finished", "retired")
 CUE_GROUPS = ("decision", "rejected", "constraint", "question", "lesson")
@@ -51,7 +50,7 @@ def parse_settings(text: str, where: str) -> Settings:
 
 def _load(text: str) -> dict[str, Any]:
     """Parse the settings. Most files hold a few `key: word` lines, and those are not worth importing PyYAML for."""
-    lines = [line.rstrip() for line in text.lstrip(BOM).splitlines() if line.strip() and not line.startswith("#")]
+    lines = [line.rstrip() for line in text.splitlines() if line.strip() and not line.startswith("#")]
     simple = [match for line in lines if (match := _WORD_SETTING.fullmatch(line))]
     return {match[1]: match[2] for match in simple} if len(simple) == len(lines) else frontmatter.load_yaml(text)
 

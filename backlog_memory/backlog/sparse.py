@@ -3,9 +3,8 @@
 from functools import cached_property
 from pathlib import Path
 
-from backlog_memory.backlog.trees import WorkTree, check_size
+from backlog_memory.backlog.trees import WorkTree, text_of
 from backlog_memory.base.files import write_atomic
-from backlog_memory.base.text import decode
 from backlog_memory.git.line_endings import LineEndings
 from backlog_memory.git.repo import Repo, literal
 
@@ -37,9 +36,7 @@ class SparseWorkTree(WorkTree):
     def read(self, path: str) -> str | None:
         if self.is_checked_out(path):
             return super().read(path)
-        data = self._repo.blob(self._skipped[path])
-        check_size(path, len(data))
-        return decode(data)
+        return text_of(path, self._repo.blob(self._skipped[path]))
 
     def move(self, source: str, target: str) -> None:
         """Move a file. The file is checked out first, or git would take its new name for a deleted file."""

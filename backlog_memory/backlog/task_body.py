@@ -77,7 +77,7 @@ class TaskPassage(NamedTuple):
 def sections(body: str) -> list[TaskSection]:
     """Split a body at Backlog.md's markers and, outside those, at its `##` headings."""
     found = [TaskSection("description", "", "")]
-    for marked, text in _between_markers(body.replace("\r\n", "\n")):
+    for marked, text in _between_markers(body):
         if marked:
             found.append(TaskSection(marked, found[-1].name, text, is_marked=True))
         else:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.base import frontmatter
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import one_line, readable
+from backlog_memory.base.text import one_line
 
 FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 
@@ -95,4 +95,4 @@ def parse_task(path: str, text: str) -> Task | None:
     if not task_id:
         return None
     title, status, created = (one_line(frontmatter.text_of(fields, key)) for key in ("title", "status", "created_date"))
-    return Task(path, task_id, ids.key_of(task_id), title, status, created or UNDATED, fields, readable(body))
+    return Task(path, task_id, ids.key_of(task_id), title, status, created or UNDATED, fields, body)

@@ -12,11 +12,12 @@ from typing import Protocol
 from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import list_folder, read_bytes, remove, replace, write_atomic
-from backlog_memory.base.text import decode, encode
+from backlog_memory.base.text import decode, encode, readable
 from backlog_memory.git.line_endings import LineEndings
 from backlog_memory.git.repo import Repo, literal
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
+NOT_TEXT = "is neither UTF-8 nor UTF-16 with a byte order mark. Save it as UTF-8."
 _NEVER_COMMITTED = ("memory/.context.md", "memory/.local/")
 
 
@@ -39,6 +40,20 @@ class Tree(Protocol):
 def check_size(path: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise RefusedError(f"{path} is over the limit of 5 MB. Move the bulk to another file and cite its path.")
+
+
+def is_wide(text: str) -> bool:
+    return "\0" in text[:4]
+
+
+def text_of(path: str, data: bytes) -> str:
+    """Decode one of the backlog's files, and name it if it is not valid."""
+    check_size(path, len(data))
+    if is_wide(text := decode(data)):
+        raise RefusedError(f"{path} {NOT_TEXT}")
+    if readable(text) != text:
+        console.warn_once(f"{path} is not valid UTF-8. Its bytes are kept, and shown as \ufffd. Save it as UTF-8.")
+    return text
 
 
 def _link_refusal(path: str) -> RefusedError:
@@ -101,7 +116,7 @@ class WorkTree:
             if not stat.S_ISREG(status.st_mode):
                 return None
             with open(file, "rb", buffering=0) as stream:
-                return decode(stream.read())
+                return text_of(path, stream.read())
         except (FileNotFoundError, NotADirectoryError):
             return None
 
@@ -111,7 +126,7 @@ class WorkTree:
             raise _link_refusal(path)
         old = read_bytes(file) or b""
         if self._endings and not path.startswith(_NEVER_COMMITTED):
-            text = self._endings.conform(file.relative_to(self._boundary).as_posix(), text, decode(old))
+            old = self._endings.model_for(file.relative_to(self._boundary).as_posix(), old)
         write_atomic(file, encode(text, like=old))
 
     def move(self, source: str, target: str) -> None:
@@ -182,14 +197,14 @@ class IndexTree:
         if self._entry(path).startswith("120"):
             raise _link_refusal(path)
         data = self._bytes(path)
-        check_size(path, len(data or b""))
-        return None if data is None else decode(data)
+        return None if data is None else text_of(path, data)
 
     def write(self, path: str, text: str) -> None:
         old = self._bytes(path)
         # A new file passes through git's filters, such as autocrlf. An edited blob has already.
         filters = "--no-filters" if old is not None else f"--path={self._location}{path}"
-        blob = self._store(encode(text, like=old or b""), filters)
+        like = read_bytes(self.repo.root / self._location / path) if old is None else old
+        blob = self._store(encode(text, like=like or b""), filters)
         self._set(path, f"{self._entry(path)[:6] or '100644'} {blob} 0")
 
     def _store(self, data: bytes, filters: str) -> str:

@@ -5,13 +5,13 @@ from functools import lru_cache
 from typing import Any
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import BOM, readable
+from backlog_memory.base.text import readable
 
 Fields = dict[str, "str | list[str]"]
 
 MAX_ALIASES = 10  # each can double the document
 
-_CLOSING = regex(r"^(?:---|\.\.\.)[ \t\r]*$\n?", re.MULTILINE)
+_CLOSING = regex(r"^(?:---|\.\.\.)[ \t]*$\n?", re.MULTILINE)
 _ODD_BLANKS = regex("^[ \t\xa0]+|(?<=[:-])\xa0", re.MULTILINE)
 _KEY = regex(r"""["']?([A-Za-z_][\w-]*)["']?[ \t]*:(.*)""")
 _SINGLE_QUOTED = regex(r"'((?:[^']|'')*)'\s*(?:#.*)?")
@@ -24,9 +24,10 @@ _LIST_KEYS = frozenset(
 
 def split(text: str) -> tuple[str | None, str]:
     """Return the frontmatter, or None if there is none, and the body."""
-    first, _, rest = text.lstrip(BOM + " \t\r\n").partition("\n")
+    text = readable(text)
+    first, _, rest = text.lstrip().partition("\n")
     closing = _CLOSING.search(rest) if first.rstrip() == "---" else None
-    return (rest[: closing.start()], rest[closing.end() :]) if closing else (None, text.lstrip(BOM))
+    return (rest[: closing.start()], rest[closing.end() :]) if closing else (None, text)
 
 
 def read_flat(text: str) -> Fields:
@@ -45,7 +46,7 @@ def every_text_of(text: str, wanted: str) -> list[str]:
 @lru_cache(maxsize=1)
 def _keyed_lines(text: str) -> list[tuple[str, list[str]]]:
     keyed: list[tuple[str, list[str]]] = []
-    for line in readable(text).lstrip(BOM).replace("\r", "\n").split("\n"):
+    for line in readable(text).split("\n"):
         if match := _KEY.match(line):
             keyed.append((match[1].lower(), [match[2].strip()]))
         elif keyed and line.strip() and not line.startswith("#"):
@@ -116,7 +117,7 @@ def load_yaml(text: str) -> dict[str, Any]:
 
     Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
     # Editors and web pages put tabs and no-break spaces where YAML wants spaces.
-    text = _ODD_BLANKS.sub(lambda blanks: " " * len(blanks[0]), readable(text).lstrip(BOM))
+    text = _ODD_BLANKS.sub(lambda blanks: " " * len(blanks[0]), readable(text))
     try:
         if "*" in text and sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)) > MAX_ALIASES:
             raise ValueError(f"it uses more than {MAX_ALIASES} YAML aliases")

@@ -2,7 +2,7 @@
 
 from backlog_memory.base.lazy import regex
 
-BULLET = regex(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|(?=\r?$))")
+BULLET = regex(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)")
 _FENCE = regex(r"(`{3,})[^`]*$|(~{3,})")
 
 

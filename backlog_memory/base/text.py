@@ -1,17 +1,20 @@
-"""Bytes to text and back without loss, and small helpers for text."""
+"""Bytes to text and back, and small helpers for text.
+
+Past `decode`, a text has no byte order mark and its lines end in LF. `encode` gives a file back what it had.
+"""
 
 import re
 from binascii import crc32
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
 from backlog_memory.base.lazy import regex
 
-BOM = "\ufeff"
-
-_WIDE_BOMS = {
-    b"\xff\xfe\0\0": "utf-32-le",
-    b"\0\0\xfe\xff": "utf-32-be",
-    b"\xff\xfe": "utf-16-le",
-    b"\xfe\xff": "utf-16-be",
+# For each byte order mark: the codec, and the way to keep what is not valid in it.
+_CODECS = {
+    BOM_UTF16_LE: ("utf-16-le", "surrogatepass"),
+    BOM_UTF16_BE: ("utf-16-be", "surrogatepass"),
+    BOM_UTF8: ("utf-8", "surrogateescape"),
+    b"": ("utf-8", "surrogateescape"),
 }
 _ESCAPE_SEQUENCE = regex(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\))")
 _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(0x7F, 0xA0)])
@@ -25,60 +28,56 @@ _SHAPING = regex("[\ufe0e\ufe0f]?[\u200c\u200d]?|[\u180b-\u180f]")
 _FLAG_TAGS = ["".join(chr(0xE0000 + ord(char)) for char in f"gb{land}\x7f") for land in ("eng", "sct", "wls")]
 
 
-def encoding_of(data: bytes) -> str:
-    encoding = _apparent_encoding(data)
-    try:
-        return encoding if encoding == "utf-8" or data.decode(encoding, "surrogatepass") else "utf-8"
-    except UnicodeDecodeError:
-        return "utf-8"
-
-
-def _apparent_encoding(data: bytes) -> str:
-    for bom, encoding in _WIDE_BOMS.items():
-        if data.startswith(bom):
-            return encoding
-    head = data[:400]
-    for encoding, high, low in (("utf-16-le", head[1::2], head[::2]), ("utf-16-be", head[::2], head[1::2])):
-        if high.count(0) * 2 > len(high) and low.count(0) * 10 <= len(low):
-            return encoding
-    return "utf-8"
-
-
-def _ends_lines_with_cr(data: bytes) -> bool:
-    return b"\r" in data and b"\n" not in data
-
-
 def decode(data: bytes) -> str:
-    """Read any bytes as text. A BOM stays, invalid UTF-8 survives as surrogates, and CR-only line endings become LF."""
-    encoding = encoding_of(data)
-    if encoding != "utf-8":
-        return data.decode(encoding, "surrogatepass")
-    return (data.replace(b"\r", b"\n") if _ends_lines_with_cr(data) else data).decode("utf-8", "surrogateescape")
+    """Turn a file's bytes into text. A byte that is not valid stays, as a surrogate."""
+    text = _as_written(data)
+    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 
 def encode(text: str, like: bytes = b"") -> bytes:
-    """Turn text back into bytes, in the encoding that the bytes `like` have."""
-    encoding = encoding_of(like) if like else "utf-8"
-    if encoding != "utf-8":
-        return text.encode(encoding, "surrogatepass")
+    """Turn text into bytes, with the encoding and the line endings that the bytes `like` have."""
+    mark = _mark_of(like)
+    text = _with_endings_of(_as_written(like), text) if b"\r" in like else text
     try:
-        data = text.encode("utf-8", "surrogateescape")
-    except UnicodeEncodeError:
-        data = text.encode("utf-8", "replace")
-    return data.replace(b"\n", b"\r") if _ends_lines_with_cr(like) else data
+        return mark + text.encode(*_CODECS[mark])
+    except UnicodeEncodeError:  # JSON can hold half of a surrogate pair
+        return mark + text.encode(_CODECS[mark][0], "replace")
+
+
+def _mark_of(data: bytes) -> bytes:
+    # UTF-16 that was cut off in the middle of a character cannot be decoded.
+    return next(mark for mark in _CODECS if data.startswith(mark) and not (len(mark) == 2 and len(data) % 2))
+
+
+def _as_written(data: bytes) -> str:
+    mark = _mark_of(data)
+    return data[len(mark) :].decode(*_CODECS[mark])
+
+
+def _with_endings_of(old: str, text: str) -> str:
+    """Give each line the ending that it had in the old text, and a new line that of the old text's first."""
+    if "\n" not in old:
+        return text.replace("\n", "\r") if "\r" in old else text
+    was, now = split_lines(old), split_lines(text)
+    lines = [line.replace("\n", "\r\n") for line in now] if was[0].endswith("\r\n") else list(now)
+    if 0 < old.count("\r\n") < old.count("\n"):
+        from difflib import SequenceMatcher
+
+        for start, new_start, count in SequenceMatcher(
+            None, split_lines(decode(encode(old))), now
+        ).get_matching_blocks():
+            lines[new_start : new_start + count] = was[start : start + count]
+    return "".join(lines)
 
 
 def readable(text: str) -> str:
-    """Make a text valid Unicode. Bytes that were not UTF-8 are most often Windows-1252."""
-    if text.isascii():
-        return text
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        strays = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
-        # In an ASCII locale, even valid UTF-8 arrives from the command line as stray bytes.
-        return encode(text).decode("utf-8", "surrogateescape").translate(strays).encode("utf-8", "replace").decode()
-    return text
+    """Make a text valid Unicode, with U+FFFD for each byte that was not UTF-8."""
+    return text if text.isascii() else encode(text).decode("utf-8", "replace")
+
+
+def normalized(text: str) -> str:
+    """Do for a text that a caller hands us what `decode` does for a file, and make it valid Unicode."""
+    return readable(decode(encode(text))).replace("\r", "\n")
 
 
 def printable(text: str) -> str:
@@ -98,16 +97,14 @@ def _if_needed(run: re.Match[str]) -> str:
 
 
 def split_lines(text: str) -> list[str]:
-    """Split a text into lines with their endings, counted as git counts them: `str.splitlines` also breaks at form
-    feeds.
-    """
+    """Split a text into lines with their endings, as git does. `str.splitlines` also breaks at form feeds."""
     *whole, last = text.split("\n")
     lines = [line + "\n" for line in whole]
     return [*lines, last] if last else lines
 
 
-def newline_of(text: str) -> str:
-    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+def with_final_newline(text: str) -> str:
+    return text if text.endswith("\n") or not text else text + "\n"
 
 
 def one_line(text: str) -> str:

@@ -10,7 +10,7 @@ from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import console
 from backlog_memory.base.errors import GitError, RefusedError
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import newline_of, one_line, printable
+from backlog_memory.base.text import one_line, printable
 from backlog_memory.gate import scanner
 from backlog_memory.gate.scanner import Finding
 
@@ -41,7 +41,7 @@ class Gate:
 
     @cached_property
     def _allowed(self) -> set[str]:
-        lines = (allowlist_of(self.project) if self.project else "").lstrip("\ufeff").lower().splitlines()
+        lines = (allowlist_of(self.project) if self.project else "").lower().splitlines()
         return {line.split()[0] for line in lines if line.strip()}
 
     def findings(self, text: str, *, pii: bool = True) -> list[Finding]:
@@ -129,6 +129,6 @@ def allow(project: Project, digest: str, reason: str) -> bool:
         text = allowlist_of(project) or _ALLOWLIST_HEADING
         if digest in text.lower():
             return False
-        newline, (tree, path) = newline_of(text), project.tree_of(project.own_file(ALLOWLIST))
-        tree.write(path, text.rstrip("\r\n") + f"{newline}{digest}  {one_line(reason)}{newline}")
+        tree, path = project.tree_of(project.own_file(ALLOWLIST))
+        tree.write(path, f"{text.rstrip()}\n{digest}  {one_line(reason)}\n")
     return True

@@ -104,8 +104,11 @@ class Scope:
         """Scan a covered file. Tasks and records name people by design, so they are scanned for secrets only."""
         if path.lower().startswith(self._memories) or self._is_extra(path):
             return self.gate_of(path).findings(text)
-        is_attachment = "\0" in text and not path.lower().endswith(".md")
-        return [] if is_attachment else self.gate_of(path).findings(text, pii=False)
+        return (
+            []
+            if _is_binary(text) and not path.lower().endswith(".md")
+            else self.gate_of(path).findings(text, pii=False)
+        )
 
     def in_text(self, path: str, text: str) -> list[Hit]:
         self.files_read += 1
@@ -135,6 +138,12 @@ class Scope:
             is_folder_of_its_own = project.has_backlog and project.location
             found += _walk(project.backlog_dir if is_folder_of_its_own else project.memory_dir)
         return sorted(set(found))
+
+
+def _is_binary(text: str) -> bool:
+    """Tell an image or an archive from text that holds NULs, as UTF-16 without a byte order mark does."""
+    sample = text[:2000].replace("\0", "")
+    return "\0" in text and sum(not (char.isprintable() or char.isspace()) for char in sample) * 10 > len(sample)
 
 
 def _folded(folders: Iterable[str]) -> tuple[str, ...]:

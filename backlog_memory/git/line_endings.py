@@ -15,17 +15,9 @@ class LineEndings:
         self._repo = repo
         self._known: dict[tuple[str, str], str | None] = {}
 
-    def conform(self, path: str, text: str, old: str | None) -> str:
-        """Give a file's next text the endings that it should have. `old` is its text now, if it exists.
-
-        Git is asked only about a file that has no lines yet. In any other, existing lines stay as they are.
-        """
-        if LF not in text:
-            return text
-        if old and LF in old:
-            return _with(CRLF, text) if old.count(CRLF) == old.count(LF) else text
-        newline = self.expected(path)
-        return _with(newline, text) if newline else text
+    def model_for(self, path: str, old: bytes) -> bytes:
+        """Return what `encode` should make a file like: its old bytes, or if it has no lines yet, what git expects."""
+        return old if b"\n" in old or b"\r" in old else (self.expected(path) or LF).encode()
 
     def expected(self, path: str) -> str | None:
         """Return the ending that a checkout would give a text file, or None if git converts nothing there."""
@@ -58,7 +50,3 @@ def _ending(text: str, eol: str, autocrlf: str, core_eol: str) -> str | None:
     if autocrlf and autocrlf not in _OFF:
         return LF if autocrlf == "input" else CRLF
     return named.get(core_eol, os.linesep) if text in ("set", "auto") else None
-
-
-def _with(newline: str, text: str) -> str:
-    return text.replace(CRLF, LF).replace(LF, newline)

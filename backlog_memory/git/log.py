@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from backlog_memory.base.errors import GitError, UsageError
+from backlog_memory.base.text import readable
 from backlog_memory.git import runner
 from backlog_memory.git.changes import RAW_DIFF, Change, read_change
 from backlog_memory.git.repo import Repo
@@ -61,7 +62,7 @@ def _parse(output: str) -> list[Commit]:
         if field.startswith((":", "\n:")):
             found[-1].changes.append(read_change(field, fields))
         elif field.strip():
-            head, _, message = field.lstrip("\n").partition("\n")
+            head, _, message = readable(field).replace("\r\n", "\n").lstrip("\n").partition("\n")
             commit_id, parents, time, authored, author = head.split(",", 4)
             found.append(Commit(commit_id, parents.split(), _seconds(time), _seconds(authored), message, [], author))
     return found

@@ -181,4 +181,4 @@ class History:
             text = read_text(self.project.top / IGNORED_COMMITS)
         else:
             text = repo.text(repo.files_at(self.head, IGNORED_COMMITS).get(IGNORED_COMMITS))
-        return {line.partition("#")[0].strip() for line in text.lstrip("\ufeff").lower().splitlines()} - {""}
+        return {line.partition("#")[0].strip() for line in text.lower().splitlines()} - {""}

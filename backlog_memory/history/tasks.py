@@ -64,7 +64,7 @@ def size_of(changes: Iterable[Change]) -> int:
 
 
 def claims_of(repo: Repo, commit: Commit) -> Claims:
-    subject, _, body = readable(commit.message).partition("\n")
+    subject, _, body = commit.message.partition("\n")
     named = _brought_by(subject, body) if len(commit.parents) > 1 else subject
     lines = [*_SQUASHED_SUBJECT.findall(body), *_TASK_TRAILER.findall(body)] if body.strip() else []
     implied = "\n".join(filter(_NUMBER.search, lines)) if lines else ""

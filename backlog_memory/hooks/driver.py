@@ -4,7 +4,7 @@ from pathlib import Path
 
 from backlog_memory.backlog.trees import check_size
 from backlog_memory.base import console
-from backlog_memory.base.text import BOM, decode, encode, newline_of
+from backlog_memory.base.text import decode, encode
 from backlog_memory.memory import conflicts
 from backlog_memory.memory.merge import belong_together, merge
 
@@ -23,7 +23,7 @@ def run(base_file: str, our_file: str, their_file: str, marker_size: str, path: 
         text, clashes = merge(base, ours, theirs, int(marker_size))
         problem = _CLASH if clashes else ""
     else:
-        text = conflicts.marked(ours.removeprefix(BOM), theirs.removeprefix(BOM), newline_of(ours), int(marker_size))
+        text = conflicts.marked(ours, theirs, int(marker_size))
         problem = _MISPAIRED
     if problem:
         console.remark(f"{path}: {problem}")

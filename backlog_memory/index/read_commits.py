@@ -202,12 +202,12 @@ class _Rows:
             self._add_changes(commit, changes, is_bulk=is_cut_off or size > BULK_FILES)
 
     def _add_commit(self, commit: Commit, size: int, claims: tasks.Claims) -> None:
-        subject, _, body = readable(commit.message).partition("\n")
+        subject, _, body = commit.message.partition("\n")
         is_revert = bool(reverting.revert_in(commit.message)) and len(commit.parents) < 2
         has_notes = is_revert or from_commit.may_hold_trailers(commit.message)
         flags = int(has_notes), int(bool(body.strip()) and not from_commit.is_bot(commit.author)), int(is_revert)
         summary = commit.id, commit.time, subject, size, *flags, claims.packed(subject)
-        self.commits.append((*summary, readable(commit.author), body))
+        self.commits.append((*summary, commit.author, body))
         self.facets += [(commit.id, "number", number) for number in claims.numbers]
         self.facets += [(commit.id, "record", name) for name in record_names.mentioned(commit.message)]
         if has_notes:

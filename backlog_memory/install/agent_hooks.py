@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from backlog_memory.agents.hosts import Host
 from backlog_memory.base.errors import RefusedError
-from backlog_memory.base.text import BOM
 from backlog_memory.install import jsonc
 
 
@@ -67,7 +66,7 @@ def with_hooks(text: str, host: Host, events: Collection[str]) -> str:
     present = current_events(text, host)
     for event in events:
         if event not in present:
-            text = _with_hook(text if text.strip(f"{BOM} \t\r\n") else "{}\n", host, event)
+            text = _with_hook(text if text.strip() else "{}\n", host, event)
     return text
 
 

@@ -18,7 +18,7 @@ _LOCAL_OPENING = f"{OPENING} (does nothing in a repository where it is not insta
 
 
 def template(name: str) -> str:
-    return read_text(data_path("hooks", name)).replace("\r\n", "\n")
+    return read_text(data_path("hooks", name))
 
 
 def local(hook: str, *, switch: str | None, with_lfs: bool) -> str:

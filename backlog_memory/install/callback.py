@@ -5,11 +5,11 @@ import shutil
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console, frontmatter
-from backlog_memory.base.text import newline_of, split_lines
-from backlog_memory.install.edits import Edits, portable_command, with_final_newline
+from backlog_memory.base.text import split_lines, with_final_newline
+from backlog_memory.install.edits import Edits, portable_command
 
 _COMMAND = portable_command('sync "$TASK_ID"')
-_KEY = re.compile(r"\ufeff?(?:onStatusChange|on_status_change)\s*:")
+_KEY = re.compile(r"(?:onStatusChange|on_status_change)\s*:")
 
 
 def install(project: Project, edits: Edits) -> None:
@@ -48,7 +48,7 @@ def uninstall(project: Project, edits: Edits) -> None:
 
 def _with_callback(text: str) -> str:
     kept = "".join(line for line in split_lines(text) if not _KEY.match(line))
-    return f"{with_final_newline(kept)}onStatusChange: '{_COMMAND}'{newline_of(text)}"
+    return f"{with_final_newline(kept)}onStatusChange: '{_COMMAND}'\n"
 
 
 def _without_callback(text: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import read_bytes, read_text, remove, write_atomic
-from backlog_memory.base.text import BOM, decode, encode, newline_of, split_lines
+from backlog_memory.base.text import decode, encode, split_lines, with_final_newline
 from backlog_memory.git.line_endings import CRLF, LineEndings
 from backlog_memory.git.repo import Repo
 
@@ -54,32 +54,29 @@ class Edits:
 
     def write(self, path: Path, text: str | None, mode: int | None = None) -> None:
         """Write a file. None deletes the file. One that is given a mode is a script."""
-        old = self.read(path)
-        text = text and self._conform(path, text, old, mode)
-        lacks_mode = mode is not None and path.exists() and not os.access(path, os.X_OK)
-        if text == old and not lacks_mode:
+        old, was = self.read(path), read_bytes(path) or b""
+        name = self._name_in_git(path)
+        like = b"" if mode else self._endings.model_for(name, was) if name and text != old else was  # `sh` needs LF
+        is_whole = not mode or path in self._planned or (os.access(path, os.X_OK) and b"\r\n" not in was)
+        if text == old and is_whole:
             return
         self.note(_verb(old, text), path)
-        self._reporter.touched_work_tree |= bool(self._name_in_git(path))
+        self._reporter.touched_work_tree |= bool(name)
         if self.dry_run:
             self._planned[path] = text
         elif text is None:
             remove(path)
         else:
-            write_atomic(path, encode(text, like=read_bytes(path) or b""), mode)
+            write_atomic(path, encode(text, like), mode)
         if text is None:
             self._unpin_endings(path)
-        elif mode and CRLF not in text:
+        elif mode:
             self._pin_endings(path)
 
     def _name_in_git(self, path: Path) -> str | None:
         """Return a file's path as git spells it, or None if it is outside the work tree."""
         is_inside = path.is_relative_to(self.top) and not path.is_relative_to(self._git_folder)
         return path.relative_to(self.top).as_posix() if is_inside else None
-
-    def _conform(self, path: Path, text: str, old: str | None, mode: int | None) -> str:
-        name = None if mode else self._name_in_git(path)
-        return self._endings.conform(name, text, old) if name else text
 
     def _pin_endings(self, script: Path) -> None:
         """Keep a script's LF where git would check it out with CRLF, which `sh` cannot read."""
@@ -108,7 +105,7 @@ class Edits:
         """Edit one of the user's files, and remember how it was."""
         path = self.real(path)
         old = self.read(path)
-        new = self._conform(path, transform(old or ""), old, mode)
+        new = transform(old or "")
         if new == (old or ""):
             return
         record, name = self._record(), path.relative_to(self.top).as_posix()
@@ -119,9 +116,7 @@ class Edits:
             write_atomic(self._record_path, json.dumps({"version": 1, "files": record}).encode())
 
     def revert(self, path: Path, strip: Callable[[str], str]) -> None:
-        """Put a file back: byte for byte if nobody has touched the file since; otherwise `strip` takes out just our
-        part.
-        """
+        """Put a file back as it was. If someone has edited it since, `strip` takes out just our part."""
         path = Path(os.path.realpath(path))
         text = self.read(path) if path.is_relative_to(self.top) else None
         if text is None or (stripped := strip(text)) == text:
@@ -159,20 +154,14 @@ def block_span(text: str, opening: str, closing: str) -> tuple[int, int] | None:
 
 def with_block(text: str, block: str, opening: str, closing: str) -> str:
     """Return the text with our block, in its old place or else at the end."""
-    newline = newline_of(text)
-    block = block.replace("\n", newline)
     if span := block_span(text, opening, closing):
         return text[: span[0]] + block + text[span[1] :]
-    return with_final_newline(text) + newline + block if text.strip(BOM) else text + block
-
-
-def with_final_newline(text: str) -> str:
-    return text if text.endswith("\n") or not text.strip(BOM) else text + newline_of(text)
+    return f"{with_final_newline(text)}\n{block}" if text else block
 
 
 def without_block(text: str, opening: str, closing: str) -> str:
     span = block_span(text, opening, closing)
     if not span:
         return text
-    head, newline = text[: span[0]], newline_of(text)
-    return (head.removesuffix(newline) if head.endswith(newline * 2) else head) + text[span[1] :]
+    head = text[: span[0]]
+    return (head[:-1] if head.endswith("\n\n") else head) + text[span[1] :]

@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from backlog_memory.base.text import BOM, newline_of
-
 Place = Sequence[str | int]  # the keys and indexes that lead to a value
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/|\A{BOM})", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)", re.DOTALL)
 _STRING_OR_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
@@ -45,7 +43,7 @@ def added(text: str, place: Place, value: Any, key: str | None = None) -> str:
     at = len(text[:closing].rstrip())  # after any comment
     if "\n" not in text[at:closing]:
         lines += f"\n{outer}"
-    text = _spliced(text, at, lines.replace("\n", newline_of(text)))
+    text = _spliced(text, at, lines)
     needs_comma = items and "," not in visible[items[-1].end : closing]
     return _spliced(text, items[-1].end, ",") if needs_comma else text
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import read_text
-from backlog_memory.base.text import BOM, newline_of
+from backlog_memory.base.text import with_final_newline
 from backlog_memory.install import blocks, managers
 from backlog_memory.install.blocks import EXECUTABLE, READ_INPUT, SHEBANG
-from backlog_memory.install.edits import Edits, with_final_newline
+from backlog_memory.install.edits import Edits
 from backlog_memory.install.managers import LEFTHOOK_EXTENSION, LEFTHOOK_SCRIPT
 from backlog_memory.install.route import GATES, HOOKS
 
@@ -21,9 +21,9 @@ _HEADING = "# Written by `backlog-memory init`, and removed by `backlog-memory u
 _KEY = r"""["']?extends["']?[ \t]*[:=]"""
 _OUR_ITEM = rf"""["']?{re.escape(LEFTHOOK_EXTENSION)}["']?"""
 _OUR_FORMS = (
-    rf"(?:\r?\n[ \t]*)?\"extends\": \[{_OUR_ITEM}\],?",
-    rf"(?m)^{_KEY} *\[{_OUR_ITEM}\][ \t]*(?:\r?\n|\Z)",
-    rf"(?m)^[ \t]*- +{_OUR_ITEM}[ \t]*(?:\r?\n|\Z)",
+    rf"(?:\n[ \t]*)?\"extends\": \[{_OUR_ITEM}\],?",
+    rf"(?m)^{_KEY} *\[{_OUR_ITEM}\][ \t]*(?:\n|\Z)",
+    rf"(?m)^[ \t]*- +{_OUR_ITEM}[ \t]*(?:\n|\Z)",
     rf"{_OUR_ITEM}(?:, ?)?",
 )
 
@@ -66,18 +66,17 @@ def _section(hook: str) -> str:
 
 def with_extension(text: str, name: str) -> str:
     """Return the config, in any of its formats, with our file first in `extends` and every other byte kept."""
-    is_json, newline = name.endswith((".json", ".jsonc")), newline_of(text)
-    key = re.search(r'"extends"\s*:' if is_json else rf"(?m)^\ufeff?{_KEY}", text)
+    is_json = name.endswith((".json", ".jsonc"))
+    key = re.search(r'"extends"\s*:' if is_json else rf"(?m)^{_KEY}", text)
     if key:
         return text[: key.end()] + _with_item(text[key.end() :], name)
     if is_json:
         return _with_json_key(text, name)
     if name.endswith(".toml"):  # a key after a table would belong to that table
-        mark = BOM if text.startswith(BOM) else ""
-        return f"{mark}extends = [{_ITEM}]{newline}{text.removeprefix(BOM)}"
+        return f"extends = [{_ITEM}]\n{text}"
     if re.search(r"(?m)^(?:\{|\.\.\.)", text):
         raise _refusal(name)
-    return f"{with_final_newline(text)}extends: [{_ITEM}]{newline}"
+    return f"{with_final_newline(text)}extends: [{_ITEM}]\n"
 
 
 def _with_item(value: str, name: str) -> str:
@@ -85,13 +84,13 @@ def _with_item(value: str, name: str) -> str:
         rest = value[inline.end() :]
         separator = "" if rest.lstrip().startswith("]") else ", "
         return f"{inline[0]}{_ITEM}{separator}{rest}"
-    if first := re.match(r"((?:[ \t]*(?:#[^\n]*)?\r?\n)+)([ \t]*)- ", value):
-        return f"{first[1]}{first[2]}- {_ITEM}{newline_of(value)}{value[first.end(1) :]}"
+    if first := re.match(r"((?:[ \t]*(?:#[^\n]*)?\n)+)([ \t]*)- ", value):
+        return f"{first[1]}{first[2]}- {_ITEM}\n{value[first.end(1) :]}"
     raise _refusal(name)
 
 
 def _with_json_key(text: str, name: str) -> str:
-    opening = re.search(r"(?m)^\ufeff?\s*\{(?=(\r?\n[ \t]*)?)", text)
+    opening = re.search(r"(?m)^\s*\{(?=(\n[ \t]*)?)", text)
     if not opening:
         raise _refusal(name)
     rest = text[opening.end() :]

@@ -47,7 +47,7 @@ def in_charge(root: Path, hooks_folder: Path) -> str | None:
 
 
 def lefthook_script(config: Path, root: Path, hook: str) -> Path:
-    named = re.search(r"""^\W*source_dir["']? *[:=] *["']?([^"'#\r\n]+)""", _code_of(config), re.MULTILINE)
+    named = re.search(r"""^\W*source_dir["']? *[:=] *["']?([^"'#\n]+)""", _code_of(config), re.MULTILINE)
     return root / (named[1].strip() if named else ".lefthook") / hook / LEFTHOOK_SCRIPT
 
 

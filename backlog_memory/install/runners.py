@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
-from backlog_memory.base.text import newline_of, one_line
+from backlog_memory.base.text import one_line
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import registry
 from backlog_memory.install.blocks import CLOSING, OPENING
@@ -102,9 +102,8 @@ def _with_entry(text: str, name: str) -> str:
     if span := block_span(text, OPENING, CLOSING):
         renewed = re.sub(r"sh -c '.*hook entry all.*'", lambda _: f"sh -c '{_COMMAND}'", text[span[0] : span[1]])
         return text[: span[0]] + renewed + text[span[1] :]
-    newline = newline_of(text)
     text = text if text.strip() else "repos:\n"
-    found = re.search(r"^\ufeff?repos: *(\[ *\])? *(#[^\r\n]*)?(?:\r?\n|\Z)", text, re.MULTILINE)
+    found = re.search(r"^repos: *(\[ *\])? *(#[^\n]*)?(?:\n|\Z)", text, re.MULTILINE)
     if not found:
         raise RefusedError(
             f"{name} has no `repos:` list that can be extended. Add the entry by hand, as the README shows."
@@ -113,8 +112,8 @@ def _with_entry(text: str, name: str) -> str:
     first_item = None if empty_list else re.search(r"^( *)- ", rest, re.MULTILINE)
     indent = first_item[1] if first_item else "  "
     key = found[0].replace(empty_list, "").rstrip()
-    block = "".join(f"{indent}{line}{newline}" for line in _ENTRY.splitlines())
-    return f"{text[: found.start()]}{key}{newline}{block}{rest}"
+    block = "".join(f"{indent}{line}\n" for line in _ENTRY.splitlines())
+    return f"{text[: found.start()]}{key}\n{block}{rest}"
 
 
 def _without_entry(text: str) -> str:

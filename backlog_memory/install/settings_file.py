@@ -13,8 +13,8 @@ from ruamel.yaml.util import load_yaml_guess_indent
 from backlog_memory.backlog.project import SETTINGS_FILE, Project
 from backlog_memory.backlog.settings import STATUS_GROUPS, Settings, parse_settings
 from backlog_memory.base.errors import RefusedError, UsageError, UserError
-from backlog_memory.base.text import BOM, newline_of
-from backlog_memory.install.edits import Edits, with_final_newline
+from backlog_memory.base.text import with_final_newline
+from backlog_memory.install.edits import Edits
 
 _SINGLE_VALUED = [key for key, default in Settings()._asdict().items() if not isinstance(default, tuple | dict)]
 _NEVER_WRAP = 10_000
@@ -44,9 +44,9 @@ def with_setting(text: str, key: str, value: str, where: str) -> str:
     if wanted == before:
         return text
     with suppress(YAMLError, UserError):
-        changed = _edited(text.removeprefix(BOM).replace("\r\n", "\n"), key, value).replace("\n", newline_of(text))
+        changed = _edited(text, key, value)
         if parse_settings(changed, where) == wanted:
-            return BOM + changed if text.startswith(BOM) else changed
+            return changed
     raise RefusedError(f"Cannot edit {where} safely. Set `{key}` there by hand.")
 
 

@@ -10,7 +10,7 @@ from backlog_memory.backlog.trees import Tree
 from backlog_memory.base import clock, console, frontmatter
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.patterns import check_expression, path_matcher
-from backlog_memory.base.text import one_line, readable, slug, split_lines
+from backlog_memory.base.text import normalized, one_line, readable, slug, split_lines
 from backlog_memory.memory import conflicts, header, layout
 
 KINDS = ("rule", "lesson", "pattern", "issue", "qa", "requirement", "decision", "fact")
@@ -114,7 +114,7 @@ def parse(path: str, text: str, entry_id: str = "") -> Knowledge:
     if conflicts.find(text):
         raise ValueError("it holds conflict markers")
     entry_id = entry_id or id_of(path)
-    head, body = frontmatter.split(readable(text).replace("\r\n", "\n").replace("\r", "\n"))
+    head, body = frontmatter.split(text)
     title, description = _split_title(body.strip())
     if head is not None:
         return Knowledge(entry_id, title or entry_id, description, clean_fields(_load(head)))
@@ -212,7 +212,7 @@ def _decision(entry_id: str, title: str, body: str) -> Knowledge:
 
 def render(title: str, description: str, fields: Mapping[str, Any]) -> str:
     # An indented marker is text. At the margin it would stop the commit.
-    body = re.sub(r"(?m)^(?=<{7}|>{7})", " ", readable(description).replace("\r\n", "\n").strip())
+    body = re.sub(r"(?m)^(?=<{7}|>{7})", " ", normalized(description).strip())
     head = "".join(
         frontmatter.dump_yaml({key: value}, compact=isinstance(value, list)) for key, value in fields.items()
     )

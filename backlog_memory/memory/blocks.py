@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from backlog_memory.base.errors import RefusedError, UsageError
 from backlog_memory.base.markdown import BULLET
-from backlog_memory.base.text import BOM, byte_size, newline_of, readable, split_lines
+from backlog_memory.base.text import byte_size, normalized, split_lines, with_final_newline
 from backlog_memory.memory.document import DATED, Block, Document, Section, parse
 from backlog_memory.memory.entries import REJECTED, SUCCESS
 from backlog_memory.memory.sections import NOTES, position
@@ -37,7 +37,7 @@ def _indented(text: str) -> str:
 
     Indenting is what keeps headings, rules, fences and conflict markers inside their entry.
     """
-    lines = readable(text).lstrip(BOM).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").strip().split("\n")
+    lines = normalized(text).replace("\0", "").strip().split("\n")
     if not lines[0]:
         raise UsageError("The note is empty. Give some text, or `-` to read it from standard input.")
     return "\n".join([lines[0].rstrip(), *(f"  {line}".rstrip() for line in lines[1:])])
@@ -49,37 +49,35 @@ def check_entry_size(block: str) -> str:
     return block
 
 
-def gap_between(previous: str, following: str, newline: str) -> str:
+def gap_between(previous: str, following: str) -> str:
     """Return what goes between two blocks.
 
     Bullets follow each other directly; anything else needs a blank line to stay a block of its own.
     """
-    return "" if BULLET.match(previous) and BULLET.match(following) else newline
+    return "" if BULLET.match(previous) and BULLET.match(following) else "\n"
 
 
 def add_blocks(text: str, blocks: Iterable[tuple[str, str]]) -> str:
     """Put each block at the end of the section named with it, which is added if it is missing."""
-    newline = newline_of(text)
-    document = parse(text if text.endswith("\n") or text in ("", BOM) else text + newline)
+    document = parse(with_final_newline(text))
     by_section: dict[str, list[str]] = {}
     for name, block in blocks:
-        with_own_newlines = block.replace("\r\n", "\n").rstrip("\n").replace("\n", newline) + newline
-        by_section.setdefault(name or NOTES, []).append(with_own_newlines)
+        by_section.setdefault(name or NOTES, []).append(block.rstrip("\n") + "\n")
     for name, new in by_section.items():
         if (at := position(document, name)) is None:
-            at, document = len(document.sections), _with_section(document, name, newline)
+            at, document = len(document.sections), _with_section(document, name)
         sections = list(document.sections)
-        sections[at] = sections[at]._replace(blocks=_extended(sections[at].blocks, new, newline))
+        sections[at] = sections[at]._replace(blocks=_extended(sections[at].blocks, new))
         document = document._replace(sections=tuple(sections))
     return document.render()
 
 
-def _with_section(document: Document, name: str, newline: str) -> Document:
-    gap = document.tail or (newline if document.render().strip(BOM) else "")
-    return document._replace(sections=(*document.sections, Section(gap, f"## {name}{newline}", ())), tail="")
+def _with_section(document: Document, name: str) -> Document:
+    gap = document.tail or ("\n" if document.render() else "")
+    return document._replace(sections=(*document.sections, Section(gap, f"## {name}\n", ())), tail="")
 
 
-def _extended(old: tuple[Block, ...], new: list[str], newline: str) -> tuple[Block, ...]:
+def _extended(old: tuple[Block, ...], new: list[str]) -> tuple[Block, ...]:
     """Add blocks to a section.
 
     Only a dated bullet or a heading ends a `###` block, so anything else goes in front of the first of those.
@@ -88,7 +86,7 @@ def _extended(old: tuple[Block, ...], new: list[str], newline: str) -> tuple[Blo
     front, back = list(old[:split]), list(old[split:])
     for text in new:
         target = back if text.startswith("###") or (back and DATED.match(text)) else front
-        target.append(Block(gap_between(target[-1].text if target else "", text, newline), text))
+        target.append(Block(gap_between(target[-1].text if target else "", text), text))
     return (*front, *back)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.markdown import fence_ends
-from backlog_memory.base.text import BOM, split_lines
+from backlog_memory.base.text import split_lines, with_final_newline
 
 _MARKER = regex(r"(<{7,}|>{7,}|\|{7,})(?: (.*?))?\s*$|(={7,})\s*$")
 
@@ -20,7 +20,7 @@ def find(text: str) -> list[Conflict]:
     """Find whole conflicts, and markers left over from one. An underline, or an example in a code fence, is neither."""
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return []
-    lines = split_lines(text.lstrip(BOM))
+    lines = split_lines(text)
     fences, found, at = fence_ends(lines), [], 0
     while at < len(lines):
         marker = _MARKER.match(lines[at])
@@ -56,6 +56,7 @@ def without_markers(text: str, *, keep_sides: bool = True) -> str:
     return "".join(lines)
 
 
-def marked(ours: str, theirs: str, newline: str, size: int = 7) -> str:
-    sides = [side if side.endswith("\n") or not side else side + newline for side in (ours, theirs)]
-    return f"{'<' * size} ours{newline}{sides[0]}{'=' * size}{newline}{sides[1]}{'>' * size} theirs{newline}"
+def marked(ours: str, theirs: str, size: int = 7) -> str:
+    return (
+        f"{'<' * size} ours\n{with_final_newline(ours)}{'=' * size}\n{with_final_newline(theirs)}{'>' * size} theirs\n"
+    )

@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from backlog_memory.base.markdown import fenced_lines
-from backlog_memory.base.text import BOM, newline_of, split_lines
+from backlog_memory.base.text import split_lines
 from backlog_memory.memory import header
 
 
@@ -35,11 +35,11 @@ def without_second_header(text: str) -> tuple[str, str]:
         run = [line for _, line in group]
         if is_header and any(line.startswith("**Last Updated**:") for line in run):
             strays += run
-            run = [newline_of(text)]
+            run = ["\n"]
         kept += run
     return head + "".join(kept), "".join(strays)
 
 
 def _fits_a_header(line: str) -> bool:
-    field = header.field_of(line) if line.lstrip(BOM).startswith(("**", "# ")) else None
+    field = header.field_of(line) if line.startswith(("**", "# ")) else None
     return field[0] in header.OWN_FIELDS if field else not line.strip()

@@ -74,7 +74,7 @@ def entries_of(text: str) -> list[Entry]:
 
 
 def entry_of(document: Document, section: str, raw: str) -> Entry | None:
-    text = readable(raw).replace("\r\n", "\n").strip("\n")
+    text = readable(raw).strip("\n")
     if not DATED.match(text) and not text.startswith("### Approach:"):
         text = _without_placeholders(text, from_flowspec_template="\ntemplate:" in document.header)
     if bullet := BULLET.match(text):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import BOM, newline_of, one_line, readable, split_lines
+from backlog_memory.base.text import one_line, readable, split_lines, with_final_newline
 
 # Our bold lines, and the frontmatter keys that flowspec uses for the same things.
 CREATED = ("created",)
@@ -16,10 +16,8 @@ PARKED = ("parked",)
 TASK_ID = ("task memory", "task_id")
 OWN_FIELDS = (*CREATED, *UPDATED, *TITLE, *TASK_CREATED, *PARKED, *TASK_ID)
 
-_FRONTMATTER = regex(r"\s*---[ \t\r]*\n(?:[^\n]*\n)*?---[ \t\r]*(?:\n|\Z)")
-_FIELD = regex(
-    r"(\ufeff?(?:\*\*([^*\n]{1,40}?)(?:\*\*:|:\*\*)|# +((?i:Task Memory)):|([A-Za-z_][\w-]{0,40}):)[ \t]*)([^\r\n]*)"
-)
+_FRONTMATTER = regex(r"\s*---[ \t]*\n(?:[^\n]*\n)*?---[ \t]*(?:\n|\Z)")
+_FIELD = regex(r"((?:\*\*([^*\n]{1,40}?)(?:\*\*:|:\*\*)|# +((?i:Task Memory)):|([A-Za-z_][\w-]{0,40}):)[ \t]*)([^\n]*)")
 
 
 class Header(NamedTuple):
@@ -33,12 +31,11 @@ class Header(NamedTuple):
 
 def header_of(text: str) -> str:
     """Return a memory's frontmatter, the `#` heading, and the bold lines that follow it."""
-    start = int(text.startswith(BOM))
-    frontmatter = _FRONTMATTER.match(text, start)
-    end = frontmatter.end() if frontmatter else start
+    frontmatter = _FRONTMATTER.match(text)
+    end = frontmatter.end() if frontmatter else 0
     may_be_title = False
     while line := _next_line(text, end):
-        content, is_heading = line[0].strip(), line[0].lstrip("\r\n").startswith("# ")
+        content, is_heading = line[0].strip(), line[0].startswith("# ")
         is_bold_field = content.startswith("**") and _FIELD.match(content)
         if not (is_heading or is_bold_field or (may_be_title and content[0] not in "#-*<")):
             break
@@ -112,8 +109,7 @@ def _with_value(line: str, old: str, new: str) -> str:
     if old:
         lead, _, rest = line.rpartition(old)
         return lead + new + rest
-    content = line.rstrip()
-    return f"{content} {new}{line[len(line.rstrip(chr(13) + chr(10))) :]}"
+    return f"{line.rstrip()} {new}" + "\n" * line.endswith("\n")
 
 
 def stamped(text: str, now: str) -> str:
@@ -141,9 +137,8 @@ def with_id(text: str, task_id: str) -> str:
 
 def parked(text: str, status: str) -> str:
     text = unparked(text)
-    head, newline = header_of(text), newline_of(text)
-    ended = head if head.endswith("\n") or head in ("", BOM) else head + newline
-    return f"{ended}**Parked**: {status or '-'}{newline}{text[len(head) :]}"
+    head = header_of(text)
+    return f"{with_final_newline(head)}**Parked**: {status or '-'}\n{text[len(head) :]}"
 
 
 def unparked(text: str) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from backlog_memory.base.text import BOM, newline_of, split_lines
+from backlog_memory.base.text import split_lines, with_final_newline
 from backlog_memory.memory import conflicts, header
 from backlog_memory.memory.align import EDIT_THRESHOLD, Added, similarity, three_way
 from backlog_memory.memory.blocks import gap_between
@@ -25,10 +25,9 @@ def merge(base: str, ours: str, theirs: str, marker_size: int = 7) -> Merged:
         return Merged(ours, 0)
     if ours == base:
         return Merged(theirs, 0)
-    merger = _Merger(parse(_plain(base)), parse(_plain(ours)), parse(_plain(theirs)), marker_size)
-    text = merger.document().render()
-    bom = BOM if ours.startswith(BOM) else ""
-    return Merged(bom + text.replace("\n", newline_of(ours)), merger.clashes)
+    was, one, other = (parse(with_final_newline(text)) for text in (base, ours, theirs))
+    merger = _Merger(was, one, other, marker_size)
+    return Merged(merger.document().render(), merger.clashes)
 
 
 def belong_together(base: str, ours: str, theirs: str) -> bool:
@@ -47,11 +46,6 @@ def _continues(earlier: header.Header, later: header.Header) -> bool:
     # Tasks made on one day can share id and date. A new title on a newly created memory gives that away.
     replaced = earlier.title != later.title and earlier.created != later.created and earlier.task_created
     return header.same_task(earlier, later) and not replaced
-
-
-def _plain(text: str) -> str:
-    text = text.removeprefix(BOM).replace("\r\n", "\n")
-    return text if text.endswith("\n") or not text else text + "\n"
 
 
 def _key(block: Block) -> str:
@@ -149,7 +143,7 @@ class _Merger:
 
     def _clash(self, ours: str, theirs: str) -> str:
         self.clashes += 1
-        return conflicts.marked(ours, theirs, "\n", self.marker_size)
+        return conflicts.marked(ours, theirs, self.marker_size)
 
     def _header(self) -> str:
         base, ours, theirs = _with_generated_lines_agreed(self.base.header, self.ours.header, self.theirs.header)
@@ -258,5 +252,5 @@ def _spaced(blocks: list[Block], sides: list[tuple[Block, ...]]) -> tuple[Block,
     }
     texts = ["", *(block.text for block in blocks)]
     return tuple(
-        Block(gaps.get((previous, text), gap_between(previous, text, "\n")), text) for previous, text in pairwise(texts)
+        Block(gaps.get((previous, text), gap_between(previous, text)), text) for previous, text in pairwise(texts)
     )

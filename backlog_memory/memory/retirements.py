@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, frontmatter
-from backlog_memory.base.text import one_line, readable, short_hash, slug
+from backlog_memory.base.text import one_line, short_hash, slug
 from backlog_memory.memory import layout
 
 _VERSION = 1
@@ -20,7 +20,7 @@ class Retirement(NamedTuple):
 
 def parse(text: str) -> Retirement:
     """Read a retirement. Raises ValueError with the reason if it names no note."""
-    head, body = frontmatter.split(readable(text).replace("\r\n", "\n"))
+    head, body = frontmatter.split(text)
     fields = {key.lower(): value for key, value in frontmatter.read_flat(head or "").items()}
     if not (ref := frontmatter.text_of(fields, "ref")):
         raise ValueError("it has no `ref` in its frontmatter")

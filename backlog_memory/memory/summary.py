@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from backlog_memory.base.text import decode, encode
 from backlog_memory.memory import conflicts, header
 from backlog_memory.memory.document import parse
 from backlog_memory.memory.entries import entry_of
@@ -10,6 +11,7 @@ from backlog_memory.memory.entries import entry_of
 
 def parse_memory_markdown(text: str) -> dict[str, Any]:
     """Return `{task_id, title, created, updated, sections: [{name, entries: [{ref, text}]}]}` for any text."""
+    text = decode(encode(text))
     return summarise(text, header.read(text).task_id)
 
 

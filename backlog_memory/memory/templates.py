@@ -11,7 +11,7 @@ from backlog_memory.base import clock
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.base.files import data_path, list_folder, read_text
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import BOM, one_line, shorten
+from backlog_memory.base.text import one_line, shorten
 from backlog_memory.gate.policy import Gate
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import Entry, entries_of
@@ -60,7 +60,7 @@ def render(project: Project, task_id: str, task: Task | None, name: str | None =
     title = gate.outgoing(task.title) if task else ""
     slots = {"task_id": task_id, "title": title, "task_title": title, "task_created": task.created if task else ""}
     slots["description"] = _summary(gate, task.description) if task else ""
-    return gate.mask(_fill(templates[name.lower()].text.removeprefix(BOM).replace("\r\n", "\n"), slots, now))
+    return gate.mask(_fill(templates[name.lower()].text, slots, now))
 
 
 def _fill(template: str, slots: dict[str, str], now: str) -> str:

@@ -1,6 +1,6 @@
 """Repairing what a merge with `merge=union` has left: a doubled stamp, header or section."""
 
-from backlog_memory.base.text import newline_of, split_lines
+from backlog_memory.base.text import split_lines, with_final_newline
 from backlog_memory.memory import header
 from backlog_memory.memory.blocks import gap_between
 from backlog_memory.memory.document import Block, Section, parse
@@ -15,7 +15,7 @@ def heal(text: str, *, even_if_mixed: bool = False) -> str:
     document, sections = parse(rest), dict[str, Section]()
     for section in document.sections:
         first = sections.get(section.name.casefold())
-        sections[section.name.casefold()] = _joined(first, section.blocks, newline_of(text)) if first else section
+        sections[section.name.casefold()] = _joined(first, section.blocks) if first else section
     head = _single(document.header + second_header, document.header)
     return document._replace(header=head, sections=tuple(sections.values())).render()
 
@@ -36,14 +36,14 @@ def _single(everything: str, head: str) -> str:
             seen.add(form)
         kept.append(line)
     healed = "".join(kept)
-    return healed if healed == head else healed.rstrip() + newline_of(head)
+    return healed if healed == head else healed.rstrip() + "\n"
 
 
-def _joined(first: Section, more: tuple[Block, ...], newline: str) -> Section:
+def _joined(first: Section, more: tuple[Block, ...]) -> Section:
     blocks = list(first.blocks)
     known = {block.text.strip() for block in blocks}
     for block in more:
         if block.text.strip() not in known:
-            gap = gap_between(blocks[-1].text if blocks else "", block.text, newline)
-            blocks.append(Block(gap, block.text if block.text.endswith("\n") else block.text + newline))
+            gap = gap_between(blocks[-1].text if blocks else "", block.text)
+            blocks.append(Block(gap, with_final_newline(block.text)))
     return first._replace(blocks=tuple(blocks))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import one_line, readable, short_hash, shorten
+from backlog_memory.base.text import one_line, short_hash, shorten
 from backlog_memory.base.words import STOP_WORDS
 from backlog_memory.git import log
 from backlog_memory.git.repo import Repo
@@ -68,8 +68,8 @@ def read(commit_id: str, message: str, date: str = "", settings: Settings | None
 
 def facets(commit_id: str, message: str) -> list[tuple[str, str]]:
     """List what a commit's written notes may be looked up by, besides its hash and its files."""
-    found = [("cited", anchor.path) for anchor in citations(readable(message.partition("\n")[2]))]
-    found += [("name", canonical(readable(name))) for name in _RECORD_ID.findall(message)]
+    found = [("cited", anchor.path) for anchor in citations(message.partition("\n")[2])]
+    found += [("name", canonical(name)) for name in _RECORD_ID.findall(message)]
     notes = read(commit_id, message).notes
     found += [("digest", note.ref.partition("#")[2]) for note in notes]
     found += [("approach", name) for name in map(approaches.name_of, notes) if name and _REJECTS.search(message)]

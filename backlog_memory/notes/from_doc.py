@@ -3,12 +3,11 @@
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, frontmatter
-from backlog_memory.base.text import readable
 from backlog_memory.notes.note import Contents
 
 
 def read_file(_project: Project, path: str, text: str, _name: str) -> Contents:
-    head, body = frontmatter.split(readable(text).replace("\r\n", "\n"))
+    head, body = frontmatter.split(text)
     fields, name = frontmatter.read_flat(head or ""), path.rpartition("/")[2][:-3]
     passages = [passage for passage in map(str.strip, body.split("\n\n")) if passage]
     heading = passages[0].partition("\n")[0][2:] if passages and passages[0].startswith("# ") else name

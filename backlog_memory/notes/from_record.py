@@ -8,7 +8,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, frontmatter
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.markdown import BULLET
-from backlog_memory.base.text import BOM, readable, short_hash, shorten
+from backlog_memory.base.text import short_hash, shorten
 from backlog_memory.base.words import STOP_WORDS, words_of
 from backlog_memory.notes import prose, record_names, record_status
 from backlog_memory.notes.anchors import Anchor, citations
@@ -57,7 +57,7 @@ class _Section(NamedTuple):
 
 
 def read_file(_project: Project, path: str, text: str, _name: str) -> Contents:
-    head, body = frontmatter.split(readable(text).lstrip(BOM).replace("\r\n", "\n"))
+    head, body = frontmatter.split(text)
     fields = {key.lower(): value for key, value in frontmatter.read_flat(head or "").items()}
     linked, stem = as_markdown(path, _COMMENT.sub("", body)), record_names.stem_of(path)
     sections = _sections(body := _LINK.sub(r"\1", linked))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.markdown import fenced_lines
-from backlog_memory.base.text import one_line, readable
+from backlog_memory.base.text import one_line
 from backlog_memory.notes import kinds
 
 _TRAILER = regex(r"([ \t]*)([A-Za-z][A-Za-z-]{1,40}):[ \t]+(\S.*)")
@@ -29,7 +29,7 @@ class Message(NamedTuple):
 
 
 def parse(message: str) -> Message:
-    subject, *lines = readable(message).splitlines() or [""]
+    subject, *lines = message.splitlines() or [""]
     if subject.startswith(_SQUASH) or any(line.startswith(_SQUASH) for line in lines[:3]):
         lines = [line.removeprefix("    ") for line in lines if not line.startswith(_SQUASH)]
     blocks = []

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import readable
 
 # What stands before the word: a host's words, a tag such as `[main]`, or a type such as `fix(deps):`.
 _PREFIX = r"(?:Merged PR \d+: |Pull request #\d+: |Merged in \S+ \(pull request #\d+\)\s+|\[[^\]]*\] ?|[\w/()!-]+: )*"
@@ -40,7 +39,7 @@ def revert_in(message: str) -> Revert | None:
     """Return what a message reverts. A squash that lists a revert among its commits has undone only its own work."""
     if "evert" not in message and "eapply" not in message:
         return None
-    subject, _, body = readable(message).replace("\r\n", "\n").partition("\n")
+    subject, _, body = message.partition("\n")
     if subject.startswith("Merged in "):  # Bitbucket has the title in the next paragraph
         subject, _, body = body.lstrip("\n").partition("\n")
     named = _SUBJECT.fullmatch(subject.strip())

@@ -89,7 +89,7 @@ class Catalogue:
     def excerpts(self, path: str, spans: Sequence[Span]) -> list[Row]:
         """Quote the first lines of each range of a file. A generated or binary file has none to give."""
         content = self.index.files.content(path) or b"" if spans else b""
-        text = decode(content).replace("\r\n", "\n").split("\n") if source.is_source(path, content) else []
+        text = decode(content).split("\n") if source.is_source(path, content) else []
         cut = [(first - 1, min(last, first + CODE_LINES - 1)) for first, last in spans]
         near = sorted(
             {at for start, end in cut for at in range(max(start - _AROUND, 0), min(end + _AROUND, len(text)))}

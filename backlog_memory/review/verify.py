@@ -6,7 +6,7 @@ import re
 from backlog_memory.backlog import ids
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import BOM, shorten
+from backlog_memory.base.text import shorten
 from backlog_memory.context.select import Sources
 from backlog_memory.index import Index
 from backlog_memory.knowledge import entries, rules
@@ -24,7 +24,7 @@ _FAILURE = regex(rf"(?i){FAILED}|✗|\bfailed\b")
 def verify(index: Index, text: str, revision_range: str | None = None) -> list[str]:
     """List what is wrong with the claims in a builder's JSON or a pull request's text."""
     project, sources = index.project, Sources(index)
-    gate, text = sources.gate, text.lstrip(BOM).replace("\r\n", "\n")
+    gate = sources.gate
     references, failed = _claims_in_json(text) if text.lstrip().startswith("{") else _claims_in_markdown(text)
     known, _ = entries.load(project)
     unknown = set(references) - {entry.id for entry in known}

@@ -136,11 +136,13 @@ def test_settings(repo):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"])
-def test_other_encodings_are_scanned_and_redacted_in_place(bare, encoding):
+def test_other_encodings_are_scanned_and_then_redacted_or_named(bare, encoding):
     bare.write("notes/a b.txt", f"café\r\n{TOKEN}\r\n".encode(encoding))
     assert [(found["path"], found["line"]) for found in bare.json("scan", "notes", status=1)] == [("notes/a b.txt", 2)]
-    bare.cli("redact", "notes")
-    assert (bare.root / "notes/a b.txt").read_bytes() == "café\r\n[REDACTED:github-token]\r\n".encode(encoding)
+    is_known = encoding in ("utf-16", "latin-1")
+    assert ("Save it as UTF-8" in bare.cli("redact", "notes", status=int(not is_known)).stderr) != is_known
+    value = "[REDACTED:github-token]" if is_known else TOKEN
+    assert (bare.root / "notes/a b.txt").read_bytes() == f"café\r\n{value}\r\n".encode(encoding)
 
 
 def test_report_formats(bare):

@@ -22,16 +22,7 @@ def test_a_new_file_gets_what_a_checkout_would_give_it(bare, attributes):
         bare.git("config", "core.eol", eol)
         bare.remove("note.md")
         bare.git("checkout", "note.md")
-        assert LineEndings(find_repo(bare.root)).conform("note.md", "one\n", None) == bare.read("note.md")
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "written"),
-    [("a\r\n", "a\r\nb\n", "a\r\nb\r\n"), ("a\n", "a\nb\n", "a\nb\n"), ("a\r\nb\n", "a\r\nb\nc\n", "a\r\nb\nc\n")],
-)
-def test_the_lines_of_an_existing_file_keep_their_endings(bare, old, new, written):
-    bare.git("config", "core.autocrlf", "true")
-    assert LineEndings(find_repo(bare.root)).conform("note.md", new, old) == written
+        assert "one" + LineEndings(find_repo(bare.root)).model_for("note.md", b"").decode() == bare.read("note.md")
 
 
 def make_strict(repo):

@@ -18,7 +18,7 @@ BLOCKED = "statuses.started=Blocked"
     [
         ("", "stamp=false", "stamp: false\n"),
         ("# Ours.\npii: warn", "stamp=false", "# Ours.\npii: warn\nstamp: false\n"),
-        ("\ufeffStamp: yes  # why\r\npii: warn\r\n", "stamp=false", "\ufeffStamp: false # why\r\npii: warn\r\n"),
+        ("Stamp: yes  # why\npii: warn\n", "stamp=false", "Stamp: false # why\npii: warn\n"),
         ("stamp:\npii: warn\n", "stamp=false", "stamp: false\npii: warn\n"),
         ("stamp: no\n", "stamp=false", "stamp: no\n"),
         ("# stamp: true\n", "stamp=false", "# stamp: true\nstamp: false\n"),

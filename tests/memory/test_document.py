@@ -129,10 +129,10 @@ def test_appended_text_stays_one_entry(note, as_approach):
     assert as_approach or entries_of(text)[0].note == note.replace("\r", "\n")
 
 
-def test_crlf_bom_and_unknown_sections_survive():
-    before = "\ufeff" + memory_text(body="## notes\n\n*  odd bullet  \n\n\n## Mine\n\nKeep.\n").replace("\n", "\r\n")
+def test_odd_bullets_and_unknown_sections_survive():
+    before = memory_text(body="## notes\n\n*  odd bullet  \n\n\n## Mine\n\nKeep.\n")
     after = blocks.add_blocks(before, [("Notes", "- 2025-01-01 10:00 - a\n  b\n")])
-    assert after == before.replace("bullet  \r\n", "bullet  \r\n- 2025-01-01 10:00 - a\r\n  b\r\n")
+    assert after == before.replace("bullet  \n", "bullet  \n- 2025-01-01 10:00 - a\n  b\n")
 
 
 def test_what_counts_as_an_entry():

@@ -83,11 +83,6 @@ def test_two_creations_give_one_file_with_the_widest_stamps():
     ]
 
 
-def test_line_endings_follow_our_side():
-    text, clashes = merge(notes(), "\ufeff" + notes(at(1, "a")).replace("\n", "\r\n"), notes(at(2, "b")))
-    assert (text, clashes) == ("\ufeff" + notes(at(1, "a"), at(2, "b")).replace("\n", "\r\n"), 0)
-
-
 @pytest.mark.parametrize("form", FLOWSPEC)
 def test_flowspec_forms_merge(form):
     base = FLOWSPEC[form]

@@ -68,9 +68,7 @@ def test_an_entry_has_the_kind_of_its_label_or_its_section(section, entry, kind,
 
 
 def test_continuation_lines_become_links():
-    (note,) = from_memory.read(
-        "task-1", "## Notes\r\n\r\n- New.\r\n  About: `a b`, `lib/`\r\n  Supersedes: task-2#ab\r\n"
-    )
+    (note,) = from_memory.read("task-1", "## Notes\n\n- New.\n  About: `a b`, `lib/`\n  Supersedes: task-2#ab\n")
     assert (note.text, note.paths, note.supersedes) == ("New.", ["a b", "lib"], ("task-2#ab",))
 
 
