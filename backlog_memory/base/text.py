@@ -63,9 +63,8 @@ def _with_endings_of(old: str, text: str) -> str:
     if 0 < old.count("\r\n") < old.count("\n"):
         from difflib import SequenceMatcher
 
-        for start, new_start, count in SequenceMatcher(
-            None, split_lines(decode(encode(old))), now
-        ).get_matching_blocks():
+        unchanged = SequenceMatcher(None, split_lines(old.replace("\r\n", "\n")), now).get_matching_blocks()
+        for start, new_start, count in unchanged:
             lines[new_start : new_start + count] = was[start : start + count]
     return "".join(lines)
 
