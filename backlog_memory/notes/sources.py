@@ -1,31 +1,35 @@
 """The table of the places where notes are written. A new source is one reader and one row."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import is_task_path
 from backlog_memory.memory import layout
-from backlog_memory.notes import record_names
+from backlog_memory.notes import (
+    from_doc,
+    from_knowledge,
+    from_memory,
+    from_record,
+    from_retirement,
+    from_task,
+    record_names,
+)
 from backlog_memory.notes.note import Contents
 
 DOCS_FOLDER = "docs"
 
 
 class Source(NamedTuple):
-    name: str  # its reader is the module `from_NAME`
-    holds: Callable[[str], object] | None  # which of the backlog's files are its own; None for commits
+    name: str
+    holds: Callable[[str], object]  # which of the backlog's files are its own
+    read: (
+        Callable[[Project, str, str, str], Contents] | None
+    )  # raises ValueError with the reason if a file is not valid
     evidence: float  # in `why`, how much one of its notes says for the work that it came with
     is_of_task: bool = False  # each of its files belongs to a task
     is_searched_first: bool = True  # a plain `search` looks here before it turns to everything
     has_named_refs: bool = False  # its refs are someone's text, and not hashes of ours, so they pass the gate too
-
-    def read(self, project: Project, path: str, text: str, name: str = "") -> Contents:
-        """Read one of its files. Raises ValueError with the reason if the file is not valid."""
-        reader = import_module(f"backlog_memory.notes.from_{self.name}")  # most runs find no file changed
-        contents: Contents = reader.read_file(project, path, text, name)
-        return contents
 
 
 def _is_knowledge(path: str) -> bool:
@@ -37,20 +41,25 @@ def _is_record(path: str) -> bool:
     return path.startswith(("/", f"{record_names.IN_BACKLOG}/"))
 
 
-MEMORY = Source("memory", layout.place_of, evidence=1.0, is_of_task=True)
-# Nobody wrote a task's sentence as a note, and a commit's comes with work that counts already.
-TASK = Source("task", is_task_path, evidence=0.1, is_of_task=True, is_searched_first=False)
-COMMIT = Source("commit", None, evidence=0.3)
-KNOWLEDGE = Source("knowledge", _is_knowledge, evidence=1.0, has_named_refs=True)
+def _is_doc(path: str) -> bool:
+    return path.startswith(f"{DOCS_FOLDER}/")
 
-RECORD = Source("record", _is_record, evidence=1.0, has_named_refs=True)
-DOC = Source("doc", lambda path: path.startswith(f"{DOCS_FOLDER}/"), evidence=0)  # it is searched, and has no notes
-RETIREMENT = Source(
-    "retirement", lambda path: path.rpartition("/")[0] in layout.RETIREMENTS, 0, is_searched_first=False
-)
+
+def _is_retirement(path: str) -> bool:
+    return path.rpartition("/")[0] in layout.RETIREMENTS
+
+
+MEMORY = Source("memory", layout.place_of, from_memory.read_file, evidence=1.0, is_of_task=True)
+# Nobody wrote a task's sentence as a note, and a commit's comes with work that counts already.
+TASK = Source("task", is_task_path, from_task.read_file, evidence=0.1, is_of_task=True, is_searched_first=False)
+COMMIT = Source("commit", lambda _: False, None, evidence=0.3)
+KNOWLEDGE = Source("knowledge", _is_knowledge, from_knowledge.read_file, evidence=1.0, has_named_refs=True)
+RECORD = Source("record", _is_record, from_record.read_file, evidence=1.0, has_named_refs=True)
+DOC = Source("doc", _is_doc, from_doc.read_file, evidence=0)
+RETIREMENT = Source("retirement", _is_retirement, from_retirement.read_file, evidence=0, is_searched_first=False)
 
 SOURCES = {source.name: source for source in (RETIREMENT, RECORD, DOC, MEMORY, TASK, COMMIT, KNOWLEDGE)}
 
 
 def source_of(path: str) -> Source | None:
-    return next((source for source in SOURCES.values() if source.holds and source.holds(path)), None)
+    return next((source for source in SOURCES.values() if source.holds(path)), None)
