@@ -18,9 +18,8 @@ from backlog_memory.base.text import decode, encode
 from backlog_memory.facts.working_tier import WorkingTier
 from backlog_memory.gate import scanner
 from backlog_memory.gate.policy import Gate
-from backlog_memory.gate.scope import MESSAGE, display, expand
+from backlog_memory.gate.scope import MESSAGE, Scope, display, expand
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import backlogs
 from backlog_memory.memory import journal, trash
 
 _STILL_THERE = "its journal and trash still hold the values. `backlog-memory redact` cleans them where it can write."
@@ -34,7 +33,7 @@ class Redacted(NamedTuple):
 
 class _Redactor:
     def __init__(self, project: Project) -> None:
-        self.gate, self.scope = Gate(project), backlogs.scope_of([project])
+        self.gate, self.scope = Gate(project), Scope([project])
         self.values: dict[str, str] = {}  # a copy elsewhere may lack the context that gave the value away
 
     def clean(self, name: str, text: str) -> tuple[str, int]:

@@ -65,14 +65,14 @@ def of_push(repo: Repo, remote: str, lines: str, gate_for: GateFor) -> list[Hit]
     sent = push.read(repo, remote, lines)
     # The branch that is checked out may lack a backlog that the pushed one has.
     former = {*backlogs.registered(repo), *(ranges.backlogs_in(repo, sent.revisions) if sent.revisions else ())}
-    return scope.in_push(backlogs.scope_of(backlogs.known(repo) or [without_backlog(repo)], gate_for, former), sent)
+    return scope.in_push(Scope(backlogs.known(repo) or [without_backlog(repo)], gate_for, former), sent)
 
 
 def _of_commits(projects: list[Project], revisions: Sequence[str], with_former: bool, gate_for: GateFor) -> Scan:
     repo = require_repo(projects[0].repo)
     commits = ranges.count(repo, revisions)
     former = {*ranges.backlogs_in(repo, revisions), *backlogs.registered(repo)} if with_former else set()
-    covered = backlogs.scope_of(projects, gate_for, former)
+    covered = Scope(projects, gate_for, former)
     return _scan(covered, scope.in_commits(covered, revisions))._replace(commits=commits)
 
 
@@ -81,7 +81,7 @@ def _by_repository(projects: list[Project]) -> list[list[Project]]:
 
 
 def _scopes(projects: list[Project]) -> list[Scope]:
-    return list(map(backlogs.scope_of, _by_repository(projects)))
+    return list(map(Scope, _by_repository(projects)))
 
 
 def _scan(covered: Scope, hits: list[Hit]) -> Scan:
@@ -131,7 +131,7 @@ def _known_findings(project: Project, fingerprint: str) -> Iterator[tuple[str, s
     if repo:
         rows = read_text(repo.worktree_state / LAST_SCAN).splitlines()
         yield from ((place, digest) for place, _, digest in (row.partition(" ") for row in rows))
-    covered = backlogs.scope_of([project], Gate.allowing_nothing)
+    covered = Scope([project], Gate.allowing_nothing)
     if repo and (commit := repo.commit_id(fingerprint[: scope.COMMIT_DIGITS])):
         hits = scope.in_commits(covered, [f"{commit}^!"])
     else:

@@ -13,6 +13,7 @@ from backlog_memory.base.text import counted, printable
 from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats, project_of
 from backlog_memory.gate import reports, scope
+from backlog_memory.gate.scope import Scope
 from backlog_memory.git.repo import find_repo, require_repo
 from backlog_memory.install import backlogs
 
@@ -93,7 +94,7 @@ def redact(args: Args) -> None:
     emit(args, [item._asdict() for item in done], lines)
     if not done:
         console.say("Nothing to redact in the files. `backlog-memory scan --history` checks the commits.")
-    for hit in () if args.paths else scope.in_recent_messages(backlogs.scope_of([project])):
+    for hit in () if args.paths else scope.in_recent_messages(Scope([project])):
         console.say(reports.as_line(hit))
 
 

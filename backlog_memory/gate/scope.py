@@ -18,6 +18,7 @@ from backlog_memory.gate.scanner import Finding
 from backlog_memory.git import log
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import require_repo
+from backlog_memory.notes import record_names
 
 MESSAGE = "commit message"  # stands where a file's path would
 COMMIT_DIGITS = 12  # of a fingerprint
@@ -61,14 +62,11 @@ class Scope:
     """
 
     def __init__(
-        self,
-        gates: Sequence[tuple[Project, Gate]],
-        is_record: Callable[[str], object],
-        former: Collection[str] = (),
+        self, projects: Sequence[Project], gate_for: Callable[[Project], Gate] = Gate, former: Collection[str] = ()
     ) -> None:
-        """`former` are the folders of backlogs that only commits have."""
+        """The projects are all in one repository. `former` are the folders of backlogs that only commits have."""
+        gates = [(project, gate_for(project)) for project in projects]
         self._gates = sorted(gates, key=lambda pair: pair[0].location, reverse=True)  # an inner backlog comes first
-        self._is_record = is_record
         self.repo, self.top = gates[0][0].repo, gates[0][0].top
         self.backlogs = sorted({*former, *(project.location for project, _ in gates if project.has_backlog)})
         self._memories = _folded(f"{location}memory/" for location in {*former, *(one.location for one, _ in gates)})
@@ -87,7 +85,7 @@ class Scope:
         return next(inside, None) or next((gate for matches, gate in self._extras if matches(path)), self.shared_gate)
 
     def covers(self, path: str) -> bool:
-        return path.lower().startswith(self._folders) or bool(self._is_record(path)) or self._is_extra(path)
+        return path.lower().startswith(self._folders) or bool(record_names.folder_of(path)) or self._is_extra(path)
 
     def _is_extra(self, path: str) -> bool:
         return any(matches(path) for matches, _ in self._extras)

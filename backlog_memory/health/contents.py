@@ -11,9 +11,9 @@ from backlog_memory.backlog.tasks import NO_FRONTMATTER, Task
 from backlog_memory.base.errors import explain
 from backlog_memory.base.text import counted, decode
 from backlog_memory.gate import reports, scanner, scope
+from backlog_memory.gate.scope import Scope
 from backlog_memory.git.repo import literal
 from backlog_memory.health.problem import Problem
-from backlog_memory.install import backlogs
 from backlog_memory.install.gate_status import FIX
 from backlog_memory.knowledge import entries as knowledge
 from backlog_memory.lifecycle import pending, wiped_notes
@@ -150,7 +150,7 @@ class ContentChecks:
             )
 
     def _findings(self) -> Iterator[Problem]:
-        covered, hits = backlogs.scope_of([self.project]), []
+        covered, hits = Scope([self.project]), []
         for file in covered.files():
             path = scope.display(file, self.project.top)
             try:

@@ -13,7 +13,6 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scope import Hit, Scope, in_changes, in_work_tree
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo, require_repo
-from backlog_memory.install import backlogs
 from backlog_memory.memory import conflicts, layout
 
 
@@ -37,7 +36,7 @@ def gate_for(project: Project) -> Gate:
 
 
 def scope_for(repo: Repo, projects: list[Project]) -> Scope:
-    return backlogs.scope_of(projects or [without_backlog(repo)], gate_for)
+    return Scope(projects or [without_backlog(repo)], gate_for)
 
 
 class Checks:

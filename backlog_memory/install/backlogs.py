@@ -1,16 +1,13 @@
 """Which backlogs a repository has. The hooks and `scan` both ask here, so that they cover the same ground."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable
 
 from backlog_memory.backlog.project import Project, all_projects, projects_at, without_backlog
 from backlog_memory.base.checkout import find_checkout
 from backlog_memory.base.files import read_text
 from backlog_memory.base.lazy import regex
-from backlog_memory.gate.policy import Gate
-from backlog_memory.gate.scope import Scope
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo
-from backlog_memory.notes import record_names
 
 REGISTER = "backlogs"
 
@@ -53,13 +50,6 @@ def reachable(repo: Repo) -> list[Project]:
 def may_wire(repo: Repo, projects: list[Project]) -> bool:
     """Tell whether the settings let a hook install the others."""
     return any(project.settings.wire for project in projects or [without_backlog(repo)])
-
-
-def scope_of(
-    projects: Sequence[Project], gate_for: Callable[[Project], Gate] = Gate, former: Collection[str] = ()
-) -> Scope:
-    """Return what the gate covers in the one repository that holds these projects."""
-    return Scope([(project, gate_for(project)) for project in projects], record_names.folder_of, former)
 
 
 def _above_inner_folders(paths: Iterable[str]) -> set[str]:

@@ -15,8 +15,7 @@ from backlog_memory.git import log
 from backlog_memory.git.repo import literal
 from backlog_memory.knowledge import entries
 from backlog_memory.memory import header, layout
-from backlog_memory.memory.entries import Entry, entries_of
-from backlog_memory.notes import from_memory
+from backlog_memory.memory.entries import Entry, entries_of, split_links
 
 _KINDS = {"lesson": "lesson", "pattern": "pattern", "issue": "issue", "qa": "qa", "rule": "rule", "constraint": "rule"}
 _OPENING = regex(rf"(?is)(?:### )?(?:\*\*)?({'|'.join(_KINDS)})(?::\*\*|\*\*:|:)\s*(\S.*)")
@@ -88,14 +87,14 @@ class Promoter:
         return "\n".join(text.partition("\nsource:")[2].partition("\n")[0] for text in texts)
 
     def _render(self, task: Task, lesson: _Lesson, updated: str) -> str:
-        gate, note = Gate(self.project), from_memory.note_of(lesson.entry, task.id, updated[:10])
+        gate, date = Gate(self.project), (lesson.entry.time or updated)[:10]
         fields = {
             "kind": lesson.kind,
-            "date": note.date if clock.parse(note.date) else clock.today(),
-            "source": note.ref,
+            "date": date if clock.parse(date) else clock.today(),
+            "source": f"{task.id}#{lesson.entry.hash}",
             "tags": task.labels,
             "enforcement": "advisory" if lesson.kind == "rule" else "",  # only a person makes a rule strict
-            "supersedes": list(note.supersedes),
+            "supersedes": split_links(lesson.entry.note)[2],
         }
         text = gate.outgoing(lesson.text)
         return gate.mask(entries.render(_title(text), text, {key: value for key, value in fields.items() if value}))

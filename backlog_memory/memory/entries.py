@@ -20,6 +20,8 @@ _STOCK_CHECKBOX = regex(
     r"|regression|added|updated|written|passing|complete)\b)[a-z /-]{1,45}"
 )
 _RESULT = regex(r"(?im)^\W{0,4}Result\W{1,6}(?:❌|rejected|failed)")
+_LINK = regex(r"\n[ \t]*(About|Supersedes): (.+)")
+_CITED = regex(r"`([^`\n]+)`(?: \(code((?: [a-z]{4})+)\))?")
 
 
 class Entry(NamedTuple):
@@ -107,3 +109,22 @@ def _without_comments(text: str) -> str:
     first, *others = ("\n" + text).split("\n<!--")
     rests = (part.partition("-->")[2] if "-->" in part else "\n<!--" + part for part in others)
     return "".join([first, *rests]).removeprefix("\n")
+
+
+def split_links(written: str) -> tuple[str, list[tuple[str, str]], list[str]]:
+    """Split an entry into its text, each path and its marks on the `About:` line, and the refs that it supersedes."""
+    links = [line for line in _LINK.finditer(written) if _is_link(line[1], line[2])]
+    if not links:
+        return written, [], []
+    return (
+        _LINK.sub(lambda line: "" if _is_link(line[1], line[2]) else line[0], written),
+        [cited for link in links if link[1] == "About" for cited in _CITED.findall(link[2])],
+        [ref.strip("` \t") for link in links if link[1] == "Supersedes" for ref in link[2].split(",")],
+    )
+
+
+def _is_link(name: str, value: str) -> bool:
+    """Tell whether a line is one of ours. Someone's own "About: five minutes" is text."""
+    if name == "About":
+        return not _CITED.sub("", value).strip(", \t")
+    return all(len(ref.split()) == 1 for ref in value.split(","))

@@ -1,7 +1,7 @@
 """What code a note is about: the `Anchor` type, and the paths that a text cites."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from backlog_memory.base.lazy import regex
@@ -144,3 +144,8 @@ def _has_shape_of_path(word: str) -> bool:
     """
     folder, _, name = word.rstrip(".-").replace("\\", "/").rpartition("/")
     return bool(_FILE_NAME.fullmatch(name)) and name not in _ABBREVIATIONS if name else bool(folder)
+
+
+def marked(cited: Iterable[tuple[str, str]]) -> list[Anchor]:
+    """Read the paths of an `About:` line, each with the marks of its lines."""
+    return [place(path)._replace(marks=tuple(marks.split())) for path, marks in cited]

@@ -5,9 +5,9 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
 from backlog_memory.knowledge import entries
 from backlog_memory.knowledge.entries import Knowledge
+from backlog_memory.memory.entries import split_links
 from backlog_memory.notes import kinds
-from backlog_memory.notes.anchors import Anchor, citations
-from backlog_memory.notes.links import split_links
+from backlog_memory.notes.anchors import Anchor, citations, marked
 from backlog_memory.notes.note import Contents, Note
 
 
@@ -32,7 +32,7 @@ def read(entry: Knowledge, path: str = "") -> Note:
         "knowledge",
         task_id if ids.is_id(task_id) else "",
         clock.day(clock.parse(entry.text("date"))),
-        (*about, *citations(text), *([Anchor("\n".join(patterns), is_pattern=True)] if patterns else [])),
+        (*marked(about), *citations(text), *([Anchor("\n".join(patterns), is_pattern=True)] if patterns else [])),
         path,
         supersedes=tuple(entry.items("supersedes")),
         aliases=(entry.id,) if is_promoted else (origin,) if "#" in origin else (),

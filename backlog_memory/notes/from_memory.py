@@ -5,10 +5,9 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
 from backlog_memory.base.lazy import regex
 from backlog_memory.memory import conflicts, header, layout
-from backlog_memory.memory.entries import Entry, entries_of
+from backlog_memory.memory.entries import Entry, entries_of, split_links
 from backlog_memory.notes import kinds
-from backlog_memory.notes.anchors import citations
-from backlog_memory.notes.links import split_links
+from backlog_memory.notes.anchors import citations, marked
 from backlog_memory.notes.note import Contents, Kind, Note
 
 _APPROACH = regex(r"(?s)(?:### )?(?:Approach: *)?(.*?)\n\W{0,4}Result\b[^\n]*(?:\n\W{0,4}Reason\W{1,4})?(.*)")
@@ -60,7 +59,7 @@ def note_of(entry: Entry, task_id: str, date: str = "", home: str = "", position
         "memory",
         task_id,
         time[:10] or date,
-        tuple(dict.fromkeys([*about, *citations(text)])),
+        tuple(dict.fromkeys([*marked(about), *citations(text)])),
         home,
         position,
         supersedes=tuple(replaced),
