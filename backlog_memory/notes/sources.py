@@ -22,14 +22,15 @@ DOCS_FOLDER = "docs"
 
 class Source(NamedTuple):
     name: str
-    holds: Callable[[str], object]  # which of the backlog's files are its own
-    read: (
-        Callable[[Project, str, str, str], Contents] | None
-    )  # raises ValueError with the reason if a file is not valid
+    holds: Callable[[str], object] | None  # which of the backlog's files are its own; None for commits
     evidence: float  # in `why`, how much one of its notes says for the work that it came with
     is_of_task: bool = False  # each of its files belongs to a task
     is_searched_first: bool = True  # a plain `search` looks here before it turns to everything
     has_named_refs: bool = False  # its refs are someone's text, and not hashes of ours, so they pass the gate too
+
+    def read(self, project: Project, path: str, text: str, name: str = "") -> Contents:
+        """Read one of its files. Raises ValueError with the reason if the file is not valid."""
+        return _READERS[self](project, path, text, name)
 
 
 def _is_knowledge(path: str) -> bool:
@@ -49,17 +50,25 @@ def _is_retirement(path: str) -> bool:
     return path.rpartition("/")[0] in layout.RETIREMENTS
 
 
-MEMORY = Source("memory", layout.place_of, from_memory.read_file, evidence=1.0, is_of_task=True)
+MEMORY = Source("memory", layout.place_of, evidence=1.0, is_of_task=True)
 # Nobody wrote a task's sentence as a note, and a commit's comes with work that counts already.
-TASK = Source("task", is_task_path, from_task.read_file, evidence=0.1, is_of_task=True, is_searched_first=False)
-COMMIT = Source("commit", lambda _: False, None, evidence=0.3)
-KNOWLEDGE = Source("knowledge", _is_knowledge, from_knowledge.read_file, evidence=1.0, has_named_refs=True)
-RECORD = Source("record", _is_record, from_record.read_file, evidence=1.0, has_named_refs=True)
-DOC = Source("doc", _is_doc, from_doc.read_file, evidence=0)
-RETIREMENT = Source("retirement", _is_retirement, from_retirement.read_file, evidence=0, is_searched_first=False)
+TASK = Source("task", is_task_path, evidence=0.1, is_of_task=True, is_searched_first=False)
+COMMIT = Source("commit", None, evidence=0.3)
+KNOWLEDGE = Source("knowledge", _is_knowledge, evidence=1.0, has_named_refs=True)
+RECORD = Source("record", _is_record, evidence=1.0, has_named_refs=True)
+DOC = Source("doc", _is_doc, evidence=0)
+RETIREMENT = Source("retirement", _is_retirement, evidence=0, is_searched_first=False)
 
+_READERS = {
+    MEMORY: from_memory.read_file,
+    TASK: from_task.read_file,
+    KNOWLEDGE: from_knowledge.read_file,
+    RECORD: from_record.read_file,
+    DOC: from_doc.read_file,
+    RETIREMENT: from_retirement.read_file,
+}
 SOURCES = {source.name: source for source in (RETIREMENT, RECORD, DOC, MEMORY, TASK, COMMIT, KNOWLEDGE)}
 
 
 def source_of(path: str) -> Source | None:
-    return next((source for source in SOURCES.values() if source.holds(path)), None)
+    return next((source for source in SOURCES.values() if source.holds and source.holds(path)), None)
