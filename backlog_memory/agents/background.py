@@ -1,6 +1,7 @@
 """Building the index in a process of its own, which outlives the hook that could not wait for it."""
 
 import os
+import subprocess
 import sys
 from contextlib import AbstractContextManager, suppress
 
@@ -28,8 +29,6 @@ def is_running(project: Project) -> bool:
 
 def start(project: Project) -> None:
     """Start a builder, unless one is at work or nothing that it read could be kept."""
-    import subprocess
-
     if is_running(project):
         return
     with suppress(OSError):
@@ -37,7 +36,7 @@ def start(project: Project) -> None:
         (project.worktree_state / "builder.lock").touch()
         # Not in the project's folder, whose modules would shadow ours; nor with the host's pipes, which it waits on.
         subprocess.Popen(
-            [sys.executable, "-m", "backlog_memory.agents.builder", str(project.backlog_dir), str(project.top)],
+            [sys.executable, "-m", __name__, str(project.backlog_dir), str(project.top)],
             cwd=project.worktree_state,
             env={name: value for name, value in os.environ.items() if name not in _OF_THE_HOOK},
             stdin=subprocess.DEVNULL,

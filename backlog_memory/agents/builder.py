@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
-from backlog_memory import index
 from backlog_memory.agents import background, context_file
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import BusyError
@@ -24,6 +23,8 @@ def _exit_when_deleted(project: Project) -> None:
 
 
 def main(backlog_dir: str, top: str) -> None:
+    from backlog_memory import index
+
     project = Project(backlog_dir, find_repo(Path(top)))
     Thread(target=_exit_when_deleted, args=[project], daemon=True).start()
     with suppress(BusyError), background.at_work(project):

@@ -9,10 +9,9 @@ from backlog_memory.agents.call import Call
 from backlog_memory.agents.tools import Mention
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.deadline import AGENT_HOOK_SECONDS, Deadline, TooSlowError
-from backlog_memory.base.text import byte_size
+from backlog_memory.base.text import Span, byte_size
 from backlog_memory.context import for_file
 from backlog_memory.history import lines
-from backlog_memory.notes.anchors import Span
 from backlog_memory.recall.about import Finder, Target
 
 _COUNT_BYTES = 200  # for the line that counts the notes about the files which find no room after a review

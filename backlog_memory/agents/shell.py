@@ -6,11 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import Span
 
 LONGEST_LINE = 10_000  # characters that are read, here-documents aside
 END = 10**9  # the last line of a span that runs to the end of the file
 
-Span = tuple[int, int]  # the first and the last line, counted from 1; the last may lie beyond the file's end
 
 _PIECE = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\."""
 _TOKEN = regex(

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from backlog_memory.agents import shell
 from backlog_memory.agents.payload import first_text
-from backlog_memory.agents.shell import END, Span
+from backlog_memory.agents.shell import END
 from backlog_memory.base.console import PROGRAM
 from backlog_memory.base.lazy import regex
+from backlog_memory.base.text import Span
 
 MAX_FILES = 20
 

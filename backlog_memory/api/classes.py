@@ -9,6 +9,8 @@ from backlog_memory.agents import context_file
 from backlog_memory.api import appending, reading, upkeep, writing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.deadline import Deadline
+from backlog_memory.context.select import Request
+from backlog_memory.lifecycle import cleanup as cleanup_api
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import layout
 from backlog_memory.memory.scaffold import SCAFFOLD
@@ -52,14 +54,14 @@ class TaskMemoryStore(_ForBacklog):
         return appending.append(self._project, task_id, content, section)
 
     def archive(self, task_id: str) -> Path:
-        return self._backlog_dir / writing.archive(self._project, task_id).path
+        return self._backlog_dir / upkeep.archive(self._project, task_id).path
 
     def restore(self, task_id: str) -> Path:
-        return self._backlog_dir / writing.restore(self._project, task_id).place.path
+        return self._backlog_dir / upkeep.restore(self._project, task_id).place.path
 
     def delete(self, task_id: str, archived: bool = False) -> None:
         """Delete a memory. A copy stays in the trash."""
-        writing.delete(self._project, task_id, archived)
+        upkeep.delete(self._project, task_id, archived)
 
     def list_active(self) -> list[str]:
         return self._ids("active")
@@ -89,7 +91,9 @@ class CleanupManager(_ForBacklog):
         dry_run: bool = False,
     ) -> dict[str, Any]:
         """Archive and delete old memories. Returns `{archived, deleted, dry_run}`, the first two as lists of ids."""
-        return upkeep.cleanup(self._project, archive_older_than_days, delete_archived_older_than_days, dry_run=dry_run)
+        return cleanup_api.cleanup(
+            self._project, archive_older_than_days, delete_archived_older_than_days, dry_run=dry_run
+        )
 
 
 class ContextInjector(_ForBacklog):
@@ -97,7 +101,7 @@ class ContextInjector(_ForBacklog):
         self, task_id: str | None = None, builder: str | None = None, module: str | None = None
     ) -> dict[str, Any]:
         """Return the memory context, as `context --format json` prints it."""
-        from backlog_memory.api.context import Request, as_json
+        from backlog_memory.api.context import as_json
 
         return as_json(self._project, Request(task_id, builder, module))
 

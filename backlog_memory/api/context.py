@@ -11,8 +11,6 @@ from backlog_memory.context.select import Request
 from backlog_memory.install import gate_status
 from backlog_memory.knowledge.entries import complaint
 
-__all__ = ["Request", "as_json", "as_json_text", "as_markdown"]
-
 Result = TypeVar("Result")
 
 

@@ -1,29 +1,20 @@
 """Writing knowledge, and keeping it true."""
 
-from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
 
 from backlog_memory import index
 from backlog_memory.api import curation
-from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, RefusedError
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries
-from backlog_memory.knowledge import learn as learning
 from backlog_memory.knowledge.entries import Knowledge
 from backlog_memory.notes import from_knowledge
 from backlog_memory.notes.note import canonical
 from backlog_memory.recall.places import Places
 from backlog_memory.recall.state import Ending, NoteStates
-
-
-def learn(project: Project, kind: str, title: str, text: str, settings: Sequence[str]) -> dict[str, str]:
-    with changing(project, "learn"):
-        path = learning.learn(project, kind, title, text, settings)
-    return {"id": entries.ids(project.tree)[path], "path": project.display(path)}
 
 
 def listing(project: Project, *, with_retired: bool = False) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Finding and reading one task's memory. `view` waits for these imports, so they are few."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids, usage
@@ -151,3 +151,15 @@ def listing(project: Project, state: str | None = None) -> list[dict[str, Any]]:
             }
         )
     return rows
+
+
+def export(project: Project, typed: str | None) -> Iterator[Viewed]:
+    if typed:
+        yield view(project, typed)
+        return
+    memories = Memories(project)
+    for memory in console.progress(memories.all(), "Exporting"):
+        if memory.unreadable:
+            console.remark(f"left out: {memory.unreadable}")
+        else:
+            yield viewed(memories, memory)

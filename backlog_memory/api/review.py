@@ -8,8 +8,6 @@ from backlog_memory.git.repo import require_repo
 from backlog_memory.review import diff, run
 from backlog_memory.review.report import MAX_SHOWN, Report, as_github, as_markdown, as_text
 
-__all__ = ["FORMS", "MAX_SHOWN", "Report", "pr_section", "review", "verify"]
-
 FORMS = {"text": as_text, "markdown": as_markdown, "github": as_github}
 
 

@@ -5,7 +5,6 @@ import os
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from backlog_memory.api import appending, reading, writing
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import text_of
-from backlog_memory.base import clock, console, frontmatter
+from backlog_memory.base import clock, frontmatter
 from backlog_memory.base.errors import NotFoundError, RefusedError, UserError
 from backlog_memory.base.files import read_bytes, read_text
 from backlog_memory.base.text import encode, readable
@@ -23,18 +22,6 @@ from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import conflicts, header, store
 from backlog_memory.memory.blocks import check_entry_size, note_block
 from backlog_memory.memory.entries import entries_of
-
-
-def export(project: Project, typed: str | None) -> Iterator[reading.Viewed]:
-    if typed:
-        yield reading.view(project, typed)
-        return
-    memories = Memories(project)
-    for memory in console.progress(memories.all(), "Exporting"):
-        if memory.unreadable:
-            console.remark(f"left out: {memory.unreadable}")
-        else:
-            yield reading.viewed(memories, memory)
 
 
 def import_file(project: Project, typed: str, path: Path) -> list[str]:

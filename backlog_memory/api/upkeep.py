@@ -7,13 +7,17 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from backlog_memory.api.reading import key_for, require_task
-from backlog_memory.api.writing import changing
+from backlog_memory.api.writing import changing, open_existing
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import console
+from backlog_memory.base.errors import NotFoundError
+from backlog_memory.lifecycle import parking
 from backlog_memory.lifecycle.memories import Memories
-from backlog_memory.memory import header, layout
+from backlog_memory.lifecycle.restoring import Restored
+from backlog_memory.memory import header, journal, layout
+from backlog_memory.memory.layout import Place
 
 if TYPE_CHECKING:
     from backlog_memory.lifecycle.reconcile import Action
@@ -70,24 +74,6 @@ def _stand_in(project: Project, task_id: str) -> Task:
     return Task(f"tasks/{task_id}.md", task_id, ids.key_of(task_id), head.title, created=head.task_created)
 
 
-def cleanup(
-    project: Project, archive_after: float | None, delete_after: float | None, *, dry_run: bool
-) -> dict[str, Any]:
-    from backlog_memory.lifecycle import cleanup as work
-
-    with nullcontext() if dry_run else changing(project, "cleanup"):
-        return work.cleanup(project, archive_after, delete_after, dry_run=dry_run)
-
-
-def repair(project: Project) -> None:
-    from backlog_memory.health import doctor, installation
-
-    installation.repair(project)
-    if project.has_backlog or project.memory_dir.is_dir():
-        with changing(project, "repair"):
-            doctor.repair(project)
-
-
 def resolve(project: Project) -> list[dict[str, Any]]:
     from backlog_memory.merging import unmerged
 
@@ -99,8 +85,47 @@ def resolve(project: Project) -> list[dict[str, Any]]:
     ]
 
 
-def shard(project: Project, *, undo: bool) -> int:
-    from backlog_memory.lifecycle import shard as sharding
+def archive(project: Project, typed: str) -> Place:
+    key = key_for(project, typed)
+    with changing(project, "archive"):
+        return parking.park(project, open_existing(project, key))
 
-    with changing(project, "shard"):
-        return sharding.shard(project, undo=undo)
+
+def restore(project: Project, typed: str) -> Restored:
+    from backlog_memory.lifecycle import restoring
+
+    key = key_for(project, typed)
+    with changing(project, "restore"):
+        return restoring.restore(Memories(project), key)
+
+
+def forget_wiped(project: Project, typed: str) -> int:
+    """Forget entries that someone deleted on purpose before any commit, which look just like wiped ones."""
+    from backlog_memory.lifecycle.wiped_notes import lost_entries
+
+    key = key_for(project, typed)
+    with changing(project, "forget"):
+        memories = Memories(project)
+        memory = memories.find(key)
+        lost = lost_entries(project, memories.catalog, key, memory.read() if memory else "")
+        blocks = {(row.task_id, row.block) for row in lost}
+        journal.forget(project, lambda row: (row.task_id, row.block) in blocks)
+    return len(lost)
+
+
+def delete(project: Project, typed: str, archived: bool | None = None) -> Place:
+    """Move a memory to the trash.
+
+    With `archived` set, only if the memory is in that state, or has a copy in that folder.
+    """
+    key = key_for(project, typed)
+    with changing(project, "delete"):
+        memory = open_existing(project, key)
+        copies = [copy for copy in memory.copies if archived in (None, copy.place.archived)]
+        if not copies and archived != (memory.listed_as == "archived"):
+            raise NotFoundError(
+                f"{key} has no {'archived' if archived else 'active'} memory. Pass archived={not archived}."
+            )
+        copies = copies or list(memory.copies)
+        parking.discard(project, copies, "deleted")
+    return copies[0].place

@@ -8,15 +8,14 @@ from backlog_memory.agents.context_file import keep_current
 from backlog_memory.api.reading import key_for, require_memory, require_task
 from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.errors import ExistsError, NotFoundError
-from backlog_memory.lifecycle import parking
+from backlog_memory.base.errors import ExistsError
 from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.lifecycle.opening import new_file, open_memory
-from backlog_memory.memory import journal, store
+from backlog_memory.memory import store
 from backlog_memory.memory.layout import Place
 
 if TYPE_CHECKING:
-    from backlog_memory.lifecycle.restoring import Restored
+    pass
 
 
 @contextmanager
@@ -60,52 +59,6 @@ def create(project: Project, typed: str, template: str | None = None) -> Place:
         place, text = first_file(memories, typed, template)
         project.tree.write(place.path, text)
     return place
-
-
-def archive(project: Project, typed: str) -> Place:
-    key = key_for(project, typed)
-    with changing(project, "archive"):
-        return parking.park(project, open_existing(project, key))
-
-
-def restore(project: Project, typed: str) -> "Restored":
-    from backlog_memory.lifecycle import restoring
-
-    key = key_for(project, typed)
-    with changing(project, "restore"):
-        return restoring.restore(Memories(project), key)
-
-
-def forget_wiped(project: Project, typed: str) -> int:
-    """Forget entries that someone deleted on purpose before any commit, which look just like wiped ones."""
-    from backlog_memory.lifecycle.wiped_notes import lost_entries
-
-    key = key_for(project, typed)
-    with changing(project, "forget"):
-        memories = Memories(project)
-        memory = memories.find(key)
-        lost = lost_entries(project, memories.catalog, key, memory.read() if memory else "")
-        blocks = {(row.task_id, row.block) for row in lost}
-        journal.forget(project, lambda row: (row.task_id, row.block) in blocks)
-    return len(lost)
-
-
-def delete(project: Project, typed: str, archived: bool | None = None) -> Place:
-    """Move a memory to the trash.
-
-    With `archived` set, only if the memory is in that state, or has a copy in that folder.
-    """
-    key = key_for(project, typed)
-    with changing(project, "delete"):
-        memory = open_existing(project, key)
-        copies = [copy for copy in memory.copies if archived in (None, copy.place.archived)]
-        if not copies and archived != (memory.listed_as == "archived"):
-            raise NotFoundError(
-                f"{key} has no {'archived' if archived else 'active'} memory. Pass archived={not archived}."
-            )
-        copies = copies or list(memory.copies)
-        parking.discard(project, copies, "deleted")
-    return copies[0].place
 
 
 def clear(project: Project, typed: str, template: str | None = None) -> Place:

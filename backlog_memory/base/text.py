@@ -9,6 +9,8 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
 from backlog_memory.base.lazy import regex
 
+Span = tuple[int, int]  # the first and the last of some lines, counted from 1
+
 # For each byte order mark: the codec, and the way to keep what is not valid in it.
 _CODECS = {
     BOM_UTF16_LE: ("utf-16-le", "surrogatepass"),

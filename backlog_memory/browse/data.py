@@ -9,13 +9,12 @@ from typing import Any
 
 from backlog_memory.backlog import ids
 from backlog_memory.base import clock, console
-from backlog_memory.base.text import readable
+from backlog_memory.base.text import Span, readable
 from backlog_memory.history.commits import BULK_FILES, LandedCommit
 from backlog_memory.history.pulls import PullRequests
 from backlog_memory.index import Index
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import kinds
-from backlog_memory.notes.anchors import Span
 from backlog_memory.notes.note import Note, canonical, short_commit
 from backlog_memory.notes.sources import COMMIT, MEMORY, RECORD
 from backlog_memory.recall.about import Found, Target, in_order

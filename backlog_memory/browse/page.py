@@ -5,8 +5,6 @@ from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
-
 OPENING = "<!doctype html>\n<!-- Written by backlog-memory browse -->\n"  # by which an earlier page is known
 
 _HERE = Path(__file__).parent
@@ -21,6 +19,8 @@ _SCRIPTS = (
 
 def render(data: dict[str, Any]) -> str:
     """Build the page from what `data.collect` gives."""
+    from jinja2 import Environment, StrictUndefined
+
     style = "\n".join(_read(f"styles/{name}.css") for name in _STYLES)
     script = "\n".join(_read(f"scripts/{name}.js") for name in _SCRIPTS)
     jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)

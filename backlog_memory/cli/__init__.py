@@ -68,9 +68,9 @@ def _run(arguments: list[str]) -> int:
     if arguments == ["--version"]:
         print(f"{console.PROGRAM} {__version__}")
         return 0
-    from backlog_memory.cli import parser
+    from backlog_memory.cli import options
 
-    return parser.run(arguments)
+    return options.run(arguments)
 
 
 def _masked(message: str) -> str:

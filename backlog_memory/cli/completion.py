@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from backlog_memory.base.console import PROGRAM
-from backlog_memory.cli.parser import FAMILIES, MODULES, load
+from backlog_memory.cli.help import FAMILIES, MODULES, load
+from backlog_memory.cli.parser import Args, arg, command
 
 _BASH = """\
 _backlog_memory() {{
@@ -56,3 +57,9 @@ def fish() -> str:
 
 
 SCRIPTS: dict[str, Callable[[], str]] = {"bash": bash, "zsh": zsh, "fish": fish}
+
+
+@command("completion", arg("shell", "bash, zsh or fish", metavar="SHELL", choices=tuple(SCRIPTS)))
+def print_completion(args: Args) -> None:
+    """Print a script that completes commands and options."""
+    print(SCRIPTS[args.shell]())

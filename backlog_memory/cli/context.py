@@ -6,6 +6,7 @@ from backlog_memory.agents.hosts import EVENTS, HOSTS, START
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError
 from backlog_memory.cli.parser import Args, arg, command, flag, formats, positive, project_of
+from backlog_memory.context.select import Request
 
 
 @command(
@@ -39,7 +40,7 @@ def _for_host(args: Args) -> None:
 
 
 def _for_files(args: Args) -> None:
-    from backlog_memory.api.recall import file_context
+    from backlog_memory.api.file_notes import file_context
 
     if args.id or args.builder or args.module or args.advisory:
         raise UsageError("--path takes no task, --builder, --module or --advisory. Ask for one or the other.")
@@ -55,7 +56,7 @@ def _for_files(args: Args) -> None:
 def _for_tasks(args: Args) -> None:
     from backlog_memory.api import context as library
 
-    project, request = project_of(args), library.Request(args.id, args.builder, args.module, args.advisory)
+    project, request = project_of(args), Request(args.id, args.builder, args.module, args.advisory)
     if args.format == "json":
         print(library.as_json_text(project, request, args.budget))
     elif text := library.as_markdown(project, request, args.budget):

@@ -8,9 +8,8 @@ from backlog_memory.api import facts
 from backlog_memory.base import console
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.text import counted
-from backlog_memory.cli.notes import text_or_stdin
 from backlog_memory.cli.output import emit, emit_table, print_json
-from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, project_of
+from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, project_of, text_or_stdin
 from backlog_memory.facts.manager import MODES, TIERS, MemoryManager, inventory
 from backlog_memory.gate.policy import Gate
 

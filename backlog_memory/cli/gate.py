@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 
 from backlog_memory.api import scanning
 from backlog_memory.api.scanning import Scan
@@ -11,7 +10,7 @@ from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.base.text import counted, printable
 from backlog_memory.cli.output import emit, print_json
-from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats, project_of
+from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats, project_of, start_of
 from backlog_memory.gate import reports, scope
 from backlog_memory.gate.scope import Scope
 from backlog_memory.git.repo import find_repo, require_repo
@@ -43,12 +42,6 @@ def scan(args: Args) -> int:
     if sys.stderr.isatty() or os.environ.get("CI", "").lower() not in ("", "0", "false"):
         console.say(_summary(done))
     return int(any(hit.blocks for hit in hits))
-
-
-def start_of(args: Args) -> Path:
-    if args.project_root and not args.project_root.is_dir():
-        raise NotFoundError(f"There is no folder {args.project_root}. Check the path.")
-    return Path(args.project_root or os.environ.get("BACKLOG_CWD") or ".").resolve()
 
 
 def _project_if_any(args: Args) -> Project | None:

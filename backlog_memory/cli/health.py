@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from backlog_memory.api.writing import changing
+from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import counted
 from backlog_memory.cli.output import emit, print_json
 from backlog_memory.cli.parser import FORMAT, Args, command, flag, project_of
@@ -13,10 +15,18 @@ from backlog_memory.health import statistics
 _CHART_WIDTH = 30
 
 
+def repair(project: Project) -> None:
+    from backlog_memory.health import doctor, installation
+
+    installation.repair(project)
+    if project.has_backlog or project.memory_dir.is_dir():
+        with changing(project, "repair"):
+            doctor.repair(project)
+
+
 @command("doctor", flag("--fix", "make the safe repairs first"), FORMAT)
 def doctor(args: Args) -> int:
     """Try the gate, the set-up and every file, and name a remedy for each problem."""
-    from backlog_memory.api.upkeep import repair
     from backlog_memory.health.doctor import health_check
 
     project = project_of(args, needs_backlog=False)

@@ -1,9 +1,40 @@
 """The program's help, and an example of each command."""
 
 from collections.abc import Iterator
+from importlib import import_module
 
 from backlog_memory.base.console import PROGRAM
-from backlog_memory.cli.parser import GROUPS, load
+from backlog_memory.cli.parser import COMMANDS, Command
+
+# Under each heading of the help: the module, and its commands.
+GROUPS = {
+    "Set up": ("setup", ("init", "uninstall", "mcp")),
+    "Reading a task's memory": ("reading", ("view", "list", "templates", "export")),
+    "Writing it": ("writing", ("append", "edit", "create", "clear", "import")),
+    "Upkeep, which the hooks mostly do": (
+        "lifecycle",
+        ("sync", "archive", "restore", "delete", "cleanup", "resolve", "shard"),
+    ),
+    "Agents": ("context", ("context",)),
+    "Finding": ("search", ("search", "related")),
+    "A file's reasons": ("why", ("why",)),
+    "Notes of every source": ("notes", ("notes", "retire", "browse", "elsewhere")),
+    "Knowledge and rules, which outlive tasks": (
+        "knowledge",
+        ("learn", "knowledge list", "knowledge view", "knowledge retire", "rules"),
+    ),
+    "Pull requests": ("review", ("review", "pr-section", "verify")),
+    "Facts, which are values that programs keep under a key": (
+        "facts",
+        ("fact store", "fact retrieve", "fact update", "fact forget", "fact archive", "fact list"),
+    ),
+    "Secrets": ("gate", ("scan", "redact", "allow")),
+    "Health": ("health", ("doctor", "stats", "metrics")),
+    "The shell": ("help", ("completion",)),
+}
+MODULES = {name: module for module, names in GROUPS.values() for name in names}
+FAMILIES = sorted({name.split()[0] for name in MODULES if " " in name})
+
 
 EVERYDAY = ("init", "append", "view", "context", "why", "review", "search", "browse", "retire", "doctor")
 
@@ -57,6 +88,11 @@ EXAMPLES = {
     "stats": "--format json",
     "metrics": "-C my-project",
 }
+
+
+def load(name: str) -> Command:
+    import_module(f"backlog_memory.commands.{MODULES[name]}")
+    return COMMANDS[name]
 
 
 def example(name: str) -> str:

@@ -2,15 +2,16 @@
 
 from typing import Any
 
+from backlog_memory import index
 from backlog_memory.api import knowledge
-from backlog_memory.api.rules import check
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError
-from backlog_memory.cli.notes import text_or_stdin
 from backlog_memory.cli.output import emit, emit_table
-from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, project_of
+from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, project_of, text_or_stdin
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries, rules
+from backlog_memory.knowledge import learn as learning
+from backlog_memory.recall.rules import in_force
 
 _ENTRY = arg("id", "as `knowledge list` prints it", metavar="ID")
 _RANGE = arg("--range", "check the rules against what these commits add", metavar="A..B")
@@ -32,7 +33,7 @@ _RANGE = arg("--range", "check the rules against what these commits add", metava
 )
 def learn(args: Args) -> None:
     """Write a knowledge entry, which outlives tasks."""
-    learnt = knowledge.learn(project_of(args), args.kind, args.title, text_or_stdin(args.text), args.set)
+    learnt = learning.learn(project_of(args), args.kind, args.title, text_or_stdin(args.text), args.set)
     emit(args, learnt, [learnt["path"]])
 
 
@@ -73,7 +74,8 @@ def check_rules(args: Args) -> int:
     if args.staged and args.range:
         raise UsageError("Give --staged or --range, not both.")
     project = project_of(args)
-    gate, report = Gate(project), check(project, args.range)
+    gate, found = Gate(project), rules.check(project, args.range)
+    report = index.query(project, lambda opened: in_force(opened, found))
     lines = [
         rules.explain(verdict) if verdict.places else f"passed: {verdict.rule.title}" for verdict in report.verdicts
     ]

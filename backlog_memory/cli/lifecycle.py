@@ -1,11 +1,13 @@
 """Moving memories."""
 
-from backlog_memory.api import upkeep, writing
+from backlog_memory.api import upkeep
 from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.text import counted
 from backlog_memory.cli.output import emit, emit_table
 from backlog_memory.cli.parser import DRY_RUN, FORMAT, ID, Args, arg, command, flag, project_of
+from backlog_memory.lifecycle import cleanup as cleanup_api
+from backlog_memory.lifecycle import shard as shard_api
 
 
 @command(
@@ -26,7 +28,7 @@ def sync(args: Args) -> int:
 def archive(args: Args) -> None:
     """Keep a memory in the archive until its task's status changes."""
     project = project_of(args)
-    place = writing.archive(project, args.id)
+    place = upkeep.archive(project, args.id)
     emit(args, {"task_id": place.id, "path": project.display(place.path)}, [project.display(place.path)])
 
 
@@ -35,10 +37,10 @@ def restore(args: Args) -> None:
     """Bring a memory back, with any notes that were wiped before a commit."""
     project = project_of(args)
     if args.forget:
-        forgotten = writing.forget_wiped(project, args.id)
+        forgotten = upkeep.forget_wiped(project, args.id)
         emit(args, {"forgotten": forgotten}, [f"Forgot {counted(forgotten, 'entry', 'entries')}."])
         return
-    place, recovered, changed = writing.restore(project, args.id)
+    place, recovered, changed = upkeep.restore(project, args.id)
     if not changed:
         console.say(f"There was nothing to bring back: the memory of {place.id} is in place, and no note is missing.")
     if recovered:
@@ -58,7 +60,7 @@ def delete(args: Args) -> None:
     project = project_of(args)
     if not args.confirm:
         raise RefusedError("This removes the memory. Add --confirm to do it.")
-    place = writing.delete(project, args.id)
+    place = upkeep.delete(project, args.id)
     console.say(f"Removed {project.display(place.path)}. `backlog-memory restore {place.id}` brings it back.")
 
 
@@ -71,7 +73,7 @@ def delete(args: Args) -> None:
 )
 def cleanup(args: Args) -> None:
     """Archive idle memories, delete old archived ones, and prune the local copies."""
-    result = upkeep.cleanup(
+    result = cleanup_api.cleanup(
         project_of(args), args.archive_older_than, args.delete_archived_older_than, dry_run=args.dry_run
     )
     would = "would be " if args.dry_run else ""
@@ -91,5 +93,5 @@ def resolve(args: Args) -> int:
 @command("shard", flag("--undo", "move them back into one folder"), FORMAT)
 def shard(args: Args) -> None:
     """Spread the memories over subfolders of a hundred ids."""
-    moved = upkeep.shard(project_of(args), undo=args.undo)
+    moved = shard_api.shard(project_of(args), undo=args.undo)
     emit(args, {"moved": moved}, [f"Moved {counted(moved, 'memory', 'memories')}."])

@@ -5,8 +5,8 @@ from typing import Any, NoReturn
 
 from backlog_memory.base.console import PROGRAM
 from backlog_memory.base.errors import UsageError
-from backlog_memory.cli.help import example
-from backlog_memory.cli.parser import Command
+from backlog_memory.cli.help import FAMILIES, MODULES, example, load, overview
+from backlog_memory.cli.parser import FOLDER, Args, Command
 
 _LITERAL = "\0"  # marks a word that only looks like an option; no real argument can hold it
 
@@ -61,3 +61,32 @@ def parse(name: str, chosen: Command, words: list[str]) -> dict[str, Any] | None
         return None
     parser.usage = name  # or else argparse would lay out a usage message just in case
     return {key: _unprotect(value) for key, value in vars(parser.parse_intermixed_args(protected)).items()}
+
+
+def _take_folder(words: list[str]) -> tuple[list[str], list[str]]:
+    """Split off a `-C DIR` that stands before the command, as git takes it."""
+    first = words[0] if words else ""
+    if first in FOLDER.names and not words[1:]:
+        raise UsageError(f"{first} needs a folder after it.")
+    count = 2 if first in FOLDER.names else int(first.startswith("--project-root="))
+    return words[:count], words[count:]
+
+
+def run(words: list[str]) -> int:
+    folder, words = _take_folder(words)
+    length = 2 if words and words[0] in FAMILIES else 1
+    name = " ".join(words[:length])
+    if name not in MODULES:
+        return _no_command(name, words)
+    values = parse(name, chosen := load(name), [*folder, *words[length:]])
+    return 0 if values is None else chosen.handler(Args(**values)) or 0
+
+
+def _no_command(typed: str, words: list[str]) -> int:
+    if words and not {"-h", "--help", "help"}.intersection(words):
+        from difflib import get_close_matches
+
+        guess = "".join(f" Did you mean `{near}`?" for near in get_close_matches(typed, MODULES, 1))
+        raise UsageError(f"That is not a command.{guess} `{PROGRAM} help --all` lists them.")
+    print(*overview(with_all=len(words) > 1), sep="\n")
+    return 0 if words else UsageError.exit_status

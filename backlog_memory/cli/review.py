@@ -7,6 +7,7 @@ from backlog_memory.base import console
 from backlog_memory.base.text import counted, decode
 from backlog_memory.cli.output import emit
 from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats, positive, project_of
+from backlog_memory.review.report import MAX_SHOWN
 
 
 @command(
@@ -14,7 +15,7 @@ from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, formats,
     flag("--staged", "only what is staged; by default all that is uncommitted"),
     arg("--range", "these commits", metavar="A..B"),
     flag("--check", "exit 1 if it restores reverted code or changes the lines of a written constraint, or cannot tell"),
-    arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=review.MAX_SHOWN),
+    arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=MAX_SHOWN),
     formats("text", "json", "markdown", "github"),
 )
 def review_change(args: Args) -> int:
@@ -50,7 +51,7 @@ def pr_section(args: Args) -> None:
 )
 def verify(args: Args) -> int:
     """Check that cited references exist and that no strict rule failed."""
-    from backlog_memory.cli.notes import text_or_stdin
+    from backlog_memory.cli.parser import text_or_stdin
 
     text = text_or_stdin("-") if args.file == "-" else decode(Path(args.file).read_bytes())
     problems = review.verify(project_of(args), text, args.range)

@@ -2,17 +2,16 @@
 
 import sys
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 from backlog_memory.agents.hosts import HOSTS
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.checkout import is_git_folder
 from backlog_memory.base.errors import NotFoundError, RefusedError, UserError
-from backlog_memory.cli import completion
 from backlog_memory.cli.facts import MODE
-from backlog_memory.cli.gate import start_of
 from backlog_memory.cli.output import emit
-from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, flag, project_of
+from backlog_memory.cli.parser import DRY_RUN, FORMAT, Args, arg, command, flag, project_of, start_of
 from backlog_memory.git.repo import Repo, find_repo, require_repo
 from backlog_memory.install import backlogs, gate_status, setup
 from backlog_memory.install.edits import Edits
@@ -99,17 +98,11 @@ def uninstall(args: Args) -> None:
         console.say("Commit the changed files.")
 
 
-@command("completion", arg("shell", "bash, zsh or fish", metavar="SHELL", choices=tuple(completion.SCRIPTS)))
-def print_completion(args: Args) -> None:
-    """Print a script that completes commands and options."""
-    print(completion.SCRIPTS[args.shell]())
-
-
 @command("mcp", MODE)
 def mcp(args: Args) -> None:
     """Serve the memory to an MCP client over stdio."""
-    try:
-        from backlog_memory.mcp_server import serve
-    except ImportError:
-        raise UserError(console.missing_extra("mcp")) from None
+    if not find_spec("mcp"):
+        raise UserError(console.missing_extra("mcp"))
+    from backlog_memory.mcp_server import serve
+
     serve(project_of(args, needs_backlog=False).backlog_dir, args.mode)

@@ -4,8 +4,12 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from backlog_memory.api.recall import REUSED
-from backlog_memory.base.text import one_line, printable
+from backlog_memory.api import why as why_api
+from backlog_memory.base import console
+from backlog_memory.base.text import counted, one_line, printable
+from backlog_memory.cli.output import print_json
+from backlog_memory.cli.parser import FORMAT, LIMIT, Args, arg, command, flag, project_of
+from backlog_memory.index.documents import REUSED
 from backlog_memory.notes.anchors import in_words
 from backlog_memory.recall.why import WhyAnswer, WhyEntry, WhyNote
 
@@ -101,3 +105,27 @@ def _draw(lines: list[_Line]) -> None:
         for at, row in enumerate(text.wrap(console, width) if line.text else [text]):
             row.rstrip()
             console.print(Text(" " * (line.indent + _HANGING if at else line.indent)) + row)
+
+
+@command(
+    "why",
+    arg("path", "a file, some of its lines, or a folder", metavar="PATH[:LINE[-LINE]]"),
+    flag("--all", "stale, superseded, reverted and retired notes too"),
+    LIMIT,
+    FORMAT,
+)
+def why(args: Args) -> int:
+    """Tell why a file or a line is as it is: the tasks and commits, and their reasons."""
+    project = project_of(args, needs_backlog=False)
+    answer = why_api.why(project, args.path, args.limit, with_ended=args.all)
+    if args.format == "json":
+        print_json([entry.as_json() for entry in answer.entries])
+    else:
+        show(answer)
+        sys.stdout.flush()
+    for remark in answer.remarks:
+        console.say(remark)
+    if answer.more and (args.format == "text" or answer.more_written):
+        written = f", with {counted(answer.more_written, 'written note')}" if answer.more_written else ""
+        console.say(f"\n{answer.more} more{written}; --limit {len(answer.entries) + answer.more} shows them all.")
+    return int(not answer.is_known)

@@ -12,7 +12,7 @@ from backlog_memory.base.text import counted
 from backlog_memory.health import agents, installation, records, summary
 from backlog_memory.health.contents import ContentChecks
 from backlog_memory.health.problem import Problem
-from backlog_memory.lifecycle import shard, wiped_notes
+from backlog_memory.lifecycle import wiped_notes
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
@@ -84,7 +84,7 @@ def _notices(project: Project, examination: ContentChecks) -> list[str]:
         notices.append(
             f"No memory yet for {counted(len(lacking), 'started task')}. `backlog-memory sync` creates them."
         )
-    if len(examination.copies) > shard.SUGGEST_ABOVE and not project.tree.exists(layout.SHARDED):
+    if len(examination.copies) > layout.SHARD_ABOVE and not project.tree.exists(layout.SHARDED):
         notices.append("There are more than 10,000 memories. `backlog-memory shard` spreads them over subfolders.")
     return notices
 

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from backlog_memory.base.lazy import regex
-from backlog_memory.notes.anchors import Span
+from backlog_memory.base.text import Span
 
 Key = bytes
 Value = TypeVar("Value")

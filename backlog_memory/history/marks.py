@@ -4,8 +4,8 @@ from binascii import crc32
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from backlog_memory.base.text import Span
 from backlog_memory.history.lines import has_code
-from backlog_memory.notes.anchors import Span
 
 _MAX_MARKS = 6
 _QUOTES = bytes.maketrans(b"'", b'"')

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from backlog_memory.backlog.project import Project, without_backlog
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import console
+from backlog_memory.base.deadline import GIT_HOOK_SECONDS, Deadline
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import shorten
 from backlog_memory.gate import reports
@@ -13,6 +14,7 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scope import Hit, Scope, in_changes, in_work_tree
 from backlog_memory.git.changes import Change
 from backlog_memory.git.repo import Repo, require_repo
+from backlog_memory.knowledge import rules
 from backlog_memory.memory import conflicts, layout
 
 
@@ -82,11 +84,15 @@ class Checks:
     def rules(self, project: Project, revision_range: str | None = None) -> None:
         if not project.tree.names(layout.KNOWLEDGE):
             return
-        from backlog_memory.api.rules import check
-        from backlog_memory.knowledge import rules
-
         with only_warning("the check of rules"):
-            for verdict in check(project, revision_range, in_a_hook=True).verdicts:
+            report = rules.check(project, revision_range, with_prose=False)
+            if any(verdict.places for verdict in report.verdicts):
+                from backlog_memory import index
+                from backlog_memory.recall.rules import in_force  # with SQLite, which most commits do without
+
+                deadline = None if revision_range else Deadline(GIT_HOOK_SECONDS)
+                report = index.query(project, lambda opened: in_force(opened, report), deadline, partly=True)
+            for verdict in report.verdicts:
                 if verdict.places:
                     self._add(gate_for(project).outgoing(rules.explain(verdict)), blocks=verdict.blocks)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
+from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console, frontmatter
 from backlog_memory.base.errors import ExistsError, UsageError
@@ -15,8 +16,8 @@ from backlog_memory.memory import layout, retirements
 from backlog_memory.memory.blocks import check_entry_size
 
 
-def learn(project: Project, kind: str, title: str, text: str = "", settings: Sequence[str] = ()) -> str:
-    """Write a knowledge file. Returns the file's path. Learning the same thing twice changes nothing."""
+def learn(project: Project, kind: str, title: str, text: str = "", settings: Sequence[str] = ()) -> dict[str, str]:
+    """Write a knowledge file, and return its id and path. Learning the same thing twice changes nothing."""
     if not title.strip():
         raise UsageError("The title is empty. Say in a few words what the entry is about.")
     fields = {"kind": kind.lower(), "date": clock.today()} | _fields(settings)
@@ -31,14 +32,14 @@ def learn(project: Project, kind: str, title: str, text: str = "", settings: Seq
     name = entries.file_name_for(title)
     plain = name and title.isascii()
     entry_id = name if plain else f"{name or kind.lower()}-{short_hash(title)}"
-    with project.lock():
+    with changing(project, "learn"):
         existing = project.tree.read(path := entries.path_of(entry_id))
         if existing is not None and existing.splitlines() != content.splitlines():
             raise ExistsError(f"{project.display(path)} exists already. Edit that file, or choose another title.")
         project.tree.write(path, content)
     for doubt in _doubts(project, entry_id, cleaned):
         console.remark(f"warning: {doubt}")
-    return path
+    return {"id": entries.ids(project.tree)[path], "path": project.display(path)}
 
 
 def _doubts(project: Project, entry_id: str, fields: Mapping[str, Any]) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """Parking idle memories and deleting old closed ones. Callers hold the project's lock."""
 
 import time
+from contextlib import nullcontext
 from typing import Any
 
+from backlog_memory.api.writing import changing
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console
@@ -23,7 +25,25 @@ def cleanup(
 ) -> dict[str, Any]:
     if any(days is not None and not days >= 0 for days in (archive_after, delete_after)):
         raise UsageError("A number of days cannot be negative.")
-    memories, idle, old = Memories(project), list[Memory](), list[Memory]()
+    with nullcontext() if dry_run else changing(project, "cleanup"):
+        idle, old = _choose(Memories(project), archive_after, delete_after)
+        for memory in old:
+            _name_reasons(project, memory)
+        if not dry_run:
+            wiped_notes.prune(project)
+            _carry_out(project, idle, old)
+    return {
+        "archived": [memory.task_id for memory in idle],
+        "deleted": [memory.task_id for memory in old],
+        "dry_run": dry_run,
+    }
+
+
+def _choose(
+    memories: Memories, archive_after: float | None, delete_after: float | None
+) -> tuple[list[Memory], list[Memory]]:
+    """Return the memories to archive, and those to delete."""
+    idle, old = [], []
     for memory in memories.all():
         if memory.file.frozen:
             console.warn_once(f"{memory.task_id} is left alone. `backlog-memory doctor` says what is wrong with it.")
@@ -31,16 +51,7 @@ def cleanup(
             old.append(memory)
         elif _is_in_the_way(memory) and _is_idle(memories, memory, archive_after):
             idle.append(memory)
-    for memory in old:
-        _name_reasons(project, memory)
-    if not dry_run:
-        wiped_notes.prune(project)
-        _carry_out(project, idle, old)
-    return {
-        "archived": [memory.task_id for memory in idle],
-        "deleted": [memory.task_id for memory in old],
-        "dry_run": dry_run,
-    }
+    return idle, old
 
 
 def _name_reasons(project: Project, memory: Memory) -> None:

@@ -2,12 +2,11 @@
 
 from contextlib import suppress
 
+from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
-
-SUGGEST_ABOVE = 10_000
 
 
 def shard(project: Project, *, undo: bool = False) -> int:
@@ -16,7 +15,7 @@ def shard(project: Project, *, undo: bool = False) -> int:
     Returns how many files moved. Both layouts are always read, so stopping half-way is harmless.
     """
     tree, moved, doubled = project.tree, 0, set()
-    with project.lock():
+    with changing(project, "shard"):
         if undo:
             tree.remove(layout.SHARDED)
         else:

@@ -5,9 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from backlog_memory.api import appending, context, curation, elsewhere, facts, knowledge, reading, recall, review
+from backlog_memory.api import why as why_api
+from backlog_memory.api.file_notes import file_context
 from backlog_memory.backlog.project import NO_BACKLOG, Project
 from backlog_memory.base.errors import NotFoundError, UsageError
+from backlog_memory.context.select import Request
 from backlog_memory.facts.manager import MemoryManager
+from backlog_memory.review.report import MAX_SHOWN
 
 TaskId = str | int  # no float, since as numbers the subtasks 7.1 and 7.10 are the same
 
@@ -35,7 +39,7 @@ class _Tools:
 class MemoryTools(_Tools):
     def active(self) -> str:
         """The memory of the tasks in progress, with the project's rules and knowledge."""
-        return context.as_markdown(self.project, context.Request())
+        return context.as_markdown(self.project, Request())
 
     def read_task_memory(self, task_id: TaskId) -> str:
         """Read a task's whole memory: its decisions, the approaches tried, open questions and notes."""
@@ -81,7 +85,7 @@ class MemoryTools(_Tools):
         format: str = "json",
     ) -> str:
         """What to know before working on a task: rules, lessons, recent issues and its memory, as json or markdown."""
-        request = context.Request(None if task_id is None else str(task_id), builder, module, advisory)
+        request = Request(None if task_id is None else str(task_id), builder, module, advisory)
         if format not in ("json", "markdown"):
             raise UsageError("The format is json or markdown.")
         return (
@@ -97,13 +101,13 @@ class RecallTools(_Tools):
 
         Returns the tasks and commits behind it, each with its reasons, as a JSON list, best first.
         """
-        return _as_json([entry.as_json() for entry in recall.why(self.project, path, limit).entries])
+        return _as_json([entry.as_json() for entry in why_api.why(self.project, path, limit).entries])
 
     def get_file_notes(self, path: str) -> str:
         """What to know before changing a file, or its lines as `PATH:FIRST-LAST`. Empty for most files."""
-        return recall.file_context(self.project, [path])[0]
+        return file_context(self.project, [path])[0]
 
-    def review(self, staged: bool = False, range: str | None = None, limit: int = review.MAX_SHOWN) -> str:
+    def review(self, staged: bool = False, range: str | None = None, limit: int = MAX_SHOWN) -> str:
         """What a change is about to undo: reverted code that it restores, and the reasons for the lines it takes away.
 
         It reviews all that is uncommitted, or what is `staged`, or a `range` such as main..HEAD. Returns a JSON list.

@@ -18,6 +18,10 @@ KNOWLEDGE_DEPTH = 5  # in slashes; a link could otherwise lead round in a circle
 SHARDED = "memory/.sharded"
 CONTEXT = "memory/.context.md"
 
+
+SHARD_ABOVE = 10_000
+
+
 _FEW_LOOKUPS = 10
 _WIDEST_PADDING = 10
 _PATH = regex(rf"memory/(archive/)?(?:[0-9]{{2,}}/)?({ids.ID})(~[0-9a-f]{{8}})?\.(?:md|MD)")

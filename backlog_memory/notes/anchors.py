@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from backlog_memory.base.lazy import regex
 from backlog_memory.base.patterns import path_matcher
+from backlog_memory.base.text import Span
 
-Span = tuple[int, int]  # the first line and the last
 Reach = Literal["file", "many"]  # an anchor names one file, or a folder or a pattern that holds it
 
 _LINES = r"(?::|#L)(\d{1,7})(?:[-\u2013]L?(\d{1,7}))?"

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import starmap
 from typing import NamedTuple
 
-from backlog_memory.base.text import decode
+from backlog_memory.base.text import Span, decode
 from backlog_memory.history import lines
 from backlog_memory.history.commits import FileChange, LandedCommit
 from backlog_memory.history.source import language_of
@@ -14,7 +14,7 @@ from backlog_memory.history.tasks import number_of
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
 from backlog_memory.notes import from_commit, kinds, record_names
-from backlog_memory.notes.anchors import FileNames, Span
+from backlog_memory.notes.anchors import FileNames
 from backlog_memory.notes.approaches import telling_words
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, MEMORY, RECORD, Source

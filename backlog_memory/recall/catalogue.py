@@ -6,12 +6,11 @@ from heapq import merge
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids, usage
-from backlog_memory.base.text import decode
+from backlog_memory.base.text import Span, decode
 from backlog_memory.history import source
 from backlog_memory.history.commits import LandedCommit
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
-from backlog_memory.notes.anchors import Span
 from backlog_memory.notes.note import Note, is_commit_id
 from backlog_memory.notes.sources import COMMIT
 from backlog_memory.recall.about import Finder, Found

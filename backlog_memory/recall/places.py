@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import encode
+from backlog_memory.base.text import Span, encode
 from backlog_memory.history import lines, marks
 from backlog_memory.history.commits import BULK_FILES, FileChange, LandedCommit
 from backlog_memory.history.replay import STRIDE, UNCOMMITTED, Trace
 from backlog_memory.history.trace import Fate
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
-from backlog_memory.notes.anchors import Anchor, Span
+from backlog_memory.notes.anchors import Anchor
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
 from backlog_memory.recall.dating import Dating

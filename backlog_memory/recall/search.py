@@ -37,7 +37,7 @@ class Results(NamedTuple):
     widened: bool  # active work had nothing, so these are from everything else
 
 
-def search(index: Index, query: str, scope: Scope, limit: int) -> Results:
+def find(index: Index, query: str, scope: Scope, limit: int) -> Results:
     searcher = _Searcher(index, query, limit)
     hits = searcher.hits(scope)
     if hits or scope != "active":

@@ -5,11 +5,10 @@ from functools import cache, cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from backlog_memory.base.text import encode, printable
+from backlog_memory.base.text import Span, encode, printable
 from backlog_memory.gate.policy import Gate, allowlist_of
 from backlog_memory.index import Index
 from backlog_memory.notes import kinds
-from backlog_memory.notes.anchors import Span
 from backlog_memory.notes.note import Kind, Note
 from backlog_memory.notes.sources import SOURCES
 from backlog_memory.recall.about import Found

@@ -7,8 +7,7 @@ from pathlib import Path
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import counted, readable
-from backlog_memory.notes.anchors import Span
+from backlog_memory.base.text import Span, counted, readable
 
 _NUMBERED = regex(r"(.+?):(\d{1,18})(?:[-\u2013](\d{1,18})|:\d+)?:?")
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from backlog_memory.base import clock
-from backlog_memory.base.text import decode, shorten
+from backlog_memory.base.text import Span, decode, shorten
 from backlog_memory.git import refs
 from backlog_memory.git.repo import require_repo
 from backlog_memory.history import lines
@@ -17,7 +17,7 @@ from backlog_memory.history.replay import STRIDE
 from backlog_memory.index import Index
 from backlog_memory.index.documents import Doc
 from backlog_memory.notes import from_commit, message
-from backlog_memory.notes.anchors import Span, spelt
+from backlog_memory.notes.anchors import spelt
 from backlog_memory.notes.approaches import telling_words
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT
@@ -73,7 +73,7 @@ class WhyAnswer(NamedTuple):
     is_known: bool  # False if neither the work tree nor the history has such a path
 
 
-def why(index: Index, path: str, span: Span | None, limit: int, *, with_ended: bool) -> WhyAnswer:
+def explain(index: Index, path: str, span: Span | None, limit: int, *, with_ended: bool) -> WhyAnswer:
     return _Question(index, path, span, with_ended=with_ended).answer(limit)
 
 

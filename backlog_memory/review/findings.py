@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from backlog_memory.base.text import decode, encode
+from backlog_memory.base.text import Span, decode, encode
 from backlog_memory.git.repo import require_repo
 from backlog_memory.history import lines, source
 from backlog_memory.history.diffs import FileDiff
 from backlog_memory.history.lines import Key
 from backlog_memory.index import Index
 from backlog_memory.notes import approaches
-from backlog_memory.notes.anchors import Span
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.about import Finder, Found, Target, in_order
 from backlog_memory.recall.places import Place

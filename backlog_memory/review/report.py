@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from backlog_memory.base.annotations import annotation
-from backlog_memory.base.text import byte_size, counted, one_line
+from backlog_memory.base.text import Span, byte_size, counted, one_line
 from backlog_memory.context.budget import fit
 from backlog_memory.context.bullets import note_bullet
 from backlog_memory.context.escape import as_code, for_pull_request
 from backlog_memory.context.for_file import shortened
 from backlog_memory.index import Index
-from backlog_memory.notes.anchors import Span, in_words, spelt
+from backlog_memory.notes.anchors import in_words, spelt
 from backlog_memory.recall.shown import Outlet, Shown
 from backlog_memory.review.findings import Finding, Relation
 

@@ -2,8 +2,9 @@
 
 import re
 
-from backlog_memory.api.context import Request, as_markdown
+from backlog_memory.api.context import as_markdown
 from backlog_memory.backlog.project import Project
+from backlog_memory.context.select import Request
 from tests.samples import fill_memory, know
 from tests.scratch import ACTIVE
 

@@ -8,7 +8,8 @@ from contextlib import closing
 import pytest
 
 from backlog_memory import index
-from backlog_memory.api import context, recall
+from backlog_memory.api import context, recall, why
+from backlog_memory.api import file_notes as file_notes_api
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.deadline import TooSlowError
 from tests.scratch import Scratch
@@ -25,7 +26,7 @@ def at_once(repo, path="a.py"):
 def answers(repo):
     project = Project(repo.backlog)
     return [
-        [(recall.why(project, str(repo.root / path)), recall.file_context(project, [path])[0]) for path in FILES],
+        [(why.why(project, str(repo.root / path)), file_notes_api.file_context(project, [path])[0]) for path in FILES],
         recall.search(project, "pears", "all"),
         context.as_markdown(project, context.Request()),
     ]

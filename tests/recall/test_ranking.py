@@ -2,7 +2,7 @@
 
 import pytest
 
-from backlog_memory.api import recall
+from backlog_memory.api import recall, why
 from backlog_memory.backlog.project import Project
 from backlog_memory.recall import contributors, related
 from tests.samples import fill_memory, know
@@ -42,7 +42,7 @@ def by_notes(repo):
 )
 def test_each_signal_of_why_can_decide(bare, monkeypatch, signal, arrange):
     def order():
-        return [entry.task_id for entry in recall.why(Project(bare.backlog), "a.py").entries]
+        return [entry.task_id for entry in why.why(Project(bare.backlog), "a.py").entries]
 
     done(bare, 1)
     done(bare, 2)

@@ -6,7 +6,8 @@ import random
 import pytest
 
 from backlog_memory import index
-from backlog_memory.api import curation, recall, review
+from backlog_memory.api import curation, review, why
+from backlog_memory.api import file_notes as file_notes_api
 from backlog_memory.backlog.project import Project
 from backlog_memory.browse import data
 from tests.steps import change, code, notes_for, placed, reasons, revert, rewrite
@@ -85,12 +86,12 @@ def every_view(team, name):
     """The lines that each view gives for a constraint, as often as it gives it."""
     repo, (path, at) = team.repo, team.find(name)
     project, file = Project(repo.backlog), str(repo.root / path)
-    of_why = [recall.why(project, typed, 100).entries for typed in (file, f"{file}:{3 * at + 2}")]
+    of_why = [why.why(project, typed, 100).entries for typed in (file, f"{file}:{3 * at + 2}")]
     page = index.query(project, data.collect)["notes"]
     views = {
         "why": [note for entry in of_why[0] for note in entry.as_json()["notes"]],
         "why a line": [note for entry in of_why[1] for note in entry.as_json()["notes"]],
-        "context": recall.file_context(project, [file])[1]["notes"],
+        "context": file_notes_api.file_context(project, [file])[1]["notes"],
         "notes": curation.notes(project, file, limit=1000)[0],
         "page": [note | place for note in page for place in note["places"] if place["path"] == path],
     }
