@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from backlog_memory.api.reading import key_for
-from backlog_memory.api.writing import changing, first_file
+from backlog_memory.api.writing import first_file
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import one_line
+from backlog_memory.cli.parser import changing, key_for
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import parking
 from backlog_memory.lifecycle.memories import Memories, Memory

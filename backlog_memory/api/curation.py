@@ -6,12 +6,11 @@ from itertools import islice
 from typing import Any
 
 from backlog_memory import index
-from backlog_memory.api.reading import key_for
-from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
 from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.base.text import shorten
+from backlog_memory.cli.parser import changing, key_for
 from backlog_memory.gate.policy import Gate
 from backlog_memory.memory import retirements
 from backlog_memory.notes.kinds import KINDS

@@ -10,6 +10,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError
+from backlog_memory.cli.parser import key_for
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.memory import conflicts
@@ -90,10 +91,6 @@ def _knowledge_names(project: Project) -> set[str]:
     from backlog_memory.knowledge import entries
 
     return {path.rpartition("/")[2].lower() for path in entries.paths(project.tree)}
-
-
-def key_for(project: Project, typed: str) -> str:
-    return ids.key_of(ids.qualify(typed, project.prefix))
 
 
 def require_task(project: Project, catalog: Catalog, key: str) -> Task | None:

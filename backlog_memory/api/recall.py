@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from backlog_memory import index
-from backlog_memory.backlog import ids, usage
+from backlog_memory.backlog import usage
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import NotFoundError, UsageError
+from backlog_memory.cli.parser import key_for
 from backlog_memory.recall.search import find
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def related(project: Project, typed: str, limit: int = 10) -> Rows:
     from backlog_memory.recall.snippets import as_rows
     from backlog_memory.recall.subject import Vocabulary
 
-    key = ids.key_of(ids.qualify(typed, project.prefix))
+    key = key_for(project, typed)
     if not (task := Catalog(project.tree).find(key)):
         raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
     return as_rows(index.query(project, lambda opened: RelatedTasks(opened, task, Vocabulary(opened)).ranked(limit)))

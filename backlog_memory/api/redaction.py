@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from backlog_memory import index
 from backlog_memory.api.scanning import LAST_SCAN
-from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import NOT_TEXT, IndexTree, is_wide
 from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import remove, write_atomic
 from backlog_memory.base.text import decode, encode
+from backlog_memory.cli.parser import changing
 from backlog_memory.facts.working_tier import WorkingTier
 from backlog_memory.gate import scanner
 from backlog_memory.gate.policy import Gate

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from backlog_memory.api import appending, reading, writing
+from backlog_memory.api import appending, writing
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import text_of
@@ -17,6 +17,7 @@ from backlog_memory.base import clock, frontmatter
 from backlog_memory.base.errors import NotFoundError, RefusedError, UserError
 from backlog_memory.base.files import read_bytes, read_text
 from backlog_memory.base.text import encode, readable
+from backlog_memory.cli.parser import changing, key_for
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import conflicts, header, store
@@ -32,7 +33,7 @@ def import_file(project: Project, typed: str, path: Path) -> list[str]:
     data = read_bytes(path)
     if data is None:
         raise NotFoundError(f"There is no file {path}. Check the path.")
-    key = reading.key_for(project, typed)
+    key = key_for(project, typed)
     text = _unwrapped(readable(text_of(str(path), data)), key)
     if conflicts.find(text):
         raise RefusedError(f"Nothing was written: {path} holds conflict markers. Settle them first.")
@@ -72,7 +73,7 @@ def edit_in_editor(project: Project, typed: str) -> bool:
 
     The editor gets a copy, so that the gate sees the result first and notes appended meanwhile are kept.
     """
-    key = reading.key_for(project, typed)
+    key = key_for(project, typed)
     if Memories(project).find(key) is None:
         writing.create(project, typed)
     with project.lock():
@@ -108,7 +109,7 @@ def _save_edit(project: Project, key: str, before: str, after: str) -> None:
     from backlog_memory.memory.merge import merge
 
     Gate(project).check(after, already_in=before)
-    with writing.changing(project, "edit"):
+    with changing(project, "edit"):
         file = writing.open_existing(project, key).file
         text, clashes = merge(before, file.text, after)
         if clashes:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
-from backlog_memory.api.reading import key_for, require_task
-from backlog_memory.api.writing import changing, open_existing
+from backlog_memory.api.reading import require_task
+from backlog_memory.api.writing import open_existing
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError
+from backlog_memory.cli.parser import changing, key_for
 from backlog_memory.lifecycle import parking
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.lifecycle.restoring import Restored

@@ -1,14 +1,12 @@
 """Writing one task's memory."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from backlog_memory.agents.context_file import keep_current
-from backlog_memory.api.reading import key_for, require_memory, require_task
-from backlog_memory.backlog import ids, usage
+from backlog_memory.api.reading import require_memory, require_task
+from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.errors import ExistsError
+from backlog_memory.cli.parser import changing, key_for
 from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.lifecycle.opening import new_file, open_memory
 from backlog_memory.memory import store
@@ -16,15 +14,6 @@ from backlog_memory.memory.layout import Place
 
 if TYPE_CHECKING:
     pass
-
-
-@contextmanager
-def changing(project: Project, operation: str) -> Iterator[None]:
-    _ = project.settings  # a broken file is refused before anything changes
-    with project.lock():
-        yield
-    keep_current(project)
-    usage.record(project, operation)
 
 
 def open_existing(project: Project, key: str) -> Memory:

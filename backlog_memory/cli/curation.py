@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from backlog_memory.api import curation
 from backlog_memory.base import console
@@ -11,8 +10,8 @@ from backlog_memory.cli.output import emit
 from backlog_memory.cli.parser import FORMAT, Args, arg, command, flag, positive, project_of
 from backlog_memory.notes.anchors import spelt
 from backlog_memory.notes.kinds import label
+from backlog_memory.recall.catalogue import Row
 
-Row = dict[str, Any]
 _PLACES_SHOWN = 3
 
 

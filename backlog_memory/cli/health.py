@@ -5,11 +5,10 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import counted
 from backlog_memory.cli.output import emit, print_json
-from backlog_memory.cli.parser import FORMAT, Args, command, flag, project_of
+from backlog_memory.cli.parser import FORMAT, Args, changing, command, flag, project_of
 from backlog_memory.health import statistics
 
 _CHART_WIDTH = 30

@@ -2,11 +2,14 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from backlog_memory.agents.context_file import keep_current
+from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.project import Project, find_project
 from backlog_memory.backlog.trees import MAX_FILE_BYTES, check_size
 from backlog_memory.base.errors import NotFoundError, UsageError
@@ -95,3 +98,16 @@ def start_of(args: Args) -> Path:
     if args.project_root and not args.project_root.is_dir():
         raise NotFoundError(f"There is no folder {args.project_root}. Check the path.")
     return Path(args.project_root or os.environ.get("BACKLOG_CWD") or ".").resolve()
+
+
+@contextmanager
+def changing(project: Project, operation: str) -> Iterator[None]:
+    _ = project.settings  # a broken file is refused before anything changes
+    with project.lock():
+        yield
+    keep_current(project)
+    usage.record(project, operation)
+
+
+def key_for(project: Project, typed: str) -> str:
+    return ids.key_of(ids.qualify(typed, project.prefix))

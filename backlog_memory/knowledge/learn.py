@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console, frontmatter
 from backlog_memory.base.errors import ExistsError, UsageError
 from backlog_memory.base.patterns import path_matcher
 from backlog_memory.base.text import short_hash
+from backlog_memory.cli.parser import changing
 from backlog_memory.gate.policy import Gate
 from backlog_memory.knowledge import entries
 from backlog_memory.memory import layout, retirements

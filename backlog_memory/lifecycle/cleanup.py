@@ -4,12 +4,12 @@ import time
 from contextlib import nullcontext
 from typing import Any
 
-from backlog_memory.api.writing import changing
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import counted, one_line, shorten
+from backlog_memory.cli.parser import changing
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import parking, wiped_notes
 from backlog_memory.lifecycle.memories import Memories, Memory

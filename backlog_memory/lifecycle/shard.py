@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from backlog_memory.api.writing import changing
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
+from backlog_memory.cli.parser import changing
 from backlog_memory.lifecycle.reconcile import Reconciler
 from backlog_memory.memory import layout
 

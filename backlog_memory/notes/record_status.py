@@ -23,15 +23,17 @@ _WORDS = {
     "|akzeptiert|angenommen|acept|aceit|已?(?:通过|接受|采纳|完成)|承認",
     "proposed": "propos|draft|pending|wip\\b|vorgeschlagen|entwurf|propuest|提议|提案|讨论",
 }
-_STATUS = regex("(?i)(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _WORDS.items()) + r")\w*(?P<rest>.*)")
+_STATUS_WORD = regex(
+    "(?i)(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _WORDS.items()) + r")\w*(?P<rest>.*)"
+)
 _NAME = regex(f"(?i){NAMES}")
 _MARKS = regex(r"^(?:\[[xX]\]|\d+[.)] |[\W_])+")  # bullets, ticks, bold and emoji
-_STRUCK = regex(r"(?s)~~.*?~~")
-_DATE = regex(
+_STRUCK_OUT = regex(r"(?s)~~.*?~~")
+_STATUS_DATE = regex(
     r"\d{4}[-/.]\d\d?[-/.]\d\d?"
     r"|(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec(?!id|lin))[a-z]*\.? (?:\d\d?, )?\d{4}"
 )
-_FIELD = regex(rf"(?i)[\s*_|>#-]*{NAMES}[\s*_]*[:\uff1a|][\s*_|]*(.+)")
+_STATUS_FIELD = regex(rf"(?i)[\s*_|>#-]*{NAMES}[\s*_]*[:\uff1a|][\s*_|]*(.+)")
 _BANNER = regex(r"(?i)(?:>|:::|!!!|\*\*|\W{1,3} )[\W_]*(?:(?:note|warning|important|caution|update)\b[\W_]*)?(.*)")
 _THIS_IS = regex(
     r"(?i)^(?:this (?:adr|decision|record|document|proposal) (?:is|was|has been)|now|later|then)(?: now)? "
@@ -62,7 +64,9 @@ def status_of(key: str, title: str, head: Sequence[str], section: Sequence[str],
     """Work a status out from the frontmatter's key, the title, the lines before the content, and a section on it."""
     head, section = _unstruck(head), _unstruck(section)
     fields = [
-        field[1] for at, line in enumerate(head) if (field := _FIELD.fullmatch(line)) and not _heads_columns(head, at)
+        field[1]
+        for at, line in enumerate(head)
+        if (field := _STATUS_FIELD.fullmatch(line)) and not _heads_columns(head, at)
     ]
     own = [_units([key]), [*fields, *_column(head)], [*_column(section)] or _units(section)]
     banners = [_THIS_IS.sub("", banner[1]) for line in _units(head) if (banner := _BANNER.fullmatch(line))]
@@ -85,7 +89,7 @@ def _latest(units: Sequence[str], *, is_sure: bool = False) -> tuple[str, str] |
         found.sort(key=lambda one: one[0])
     if found:
         return found[-1][1:]
-    words = words_of(_DATE.sub("", units[0])) if is_sure and units and not _REPLACES.search(units[0]) else []
+    words = words_of(_STATUS_DATE.sub("", units[0])) if is_sure and units and not _REPLACES.search(units[0]) else []
     return (" ".join(words[: 2 if words[0] in ("on", "in", "under") else 1]), "") if words else None
 
 
@@ -94,13 +98,15 @@ def _statements(unit: str, *, is_sure: bool) -> Iterator[tuple[float, str, str]]
     starts = [0, *(end.end() for end in _CLAUSE_END.finditer(_LINK_TEXT.sub(lambda text: "_" * len(text[0]), unit)))]
     for start, end in zip(starts, [*starts[1:], len(unit)], strict=True):
         clause = unit[start:end].rstrip(",;.→>=|- ")
-        date, bare = _DATE.search(clause), _THIS_IS.sub("", _MARKS.sub("", _DATE.sub("", clause)))
+        date, bare = _STATUS_DATE.search(clause), _THIS_IS.sub("", _MARKS.sub("", _STATUS_DATE.sub("", clause)))
         moment = clock.parse(date[0]) or 0 if date else 0
         if _IN_PART.search(clause) and any(
             word.startswith(("supers", "superc", "replac", "deprec")) for word in words_of(bare)
         ):
             yield moment, "accepted", ""
-        elif (status := _STATUS.match(bare)) and ((is_sure and not start) or _ABOUT_THE_RECORD.match(status["rest"])):
+        elif (status := _STATUS_WORD.match(bare)) and (
+            (is_sure and not start) or _ABOUT_THE_RECORD.match(status["rest"])
+        ):
             yield moment, next(name for name in _WORDS if status[name]), status["rest"]
         elif bare:
             return
@@ -108,7 +114,7 @@ def _statements(unit: str, *, is_sure: bool) -> Iterator[tuple[float, str, str]]
 
 def _unstruck(lines: Sequence[str]) -> list[str]:
     """Leave out what is struck through, and the boxes that are not ticked."""
-    return [line for line in _STRUCK.sub("", "\n".join(lines)).split("\n") if "[ ]" not in line[:8]]
+    return [line for line in _STRUCK_OUT.sub("", "\n".join(lines)).split("\n") if "[ ]" not in line[:8]]
 
 
 def _units(lines: Sequence[str]) -> list[str]:
@@ -129,7 +135,7 @@ def _heads_columns(lines: Sequence[str], at: int) -> bool:
     cells = _cells(lines[at])
     return (
         len(cells) > 1
-        and not any(_STATUS.match(_MARKS.sub("", cell)) for cell in cells)
+        and not any(_STATUS_WORD.match(_MARKS.sub("", cell)) for cell in cells)
         and "|" in "".join(lines[at + 1 : at + 2])
     )
 
@@ -143,7 +149,7 @@ def _column(lines: Sequence[str]) -> Iterator[str]:
         elif column is None:
             column = next((at for at, cell in enumerate(cells) if _NAME.fullmatch(cell.strip("*_ "))), None)
         elif cells[column:] and any(map(str.isalpha, cells[column])):
-            yield " ".join([*_DATE.findall(lines[at])[:1], cells[column]])
+            yield " ".join([*_STATUS_DATE.findall(lines[at])[:1], cells[column]])
 
 
 def _cells(line: str) -> list[str]:
@@ -152,6 +158,6 @@ def _cells(line: str) -> list[str]:
 
 def _records_in(text: str) -> list[str]:
     """List the records that some words name, by their files if they link to them and otherwise by their numbers."""
-    named = _NAMED.findall(_LINK_TEXT.sub("[", text) if "](" in text else _DATE.sub("", text))
+    named = _NAMED.findall(_LINK_TEXT.sub("[", text) if "](" in text else _STATUS_DATE.sub("", text))
     kind = "decision" if "decision-" in text.lower() else "adr"
     return [unquote(stem) or f"{kind}-{int(number)}" for stem, number in named]
