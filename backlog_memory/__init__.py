@@ -8,11 +8,17 @@ TYPE_CHECKING = False  # as typing's, without importing it
 if TYPE_CHECKING:
     from typing import Any
 
-    from backlog_memory.api.classes import CleanupManager, ContextInjector, LifecycleManager, TaskMemoryStore
-    from backlog_memory.facts.manager import MemoryManager
-    from backlog_memory.gate.scanner import scan_for_pii, scan_text
-    from backlog_memory.health.doctor import health_check
-    from backlog_memory.memory.summary import parse_memory_markdown
+    from backlog_memory.commands.library import (
+        CleanupManager,
+        ContextInjector,
+        LifecycleManager,
+        MemoryManager,
+        TaskMemoryStore,
+        health_check,
+        parse_memory_markdown,
+        scan_for_pii,
+        scan_text,
+    )
 
 __all__ = [
     "CleanupManager",
@@ -26,23 +32,11 @@ __all__ = [
     "scan_text",
 ]
 
-_HOMES = {
-    "CleanupManager": "api.classes",
-    "ContextInjector": "api.classes",
-    "LifecycleManager": "api.classes",
-    "MemoryManager": "facts.manager",
-    "TaskMemoryStore": "api.classes",
-    "health_check": "health.doctor",
-    "parse_memory_markdown": "memory.summary",
-    "scan_for_pii": "gate.scanner",
-    "scan_text": "gate.scanner",
-}
-
 
 def __getattr__(name: str) -> Any:
     """Import on first use, because every commit waits for whatever this package imports."""
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from importlib import import_module
+    from backlog_memory.commands import library
 
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(library, name)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.harness import Timer, print_table
 from benchmarks.long_history import with_history
-from tests.browse import chromium, pages
+from tests.reports.page import chromium, pages
 
 COMMITS = (20_000, 40_000, 84_000)  # one in ten has a trailer, and each task of fifty commits a reason
 TYPING = """async (query) => {

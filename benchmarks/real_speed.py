@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.harness import Timer, cloned, print_table
 from benchmarks.real_notes import SOURCE
-from tests.browse import pages
+from tests.reports.page import pages
 
 FILES = 5
 BESIDE = {

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from backlog_memory.api.recall import related
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project, find_project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock, frontmatter
+from backlog_memory.commands.search import related
 from benchmarks.harness import print_table
 from tests.scratch import Scratch
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.browse import chromium
+from tests.reports.page import chromium
 
 HERE = Path(__file__).parent
 

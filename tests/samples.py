@@ -1,6 +1,6 @@
 """Memories and knowledge files that tests of several packages start from."""
 
-from backlog_memory.memory.blocks import add_blocks, note_block
+from backlog_memory.memory.entries import add_blocks, note_block
 from tests.scratch import memory_text
 
 

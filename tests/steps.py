@@ -3,11 +3,11 @@
 import os
 import shutil
 
-from backlog_memory import index
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.deadline import Deadline
-from backlog_memory.context import for_file
+from backlog_memory.base.clock import Deadline
+from backlog_memory.history import index
 from backlog_memory.recall.about import Finder, Target
+from backlog_memory.reports import for_file
 
 
 def lines(word, count):

@@ -7,16 +7,16 @@ import yaml
 
 import backlog_memory
 from backlog_memory.backlog.settings import Settings
-from backlog_memory.cli import parser
+from backlog_memory.commands.help import MODULES, load
 from tests.scratch import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md")]
 DOCS = "".join(page.read_text("utf-8") for page in PAGES)
 
 
-@pytest.mark.parametrize("name", parser.MODULES)
+@pytest.mark.parametrize("name", MODULES)
 def test_every_command_and_option_is_documented(name):
-    command = parser.load(name)
+    command = load(name)
     (row,) = re.findall(rf"^\| `{name}[ `].*", (CHECKOUT / "docs/commands.md").read_text("utf-8"), re.MULTILINE)
     options = {names[-1] for names, _ in command.arguments if names[-1].startswith("--")} - {
         "--format",

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from backlog_memory.notes import features, picker
+from backlog_memory.notes import picker
 from backlog_memory.notes.picker import Model
 from training import labels
 from training.labels import Text
@@ -31,7 +31,7 @@ class Corpus:
     """Every labelled sentence, as a row of the features that are in wide use."""
 
     def __init__(self, texts: Sequence[Text]) -> None:
-        self.texts = [(text, [features.of_sentence(one, text.source) for one in text.sentences]) for text in texts]
+        self.texts = [(text, [picker.sentence_features(one, text.source) for one in text.sentences]) for text in texts]
         self.repos = np.array([text.repo for text in texts for _ in text.sentences])
         self.kinds = np.array([kind or "" for text in texts for kind in text.kinds])
         rows = [row for _, seen in self.texts for row in seen]
@@ -78,7 +78,7 @@ def train(corpus: Corpus, repos: Sequence[str]) -> Model:
         own = corpus.fit_reasons(known)
         for text, seen in corpus.of(unseen):
             scores = [picker.score(own, one) for one in seen]
-            around = features.of_neighbours(text.sentences, list(map(picker.chance, scores)))
+            around = picker.neighbour_features(text.sentences, list(map(picker.chance, scores)))
             rows += [near | {"[itself]": score} for score, near in zip(scores, around, strict=True)]
             truth += map(bool, text.kinds)
     vectors = DictVectorizer(sparse=False)

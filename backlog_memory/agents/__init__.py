@@ -1,1 +1,1 @@
-"""Coding agents: the table of hosts, their events, and the context file."""
+"""Answering the events of coding agents' hosts."""

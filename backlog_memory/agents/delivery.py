@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from backlog_memory import index
 from backlog_memory.agents import background
 from backlog_memory.agents.call import Call
 from backlog_memory.agents.tools import Mention
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.deadline import AGENT_HOOK_SECONDS, Deadline, TooSlowError
+from backlog_memory.base.clock import AGENT_HOOK_SECONDS, Deadline, TooSlowError
 from backlog_memory.base.text import Span, byte_size
-from backlog_memory.context import for_file
-from backlog_memory.history import lines
+from backlog_memory.history import index, lines
 from backlog_memory.recall.about import Finder, Target
+from backlog_memory.reports import for_file
 
 _COUNT_BYTES = 200  # for the line that counts the notes about the files which find no room after a review
 
@@ -41,18 +40,18 @@ class Delivery:
 
     def _review(self, opened: index.Index, edited: Mapping[str, Sequence[Mention]]) -> dict[str, tuple[Span, ...]]:
         """Tell what some edits may undo, and return where they are."""
-        from backlog_memory.review import edit, findings, report
+        from backlog_memory.reports import findings, review_text
 
         changes = {}
         for path, mentions in edited.items():
             edits = [one.replacements for one in mentions if one.is_edit]
-            changes[path] = edit.rewrite_of(
+            changes[path] = findings.rewrite_of(
                 opened, path, [pair for pairs in edits for pair in pairs] if all(edits) else []
             )
         found = findings.by_importance(findings.find(Finder(opened, is_asked=False), list(changes.values())))
         given = self._call.given
         if news := [one for one in found if one.note.ref not in given]:
-            self._add(*report.for_an_agent(opened, news, self._budget - _COUNT_BYTES))
+            self._add(*review_text.for_an_agent(opened, news, self._budget - _COUNT_BYTES))
         return {path: lines.spans_of([*one.fresh, *one.removed.values()]) for path, one in changes.items()}
 
     def _add_notes(self, opened: index.Index, edited: Sequence[Target], read: Sequence[Target]) -> None:

@@ -1,25 +1,30 @@
-"""A session starts, resumes or is compacted: whatever of the context it does not get through another channel."""
+"""The handover: at the start of a session or a subagent, after a compaction, and when a prompt names a task."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from backlog_memory import index
-from backlog_memory.agents import background, context_file
+from backlog_memory.agents import background, on_file, tools
 from backlog_memory.agents.call import Call
-from backlog_memory.agents.hosts import START
-from backlog_memory.base.deadline import AGENT_HOOK_SECONDS, Deadline
+from backlog_memory.agents.hosts import PROMPT, START
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog
+from backlog_memory.base.clock import AGENT_HOOK_SECONDS, Deadline
 from backlog_memory.base.text import byte_size
-from backlog_memory.context import markdown
-from backlog_memory.context.page import Page, Rendered
-from backlog_memory.context.select import Request
+from backlog_memory.history import index
 from backlog_memory.memory import layout
+from backlog_memory.reports import context
+from backlog_memory.reports.context import DEFAULT_BYTES
+from backlog_memory.reports.markdown import Page, Rendered
+from backlog_memory.reports.selection import Request
 
 _KEEPS_CONVERSATION = ("resume", "new")  # Copilot says `new`, to each of the settings files that it reads
 _NEWS = "The task context also holds these lines, which you have not been given:\n\n"
 
+_MAX_TASKS = 3  # a prompt that names more is about the backlog, such as a pasted list, and not about doing them
 
-def answer(call: Call, request: Sequence[Any], budget: int | None) -> str:
+
+def answer_start(call: Call, request: Sequence[Any], budget: int | None) -> str:
     if call.payload.text("source") not in _KEEPS_CONVERSATION:
         call.forget()
     imported = call.imported_context()
@@ -38,7 +43,7 @@ def answer(call: Call, request: Sequence[Any], budget: int | None) -> str:
 def render(call: Call, request: Request, budget: int | None = None, *, after_start: bool = False) -> Rendered:
     """Render a context at once. What the index has yet to read is started on, and follows with a later call."""
     given, deadline = call.given if after_start else None, Deadline(AGENT_HOOK_SECONDS)
-    page = index.query(call.project, lambda it: markdown.render(it, request, budget, given), deadline, partly=True)
+    page = index.query(call.project, lambda it: context.render(it, request, budget, given), deadline, partly=True)
     if deadline.was_missed and not call.payload.is_trial:
         call.session.incomplete = sorted({*call.session.incomplete, request.task_id or ""})
         background.start(call.project)
@@ -50,7 +55,7 @@ def for_a_subagent(call: Call) -> str:
     if not call.project.settings.handover_to_subagents:
         return ""
     request = Request(call.session.named_tasks[0] if len(call.session.named_tasks) == 1 else None)
-    page = index.query(call.project, lambda it: markdown.short(it, request), Deadline(AGENT_HOOK_SECONDS), partly=True)
+    page = index.query(call.project, lambda it: context.short(it, request), Deadline(AGENT_HOOK_SECONDS), partly=True)
     call.deliver(page.refs if call.payload.agent_id else (), START)
     return page.text
 
@@ -94,6 +99,39 @@ def _prune_import(call: Call, imported: str, pruned: str) -> None:
     Some hosts load the file before this hook and some after it, so what the hook says must stay out of the file.
     """
     if pruned != imported and not call.payload.is_trial:
-        with suppress(OSError), context_file.locked(call.project):
+        with suppress(OSError), background.context_file_lock(call.project):
             if call.project.tree.read(layout.CONTEXT) == imported:  # or else a writer has just renewed it
                 call.project.tree.write(layout.CONTEXT, pruned)
+
+
+def answer_prompt(call: Call) -> str:
+    words = tools.own_words(call.payload.text("prompt"))
+    if not words:
+        return ""
+    files = tools.attached(words, call.folder)
+    handovers = _for_named_tasks(call, words, reserved=on_file.BUDGET_BYTES if files else 0)
+    notes = on_file.notes_about(call, files, PROMPT) if files else ""
+    return "\n".join(filter(None, (handovers, notes)))
+
+
+def _for_named_tasks(call: Call, words: str, reserved: int) -> str:
+    catalog = Catalog(call.project.tree)
+    mentioned = ids.mentioned(words, call.project.prefix)
+    named = [key for key in mentioned if catalog.with_key(key)]
+    if len(named) > _MAX_TASKS:
+        return ""
+    call.session.named_tasks = named or call.session.named_tasks
+    wanted = [key for key in named if key not in call.given]
+    if not wanted or not call.project.settings.handover_on_prompt:
+        return ""
+    return _handovers(call, wanted, reserved)
+
+
+def _handovers(call: Call, keys: list[str], reserved: int) -> str:
+    texts = []
+    for key in keys:
+        page = render(call, Request(key), (DEFAULT_BYTES - reserved) // len(keys) - 1, after_start=True)
+        call.deliver(page.refs, PROMPT)
+        call.give([key, *page.names])
+        texts.append(page.text)
+    return "\n".join(texts)

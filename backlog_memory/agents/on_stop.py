@@ -2,19 +2,18 @@
 
 import os
 
-from backlog_memory.agents import counts
+from backlog_memory.agents import hosts
 from backlog_memory.agents.call import Call
-from backlog_memory.agents.prompts import REMINDER_OPENING
-from backlog_memory.backlog import current, ids
-from backlog_memory.backlog.catalog import Catalog
+from backlog_memory.agents.tools import REMINDER_OPENING
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog, branch_task, started_tasks
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
-from backlog_memory.base.checkout import find_checkout
 from backlog_memory.base.console import runnable
-from backlog_memory.base.files import file_versions
+from backlog_memory.base.files import file_versions, find_checkout
 from backlog_memory.git import log
 from backlog_memory.git.repo import require_repo
-from backlog_memory.memory import journal, layout
+from backlog_memory.memory import layout, store
 from backlog_memory.notes import from_commit
 
 _MAX_TASKS_NAMED = 5
@@ -42,7 +41,7 @@ def answer(call: Call) -> str:
     if not keys or any(_has_note(call, one, edited.get(one, []), keys) for one in {call.project, *edited}):
         return ""
     session.reminded = True
-    call.count(counts.REMINDERS)
+    call.count(hosts.REMINDERS)
     return next(_worded(call, project, [task.id for task in tasks]) for project, tasks in worked.items() if tasks)
 
 
@@ -66,7 +65,7 @@ def _has_note(call: Call, project: Project, edited: list[str], keys: set[str]) -
     )
     return (
         any(path.startswith(project.display(f"{layout.ACTIVE}/")) for path in edited)
-        or any(row.time >= began and ids.key_of(row.task_id) in keys for row in journal.rows(project))
+        or any(row.time >= began and ids.key_of(row.task_id) in keys for row in store.journal_rows(project))
         or any(from_commit.read(one.id, one.message, settings=project.settings).notes for one in commits)
     )
 
@@ -95,9 +94,9 @@ def _tasks_worked_on(call: Call, project: Project) -> list[Task]:
     finished = [
         task for task in map(catalog.load, files if is_older else ()) if task and project.state_of(task) == "finished"
     ]
-    started = current.started_tasks(project, catalog)
+    started = started_tasks(project, catalog)
     candidates = [*finished, *started]
-    of_branch = current.branch_task(project, catalog, lambda: candidates)
+    of_branch = branch_task(project, catalog, lambda: candidates)
     return (
         [task for task in candidates if of_branch and task.key == of_branch.key]
         or [task for task in candidates if task.key in call.session.named_tasks]

@@ -1,1 +1,1 @@
-"""A Backlog.md project: its folders, settings, tasks and their states."""
+"""A Backlog.md project: its tasks, its settings and its folders."""

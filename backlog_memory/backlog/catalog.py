@@ -1,12 +1,19 @@
-"""Finding the tasks of one tree."""
+"""Finding tasks: by id, by state, and the one that someone means when they name none."""
 
-from collections.abc import Collection
-from functools import cached_property
+import os
+import re
+from collections.abc import Callable, Collection
+from functools import cache, cached_property
 
 from backlog_memory.backlog import ids
-from backlog_memory.backlog.tasks import FOLDERS, Task, is_task_path, parse_task, unreadable
+from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.tasks import FOLDERS, Task, TaskState, is_task_path, parse_task, unreadable
 from backlog_memory.backlog.trees import Tree
-from backlog_memory.base.errors import UserError, explain
+from backlog_memory.base.errors import UsageError, UserError, explain
+from backlog_memory.base.patterns import regex
+
+_PLAIN_STATUS = regex(rb"(?s)---\r?\n(?:(?!---)[^\n]*\n){0,30}?status: ([\w ]+)\r?\n(?![ \t])")
+_HEAD_BYTES = 1000
 
 
 class Catalog:
@@ -99,3 +106,59 @@ class Catalog:
         if not self.with_key(key):
             self.all()  # the id in a file wins over the one in its name
         return max(self.with_key(key), key=lambda task: (task.live, task.readable, task.created), default=None)
+
+
+def tasks_in_state(project: Project, catalog: Catalog, states: Collection[TaskState]) -> list[Task]:
+    """List the tasks of the work tree that are in one of these states, in the order of their ids."""
+    state_of, tasks = cache(project.workflow.state), []
+    for folder in ("tasks", "drafts"):
+        real = project.tree.folder(folder)
+        for name in project.tree.names(folder):
+            status = _plain_status(f"{real}/{name}")
+            if (status is None or state_of(status, folder) in states) and is_task_path(path := f"{folder}/{name}"):
+                task = catalog.load(path)
+                tasks += [task] if task and state_of(task.status, folder) in states else []
+    return sorted(tasks, key=lambda task: ids.order(task.key))
+
+
+def _plain_status(file: str) -> str | None:
+    """Return the status if it is written as Backlog.md writes it. `open` and its buffers would take twice as long."""
+    try:
+        descriptor = os.open(file, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
+        try:
+            found = _PLAIN_STATUS.match(os.read(descriptor, _HEAD_BYTES))
+        finally:
+            os.close(descriptor)
+    except OSError:  # the catalog says why, or reads it from the index
+        return None
+    return found[1].decode() if found else None
+
+
+def started_tasks(project: Project, catalog: Catalog) -> list[Task]:
+    return tasks_in_state(project, catalog, ["started"])
+
+
+def branch_task(project: Project, catalog: Catalog, started: Callable[[], list[Task]]) -> Task | None:
+    """Return the task that the branch's name holds.
+
+    `feature/task-7-limits` names a task. `7-limits` may be an issue's, so it counts only if task 7 is started.
+    """
+    branch = project.repo.branch() if project.repo else ""
+    if named := next(filter(None, map(catalog.find, ids.mentioned(branch, project.prefix))), None):
+        return named
+    number = re.search(rf"(?:^|/)({ids.NUMBER})(?:[-_]|$)", branch)
+    key = ids.key_of(f"{project.prefix}-{number[1]}") if number else None
+    return next((task for task in started() if task.key == key), None) if key else None
+
+
+def current_id(project: Project) -> str:
+    """Return the id of the branch's task, or else of the only started one."""
+    catalog = Catalog(project.tree)
+    if task := branch_task(project, catalog, lambda: started_tasks(project, catalog)):
+        return task.id
+    started = started_tasks(project, catalog)
+    if len(started) == 1:
+        return started[0].id
+    names = ", ".join(task.id for task in started[:8])
+    which = f"Several tasks are started ({names})" if started else "No task is started"
+    raise UsageError(f"{which}, and the branch names none. Give the task's id.")

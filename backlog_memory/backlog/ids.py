@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from backlog_memory.base.errors import UsageError
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 
 NUMBER = r"[0-9]{1,18}(?:\.[0-9]{1,9}){0,9}"
 ID = rf"[A-Za-z][A-Za-z0-9_]{{0,30}}(?:-[A-Za-z][A-Za-z0-9_]{{0,30}}){{0,3}}-{NUMBER}"

@@ -1,4 +1,4 @@
-"""One backlog: its configuration, its files and its local state."""
+"""One backlog, with its configuration, its files and its local state, and which backlogs a repository has."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -7,18 +7,17 @@ from functools import cached_property
 from pathlib import Path
 
 from backlog_memory import __version__
-from backlog_memory.backlog import discovery, state_folder
+from backlog_memory.backlog import discovery
 from backlog_memory.backlog.settings import Settings, parse_settings
-from backlog_memory.backlog.tasks import Task
-from backlog_memory.backlog.trees import WorkTree
-from backlog_memory.backlog.workflow import State, Workflow
+from backlog_memory.backlog.tasks import Task, TaskState, Workflow
+from backlog_memory.backlog.trees import SparseWorkTree, WorkTree
 from backlog_memory.base import console, frontmatter
 from backlog_memory.base.errors import NotFoundError, UserError, explain
-from backlog_memory.base.files import is_read_only, locked_folder, read_text, version_of, write_atomic
-from backlog_memory.base.patterns import path_matcher
+from backlog_memory.base.files import find_checkout, is_read_only, locked_folder, read_text, version_of, write_atomic
+from backlog_memory.base.patterns import path_matcher, regex
 from backlog_memory.base.text import short_hash
-from backlog_memory.git.line_endings import LineEndings
-from backlog_memory.git.repo import Repo, find_repo
+from backlog_memory.git.repo import Change, Repo, find_repo
+from backlog_memory.git.status import LineEndings
 
 # Raise the number when a table changes, or what a reader makes of a file or a commit: every cache is then rebuilt.
 CACHE_VERSION = f"{__version__}/10"
@@ -29,6 +28,11 @@ NO_BACKLOG = (
     "No Backlog.md backlog here or above, and this needs one. Run `backlog init`, or put the note in your commit "
     "message: a trailer such as `Decision: what, and why` does the same job."
 )
+
+REGISTER = "backlogs"
+
+_INNER_FOLDER = regex(r"/(?:tasks|completed|drafts|memory)/")
+_TRACKED_SIGNS = (":(glob)**/memory/**", ":(glob)**/backlog", ":(glob)**/.backlog")
 
 
 class Project:
@@ -43,8 +47,6 @@ class Project:
     @cached_property
     def tree(self) -> WorkTree:
         if self.repo and (self.repo.git_dir / "info/sparse-checkout").exists():
-            from backlog_memory.backlog.sparse import SparseWorkTree
-
             return SparseWorkTree(self.backlog_dir, self.repo)
         if self.repo:
             return WorkTree(self.backlog_dir, self.repo.root, LineEndings(self.repo))
@@ -98,7 +100,7 @@ class Project:
         """What a cache of anything that we read from this backlog is good for: our version, and all the settings."""
         return short_hash(repr([CACHE_VERSION, self.location, self.config, self.settings]))
 
-    def state_of(self, task: Task | None) -> State:
+    def state_of(self, task: Task | None) -> TaskState:
         return self.workflow.state(task.status, task.folder) if task and task.readable else "unknown"
 
     @cached_property
@@ -159,7 +161,7 @@ class Project:
         """Local, uncommitted data that all worktrees share: trash, journal, working tier."""
         if not self.repo:
             return self._state_in_tree
-        return self.repo.shared_state / state_folder.name_for(self.repo, self.backlog_dir, self.name)
+        return self.repo.shared_state / discovery.state_folder_for(self.repo, self.backlog_dir, self.name)
 
     @cached_property
     def worktree_state(self) -> Path:
@@ -193,7 +195,7 @@ class Project:
     def lock(self) -> AbstractContextManager[None]:
         if self.repo:
             with suppress(OSError):  # it only spares a search, and tells projects apart after a move
-                state_folder.remember(self.repo, self.backlog_dir, self.name, self.shared_state.name)
+                discovery.remember_state_folder(self.repo, self.backlog_dir, self.name, self.shared_state.name)
         self.backlog_dir.mkdir(parents=True, exist_ok=True)
         return locked_folder(self.backlog_dir, stand_in=self.worktree_state / "lock")
 
@@ -243,3 +245,58 @@ def projects_at(repo: Repo, folders: Iterable[str]) -> list[Project]:
 
 def all_projects(repo: Repo) -> list[Project]:
     return [Project(backlog, repo) for backlog in discovery.everywhere_in(repo)]
+
+
+def registered_backlogs(repo: Repo) -> list[str]:
+    return read_text(repo.shared_state / REGISTER).splitlines()
+
+
+def known_projects(repo: Repo, changes: Iterable[Change] = ()) -> list[Project]:
+    """List the registered backlogs that this branch has, and any that these changes point at.
+
+    This starts no process.
+    """
+    locations = registered_backlogs(repo)
+    hinted = _above_inner_folders(change.path for change in changes)
+    return _own(repo, [*_standing_at(repo, locations), *projects_at(repo, {*locations, *hinted})])
+
+
+def own_projects(repo: Repo) -> list[Project]:
+    """List the backlogs whose files this repository tracks."""
+    return _own(repo, reachable_projects(repo))
+
+
+def reachable_projects(repo: Repo) -> list[Project]:
+    """List the backlogs of `own`, and any that a submodule or a link puts in the work tree."""
+    paths = repo.fields("ls-files", "-z", "--", *_TRACKED_SIGNS)
+    links = [path for path in paths if path.rpartition("/")[2] in ("backlog", ".backlog")]
+    found = [
+        *all_projects(repo),
+        *projects_at(repo, _above_inner_folders(paths)),
+        *_standing_at(repo, [*registered_backlogs(repo), *links, "backlog", ".backlog"]),
+    ]
+    folders = sorted({project.backlog_dir for project in found})
+    return [Project(folder, repo if find_checkout(folder) == repo.checkout else None) for folder in folders]
+
+
+def may_wire(repo: Repo, projects: list[Project]) -> bool:
+    """Tell whether the settings let a hook install the others."""
+    return any(project.settings.wire for project in projects or [without_backlog(repo)])
+
+
+def _above_inner_folders(paths: Iterable[str]) -> set[str]:
+    return {path[: inner.start()] for path in paths for inner in _INNER_FOLDER.finditer(path)}
+
+
+def _standing_at(repo: Repo, locations: Iterable[str]) -> list[Project]:
+    """List the backlogs at these places.
+
+    The target of a link can have any name, so no search from its own folder would find it.
+    """
+    projects = (Project(repo.root / location, repo) for location in locations)
+    return [project for project in projects if (project.backlog_dir / "tasks").is_dir() or project.config_path]
+
+
+def _own(repo: Repo, projects: list[Project]) -> list[Project]:
+    by_folder = {project.backlog_dir: project for project in projects}
+    return [by_folder[folder] for folder in sorted(by_folder) if find_checkout(folder) == repo.checkout]

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from backlog_memory.base import frontmatter
 from backlog_memory.base.errors import UserError
-from backlog_memory.base.lazy import regex
-from backlog_memory.base.patterns import path_matcher
+from backlog_memory.base.patterns import path_matcher, regex
 
 STATUS_GROUPS = ("waiting", "started", "finished", "retired")
 CUE_GROUPS = ("decision", "rejected", "constraint", "question", "lesson")

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from backlog_memory.base.lazy import regex
-from backlog_memory.base.markdown import BULLET, fence_ends
-from backlog_memory.base.text import one_line, split_lines
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import BULLET, fence_ends, one_line, split_lines
 
 # `notes` is all that is written during and after the work: implementation notes, the final summary and comments.
 Part = Literal["description", "criteria", "done", "plan", "notes", "other"]

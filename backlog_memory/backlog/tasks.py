@@ -1,10 +1,11 @@
-"""Backlog.md task files, as people save them."""
+"""Backlog.md tasks: their files as people save them, their links, and what each status means."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
-from backlog_memory.backlog import ids
+from backlog_memory.backlog import ids, task_body
 from backlog_memory.base import frontmatter
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import one_line
 
 FOLDERS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
@@ -13,6 +14,23 @@ UNDATED = "unknown"  # as a date, so that such a task is still told from others 
 NO_FRONTMATTER = "It has no frontmatter. Add one with its id, title and status."
 
 _MERGETOOL = regex(r"_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+\.md$")
+
+# `asked` is a mention in the title, the description or the criteria. Notes name tasks for all sorts of reasons.
+LinkKind = Literal["dependency", "parent", "asked", "mentioned"]
+
+_COMMAND = regex(r"`[^`\n ]+ [^`\n]+`|(`[^`\n]+`)")
+
+TaskState = Literal["retired", "abandoned", "finished", "waiting", "started", "unknown"]
+
+CLOSED: tuple[TaskState, ...] = ("finished", "abandoned", "retired")
+
+_DEFAULT_STATUSES = ("To Do", "In Progress", "Done")
+_WELL_KNOWN: dict[TaskState, tuple[str, ...]] = {
+    "retired": ("archived",),
+    "finished": ("done", "closed", "completed", "cancelled", "canceled", "dropped", "wontdo"),
+    "waiting": ("", "todo", "backlog", "draft", "new", "open", "planned", "notstarted", "icebox", "someday"),
+    "started": ("inprogress",),
+}
 
 
 class Task(NamedTuple):
@@ -49,8 +67,6 @@ class Task(NamedTuple):
 
     @property
     def description(self) -> str:
-        from backlog_memory.backlog import task_body  # `view` and `append` read no body
-
         return task_body.description(self.body)
 
 
@@ -96,3 +112,54 @@ def parse_task(path: str, text: str) -> Task | None:
         return None
     title, status, created = (one_line(frontmatter.text_of(fields, key)) for key in ("title", "status", "created_date"))
     return Task(path, task_id, ids.key_of(task_id), title, status, created or UNDATED, fields, body)
+
+
+def links_of(task: Task, prefix: str, asked: str = "") -> dict[str, LinkKind]:
+    """Return the key of each such task, with its firmest relation. An id in a quoted command is only an example."""
+    declared: dict[LinkKind, list[str]] = {
+        "parent": [frontmatter.text_of(task.fields, "parent_task_id", "parent")],
+        "dependency": task.listed("dependencies"),
+    }
+    anywhere = "\n".join([task.title, task.body, *task.listed("references")])
+    links: dict[str, LinkKind] = dict.fromkeys(ids.mentioned(anywhere, prefix), "mentioned")
+    links.update(dict.fromkeys(ids.mentioned(_COMMAND.sub(r"\1", asked), prefix), "asked"))
+    for relation, names in declared.items():
+        links |= {key: relation for name in names if (key := ids.typed_key(name, prefix))}
+    return {key: relation for key, relation in links.items() if key != task.key}
+
+
+def normal_status(status: str) -> str:
+    """Reduce a status to the form that we compare.
+
+    `Won't Do`, `wont-do` and `WONT_DO` are one status. One that is only a symbol stays as it is.
+    """
+    if not status.isascii():
+        from unicodedata import normalize  # a shared library, and slow to load
+
+        status = normalize("NFC", status)
+    return "".join(char for char in status.casefold() if char.isalnum()) or status.strip()
+
+
+class Workflow:
+    def __init__(
+        self, statuses: Sequence[str] = (), overrides: Mapping[str, Sequence[str]] | None = None, default: str = ""
+    ) -> None:
+        listed = [normal_status(status) for status in statuses or _DEFAULT_STATUSES]
+        # Later assignments win.
+        self._states: dict[str, TaskState] = dict.fromkeys(listed, "started")
+        self._states[listed[0]] = self._states[normal_status(default)] = "waiting"
+        self._states |= {name: state for state, names in _WELL_KNOWN.items() for name in names}
+        if self._states[listed[-1]] != "retired":
+            self._states[listed[-1]] = "finished"
+        for state in _WELL_KNOWN:
+            self._states |= {normal_status(name): state for name in (overrides or {}).get(state, ())}
+
+    def state(self, status: str, folder: str = "tasks") -> TaskState:
+        named = self._states.get(normal_status(status), "unknown")
+        if named == "retired":
+            return named
+        if folder.startswith("archive/"):
+            return "retired" if named == "finished" else "abandoned"
+        if folder == "completed" or named == "finished":
+            return "finished"
+        return "waiting" if folder == "drafts" else named

@@ -6,6 +6,7 @@ Paths are relative to the backlog folder and use forward slashes.
 import os
 import posixpath
 import stat
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
@@ -13,8 +14,8 @@ from backlog_memory.base import console
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.files import list_folder, read_bytes, remove, replace, write_atomic
 from backlog_memory.base.text import decode, encode, readable
-from backlog_memory.git.line_endings import LineEndings
 from backlog_memory.git.repo import Repo, literal
+from backlog_memory.git.status import LineEndings
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 NOT_TEXT = "is neither UTF-8 nor UTF-16 with a byte order mark. Save it as UTF-8."
@@ -250,3 +251,44 @@ class IndexTree:
         folders = [path.rpartition("/")[0] for path in paths if self.exists(path[len(self._location) :])]
         if folders:  # the status is 1 where a sparse checkout leaves the folder out
             self.repo.ask("add", "--refresh", "--", literal(posixpath.commonpath(folders) or "."))
+
+
+class SparseWorkTree(WorkTree):
+    def __init__(self, base: Path, repo: Repo) -> None:
+        super().__init__(base, repo.root, LineEndings(repo))
+        self._repo = repo
+
+    @cached_property
+    def _skipped(self) -> dict[str, str]:
+        """The blob of each file that is in the index only."""
+        rows = self._repo.fields("ls-files", "-z", "-t", "--stage", "--", literal(self._repo.relative(self.base)))
+        entries = (row.partition("\t") for row in rows if row.startswith("S 100"))
+        return {
+            (self._repo.root / path).relative_to(self.base).as_posix(): meta.split()[2] for meta, _, path in entries
+        }
+
+    def is_checked_out(self, path: str) -> bool:
+        return path not in self._skipped or super().exists(path)
+
+    def names(self, folder: str) -> list[str]:
+        below = (path[len(folder) + 1 :] for path in self._skipped if path.startswith(folder + "/"))
+        return list({*super().names(folder), *(path.partition("/")[0] for path in below)})
+
+    def exists(self, path: str) -> bool:
+        return path in self._skipped or super().exists(path)
+
+    def read(self, path: str) -> str | None:
+        if self.is_checked_out(path):
+            return super().read(path)
+        return text_of(path, self._repo.blob(self._skipped[path]))
+
+    def move(self, source: str, target: str) -> None:
+        """Move a file. The file is checked out first, or git would take its new name for a deleted file."""
+        if not self.is_checked_out(source):
+            write_atomic(self.locate(source), self._repo.blob(self._skipped[source]))
+        super().move(source, target)
+        self._skipped.pop(source, None)
+
+    def remove(self, path: str) -> None:
+        super().remove(path)
+        self._skipped.pop(path, None)

@@ -1,1 +1,1 @@
-"""Text, files, times and errors: what every other package stands on."""
+"""Files, text, time and errors."""

@@ -1,8 +1,9 @@
-"""Times as we write them (UTC) and as people spell them."""
+"""Times as we write them (UTC) and as people spell them, and how long a hook may take."""
 
+import math
 import time
 
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 
 DAY = 86_400
 SLACK = 2 * DAY  # tasks are dated in their writer's time zone, and some are written down the day after
@@ -12,6 +13,9 @@ _NUMERIC = regex(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _DAY_FIRST = regex(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})")
 _WORDED = regex(r"(?:(\d\d?)(?:st|nd|rd|th)?[ -])?([A-Za-z]{3,9})\.?[ -](?:(\d\d?)(?:st|nd|rd|th)?,? )?(\d{4})")
 _TIME = regex(r"[T ,]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AaPp][Mm])? ?(?:([+-])(\d\d):?(\d\d))?")
+
+GIT_HOOK_SECONDS = 1.0  # and a write
+AGENT_HOOK_SECONDS = 2.0
 
 
 def iso(moment: float | None = None) -> str:
@@ -71,3 +75,24 @@ def _seconds_into_day(text: str) -> int:
         hour = hour % 12 + (12 if match[4].lower() == "pm" else 0)
     offset = int(match[5] + "1") * (int(match[6]) * 3600 + int(match[7]) * 60) if match[5] else 0
     return hour * 3600 + int(match[2]) * 60 + int(match[3] or 0) - offset
+
+
+class TooSlowError(Exception):
+    """Some reading would not be over by the deadline, and was not begun."""
+
+
+class Deadline:
+    def __init__(self, seconds: float = math.inf) -> None:
+        self._end = time.monotonic() + seconds
+        self.is_set = seconds < math.inf
+        self.was_missed = False  # something is left for the background
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self._end - time.monotonic(), 0)
+
+    def require(self, seconds: float) -> None:
+        """Raise TooSlowError unless there is time for work that may take this long."""
+        if seconds > self.seconds_left:
+            self.was_missed = True
+            raise TooSlowError

@@ -1,4 +1,4 @@
-"""Remarks on stderr, progress bars, and the name by which this user can run us."""
+"""Remarks on stderr, progress bars, GitHub's annotations, and the name by which this user can run us."""
 
 import os
 import sys
@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from backlog_memory.base.checkout import LAUNCHER, STATE_FOLDER, find_checkout
-from backlog_memory.base.files import is_read_only
+from backlog_memory.base.files import LAUNCHER, STATE_FOLDER, find_checkout, is_read_only
 from backlog_memory.base.text import printable
 
 PROGRAM = "backlog-memory"
 _WORTH_A_BAR = 200
 
-Item = TypeVar("Item")
+T = TypeVar("T")
 
 _warned: set[str] = set()
 
@@ -78,10 +77,19 @@ def missing_extra(extra: str) -> str:
     )
 
 
-def progress(items: Sequence[Item], label: str, worth_it: int = _WORTH_A_BAR) -> Iterable[Item]:
+def progress(items: Sequence[T], label: str, worth_it: int = _WORTH_A_BAR) -> Iterable[T]:
     if len(items) < worth_it or not sys.stderr.isatty():
         return items
     from rich.console import Console
     from rich.progress import track
 
     return track(items, description=label, console=Console(stderr=True), transient=True)
+
+
+def annotation(level: str, message: str, **properties: object) -> str:
+    said = ",".join(f"{name}={_escaped(str(value), ':,')}" for name, value in properties.items())
+    return f"::{level}{' ' if said else ''}{said}::{_escaped(message)}"
+
+
+def _escaped(text: str, special: str = "") -> str:
+    return "".join(f"%{ord(char):02X}" if char in "%\r\n" + special else char for char in text)

@@ -1,4 +1,4 @@
-"""Atomic writes, a lock between processes, and the files that ship with the package."""
+"""Files: reading, atomic writes, a lock between processes, and finding the checkout that holds one."""
 
 import errno
 import os
@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from backlog_memory.base.errors import BusyError, FileInUseError
 from backlog_memory.base.text import decode
@@ -23,6 +24,9 @@ _VERSION_OF = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size")
 
 _held_locks: set[tuple[Path, int]] = set()
 _listings: dict[Path, tuple[tuple[int, int], list[str]]] = {}
+
+STATE_FOLDER = "backlog-memory"
+LAUNCHER = "backlog-memory"
 
 
 def data_path(*parts: str) -> Path:
@@ -224,3 +228,34 @@ def _try_lock(descriptor: int) -> bool:
     except (BlockingIOError, PermissionError):
         return False
     return True
+
+
+class Checkout(NamedTuple):
+    root: Path
+    git_dir: Path
+
+    @property
+    def common_dir(self) -> Path:
+        """The git folder that all worktrees share."""
+        common = read_text(self.git_dir / "commondir").strip()
+        return (self.git_dir / common).resolve() if common else self.git_dir
+
+    @property
+    def is_bare(self) -> bool:
+        """True also for a folder whose `.git` only points at a bare repository, beside its worktrees."""
+        settings = ("".join(line.split()) for line in read_text(self.git_dir / "config").splitlines())
+        return "bare=true" in settings
+
+
+def is_git_folder(folder: Path) -> bool:
+    return (folder / "HEAD").is_file() and (folder / "objects").is_dir()
+
+
+def find_checkout(start: Path) -> Checkout | None:
+    for folder in (start, *start.parents):
+        marker = folder / ".git"
+        if marker.is_file():
+            return Checkout(folder, (folder / read_text(marker).partition("gitdir:")[2].strip()).resolve())
+        if (marker / "HEAD").exists():
+            return Checkout(folder, marker)
+    return None

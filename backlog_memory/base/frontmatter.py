@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import readable
 
 Fields = dict[str, "str | list[str]"]

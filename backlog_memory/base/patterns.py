@@ -1,8 +1,9 @@
-"""Patterns that users write. A bad one raises ValueError when it is compiled, and a slow one runs out of time."""
+"""Regular expressions and gitignore patterns: ours, which compile on first use, and those that users write."""
 
 import re
 import time
 from collections.abc import Callable, Sequence
+from typing import Any, AnyStr, cast
 
 PATIENCE_SECONDS = 2.0
 TOO_SLOW = "Its pattern takes too long: take out any repeat within a repeat, such as (a+)+."
@@ -50,3 +51,18 @@ class Expression:
             return [match.span() for match in self._compiled.finditer(text, timeout=self._seconds_left)]
         finally:
             self._seconds_left -= time.process_time() - began
+
+
+class _LazyPattern:
+    def __init__(self, source: str | bytes, flags: int) -> None:
+        self.pattern = source
+        self._flags = flags
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(re.compile(self.pattern, self._flags), name)
+        setattr(self, name, value)
+        return value
+
+
+def regex(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+    return cast("re.Pattern[AnyStr]", _LazyPattern(source, flags))

@@ -1,4 +1,4 @@
-"""Bytes to text and back, and small helpers for text.
+"""Text: from bytes and back, made safe to print, and split into lines, fenced blocks and words.
 
 Past `decode`, a text has no byte order mark and its lines end in LF. `encode` gives a file back what it had.
 """
@@ -7,7 +7,7 @@ import re
 from binascii import crc32
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 
 Span = tuple[int, int]  # the first and the last of some lines, counted from 1
 
@@ -28,6 +28,26 @@ _INVISIBLE = regex(
 # One joiner or selector shapes the letter or emoji before it.
 _SHAPING = regex("[\ufe0e\ufe0f]?[\u200c\u200d]?|[\u180b-\u180f]")
 _FLAG_TAGS = ["".join(chr(0xE0000 + ord(char)) for char in f"gb{land}\x7f") for land in ("eng", "sct", "wls")]
+
+STOP_WORDS = frozenset(
+    """a an and are as at be but by can do for from has have if in into is it its not of on or should so than that the
+    their then there these they this to was we were when which will with""".split()  # noqa: SIM905
+)
+# These say that something is to be done, and not to what. A large backlog shows that by itself, but a small one cannot.
+VAGUE_WORDS = STOP_WORDS | frozenset(
+    """about across add adding after again all allow also always any avoid before better both change check create do
+    does don during each enable ensure every fix get how implement improve instead just keep let make may more most
+    must need never new no now off once one only other our out over own per prefer prevent refactor remove same set
+    show some still support task them too two under until up update upgrade use used uses using via what where while
+    why without work you your""".split()  # noqa: SIM905
+)
+WORD_BREAK = "\u200b"
+
+_WORD = regex(r"[^\W_]+")
+_UNSPACED_SCRIPT = regex("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff]")
+
+BULLET = regex(r"(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)")
+_FENCE = regex(r"(`{3,})[^`]*$|(~{3,})")
 
 
 def decode(data: bytes) -> str:
@@ -144,3 +164,42 @@ def byte_size(text: str) -> int:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def segment(text: str) -> str:
+    """Make a word of each Chinese, Japanese, Korean and Thai character. A run of them is searched for as a phrase."""
+    return text if text.isascii() else _UNSPACED_SCRIPT.sub(rf"{WORD_BREAK}\g<0>{WORD_BREAK}", text)
+
+
+def words_of(text: str) -> list[str]:
+    """Split a text into its words, in lower case."""
+    return _WORD.findall(segment(text).lower())
+
+
+def fence_ends(lines: list[str]) -> dict[int, int]:
+    """Return, for each line that opens a fence at the margin, the line that closes it.
+
+    An unclosed fence is plain text.
+    """
+    fences = [
+        (at, match[1] or match[2]) for at, line in enumerate(lines) if line[0] in "`~" and (match := _FENCE.match(line))
+    ]
+    ends: dict[int, int] = {}
+    unclosed: dict[str, int] = {}  # the shortest fence of each kind for which the search has failed already
+    resume = 0
+    for index, (at, fence) in enumerate(fences):
+        if at < resume or len(fence) >= unclosed.get(fence[0], len(fence) + 1):
+            continue
+        later = (fences[other] for other in range(index + 1, len(fences)))
+        end = next((line for line, mark in later if mark.startswith(fence) and lines[line].strip() == mark), None)
+        if end is None:
+            unclosed[fence[0]] = len(fence)
+        else:
+            ends[at], resume = end, end + 1
+    return ends
+
+
+def fenced_lines(lines: list[str]) -> set[int]:
+    """Return the positions of the lines of fenced code, with its fences. These may be indented."""
+    ends = fence_ends([f"{line.strip()}\n" for line in lines])
+    return {at for start, end in ends.items() for at in range(start, end + 1)}

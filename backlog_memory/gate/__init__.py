@@ -1,1 +1,1 @@
-"""The one scanner that guards writing, committing, pushing, CI and whatever is shown to an agent."""
+"""Finding secrets and personal data. `scanner` runs the finders, `policy` adds a project's settings, `scope` git."""

@@ -9,7 +9,7 @@ from backlog_memory.backlog.project import ALLOWLIST, Project
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import console
 from backlog_memory.base.errors import GitError, RefusedError
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import one_line, printable
 from backlog_memory.gate import scanner
 from backlog_memory.gate.scanner import Finding

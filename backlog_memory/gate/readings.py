@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import printable
 
 # Logs and shells spell the escape character out, too.

@@ -1,4 +1,4 @@
-"""What the gate covers, and scanning it in files, the index and commits. In git, only what is new counts."""
+"""What the gate covers, and scanning that in files, the index, commits and a push. In git, only what is new counts."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -6,19 +6,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from backlog_memory.backlog import record_names
 from backlog_memory.backlog.project import OWN_FOLDER, Project
 from backlog_memory.base import console
-from backlog_memory.base.errors import GitError, NotFoundError, RefusedError
+from backlog_memory.base.errors import GitError, NotFoundError, RefusedError, UsageError
+from backlog_memory.base.files import read_text
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import decode, encode
 from backlog_memory.gate import scanner
-from backlog_memory.gate.allowlist import fingerprint
 from backlog_memory.gate.policy import Gate
-from backlog_memory.gate.push import Push
-from backlog_memory.gate.scanner import Finding
+from backlog_memory.gate.scanner import Finding, fingerprint
 from backlog_memory.git import log
-from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import require_repo
-from backlog_memory.notes import record_names
+from backlog_memory.git.repo import Change, Repo, require_repo
+
+# The first field is the refspec's source as it was typed, such as `main@{2 days ago}` or `:/fix the build`.
+_UPDATE = regex(r"(?s)(.+?) ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\r?\n")
+_RECENT_BRANCHES = 50
 
 MESSAGE = "commit message"  # stands where a file's path would
 COMMIT_DIGITS = 12  # of a fingerprint
@@ -26,6 +29,50 @@ COMMIT_DIGITS = 12  # of a fingerprint
 _NEVER_COMMITTED = (".git", ".local", ".context.md")
 _RECORD_PATHSPECS = (":(glob,icase)**/*adr*/**", ":(glob,icase)**/*decision*/**")
 _RECENT_COMMITS = 500
+
+EVERYTHING = ("--all",)
+
+_USUAL_BACKLOG = regex(r"(?is)((?:.*/)?\.?backlog/).*\.md")
+_CONFIGS = ("config.yml", "config.yaml")
+
+
+class Push(NamedTuple):
+    revisions: list[str]  # the commits that the remote lacks, for `git log`; empty if none is pushed
+    published: list[str]  # commits that the remote has, whose findings are no news
+    trees: dict[str, str]  # a tag can name a tree or a file, and no commit: the remote's ref for each object
+    blobs: dict[str, str]
+
+
+def read_push(repo: Repo, remote: str, lines: str) -> Push:
+    lines = f"{lines}\n"
+    if _UPDATE.sub("", lines).strip():
+        raise GitError("The pre-push hook got input that is not git's. Pass git's own input on to it unchanged.")
+    updates = [update for update in _UPDATE.finditer(lines) if update[2].strip("0")]  # all zeros deletes a ref
+    sent: dict[str, dict[str, str]] = {"commit": {}, "tree": {}, "blob": {}}
+    for update, (target, kind) in zip(updates, _peeled(repo, [update[2] for update in updates]), strict=True):
+        if kind not in sent:
+            raise GitError(f"This clone cannot read what it would push to {update[3]}. Run `git fsck`.")
+        sent[kind][target] = update[3]
+    # A forced push may replace a commit that was never fetched. Then more is scanned, not less.
+    replaced = {target for target, kind in _peeled(repo, [update[4] for update in updates]) if kind == "commit"}
+    branches = _recent_branches(repo, remote)
+    excluded = [*sorted(replaced), f"--remotes={remote}"] if branches else sorted(replaced)
+    revisions = [*sent["commit"], "--not", *excluded] if sent["commit"] else []
+    return Push(revisions, sorted({*replaced, *branches}), sent["tree"], sent["blob"])
+
+
+def _peeled(repo: Repo, objects: list[str]) -> list[list[str]]:
+    """Return, for each object, what its tags lead to and the type of that, which may be `missing`."""
+    requests = "".join(f"{name}^{{}}\n" for name in objects).encode()
+    answers = repo.run("cat-file", "--batch-check=%(objectname) %(objecttype)", stdin=requests)
+    return [answer.split() for answer in answers.splitlines()]
+
+
+def _recent_branches(repo: Repo, remote: str) -> list[str]:
+    if not remote:
+        return []
+    options = ("--sort=-committerdate", f"--count={_RECENT_BRANCHES}", "--format=%(objectname)")
+    return repo.run("for-each-ref", *options, f"refs/remotes/{remote}/").split()
 
 
 class Hit(NamedTuple):
@@ -278,3 +325,44 @@ def in_push(scope: Scope, push: Push) -> list[Hit]:
         text = repo.text(blob)
         hits += hits_in(scope.shared_gate, ref, text, scope.shared_gate.findings(text, pii=False))
     return hits
+
+
+def revisions_of(repo: Repo, text: str) -> list[str]:
+    if text.strip().startswith(".."):  # git would read HEAD there, and so find no commit
+        raise UsageError(
+            f"The range {text!r} has no start, as when a CI variable is unset. "
+            "Name one, as in origin/main..HEAD, or use --history."
+        )
+    start, end = log.parse_range(repo, text)
+    return [end, f"^{start}"] if start else [end]
+
+
+def count_commits(repo: Repo, revisions: Sequence[str]) -> int:
+    """Count the commits of a range. Refuses where a shallow clone has cut some off."""
+    commits = repo.run("rev-list", *revisions, "--").split()
+    for edge in sorted(set(read_text(repo.common_dir / "shallow").split()).intersection(commits)):
+        header = repo.run("cat-file", "commit", edge).partition("\n\n")[0]
+        if "\nparent " in header:
+            raise GitError(
+                f"This clone is shallow, and cannot see the commits before {edge[:10]}. "
+                "Run `git fetch --unshallow`, then scan again."
+            )
+    return len(commits)
+
+
+def backlogs_in(repo: Repo, revisions: Sequence[str]) -> set[str]:
+    """Return the folders of the backlogs that these commits change, which the work tree need not have."""
+    options = ("--full-history", "--diff-merges=first-parent", *revisions)
+    changed_by: dict[str, list[str]] = {}
+    for commit in log.read(repo, *options, pathspecs=[":(glob,icase)**/*backlog/**"]):
+        for place in filter(None, (_USUAL_BACKLOG.fullmatch(change.path) for change in commit.changes)):
+            changed_by.setdefault(place[1], []).append(commit.id)
+    return {
+        location
+        for location, commits in changed_by.items()
+        if any(_is_backlog(repo, commit, location) for commit in dict.fromkeys(commits))
+    }
+
+
+def _is_backlog(repo: Repo, commit: str, location: str) -> bool:
+    return bool(repo.fields("ls-tree", "-z", commit, "--", *(location + name for name in _CONFIGS)))

@@ -1,1 +1,1 @@
-"""The one way into git: running it, reading objects, and parsing its logs and diffs."""
+"""Asking git: running it, reading objects, and parsing its logs and diffs."""

@@ -1,17 +1,17 @@
 """Questions to one repository. What is absent is None, and what cannot be read raises GitError."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from backlog_memory.base.checkout import STATE_FOLDER, Checkout, find_checkout
 from backlog_memory.base.errors import GitError, MissingObjectError
-from backlog_memory.base.files import read_text
+from backlog_memory.base.files import STATE_FOLDER, Checkout, find_checkout, read_text
 from backlog_memory.base.text import decode, one_line
 from backlog_memory.git import runner
-from backlog_memory.git.changes import RAW_DIFF, Change, parse_changes
+
+RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-color")
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -26,6 +26,29 @@ _OPERATIONS = {
     "BISECT_LOG": "bisect",
     "SQUASH_MSG": "squash",
 }
+
+
+class Change(NamedTuple):
+    """One path of a diff, with its blobs. A side on which the file is absent is None."""
+
+    path: str
+    old: str | None
+    new: str | None
+    renamed_from: str | None = None  # only where git was asked to look for renames
+
+
+def parse_changes(fields: Iterable[str]) -> list[Change]:
+    rest = iter(fields)
+    return [read_change(summary, rest) for summary in rest]
+
+
+def read_change(summary: str, following: Iterator[str]) -> Change:
+    """Read one change, and take its one or two paths from the fields that follow it."""
+    old_mode, new_mode, old, new, status = summary.split()
+    source = next(following) if status[0] in "RC" else None
+    # Symbolic links and submodules have other modes, and count as absent.
+    old_blob, new_blob = old if old_mode[1:4] == "100" else None, new if new_mode[:3] == "100" else None
+    return Change._make((next(following), old_blob, new_blob, source if status[0] == "R" else None))
 
 
 class Repo:

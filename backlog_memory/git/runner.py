@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from backlog_memory.base.checkout import Checkout, find_checkout
 from backlog_memory.base.errors import GitError
+from backlog_memory.base.files import Checkout, find_checkout
 from backlog_memory.base.text import decode, one_line, shorten
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""What commits mean: whose they are, the order in which they landed, and what happened to each file."""
+"""Commits, files and lines through time, and the index that holds them. All its SQL is here."""

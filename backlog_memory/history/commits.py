@@ -1,20 +1,144 @@
-"""The commits behind HEAD: whose they are, and what they say."""
+"""The commits behind HEAD: what they say, which tasks they belong to, and which pull request landed them."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.tasks import Task, parse_task
 from backlog_memory.base import clock
+from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.files import read_text
-from backlog_memory.history import tasks
-from backlog_memory.history.tasks import Claims
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import readable
+from backlog_memory.git.log import Commit
+from backlog_memory.git.repo import Change, Repo
+from backlog_memory.notes import from_commit
 from backlog_memory.notes.note import Contents, Note, short_commit
+
+# A hosting site lists the subjects of a squash as bullets, and `git merge --squash` indents them under their dates.
+_SQUASHED_SUBJECT = regex(r"(?m)^(?:\* |Date: .*\n\n {4})(.*)")
+_TASK_TRAILER = regex(r"(?im)^(?:task|task-id|refs?|closes|fixes|resolves|implements):? +(\S+)$")
+_PULL_REQUEST = regex(r"\([#!]\d+\)$")
+_NUMBER = regex(rf"[A-Za-z][-_ ]?({ids.NUMBER})")
+_TASK_FILE = regex(rf"(?:^|/)(?:tasks|completed|drafts)/({ids.ID})[^/]*\.md$")
+_BOOKKEEPING = regex(
+    r"(?:^|/)(?:\.?backlog/(?:.*\.(?:md|ya?ml|txt)|.*/\.git\w+)"
+    rf"|(?:tasks|completed|drafts|memory(?:/archive)?(?:/\d+)?)/{ids.ID}[^/]*\.md)$"
+)
 
 BULK_FILES = 50  # a commit that changes more than this outside the backlog is a bulk commit
 IGNORED_COMMITS = ".git-blame-ignore-revs"
+
+_GITHUB, _GITLAB, _BITBUCKET, _GITEA = "pull", "-/merge_requests", "pull-requests", "pulls"
+_HOSTS = {
+    "github": _GITHUB,
+    "gitlab": _GITLAB,
+    "bitbucket": _BITBUCKET,
+    "gitea": _GITEA,
+    "forgejo": _GITEA,
+    "codeberg": _GITEA,
+}
+# How a host names a request in a message, and its path for requests where the words tell which host it is.
+_FORMS = (
+    (regex(r"\AMerge pull request #(\d+) from "), _GITHUB),
+    (regex(r"(?m)^See merge request \S*!(\d+)$"), _GITLAB),
+    (regex(r"\A.*\(!(\d+)\)(?:\n|\Z)"), _GITLAB),
+    (regex(r"\A.*\(pull request #(\d+)\)"), _BITBUCKET),
+    (regex(r"\AMerge pull request '.*' \(#(\d+)\) from "), _GITEA),
+    (regex(r"\A(?:Merged PR |Pull request #)(\d+): "), ""),
+    (regex(r"\A.*\(#(\d+)\)(?:\n|\Z)"), ""),
+)
+# A user and a password stand before the last `@`, and are left out, like the port of anything but the web.
+_REMOTE = regex(r"(?:(https?)://|(?:ssh|git)://)?(?:.*@)?([\w.-]+\.[a-z]+)(:\d+(?=/))?[:/]/?([\w.~/-]+?)(?:\.git)?/?")
+
+
+class Claims(NamedTuple):
+    named: str = ""  # the text in which it names its tasks: its subject, or what a merge says that it brings
+    implied: str = ""  # the subjects that it squashed, and trailers such as `Task: task-7`
+    task_path: str = ""  # the one task file that it changes along with code
+    task_key: str = ""
+    task_status: str = ""
+
+    def packed(self, subject: str) -> str:
+        """Write them as one value, which is empty for the many commits that have only their subject."""
+        return "" if self == (subject, "", "", "", "") else "\x1e".join(text.replace("\x1e", " ") for text in self)
+
+    @staticmethod
+    def unpacked(packed: str, subject: str) -> "Claims":
+        return Claims(*packed.split("\x1e")) if packed else Claims(subject)
+
+    @property
+    def numbers(self) -> set[str]:
+        """The number of each task that these could point at, under any prefix."""
+        written = _NUMBER.findall(f"{self.named}\n{self.implied}\n{self.task_key}")
+        return {number if number[0] != "0" and "." not in number else number_of(f"n-{number}") for number in written}
+
+
+def number_of(task_id: str) -> str:
+    return ids.key_of(task_id).rpartition("-")[2]
+
+
+def commit_size(changes: Iterable[Change]) -> int:
+    """Count the changed files that are not some backlog's own."""
+    paths = [change.path for change in changes]
+    return len(paths) - len(
+        [one for one in paths if ("backlog/" in one or one[-3:] == ".md") and _BOOKKEEPING.search(one)]
+    )
+
+
+def claims_of(repo: Repo, commit: Commit) -> Claims:
+    subject, _, body = commit.message.partition("\n")
+    named = _brought_by(subject, body) if len(commit.parents) > 1 else subject
+    lines = [*_SQUASHED_SUBJECT.findall(body), *_TASK_TRAILER.findall(body)] if body.strip() else []
+    implied = "\n".join(filter(_NUMBER.search, lines)) if lines else ""
+    written = [change for change in commit.changes if change.path[-3:] == ".md" and change.new]
+    return Claims(named, implied, *_task_file(repo, commit, written, named)) if written else Claims(named, implied)
+
+
+def tasks_of(project: Project, claims: Claims, merges: Iterable[Claims] = ()) -> list[str]:
+    """List the keys of a commit's tasks. `merges` are those that landed it, the innermost first.
+
+    The first of these decides: its subject; a merge's; what it squashed, or a trailer; the task that it finishes.
+    """
+    for text in (line for one in (claims, *merges) for line in one.named.split("\n")):
+        if keys := ids.mentioned(text, project.prefix):
+            return keys
+    return (ids.mentioned(claims.implied, project.prefix) if claims.implied else []) or _finished(project, claims)
+
+
+def _brought_by(subject: str, body: str) -> str:
+    """Return what a merge says that it brings. A hosting site puts that in the next paragraph."""
+    brought = subject.partition(" into ")[0] if subject.startswith("Merge ") else subject
+    title = body.lstrip("\n").partition("\n")[0] if subject.startswith("Merge pull request") else ""
+    return f"{brought}\n{title}"
+
+
+def _task_file(repo: Repo, commit: Commit, written: list[Change], named: str) -> tuple[str, ...]:
+    tasks = [(change, match[1]) for change in written if (match := _TASK_FILE.search(change.path))]
+    if len(tasks) != 1 or not commit.parents or not commit_size(commit.changes):
+        return ()
+    ((change, task_id),) = tasks
+    if ids.key_of(task_id) in ids.mentioned(named, ids.prefix_of(task_id.lower())):
+        return ()  # the subject decides, so the file need not be read
+    try:
+        task = parse_task(change.path, repo.text(change.new))
+    except MissingObjectError:
+        return ()
+    return (readable(change.path), task.key, task.status) if task else ()
+
+
+def _finished(project: Project, claims: Claims) -> list[str]:
+    """List the task that a commit finishes.
+
+    Code that is committed together with the end of one task is that task's work. So is all of a squashed branch.
+    """
+    if not claims.task_path or not (path := project.inside(claims.task_path)):
+        return []
+    states = ("started", "finished") if _PULL_REQUEST.search(claims.named) else ("finished",)
+    return [claims.task_key] if project.workflow.state(claims.task_status, path.rpartition("/")[0]) in states else []
 
 
 class LandedCommit(NamedTuple):
@@ -116,12 +240,12 @@ class History:
         """List the keys of the tasks that a commit belongs to."""
         if commit.id not in self._tasks:
             merges = (merge.claims for merge in self.merges_of(commit))
-            self._tasks[commit.id] = tasks.tasks_of(self.project, commit.claims, merges)
+            self._tasks[commit.id] = tasks_of(self.project, commit.claims, merges)
         return self._tasks[commit.id]
 
     def commits_of(self, key: str) -> list[LandedCommit]:
         """List the commits that belong to whichever task had this id at the time, oldest first."""
-        claiming = self.stored.with_facet("number", [tasks.number_of(key)])
+        claiming = self.stored.with_facet("number", [number_of(key)])
         own = [commit for commit in claiming if key in self.tasks_of(commit)]
         brought = (commit for merge in own if merge.brought for commit in self.stored.brought_by(merge))
         return sorted({*own, *(commit for commit in brought if key in self.tasks_of(commit))})
@@ -160,8 +284,6 @@ class History:
             settings = self.project.settings
             basis = repr([settings.inferred_notes, settings.cues])
             if not (contents := self.stored.contents(commit.id, basis)):
-                from backlog_memory.notes import from_commit
-
                 message = self.stored.message(commit.id)
                 contents = from_commit.read(commit.id, message, commit.date, settings if commit.has_prose else None)
                 self.stored.keep_contents(commit.id, basis, contents)
@@ -182,3 +304,28 @@ class History:
         else:
             text = repo.text(repo.files_at(self.head, IGNORED_COMMITS).get(IGNORED_COMMITS))
         return {line.partition("#")[0].strip() for line in text.lower().splitlines()} - {""}
+
+
+def number_in(message: str) -> str:
+    """Return the number of the pull request that a message names as its own, or nothing."""
+    return next((named[1] for form, _ in _FORMS if (named := form.search(message))), "")
+
+
+class PullRequests:
+    def __init__(self, repo: Repo) -> None:
+        rows = (repo.ask("config", "--get-regexp", r"^remote\..*\.url$") or "").split("\n")
+        urls = {key.split(".")[1]: url for key, _, url in (row.partition(" ") for row in rows if row)}
+        self._site = self._path = ""
+        if remote := _REMOTE.fullmatch(urls.get("upstream") or urls.get("origin") or next(iter(urls.values()), "")):
+            scheme, host, port, project = remote.groups("")
+            self._site = f"{scheme or 'https'}://{host.removeprefix('ssh.')}{port if scheme else ''}/{project}"
+            self._path = next((path for name, path in _HOSTS.items() if name in host), "")
+
+    def url(self, messages: Iterable[str]) -> str | None:
+        """Return the first request that a commit's message, or that of a merge which landed it, names."""
+        for message in messages if self._site else ():
+            for form, path in _FORMS:
+                # At GitLab a number after `#` is an issue's.
+                if (named := form.search(message)) and (path or self._path not in ("", _GITLAB)):
+                    return f"{self._site}/{path or self._path}/{named[1]}"
+        return None

@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from backlog_memory.base.text import encode, readable
-from backlog_memory.git.changes import RAW_DIFF, Change, parse_changes
 from backlog_memory.git.patch import FilePatch
-from backlog_memory.git.repo import Repo
-from backlog_memory.history import lines, source
+from backlog_memory.git.repo import RAW_DIFF, Change, Repo, parse_changes
+from backlog_memory.history import lines
+from backlog_memory.history.files import MAX_BYTES, Blobs, is_source, language_of, read_file
 from backlog_memory.history.lines import Comparison, Edit, Key, Pool
 
 Line = tuple[str, int]  # a path, and a line counted from 0
 
-_MAX_GROWN_BYTES = 8 * source.MAX_BYTES  # of a file that was source text before the change
+_MAX_GROWN_BYTES = 8 * MAX_BYTES  # of a file that was source text before the change
 
 
 class FileDiff:
@@ -48,13 +48,13 @@ def summarize(files: Iterable[tuple[str, str, Comparison]]) -> Summary:
     """Sum up the comparisons of a change, each of which comes with its file's old and new path."""
     listed, pools, summary = list(files), dict[str, Pool[Line]](), Summary({}, {})
     for old_path, _, comparison in listed:
-        pool = pools.setdefault(source.language_of(old_path), Pool())
+        pool = pools.setdefault(language_of(old_path), Pool())
         pool.keys += [*comparison.removed.values(), b""]  # no run goes on into the next file
         pool.values += [(old_path, line) for line in (*comparison.removed, -1)]
     for _, path, comparison in listed:
         summary.added[path] = len(comparison.added)
-        if len(listed) > 1 and source.language_of(path) in pools:
-            arrivals = pools[source.language_of(path)].take(comparison.added, lines.MOVED_BETWEEN_FILES)
+        if len(listed) > 1 and language_of(path) in pools:
+            arrivals = pools[language_of(path)].take(comparison.added, lines.MOVED_BETWEEN_FILES)
             summary.moves.update({(path, line): origin for line, origin in arrivals.items()})
     return summary
 
@@ -93,21 +93,21 @@ def read(repo: Repo, changes: Sequence[Change]) -> list[FileDiff]:
     What a change does to a source file cannot take it out of sight: not an attribute, a NUL byte or a notice.
     """
     blobs, sizes = (
-        source.Blobs(repo),
+        Blobs(repo),
         repo.sizes({blob for one in changes for blob in (one.old, one.new) if blob and _is_stored(blob)}),
     )
 
     def content(path: str, blob: str | None, limit: int) -> bytes:
         if blob and _is_stored(blob):
             return blobs.read(path, blob) if sizes[blob] <= limit else b"\0"
-        return source.read_file(repo.root / path, limit + 1) or b"" if blob else b""
+        return read_file(repo.root / path, limit + 1) or b"" if blob else b""
 
     files = []
     for path, old_blob, new_blob, _ in changes:
-        old = content(path, old_blob, source.MAX_BYTES)
-        new = content(path, new_blob, _MAX_GROWN_BYTES if old_blob and b"\0" not in old else source.MAX_BYTES)
+        old = content(path, old_blob, MAX_BYTES)
+        new = content(path, new_blob, _MAX_GROWN_BYTES if old_blob and b"\0" not in old else MAX_BYTES)
         if not (old_blob and new_blob and old == new != b"\0"):  # git lists a file whose time alone has changed
-            sides = (old, new) if source.is_source(path, old if old_blob else new) else (b"", b"")
+            sides = (old, new) if is_source(path, old if old_blob else new) else (b"", b"")
             files.append(FileDiff(readable(path) * bool(old_blob), sides[0], readable(path) * bool(new_blob), sides[1]))
     return files
 
@@ -120,9 +120,9 @@ def _is_stored(blob: str) -> bool:
 def with_renames(files: list[FileDiff]) -> Iterator[FileDiff]:
     """Join each new file with a deleted one of its language, if it has at least half of that one's lines."""
     deleted = {file: None for file in files if not file.path}
-    holders = {(source.language_of(file.name), key): file for file in deleted for key in file.old_keys if key}
+    holders = {(language_of(file.name), key): file for file in deleted for key in file.old_keys if key}
     for file in (file for file in files if file.path):
-        language = source.language_of(file.path)
+        language = language_of(file.path)
         shared = (
             Counter(holders.get((language, key)) for key in set(file.keys)) if holders and not file.old_path else {}
         )

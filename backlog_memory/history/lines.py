@@ -3,13 +3,14 @@
 Lines are counted from 0 here, and from 1 in a `Span`.
 """
 
+from binascii import crc32
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import Span
 
 Key = bytes
@@ -24,6 +25,9 @@ _BLANKS = b" \t\r\f\v"
 _IN_A_STRING = bytes.maketrans(b"',;()\\{}", b'"\1\2\3\4\5\6\7')
 _PUNCTUATION = b" \1\2\3\4\5\6\7!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 _MAX_TWINS = 30  # of one line, that are tried as the start of a run
+
+_MAX_MARKS = 6
+_QUOTES = bytes.maketrans(b"'", b'"')
 
 
 class Edit(NamedTuple):
@@ -193,3 +197,39 @@ def spans_of(lines: Iterable[int], keys: Sequence[Key] = ()) -> tuple[Span, ...]
 
 def lines_in(spans: Iterable[Span]) -> set[int]:
     return {line for first, last in spans for line in range(first - 1, last)}
+
+
+def marks_of(content: bytes, span: Span) -> tuple[str, ...]:
+    """Mark the first and the last line of a range that have code, and some between."""
+    keys = list(dict.fromkeys(filter(has_code, _marked_keys(content)[span[0] - 1 : span[1]])))
+    count = min(len(keys), _MAX_MARKS)
+    return tuple(_mark(keys[at * (len(keys) - 1) // max(count - 1, 1)]) for at in range(count))
+
+
+def find_marked(content: bytes, marks: Sequence[str], span: Span) -> Span | None:
+    """Return where a marked range is, if at least half of its marks are there.
+
+    The place with the most marks wins, then the tightest, then the nearest to where the range was.
+    """
+    wanted, length = set(map(_number, marks)), span[1] - span[0]
+    hits = [(line, crc) for line, key in enumerate(_marked_keys(content), 1) if (crc := crc32(key) % 26**4) in wanted]
+    places = []
+    for at, (first, _) in enumerate(hits):
+        near = {crc: line for line, crc in reversed(hits[at : bisect_right(hits, (first + 3 * length + 20, 0))])}
+        last = max(near.values())
+        if 2 * len(near) >= len(wanted):
+            places.append((-len(near), max(last - first, length), abs(first - span[0]), (first, last)))
+    return min(places)[3] if places else None
+
+
+def _marked_keys(content: bytes) -> list[bytes]:
+    """Return the lines as they are marked. Memories hold marks, so unlike `lines.keys_of` this cannot change."""
+    return content.removeprefix(b"\xef\xbb\xbf").translate(_QUOTES, b" \t\r\f\v,;").split(b"\n")
+
+
+def _mark(key: bytes) -> str:
+    return "".join(chr(ord("a") + crc32(key) // 26**place % 26) for place in range(4))
+
+
+def _number(mark: str) -> int:
+    return sum((ord(letter) - ord("a")) * int(26**place) for place, letter in enumerate(mark))

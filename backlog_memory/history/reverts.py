@@ -1,20 +1,50 @@
-"""Which commits have been reverted. A revert that is itself reverted has undone nothing."""
+"""Which commits have been reverted, and what code that took out. A reverted revert has undone nothing."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import filterfalse
 
-from backlog_memory.base.deadline import Deadline
+from backlog_memory.base.clock import Deadline
 from backlog_memory.base.errors import GitError
-from backlog_memory.git.repo import require_repo
-from backlog_memory.history import lines, pulls, reverted_code
-from backlog_memory.history.commits import History, LandedCommit
+from backlog_memory.base.text import readable
+from backlog_memory.git import patch
+from backlog_memory.git.patch import FilePatch
+from backlog_memory.git.repo import Repo, require_repo
+from backlog_memory.history import commits, diffs, lines
+from backlog_memory.history.commits import BULK_FILES, History, LandedCommit
 from backlog_memory.history.files import FileHistory
+from backlog_memory.history.lines import Key
 from backlog_memory.history.trace import StoredTraces
-from backlog_memory.notes.reverting import Revert, bare, revert_in
+from backlog_memory.notes.message import Revert, bare, revert_in
+
+Removals = dict[str, list[Key]]  # by path
+
+_SECONDS_A_REVERT = 0.02
+_SHORTEST_LINE = 8  # characters. Shorter ones are in any change.
 
 _FILES_LOOKED_AT = 5  # of a revert
 _LANDED_AGAIN = 0.6  # of the code that a revert took out
+
+
+def removed_by(
+    repo: Repo, stored: StoredTraces, reverts: list[LandedCommit], deadline: Deadline
+) -> dict[LandedCommit, Removals]:
+    """Return what each of some reverts took out."""
+    by_id = {commit.id: commit for commit in reverts if commit.size <= BULK_FILES}
+    found = stored.derived("removals", by_id)
+    if unread := [commit_id for commit_id in by_id if commit_id not in found]:
+        deadline.require(len(unread) * _SECONDS_A_REVERT)
+        patches = patch.of_commits(repo, unread, [])
+        found |= (read := {commit_id: _removals(patches.get(commit_id, [])) for commit_id in unread})
+        stored.keep_derived("removals", read)
+    return {commit: found[commit_id] for commit_id, commit in by_id.items()}
+
+
+def _removals(files: list[FilePatch]) -> Removals:
+    compared = [(readable(file.old_path), diffs.comparison_of(file)) for file in files]
+    added = {key for _, comparison in compared for key in comparison.added.values()}
+    removed = ((path, set(comparison.removed.values()) - added) for path, comparison in compared)
+    return {path: long for path, keys in removed if (long := sorted(key for key in keys if len(key) >= _SHORTEST_LINE))}
 
 
 class Reverts:
@@ -68,7 +98,7 @@ class Reverts:
         return [revert for revert in naming if revert.is_revert and commit in self._targets(revert)]
 
     def _number(self, commit: LandedCommit) -> str:
-        return pulls.number_in(self._stored.message(commit.id))
+        return commits.number_in(self._stored.message(commit.id))
 
     def _targets(self, revert: LandedCommit) -> list[LandedCommit]:
         said = revert_in(self._stored.message(revert.id))
@@ -87,7 +117,7 @@ class Reverts:
         files, repo = self._files, require_repo(self._history.project.repo)
         total, back, bringers = 0, 0, []
         with suppress(GitError):  # a partial clone lacks that code
-            removals = reverted_code.of_reverts(repo, self._derived, [revert], self._deadline).get(revert, {})
+            removals = removed_by(repo, self._derived, [revert], self._deadline).get(revert, {})
             for old in sorted(removals, key=lambda path: -len(removals[path]))[:_FILES_LOOKED_AT]:
                 path = files.last_name(old, revert)
                 since = [change for change in reversed(files.of(path)) if change.seq >= revert.seq]

@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from backlog_memory.base.deadline import Deadline, TooSlowError
+from backlog_memory.base.clock import Deadline, TooSlowError
 from backlog_memory.base.errors import GitError
 from backlog_memory.base.text import readable, short_hash
 from backlog_memory.git import patch
 from backlog_memory.git.patch import FilePatch
 from backlog_memory.git.repo import Repo, literal, require_repo
-from backlog_memory.history import diffs, lines, source
+from backlog_memory.history import diffs, files, lines
 from backlog_memory.history.commits import FileChange, History
 from backlog_memory.history.diffs import Line, Summary
 from backlog_memory.history.files import FileHistory
@@ -25,7 +25,7 @@ _SECONDS_A_CHANGE = 0.005  # to replay it, at worst
 _MAX_PATHSPECS = 100  # a command line on Windows is short
 _LATEST_KEPT = 50  # changes, among which an earlier trace is looked for
 _ALIKE = 0.5
-_NOT_GENERATED = [f":(exclude)*{name}" for name in source.GENERATED_NAMES]
+_NOT_GENERATED = [f":(exclude)*{name}" for name in files.GENERATED_NAMES]
 
 
 class Fate(NamedTuple):
@@ -81,7 +81,7 @@ class Tracer:
             if path not in self._traces or self._traces[path][0] > since:
                 self._traces[path] = since, None
                 content = self._files.content(path)
-                if source.is_source(path, content or b""):
+                if files.is_source(path, content or b""):
                     plans[path] = content, *self._plan(path, since)
         unread = [change for _, _, changes in plans.values() for change in changes]
         if len(plans) > 1 and len(unread) * _SECONDS_A_CHANGE < self._deadline.seconds_left:

@@ -1,1 +1,1 @@
-"""What runs inside git: our hooks, the entries for hook runners, and the merge driver."""
+"""What git and the hook runners call."""

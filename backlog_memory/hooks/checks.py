@@ -6,16 +6,14 @@ from contextlib import contextmanager
 from backlog_memory.backlog.project import Project, without_backlog
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import console
-from backlog_memory.base.deadline import GIT_HOOK_SECONDS, Deadline
+from backlog_memory.base.clock import GIT_HOOK_SECONDS, Deadline
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import shorten
-from backlog_memory.gate import reports
+from backlog_memory.gate import scans
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scope import Hit, Scope, in_changes, in_work_tree
-from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import Repo, require_repo
-from backlog_memory.knowledge import rules
-from backlog_memory.memory import conflicts, layout
+from backlog_memory.git.repo import Change, Repo, require_repo
+from backlog_memory.memory import document, layout, rules
 
 
 @contextmanager
@@ -53,7 +51,7 @@ class Checks:
 
     def add_hits(self, hits: list[Hit]) -> None:
         for hit in hits:
-            self._add(reports.as_line(hit), blocks=hit.blocks)
+            self._add(scans.as_line(hit), blocks=hit.blocks)
 
     def staged(self, repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> None:
         if "scan" in parts:
@@ -76,7 +74,7 @@ class Checks:
         for project in projects:
             paths = (project.inside(repo.relative(file)) or "" for file in files if "conflicts" in parts)
             for path in filter(_is_note, paths):
-                marked = conflicts.find(project.tree.read(path) or "")
+                marked = document.find_conflicts(project.tree.read(path) or "")
                 self.refusals += (describe_conflict(project, path, conflict) for conflict in marked)
             if "rules" in parts:
                 self.rules(project, revision_range)
@@ -87,11 +85,11 @@ class Checks:
         with only_warning("the check of rules"):
             report = rules.check(project, revision_range, with_prose=False)
             if any(verdict.places for verdict in report.verdicts):
-                from backlog_memory import index
-                from backlog_memory.recall.rules import in_force  # with SQLite, which most commits do without
+                from backlog_memory.history import index
+                from backlog_memory.recall.state import rules_in_force  # with SQLite, which most commits do without
 
                 deadline = None if revision_range else Deadline(GIT_HOOK_SECONDS)
-                report = index.query(project, lambda opened: in_force(opened, report), deadline, partly=True)
+                report = index.query(project, lambda opened: rules_in_force(opened, report), deadline, partly=True)
             for verdict in report.verdicts:
                 if verdict.places:
                     self._add(gate_for(project).outgoing(rules.explain(verdict)), blocks=verdict.blocks)
@@ -100,7 +98,7 @@ class Checks:
         repo = require_repo(project.repo)
         notes = [change for change in changes if _is_note(project.inside(change.path) or "")]
         for change in notes:
-            marked = conflicts.find(repo.text(change.new))
+            marked = document.find_conflicts(repo.text(change.new))
             inherited = _earlier_conflicts(repo, change, notes) if marked else set()
             for conflict in marked:
                 if (conflict.ours, conflict.theirs) not in inherited:
@@ -114,14 +112,14 @@ def _earlier_conflicts(repo: Repo, change: Change, notes: list[Change]) -> set[t
     """Return the sides of the conflicts that a parent commit had, in this file or in one that may have moved here."""
     blobs = [note.old for note in notes]
     blobs += (repo.files_at(parent, change.path).get(change.path) for parent in repo.parents_to_be())
-    return {(old.ours, old.theirs) for blob in blobs for old in conflicts.find(repo.text(blob))}
+    return {(old.ours, old.theirs) for blob in blobs for old in document.find_conflicts(repo.text(blob))}
 
 
 def _is_note(path: str) -> bool:
-    return bool(layout.place_of(path)) or layout.is_knowledge_path(path)
+    return bool(layout.parse_path(path)) or layout.is_knowledge_path(path)
 
 
-def describe_conflict(project: Project, path: str, conflict: conflicts.Conflict) -> str:
+def describe_conflict(project: Project, path: str, conflict: document.Conflict) -> str:
     gate, file = gate_for(project), project.display(path)
     ours, theirs = (
         f"says: {shorten(gate.outgoing(side), 300)}" if side.strip() else "has nothing here" for side in conflict[2:]

@@ -2,14 +2,15 @@
 
 import os
 
-from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.project import Project, known_projects, may_wire, own_projects
 from backlog_memory.base import console
 from backlog_memory.base.errors import UsageError
-from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import Repo
+from backlog_memory.gate import scans
+from backlog_memory.git.repo import Change, Repo
 from backlog_memory.hooks.checks import Checks, gate_for, only_warning
-from backlog_memory.install import backlogs, clone, registry
-from backlog_memory.lifecycle import pending
+from backlog_memory.install import clone, registry
+from backlog_memory.lifecycle import commit, pending
+from backlog_memory.lifecycle.reconcile import Reconciler, bring_into_step
 
 
 def run(repo: Repo, part: str) -> int:
@@ -27,7 +28,7 @@ def run(repo: Repo, part: str) -> int:
 
 def _in_commit(repo: Repo, parts: frozenset[str], checks: Checks) -> None:
     changes = repo.staged()
-    projects = backlogs.known(repo, changes) if registry.is_installed(repo) else backlogs.own(repo)
+    projects = known_projects(repo, changes) if registry.is_installed(repo) else own_projects(repo)
     if parts & {"lifecycle", "stamp"}:
         with only_warning("installing the hooks"):
             _install(repo, projects, changes, creates="lifecycle" in parts)
@@ -41,14 +42,12 @@ def _install(repo: Repo, projects: list[Project], changes: list[Change], *, crea
         if creates and project not in wanted:
             _name_the_sync(project, pending.touched(project, changes, own=True).keys)
     was_installed = registry.is_installed(repo)
-    if not backlogs.may_wire(repo, projects) or not _reinstall(repo, wanted):
+    if not may_wire(repo, projects) or not _reinstall(repo, wanted):
         return
     if not was_installed:
         clone.welcome(repo, wanted)
     # Our own hook has not run for this commit.
     if creates and repo.commits_real_index() and repo.operation() in (None, "merge"):
-        from backlog_memory.lifecycle import commit
-
         for project in wanted:
             clone.stage_scaffold(project)
             commit.inside_runner(project, changes)
@@ -65,9 +64,6 @@ def _reinstall(repo: Repo, projects: list[Project]) -> bool:
 
 
 def _name_the_sync(project: Project, keys: set[str] | None) -> None:
-    from backlog_memory.lifecycle.reconcile import Reconciler
-    from backlog_memory.lifecycle.sync import bring_into_step
-
     actions = bring_into_step(Reconciler(project, project.tree, dry_run=True), keys)
     if behind := sorted({action.task_id for action in actions}):
         command = " ".join(["sync", *behind]) if len(behind) <= 10 else "sync"
@@ -77,11 +73,9 @@ def _name_the_sync(project: Project, keys: set[str] | None) -> None:
 def _outside_commit(repo: Repo, parts: frozenset[str], checks: Checks) -> None:
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     revision_range = f"{start}..{end}" if start and end else None
-    projects = backlogs.own(repo)
+    projects = own_projects(repo)
     if revision_range and "scan" in parts:
-        from backlog_memory.api import scanning
-
-        checks.add_hits(scanning.of_range(repo, projects, revision_range, with_former=True, gate_for=gate_for).hits)
+        checks.add_hits(scans.of_range(repo, projects, revision_range, with_former=True, gate_for=gate_for).hits)
     checks.everything(repo, projects, parts, revision_range)
     for project in projects:
         if "lifecycle" in parts:

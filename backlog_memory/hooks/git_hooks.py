@@ -5,23 +5,25 @@ import re
 import shlex
 import sys
 from collections.abc import Callable, Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from backlog_memory.agents.context_file import keep_current
+from backlog_memory.agents.background import keep_context_file_current
 from backlog_memory.backlog import usage
-from backlog_memory.backlog.project import Project
+from backlog_memory.backlog.project import Project, known_projects, own_projects, registered_backlogs, without_backlog
 from backlog_memory.base import console
+from backlog_memory.base.errors import UserError
 from backlog_memory.base.files import read_text, write_atomic
 from backlog_memory.base.text import counted
+from backlog_memory.gate import scans
 from backlog_memory.gate.scope import in_message
-from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import Repo
+from backlog_memory.git.repo import Change, Repo
 from backlog_memory.hooks.checks import Checks, gate_for, only_warning, scope_for
-from backlog_memory.install import backlogs, clone, managers, registry
-from backlog_memory.lifecycle import commit
+from backlog_memory.install import clone, registry
+from backlog_memory.lifecycle import commit, misfiled
 from backlog_memory.lifecycle.reconcile import Action
-from backlog_memory.merging import misfiled
+from backlog_memory.lifecycle.unmerged import rescue
+from backlog_memory.memory import layout, rules
 
 _HANDS_OFF = ("rebase", "cherry-pick", "bisect")
 _OUTCOMES = {
@@ -36,9 +38,9 @@ _OUTCOMES = {
 
 def _projects(repo: Repo, changes: list[Change]) -> list[Project]:
     if not registry.is_installed(repo):  # a hook manager calls us, and the team has set `wire: false`
-        return backlogs.own(repo)
-    projects = backlogs.known(repo, changes)
-    if not {project.location for project in projects} <= {*backlogs.registered(repo)}:
+        return own_projects(repo)
+    projects = known_projects(repo, changes)
+    if not {project.location for project in projects} <= {*registered_backlogs(repo)}:
         with only_warning("registering a new backlog"):
             clone.register(repo, (project.location for project in projects), clone.new_edits(repo))
     return projects
@@ -74,7 +76,7 @@ def _would_upset_lefthook(repo: Repo, changes: list[Change]) -> bool:
     if "BACKLOG_MEMORY_RAN" in os.environ:  # set by the block, which runs before lefthook starts
         return False
     has_memory = any(change.new and "memory/" in change.path for change in changes)
-    return has_memory and (managers.lefthook_hides_memory(repo.common_dir) or managers.lefthook_holds_paths(repo.root))
+    return has_memory and (registry.lefthook_hides_memory(repo.common_dir) or registry.lefthook_holds_paths(repo.root))
 
 
 def _sync_all(repo: Repo, projects: list[Project], changes: list[Change], parts: Collection[str]) -> bool:
@@ -94,8 +96,6 @@ def _record_tree(repo: Repo, tree_id: Callable[[], str]) -> None:
 
 def _sync(repo: Repo, project: Project, changes: list[Change], parts: Collection[str]) -> bool:
     if "lifecycle" in parts and repo.operation() in ("merge", "cherry-pick"):
-        from backlog_memory.merging.deleted_copy import rescue
-
         for path, count in rescue(project):
             console.remark(
                 f"kept {counted(count, 'entry', 'entries')} of the copy that you deleted, in {project.display(path)}"
@@ -112,7 +112,7 @@ def _sync(repo: Repo, project: Project, changes: list[Change], parts: Collection
         usage.record(project, action.action)
         if action.action == "remove":
             console.remark(f"{project.display(action.path)} went to the trash, and stays in git history.")
-    keep_current(project)
+    keep_context_file_current(project)
     return True
 
 
@@ -167,7 +167,7 @@ def _defer(repo: Repo, changes: list[Change], *, own: bool, quiet: bool = False,
                 actions = commit.defer(project, changes, own=own, eager=eager)
                 if not (own or quiet):
                     _report(actions, misfiled.schedule(project), eager=eager)
-                keep_current(project)
+                keep_context_file_current(project)
     return 0
 
 
@@ -182,10 +182,39 @@ def _report(actions: list[Action], strays: list[misfiled.Misfiled], *, eager: bo
 
 
 def pre_push(repo: Repo, remote: str = "", *_url: str) -> int:
-    from backlog_memory.api import scanning
-
     lines = sys.stdin.buffer.read().decode("utf-8", "replace")
     checks = Checks()
     if "scan" in registry.active_parts(repo) - registry.skipped_parts():
-        checks.add_hits(scanning.of_push(repo, remote, lines, gate_for))
+        checks.add_hits(scans.of_push(repo, remote, lines, gate_for))
     return checks.report()
+
+
+def mend_hooks(repo: Repo) -> None:
+    with only_warning("refreshing the hooks"):
+        if clone.needs_refresh(repo):
+            clone.install_from_hook(repo)
+    _record_unwatched(repo)
+
+
+def _record_unwatched(repo: Repo) -> None:
+    """Let `run-hook` pass a commit of code without Python, until the knowledge or the settings change.
+
+    The script summed those files before we read them, so any later change voids the record. After the sum come the
+    folders of decision records that the settings name, which the script has to watch itself.
+    """
+    checksum, path = os.environ.get("BACKLOG_MEMORY_CHECKSUM"), repo.worktree_state / "unwatched"
+    # What cannot be read goes unrecorded, and so each commit comes to Python and is told of it.
+    with suppress(UserError, OSError):
+        if checksum and checksum != read_text(path).partition("\n")[0]:
+            projects = known_projects(repo) or [without_backlog(repo)]
+            folders = (f"{one.root_prefix}{folder}/" for one in projects for folder in one.settings.decision_folders)
+            if not any(map(_watches_code, projects)):
+                write_atomic(path, "\n".join([checksum, *folders, ""]).encode(), durable=False)
+
+
+def _watches_code(project: Project) -> bool:
+    if project.settings.scan_paths:
+        return True
+    if not project.tree.names(layout.KNOWLEDGE):
+        return False
+    return rules.watches_code(project)

@@ -5,22 +5,22 @@ from contextlib import suppress
 from backlog_memory.agents import background
 from backlog_memory.backlog.project import Project, find_project, projects_at
 from backlog_memory.base import console
-from backlog_memory.base.deadline import GIT_HOOK_SECONDS, Deadline, TooSlowError
+from backlog_memory.base.clock import GIT_HOOK_SECONDS, Deadline, TooSlowError
 from backlog_memory.base.errors import UsageError, UserError, explain
 from backlog_memory.base.text import printable
 from backlog_memory.git.repo import Repo
-from backlog_memory.review import diff
-from backlog_memory.review.report import Report, as_text
-from backlog_memory.review.run import review
+from backlog_memory.reports import review
+from backlog_memory.reports.review import review_diff
+from backlog_memory.reports.review_text import ReviewReport, as_text
 
 
 def run(repo: Repo, *arguments: str) -> int:
     if set(arguments) - {"--check"}:
         raise UsageError("backlog-memory-review takes only `--check`. Correct its `args`.")
-    deadline, report = Deadline() if arguments else Deadline(GIT_HOOK_SECONDS), Report()
+    deadline, report = Deadline() if arguments else Deadline(GIT_HOOK_SECONDS), ReviewReport()
     try:
         with suppress(TooSlowError):
-            report = review(_project(repo), diff.staged(repo), deadline=deadline)
+            report = review_diff(_project(repo), review.staged_diff(repo), deadline=deadline)
     except (UserError, OSError) as error:
         if arguments:
             raise

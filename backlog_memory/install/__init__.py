@@ -1,1 +1,1 @@
-"""Everything that `init` and `uninstall` do."""
+"""`init`, `uninstall` and `doctor`."""

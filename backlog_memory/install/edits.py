@@ -1,16 +1,28 @@
-"""Changes to files that are not ours: previewed, made only when they differ, and reversible."""
+"""Changes to files that are not ours: previewed, made only when they differ, and reversible. And our blocks in them."""
 
 import json
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from backlog_memory.base.errors import RefusedError
-from backlog_memory.base.files import read_bytes, read_text, remove, write_atomic
+from backlog_memory.base.files import data_path, read_bytes, read_text, remove, write_atomic
 from backlog_memory.base.text import decode, encode, split_lines, with_final_newline
-from backlog_memory.git.line_endings import CRLF, LineEndings
 from backlog_memory.git.repo import Repo
+from backlog_memory.git.status import CRLF, LineEndings
+
+OPENING, CLOSING = "# >>> backlog-memory", "# <<< backlog-memory"
+# With `/bin/sh`, pre-commit on Windows would look for a file of that name.
+SHEBANG = "#!/usr/bin/env sh\n"
+EXECUTABLE = 0o755
+READ_INPUT = ("post-rewrite", "pre-push")
+
+_LFS_HOOKS = ("post-checkout", "post-commit", "post-merge", "pre-push")
+_LFS_FUNCTION = "backlog_memory_lfs"
+_TRACKED_OPENING = f"{OPENING} (does nothing for someone who has not installed it)\n"
+_LOCAL_OPENING = f"{OPENING} (does nothing in a repository where it is not installed)\n"
 
 
 def portable_command(arguments: str, otherwise: str = "") -> str:
@@ -165,3 +177,53 @@ def without_block(text: str, opening: str, closing: str) -> str:
         return text
     head = text[: span[0]]
     return (head[:-1] if head.endswith("\n\n") else head) + text[span[1] :]
+
+
+def template(name: str) -> str:
+    return read_text(data_path("hooks", name))
+
+
+def local_block(hook: str, *, switch: str | None, with_lfs: bool) -> str:
+    """Write our block for the files that git starts.
+
+    `switch` is the variable that turns a hook manager off, and us with it.
+    """
+    call = template("call").replace("@HOOK@", hook)
+    call = call.replace("@SWITCH@", switch) if switch else re.sub(r".*@SWITCH@.*\n", "", call)
+    parts = [_LOCAL_OPENING, call, _invocation("backlog_memory", hook)]
+    if with_lfs and hook in _LFS_HOOKS:
+        parts += [template("call-lfs"), _invocation(_LFS_FUNCTION, hook)]
+    return f"{''.join(parts)}{CLOSING}\n"
+
+
+def tracked_block(hook: str) -> str:
+    """Write our block for the files that a team shares. It steps aside where a local block has run before it."""
+    return f"{_TRACKED_OPENING}{template('call-tracked')}{_invocation('backlog_memory', hook)}{CLOSING}\n"
+
+
+def _invocation(function: str, hook: str) -> str:
+    call = f'{function} {hook} "$@"'
+    return template("with-input").replace("@CALL@", call) if hook in READ_INPUT else f"{call} || exit\n"
+
+
+def has_tracked_block(script: str) -> bool:
+    return _TRACKED_OPENING.rstrip() in script
+
+
+def stands_in_for_lfs(script: str) -> bool:
+    return _LFS_FUNCTION in script
+
+
+def with_hook_block(script: str, block: str) -> str:
+    """Put our block in its old place, or else first, ahead of any `exit` and of lint-staged's stash."""
+    if span := block_span(script, OPENING, CLOSING):
+        return script[: span[0]] + block + script[span[1] :]
+    if not script.startswith("#!"):
+        return block + script
+    shebang, _, rest = script.partition("\n")
+    return f"{shebang}\n{block}{rest}"
+
+
+def without_hook_block(script: str) -> str:
+    span = block_span(script, OPENING, CLOSING)
+    return script[: span[0]] + script[span[1] :] if span else script

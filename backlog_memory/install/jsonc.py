@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-Place = Sequence[str | int]  # the keys and indexes that lead to a value
+Pointer = Sequence[str | int]  # the keys and indexes that lead to a value
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)", re.DOTALL)
@@ -29,7 +29,7 @@ def comments(text: str) -> list[str]:
     return [comment for comment in _STRING_OR_COMMENT.findall(text) if comment.startswith("/")]
 
 
-def added(text: str, place: Place, value: Any, key: str | None = None) -> str:
+def added(text: str, place: Pointer, value: Any, key: str | None = None) -> str:
     """Return the text with one more item at the end of the list at this place, or with `key` of the object."""
     plain, visible = _plain(text), _without_comments(text)
     container = _find(plain, place)
@@ -48,7 +48,7 @@ def added(text: str, place: Place, value: Any, key: str | None = None) -> str:
     return _spliced(text, items[-1].end, ",") if needs_comma else text
 
 
-def removed(text: str, place: Place) -> str:
+def removed(text: str, place: Pointer) -> str:
     plain, visible = _plain(text), _without_comments(text)
     item = _find(plain, place)
     before, after = visible[: item.start].rstrip(), visible[item.end :].lstrip()
@@ -85,7 +85,7 @@ def _plain(text: str) -> str:
     return _blanked(_STRING_OR_TRAILING_COMMA, _without_comments(text))
 
 
-def _find(plain: str, place: Place) -> _Member:
+def _find(plain: str, place: Pointer) -> _Member:
     start = _next_value(plain, 0)
     item = _Member("", start, start, len(plain.rstrip()))
     for key in place:

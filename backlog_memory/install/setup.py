@@ -1,17 +1,71 @@
 """`init` and `uninstall`."""
 
+import re
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from backlog_memory.agents import context_file
-from backlog_memory.backlog.project import Project, without_backlog
+from backlog_memory.agents import background
+from backlog_memory.backlog.project import Project, reachable_projects, without_backlog
+from backlog_memory.base import console, frontmatter
 from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.text import split_lines, with_final_newline
 from backlog_memory.git.repo import Repo
-from backlog_memory.install import agents, backlogs, callback, clone, registration, registry, runners
-from backlog_memory.install.edits import Edits
+from backlog_memory.install import agent_settings, clone, hook_tools, registry
+from backlog_memory.install.edits import Edits, portable_command
 from backlog_memory.memory import layout
-from backlog_memory.memory.scaffold import SCAFFOLD, without_union
+from backlog_memory.memory.layout import SCAFFOLD, without_union
+
+_COMMAND = portable_command('sync "$TASK_ID"')
+_KEY = re.compile(r"(?:onStatusChange|on_status_change)\s*:")
+
+
+def _set_callback(project: Project, edits: Edits) -> None:
+    if not project.config_path:
+        return
+    current = _current(project)
+    if not current and not has_shell():
+        if not edits.dry_run:
+            console.remark(
+                "Backlog.md needs `sh` on PATH for onStatusChange, so that is left unset. A memory appears at the next "
+                "commit or `backlog-memory sync`."
+            )
+    elif not current:
+        edits.change(project.config_path, _with_callback)
+    elif not has_callback(project) and not edits.dry_run:
+        console.remark("onStatusChange is taken, so a memory appears at the next commit or `backlog-memory sync`.")
+
+
+def has_shell() -> bool:
+    """Tell whether Backlog.md can run a callback here. It starts `sh` by name, and complains each time it cannot."""
+    return shutil.which("sh") is not None
+
+
+def has_callback(project: Project) -> bool:
+    return "backlog-memory" in _current(project)
+
+
+def _current(project: Project) -> str:
+    return frontmatter.text_of(project.config, "onstatuschange", "on_status_change")
+
+
+def _remove_callback(project: Project, edits: Edits) -> None:
+    if project.config_path:
+        edits.revert(project.config_path, _without_callback)
+
+
+def _with_callback(text: str) -> str:
+    kept = "".join(line for line in split_lines(text) if not _KEY.match(line))
+    return f"{with_final_newline(kept)}onStatusChange: '{_COMMAND}'\n"
+
+
+def _without_callback(text: str) -> str:
+    return "".join(line for line in split_lines(text) if not _is_ours(line))
+
+
+def _is_ours(line: str) -> bool:
+    return bool(_KEY.match(line)) and line.partition(":")[2].strip().strip("'") == _COMMAND
 
 
 class Choices(NamedTuple):
@@ -39,7 +93,7 @@ def init(here: Repo, projects: list[Project], choices: Choices, *, dry_run: bool
     edits = _install(here, projects, choices, dry_run=False)
     for project in (Project(each.backlog_dir, each.repo) for each in projects):  # with the new settings
         clone.catch_up(project)
-        context_file.keep_current(project)
+        background.keep_context_file_current(project)
     return edits
 
 
@@ -67,7 +121,7 @@ def _install(here: Repo, projects: list[Project], choices: Choices, *, dry_run: 
     if choices.only_sets:
         return edits
     for project in _as_agents_see_them(here, projects or [without_backlog(here)]):
-        agents.install(project, choices.hosts, edits)
+        agent_settings.install(project, choices.hosts, edits)
     for repo, its_projects in _by_repository(here, projects):
         _install_hooks(repo, its_projects, choices, clone.edits_in(repo, edits))
     return edits
@@ -94,21 +148,21 @@ def _install_hooks(repo: Repo, projects: list[Project], choices: Choices, edits:
     for project in projects:
         clone.scaffold(project, edits)
         if project.config_path and project.config_path.is_relative_to(repo.root):
-            callback.install(project, edits)
-    if choices.hooks == "pre-commit" or (choices.hooks is None and runners.has_entry(repo)):
-        runners.install(repo, edits)
+            _set_callback(project, edits)
+    if choices.hooks == "pre-commit" or (choices.hooks is None and hook_tools.has_runner_entry(repo)):
+        hook_tools.add_runner_entry(repo, edits)
         # The entry's own environment stays in charge, or the two would take turns at installing.
         python = registry.installed_python(repo) if registry.uses_runner(repo) else None
         clone.install(repo, projects, edits, registry.describe_runner(repo), python)
     else:
-        registration.register(repo, edits)
+        hook_tools.register(repo, edits)
         clone.install(repo, projects, edits, None)
 
 
 def uninstall(here: Repo, *, dry_run: bool) -> Edits:
-    edits, projects = clone.new_edits(here, dry_run=dry_run), backlogs.reachable(here)
+    edits, projects = clone.new_edits(here, dry_run=dry_run), reachable_projects(here)
     for project in _as_agents_see_them(here, projects or [without_backlog(here)]):
-        agents.uninstall(project, edits)
+        agent_settings.uninstall(project, edits)
     for repo, its_projects in _by_repository(here, projects):
         _uninstall_hooks(repo, its_projects, clone.edits_in(repo, edits))
     return edits
@@ -116,10 +170,10 @@ def uninstall(here: Repo, *, dry_run: bool) -> Edits:
 
 def _uninstall_hooks(repo: Repo, projects: list[Project], edits: Edits) -> None:
     for project in projects:
-        callback.uninstall(project, edits)
+        _remove_callback(project, edits)
         _remove_scaffold(project, edits)
-    runners.uninstall(repo, edits)
-    registration.unregister(repo, edits)
+    hook_tools.remove_runner_entry(repo, edits)
+    hook_tools.unregister(repo, edits)
     clone.uninstall(repo, edits)
 
 

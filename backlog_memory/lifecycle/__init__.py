@@ -1,1 +1,1 @@
-"""Keeping each memory where its task's current state says it belongs."""
+"""Moving and joining memories, so that each is where its task's state says."""

@@ -4,23 +4,80 @@ The work tree and the index are each brought into step with their own tasks. Tha
 blob along while unstaged edits stay unstaged.
 """
 
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.tasks import CLOSED, Task
 from backlog_memory.backlog.trees import IndexTree
-from backlog_memory.backlog.workflow import CLOSED
+from backlog_memory.base import clock
+from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.text import short_hash
-from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import require_repo
-from backlog_memory.lifecycle import pending, stamps
-from backlog_memory.lifecycle.earlier_copies import earlier_memories, earlier_or_new
+from backlog_memory.git.repo import Change, require_repo
+from backlog_memory.lifecycle import pending
 from backlog_memory.lifecycle.pending import PendingSync
-from backlog_memory.lifecycle.reconcile import Action, Reconciler
-from backlog_memory.lifecycle.sync import start_memories
-from backlog_memory.memory import layout
+from backlog_memory.lifecycle.reconcile import Action, Reconciler, start_memories
+from backlog_memory.lifecycle.recovery import earlier_memories, earlier_or_new
+from backlog_memory.memory import document, header, layout, store
+from backlog_memory.memory.layout import MemoryPath
+
+
+def _edited(project: Project, changes: list[Change]) -> Iterator[tuple[MemoryPath, str, str]]:
+    """Yield each memory whose notes differ from its earlier version, wherever that was. A new file has none."""
+    repo = require_repo(project.repo)
+    placed = [(place, change) for change in changes if (place := layout.parse_path(project.inside(change.path) or ""))]
+    earlier = {place.key: change.old for place, change in placed if change.old}
+    for place, change in placed:
+        if change.new and earlier.get(place.key) not in (None, change.new):
+            old, new = repo.text(change.old or earlier[place.key]), repo.text(change.new)
+            if header.notes_differ(old, new) and not document.find_conflicts(new):
+                yield place, old, new
+
+
+def missed_stamps(project: Project, changes: list[Change]) -> set[str]:
+    return {
+        place.key
+        for place, old, new in _edited(project, changes)
+        if header.read(old).updated == header.read(new).updated != "" and not _is_fresh(new)
+        if store.may_stamp(project, place.path)
+    }
+
+
+def _is_fresh(text: str) -> bool:
+    return header.read(text).updated[:16] == clock.iso()[:16]
+
+
+def _just_stamped(old: str, new: str) -> bool:
+    """Tell whether a memory was stamped by an `append` in the last second, as from a script that goes straight on to
+    commit.
+    """
+    stamp = header.read(new).updated
+    return stamp in (clock.iso(), clock.iso(time.time() - 1)) and stamp != header.read(old).updated
+
+
+def stamp_edited(project: Project, index: IndexTree, changes: list[Change], overdue: set[str]) -> None:
+    """Stamp the memories that were edited by hand.
+
+    The blob and the file are stamped apart, so that unstaged edits stay unstaged.
+    """
+    merging = require_repo(project.repo).operation() is not None  # a merge keeps the later of its two stamps
+    edited = (
+        set()
+        if merging
+        else {place.key for place, old, new in _edited(project, changes) if not _just_stamped(old, new)}
+    )
+    now = clock.iso()
+    for key in sorted(edited | overdue):
+        staged = layout.places_of(index, key)
+        for tree in (index, project.tree) if staged and store.may_stamp(project, staged[0].path) else ():
+            for place in layout.places_of(tree, key):
+                with suppress(RefusedError):
+                    text = tree.read(place.path) or ""
+                    if (stamped := header.stamped(text, now)) != text:
+                        tree.write(place.path, stamped)
 
 
 class CommitSync:
@@ -31,7 +88,7 @@ class CommitSync:
         self.index = IndexTree(self.repo, project.location)
         self.files = Reconciler(project, project.tree, Catalog(project.tree, sorted(work.task_paths)), dry_run=dry_run)
         self.staged = Reconciler(project, self.index, Catalog(self.index, sorted(work.task_paths)), dry_run=dry_run)
-        deleted = (layout.place_of(project.inside(change.path) or "") for change in changes if not change.new)
+        deleted = (layout.parse_path(project.inside(change.path) or "") for change in changes if not change.new)
         # `commit -a` stages only the vanished half of a move that `sync` or `archive` made.
         self._half_moved = {place.key for place in deleted if place and not project.tree.exists(place.path)}
 
@@ -128,7 +185,7 @@ def before_commit(project: Project, changes: list[Change], *, moves: bool, stamp
             return []
         sync = CommitSync(project, work, changes)
         if stamp and project.settings.stamp is not False:
-            stamps.stamp_edited(project, sync.index, changes, work.unstamped)
+            stamp_edited(project, sync.index, changes, work.unstamped)
         work.unstamped.clear()
         actions = sync.run() if moves else []
         sync.index.flush()
@@ -146,7 +203,7 @@ def inside_runner(project: Project, changes: list[Change]) -> None:
             sync = CommitSync(project, work, changes)
             sync.create_only()
             sync.index.flush()
-            work.unstamped |= stamps.missed(project, changes)
+            work.unstamped |= missed_stamps(project, changes)
             pending.save(project, "pending", work)
 
 
@@ -154,7 +211,7 @@ def defer(project: Project, changes: list[Change], *, own: bool, eager: bool) ->
     """Record what these committed changes leave to be done, and return it."""
     with project.lock():
         work = pending.touched(project, changes, own=own)
-        work.unstamped = stamps.missed(project, changes) if own else set()
+        work.unstamped = missed_stamps(project, changes) if own else set()
         work |= pending.load(project, "pending")
         if not work.keys:
             return []

@@ -5,31 +5,89 @@ have moved yet.
 """
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
-from backlog_memory.backlog.catalog import Catalog
+from backlog_memory.backlog.catalog import Catalog, tasks_in_state
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.tasks import CLOSED, Task
 from backlog_memory.backlog.trees import Tree
-from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock, console
-from backlog_memory.base.errors import RefusedError, UserError, explain
-from backlog_memory.lifecycle.ownership import may_belong_to, owner_of
-from backlog_memory.lifecycle.plan import Copy, Planner, is_parked
-from backlog_memory.memory import conflicts, header, layout
-from backlog_memory.memory.doubled_header import mixes_tasks
-from backlog_memory.memory.layout import Place
+from backlog_memory.base.errors import MissingObjectError, RefusedError, UserError, explain
+from backlog_memory.git import log, status
+from backlog_memory.git.repo import Change, literal
+from backlog_memory.lifecycle.plan import Copy, Planner, is_parked, may_belong_to, owner_of
+from backlog_memory.memory import document, header, layout
+from backlog_memory.memory.layout import MemoryPath
+from backlog_memory.memory.merge import merge
+from backlog_memory.memory.union import mixes_tasks
 
-if TYPE_CHECKING:
-    from backlog_memory.lifecycle.versions import EditTimes
-
-State = Literal["active", "parked", "closed"]
+MemoryState = Literal["active", "parked", "closed"]
 
 _QUICKER_TO_READ = 50  # so many files, than to compare their names with those of 10,000 tasks
 _HEADER_CHARS = 1000
+
+
+class _Step(NamedTuple):
+    time: float
+    old: str | None  # blobs
+    new: str | None
+
+
+def changes_to_memories(project: Project, *options: str) -> Iterator[tuple[log.Commit, MemoryPath, Change]]:
+    """Yield the changes to memories, newest first, from the commits that these options of `git log` select."""
+    if not project.repo:
+        return
+    folder = literal(project.display("memory/"))
+    for commit in log.read(project.repo, "--full-history", *options, pathspecs=[folder]):
+        for change in commit.changes:
+            if place := layout.parse_path(project.inside(change.path) or ""):
+                yield commit, place, change
+
+
+class EditTimes:
+    """When memories were last edited, as far as git can tell."""
+
+    def __init__(self, project: Project, since: float = 0) -> None:
+        """Commits from before `since` are not read."""
+        self._project, self.since = project, since
+        self._commits: dict[str, dict[str, _Step]] = {}
+        self._uncommitted: dict[str, str | None] = {}  # the blob that HEAD has of each memory that differs from it
+        options = [f"--max-age={int(since)}"] if since > 0 else []
+        for commit, place, change in changes_to_memories(project, *options, "HEAD"):
+            steps = self._commits.setdefault(place.key, {})
+            known = steps.get(commit.id, _Step(commit.time, None, None))  # a move is a deletion and an addition
+            steps[commit.id] = _Step(commit.time, change.old or known.old, change.new or known.new)
+        if project.repo:
+            for change in status.uncommitted(project.repo, literal(project.display("memory/"))):
+                if place_now := layout.parse_path(project.inside(change.path) or ""):
+                    self._uncommitted[place_now.key] = change.old or self._uncommitted.get(place_now.key)
+
+    def last(self, place: MemoryPath) -> float:
+        """Return the time of a file's last commit, or its own if it has changed since."""
+        steps = self._commits.get(place.key)
+        return next(iter(steps.values())).time if steps and place.key not in self._uncommitted else self._mtime(place)
+
+    def last_unstamped(self, place: MemoryPath, text: str) -> float:
+        """Return when a memory's notes last changed under the stamp that it has now, or 0 if they never did."""
+        repo, stamp = self._project.repo, header.read(text).updated
+        steps = list(self._commits.get(place.key, {}).values())
+        if place.key in self._uncommitted:
+            steps.insert(0, _Step(self._mtime(place), self._uncommitted[place.key], None))
+        with suppress(MissingObjectError):  # a partial clone goes by the stamp
+            for step in steps:
+                old = repo.text(step.old) if repo else ""
+                if header.read(old).updated != stamp:
+                    break
+                if repo and header.notes_differ(old, repo.text(step.new) or text):
+                    return step.time
+        return 0
+
+    def _mtime(self, place: MemoryPath) -> float:
+        return (self._project.backlog_dir / place.path).lstat().st_mtime
 
 
 class Memory(NamedTuple):
@@ -37,7 +95,7 @@ class Memory(NamedTuple):
 
     task_id: str
     task: Task | None
-    state: State
+    state: MemoryState
     copies: tuple[Copy, ...]
 
     @property
@@ -65,8 +123,6 @@ def joined(texts: list[str]) -> str:
     """Join copies of one memory as one text."""
     text, *others = texts
     for other in others:
-        from backlog_memory.memory.merge import merge  # `view` would wait for difflib
-
         text = merge("", text, other).text
     return text
 
@@ -79,7 +135,7 @@ class Memories:
         self.tree = tree or project.tree
         self.catalog = catalog or Catalog(self.tree)
         self.planner = Planner(self.catalog, project.workflow, sharded=self.tree.exists(layout.SHARDED))
-        self._openings: dict[Place, str] = {}
+        self._openings: dict[MemoryPath, str] = {}
         self._edits: EditTimes | None = None
 
     def find(self, key: str) -> Memory | None:
@@ -105,8 +161,6 @@ class Memories:
 
     def active(self) -> list[Memory]:
         """List the active memories without reading the archive, which is most of a large backlog."""
-        from backlog_memory.backlog.statuses import tasks_in_state  # `view` and `append` do without it
-
         open_keys = {task.key for task in tasks_in_state(self.project, self.catalog, ("waiting", "started", "unknown"))}
         places = [
             *layout.all_places(self.tree, (layout.ACTIVE,)),
@@ -129,13 +183,11 @@ class Memories:
 
     def _edit_times(self, since: float) -> "EditTimes":
         """Read no more history than is needed. Going twice as far back spares a list one reading for each memory."""
-        from backlog_memory.lifecycle.versions import EditTimes
-
         if not self._edits or since < self._edits.since:
             self._edits = EditTimes(self.project, since - (time.time() - since))
         return self._edits
 
-    def inspect(self, place: Place, tree: Tree | None = None) -> Copy | None:
+    def inspect(self, place: MemoryPath, tree: Tree | None = None) -> Copy | None:
         """Read one file, or return None if no file is there."""
         try:
             text = (tree or self.tree).read(place.path)
@@ -143,7 +195,7 @@ class Memories:
             return Copy(place, "", header.Header(), None, frozen=True, unreadable=explain(error))
         if text is None:
             return None
-        head, frozen = header.read(text), bool(conflicts.find(text)) or mixes_tasks(text)
+        head, frozen = header.read(text), bool(document.find_conflicts(text)) or mixes_tasks(text)
         return Copy(place, text, head, owner_of(head, place.key, self.catalog), frozen)
 
     def survey(self, keys: Collection[str] | None) -> list[Copy]:
@@ -163,17 +215,17 @@ class Memories:
                     waiting.append(copy.owner.key)
         return found
 
-    def _inspect_all(self, places: Iterable[Place]) -> list[Copy]:
+    def _inspect_all(self, places: Iterable[MemoryPath]) -> list[Copy]:
         return list(filter(None, map(self.inspect, places)))
 
     @cached_property
     def _task_file_ids(self) -> set[str]:
         return self.catalog.file_ids()
 
-    def _without_a_task(self, bases: tuple[str, ...]) -> list[Place]:
+    def _without_a_task(self, bases: tuple[str, ...]) -> list[MemoryPath]:
         return layout.places_not_named(self.tree, self._task_file_ids, bases)
 
-    def _where_an_old_id_could_be(self, task: Task, *, thorough: bool) -> set[Place]:
+    def _where_an_old_id_could_be(self, task: Task, *, thorough: bool) -> set[MemoryPath]:
         """List the files that may be a task's under another id.
 
         A renumbered task's files keep the old id until they move. Mostly no task has that id, but one may by now.
@@ -184,11 +236,11 @@ class Memories:
         return {*self._without_a_task(layout.BOTH), *layout.all_places(self.tree, bases)}
 
     @cached_property
-    def _active_suspects(self) -> list[Place]:
+    def _active_suspects(self) -> list[MemoryPath]:
         is_few = not self.planner.sharded and len(self.tree.names(layout.ACTIVE)) <= _QUICKER_TO_READ
         return layout.all_places(self.tree, (layout.ACTIVE,)) if is_few else self._without_a_task((layout.ACTIVE,))
 
-    def _may_belong(self, place: Place, task: Task) -> bool:
+    def _may_belong(self, place: MemoryPath, task: Task) -> bool:
         if place not in self._openings:
             try:
                 self._openings[place] = (self.tree.read(place.path) or "")[:_HEADER_CHARS]
@@ -217,7 +269,7 @@ class Memories:
         task = self._task_of(copies[0])
         return Memory(task.id if task else copies[0].place.id, task, self._state(task, copies), tuple(copies))
 
-    def _state(self, task: Task | None, copies: list[Copy]) -> State:
+    def _state(self, task: Task | None, copies: list[Copy]) -> MemoryState:
         state = self.planner.state(task) if task else "unknown"
         if state in CLOSED:
             return "closed"

@@ -13,8 +13,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task, is_task_path, parse_task, unreadable
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.files import read_text, write_atomic
-from backlog_memory.git.changes import Change
-from backlog_memory.git.repo import Repo
+from backlog_memory.git.repo import Change, Repo
 from backlog_memory.memory import layout
 
 Name = Literal["pending", "attempt"]
@@ -50,7 +49,7 @@ def touched(project: Project, changes: Iterable[Change], *, own: bool) -> Pendin
     work = PendingSync()
     for change in changes:
         path = project.inside(change.path) or ""
-        if place := layout.place_of(path):
+        if place := layout.parse_path(path):
             work.keys.add(place.key)
         elif is_task_path(path):
             versions = (_task_in(project.repo, path, blob) for blob in (change.old, change.new) if blob)

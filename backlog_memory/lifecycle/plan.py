@@ -1,20 +1,23 @@
-"""The state table: where each memory belongs, given its task. Nothing here changes a file."""
+"""Which task each memory belongs to, and where it should therefore be. Nothing here changes a file."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
-from backlog_memory.backlog.tasks import Task
-from backlog_memory.backlog.workflow import State, Workflow, normalise
+from backlog_memory.backlog.tasks import Task, TaskState, Workflow, normal_status
+from backlog_memory.base import clock
+from backlog_memory.base.text import slug
 from backlog_memory.memory import layout
-from backlog_memory.memory.header import Header
-from backlog_memory.memory.layout import Place
+from backlog_memory.memory.header import Header, read
+from backlog_memory.memory.layout import MemoryPath
 
 
 class Copy(NamedTuple):
     """One file. A stash or a merge can leave a task's memory in several."""
 
-    place: Place
+    place: MemoryPath
     text: str
     header: Header
     owner: Task | None
@@ -32,7 +35,7 @@ class Goal(NamedTuple):
 
 def is_parked(task: Task, head: Header) -> bool:
     """Tell whether a memory is parked. Parking lasts for as long as the task keeps the status that it had."""
-    return head.parked is not None and normalise(head.parked) == normalise(task.status or "-")
+    return head.parked is not None and normal_status(head.parked) == normal_status(task.status or "-")
 
 
 class Planner:
@@ -41,7 +44,7 @@ class Planner:
         self.workflow = workflow
         self.sharded = sharded
 
-    def state(self, task: Task) -> State:
+    def state(self, task: Task) -> TaskState:
         if not task.readable or self.is_contested(task):
             return "unknown"
         return self.workflow.state(task.status, task.folder)
@@ -49,7 +52,7 @@ class Planner:
     def is_contested(self, task: Task) -> bool:
         return task.live and len(self.catalog.holders(task.key)) > 1
 
-    def home(self, task: Task, head: Header, current: Place | None = None) -> str | None:
+    def home(self, task: Task, head: Header, current: MemoryPath | None = None) -> str | None:
         """Return the path at which this task's memory belongs, or None for the trash."""
         state, parked = self.state(task), is_parked(task, head)
         id_reused = not task.live and bool(self.catalog.holders(task.key))
@@ -112,3 +115,86 @@ def _without_collisions(goals: list[Goal], staying: Iterable[str]) -> list[Goal]
             claimed.add(goal.target)
         settled.append(goal)
     return settled
+
+
+def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
+    """Find a memory's task by title and date first, then id and date, then id and title.
+
+    Without a date the id decides.
+    """
+    if exact := _best(task for task in _with_id(catalog, key) if _titled(task, head) and _born(task, head)):
+        return exact
+    if not head.task_created and (by_id := _best(_with_id(catalog, key))):
+        return by_id
+    # Only a renumbered, retitled or deleted task gets this far and makes us read the whole backlog.
+    namesakes = [task for task in _with_title(catalog, head) if _born(task, head)]
+    return (
+        _only(namesakes)
+        or _only(task for task in namesakes if ids.numbers_of(task.key) == ids.numbers_of(key))
+        or _best(task for task in _with_id(catalog, key) if _born(task, head))
+        or _best(task for task in _with_id(catalog, key) if _titled(task, head))
+        or _best(task for task in _with_id(catalog, key) if _is_filed_under(task, head.title))
+        or _only(task for task in _with_new_prefix(catalog, key) if _born(task, head))
+    )
+
+
+def may_belong_to(task: Task, opening: str, key: str) -> bool:
+    """Tell whether `owner_of` could give a memory with another id to this task.
+
+    Asking that outright reads every task.
+    """
+    if key.rpartition("-")[2] == task.key.rpartition("-")[2]:
+        return True
+    could_hold_title = task.title.casefold() in opening.casefold() or "[REDACTED:" in opening
+    return could_hold_title and _titled(task, read(opening))
+
+
+def _with_id(catalog: Catalog, key: str) -> list[Task]:
+    return [task for task in catalog.with_key(key) if task.readable]
+
+
+def _with_title(catalog: Catalog, head: Header) -> list[Task]:
+    if "[REDACTED:" in head.title:
+        return [task for task in catalog.all() if _titled(task, head)]
+    return [task for task in catalog.with_title(head.title) if head.title]
+
+
+def _with_new_prefix(catalog: Catalog, key: str) -> list[Task]:
+    """List the tasks with this number, once no live task has this prefix any more. Drafts are numbered apart."""
+    prefix, live = ids.prefix_of(key), [task for task in catalog.all() if task.live and task.folder != "drafts"]
+    if prefix == "draft" or catalog.with_key(key) or any(task.key.startswith(prefix + "-") for task in live):
+        return []
+    return [task for task in live if task.readable and ids.numbers_of(task.key) == ids.numbers_of(key)]
+
+
+def _titled(task: Task, head: Header) -> bool:
+    if "[REDACTED:" not in head.title:
+        return bool(head.title) and task.title.casefold() == head.title.casefold()
+    opening, *_, closing = re.split(r"\[REDACTED:[^\]]*\]?", head.title)
+    return task.title.startswith(opening) and task.title.endswith(closing)
+
+
+def _is_filed_under(task: Task, title: str) -> bool:
+    """Tell whether a task's file is named after a title.
+
+    An edit keeps the file's name, and a new task would have a name of its own.
+    """
+    return bool(slug(title)) and slug(task.path.partition(" - ")[2][:-3]) == slug(title)
+
+
+def _born(task: Task, head: Header) -> bool:
+    return not head.task_created or clock.same_time(task.created, head.task_created)
+
+
+def _best(tasks: Iterable[Task]) -> Task | None:
+    return max(tasks, key=lambda task: (task.live, task.created), default=None)
+
+
+def _only(tasks: Iterable[Task]) -> Task | None:
+    """Return the one candidate, counting archived ones only when no live one fits.
+
+    None if that leaves a choice of ids.
+    """
+    found = list(tasks)
+    found = [task for task in found if task.live] or found
+    return found[0] if len({task.key for task in found}) == 1 else None

@@ -8,13 +8,12 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import Tree
 from backlog_memory.base import clock
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import one_line, short_hash, shorten, slug
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git import log
 from backlog_memory.git.repo import literal
-from backlog_memory.knowledge import entries
-from backlog_memory.memory import header, layout
+from backlog_memory.memory import header, knowledge, layout
 from backlog_memory.memory.entries import Entry, entries_of, split_links
 
 _KINDS = {"lesson": "lesson", "pattern": "pattern", "issue": "issue", "qa": "qa", "rule": "rule", "constraint": "rule"}
@@ -83,7 +82,7 @@ class Promoter:
 
     @cached_property
     def _sources(self) -> str:
-        texts = (self.project.read_or_skip(path) or "" for path in entries.paths(self.tree))
+        texts = (self.project.read_or_skip(path) or "" for path in knowledge.paths(self.tree))
         return "\n".join(text.partition("\nsource:")[2].partition("\n")[0] for text in texts)
 
     def _render(self, task: Task, lesson: _Lesson, updated: str) -> str:
@@ -97,7 +96,7 @@ class Promoter:
             "supersedes": split_links(lesson.entry.note)[2],
         }
         text = gate.outgoing(lesson.text)
-        return gate.mask(entries.render(_title(text), text, {key: value for key, value in fields.items() if value}))
+        return gate.mask(knowledge.render(_title(text), text, {key: value for key, value in fields.items() if value}))
 
     def _write(self, path: str, text: str) -> None:
         """Write a knowledge file. A file that is there already may have been edited, and is what gets staged."""

@@ -9,15 +9,15 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task
+from backlog_memory.backlog.tasks import CLOSED, Task
 from backlog_memory.backlog.trees import Tree
-from backlog_memory.backlog.workflow import CLOSED
 from backlog_memory.base import clock, console
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle.memories import Memories, joined
 from backlog_memory.lifecycle.plan import Copy, Goal, is_parked
 from backlog_memory.lifecycle.promote import Promoter, may_teach
-from backlog_memory.memory import header, layout, trash
+from backlog_memory.lifecycle.recovery import earlier_or_new
+from backlog_memory.memory import header, layout, store
 from backlog_memory.memory.union import heal
 
 Supplier = Callable[[list[Task]], Iterable[tuple[Task, str]]]
@@ -95,7 +95,7 @@ class Reconciler:
 
     def _verb(self, goal: Goal) -> str | None:
         first = goal.sources[0]
-        target = layout.place_of(goal.target) if goal.target else None
+        target = layout.parse_path(goal.target) if goal.target else None
         if target is None or goal.task is None:
             return "remove"
         if len(goal.sources) > 1:
@@ -143,8 +143,8 @@ class Reconciler:
 
     def _discard(self, copies: tuple[Copy, ...]) -> None:
         # The work tree's copy, with its unstaged notes, is the one to bring back.
-        reason: trash.Reason = "removed" if self.tree is self.project.tree else "staged"
-        trash.put(self.project, copies[0].place.id, joined([copy.text for copy in copies]), reason)
+        reason: store.TrashReason = "removed" if self.tree is self.project.tree else "staged"
+        store.put_in_trash(self.project, copies[0].place.id, joined([copy.text for copy in copies]), reason)
         for copy in copies:
             self.tree.remove(copy.place.path)
 
@@ -181,3 +181,18 @@ def _action(goal: Goal, verb: str) -> Action:
     first = goal.sources[0].place
     keys = {source.place.key for source in goal.sources} | ({goal.task.key} if goal.task else set())
     return Action(goal.task.id if goal.task else first.id, verb, goal.target or first.path, frozenset(keys))
+
+
+def bring_into_step(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
+    """Bring the memories with these ids into step.
+
+    None means every task. The caller holds the project's lock, unless this is a dry run.
+    """
+    return work.settle(keys) + start_memories(work, keys)
+
+
+def start_memories(work: Reconciler, keys: Collection[str] | None) -> list[Action]:
+    def supplier(tasks: list[Task]) -> list[tuple[Task, str]]:
+        return [(task, "") for task in tasks] if work.dry_run else earlier_or_new(work.project, work.catalog, tasks)
+
+    return work.create_missing(work.started(work.lacking(keys)), supplier)

@@ -1,1 +1,1 @@
-"""The memory document, and the store that keeps one for each task."""
+"""The formats that we write, and their merge: memories, knowledge, retirements and facts."""

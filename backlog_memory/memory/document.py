@@ -1,11 +1,11 @@
-"""A memory as header, sections and blocks. Parsing takes any text, and rendering gives its bytes back."""
+"""A memory as header, sections and blocks, and git's conflict markers in it. Parsing and rendering lose nothing."""
 
 from functools import lru_cache
 from typing import NamedTuple
 
-from backlog_memory.base.lazy import regex
-from backlog_memory.base.markdown import BULLET, fence_ends
-from backlog_memory.base.text import one_line, split_lines
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import BULLET, fence_ends, one_line, readable, split_lines, with_final_newline
 from backlog_memory.memory import header
 
 DATED = regex(r"[-*+] (?:~~)?(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?)(?: - |: | )")
@@ -13,6 +13,20 @@ DATED = regex(r"[-*+] (?:~~)?(\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?Z?)?)(?: 
 _SECTION = regex(r"##[ \t\xa0]+\S")
 _HEADING = regex(r"#{1,3}[ \t]")
 _RULE = regex(r"(?:-{3,}|\*{3,}|_{3,})\s*$")
+
+_MARKER = regex(r"(<{7,}|>{7,}|\|{7,})(?: (.*?))?\s*$|(={7,})\s*$")
+
+NOTES, APPROACHES = "Notes", "Approaches Tried"
+
+_USUAL = ("Context", "Key Decisions", APPROACHES, "Open Questions", "Resources", NOTES)
+# flowspec's current form has its own names for two of our sections.
+_SAME_SECTION = {
+    "open questions": "blocked/open questions",
+    "context": "critical context (never delete)",
+    "critical context": "critical context (never delete)",
+}
+_TYPO_LIKENESS = 0.85
+_SHORTEST_WITH_TYPO = 7
 
 
 class Block(NamedTuple):
@@ -112,3 +126,103 @@ def _continues(first: str, line: str, *, after_blank: bool, has_result: bool) ->
     if after_blank or BULLET.match(line) or line.startswith("<!--"):
         return False
     return not (BULLET.match(first) and _RULE.match(line))
+
+
+class Conflict(NamedTuple):
+    first_line: int
+    last_line: int
+    ours: str
+    theirs: str
+
+
+def find_conflicts(text: str) -> list[Conflict]:
+    """Find whole conflicts, and markers left over from one. An underline, or an example in a code fence, is neither."""
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return []
+    lines = split_lines(text)
+    fences, found, at = fence_ends(lines), [], 0
+    while at < len(lines):
+        marker = _MARKER.match(lines[at])
+        if marker and lines[at][0] == "<":
+            found.append(_conflict_from(lines, at))
+            at = found[-1].last_line - 1
+        elif marker and lines[at][0] == ">" and marker[2]:
+            found.append(Conflict(at + 1, at + 1, "", ""))
+        at = fences.get(at, at) + 1
+    return found
+
+
+def _conflict_from(lines: list[str], start: int) -> Conflict:
+    sides: dict[str, list[str]] = {"<": [], "|": [], "=": []}
+    side = "<"
+    for at in range(start + 1, len(lines)):
+        mark = lines[at][0] if _MARKER.match(lines[at]) else ""
+        if mark == "<":
+            break
+        if mark == ">":
+            return Conflict(start + 1, at + 1, "".join(sides["<"]), "".join(sides["="]))
+        if mark and side != "=":
+            side = mark
+        else:
+            sides[side].append(lines[at])
+    return Conflict(start + 1, start + 1, "", "")
+
+
+def without_markers(text: str, *, keep_sides: bool = True) -> str:
+    lines = split_lines(text)
+    for conflict in reversed(find_conflicts(text)):
+        lines[conflict.first_line - 1 : conflict.last_line] = [conflict.ours, conflict.theirs] if keep_sides else []
+    return "".join(lines)
+
+
+def as_conflict(ours: str, theirs: str, size: int = 7) -> str:
+    return (
+        f"{'<' * size} ours\n{with_final_newline(ours)}{'=' * size}\n{with_final_newline(theirs)}{'>' * size} theirs\n"
+    )
+
+
+def checked_section_name(typed: str) -> str:
+    name = one_line(readable(typed)).lstrip("# ")
+    if not name:
+        raise UsageError("The section's name is empty. Give one such as Notes.")
+    return name
+
+
+def section_position(document: Document, name: str) -> int | None:
+    names = [section.name.casefold() for section in document.sections]
+    wanted = name.casefold()
+    spellings = (wanted, _SAME_SECTION.get(wanted), wanted.replace("-", " ").replace("_", " "))
+    return next((names.index(spelling) for spelling in spellings if spelling in names), None)
+
+
+def section_meant_by(document: Document, typed: str) -> str:
+    """Find the section that a typed name means.
+
+    `decisions` and `Key Decisons` mean Key Decisions. A name that is like no other makes a section of its own.
+    """
+    wanted = " ".join(_stems(typed))
+    if section_position(document, typed) is not None or not wanted:
+        return typed
+    by_one_word = {stem: name for name in _USUAL for stem in _stems(name)}
+    present = [section.name for section in document.sections]
+    spellings = by_one_word | {" ".join(_stems(name)): name for name in (*_USUAL, *present)}
+    return spellings.get(wanted) or spellings.get(_corrected(wanted, list(spellings)), typed)
+
+
+def _stems(name: str) -> list[str]:
+    words = "".join(char if char.isalnum() else " " for char in name.casefold()).split()
+    return [word.removesuffix("es") if word.endswith("ches") else word.removesuffix("s") for word in words]
+
+
+def _corrected(wanted: str, spellings: list[str]) -> str:
+    """Correct a slip in a section's name. `Phase 2` is no slip for `Phase 1`, nor `Option B` for `Option A`."""
+    from difflib import get_close_matches
+
+    marks = _marks(wanted)
+    candidates = [spelling for spelling in spellings if _marks(spelling) == marks]
+    near = get_close_matches(wanted, candidates, 1, _TYPO_LIKENESS)
+    return near[0] if near and len(wanted) >= _SHORTEST_WITH_TYPO else wanted
+
+
+def _marks(name: str) -> list[str]:
+    return [word for word in name.split() if len(word) <= 2 or not word.isalpha()]

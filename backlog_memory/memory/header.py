@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.base import clock
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import one_line, readable, split_lines, with_final_newline
 
 # Our bold lines, and the frontmatter keys that flowspec uses for the same things.

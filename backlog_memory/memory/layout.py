@@ -1,4 +1,4 @@
-"""Where memory files are: active or archived, flat or in folders of a hundred ids."""
+"""Where memory files are, active or archived, flat or in folders of a hundred ids, and the files beside them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.trees import Tree
-from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import short_hash
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import short_hash, split_lines
 
 ACTIVE, ARCHIVE, KNOWLEDGE, TEMPLATES = "memory", "memory/archive", "memory/knowledge", "memory/templates"
 RETIRED, RETIRED_WITHOUT_BACKLOG = "memory/retired", "/.backlog-memory/retired"
@@ -26,8 +26,25 @@ _FEW_LOOKUPS = 10
 _WIDEST_PADDING = 10
 _PATH = regex(rf"memory/(archive/)?(?:[0-9]{{2,}}/)?({ids.ID})(~[0-9a-f]{{8}})?\.(?:md|MD)")
 
+TASK_MEMORIES = ("*-[0-9]*.md", "[0-9][0-9]*/*.md", "archive/**/*.md")
+ATTRIBUTES = "memory/.gitattributes"
 
-class Place(NamedTuple):
+SCAFFOLD = {
+    ATTRIBUTES: "# Without backlog-memory's merge driver, git merges these as usual and may stop.\n"
+    "# Then run `backlog-memory resolve`, which settles the conflict.\n"
+    + "".join(f"/{pattern} merge=text\n" for pattern in TASK_MEMORIES),
+    "memory/.gitignore": ".context.md\n.local/\n.*.tmp\n",
+    # Without it, git takes the last file to leave `archive/` for a rename of the whole folder.
+    "memory/archive/.gitkeep": "",
+}
+
+_UNION_LINES = {
+    "# For clones without backlog-memory's merge driver, which overrides this.",
+    *(f"/{pattern} merge=union" for pattern in TASK_MEMORIES),
+}
+
+
+class MemoryPath(NamedTuple):
     path: str
     id: str
     key: str
@@ -35,9 +52,9 @@ class Place(NamedTuple):
     aside: bool  # kept under a second name while another task's memory has the plain one
 
 
-def place_of(path: str) -> Place | None:
+def parse_path(path: str) -> MemoryPath | None:
     match = _PATH.fullmatch(path)
-    return Place(path, match[2].lower(), ids.key_of(match[2]), bool(match[1]), bool(match[3])) if match else None
+    return MemoryPath(path, match[2].lower(), ids.key_of(match[2]), bool(match[1]), bool(match[3])) if match else None
 
 
 def is_knowledge_path(path: str) -> bool:
@@ -65,27 +82,27 @@ def folders(tree: Tree, base: str) -> list[str]:
     return [base, *(f"{base}/{name}" for name in tree.names(base) if name.isdigit())]
 
 
-def all_places(tree: Tree, bases: tuple[str, ...] = BOTH) -> list[Place]:
+def all_places(tree: Tree, bases: tuple[str, ...] = BOTH) -> list[MemoryPath]:
     paths = (f"{folder}/{name}" for base in bases for folder in folders(tree, base) for name in tree.names(folder))
-    return sorted(filter(None, map(place_of, paths)), key=lambda place: (ids.order(place.key), place.path))
+    return sorted(filter(None, map(parse_path, paths)), key=lambda place: (ids.order(place.key), place.path))
 
 
-def places_of(tree: Tree, key: str, bases: tuple[str, ...] = BOTH) -> list[Place]:
+def places_of(tree: Tree, key: str, bases: tuple[str, ...] = BOTH) -> list[MemoryPath]:
     """List every file with this id, however it is spelled. The plain active one comes first."""
     homes = (home for base in bases for home in _homes(key, base))
     paths = (f"{home}/{name}" for home in homes for name in ids.numbered(tree.names(home), key))
-    return sorted((place for place in map(place_of, paths) if place and place.key == key), key=precedence)
+    return sorted((place for place in map(parse_path, paths) if place and place.key == key), key=precedence)
 
 
-def precedence(place: Place) -> tuple[bool, bool, str]:
+def precedence(place: MemoryPath) -> tuple[bool, bool, str]:
     return place.aside, place.archived, place.path
 
 
-def places_not_named(tree: Tree, task_ids: set[str], bases: tuple[str, ...]) -> list[Place]:
+def places_not_named(tree: Tree, task_ids: set[str], bases: tuple[str, ...]) -> list[MemoryPath]:
     """List the files whose name is none of these ids, by a comparison of text that is quick enough for every lookup."""
     homes = (folder for base in bases for folder in folders(tree, base))
     paths = (f"{home}/{name}" for home in homes for name in tree.names(home) if name[:-3] not in task_ids)
-    return list(filter(None, map(place_of, paths)))
+    return list(filter(None, map(parse_path, paths)))
 
 
 def usual_paths(key: str, bases: tuple[str, ...] = BOTH) -> list[str]:
@@ -98,20 +115,27 @@ def usual_paths(key: str, bases: tuple[str, ...] = BOTH) -> list[str]:
     return sorted(f"{home}/{name}" for base in bases for home in _homes(key, base) for name in names)
 
 
-def likely_places_of(tree: Tree, key: str) -> list[Place]:
+def likely_places_of(tree: Tree, key: str) -> list[MemoryPath]:
     """Do `places_of` without listing the archive, which can be huge. There, only the usual names are tried."""
     archived = filter(tree.exists, usual_paths(key, (ARCHIVE,)))
-    return [*places_of(tree, key, (ACTIVE,)), *filter(None, map(place_of, archived))]
+    return [*places_of(tree, key, (ACTIVE,)), *filter(None, map(parse_path, archived))]
 
 
-def locator(tree: Tree, lookups: int) -> Callable[[str], list[Place]]:
+def locator(tree: Tree, lookups: int) -> Callable[[str], list[MemoryPath]]:
     """Return `places_of` for a caller that knows how often it will ask. A new prefix makes that once for every task."""
     if lookups <= _FEW_LOOKUPS:
         return partial(places_of, tree)
     finders = {home: ids.NameFinder(tree.names(home)) for base in BOTH for home in folders(tree, base)}
 
-    def find(key: str) -> list[Place]:
+    def find(key: str) -> list[MemoryPath]:
         paths = (f"{home}/{name}" for home, finder in finders.items() for name in finder.named(key))
-        return list(filter(None, map(place_of, sorted(paths))))
+        return list(filter(None, map(parse_path, sorted(paths))))
 
     return find
+
+
+def without_union(attributes: str) -> str:
+    """Replace the `merge=union` that we once wrote, which brings deleted notes and redacted secrets back."""
+    lines = split_lines(attributes)
+    kept = [line for line in lines if line.strip() not in _UNION_LINES]
+    return attributes if kept == lines else SCAFFOLD[ATTRIBUTES] + "".join(kept)

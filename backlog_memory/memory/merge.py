@@ -1,17 +1,93 @@
 """Merging two versions of a memory by entries. Pure: texts in, text out."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
 from backlog_memory.base.text import split_lines, with_final_newline
-from backlog_memory.memory import conflicts, header
-from backlog_memory.memory.align import EDIT_THRESHOLD, Added, similarity, three_way
-from backlog_memory.memory.blocks import gap_between
+from backlog_memory.memory import document, header
 from backlog_memory.memory.document import DATED, Block, Document, Section, parse
-from backlog_memory.memory.entries import time_of
+from backlog_memory.memory.entries import gap_between, time_of
+
+Likeness = Callable[[str, str], float]
+
+EDIT_THRESHOLD = 0.5
+_MAX_COMPARISONS = 2500  # beyond this, a replaced stretch is only compared near its diagonal
 
 SectionKey = tuple[str, int]  # a name may occur twice
+
+
+class Added(NamedTuple):
+    """What each side inserted at one place, as positions in its own list."""
+
+    ours: list[int]
+    theirs: list[int]
+
+
+class Kept(NamedTuple):
+    """An item of the base and what it became on each side. None is deleted."""
+
+    base: int
+    ours: int | None
+    theirs: int | None
+
+
+def similarity(one: str, other: str) -> float:
+    if len(one) + len(other) > 600:
+        return SequenceMatcher(None, one.split()[:400], other.split()[:400], autojunk=False).ratio()
+    return SequenceMatcher(None, one, other, autojunk=False).ratio()
+
+
+def three_way(
+    base: Sequence[str], ours: Sequence[str], theirs: Sequence[str], likeness: Likeness
+) -> Iterator[Added | Kept]:
+    our_fates, our_inserts = _align(base, ours, likeness)
+    their_fates, their_inserts = _align(base, theirs, likeness)
+    for at in range(len(base) + 1):
+        if at in our_inserts or at in their_inserts:
+            yield Added(our_inserts.get(at, []), their_inserts.get(at, []))
+        if at < len(base):
+            yield Kept(at, our_fates.get(at), their_fates.get(at))
+
+
+def _align(base: Sequence[str], side: Sequence[str], likeness: Likeness) -> tuple[dict[int, int], dict[int, list[int]]]:
+    """Return where each item of the base went, and the new items that stand before each of its positions."""
+    fates: dict[int, int] = {}
+    for tag, base_start, base_end, start, end in SequenceMatcher(None, base, side, autojunk=False).get_opcodes():
+        if tag == "equal":
+            fates.update(zip(range(base_start, base_end), range(start, end), strict=True))
+        elif tag == "replace":
+            fates.update(_edits(base, side, range(base_start, base_end), range(start, end), likeness))
+    origins = {position: at for at, position in fates.items()}
+    inserts: dict[int, list[int]] = {}
+    next_kept = len(base)
+    for position in reversed(range(len(side))):
+        if position in origins:
+            next_kept = origins[position]
+        else:
+            inserts.setdefault(next_kept, []).append(position)
+    return fates, {at: positions[::-1] for at, positions in inserts.items()}
+
+
+def _edits(base: Sequence[str], side: Sequence[str], old: range, new: range, likeness: Likeness) -> dict[int, int]:
+    """Pair old items with new ones, most alike first, without changing their order."""
+    reach = len(new) if len(old) * len(new) <= _MAX_COMPARISONS else 2
+    moved = set(base) & set(side)
+    scored = [
+        (-score, at, position)
+        for offset, at in enumerate(old)
+        for position in new[max(0, offset - reach) : offset + reach + 1]
+        if base[at] not in moved and side[position] not in moved
+        if (score := likeness(base[at], side[position])) >= EDIT_THRESHOLD
+    ]
+    pairs: dict[int, int] = {}
+    for _, at, position in sorted(scored):
+        nearby = (other for other in range(at - 50, at + 51) if other in pairs)
+        if all((other - at) * (pairs[other] - position) > 0 for other in nearby):
+            pairs[at] = position
+    return pairs
 
 
 class Merged(NamedTuple):
@@ -143,7 +219,7 @@ class _Merger:
 
     def _clash(self, ours: str, theirs: str) -> str:
         self.clashes += 1
-        return conflicts.marked(ours, theirs, self.marker_size)
+        return document.as_conflict(ours, theirs, self.marker_size)
 
     def _header(self) -> str:
         base, ours, theirs = _with_generated_lines_agreed(self.base.header, self.ours.header, self.theirs.header)

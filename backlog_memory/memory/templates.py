@@ -10,7 +10,7 @@ from backlog_memory.backlog.trees import WorkTree
 from backlog_memory.base import clock
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.base.files import data_path, list_folder, read_text
-from backlog_memory.base.lazy import regex
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import one_line, shorten
 from backlog_memory.gate.policy import Gate
 from backlog_memory.memory import layout

@@ -1,1 +1,1 @@
-"""What someone learnt, wherever it was written down: the `Note` type, and a pure reader for each source."""
+"""The `Note` type, a reader for each place where notes are written, and the picker of reasons in prose."""

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from backlog_memory.base.lazy import regex
-from backlog_memory.base.patterns import path_matcher
+from backlog_memory.base.patterns import path_matcher, regex
 from backlog_memory.base.text import Span
 
 Reach = Literal["file", "many"]  # an anchor names one file, or a folder or a pattern that holds it

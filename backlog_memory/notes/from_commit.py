@@ -2,24 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base import clock
-from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import one_line, short_hash, shorten
-from backlog_memory.base.words import STOP_WORDS
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import STOP_WORDS, one_line, short_hash, shorten
 from backlog_memory.git import log
 from backlog_memory.git.repo import Repo
-from backlog_memory.notes import approaches, kinds, reverting
-from backlog_memory.notes import message as parts
+from backlog_memory.notes import kinds, picker, prose
 from backlog_memory.notes.anchors import citations
-from backlog_memory.notes.links import Link, links_from
-from backlog_memory.notes.message import Block, Message
-from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, short_commit
-
-if TYPE_CHECKING:
-    from backlog_memory.notes.prose import Sentence
+from backlog_memory.notes.message import Message, Trailers, bare, own_words, parse, revert_in
+from backlog_memory.notes.note import Contents, Link, Note, canonical, is_commit_id, links_from, short_commit
+from backlog_memory.notes.picker import MAX_SENTENCES, Picker, needs_previous_sentence, shipped_model
+from backlog_memory.notes.prose import Sentence
 
 _NOTE_CHARS = 500
 _SUBJECT_CHARS = 120
@@ -51,12 +46,12 @@ def may_hold_trailers(message: str) -> bool:
 
 def read(commit_id: str, message: str, date: str = "", settings: Settings | None = None) -> Contents:
     """Read a message. Each trailer is a passage, and so is all of the prose. Without settings nothing is inferred."""
-    commit, parsed = short_commit(commit_id), parts.parse(message)
+    commit, parsed = short_commit(commit_id), parse(message)
     found = {note.ref: note for block in parsed.blocks for note in _notes_in(block, commit, date)}
     notes = [note._replace(home=commit_id, passage=at) for at, note in enumerate(found.values())]
     passages = [*(note.text for note in notes), parsed.prose]
     blank = Note("", "decision", "", "commit", "", date, home=commit_id, passage=len(notes), aliases=(commit,))
-    if revert := reverting.revert_in(message):
+    if revert := revert_in(message):
         notes += [] if revert.restores else [_rejection(blank, revert.first_subject, parsed, settings)]
     elif settings and (reasons := _reasons(parsed, settings)):
         # A squash keeps only the sentences, so a retirement knows the note by those too.
@@ -72,8 +67,8 @@ def facets(commit_id: str, message: str) -> list[tuple[str, str]]:
     found += [("name", canonical(name)) for name in _RECORD_ID.findall(message)]
     notes = read(commit_id, message).notes
     found += [("digest", note.ref.partition("#")[2]) for note in notes]
-    found += [("approach", name) for name in map(approaches.name_of, notes) if name and _REJECTS.search(message)]
-    if revert := reverting.revert_in(message):
+    found += [("approach", name) for name in map(kinds.approach_name, notes) if name and _REJECTS.search(message)]
+    if revert := revert_in(message):
         found += [
             ("reverts", name) for name in [*map(short_commit, revert.commits), *revert.requests, revert.subject] if name
         ]
@@ -94,29 +89,24 @@ def links(commit_id: str, message: str) -> list[Link]:
     if "supersedes:" not in message.lower():
         return []
     by_note = {link.name: link for note in read(commit_id, message).notes for link in links_from(note)}
-    names = (canonical(name) for block in parts.parse(message).blocks for name in _superseded_by(block))
+    names = (canonical(name) for block in parse(message).blocks for name in _superseded_by(block))
     return [by_note.get(name, Link(name, short_commit(commit_id))) for name in dict.fromkeys(names)]
 
 
 def sentences_of(parsed: Message) -> "list[Sentence]":
     """Split a message's prose into sentences, without what it only quotes or is indented as pasted output."""
-    from backlog_memory.notes import prose
-
     own = _WRAPPED.sub(r"\1 ", _QUOTED.sub("\n", _PASTED.sub("\n", parsed.prose)))
     return prose.sentences_in(prose.paragraphs([(0, own)]))
 
 
 def for_lines(note: Note, message: str, code: str) -> Note:
     """Quote a commit's inferred note anew: the likeliest reasons, and those that share rare words with some code."""
-    from backlog_memory.notes import features
-    from backlog_memory.notes.picker import MAX_SENTENCES, shipped_model
-
-    title, words = _title(parsed := parts.parse(message)), set(approaches.telling_words(code))
+    title, words = _title(parsed := parse(message)), set(kinds.telling_words(code))
     sentences = [one for one in sentences_of(parsed) if not one.text.startswith(title.removesuffix("…"))][
         :MAX_SENTENCES
     ]
-    chances = shipped_model().chances(sentences, [features.of_sentence(one, "commit") for one in sentences])
-    shared = [words.intersection(approaches.telling_words(one.text)) for one in sentences]
+    chances = shipped_model().chances(sentences, [picker.sentence_features(one, "commit") for one in sentences])
+    shared = [words.intersection(kinds.telling_words(one.text)) for one in sentences]
     counts = Counter(word for own in shared for word in own)
     scores = [
         chance + min(sum(1 / counts[word] for word in own), 3) / 6 for chance, own in zip(chances, shared, strict=True)
@@ -145,22 +135,20 @@ def _title(parsed: Message) -> str:
     """Return the subject. A hosting site's merge has the real one in its first paragraph."""
     is_merge = parsed.subject.startswith("Merge pull request") and parsed.prose.strip()
     subject = parsed.prose.strip().partition("\n")[0] if is_merge else parsed.subject
-    return shorten(reverting.bare(subject), _SUBJECT_CHARS)
+    return shorten(bare(subject), _SUBJECT_CHARS)
 
 
 def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | None:
     """Quote the surest reasons that fit, in their order, and tell how sure the surest is."""
     if not (settings.inferred_notes and parsed.prose.strip()):
         return None
-    from backlog_memory.notes.picker import Picker, leans_back  # with the weights, which few commands need
-
     title = _title(parsed)
     sentences = [one for one in sentences_of(parsed) if not one.text.startswith(title.removesuffix("…"))]
     picked, kept = sorted(Picker(settings).pick(sentences, "commit"), key=lambda one: -one.chance), set[int]()
     room = _NOTE_CHARS - min(len(title), 60)
     for reason in picked[:1] + [one for one in picked[1:] if one.chance >= _SURE_ENOUGH_TO_ADD]:
         # The subject stands before the first sentence of a paragraph.
-        needs_more = sentences[reason.at].position and leans_back(sentences[reason.at].text)
+        needs_more = sentences[reason.at].position and needs_previous_sentence(sentences[reason.at].text)
         wanted = kept | {reason.at, reason.at - 1 if needs_more else reason.at}
         if sum(len(sentences[at].text) + 1 for at in wanted) <= room:
             kept = wanted
@@ -173,7 +161,7 @@ def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | N
 def _rejection(blank: Note, subject: str, parsed: Message, settings: Settings | None) -> Note:
     """Make a revert's note. Whatever its writer added to git's own words is the reason."""
     ref = _ref(short_commit(blank.home), parsed)
-    parsed = parsed._replace(prose=reverting.own_words(_QUOTED.sub("", parsed.prose)))
+    parsed = parsed._replace(prose=own_words(_QUOTED.sub("", parsed.prose)))
     why = one_line(parsed.prose)
     if len(why) > _NOTE_CHARS - _SUBJECT_CHARS:
         picked = _reasons(parsed, settings) if settings else None
@@ -182,7 +170,7 @@ def _rejection(blank: Note, subject: str, parsed: Message, settings: Settings | 
     return blank._replace(ref=ref, kind="rejected", text=text, strength=1.0 if why else 0.5, is_revert=True)
 
 
-def _notes_in(block: Block, commit: str, date: str) -> Iterator[Note]:
+def _notes_in(block: Trailers, commit: str, date: str) -> Iterator[Note]:
     aliases = (commit, *(value for key, value in block if key in _RECORD_IDS))
     expiry = next((clock.parse(value) for key, value in block if key == "expires"), None)
     replaced, expires = tuple(_superseded_by(block)), clock.iso(expiry)[:10] if expiry else ""
@@ -193,7 +181,7 @@ def _notes_in(block: Block, commit: str, date: str) -> Iterator[Note]:
             yield note._replace(supersedes=replaced, aliases=aliases, expires=expires)
 
 
-def _superseded_by(block: Block) -> list[str]:
+def _superseded_by(block: Trailers) -> list[str]:
     """List the names that a block supersedes.
 
     A name may be followed by a remark, as in `Supersedes: 1a2b3c4 (the first try)`.

@@ -1,22 +1,23 @@
-"""Reading a memory: each entry is a note."""
+"""Reading the files that we write: memories, knowledge and retirements."""
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
-from backlog_memory.base.lazy import regex
-from backlog_memory.memory import conflicts, header, layout
+from backlog_memory.base.patterns import regex
+from backlog_memory.memory import document, header, knowledge, layout
 from backlog_memory.memory.entries import Entry, entries_of, split_links
+from backlog_memory.memory.knowledge import Knowledge
 from backlog_memory.notes import kinds
-from backlog_memory.notes.anchors import citations, marked
-from backlog_memory.notes.note import Contents, Kind, Note
+from backlog_memory.notes.anchors import Anchor, citations, marked
+from backlog_memory.notes.note import Contents, Kind, Link, Note, canonical
 
 _APPROACH = regex(r"(?s)(?:### )?(?:Approach: *)?(.*?)\n\W{0,4}Result\b[^\n]*(?:\n\W{0,4}Reason\W{1,4})?(.*)")
 
 
-def read_file(project: Project, path: str, text: str, _name: str) -> Contents:
-    where = layout.place_of(path)
+def read_memory_file(project: Project, path: str, text: str, _name: str) -> Contents:
+    where = layout.parse_path(path)
     assert where
-    text = conflicts.without_markers(text)
+    text = document.without_markers(text)
     head, entries = header.read(text), entries_of(text)
     notes = notes_of(entries, where.id, head.updated[:10], path)
     standing = [note for note in notes if not note.retired]
@@ -40,7 +41,7 @@ def _passage(entry: Entry, note: Note) -> str:
 
 def read(task_id: str, text: str) -> list[Note]:
     """List a memory's notes, struck ones too. An entry without a time goes by its memory's."""
-    text = conflicts.without_markers(text)
+    text = document.without_markers(text)
     return notes_of(entries_of(text), task_id, header.read(text).updated[:10])
 
 
@@ -82,3 +83,46 @@ def _classify(entry: Entry, text: str) -> tuple[Kind, str]:
         return "rejected" if entry.rejected else "decision", f"{what} — {why}" if why else what
     labelled, rest = kinds.split_label(text)
     return labelled or kinds.of_section(entry.section), rest.removeprefix("### ")
+
+
+def read_knowledge_file(_project: Project, path: str, text: str, name: str) -> Contents:
+    entry = knowledge.parse(path, text, name)
+    details = [entry.text(key) for key in ("context", "rationale", "resolution", "approach")]
+    passage = "\n\n".join(filter(None, [entry.description, *details, " ".join(entry.items("tags"))]))
+    note, created = knowledge_note(entry, path), clock.parse(entry.text("date"))
+    facets = {"task": [ids.key_of(note.task_id)] if note.task_id else []}
+    return Contents(entry.id, entry.title, [passage], [note], facets, entry.kind, created, tuple(entry))
+
+
+def knowledge_note(entry: Knowledge, path: str = "") -> Note:
+    """Make an entry's note. One that was made of a memory's note is still that note, with its ref and its code."""
+    (text, about, _), origin, patterns = split_links(statement(entry)), entry.text("source"), entry.items("paths")
+    task_id = origin.partition("#")[0].lower()
+    is_promoted = "#" in origin and ids.is_id(task_id)
+    return Note(
+        origin if is_promoted else entry.id,
+        kinds.KNOWLEDGE[entry.kind],
+        text,
+        "knowledge",
+        task_id if ids.is_id(task_id) else "",
+        clock.day(clock.parse(entry.text("date"))),
+        (*marked(about), *citations(text), *([Anchor("\n".join(patterns), is_pattern=True)] if patterns else [])),
+        path,
+        supersedes=tuple(entry.items("supersedes")),
+        aliases=(entry.id,) if is_promoted else (origin,) if "#" in origin else (),
+        retired=entry.retired,
+        has_time=is_promoted,
+    )
+
+
+def statement(entry: Knowledge) -> str:
+    """Join the title and the description, without saying the same thing twice."""
+    if entry.description.startswith(entry.title.removesuffix("…")):
+        return entry.description
+    return f"{entry.title}: {entry.description}" if entry.description else entry.title
+
+
+def read_retirement_file(_project: Project, path: str, text: str, _name: str) -> Contents:
+    names, date, reason = knowledge.parse_retirement(text)
+    ends = [Link(canonical(name), path, "retired").packed for name in names]
+    return Contents(names[0], facets={"ends": ends}, created=clock.parse(date), details=reason)

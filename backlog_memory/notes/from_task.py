@@ -6,17 +6,15 @@ from itertools import groupby
 from backlog_memory.backlog import task_body
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.task_body import TaskPassage
-from backlog_memory.backlog.task_links import links_of
-from backlog_memory.backlog.tasks import Task, parse_task
+from backlog_memory.backlog.tasks import Task, links_of, parse_task
 from backlog_memory.base import clock, frontmatter
-from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import byte_size, short_hash
-from backlog_memory.base.words import words_of
-from backlog_memory.memory import conflicts
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import byte_size, short_hash, words_of
+from backlog_memory.memory import document
 from backlog_memory.notes import kinds, prose
 from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.note import Contents, Note
-from backlog_memory.notes.picker import SHORTEST, Picker, leans_back
+from backlog_memory.notes.picker import SHORTEST, Picker, needs_previous_sentence
 from backlog_memory.notes.prose import Sentence
 
 _LONGEST = 500
@@ -39,7 +37,7 @@ def read_file(project: Project, path: str, text: str, _name: str) -> Contents:
 
 
 def passages_of(task: Task) -> list[TaskPassage]:
-    return task_body.passages(conflicts.without_markers(task.body))
+    return task_body.passages(document.without_markers(task.body))
 
 
 def files_of(task: Task) -> list[str]:
@@ -79,13 +77,13 @@ def written_afterwards(passages: list[TaskPassage], *, with_description: bool = 
 def _standing_alone(sentences: list[Sentence], at: int) -> str:
     """Return a sentence, after the one before it if it leans on that. Empty if even the two would not do."""
     text = _without_occasion(sentences[at].text)
-    if not leans_back(text):
+    if not needs_previous_sentence(text):
         text = kinds.split_label(text)[1]
     elif not sentences[at].position:
         text = text.partition(": ")[2] if text.partition(": ")[0].isalpha() else ""
     else:
         previous = _without_occasion(sentences[at - 1].text)
-        text = "" if leans_back(previous) else f"{previous} {text}"
+        text = "" if needs_previous_sentence(previous) else f"{previous} {text}"
     return text if byte_size(text) >= SHORTEST and len(text) <= _LONGEST else ""
 
 

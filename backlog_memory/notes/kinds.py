@@ -1,9 +1,16 @@
-"""The table of kinds, and what gives a note its kind: a label, its section, or the trailer that holds it."""
+"""The table of kinds, what gives a note its kind, and whether a text speaks of a rejected approach."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from backlog_memory.base.lazy import regex
-from backlog_memory.notes.note import Kind
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import VAGUE_WORDS, words_of
+from backlog_memory.notes.note import Kind, Note
+
+_MAX_WORDS = 6  # more than that is a sentence, which nobody repeats
+_HUMP = regex(r"(?<=[a-z])(?=[A-Z])")
+_END = regex(r" \u2014 |, for \u201c|[.;:] |,? (?:because|since|as it|but)\b")
+_PATH = regex(r"\S+/\S+|\S+\.[a-z]{1,4}\b")
 
 
 class KindInfo(NamedTuple):
@@ -102,3 +109,35 @@ def of_section(name: str) -> Kind:
 def of_heading(heading: str) -> Kind | None:
     """Return the kind of each item under a heading in prose, such as "Known limitations"."""
     return _HEADINGS.get(heading.lower().strip(" :*").removeprefix("known ").removesuffix("s"))
+
+
+def approach_name(note: Note) -> str:
+    """Return the words that name a written rejection's approach, or nothing if it has no short name."""
+    if note.kind != "rejected" or note.inferred:
+        return ""
+    words = telling_words(_PATH.sub(" ", _END.split(note.text, 1)[0]))
+    return " ".join(sorted(set(words))) if len(words) <= _MAX_WORDS else ""
+
+
+def telling_words(text: str) -> list[str]:
+    words = words_of(_HUMP.sub(" ", text))
+    return [word.removesuffix("s") for word in words if len(word) > 2 and word not in VAGUE_WORDS]
+
+
+class Approaches:
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_word: dict[str, list[str]] = {}
+        for name in names:
+            self._by_word.setdefault(max(name.split(), key=len), []).append(name)
+
+    def spoken_of(self, line: str, fewest_words: int = 2) -> list[str]:
+        """List the approaches whose words all stand close together in a line."""
+        lowered = line.lower()
+        words, found = telling_words(line) if any(map(lowered.__contains__, self._by_word)) else [], []
+        for at, word in enumerate(words):
+            for name in self._by_word.get(word, ()):
+                wanted = name.split()
+                windows = (words[max(start, 0) : start + len(wanted) + 1] for start in range(at - len(wanted), at + 1))
+                if len(wanted) >= fewest_words and any(set(wanted) <= set(window) for window in windows):
+                    found.append(name)
+        return found

@@ -1,6 +1,6 @@
-"""The `Note` type, the refs by which notes are told apart, and what a reader makes of one file or commit."""
+"""The `Note` type, the refs by which notes are told apart, and the links by which one ends another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
@@ -87,3 +87,22 @@ def is_commit_id(text: str) -> bool:
 
 def short_commit(commit_id: str) -> str:
     return commit_id[:7]
+
+
+class Link(NamedTuple):
+    name: str  # of what is ended, in its canonical spelling
+    by: str  # the ref or the commit that ends it, or the path of a retirement
+    cause: str = "superseded"
+    home: str = ""  # where the link is written, as for a note
+
+    @property
+    def packed(self) -> str:
+        return "\n".join(self[:3])
+
+
+def links_from(note: Note) -> Iterator[Link]:
+    """Yield what a note ends. A retired one takes along the note that it was made of, or the knowledge it became."""
+    yield from (Link(canonical(name), note.ref) for name in note.supersedes)
+    if note.retired:
+        cause = "superseded" if note.successor else "retired"
+        yield from (Link(name, note.successor, cause) for name in note.names if "#" in name)

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from backlog_memory.base.lazy import regex
-from backlog_memory.base.markdown import fenced_lines
-from backlog_memory.base.text import one_line
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import fenced_lines, one_line
 
 _HEADING = regex(r"#{1,6} +(.*)|\*\*([^*]{1,60})\*\*:?|([A-Z][\w /&-]{1,40}):")
 _BULLET = regex(r"(?:[-*+•]|\d{1,3}[.)]) +")

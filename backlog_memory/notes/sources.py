@@ -3,21 +3,28 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from backlog_memory.backlog import ids, record_names
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import is_task_path
+from backlog_memory.base import clock, frontmatter
 from backlog_memory.memory import layout
-from backlog_memory.notes import (
-    from_doc,
-    from_knowledge,
-    from_memory,
-    from_record,
-    from_retirement,
-    from_task,
-    record_names,
-)
+from backlog_memory.notes import from_memory, from_record, from_task
 from backlog_memory.notes.note import Contents
 
 DOCS_FOLDER = "docs"
+
+
+def _read_doc(_project: Project, path: str, text: str, _name: str) -> Contents:
+    head, body = frontmatter.split(text)
+    fields, name = frontmatter.read_flat(head or ""), path.rpartition("/")[2][:-3]
+    passages = [passage for passage in map(str.strip, body.split("\n\n")) if passage]
+    heading = passages[0].partition("\n")[0][2:] if passages and passages[0].startswith("# ") else name
+    return Contents(
+        frontmatter.text_of(fields, "id") or ids.leading_id(name) or name,
+        frontmatter.text_of(fields, "title") or heading,
+        passages,
+        created=clock.parse(frontmatter.text_of(fields, "created_date")),
+    )
 
 
 class Source(NamedTuple):
@@ -50,7 +57,7 @@ def _is_retirement(path: str) -> bool:
     return path.rpartition("/")[0] in layout.RETIREMENTS
 
 
-MEMORY = Source("memory", layout.place_of, evidence=1.0, is_of_task=True)
+MEMORY = Source("memory", layout.parse_path, evidence=1.0, is_of_task=True)
 # Nobody wrote a task's sentence as a note, and a commit's comes with work that counts already.
 TASK = Source("task", is_task_path, evidence=0.1, is_of_task=True, is_searched_first=False)
 COMMIT = Source("commit", None, evidence=0.3)
@@ -60,12 +67,12 @@ DOC = Source("doc", _is_doc, evidence=0)
 RETIREMENT = Source("retirement", _is_retirement, evidence=0, is_searched_first=False)
 
 _READERS = {
-    MEMORY: from_memory.read_file,
+    MEMORY: from_memory.read_memory_file,
     TASK: from_task.read_file,
-    KNOWLEDGE: from_knowledge.read_file,
+    KNOWLEDGE: from_memory.read_knowledge_file,
     RECORD: from_record.read_file,
-    DOC: from_doc.read_file,
-    RETIREMENT: from_retirement.read_file,
+    DOC: _read_doc,
+    RETIREMENT: from_memory.read_retirement_file,
 }
 SOURCES = {source.name: source for source in (RETIREMENT, RECORD, DOC, MEMORY, TASK, COMMIT, KNOWLEDGE)}
 

@@ -1,1 +1,1 @@
-"""Getting notes back: their state, those about some code, `why`, search and related tasks."""
+"""Which notes concern some code, some words or a task, and whether they still hold."""

@@ -1,25 +1,31 @@
 """Which notes are about some code. Every view asks here, and gets all the written ones before anything is ranked."""
 
 import math
+import os
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import starmap
+from pathlib import Path
 from typing import NamedTuple
 
-from backlog_memory.base.text import Span, decode
+from backlog_memory.backlog import record_names
+from backlog_memory.backlog.project import Project
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import Span, counted, decode, readable
 from backlog_memory.history import lines
-from backlog_memory.history.commits import FileChange, LandedCommit
-from backlog_memory.history.source import language_of
-from backlog_memory.history.tasks import number_of
-from backlog_memory.index import Index
-from backlog_memory.index.documents import Doc
-from backlog_memory.notes import from_commit, kinds, record_names
+from backlog_memory.history.commits import FileChange, LandedCommit, number_of
+from backlog_memory.history.document_store import Doc
+from backlog_memory.history.files import language_of
+from backlog_memory.history.index import Index
+from backlog_memory.notes import from_commit, kinds
 from backlog_memory.notes.anchors import FileNames
-from backlog_memory.notes.approaches import telling_words
+from backlog_memory.notes.kinds import telling_words
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, MEMORY, RECORD, Source
 from backlog_memory.recall.places import LATEST, Place, Places
-from backlog_memory.recall.state import ASKED, VOLUNTEERED, NoteStates, State
+from backlog_memory.recall.state import ASKED, VOLUNTEERED, NoteState, NoteStates
 
 ON_POINT = 0.1  # of all the lines that a commit or a task wrote
 
@@ -29,6 +35,8 @@ _WRITERS_READ = 25  # the commits whose prose is read for somebody who asks abou
 _GENERAL = Place(is_whole_file=True, is_cited=True)
 
 Home = Doc | LandedCommit
+
+_NUMBERED = regex(r"(.+?):(\d{1,18})(?:[-\u2013](\d{1,18})|:\d+)?:?")
 
 
 class Target(NamedTuple):
@@ -64,7 +72,7 @@ class Finder:
         self.index, self.is_asked = index, is_asked
         self.states, self.places = NoteStates(index), Places(index, readers)
         self.lineage = cache(self._lineage)
-        self._shown: tuple[State, ...] = (*ASKED, "ended") if with_ended else ASKED if is_asked else VOLUNTEERED
+        self._shown: tuple[NoteState, ...] = (*ASKED, "ended") if with_ended else ASKED if is_asked else VOLUNTEERED
 
     def is_folder(self, path: str) -> bool:
         files = self.index.files
@@ -281,3 +289,62 @@ class Finder:
 def _weight(path: str, numbers: Collection[int]) -> float:
     """Count some lines. Prose is mostly changed in passing, so there it takes half of a commit and not a tenth."""
     return len(numbers) / (5 if language_of(path) == "md" else 1)
+
+
+def repo_path(project: Project, typed: str) -> str:
+    """Return a typed path from the top of the repository, which is itself "".
+
+    It may be from here, or as notes write it.
+    """
+    if not typed.strip() or "\0" in typed:
+        raise UsageError("That is not a path. Give the path of a file or a folder.")
+    spellings = dict.fromkeys([typed, typed.replace("\\", "/")])
+    bases = dict.fromkeys([Path.cwd(), project.root, project.top])
+    places = [_real(base / spelling) for spelling in spellings for base in bases]
+    inside = [place for place in places if place.is_relative_to(project.top)]
+    if not inside:
+        raise UsageError(f"{typed} is not inside the repository. Give the path of one of its files or folders.")
+    # A file that has gone may still have its folder.
+    likeliest = max(inside, key=lambda place: (os.path.lexists(place), os.path.isdir(place.parent)))
+    return readable(_as_git_spells(project, "/".join(likeliest.relative_to(project.top).parts)))
+
+
+def _as_git_spells(project: Project, path: str) -> str:
+    """Return the tracked path that differs from this one only in letter case or Unicode form, if there is just one."""
+    minds_case = not os.path.lexists(project.top / ".GIT")
+    if not (path and project.repo) or (minds_case and os.path.lexists(project.top / path)):
+        return path
+    depth, folded = path.count("/") + 1, _folded(path)
+    tracked = {"/".join(one.split("/")[:depth]) for one in project.repo.fields("ls-files", "-z")}
+    alike = [one for one in tracked if _folded(one) == folded]
+    return alike[0] if len(alike) == 1 else path
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def split_place(project: Project, typed: str) -> tuple[str, Span | None]:
+    """Split `PATH:LINE` or `PATH:FIRST-LAST`, also with the column or the final colon that compilers and grep add."""
+    numbered = _NUMBERED.fullmatch(typed) if ":" in typed else None
+    if not numbered or os.path.lexists(project.top / repo_path(project, typed)):
+        return repo_path(project, typed), None
+    path, first, last = repo_path(project, numbered[1]), int(numbered[2]), int(numbered[3] or numbered[2])
+    on_disk = project.top / path
+    if on_disk.is_dir():
+        raise UsageError(f"{path or '.'} is a folder, which has no lines. Leave out the number.")
+    if last < first:
+        raise UsageError("That range ends before it begins. Give it as PATH:FIRST-LAST.")
+    if not on_disk.is_file():
+        return path, (max(first, 1), max(last, 1))
+    with on_disk.open("rb") as opened:
+        length = sum(1 for _ in opened)
+    if not 1 <= first <= length:
+        raise UsageError(f"{path} has {counted(length, 'line')}. Give the number of one of them.")
+    return path, (first, min(last, length))
+
+
+def _real(path: Path) -> Path:
+    """Follow the links among a path's folders, but not one that is itself the file."""
+    path = Path(os.path.normpath(path))
+    return Path(os.path.realpath(path)) if os.path.isdir(path) else Path(os.path.realpath(path.parent), path.name)

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids, usage
 from backlog_memory.base.text import Span, decode
-from backlog_memory.history import source
+from backlog_memory.history import files
 from backlog_memory.history.commits import LandedCommit
-from backlog_memory.index import Index
-from backlog_memory.index.documents import Doc
+from backlog_memory.history.document_store import Doc
+from backlog_memory.history.index import Index
 from backlog_memory.notes.note import Note, is_commit_id
 from backlog_memory.notes.sources import COMMIT
 from backlog_memory.recall.about import Finder, Found
@@ -88,7 +88,7 @@ class Catalogue:
     def excerpts(self, path: str, spans: Sequence[Span]) -> list[Row]:
         """Quote the first lines of each range of a file. A generated or binary file has none to give."""
         content = self.index.files.content(path) or b"" if spans else b""
-        text = decode(content).split("\n") if source.is_source(path, content) else []
+        text = decode(content).split("\n") if files.is_source(path, content) else []
         cut = [(first - 1, min(last, first + CODE_LINES - 1)) for first, last in spans]
         near = sorted(
             {at for start, end in cut for at in range(max(start - _AROUND, 0), min(end + _AROUND, len(text)))}

@@ -4,28 +4,102 @@ A note is tied to files and lines as they were when it was written. Each such fi
 followed from there, so the answer is the same whichever file the question began with.
 """
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
-from backlog_memory.base.lazy import regex
-from backlog_memory.base.text import Span, encode
-from backlog_memory.history import lines, marks
+from backlog_memory.base import clock
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import Span, decode, encode
+from backlog_memory.history import lines
 from backlog_memory.history.commits import BULK_FILES, FileChange, LandedCommit
+from backlog_memory.history.document_store import Doc
+from backlog_memory.history.index import Index
 from backlog_memory.history.replay import STRIDE, UNCOMMITTED, Trace
 from backlog_memory.history.trace import Fate
-from backlog_memory.index import Index
-from backlog_memory.index.documents import Doc
 from backlog_memory.notes.anchors import Anchor
 from backlog_memory.notes.note import Note
-from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
-from backlog_memory.recall.dating import Dating
+from backlog_memory.notes.prose import plain
+from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD, SOURCES
+
+_MAX_VERSIONS = 50
 
 LATEST = 1 << 62  # as the start of a trace: whichever is at hand will do
 
 _FUNCTION = regex(r"\b[A-Za-z_]\w{3,}(?=\()|\b[a-z]+(?:_[a-z0-9]+|[A-Z][a-z0-9]+)+\b")
 _VERSIONS_SEARCHED = 20  # for the lines that a note has marked
+
+
+class Dating:
+    def __init__(self, index: Index) -> None:
+        self._index, self._project = index, index.project
+        self._digests: dict[tuple[str, str], set[str]] = {}
+
+    def possibly_after(self, note: Note, changes: list[FileChange]) -> list[FileChange]:
+        """Keep the changes that may have come after a note and its task's own work. This reads no old version."""
+        history = self._index.history
+        if not SOURCES[note.source].holds:
+            commit = history.commit(note.home)
+            return [change for change in changes if commit and change.seq > commit.seq]
+        versions, key = self.versions(note), ids.key_of(note.task_id) if note.task_id else None
+        later = [change for change in changes if not versions or change.seq > versions[0].seq]
+        own = next((at for at, change in enumerate(later) if key and key in history.tasks_of(change.commit)), None)
+        return later[:own]
+
+    def after(self, note: Note, changes: list[FileChange]) -> list[FileChange]:
+        """Keep the changes that came after the first commit to hold a note, or after a note that is not committed."""
+        changes = self.possibly_after(note, changes)
+        if not changes or not SOURCES[note.source].holds:
+            return changes
+        if version := self.first_version(note):
+            return [change for change in changes if change.seq > version.seq]
+        with suppress(FileNotFoundError):
+            saved, day = os.stat(self._project.top / self._project.display(note.home)).st_mtime, _day_of(note)
+            return [
+                change for change in changes if change.commit.time > (min(saved, day + clock.DAY) if day else saved)
+            ]
+        return []
+
+    def is_uncommitted(self, note: Note) -> bool:
+        return bool(SOURCES[note.source].holds) and not self.first_version(note)
+
+    def first_version(self, note: Note) -> FileChange | None:
+        """Return the first committed version of a note's file that holds it."""
+        versions = self.versions(note)
+        likely = [one for one in versions if one.commit.time >= (_day_of(note) or 0) - clock.DAY] or versions
+        return next((one for one in (likely + versions[-1:])[-_MAX_VERSIONS:] if self.holds(one, note)), None)
+
+    def versions(self, note: Note) -> list[FileChange]:
+        """List the committed versions of a note's file, oldest first."""
+        changes = self._index.files.of(self._project.display(note.home))
+        return [change for change in reversed(changes) if change.status != "deleted"]
+
+    def holds(self, version: FileChange, note: Note) -> bool:
+        # A description gives no note until its task is finished, which may be long after it was written.
+        if note.is_background and note.text in plain(decode(self._index.files.content_after(version))):
+            return True
+        return note.ref.rpartition("#")[2] in self._digests_in(version, note)
+
+    def _digests_in(self, version: FileChange, note: Note) -> set[str]:
+        """Return the refs in an earlier version of a note's file, without the task's id, which may have changed."""
+        key = version.commit.id, version.path
+        if key not in self._digests:
+            self._digests[key] = set()
+            with suppress(ValueError):  # it was not valid then, so a later version dates the note
+                text = decode(self._index.files.content_after(version))
+                old = SOURCES[note.source].read(self._project, note.home, text, note.ref).notes
+                self._digests[key] = {
+                    one.ref.rpartition("#")[2] for one in old if "#" in one.ref or one.text == note.text
+                }
+        return self._digests[key]
+
+
+def _day_of(note: Note) -> float | None:
+    """Return the day on which a note was written, if it has a time of its own."""
+    return clock.parse(note.date) if SOURCES[note.source].is_of_task and not note.inferred else None
 
 
 class Place(NamedTuple):
@@ -229,7 +303,7 @@ class Places:
         others = range(len(trace.versions) - 1, then, -1)[:_VERSIONS_SEARCHED]
         for at in (at for at in (then, then - 1, *others) if at >= 0):
             content = self._content(trace, at)
-            span = marks.find(content, anchor.marks, anchor.lines) if anchor.marks else anchor.lines
+            span = lines.find_marked(content, anchor.marks, anchor.lines) if anchor.marks else anchor.lines
             if span and (numbers := lines.with_code(lines.keys_of(content)[span[0] - 1 : span[1]], span[0] - 1)):
                 if at == then - 1:  # people note a change, and then make it
                     keys = lines.keys_of(self._content(trace, then))

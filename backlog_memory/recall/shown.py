@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from backlog_memory.base.text import Span, encode, printable
 from backlog_memory.gate.policy import Gate, allowlist_of
-from backlog_memory.index import Index
+from backlog_memory.history.index import Index
 from backlog_memory.notes import kinds
 from backlog_memory.notes.note import Kind, Note
 from backlog_memory.notes.sources import SOURCES

@@ -3,27 +3,76 @@
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from posixpath import dirname
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog
+from backlog_memory.backlog.tasks import Task, parse_task
 from backlog_memory.base import clock
+from backlog_memory.base.text import decode, one_line, words_of
 from backlog_memory.history.commits import LandedCommit
-from backlog_memory.index import Index
-from backlog_memory.index.documents import Doc
-from backlog_memory.notes.links import Link
-from backlog_memory.notes.note import Note, canonical, is_commit_id
+from backlog_memory.history.document_store import Doc
+from backlog_memory.history.index import Index
+from backlog_memory.memory.knowledge import Knowledge
+from backlog_memory.memory.rules import RulesReport
+from backlog_memory.memory.templates import Boilerplate, is_copy_of
+from backlog_memory.notes import from_memory
+from backlog_memory.notes.anchors import citations
+from backlog_memory.notes.note import Link, Note, canonical, is_commit_id
 from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, RECORD, SOURCES, source_of
 
-if TYPE_CHECKING:
-    from backlog_memory.recall.boilerplate import WrittenPart
+_MAX_VERSIONS = 30
+_REWORDED = 0.7  # the share of a copy's words that a description still has after an edit
 
 # live: it holds. waiting: its task is not begun, so nobody gets it unasked. promoted: knowledge now speaks for it.
 # ended: it is superseded, expired, retired or reverted.
-State = Literal["live", "waiting", "promoted", "ended"]
+NoteState = Literal["live", "waiting", "promoted", "ended"]
 
-VOLUNTEERED: tuple[State, ...] = ("live",)
-ASKED: tuple[State, ...] = ("live", "waiting")
-HOLDING: tuple[State, ...] = ("live", "waiting", "promoted")
+VOLUNTEERED: tuple[NoteState, ...] = ("live",)
+ASKED: tuple[NoteState, ...] = ("live", "waiting")
+HOLDING: tuple[NoteState, ...] = ("live", "waiting", "promoted")
+
+
+class WrittenPart:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._stock, self._catalog = Boilerplate(index.project), Catalog(index.project.tree)
+        self._tasks: dict[str, tuple[Task, str] | None] = {}
+
+    def of(self, note: Note) -> Note | None:
+        """Return what someone wrote of an undated entry, if anything.
+
+        A new memory gets a copy of the description as one line. What stands under that line is a note.
+        """
+        if self._stock.is_stock(note.undated_text) and not self._index.doubts_templates:
+            return None
+        line, _, below = note.undated_text.partition("\n")
+        if (note.is_binding and not note.is_opening) or not (found := self._task_of(note)):
+            return note
+        task, description = found
+        if not is_copy_of(description, line) and not (note.is_opening and self._is_old_copy(line, task, description)):
+            return note
+        return note._replace(text=below.strip(), anchors=tuple(citations(below))) if below.strip() else None
+
+    def _task_of(self, note: Note) -> tuple[Task, str] | None:
+        if note.task_id not in self._tasks:
+            task = max(self._catalog.with_key(ids.key_of(note.task_id)), key=lambda task: task.live, default=None)
+            self._tasks[note.task_id] = (task, one_line(task.description)) if task else None
+        return self._tasks[note.task_id]
+
+    def _is_old_copy(self, line: str, task: Task, description: str) -> bool:
+        """Tell whether a line is the copy of a description that has since been edited or rewritten."""
+        if description and line.startswith(description):
+            return False  # someone has added to it
+        words = set(words_of(line))
+        if words and len(words.intersection(words_of(description))) >= _REWORDED * len(words):
+            return True
+        return any(is_copy_of(version.description, line) for version in self._versions(task))
+
+    def _versions(self, task: Task) -> Iterator[Task]:
+        files = self._index.files
+        texts = map(decode, map(files.content_after, files.of(self._index.project.display(task.path))[:_MAX_VERSIONS]))
+        return filter(None, (parse_task(task.path, text) for text in texts if text))
 
 
 class Ending(NamedTuple):
@@ -38,12 +87,12 @@ class NoteStates:
         self._named: dict[Link, list[Note]] = {}
         self._unclear: set[Link] = set()
 
-    def of(self, note: Note) -> State:
+    def of(self, note: Note) -> NoteState:
         if note.source != KNOWLEDGE.name and self._promoted and canonical(note.ref) in self._promoted:
             return "promoted"
         return "ended" if self.ending(note) else "waiting" if self._is_waiting(note) else "live"
 
-    def select(self, notes: Iterable[Note], states: Collection[State] = VOLUNTEERED) -> list[Note]:
+    def select(self, notes: Iterable[Note], states: Collection[NoteState] = VOLUNTEERED) -> list[Note]:
         """Keep the notes that are in one of these states, without what a template put into a memory."""
         kept = (note for note in notes if self.of(note) in states and ("ended" in states or not self.ending(note)))
         return list(filter(None, (self._written_part.of(note) if note.undated_text else note for note in kept)))
@@ -145,11 +194,23 @@ class NoteStates:
 
     @cached_property
     def _written_part(self) -> "WrittenPart":
-        from backlog_memory.recall.boilerplate import WrittenPart  # an agent's file hook seldom needs the templates
-
         return WrittenPart(self._index)
 
 
 def _key(name: str) -> str:
     """Return the part of a name that is the same however it is spelt: its digest, or a commit's first digits."""
     return name[name.find("#") :] if "#" in name else name[:7] if is_commit_id(name) else name
+
+
+def rules_in_force(index: Index, report: RulesReport) -> RulesReport:
+    """Take the rules that are superseded or retired out of a report."""
+    states = NoteStates(index)
+
+    def holds(rule: Knowledge) -> bool:
+        return not states.ending(from_memory.knowledge_note(rule))
+
+    return report._replace(
+        verdicts=[verdict for verdict in report.verdicts if holds(verdict.rule)],
+        unchecked=list(filter(holds, report.unchecked)),
+        too_slow=tuple(filter(holds, report.too_slow)),
+    )

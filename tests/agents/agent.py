@@ -9,8 +9,8 @@ import shutil
 from pathlib import Path
 
 from backlog_memory.agents.hosts import HOSTS
-from backlog_memory.health.trial import launch
 from backlog_memory.install import jsonc
+from backlog_memory.install.check_agents import launch
 from tests.agents.story import LIMIT, set_up
 
 PAYLOADS = Path(__file__).parent / "payloads"

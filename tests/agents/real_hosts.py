@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-from backlog_memory.agents.payload import Payload
+from backlog_memory.agents.hosts import Payload
 from backlog_memory.agents.tools import ToolCall
 from tests.agents.agent import PAYLOADS, recorded
 from tests.agents.drivers import DRIVERS, Claude, Codex, Copilot, Gemini

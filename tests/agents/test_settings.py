@@ -6,7 +6,7 @@ import random
 import pytest
 
 from backlog_memory.agents.hosts import CURSOR, GEMINI
-from backlog_memory.install import agent_hooks, jsonc
+from backlog_memory.install import agent_settings, jsonc
 
 MINE = '{"hooks": [{"type": "command", "command": "mine // not a comment"}]}'
 SETTINGS = [
@@ -22,32 +22,32 @@ SETTINGS = [
 
 
 def installed(text, host=GEMINI):
-    return agent_hooks.with_hooks(text, host, list(host.events))
+    return agent_settings.with_hooks(text, host, list(host.events))
 
 
 @pytest.mark.parametrize("text", SETTINGS)
 def test_adding_keeps_the_comments_and_wires_each_event_once(text):
     new = installed(text)
-    assert agent_hooks.current_events(new, GEMINI) == list(GEMINI.events) and installed(new) == new
+    assert agent_settings.current_events(new, GEMINI) == list(GEMINI.events) and installed(new) == new
     assert jsonc.comments(new) == jsonc.comments(text)
 
 
 @pytest.mark.parametrize("text", SETTINGS)
 def test_taking_out_leaves_what_was_there(text):
-    left = agent_hooks.without_hooks(installed(text), GEMINI)
+    left = agent_settings.without_hooks(installed(text), GEMINI)
     assert left.replace(",\n}", "\n}") == text.replace(",\n}", "\n}")  # but for a trailing comma
 
 
 @pytest.mark.parametrize("host", [GEMINI, CURSOR])
 def test_a_new_file_is_plain_indented_json_and_goes_again(host):
     new = installed("", host)
-    assert new == json.dumps(json.loads(new), indent=2) + "\n" and agent_hooks.without_hooks(new, host) == ""
+    assert new == json.dumps(json.loads(new), indent=2) + "\n" and agent_settings.without_hooks(new, host) == ""
 
 
 def test_a_hook_of_the_users_in_our_group_stays():
     settings = json.loads(installed(""))
     settings["hooks"]["AfterTool"][0]["hooks"].append({"command": "mine"})
-    left = agent_hooks.without_hooks(json.dumps(settings), GEMINI)
+    left = agent_settings.without_hooks(json.dumps(settings), GEMINI)
     assert json.loads(left) == {
         "hooks": {"AfterTool": [{"matcher": GEMINI.matcher("file"), "hooks": [{"command": "mine"}]}]}
     }

@@ -5,10 +5,8 @@ import os
 
 import pytest
 
-from backlog_memory.agents.payload import Payload
-from backlog_memory.agents.prompts import attached
-from backlog_memory.agents.shell import END
-from backlog_memory.agents.tools import ToolCall
+from backlog_memory.agents.hosts import Payload
+from backlog_memory.agents.tools import END, ToolCall, attached
 from tests.agents.agent import recorded
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-see b.py\n+x\n*** Delete File: gone.py\n*** End Patch\n"

@@ -8,8 +8,7 @@ import yaml
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import find_project
 from backlog_memory.backlog.settings import parse_settings
-from backlog_memory.backlog.tasks import parse_task
-from backlog_memory.backlog.workflow import Workflow
+from backlog_memory.backlog.tasks import Workflow, parse_task
 from backlog_memory.base import clock, frontmatter
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.text import decode, encode

@@ -12,9 +12,8 @@ from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_cla
 from backlog_memory import scan_for_pii, scan_text
 from backlog_memory.base import patterns
 from backlog_memory.base.errors import UserError
-from backlog_memory.gate import scanner
-from backlog_memory.gate.finders import detectors, fragments, identities, mail, numbers, phones, tokens
-from backlog_memory.gate.finders.passage import Passage
+from backlog_memory.gate import assignments, detectors, mail, numbers, scanner, tokens
+from backlog_memory.gate.passage import Passage
 from benchmarks import slots
 from tests import fakes, notes_corpus
 from tests.fakes import fill
@@ -22,11 +21,11 @@ from tests.fakes import fill
 RULES = [
     *tokens.PROVIDERS,
     tokens.UNKNOWN_FORMAT,
-    *fragments.FRAGMENTS,
+    *assignments.FRAGMENTS,
     *mail.ADDRESSES,
     *numbers.NUMBERS,
-    *identities.IDENTITIES,
-    *phones.PHONES,
+    *numbers.IDENTITIES,
+    *numbers.PHONES,
 ]
 SEEDS = range(8)
 FOR_DETECTORS = [

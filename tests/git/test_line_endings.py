@@ -3,8 +3,8 @@
 import pytest
 
 from backlog_memory.agents.hosts import HOSTS
-from backlog_memory.git.line_endings import LineEndings
 from backlog_memory.git.repo import find_repo
+from backlog_memory.git.status import LineEndings
 from tests.install.tools import TOOLS, assert_commit_is_gated, needs
 from tests.scratch import ACTIVE, ARCHIVED
 

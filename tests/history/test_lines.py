@@ -4,10 +4,9 @@ import random
 
 import pytest
 
-from backlog_memory import index
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.deadline import Deadline
-from backlog_memory.history import trace
+from backlog_memory.base.clock import Deadline
+from backlog_memory.history import index, trace
 from tests.steps import change, code, file_notes, notes_for, origins, placed, rewrite
 
 PARSE, BILL = code("parse", 10), code("bill", 6)

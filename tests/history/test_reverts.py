@@ -2,7 +2,7 @@
 
 import pytest
 
-from backlog_memory.notes.reverting import revert_in
+from backlog_memory.notes.message import revert_in
 from tests.steps import change, code, notes_for, placed, reasons, revert, rewrite
 
 WHY = "Forked workers inherited the sockets."

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from backlog_memory.install import blocks
-from backlog_memory.install.route import HOOKS
+from backlog_memory.install import edits
+from backlog_memory.install.registry import HOOKS
 from tests import fakes
 from tests.install.tools import needs
 from tests.scratch import BIN, CHECKOUT, Scratch
@@ -232,8 +232,8 @@ def test_autoupdate_pins_the_readmes_entry_to_a_commit(bare):
 def test_shellcheck_passes_the_jobs_and_the_blocks_that_hooks_get(bare):
     needs("shellcheck")
     scripts = [f"#!/bin/bash\n{script}" for script in (GITLAB_SCRIPT, *(step["run"] for step in STEPS))]
-    scripts += [blocks.SHEBANG + blocks.local(hook, switch="HUSKY", with_lfs=True) for hook in HOOKS]
-    scripts += [blocks.SHEBANG + blocks.tracked(hook) for hook in HOOKS]
+    scripts += [edits.SHEBANG + edits.local_block(hook, switch="HUSKY", with_lfs=True) for hook in HOOKS]
+    scripts += [edits.SHEBANG + edits.tracked_block(hook) for hook in HOOKS]
     for number, script in enumerate(scripts):
         bare.write(f"{number}.sh", script)
     bare.run("shellcheck", *(path.name for path in Path(bare.root).glob("*.sh")))

@@ -7,7 +7,7 @@ import pytest
 
 from backlog_memory.git.repo import find_repo
 from backlog_memory.install import gate_status
-from backlog_memory.install.blocks import template
+from backlog_memory.install.edits import template
 from tests.install.tools import RUNNER_CONFIG, adopt, assert_commit_is_gated, leak, worktree
 from tests.scratch import ACTIVE
 

@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from backlog_memory.base.errors import RefusedError
-from backlog_memory.install import lefthook
-from backlog_memory.install.managers import LEFTHOOK_EXTENSION
+from backlog_memory.install import hook_tools
+from backlog_memory.install.registry import LEFTHOOK_EXTENSION
 from tests.install.tools import (
     LEFTHOOK_CONFIG,
     MARK,
@@ -182,10 +182,10 @@ def test_lefthook_reads_us_from_each_form_of_its_config(bare, name, text):
     merged = json.loads(bare.run("lefthook", "dump", "--format", "json").stdout)
     assert bare.exists(f"{merged.get('source_dir', '.lefthook')}/pre-push/{next(iter(merged['pre-push']['scripts']))}")
     assert ("prepare-commit-msg" in merged) == ("team.yml" in text)
-    assert lefthook.without_extension(bare.read(name)) == text
+    assert hook_tools.without_extension(bare.read(name)) == text
 
 
 @pytest.mark.parametrize("text", ["extends: team.yml\n", "{pre-commit: {}}\n"])
 def test_a_lefthook_config_that_cannot_be_edited_safely_is_refused(text):
     with pytest.raises(RefusedError, match=LEFTHOOK_EXTENSION):
-        lefthook.with_extension(text, "lefthook.yml")
+        hook_tools.with_extension(text, "lefthook.yml")

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from backlog_memory import ContextInjector, LifecycleManager, TaskMemoryStore
-from backlog_memory.api import reading, transfer, upkeep
 from backlog_memory.backlog.project import Project
+from backlog_memory.commands import lifecycle, reading, writing
 
 NUMBERS = (1, 2, 3)
 LISTED_AS = {"To Do": "active", "In Progress": "active", "Done": "archived"}
@@ -98,8 +98,8 @@ def notes_in(text):
 def assert_the_commands_agree(team):
     project = Project(team.repo.backlog)
     listed = [(row["task_id"], row["state"]) for row in reading.listing(project)]
-    exported = {viewed.task_id: viewed.text for viewed in transfer.export(project, None)}
-    to_create = {row["task_id"] for row in upkeep.sync(project, dry_run=True) if row["action"] == "create"}
+    exported = {viewed.task_id: viewed.text for viewed in writing.export(project, None)}
+    to_create = {row["task_id"] for row in lifecycle.sync(project, dry_run=True) if row["action"] == "create"}
     assert [task_id for task_id, _ in listed] == list(exported)
     for number in NUMBERS:
         task_id, status, expected = f"task-{number}", team.status_of(number), team.notes_of(number)

@@ -7,8 +7,7 @@ import pytest
 from backlog_memory import parse_memory_markdown
 from backlog_memory.backlog.tasks import parse_task
 from backlog_memory.base.text import decode, encode
-from backlog_memory.knowledge import entries as knowledge
-from backlog_memory.memory import blocks, conflicts, header
+from backlog_memory.memory import document, entries, header, knowledge
 from backlog_memory.memory.document import parse
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.union import heal
@@ -107,7 +106,7 @@ def test_any_bytes_survive_decoding():
 
 def test_appending_to_any_text_adds_the_entry_and_removes_nothing():
     for text in random_texts(700):
-        after = blocks.add_blocks(text, [("Notes", blocks.note_block("Fresh.", "2025-02-02 10:00"))])
+        after = entries.add_blocks(text, [("Notes", entries.note_block("Fresh.", "2025-02-02 10:00"))])
         remaining = iter(after)
         assert all(char in remaining for char in text), (text, after)
         assert any("Fresh." in entry.text for entry in entries_of(after)), (text, after)
@@ -117,21 +116,21 @@ def test_appending_to_any_text_adds_the_entry_and_removes_nothing():
 @pytest.mark.parametrize("as_approach", [False, True])
 def test_appended_text_stays_one_entry(note, as_approach):
     block = (
-        blocks.approach_block(note, "rejected", note) if as_approach else blocks.note_block(note, "2025-01-01 10:00")
+        entries.approach_block(note, "rejected", note) if as_approach else entries.note_block(note, "2025-01-01 10:00")
     )
-    text = blocks.add_blocks(memory_text(body="## Notes\n\n## Last\n"), [("Notes", block)])
-    text = blocks.add_blocks(text, [("Notes", blocks.note_block("After. ```", "2025-01-01 10:01"))])
+    text = entries.add_blocks(memory_text(body="## Notes\n\n## Last\n"), [("Notes", block)])
+    text = entries.add_blocks(text, [("Notes", entries.note_block("After. ```", "2025-01-01 10:01"))])
     assert [(section["name"], len(section["entries"])) for section in parse_memory_markdown(text)["sections"]] == [
         ("Notes", 2),
         ("Last", 0),
     ]
-    assert not conflicts.find(text)
+    assert not document.find_conflicts(text)
     assert as_approach or entries_of(text)[0].note == note.replace("\r", "\n")
 
 
 def test_odd_bullets_and_unknown_sections_survive():
     before = memory_text(body="## notes\n\n*  odd bullet  \n\n\n## Mine\n\nKeep.\n")
-    after = blocks.add_blocks(before, [("Notes", "- 2025-01-01 10:00 - a\n  b\n")])
+    after = entries.add_blocks(before, [("Notes", "- 2025-01-01 10:00 - a\n  b\n")])
     assert after == before.replace("bullet  \n", "bullet  \n- 2025-01-01 10:00 - a\n  b\n")
 
 
@@ -149,7 +148,7 @@ def test_flowspec_forms_are_read_and_appended_to_in_place(form):
     assert entries_of(text) == []
     assert (header.read(text).task_id, header.read(text).title) == ("task-1", "Job")
     after = header.stamped(
-        blocks.add_blocks(text, [("Open Questions", "- 2026-01-01 10:00 - Why?\n")]), "2026-01-01T10:00:00Z"
+        entries.add_blocks(text, [("Open Questions", "- 2026-01-01 10:00 - Why?\n")]), "2026-01-01T10:00:00Z"
     )
     assert [entry.note for entry in entries_of(after)] == ["Why?"]
     assert after.count("\n## ") == text.count("\n## ")
@@ -167,4 +166,4 @@ def test_flowspec_forms_are_read_and_appended_to_in_place(form):
     ],
 )
 def test_conflict_markers(text, lines):
-    assert [found[:2] for found in conflicts.find(text)] == lines
+    assert [found[:2] for found in document.find_conflicts(text)] == lines

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from backlog_memory.memory import blocks, conflicts, header
+from backlog_memory.memory import document, entries, header
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.merge import belong_together, merge
 from backlog_memory.memory.union import heal
@@ -44,9 +44,9 @@ def at(minute, text):
         ),
         (
             [at(1, "old")],
-            [blocks.struck(at(1, "old")), at(3, "new")],
+            [entries.struck(at(1, "old")), at(3, "new")],
             [at(1, "old"), at(2, "b")],
-            [blocks.struck(at(1, "old")), at(2, "b"), at(3, "new")],
+            [entries.struck(at(1, "old")), at(2, "b"), at(3, "new")],
         ),
     ],
 )
@@ -63,8 +63,8 @@ def test_a_true_clash_marks_that_entry_alone(theirs):
         notes(at(1, "a"), theirs, at(3, "c")),
     )
     assert clashes == 1
-    assert [found[2:] for found in conflicts.find(text)] == [(at(2, "Use SQL"), theirs)]
-    assert [entry.note for entry in entries_of(conflicts.without_markers(text, keep_sides=False))] == ["a", "c", "d"]
+    assert [found[2:] for found in document.find_conflicts(text)] == [(at(2, "Use SQL"), theirs)]
+    assert [entry.note for entry in entries_of(document.without_markers(text, keep_sides=False))] == ["a", "c", "d"]
 
 
 def test_two_creations_give_one_file_with_the_widest_stamps():
@@ -87,11 +87,11 @@ def test_two_creations_give_one_file_with_the_widest_stamps():
 def test_flowspec_forms_merge(form):
     base = FLOWSPEC[form]
     ours, theirs = (
-        header.stamped(blocks.add_blocks(base, [("Open Questions", at(n, f"q{n}"))]), f"2026-01-0{n}T00:00:00Z")
+        header.stamped(entries.add_blocks(base, [("Open Questions", at(n, f"q{n}"))]), f"2026-01-0{n}T00:00:00Z")
         for n in (1, 2)
     )
     assert merge(base, ours, theirs) == (
-        header.stamped(blocks.add_blocks(ours, [("Open Questions", at(2, "q2"))]), "2026-01-02T00:00:00Z"),
+        header.stamped(entries.add_blocks(ours, [("Open Questions", at(2, "q2"))]), "2026-01-02T00:00:00Z"),
         0,
     )
 
@@ -130,11 +130,11 @@ def _grow(rng, text, side):
         note = f"{side} note {number}" + rng.choice(["", "\n## more\n\ntext"])
         block = rng.choice(
             [
-                blocks.note_block(note, f"2025-02-{len(side):02} 10:{rng.randrange(60):02}"),
-                blocks.approach_block(note, "rejected", note),
+                entries.note_block(note, f"2025-02-{len(side):02} 10:{rng.randrange(60):02}"),
+                entries.approach_block(note, "rejected", note),
             ]
         )
-        text = blocks.add_blocks(text, [(rng.choice(["Notes", "Key Decisions", "Own", side]), block)])
+        text = entries.add_blocks(text, [(rng.choice(["Notes", "Key Decisions", "Own", side]), block)])
         added.append(block)
     return text, added
 
@@ -148,9 +148,9 @@ def test_no_entry_is_lost_doubled_or_brought_back(seed):
         deleted = rng.sample(old, rng.randint(0, len(old)))
         for block in deleted:
             ours, theirs = (
-                (blocks.replace_block(ours, block, None), theirs)
+                (entries.replace_block(ours, block, None), theirs)
                 if rng.random() < 0.5
-                else (ours, blocks.replace_block(theirs, block, None))
+                else (ours, entries.replace_block(theirs, block, None))
             )
         expected = Counter(old + our_new + their_new) - Counter(deleted)
         sections = {entry.raw: entry.section for text in (ours, theirs) for entry in entries_of(text)}

@@ -2,8 +2,7 @@
 
 import pytest
 
-from backlog_memory.memory.document import parse
-from backlog_memory.memory.sections import meant_by
+from backlog_memory.memory.document import parse, section_meant_by
 
 MEMORY = parse("# Task Memory: task-1\n\n## Key Decisions\n\n## Rollout Phase 1\n\n## Test Plan\n\n## Option A\n")
 
@@ -29,4 +28,4 @@ MEMORY = parse("# Task Memory: task-1\n\n## Key Decisions\n\n## Rollout Phase 1\
     ],
 )
 def test_a_near_miss_finds_the_section_and_another_name_stays(typed, meant):
-    assert meant_by(MEMORY, typed) == meant
+    assert section_meant_by(MEMORY, typed) == meant

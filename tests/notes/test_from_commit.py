@@ -3,7 +3,7 @@
 import pytest
 
 from backlog_memory.backlog.settings import Settings
-from backlog_memory.notes import from_commit, message, picker, reverting
+from backlog_memory.notes import from_commit, message, picker
 
 COMMIT = "1a2b3c4" + "0" * 33
 CAUSE = "The proxy dropped any request over ten megabytes, so large scans were silently lost."
@@ -107,7 +107,7 @@ def test_a_pasted_log_or_setting_is_no_trailer(body, expected):
     ],
 )
 def test_what_counts_as_a_revert(text, expected):
-    found = reverting.revert_in(text)
+    found = message.revert_in(text)
     assert (found and (found.commits, found.subject, found.restores)) == expected
 
 

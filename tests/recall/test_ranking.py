@@ -2,9 +2,10 @@
 
 import pytest
 
-from backlog_memory.api import recall, why
 from backlog_memory.backlog.project import Project
-from backlog_memory.recall import contributors, related
+from backlog_memory.commands import search, why
+from backlog_memory.recall import related
+from backlog_memory.recall.why import WEIGHTS
 from tests.samples import fill_memory, know
 from tests.steps import change, done, lines, notes_for, origins
 
@@ -48,7 +49,7 @@ def test_each_signal_of_why_can_decide(bare, monkeypatch, signal, arrange):
     done(bare, 2)
     arrange(bare)
     assert order() == ["task-1", "task-2"]
-    monkeypatch.setitem(contributors.WEIGHTS, signal, 0)
+    monkeypatch.setitem(WEIGHTS, signal, 0)
     assert order() == ["task-2", "task-1"]
 
 
@@ -81,7 +82,7 @@ def test_work_that_gives_a_reason_leads_a_commit_that_gives_none(bare):
 )
 def test_each_signal_of_related_can_decide(bare, monkeypatch, signal, ours, first, second):
     def order():
-        return [hit["task_id"] for hit in recall.related(Project(bare.backlog), "9") if hit["task_id"] < "task-3"]
+        return [hit["task_id"] for hit in search.related(Project(bare.backlog), "9") if hit["task_id"] < "task-3"]
 
     # Both are older than anything that time could tell apart, unless the row dates them.
     for number, options in ((1, first), (2, second)):

@@ -5,11 +5,12 @@ import random
 
 import pytest
 
-from backlog_memory import index
-from backlog_memory.api import curation, review, why
-from backlog_memory.api import file_notes as file_notes_api
 from backlog_memory.backlog.project import Project
-from backlog_memory.browse import data
+from backlog_memory.commands import review, why
+from backlog_memory.commands.notes import notes
+from backlog_memory.history import index
+from backlog_memory.reports import for_file
+from backlog_memory.reports.page import collect
 from tests.steps import change, code, notes_for, placed, reasons, revert, rewrite
 
 LOCK = "Take the lock\n\nConstraint: lock the ledger"
@@ -87,12 +88,12 @@ def every_view(team, name):
     repo, (path, at) = team.repo, team.find(name)
     project, file = Project(repo.backlog), str(repo.root / path)
     of_why = [why.why(project, typed, 100).entries for typed in (file, f"{file}:{3 * at + 2}")]
-    page = index.query(project, data.collect)["notes"]
+    page = index.query(project, collect)["notes"]
     views = {
         "why": [note for entry in of_why[0] for note in entry.as_json()["notes"]],
         "why a line": [note for entry in of_why[1] for note in entry.as_json()["notes"]],
-        "context": file_notes_api.file_context(project, [file])[1]["notes"],
-        "notes": curation.notes(project, file, limit=1000)[0],
+        "context": for_file.file_context(project, [file])[1]["notes"],
+        "notes": notes(project, file, limit=1000)[0],
         "page": [note | place for note in page for place in note["places"] if place["path"] == path],
     }
     block, team.files[path][at] = team.files[path][at], "pass\n"

@@ -1,1 +1,0 @@
-"""The operations behind the command line, MCP and the public classes."""

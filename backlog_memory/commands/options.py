@@ -1,0 +1,165 @@
+"""What commands are made of: their options, their project, and the ways to print their data."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from backlog_memory.agents.background import keep_context_file_current
+from backlog_memory.backlog import ids, usage
+from backlog_memory.backlog.catalog import current_id
+from backlog_memory.backlog.project import Project, find_project
+from backlog_memory.backlog.trees import MAX_FILE_BYTES, check_size
+from backlog_memory.base.errors import NotFoundError, UsageError
+from backlog_memory.base.frontmatter import dump_yaml
+from backlog_memory.base.text import decode, one_line, printable
+
+Args = SimpleNamespace
+Handler = Callable[[Args], "int | None"]
+
+
+# Under each heading: the module, and its commands.
+
+
+class Argument(NamedTuple):
+    names: tuple[str, ...]
+    options: dict[str, Any]
+
+
+class Command(NamedTuple):
+    handler: Handler
+    arguments: tuple[Argument, ...]
+
+    @property
+    def summary(self) -> str:
+        return (self.handler.__doc__ or "").partition("\n")[0]
+
+
+COMMANDS: dict[str, Command] = {}
+
+
+def arg(name: str, help: str, **options: Any) -> Argument:
+    return Argument(tuple(name.split()), {"help": help, **options})
+
+
+def flag(name: str, help: str) -> Argument:
+    return arg(name, help, action="store_true")
+
+
+def formats(*choices: str) -> Argument:
+    return arg("--format", f"{choices[0]} by default", choices=choices, default=choices[0])
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise UsageError("A limit or a budget is a whole number above zero.")
+    return int(text)
+
+
+ID = arg("id", "such as task-7, TASK-007 or 7", metavar="ID")
+CURRENT_ID = arg("id", "by default the branch's task, or else the only started one", metavar="ID", nargs="?")
+FORMAT = formats("text", "json")
+LIMIT = arg("--limit", "at most this many; 10 by default", metavar="N", type=positive, default=10)
+DRY_RUN = flag("--dry-run", "only say what would change")
+FOLDER = arg("-C --project-root", "start from this folder", metavar="DIR", type=Path)
+
+
+def command(name: str, *arguments: Argument) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        COMMANDS[name] = Command(handler, (*arguments, FOLDER))
+        return handler
+
+    return register
+
+
+def project_of(args: Args, *, needs_backlog: bool = True) -> Project:
+    if args.project_root and not args.project_root.is_dir():
+        raise NotFoundError(f"There is no folder {args.project_root}. Check the path.")
+    return find_project(args.project_root, needs_backlog=needs_backlog)
+
+
+def task_of(args: Args, project: Project) -> str:
+    if args.id:
+        return str(args.id)
+    return current_id(project)
+
+
+def text_or_stdin(text: str) -> str:
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    check_size("The input", len(data))
+    return decode(data)
+
+
+def start_of(args: Args) -> Path:
+    if args.project_root and not args.project_root.is_dir():
+        raise NotFoundError(f"There is no folder {args.project_root}. Check the path.")
+    return Path(args.project_root or os.environ.get("BACKLOG_CWD") or ".").resolve()
+
+
+@contextmanager
+def changing(project: Project, operation: str) -> Iterator[None]:
+    _ = project.settings  # a broken file is refused before anything changes
+    with project.lock():
+        yield
+    keep_context_file_current(project)
+    usage.record(project, operation)
+
+
+def key_for(project: Project, typed: str) -> str:
+    return ids.key_of(ids.qualify(typed, project.prefix))
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data, indent=2, ensure_ascii=False))
+
+
+def emit(args: Args, data: object, lines: Iterable[str]) -> None:
+    """Print the data as JSON if that was asked for, and otherwise the lines."""
+    if args.format == "json":
+        print_json(data)
+    else:
+        sys.stdout.writelines(printable(line) + "\n" for line in lines)
+
+
+def emit_table(args: Args, rows: Sequence[Mapping[str, object]], *columns: str) -> None:
+    """Print a drawn table on a terminal, and tab-separated lines for a pipe."""
+    cells = ([_cell(row[column]) for column in columns] for row in rows)
+    if args.format == "json" or not sys.stdout.isatty() or not rows:
+        emit(args, rows, map("\t".join, cells))
+        return
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(*(column.replace("_", " ") for column in columns), box=None, pad_edge=False)
+    for row in cells:
+        table.add_row(*map(Text, row))  # as Text, so that [brackets] in a note are not markup
+    Console().print(table)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else printable(one_line(str(value)))
+
+
+def separated(texts: Iterable[str], separator: str) -> Iterator[str]:
+    """Yield `separator.join`, a piece at a time."""
+    for at, text in enumerate(texts):
+        yield separator + text if at else text
+
+
+def serialise(rows: Iterable[object], form: str, *, single: bool) -> Iterator[str]:
+    """Yield JSON or YAML a row at a time, so that 10,000 memories are never all held at once."""
+    if form == "yaml":
+        yield from (dump_yaml(row if single else [row]) for row in rows)
+    elif single:
+        yield from (json.dumps(row, indent=2, ensure_ascii=False) + "\n" for row in rows)
+    else:
+        yield "["
+        yield from separated((f"\n{json.dumps(row, ensure_ascii=False)}" for row in rows), ",")
+        yield "\n]\n"

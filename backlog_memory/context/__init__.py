@@ -1,1 +1,0 @@
-"""What is shown to agents and builders: selected, masked, fitted to a budget and rendered."""

@@ -1,1 +1,0 @@
-"""Values by key, in a session, a working and a knowledge tier."""

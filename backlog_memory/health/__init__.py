@@ -1,1 +1,0 @@
-"""How a backlog's memory is doing: doctor, statistics and metrics."""

@@ -1,1 +1,0 @@
-"""What outlives a task: knowledge files, and the rules among them."""

@@ -1,1 +1,0 @@
-"""Settling memories after a merge, where no merge driver could."""

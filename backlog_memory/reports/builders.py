@@ -1,0 +1,279 @@
+"""The memory context: the JSON that builders read. `memory-context.schema.json` describes it."""
+
+import json
+import time
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.tasks import Task
+from backlog_memory.base import clock
+from backlog_memory.base.errors import UsageError
+from backlog_memory.base.text import VAGUE_WORDS, byte_size, words_of
+from backlog_memory.gate.policy import Gate
+from backlog_memory.history.index import Index
+from backlog_memory.memory.entries import Entry
+from backlog_memory.memory.knowledge import Knowledge
+from backlog_memory.notes import from_memory
+from backlog_memory.notes.from_memory import statement
+from backlog_memory.notes.note import Note
+from backlog_memory.recall.related import RelatedTasks, vocabulary_if_possible
+from backlog_memory.recall.search import SearchHit, as_rows
+from backlog_memory.recall.shown import Shown, masked
+from backlog_memory.reports.markdown import fit, in_turns
+from backlog_memory.reports.selection import ISSUE_DAYS, Chosen, Request, Sources, is_recent
+
+# In the order in which they are kept when space is short.
+GROUPS = {
+    "rule": "governanceRules",
+    "requirement": "projectRequirements",
+    "lesson": "architectureLessons",
+    "decision": "architectureLessons",
+    "pattern": "reasoningPatterns",
+    "issue": "historicalIssues",
+    "qa": "qaInsights",
+}
+
+_RELATED = 3
+_MAX_MEMORIES_WITH_REJECTIONS = 200
+
+Dated = tuple[Knowledge, float | None]
+
+MAX_BYTES = 50_000
+
+_LISTS = (*dict.fromkeys(GROUPS.values()), "taskMemory", "relatedTasks")
+
+
+class MemoryItem(NamedTuple):
+    note: Shown  # with the entry's whole text, which builders have always been given
+    section: str
+    stale: bool
+
+
+class TaskMemory(NamedTuple):
+    task_id: str
+    size: int
+    items: Iterator[MemoryItem]  # in the order in which they are kept, and masked one by one
+    in_conflict: bool
+    unreadable: str
+
+
+class Group(NamedTuple):
+    size: int
+    entries: Iterator[Knowledge]  # masked one by one, since most may never be shown
+
+
+class Material(NamedTuple):
+    tasks: list[TaskMemory]
+    first_leads: bool
+    knowledge: dict[str, Group]
+    related: list[SearchHit]
+
+
+def gather(sources: Sources, request: Request) -> Material:
+    entries, choice = list(_knowledge(sources, request)), sources.choose(request.task_id)
+    keys = {chosen.key for chosen in choice.tasks}
+    tasks = [chosen.task for chosen in choice.tasks if chosen.task]
+    knowledge = _ordered([*entries, *_recent_rejections(sources, keys)], request, tasks)
+    return Material(
+        [_task_memory(sources, chosen) for chosen in choice.tasks],
+        choice.first_leads,
+        {name: _group(sources.gate, name, knowledge) for name in GROUPS.values()},
+        _related(sources, tasks[0], keys) if tasks else [],
+    )
+
+
+def _task_memory(sources: Sources, chosen: Chosen) -> TaskMemory:
+    """Select one task's entries.
+
+    Builders have always been given a memory's opening too, once anything has been noted.
+    """
+    memory = sources.own_notes(chosen)
+    notes = memory.by_need()
+    if (
+        notes
+        and memory.notes[0].passage
+        and (opening := from_memory.note_of(memory.entries[0], chosen.task_id)).is_opening
+    ):
+        notes.append(opening._replace(anchors=()))
+
+    def items() -> Iterator[MemoryItem]:
+        mask = sources.outlet.masker(memory.text)
+        for note in notes:
+            remarks, entry = sources.places.remarks(note), memory.entries[note.passage]
+            whole = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))
+            yield MemoryItem(whole, mask(entry.section), any(remark.stale for remark in remarks))
+
+    return TaskMemory(chosen.task_id, len(notes), items(), memory.in_conflict, memory.unreadable)
+
+
+def _knowledge(sources: Sources, request: Request) -> Iterator[Dated]:
+    for one in sources.knowledge(request):
+        if one.entry.kind != "rule" or one.entry.enforcement == "strict" or request.advisory:
+            yield one.entry, one.created
+
+
+def _recent_rejections(sources: Sources, own_keys: set[str]) -> Iterator[Dated]:
+    """Yield what other tasks have lately rejected.
+
+    Builders know another task's rejected approach as an issue. It has no date, so it goes by its memory's.
+    """
+    since = time.time() - (ISSUE_DAYS + 1) * clock.DAY if sources.project.settings.stamp else 0
+    holders = sources.index.documents.memories_with_rejections(since, _MAX_MEMORIES_WITH_REJECTIONS)
+    places = {doc.path: place for place, doc in enumerate(holders)}
+    others = sources.memories.among({doc.key for doc in holders} - own_keys)
+    for memory in sorted(others, key=lambda memory: places.get(memory.file.place.path, 0)):
+        updated = sources.memories.updated(memory)
+        moment = clock.parse(updated)
+        if is_recent(moment) and ids.key_of(memory.task_id) not in own_keys:
+            own = sources.own_notes(Chosen(memory.task_id, memory.task, memory))
+            pairs = ((note, own.entries[note.passage]) for note in own.notes)
+            yield from ((_in_issue_fields(note, entry, updated), moment) for note, entry in pairs if entry.rejected)
+
+
+def _in_issue_fields(note: Note, entry: Entry, date: str) -> Knowledge:
+    """Turn a rejected approach into an issue.
+
+    The note's text joins the approach and its reason, which builders read apart.
+    """
+    approach = entry.note.partition("\n**Result")[0].removeprefix("### ").removeprefix("Approach:").strip()
+    reason = entry.text.partition("**Reason**:")[2].strip()
+    fields = {"kind": "issue", "type": "rejected-approach", "date": date, "resolution": reason}
+    return Knowledge(note.ref, f"Rejected in {note.task_id}", approach, fields)
+
+
+def _ordered(dated: list[Dated], request: Request, tasks: list[Task]) -> list[Knowledge]:
+    """Sort entries: strict ones, those for this builder or module, those with the tasks' words, then the latest."""
+    topic = {word for task in tasks[:3] for word in words_of(" ".join([task.title, *task.labels]))} - VAGUE_WORDS
+    aims = [key for key, asked in (("builders", request.builder), ("modules", request.module)) if asked]
+
+    def relevance(pair: Dated) -> tuple[bool, int, int, float]:
+        entry, moment = pair
+        words = words_of(" ".join([entry.title, entry.description[:500], *entry.items("tags")])) if topic else []
+        aimed = [key for key in aims if entry.items(key)]
+        return entry.enforcement == "strict", len(aimed), len(topic.intersection(words)), moment or 0
+
+    return [entry for entry, _ in sorted(dated, key=relevance, reverse=True)]
+
+
+def _group(gate: Gate, name: str, knowledge: list[Knowledge]) -> Group:
+    entries = [entry for entry in knowledge if GROUPS[entry.kind] == name]
+    return Group(len(entries), (_masked_entry(gate, entry) for entry in entries))
+
+
+def _masked_entry(gate: Gate, entry: Knowledge) -> Knowledge:
+    texts = [entry.id, entry.title, entry.description, *(f"{key}: {value}" for key, value in entry.fields.items())]
+    mask = gate.masker("\n\n".join(texts))
+
+    def masked_field(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(mask, value))
+        return mask(value) if isinstance(value, str) else value
+
+    fields = {key: masked_field(value) for key, value in entry.fields.items()}
+    return Knowledge(mask(entry.id), mask(entry.title), mask(entry.description), fields)
+
+
+def _related(sources: Sources, task: Task, own_keys: set[str]) -> list[SearchHit]:
+    hits = RelatedTasks(sources.index, task, vocabulary_if_possible(sources.index)).ranked(
+        _RELATED + len(own_keys) - 1, by_time_alone=False
+    )
+    return [hit for hit in hits if ids.key_of(hit.task_id) not in own_keys][:_RELATED]
+
+
+class _Listed(NamedTuple):
+    group: str
+    reference: str
+    value: Any
+
+
+def as_text(context: object) -> str:
+    return json.dumps(context, ensure_ascii=False)
+
+
+def as_json(index: Index, request: Request, budget: int | None = None) -> dict[str, Any]:
+    return _fitted(gather(Sources(index), request), min(budget or MAX_BYTES, MAX_BYTES))
+
+
+def _fitted(material: Material, budget: int) -> dict[str, Any]:
+    totals = {name: group.size for name, group in material.knowledge.items()}
+    totals |= {"taskMemory": sum(task.size for task in material.tasks), "relatedTasks": len(material.related)}
+    empty = _assemble(material, [], totals)["sizeBytes"]
+    room = budget - empty - len(str(budget))  # `sizeBytes` can grow to as many digits as the budget has
+    if room < 0:
+        smallest = next(size for size in count(empty) if size - len(str(size)) >= empty)
+        raise UsageError(f"A budget of {budget} bytes cannot hold even an empty context. Give at least {smallest}.")
+    kept = list(fit(_task_items(material), min(room, budget // 3), _size))
+    kept += fit(_other_items(material), room - sum(map(_size, kept)), _size)
+    return _assemble(material, kept, totals)
+
+
+def _size(item: _Listed) -> int:
+    """Measure an item in its list and in `memoryReferences`, with a separator in each."""
+    return byte_size(as_text([item.value, item.reference]))
+
+
+def _task_items(material: Material) -> Iterator[_Listed]:
+    per_task = [map(_task_item, task.items) for task in material.tasks]
+    if material.first_leads:
+        yield from per_task.pop(0)
+    yield from in_turns(per_task)
+
+
+def _task_item(item: MemoryItem) -> _Listed:
+    note = item.note
+    value: dict[str, Any] = {"task_id": note.task_id, "ref": note.ref, "section": item.section, "text": note.text}
+    if note.remarks:
+        value |= {"stale": item.stale, "remarks": list(note.remarks)}
+    return _Listed("taskMemory", note.ref, value)
+
+
+def _other_items(material: Material) -> Iterator[_Listed]:
+    for name, group in material.knowledge.items():
+        yield from (_Listed(name, entry.id, _shape(name, entry)) for entry in group.entries)
+    yield from (_Listed("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
+
+
+def _assemble(material: Material, items: list[_Listed], totals: dict[str, int]) -> dict[str, Any]:
+    context: dict[str, Any] = {group: [item.value for item in items if item.group == group] for group in _LISTS}
+    context["memoryReferences"] = list(dict.fromkeys(item.reference for item in items))
+    context["omitted"] = {group: cut for group in _LISTS if (cut := totals[group] - len(context[group]))}
+    if conflicted := [task.task_id for task in material.tasks if task.in_conflict]:
+        context["inConflict"] = conflicted
+    if unreadable := {task.task_id: task.unreadable for task in material.tasks if task.unreadable}:
+        context["unreadable"] = unreadable
+    context |= {"compiledAt": clock.iso(), "sizeBytes": 0}
+    while context["sizeBytes"] != (size := byte_size(as_text(context))):  # the figure counts its own digits
+        context["sizeBytes"] = size
+    return context
+
+
+def _shape(group: str, entry: Knowledge) -> Any:
+    moment = clock.parse(entry.text("date"))
+    timestamp = "" if moment is None else clock.iso(moment)
+    description = entry.description or entry.title
+    if group == "governanceRules":
+        return {"id": entry.id, "rule": entry.title, "description": description, "enforcement": entry.enforcement}
+    if group == "architectureLessons":
+        lists = {key: entry.items(key) for key in ("benefits", "tradeoffs", "applicability")}
+        origin = {"timestamp": timestamp, "source": entry.text("source") or entry.id}
+        return (
+            {"id": entry.id, "pattern": entry.title, "description": description, "rationale": entry.text("rationale")}
+            | lists
+            | origin
+        )
+    if group == "reasoningPatterns":
+        texts = {key: entry.text(key) for key in ("context", "approach")}
+        known = {key: entry.fields[key.lower()] for key in ("successRate", "usageCount") if key.lower() in entry.fields}
+        lists = {key: entry.items(key) for key in ("examples", "tags")}
+        return {"id": entry.id, "name": entry.title, "description": description} | texts | lists | known
+    if group == "historicalIssues":
+        what = {"id": entry.id, "type": entry.text("type") or "issue", "title": entry.title, "description": description}
+        return what | {
+            "resolution": entry.text("resolution"),
+            "timestamp": timestamp,
+            "scope": entry.text("scope") or "project",
+            "tags": entry.items("tags"),
+        }
+    return statement(entry)

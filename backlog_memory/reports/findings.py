@@ -1,0 +1,246 @@
+"""Holding a change against what is known. The index must be as of the commit that the change starts from."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from backlog_memory.base.text import Span, decode, encode
+from backlog_memory.git.repo import require_repo
+from backlog_memory.history import diffs, files, lines
+from backlog_memory.history.diffs import FileDiff
+from backlog_memory.history.index import Index
+from backlog_memory.history.lines import Edit, Key
+from backlog_memory.notes import kinds
+from backlog_memory.notes.note import Note
+from backlog_memory.recall.about import Finder, Found, Target, in_order
+from backlog_memory.recall.places import Place
+
+_BY_INDENT = ("py", "yml", "rb", "sh", "ex", "exs", "lua", "hs", "elm", "nim", "coffee", "gd", "jl", "bzl", "pug")
+_COMMENTS = {
+    b"#": ("py", "yml", "rb", "sh", "ex", "exs", "toml", "nim", "r", "pl", "tf", "nix", "ps1", "cmake", "jl", "bzl"),
+    b"//": ("c", "js", "java", "go", "rs", "cs", "swift", "php", "dart", "zig", "proto"),
+}
+
+Relation = Literal["restores", "ends", "removes", "rewrites", "concerns"]
+
+_MAX_GUESSES = 3  # for each file
+_RECENT_REVERT = 3  # changes to the file. After that, a revert concerns only a change that brings its code back.
+_RESTORED_SHARE, _RESTORED_CHARS, _RESTORED_LINES = 0.6, 400, 4  # of what a revert took out
+
+Replacements = Sequence[tuple[str, str]]  # old and new text
+
+_MAX_PARTS = 200  # an edit of more lines than this is taken for all that has changed in its file
+
+
+class Rewrite(NamedTuple):
+    """What a change does to one file. Lines are counted from 0."""
+
+    file: FileDiff
+    removed: dict[int, int]  # each old line that is gone for good, with the new line that has taken its place
+    replaced: set[int]  # those of them for which something else came
+    fresh: dict[int, Key]
+
+
+def rewrites_of(files: Sequence[FileDiff], only: Sequence[Key] = ()) -> list[Rewrite]:
+    """Work out a whole change, or with `only` just that of the lines which hold one of those parts."""
+    moves = diffs.summary_of(files).moves
+    departures, found = set(moves.values()), []
+
+    def counts(key: Key) -> bool:
+        return not only or any(part in key for part in only)
+
+    for file in files:
+        edits, _, _, gone, came = file.comparison
+        fresh = {at: key for at, key in came.items() if (file.path, at) not in moves and counts(key)}
+        removed, replaced = dict[int, int](), set[int]()
+        for edit in (edit for edit in edits if not _rewords_a_comment(file, edit)):
+            old = range(edit.old_start, edit.old_start + len(edit.removed))
+            own = [at for at in old if at in gone and (file.old_path, at) not in departures and counts(gone[at])]
+            removed |= {at: lines.line_after([edit], at) for at in own}
+            replaced.update(own if any(edit.new_start + at in fresh for at in range(len(edit.added))) else ())
+        shifted = {old: new for old, new in _in_another_block(file) if counts(file.old_keys[old])}
+        found.append(Rewrite(file, removed | shifted, replaced | set(shifted), fresh))
+    return found
+
+
+def _rewords_a_comment(file: FileDiff, edit: Edit) -> bool:
+    """Tell whether an edit replaces comments with comments. A directive, as in `//go:build`, has no blank after it."""
+    mark = next((mark for mark, languages in _COMMENTS.items() if files.language_of(file.name) in languages), None)
+    if not (mark and any(edit.added) and all(key.startswith(mark) for key in (*edit.removed, *edit.added) if key)):
+        return False
+    old = file.old.split(b"\n")[edit.old_start : edit.old_start + len(edit.removed)]
+    return all(line.lstrip().lstrip(mark + b"!")[:1].strip() == b"" and line[:2] != b"#!" for line in old)
+
+
+def _in_another_block(file: FileDiff) -> Iterator[tuple[int, int]]:
+    """Yield the old and the new number of each line that stays, but is indented into or out of a block."""
+    before, after = file.old.split(b"\n"), file.new.split(b"\n")
+    edits, kept, *_ = file.comparison
+    changed, moved = Counter(before) - Counter(after), {old: new for new, old in kept.items()}
+    edited = {at for edit in edits for at in range(edit.old_start, edit.old_start + len(edit.removed))} - moved.keys()
+    stays = (
+        at for at, key in enumerate(file.old_keys) if before[at] in changed and at not in edited and lines.has_code(key)
+    )
+    pairs = ((at, moved[at] if at in moved else lines.line_after(edits, at)) for at in stays)
+    if shifted := [
+        (old, new)
+        for old, new in pairs
+        if file.old_keys[old] == file.keys[new] and _indent(before[old]) != _indent(after[new])
+    ]:
+        by_indent = files.language_of(file.name) in _BY_INDENT
+        was, now = (_depths(*side, by_indent=by_indent) for side in ((file.old_keys, before), (file.keys, after)))
+        yield from ((old, new) for old, new in shifted if was[old] != now[new])
+
+
+def _indent(line: bytes) -> int:
+    return len(line) - len(line.lstrip(b" \t"))
+
+
+def _depths(keys: list[Key], text: list[bytes], *, by_indent: bool) -> list[int]:
+    """Count the blocks around each line. Within brackets, and for a comment, the indent says nothing."""
+    depths, open_indents, brackets = [], [0], 0
+    for key, indent in zip(keys, map(_indent, text), strict=False):
+        if by_indent and key and brackets <= 0 and not key.startswith(b"#"):
+            open_indents = [*(one for one in open_indents if one < indent), indent]
+        depths.append(len(open_indents) if by_indent else brackets - key.startswith(b"}"))
+        code = key.partition(b"#" if by_indent else b"//")[0]
+        opening, closing = (b"([{", b")]}") if by_indent else (b"{", b"}")
+        brackets = max(brackets + sum(map(code.count, opening)) - sum(map(code.count, closing)), 0)
+    return depths
+
+
+class ReviewFinding(NamedTuple):
+    path: str
+    lines: tuple[Span, ...]  # as the change leaves the file. Removed lines count as the line that follows them.
+    relation: Relation
+    found: Found  # with its lines as they were before
+
+    @property
+    def note(self) -> Note:
+        return self.found.note
+
+    @property
+    def fails_check(self) -> bool:
+        is_constraint = self.note.kind == "constraint" and not self.note.inferred
+        return self.relation == "restores" or (is_constraint and self.relation in ("removes", "rewrites"))
+
+
+def find(finder: Finder, changed: Sequence[Rewrite], subjects: Sequence[str] = ()) -> list[ReviewFinding]:
+    """List what a change is about to undo. A note may be listed more than once."""
+    touched = {one.file.old_path: one for one in changed if one.file.old_path and (one.removed or one.fresh)}
+    guesses = finder.on_point({path: one.removed for path, one in touched.items()})
+    found = [*_restored(finder, changed), *_spoken_of(finder, changed, subjects)]
+    for path, change in touched.items():
+        own = [one for one in guesses if one.path == path][:_MAX_GUESSES]
+        found += filter(None, (_related(finder, change, one) for one in (*finder.written(Target(path)), *own)))
+    return found
+
+
+def by_importance(findings: Iterable[ReviewFinding]) -> list[ReviewFinding]:
+    """Keep one finding for each note, and put first what fails the check, then what was written."""
+    listed = list(findings)
+    order = {found: at for at, found in enumerate(in_order(one.found for one in listed))}
+    first: dict[Note, ReviewFinding] = {}
+    for one in sorted(
+        listed, key=lambda one: (not one.fails_check, one.note.inferred, one.relation == "concerns", order[one.found])
+    ):
+        first.setdefault(one.note, one)
+    return list(first.values())
+
+
+def anywhere(note: Note, path: str) -> Found:
+    return Found(note, path, Place(is_whole_file=True))
+
+
+def _related(finder: Finder, change: Rewrite, found: Found) -> ReviewFinding | None:
+    """Tell what a change does to a note about its file: it takes its lines away, or may run into it."""
+    (file, removed, replaced, fresh), (note, _, place) = change, found
+    if own := lines.lines_in(place.lines).intersection(removed):
+        spans = lines.spans_of(map(removed.__getitem__, own) if file.path else own)
+        return ReviewFinding(file.name, spans, "rewrites" if own & replaced else "removes", found)
+    says_little = note.is_revert and (note.strength < 1 or finder.changes_since(note, found.path) > _RECENT_REVERT)
+    if note.is_binding and not (place.stale or says_little):
+        return ReviewFinding(file.name, lines.spans_of([min([*fresh, *removed.values()])]), "concerns", found)
+    return None
+
+
+def _restored(finder: Finder, changed: Sequence[Rewrite]) -> Iterator[ReviewFinding]:
+    """Yield each revert of whose code the change puts much back. A line or two counts only in their own file."""
+    fresh = {key: (one.file, at) for one in changed for at, key in one.fresh.items()}
+    for revert, by_path in (finder.index.removed_by_reverts() if fresh else {}).items():
+        back = {key for own in by_path.values() for key in own if key in fresh}
+        notes = (
+            finder.holding(one for one in finder.index.history.notes(revert) if one.is_revert)
+            if _is_much(back, by_path)
+            else []
+        )
+        # What the project has anyway, such as its licence at the top of each file, is not the reverted code.
+        common = _in_the_tree(finder.index, [fresh[key] for key in back]) if notes else back
+        if _is_much(
+            back := back - common, {path: [key for key in own if key not in common] for path, own in by_path.items()}
+        ):
+            paths = Counter(fresh[key][0].name for key in sorted(back))
+            if lines.size_of(back) >= lines.MOVED_BETWEEN_FILES or paths.keys() <= by_path.keys():
+                path = paths.most_common(1)[0][0]
+                spans = lines.spans_of(fresh[key][1] for key in back if fresh[key][0].name == path)
+                yield from (
+                    ReviewFinding(path, ((spans[0][0], spans[-1][1]),), "restores", anywhere(one, path))
+                    for one in notes
+                )
+
+
+def _is_much(back: set[Key], by_path: Mapping[str, list[Key]]) -> bool:
+    """Tell whether some lines are many, or most of what a revert took out of all its files or of one."""
+    parts = [
+        {key for own in by_path.values() for key in own},
+        *(own for own in by_path.values() if len(own) >= _RESTORED_LINES),
+    ]
+    is_most = (lines.size_of(back.intersection(part)) >= _RESTORED_SHARE * lines.size_of(part) for part in parts)
+    return bool(back) and (lines.size_of(back) >= _RESTORED_CHARS or any(is_most))
+
+
+def _in_the_tree(index: Index, places: Iterable[tuple[FileDiff, int]]) -> set[Key]:
+    """Return those of some new lines that stand more than once in the files from before the change."""
+    texts = b"".join(file.new.split(b"\n")[at].strip() + b"\n" for file, at in places)
+    found = require_repo(index.project.repo).ask(
+        "grep", "-h", "-I", "-F", "-f", "-", index.history.head, "--", stdin=texts
+    )
+    return {key for key, count in Counter(lines.keys_of(encode(found or ""))).items() if count > 1}
+
+
+def _spoken_of(finder: Finder, changed: Sequence[Rewrite], subjects: Sequence[str]) -> Iterator[ReviewFinding]:
+    """Yield the rejections, about any file, whose approach a commit's subject or a new line of code names."""
+    stores = finder.index.documents, finder.index.commits
+    names = [name for store in stores for name in store.facet_values("approach")]
+    if not (names and changed):
+        return
+    known, places = kinds.Approaches(names), dict[str, tuple[str, list[int]]]()
+    for file, _, _, fresh in (one for one in changed if files.language_of(one.file.name) != "md"):
+        text = file.new.split(b"\n")
+        for at in fresh:
+            for name in known.spoken_of(decode(text[at][:500])):
+                places.setdefault(name, (file.name, [at]))
+    for name in (name for subject in subjects for name in known.spoken_of(subject, fewest_words=1)):
+        places.setdefault(name, (changed[0].file.name, []))
+    for name, (path, numbers) in places.items():
+        homes = (home for store in stores for home in store.with_facet("approach", [name]))
+        notes = (note for home in homes for note in finder.index.notes_in(home) if kinds.approach_name(note) == name)
+        yield from (
+            ReviewFinding(path, lines.spans_of(numbers), "concerns", anywhere(note, path))
+            for note in finder.holding(notes)
+        )
+
+
+def rewrite_of(index: Index, path: str, replacements: Replacements) -> Rewrite:
+    """Work out an edit against HEAD, as of which the index must be. Without replacements, all that differs counts."""
+    old, new = index.files.content(path), files.read_file(index.project.top / path)
+    sides = (old or b"", new or b"") if files.is_source(path, old or new or b"") else (b"", b"")
+    parts = _parts(replacements)
+    file = FileDiff(path * (old is not None), sides[0], path * (new is not None), sides[1])
+    return rewrites_of([file], parts if len(parts) <= _MAX_PARTS else ())[0]
+
+
+def _parts(replacements: Replacements) -> list[Key]:
+    """List the lines, or parts of lines, that some replacements take out or put in."""
+    sides = ((set(lines.keys_of(encode(old))), set(lines.keys_of(encode(new)))) for old, new in replacements)
+    return [key for old, new in sides for key in old ^ new if lines.has_code(key)]

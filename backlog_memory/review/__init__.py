@@ -1,1 +1,0 @@
-"""The memory section of a pull request, and checking what one claims."""
