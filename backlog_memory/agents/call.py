@@ -25,6 +25,8 @@ _MAX_EDITED = 300
 
 
 class Session:
+    """What one session of an agent has been given and has done."""
+
     def __init__(self) -> None:
         self.began = time.time()
         self.given: dict[str, list[str]] = {}  # to each agent: refs, task keys and whatever else is said only once
@@ -152,6 +154,8 @@ def _is_part_of(home: Project, checkout: Checkout) -> bool:
 
 
 class Call:
+    """One call of a hook, with its project, its payload and its session."""
+
     def __init__(self, project: Project, host: Host, payload: Payload, session: Session) -> None:
         self.project, self.host, self.payload, self.session = project, host, payload, session
         self.folder = payload.folder or Path.cwd()

@@ -38,6 +38,8 @@ def are_switched_off() -> bool:
 
 
 class Host(NamedTuple):
+    """One coding agent's host: its files, its events and its form of reply."""
+
     name: str
     instructions: str  # a file that it loads at start
     settings: str  # where its hooks are configured
@@ -67,10 +69,10 @@ class Host(NamedTuple):
         return dict.fromkeys(filter(None, ("command", self.windows_key)), self.command(event))
 
     def command(self, event: str) -> str:
-        """Write a hook's command for committed settings: no absolute path, and silent success whichever version a
-        teammate has, or none.
+        """Write a hook's command for committed settings.
 
-        It is one simple command, so a here-document after it or a pipe before it reaches us.
+        It has no absolute path, and succeeds in silence for a teammate with any version or none. It is one simple
+        command, so a here-document after it or a pipe before it reaches us.
         """
         return f"git -c '{_ALIAS}' {self.call_for(event)}"
 
@@ -161,6 +163,8 @@ HOSTS = {host.name: host for host in (CLAUDE, CODEX, GEMINI, CURSOR, COPILOT)}
 
 
 class Payload:
+    """What a host sends to a hook. Any field may be missing, or of another type than its docs say."""
+
     def __init__(self, data: bytes) -> None:
         self.fields = _as_object(data.decode("utf-8", "replace").lstrip("\ufeff"))  # PowerShell may add a second
 

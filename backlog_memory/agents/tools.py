@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from glob import iglob
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -176,6 +177,8 @@ class Mention(NamedTuple):
 
 
 class ToolCall:
+    """The files that one tool call read or changed, and whether it wrote a note or committed."""
+
     def __init__(self, tool: str, given: Mapping[str, Any], folder: Path, overwritten: str | None = None) -> None:
         """`overwritten` is the text that the file had, if the host reports it."""
         self.mentions: list[Mention] = []
@@ -263,8 +266,6 @@ class ToolCall:
         A path may be a pattern, or part of a word: `--file=a.py`, `HEAD:a.py`, `a.py::test`.
         """
         if "*" in argument and " " not in argument and "/" not in argument[argument.index("*") :]:
-            from glob import iglob
-
             return list(islice(iglob(argument, root_dir=self._folder), MAX_FILES))
         return dict.fromkeys([argument, *argument.rpartition("=")[2].split(":")[:2]])
 

@@ -173,7 +173,7 @@ class Project:
         return self.tree.locate("memory/.local/lock").parent
 
     @property
-    def safekeeping(self) -> list[Path]:
+    def state_folders(self) -> list[Path]:
         """The folders that `keep` may have written to."""
         has_own = self.repo and self.tree.names("memory/.local")
         return [self.shared_state, self._state_in_tree] if has_own else [self.shared_state]
@@ -188,7 +188,7 @@ class Project:
             self.tree.write("memory/.local/.gitignore", "*\n")
             write_into(self._state_in_tree)
 
-    def answers_for(self, worktree: str) -> bool:
+    def may_use_state_of(self, worktree: str) -> bool:
         """Tell whether what a worktree left in the shared state is ours to use: it is this one, or it is gone."""
         return not self.repo or worktree == self.repo.worktree or not self.repo.has_worktree(worktree)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from backlog_memory.backlog import ids, task_body
 from backlog_memory.base import frontmatter
@@ -134,8 +135,6 @@ def normal_status(status: str) -> str:
     `Won't Do`, `wont-do` and `WONT_DO` are one status. One that is only a symbol stays as it is.
     """
     if not status.isascii():
-        from unicodedata import normalize  # a shared library, and slow to load
-
         status = normalize("NFC", status)
     return "".join(char for char in status.casefold() if char.isalnum()) or status.strip()
 

@@ -23,6 +23,8 @@ _NEVER_COMMITTED = ("memory/.context.md", "memory/.local/")
 
 
 class Tree(Protocol):
+    """What the work tree and the index have in common."""
+
     def names(self, folder: str) -> list[str]:
         """List the files and folders directly in a folder."""
 
@@ -62,6 +64,8 @@ def _link_refusal(path: str) -> RefusedError:
 
 
 class WorkTree:
+    """A backlog's files on disk. No link is followed out of the repository."""
+
     def __init__(self, base: Path, boundary: Path, endings: LineEndings | None = None) -> None:
         """`boundary` is the top of the repository, wherever `endings` is given."""
         self.base = base

@@ -2,6 +2,7 @@
 
 import math
 import time
+from datetime import datetime, timezone
 
 from backlog_memory.base.patterns import regex
 
@@ -37,8 +38,6 @@ def today() -> str:
 
 def parse(text: str) -> float | None:
     """Read a date as seconds since the epoch, or None if unreadable or ambiguous (01/02/2024). No zone means UTC."""
-    from datetime import datetime, timezone
-
     found = _split_date(text.strip().strip("'\""))
     if not found:
         return None
@@ -82,6 +81,8 @@ class TooSlowError(Exception):
 
 
 class Deadline:
+    """The time by which a hook has to answer. By default there is none."""
+
     def __init__(self, seconds: float = math.inf) -> None:
         self._end = time.monotonic() + seconds
         self.is_set = seconds < math.inf

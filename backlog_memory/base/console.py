@@ -1,6 +1,7 @@
 """Remarks on stderr, progress bars, GitHub's annotations, and the name by which this user can run us."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -29,8 +30,6 @@ def command_name() -> str:
     script = f"{PROGRAM}.exe" if os.name == "nt" else PROGRAM  # `shutil.which` would load three compressors
     if any(os.path.isfile(f"{folder}/{script}") and os.access(f"{folder}/{script}", os.X_OK) for folder in folders):
         return PROGRAM
-    import shlex
-
     checkout = find_checkout(Path.cwd())
     if checkout and (launcher := checkout.common_dir / STATE_FOLDER / LAUNCHER).is_file():
         return shlex.quote(launcher.as_posix())

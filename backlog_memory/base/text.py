@@ -6,6 +6,8 @@ Past `decode`, a text has no byte order mark and its lines end in LF. `encode` g
 import re
 from binascii import crc32
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from difflib import SequenceMatcher
+from unicodedata import normalize
 
 from backlog_memory.base.patterns import regex
 
@@ -83,8 +85,6 @@ def _with_endings_of(old: str, text: str) -> str:
     was, now = split_lines(old), split_lines(text)
     lines = [line.replace("\n", "\r\n") for line in now] if was[0].endswith("\r\n") else list(now)
     if 0 < old.count("\r\n") < old.count("\n"):
-        from difflib import SequenceMatcher
-
         unchanged = SequenceMatcher(None, split_lines(old.replace("\r\n", "\n")), now).get_matching_blocks()
         for start, new_start, count in unchanged:
             lines[new_start : new_start + count] = was[start : start + count]
@@ -151,8 +151,6 @@ def short_hash(text: str) -> str:
 
 def slug(text: str, limit: int = 60) -> str:
     """Reduce a text to lower-case ASCII words joined by hyphens, which every file system takes."""
-    from unicodedata import normalize
-
     plain = normalize("NFKD", text[: limit * 4]).encode("ascii", "ignore").decode().lower()
     joined = "-".join("".join(char if char.isalnum() else " " for char in plain).split())
     return joined if len(joined) <= limit else joined[: limit + 1].rpartition("-")[0] or joined[:limit]

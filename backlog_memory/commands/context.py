@@ -3,14 +3,14 @@
 import json
 import os
 import sys
-from _thread import allocate_lock, start_new_thread
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from backlog_memory.agents import on_file
-from backlog_memory.agents.call import Call, open_session
+from backlog_memory.agents.call import Call, open_session, projects_beyond
 from backlog_memory.agents.hosts import (
     EVENTS,
     FILE,
@@ -29,8 +29,8 @@ from backlog_memory.backlog.project import Project, find_project
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, UsageError, UserError, explain
 from backlog_memory.base.files import read_text
-from backlog_memory.commands.options import Args, arg, command, flag, formats, positive, project_of
-from backlog_memory.reports.selection import Request
+from backlog_memory.commands.options import Args, arg, command, flag, formats, positive, print_json, project_of
+from backlog_memory.install import gate_status
 
 _FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: on_file.BUDGET_BYTES}
 _GATE_WARNING = "gate"  # its name among what a session was given
@@ -51,11 +51,9 @@ def project_for(payload: Payload) -> Project:
 
 
 def _beyond(payload: Payload, *, with_backlog: bool = False) -> Project | None:
-    from backlog_memory.agents import call
-
     folder = payload.folder or Path.cwd()
     files = ToolCall(payload.tool, payload.tool_input, folder).mentions[:MAX_FILES]
-    found = call.projects_beyond(folder, (file.path for file in files))
+    found = projects_beyond(folder, (file.path for file in files))
     return next((project for project in found if project.has_backlog or not with_backlog), None)
 
 
@@ -73,12 +71,7 @@ def answer(
         return {}
     with open_session(project, host.name, payload.session_id) as state:
         call = Call(project, host, payload, state)
-        _catch_up(call, event)
         text = _text(call, event, request, budget)
-        if state.incomplete and event in (PROMPT, FILE) and not text:
-            from backlog_memory.agents import on_start
-
-            text = on_start.follow_up(call, _FOLLOW_UP_BYTES[event])
         if event in (START, PROMPT) or (event == FILE and text):  # a silent tool call has no time for it
             text = _gate_warning(call) + text
     return host.reply(event, text)
@@ -88,40 +81,30 @@ def _has_own_hook(project: Project, host: Host, event: str) -> bool:
     return host.call_for(event) in read_text(project.root / host.settings)
 
 
-def _catch_up(call: Call, event: str) -> None:
-    """Catch up with what happened before this call, and had no hook."""
-    if call.follows_compaction(event):
-        from backlog_memory.agents import on_start
-
-        on_start.after_compaction(call)
-
-
 def _text(call: Call, event: str, request: Sequence[Any], budget: int | None) -> str:
-    """Answer one event. Each event's module is imported late, since the hook for files cannot afford the others."""
-    if event == FILE:
+    """Answer one event. A tool call, which is most of them, does not wait for the modules of the others."""
+    was_compacted = call.follows_compaction(event)
+    if event == FILE and not (was_compacted or call.session.incomplete):
         return on_file.answer(call)
-    if event == PROMPT:
-        from backlog_memory.agents import on_start
+    from backlog_memory.agents import on_start, on_stop
 
-        return on_start.answer_prompt(call)
+    if was_compacted:
+        on_start.after_compaction(call)
     if event == START:
-        from backlog_memory.agents import on_start
-
         return on_start.answer_start(call, request, budget)
-    if event == SUBAGENT:
-        from backlog_memory.agents import on_start
-
-        return on_start.for_a_subagent(call)
-    if event == STOP:
-        from backlog_memory.agents import on_stop
-
-        return on_stop.answer(call)
-    return ""
+    answers = {
+        FILE: on_file.answer,
+        PROMPT: on_start.answer_prompt,
+        SUBAGENT: on_start.for_a_subagent,
+        STOP: on_stop.answer,
+    }
+    text = answers[event](call) if event in answers else ""
+    if call.session.incomplete and event in _FOLLOW_UP_BYTES and not text:
+        return on_start.follow_up(call, _FOLLOW_UP_BYTES[event])
+    return text
 
 
 def _gate_warning(call: Call) -> str:
-    from backlog_memory.install import gate_status
-
     warning = None if _GATE_WARNING in call.given else gate_status.warning(call.project.repo)
     if not warning:
         return ""
@@ -162,19 +145,17 @@ def _read_input(patience: float) -> bytes:
     if not sys.stdin or sys.stdin.isatty():
         return b""
     chunks: list[bytes] = []
-    reading = allocate_lock()
 
     def read() -> None:
         with suppress(OSError):
             while chunk := os.read(0, 1 << 20):
                 chunks.append(chunk)
-        reading.release()
 
-    reading.acquire()
-    start_new_thread(read, ())
-    seen = 0
-    while not reading.acquire(timeout=patience) and len(chunks) > seen:
+    reader, seen = Thread(target=read, daemon=True), -1
+    reader.start()
+    while reader.is_alive() and len(chunks) > seen:
         seen = len(chunks)
+        reader.join(patience)
     return b"".join(chunks)
 
 
@@ -192,16 +173,15 @@ def _read_input(patience: float) -> bytes:
 )
 def _context_command(args: Args) -> None:
     """Print what an agent should know before it starts, or before it changes a file."""
+    request = args.id, args.builder, args.module, args.advisory
     if args.host:
-        _for_host(args)
+        answer_host(args.host, args.on, request, args.budget, args.project_root)
     elif args.path:
         _for_files(args)
     else:
-        _for_tasks(args)
+        from backlog_memory.commands import handover
 
-
-def _for_host(args: Args) -> None:
-    answer_host(args.host, args.on, (args.id, args.builder, args.module, args.advisory), args.budget, args.project_root)
+        handover.print_context(args, request)
 
 
 def _for_files(args: Args) -> None:
@@ -211,20 +191,6 @@ def _for_files(args: Args) -> None:
         raise UsageError("--path takes no task, --builder, --module or --advisory. Ask for one or the other.")
     text, data = file_context(project_of(args, needs_backlog=False), args.path, args.budget)
     if args.format == "json":
-        from backlog_memory.commands.options import print_json
-
         print_json(data)
     else:
         sys.stdout.write(text)
-
-
-def _for_tasks(args: Args) -> None:
-    from backlog_memory.commands import handover
-
-    project, request = project_of(args), Request(args.id, args.builder, args.module, args.advisory)
-    if args.format == "json":
-        print(handover.as_json_text(project, request, args.budget))
-    elif text := handover.as_markdown(project, request, args.budget):
-        sys.stdout.write(text)
-    else:
-        console.say("No task is started, and there is no project knowledge yet.")

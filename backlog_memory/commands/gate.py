@@ -18,7 +18,6 @@ from backlog_memory.commands.options import (
     FORMAT,
     Args,
     arg,
-    changing,
     command,
     emit,
     flag,
@@ -27,6 +26,7 @@ from backlog_memory.commands.options import (
     project_of,
     start_of,
 )
+from backlog_memory.commands.writing import changing
 from backlog_memory.gate import scanner, scans, scope
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scans import LAST_SCAN, Scan

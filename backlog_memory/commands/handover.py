@@ -1,11 +1,13 @@
 """`context` for some tasks, as markdown for an agent or as JSON for a builder."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
+from backlog_memory.commands.options import Args, project_of
 from backlog_memory.history import index
 from backlog_memory.install import gate_status
 from backlog_memory.memory.knowledge import complaint
@@ -39,3 +41,13 @@ def _ask(project: Project, question: Callable[[index.Index], Result]) -> Result:
     if warning := gate_status.warning(project.repo):
         console.remark(warning)
     return answer
+
+
+def print_context(args: Args, fields: Sequence[Any]) -> None:
+    project, request = project_of(args), Request(*fields)
+    if args.format == "json":
+        print(as_json_text(project, request, args.budget))
+    elif text := as_markdown(project, request, args.budget):
+        sys.stdout.write(text)
+    else:
+        console.say("No task is started, and there is no project knowledge yet.")

@@ -13,7 +13,8 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.text import byte_size, counted
-from backlog_memory.commands.options import FORMAT, Args, changing, command, emit, flag, print_json, project_of
+from backlog_memory.commands.options import FORMAT, Args, command, emit, flag, print_json, project_of
+from backlog_memory.commands.writing import changing
 from backlog_memory.install import check_hooks, doctor
 from backlog_memory.install.doctor import health_check
 from backlog_memory.lifecycle.memories import Memories

@@ -14,7 +14,6 @@ from backlog_memory.commands.options import (
     FORMAT,
     Args,
     arg,
-    changing,
     command,
     emit,
     emit_table,
@@ -22,6 +21,7 @@ from backlog_memory.commands.options import (
     project_of,
     text_or_stdin,
 )
+from backlog_memory.commands.writing import changing
 from backlog_memory.gate.policy import Gate
 from backlog_memory.history import index
 from backlog_memory.memory import knowledge, layout, rules

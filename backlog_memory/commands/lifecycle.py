@@ -19,16 +19,15 @@ from backlog_memory.commands.options import (
     ID,
     Args,
     arg,
-    changing,
     command,
     emit,
     emit_table,
     flag,
     key_for,
     project_of,
+    require_task,
 )
-from backlog_memory.commands.reading import require_task
-from backlog_memory.commands.writing import open_existing
+from backlog_memory.commands.writing import changing, open_existing
 from backlog_memory.gate.policy import Gate
 from backlog_memory.lifecycle import moves, recovery, unmerged
 from backlog_memory.lifecycle.memories import Memories, Memory
@@ -148,7 +147,7 @@ def cleanup(
             _name_reasons(project, memory)
         if not dry_run:
             recovery.prune(project)
-            _carry_out(project, idle, old)
+            _archive_and_delete(project, idle, old)
     return {
         "archived": [memory.task_id for memory in idle],
         "deleted": [memory.task_id for memory in old],
@@ -195,7 +194,7 @@ def _is_idle(memories: Memories, memory: Memory, days: float | None) -> bool:
     return days is not None and updated is not None and updated <= time.time() - days * clock.DAY
 
 
-def _carry_out(project: Project, idle: list[Memory], old: list[Memory]) -> None:
+def _archive_and_delete(project: Project, idle: list[Memory], old: list[Memory]) -> None:
     """Archive and delete the chosen memories.
 
     Settling comes first: it joins copies, and turns a closed task's lessons into knowledge.

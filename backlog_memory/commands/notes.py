@@ -13,24 +13,14 @@ from backlog_memory.base import clock, console
 from backlog_memory.base.errors import NotFoundError, RefusedError, UsageError
 from backlog_memory.base.files import write_atomic
 from backlog_memory.base.text import counted, one_line, printable, readable, shorten
-from backlog_memory.commands.options import (
-    FORMAT,
-    Args,
-    arg,
-    changing,
-    command,
-    emit,
-    flag,
-    key_for,
-    positive,
-    project_of,
-)
+from backlog_memory.commands.options import FORMAT, Args, arg, command, emit, flag, key_for, positive, project_of
+from backlog_memory.commands.writing import changing
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.repo import require_repo
 from backlog_memory.history import index
 from backlog_memory.history.files import read_file
 from backlog_memory.memory import knowledge
-from backlog_memory.notes.anchors import spelt
+from backlog_memory.notes.anchors import format_ranges
 from backlog_memory.notes.kinds import KINDS, is_reason, label
 from backlog_memory.notes.note import Note, canonical
 from backlog_memory.recall.about import Target, repo_path, split_place
@@ -239,7 +229,7 @@ def _text(row: Row) -> str:
 
 
 def _place(place: Row) -> str:
-    return f"{place['path']}:{spelt(place['lines'][0])}" if place["lines"] else str(place["path"])
+    return f"{place['path']}:{format_ranges(place['lines'][0])}" if place["lines"] else str(place["path"])
 
 
 def _where(row: Row) -> str:
@@ -254,7 +244,7 @@ def _details(row: Row) -> Iterator[str]:
         by = f" {'in' if ended['cause'] == 'retired' else 'by'} {ended['by']}" if ended["by"] else ""
         yield f"{ended['cause'].capitalize()}{by}" + (f": {one_line(ended['reason'])}" if ended["reason"] else ".")
     for place in row["places"]:
-        lines = f":{spelt(*place['lines'][:_PLACES_SHOWN])}" if place["lines"] else ""
+        lines = f":{format_ranges(*place['lines'][:_PLACES_SHOWN])}" if place["lines"] else ""
         yield f"\n{place['path']}{lines}{' (possibly stale)' if place['stale'] else ''}"
         yield from (
             f"{number:6}  {line}" for one in place["code"] for number, line in enumerate(one["lines"], one["first"])

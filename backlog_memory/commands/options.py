@@ -4,25 +4,22 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from backlog_memory.agents.background import keep_context_file_current
-from backlog_memory.backlog import ids, usage
-from backlog_memory.backlog.catalog import current_id
+from backlog_memory.backlog import ids
+from backlog_memory.backlog.catalog import Catalog, current_id
 from backlog_memory.backlog.project import Project, find_project
+from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import MAX_FILE_BYTES, check_size
 from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.base.frontmatter import dump_yaml
 from backlog_memory.base.text import decode, one_line, printable
+from backlog_memory.lifecycle.memories import Memories, Memory
 
 Args = SimpleNamespace
 Handler = Callable[[Args], "int | None"]
-
-
-# Under each heading: the module, and its commands.
 
 
 class Argument(NamedTuple):
@@ -102,15 +99,6 @@ def start_of(args: Args) -> Path:
     return Path(args.project_root or os.environ.get("BACKLOG_CWD") or ".").resolve()
 
 
-@contextmanager
-def changing(project: Project, operation: str) -> Iterator[None]:
-    _ = project.settings  # a broken file is refused before anything changes
-    with project.lock():
-        yield
-    keep_context_file_current(project)
-    usage.record(project, operation)
-
-
 def key_for(project: Project, typed: str) -> str:
     return ids.key_of(ids.qualify(typed, project.prefix))
 
@@ -163,3 +151,20 @@ def serialise(rows: Iterable[object], form: str, *, single: bool) -> Iterator[st
         yield "["
         yield from separated((f"\n{json.dumps(row, ensure_ascii=False)}" for row in rows), ",")
         yield "\n]\n"
+
+
+def require_task(project: Project, catalog: Catalog, key: str) -> Task | None:
+    """Find a task, or raise. Returns None only in a bare folder, which has no tasks to check an id against."""
+    task = catalog.find(key)
+    if task is None and (project.config_path or catalog.all()):
+        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
+    return task
+
+
+def require_memory(memories: Memories, key: str, found: Memory | None) -> Memory:
+    if found is None:
+        require_task(memories.project, memories.catalog, key)
+        raise NotFoundError(
+            f"{key} has no memory. `backlog-memory create {key}` starts one, and `restore` brings one back."
+        )
+    return found

@@ -1,6 +1,7 @@
 """Choosing a command and parsing its words with argparse."""
 
 import argparse
+from difflib import get_close_matches
 from typing import Any, NoReturn
 
 from backlog_memory.base.console import PROGRAM
@@ -84,8 +85,6 @@ def run(words: list[str]) -> int:
 
 def _no_command(typed: str, words: list[str]) -> int:
     if words and not {"-h", "--help", "help"}.intersection(words):
-        from difflib import get_close_matches
-
         guess = "".join(f" Did you mean `{near}`?" for near in get_close_matches(typed, MODULES, 1))
         raise UsageError(f"That is not a command.{guess} `{PROGRAM} help --all` lists them.")
     print(*overview(with_all=len(words) > 1), sep="\n")

@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids, usage
-from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
-from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError
 from backlog_memory.commands.options import (
@@ -23,6 +21,7 @@ from backlog_memory.commands.options import (
     key_for,
     print_json,
     project_of,
+    require_memory,
     separated,
     serialise,
     task_of,
@@ -107,23 +106,6 @@ def _knowledge_names(project: Project) -> set[str]:
     return {path.rpartition("/")[2].lower() for path in knowledge.paths(project.tree)}
 
 
-def require_task(project: Project, catalog: Catalog, key: str) -> Task | None:
-    """Find a task, or raise. Returns None only in a bare folder, which has no tasks to check an id against."""
-    task = catalog.find(key)
-    if task is None and (project.config_path or catalog.all()):
-        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
-    return task
-
-
-def require_memory(memories: Memories, key: str, found: Memory | None) -> Memory:
-    if found is None:
-        require_task(memories.project, memories.catalog, key)
-        raise NotFoundError(
-            f"{key} has no memory. `backlog-memory create {key}` starts one, and `restore` brings one back."
-        )
-    return found
-
-
 def view(project: Project, typed: str, *, or_elsewhere: bool = False) -> Viewed:
     began, key, memories = time.perf_counter(), key_for(project, typed), Memories(project)
     found = memories.find(key)
@@ -133,7 +115,7 @@ def view(project: Project, typed: str, *, or_elsewhere: bool = False) -> Viewed:
     if found is None and or_elsewhere and (unmerged := _viewed_elsewhere(project, key)):
         return unmerged
     memory = require_memory(memories, key, found)
-    result = viewed(memories, memory)._replace(text=misfiled.as_put_back(memory, misfiled.recent(memories)))
+    result = viewed(memories, memory)._replace(text=misfiled.as_put_back(memory, misfiled.suspected(memories)))
     usage.record(project, "read", time.perf_counter() - began)
     return result
 

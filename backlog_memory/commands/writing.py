@@ -5,12 +5,13 @@ import os
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from backlog_memory.backlog import ids
+from backlog_memory.agents.background import keep_context_file_current
+from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import text_of
 from backlog_memory.base import clock, console, frontmatter
@@ -24,18 +25,17 @@ from backlog_memory.commands.options import (
     ID,
     Args,
     arg,
-    changing,
     command,
     emit,
     flag,
     key_for,
     project_of,
+    require_memory,
+    require_task,
     task_of,
     text_or_stdin,
 )
-from backlog_memory.commands.reading import require_memory, require_task
 from backlog_memory.gate.policy import Gate
-from backlog_memory.history import index
 from backlog_memory.install import gate_status
 from backlog_memory.lifecycle import moves
 from backlog_memory.lifecycle.memories import Memories, Memory
@@ -56,8 +56,7 @@ from backlog_memory.memory.entries import (
 )
 from backlog_memory.memory.layout import MemoryPath
 from backlog_memory.memory.merge import merge
-from backlog_memory.notes import from_commit
-from backlog_memory.notes.anchors import spelt
+from backlog_memory.notes.anchors import format_ranges
 from backlog_memory.notes.note import canonical
 
 if TYPE_CHECKING:
@@ -66,6 +65,15 @@ if TYPE_CHECKING:
 _MINUTE = len("- 2025-03-04 11:05")
 
 _TEMPLATE = arg("--template", "one that `templates` lists", metavar="NAME")
+
+
+@contextmanager
+def changing(project: Project, operation: str) -> Iterator[None]:
+    _ = project.settings  # a broken file is refused before anything changes
+    with project.lock():
+        yield
+    keep_context_file_current(project)
+    usage.record(project, operation)
 
 
 def open_existing(project: Project, key: str) -> Memory:
@@ -119,6 +127,9 @@ def _exists(project: Project, key: str, ref: str) -> bool:
     memory = Memories(project).find(key)
     if memory and _own_entry(memory.file.place._replace(key=key), memory.read(), ref):
         return True
+    from backlog_memory.history import index  # with SQLite, which a plain `append` does without
+    from backlog_memory.notes import from_commit
+
     if from_commit.notes_named(project.repo, ref, project.settings):
         return True
     return any(
@@ -265,7 +276,7 @@ def _with_lines(project: Project, path: str, span: tuple[int, int]) -> str:
     from backlog_memory.history.lines import marks_of
 
     marks = marks_of(read_file(project.top / path) or b"", span)
-    return f"`{path}:{spelt(span)}`" + (f" (code {' '.join(marks)})" if marks else "")
+    return f"`{path}:{format_ranges(span)}`" + (f" (code {' '.join(marks)})" if marks else "")
 
 
 def import_file(project: Project, typed: str, path: Path) -> list[str]:

@@ -87,9 +87,7 @@ def named_kind(part: Candidate) -> str | None:
 
 
 def inherited_kind(word: Candidate) -> str | None:
-    """Return the kind of secret for a setting whose own name says nothing, under a comment or a parent that does, as in
-    `tokens:`.
-    """
+    """Return the kind of secret that a comment or a parent, such as `tokens:`, gives the setting under it."""
     above = word.passage.line_above(word.start)
     is_comment = above.startswith(("#", "//"))
     if not (is_comment or above.endswith(("s:", "S:"))) or not names_a_credential(above):
@@ -165,9 +163,7 @@ def _opens_something_else(gap: str, word: Candidate) -> bool:
 
 
 def _is_introduced(cue: re.Match[str], gap: str, word: Candidate) -> bool:
-    """Tell whether a cue leads up to the value, as in `the password that ops gave me today: VALUE` and `htpasswd -b
-    FILE USER VALUE`.
-    """
+    """Tell whether a cue leads up to the value, as in `the password that ops gave me today: VALUE`."""
     stands_alone = "\n" in gap and not word.after().strip("`\"' \r")
     is_argument = _ARGUMENTS.match(gap) and word.ends_command()
     is_tied = stands_alone or is_argument or _INTRODUCES.match(gap) or _follows_foreign_verb(cue, gap, word)

@@ -8,6 +8,7 @@ runs on a short window around a trigger, and the library is imported only when a
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from importlib import import_module
 from typing import NamedTuple
 
 from backlog_memory.gate import values
@@ -71,8 +72,6 @@ DETECTORS = (
 
 @cache
 def patterns_of(detector: Detector) -> list[re.Pattern[str]]:
-    from importlib import import_module
-
     return list(getattr(import_module(f"detect_secrets.plugins.{detector.module}"), detector.name)().denylist)
 
 

@@ -50,9 +50,7 @@ def _is_personal(found: Candidate) -> bool:
 
 
 def _is_host(found: Candidate, mailbox: str, domain: str) -> bool:
-    """Tell whether an address is a login on a machine, as in `ada@build01.acme.io`, `ada@files.acme.io:/srv` and the
-    principal `ada@CORP.ACME.IO`.
-    """
+    """Tell whether an address is a login on a machine, as in `ada@build01.acme.io` and `ada@files.acme.io:/srv`."""
     is_remote_path = re.match(r":[\w~/]", found.after(2)) and "/" in found.after().partition(" ")[0]
     is_realm = domain.isupper() and not mailbox.isupper() and "." not in mailbox
     is_principal = domain.isupper() and _NAMES_PRINCIPAL.search(found.before())

@@ -19,6 +19,8 @@ _ALLOWLIST_HEADING = "# Values that may be committed: a hash of each, then the r
 
 
 class Gate:
+    """Checks and masks text with one project's settings and allowlist."""
+
     def __init__(self, project: Project | None, settings: Settings | None = None) -> None:
         self.project = project
         self._repo = project.repo if project else None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from backlog_memory import __version__
 from backlog_memory.backlog.project import Project, known_projects, registered_backlogs, without_backlog
@@ -214,8 +215,6 @@ def _sarif_rule(hit: Hit) -> dict[str, Any]:
 
 
 def _sarif_result(hit: Hit) -> dict[str, Any]:
-    from urllib.parse import quote
-
     line = hit.finding.line
     # One character, since the true end would give the value's length away.
     region = {"startLine": line, "startColumn": hit.column, "endLine": line, "endColumn": hit.column + 1}

@@ -189,9 +189,7 @@ def _names_a_secret(value: str) -> bool:
 
 
 def is_literal(value: str) -> bool:
-    """Tell whether a value is neither a stand-in, nor a pointer to where the secret is kept, nor a word that describes
-    one.
-    """
+    """Tell whether a value may be the secret itself, and no placeholder, reference or description."""
     value = value[:LONGEST_JUDGED]
     if value.lower() in _ORDINARY or not any(char.isalnum() for char in value):
         return False
@@ -275,9 +273,7 @@ def is_dated_name(value: str) -> bool:
 
 
 def is_generated_password(value: str) -> bool:
-    """Tell whether a value was made as by a password manager with all symbols switched on, when brackets and dots in it
-    mean nothing.
-    """
+    """Tell whether a value looks like a password manager's, in which brackets and dots mean nothing."""
     symbols = set(value) - set("-_./")
     has_symbol = not all(map(str.isalnum, symbols))
     return (

@@ -127,9 +127,7 @@ def _follows_slash(word: Candidate) -> bool:
 
 
 def _follows_server(word: Candidate) -> bool:
-    """Tell whether a value follows a server and a user, as in `mail.acme.io:587 ada:VALUE` and `https://files.acme.io
-    ada VALUE`.
-    """
+    """Tell whether a value follows a server and a user, as in `mail.acme.io:587 ada:VALUE`."""
     before = word.before(80)
     may_name_a_server = any(":" in field[:-1] and not field[0].isdigit() for field in before.split()[-3:])
     server = _SERVER_AND_USER.search(before) if may_name_a_server else None

@@ -102,9 +102,9 @@ def since_trunk(repo: Repo, *options: str) -> Fork | None:
 
     The option `-s` spares reading the commits' changes.
     """
-    trunks, head = refs.trunks(repo, refs.tips(repo, refs.LOCAL)), repo.head()
+    trunks = refs.trunks(repo, refs.tips(repo, refs.LOCAL))
     tips = [] if repo.branch() in trunks else list(refs.trunk_tips(repo, trunks).values())
-    if not head or not tips:
+    if not (tips and (head := repo.head())):
         return None
     own = commits_between(repo, tips, [head], f"--max-count={_LONGEST_BRANCH}", *options)
     fork = forks([head], own)[head]
@@ -121,7 +121,7 @@ def commits_between(repo: Repo, excluded: Iterable[str], included: Iterable[str]
 
 
 def forks(tips: Iterable[str], unmerged: list[Commit]) -> dict[str, Fork]:
-    """Deal out the commits that `between` gave for all these tips together."""
+    """Split the commits that `commits_between` gave for several tips into each tip's own."""
     by_id = {commit.id: commit for commit in unmerged}
     position = {commit.id: at for at, commit in enumerate(unmerged)}
     found = {}

@@ -52,6 +52,8 @@ def read_change(summary: str, following: Iterator[str]) -> Change:
 
 
 class Repo:
+    """One worktree of a repository, and the questions that git answers about it."""
+
     def __init__(self, root: Path, git_dir: Path) -> None:
         self.root = root
         self.git_dir = git_dir
@@ -156,9 +158,7 @@ class Repo:
         return ["HEAD", *read_text(self.git_dir / "MERGE_HEAD").split()] if self.has_commits() else []
 
     def commits_real_index(self) -> bool:
-        """Tell whether what a hook stages is committed: false under `commit PATH` and Backlog.md's `auto_commit`, which
-        discard whatever a hook stages.
-        """
+        """Tell whether what a hook stages is committed. `commit PATH` and Backlog.md's `auto_commit` discard it."""
         index = os.environ.get("GIT_INDEX_FILE")
         real = {os.path.realpath(self.git_dir / name) for name in ("index", "index.lock")}
         return not index or os.path.realpath(self.root / index) in real

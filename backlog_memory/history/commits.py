@@ -110,7 +110,7 @@ def tasks_of(project: Project, claims: Claims, merges: Iterable[Claims] = ()) ->
 
 
 def _brought_by(subject: str, body: str) -> str:
-    """Return what a merge says that it brings. A hosting site puts that in the next paragraph."""
+    """Return the title of what a merge brings, which a hosting site puts in its second paragraph."""
     brought = subject.partition(" into ")[0] if subject.startswith("Merge ") else subject
     title = body.lstrip("\n").partition("\n")[0] if subject.startswith("Merge pull request") else ""
     return f"{brought}\n{title}"
@@ -213,6 +213,8 @@ class StoredCommits(Protocol):
 
 
 class History:
+    """The commits behind one commit, with their tasks and their notes."""
+
     def __init__(self, project: Project, stored: StoredCommits, head: str, *, is_checked_out: bool) -> None:
         """Look back from the commit `head`. If that is checked out, the files are as the work tree has them."""
         self.project, self.stored, self.head, self.is_checked_out = project, stored, head, is_checked_out

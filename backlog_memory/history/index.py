@@ -29,6 +29,8 @@ Result = TypeVar("Result")
 
 
 class Index:
+    """The way to all that is cached about one project. `query` opens it."""
+
     def __init__(
         self,
         project: Project,

@@ -48,7 +48,7 @@ class Comparison(NamedTuple):
 
 
 class Pool(Generic[Value]):
-    """Lines that were taken out somewhere, and may turn up again. Each has a value by which its owner knows it."""
+    """Removed lines, kept so that they are recognised if they are added again elsewhere. Each has a caller's value."""
 
     def __init__(self, keys: Iterable[Key] = (), values: Iterable[Value] = ()) -> None:
         self.keys, self.values = list(keys), list(values)  # a line that has turned up has an empty key
@@ -116,7 +116,7 @@ def edits_between(old: list[Key], new: list[Key]) -> list[Edit]:
 
 
 def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """Pair the lines that each side has once, and keep the most pairs that are in the same order on both."""
+    """Pair the lines that occur once on each side, and keep the longest run of pairs that is in order."""
     in_old, in_new, positions = Counter(old), Counter(new), dict(zip(new, range(len(new)), strict=True))
     pairs = [(at, positions[key]) for at, key in enumerate(old) if in_new.get(key) == 1 == in_old[key]]
     tops: list[int] = []

@@ -269,7 +269,7 @@ class _CommitReader:
         return self.path_ids
 
     def _land(self, head: str, parents: Parents, base: str | None) -> Position | None:
-        """Put stored commits in order after `base`: on its line if that ends there, or else on one that forks there."""
+        """Record the order in which stored commits landed after `base`, continuing its line or forking a new one."""
         landings = in_landing_order(head, parents)
         merges = merged_by(landings)
         prefixes = self._prefixes(landings, parents, merges)

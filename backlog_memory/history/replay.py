@@ -88,7 +88,7 @@ class Trace:
         return _grouped(zip(self.exits.values(), self.exits, strict=True))
 
     @cached_property
-    def forebears(self) -> dict[int, list[int]]:
+    def ancestors(self) -> dict[int, list[int]]:
         return _grouped(zip(self.heirs.values(), self.heirs, strict=True))
 
     def ids_of(self, version: int) -> list[int]:
@@ -207,7 +207,7 @@ def _splice(values: list[Any], splices: Sequence[tuple[int, int, list[Any]]]) ->
 
 
 def _passed_on(edits: Sequence[Edit]) -> dict[int, int]:
-    """Deal the new lines of each edit out among its old ones."""
+    """Decide which old line each new line of an edit descends from."""
     return {
         new + at: old + at * len(went) // len(came) for old, went, new, came in edits if went for at in range(len(came))
     }

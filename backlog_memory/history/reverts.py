@@ -48,6 +48,8 @@ def _removals(files: list[FilePatch]) -> Removals:
 
 
 class Reverts:
+    """Tells which commits are reverted, and which reverts no longer stand."""
+
     def __init__(self, history: History, files: FileHistory, derived: StoredTraces, deadline: Deadline) -> None:
         self._history, self._stored, self._files = history, history.stored, files
         self._derived, self._deadline = derived, deadline
@@ -108,7 +110,7 @@ class Reverts:
         return [change.path for change in self._stored.changes_in([revert])]
 
     def _neighbours(self, paths: Sequence[str]) -> list[LandedCommit]:
-        """List the commits that changed the first of some files, and the merges that landed them, newest first."""
+        """List the commits that changed the first of these files, and the merges that landed them, newest first."""
         commits = {change.commit for path in paths[:_FILES_LOOKED_AT] for change in self._stored.changes_to(path)}
         return sorted({*commits, *self._history.commits({commit.merge for commit in commits})}, reverse=True)
 

@@ -28,7 +28,7 @@ _ALIKE = 0.5
 _NOT_GENERATED = [f":(exclude)*{name}" for name in files.GENERATED_NAMES]
 
 
-class Fate(NamedTuple):
+class LineOutcome(NamedTuple):
     """What has become of one line."""
 
     places: set[Line]
@@ -36,7 +36,7 @@ class Fate(NamedTuple):
 
 
 class Past(NamedTuple):
-    """Where some lines have been. The values are those of the lines, as they are numbered now."""
+    """The commits and files that some lines have been through, each with those lines' present numbers."""
 
     writers: dict[str, set[int]]  # by commit. Lines that no known commit wrote are under "".
     movers: dict[str, set[int]]  # the commits that only brought them from another file
@@ -56,6 +56,8 @@ class StoredTraces(Protocol):
 
 
 class Tracer:
+    """Follows the lines of files through history."""
+
     def __init__(self, history: History, files: FileHistory, stored: StoredTraces, deadline: Deadline) -> None:
         self._history, self._files, self._stored, self._deadline = history, files, stored, deadline
         self.failures: dict[str, GitError] = {}  # by the file whose history could not be read
@@ -92,9 +94,9 @@ class Tracer:
         makers = (one.versions[one.ids[at] // STRIDE] for one, own in traces for at in own if at < len(one.ids))
         self.summarize_movers({version.commit for version in makers if version.may_have_moves[1]})
 
-    def follow(self, path: str, trace: Trace, ids: Iterable[int]) -> list[Fate]:
+    def follow(self, path: str, trace: Trace, ids: Iterable[int]) -> list[LineOutcome]:
         """Tell what has become of each of these lines of a file's trace."""
-        fates = {line: Fate(set(), set()) for line in ids}
+        fates = {line: LineOutcome(set(), set()) for line in ids}
         waiting, seen = [(path, trace, line, line) for line in fates], set[tuple[str, int, int]]()
         while waiting:
             leaving = []
@@ -132,7 +134,7 @@ class Tracer:
                 moved = origin and self._departure(version.commit, origin, since)
                 (found.movers if moved else found.writers).setdefault(version.commit, set()).add(asked)
                 found.files.update([moved[0]] if moved else [])
-                earlier = there.forebears.get(line) or (
+                earlier = there.ancestors.get(line) or (
                     self._made_from(there, line) if with_earlier and not moved else []
                 )
                 waiting += [*([(*moved, asked)] if moved else []), *((here, there, one, asked) for one in earlier)]
@@ -244,7 +246,7 @@ class Tracer:
         return self._comparisons[commit_id, path]
 
     def summarize_movers(self, commit_ids: Collection[str]) -> dict[str, Summary]:
-        """Sum up those of some commits that changed more than one file."""
+        """Summarize those of some commits that changed several files, and so may have moved lines between them."""
         wide = [commit.id for commit in self._history.commits(set(commit_ids)) if commit.size > 1]
         return self.summaries([*wide, *{UNCOMMITTED}.intersection(commit_ids)])
 

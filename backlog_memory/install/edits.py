@@ -40,6 +40,8 @@ def portable_command(arguments: str, otherwise: str = "") -> str:
 
 
 class Edits:
+    """Makes or previews changes to files, and records them for the report and for `uninstall`."""
+
     def __init__(self, repo: Repo, record: Path, *, dry_run: bool = False, report_to: "Edits | None" = None) -> None:
         self.top = repo.root
         self.dry_run = dry_run

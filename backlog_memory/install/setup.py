@@ -178,9 +178,7 @@ def _uninstall_hooks(repo: Repo, projects: list[Project], edits: Edits) -> None:
 
 
 def _remove_scaffold(project: Project, edits: Edits) -> None:
-    """Remove our own files, only from a folder that holds nothing else: memories stay, and teammates' merges rely on
-    these files.
-    """
+    """Remove our own files from a memory folder that holds nothing else."""
     names = {*project.tree.names(layout.ACTIVE), *project.tree.names(layout.ARCHIVE)}
     if names <= {"archive", ".gitattributes", ".gitignore", ".gitkeep", ".context.md"}:
         for path, text in SCAFFOLD.items():

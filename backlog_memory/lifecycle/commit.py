@@ -51,9 +51,7 @@ def _is_fresh(text: str) -> bool:
 
 
 def _just_stamped(old: str, new: str) -> bool:
-    """Tell whether a memory was stamped by an `append` in the last second, as from a script that goes straight on to
-    commit.
-    """
+    """Tell whether `append` stamped a memory in the last second, as in a script that commits at once."""
     stamp = header.read(new).updated
     return stamp in (clock.iso(), clock.iso(time.time() - 1)) and stamp != header.read(old).updated
 
@@ -81,6 +79,8 @@ def stamp_edited(project: Project, index: IndexTree, changes: list[Change], over
 
 
 class CommitSync:
+    """Brings the work tree and the index into step for one commit."""
+
     def __init__(self, project: Project, work: PendingSync, changes: list[Change], *, dry_run: bool = False) -> None:
         self.project = project
         self.repo = require_repo(project.repo)

@@ -142,6 +142,11 @@ def recent(memories: Memories) -> list[Misfiled]:
     return _still_there(memories, found)
 
 
+def suspected(memories: Memories) -> list[Misfiled]:
+    """Do `recent`, unless the last search found nothing. Each hook that follows a merge searches again."""
+    return [] if (memories.project.worktree_state / _ALL_CLEAR).exists() else recent(memories)
+
+
 def _still_there(memories: Memories, strays: list[Misfiled]) -> list[Misfiled]:
     once_each = {(stray.place, stray.entry.hash): stray for stray in strays}.values()
     texts = {stray.place: memories.tree.read(stray.place.path) or "" for stray in once_each}

@@ -22,6 +22,8 @@ _SETS = ("keys", "own", "task_paths", "unstamped", "removed", "made")
 
 
 class PendingSync:
+    """The tasks that a later commit has to look at."""
+
     def __init__(self) -> None:
         self.keys: set[str] = set()  # the ids to look at
         self.own: set[str] = set()  # those whose task this person changed: only they get a new memory

@@ -26,7 +26,7 @@ class Copy(NamedTuple):
 
 
 class Goal(NamedTuple):
-    """These files become one at `target`, or with None go to the trash."""
+    """Where some files of one memory should end up: joined at `target`, or with None in the trash."""
 
     task: Task | None
     sources: tuple[Copy, ...]
@@ -39,6 +39,8 @@ def is_parked(task: Task, head: Header) -> bool:
 
 
 class Planner:
+    """Decides where each memory belongs."""
+
     def __init__(self, catalog: Catalog, workflow: Workflow, *, sharded: bool) -> None:
         self.catalog = catalog
         self.workflow = workflow
@@ -122,19 +124,21 @@ def owner_of(head: Header, key: str, catalog: Catalog) -> Task | None:
 
     Without a date the id decides.
     """
-    if exact := _best(task for task in _with_id(catalog, key) if _titled(task, head) and _born(task, head)):
+    if exact := _best(
+        task for task in _with_id(catalog, key) if _has_same_title(task, head) and _has_same_date(task, head)
+    ):
         return exact
     if not head.task_created and (by_id := _best(_with_id(catalog, key))):
         return by_id
     # Only a renumbered, retitled or deleted task gets this far and makes us read the whole backlog.
-    namesakes = [task for task in _with_title(catalog, head) if _born(task, head)]
+    namesakes = [task for task in _with_title(catalog, head) if _has_same_date(task, head)]
     return (
         _only(namesakes)
         or _only(task for task in namesakes if ids.numbers_of(task.key) == ids.numbers_of(key))
-        or _best(task for task in _with_id(catalog, key) if _born(task, head))
-        or _best(task for task in _with_id(catalog, key) if _titled(task, head))
+        or _best(task for task in _with_id(catalog, key) if _has_same_date(task, head))
+        or _best(task for task in _with_id(catalog, key) if _has_same_title(task, head))
         or _best(task for task in _with_id(catalog, key) if _is_filed_under(task, head.title))
-        or _only(task for task in _with_new_prefix(catalog, key) if _born(task, head))
+        or _only(task for task in _with_new_prefix(catalog, key) if _has_same_date(task, head))
     )
 
 
@@ -146,7 +150,7 @@ def may_belong_to(task: Task, opening: str, key: str) -> bool:
     if key.rpartition("-")[2] == task.key.rpartition("-")[2]:
         return True
     could_hold_title = task.title.casefold() in opening.casefold() or "[REDACTED:" in opening
-    return could_hold_title and _titled(task, read(opening))
+    return could_hold_title and _has_same_title(task, read(opening))
 
 
 def _with_id(catalog: Catalog, key: str) -> list[Task]:
@@ -155,7 +159,7 @@ def _with_id(catalog: Catalog, key: str) -> list[Task]:
 
 def _with_title(catalog: Catalog, head: Header) -> list[Task]:
     if "[REDACTED:" in head.title:
-        return [task for task in catalog.all() if _titled(task, head)]
+        return [task for task in catalog.all() if _has_same_title(task, head)]
     return [task for task in catalog.with_title(head.title) if head.title]
 
 
@@ -167,7 +171,7 @@ def _with_new_prefix(catalog: Catalog, key: str) -> list[Task]:
     return [task for task in live if task.readable and ids.numbers_of(task.key) == ids.numbers_of(key)]
 
 
-def _titled(task: Task, head: Header) -> bool:
+def _has_same_title(task: Task, head: Header) -> bool:
     if "[REDACTED:" not in head.title:
         return bool(head.title) and task.title.casefold() == head.title.casefold()
     opening, *_, closing = re.split(r"\[REDACTED:[^\]]*\]?", head.title)
@@ -182,7 +186,7 @@ def _is_filed_under(task: Task, title: str) -> bool:
     return bool(slug(title)) and slug(task.path.partition(" - ")[2][:-3]) == slug(title)
 
 
-def _born(task: Task, head: Header) -> bool:
+def _has_same_date(task: Task, head: Header) -> bool:
     return not head.task_created or clock.same_time(task.created, head.task_created)
 
 

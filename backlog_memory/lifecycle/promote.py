@@ -59,9 +59,7 @@ class Promoter:
         return made
 
     def _new_path(self, task: Task, lesson: _Lesson) -> str | None:
-        """Name a lesson's file, or return None for an entry that was promoted before, even if its file has since been
-        renamed, retired or deleted.
-        """
+        """Name a lesson's file. None if it was promoted before, even if that file has since been renamed or deleted."""
         mark = f"-{short_hash(lesson.kind + one_line(lesson.text))[:6]}.md"
         if any(name.endswith(mark) for name in self.tree.names(layout.KNOWLEDGE)):
             return None

@@ -31,6 +31,8 @@ class Action(NamedTuple):
 
 
 class Reconciler:
+    """Moves, joins, creates and removes the memories of one tree until they match its tasks."""
+
     def __init__(self, project: Project, tree: Tree, catalog: Catalog | None = None, *, dry_run: bool = False) -> None:
         self.project = project
         self.tree = tree

@@ -1,5 +1,6 @@
 """A memory as header, sections and blocks, and git's conflict markers in it. Parsing and rendering lose nothing."""
 
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -216,8 +217,6 @@ def _stems(name: str) -> list[str]:
 
 def _corrected(wanted: str, spellings: list[str]) -> str:
     """Correct a slip in a section's name. `Phase 2` is no slip for `Phase 1`, nor `Option B` for `Option A`."""
-    from difflib import get_close_matches
-
     marks = _marks(wanted)
     candidates = [spelling for spelling in spellings if _marks(spelling) == marks]
     near = get_close_matches(wanted, candidates, 1, _TYPO_LIKENESS)

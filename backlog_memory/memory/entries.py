@@ -51,6 +51,8 @@ _RESULTS = {"success": SUCCESS, "rejected": REJECTED}
 
 
 class Entry(NamedTuple):
+    """One note in a memory: a bullet, a `###` block or a paragraph."""
+
     section: str
     raw: str  # as in the file
     text: str  # without the bullet, the indent and placeholder lines
@@ -187,9 +189,7 @@ def approach_block(text: str, result: str, reason: str | None) -> str:
 
 
 def with_link(block: str, name: str, targets: Sequence[str]) -> str:
-    """Return a block with a last line that ties the note to files (`About`), or to the note that it replaces
-    (`Supersedes`).
-    """
+    """Add an `About:` or a `Supersedes:` line to a block, if it has any targets."""
     return f"{block}  {name}: {', '.join(targets)}\n" if targets else block
 
 

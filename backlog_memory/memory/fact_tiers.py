@@ -177,7 +177,7 @@ class WorkingTier:
         self._in = partial(_Database, now=now, purge=purge)
 
     def _newest_first(self) -> list[_Database]:
-        return [self._in(folder) for folder in reversed(self._project.safekeeping)]
+        return [self._in(folder) for folder in reversed(self._project.state_folders)]
 
     def get(self, key: str) -> Fact | None:
         return next(filter(None, (database.get(key) for database in self._newest_first())), None)
@@ -190,7 +190,7 @@ class WorkingTier:
         def write_into(folder: Path) -> None:
             with locked(folder / "working.lock"):  # which, unlike SQLite, says so if the folder is read-only
                 self._in(folder).put(*facts)
-            for other, fact in product(self._project.safekeeping[1:], facts):
+            for other, fact in product(self._project.state_folders[1:], facts):
                 if other != folder:
                     self._in(other).delete(fact.key)
 

@@ -41,6 +41,8 @@ _VERSION = 1
 
 
 class Knowledge(NamedTuple):
+    """One knowledge file: a rule, a lesson, a decision or a fact."""
+
     id: str
     title: str
     description: str

@@ -45,6 +45,8 @@ _UNION_LINES = {
 
 
 class MemoryPath(NamedTuple):
+    """The path of a memory's file, and what that says about it."""
+
     path: str
     id: str
     key: str

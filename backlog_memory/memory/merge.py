@@ -107,9 +107,7 @@ def merge(base: str, ours: str, theirs: str, marker_size: int = 7) -> Merged:
 
 
 def belong_together(base: str, ours: str, theirs: str) -> bool:
-    """Tell whether three versions are one task's: false where git's rename detection, or a shared id, has paired the
-    memories of two different tasks.
-    """
+    """Tell whether three versions are of one task. Git's rename detection, or a shared id, can pair two tasks."""
     was, one, other = map(header.read, (base, ours, theirs))
     if base.strip():
         return _continues(was, one) and _continues(was, other)

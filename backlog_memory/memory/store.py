@@ -71,19 +71,21 @@ def _read_journal(folder: Path) -> list[JournalRow]:
 
 def journal_rows(project: Project) -> list[JournalRow]:
     """List the rows of this worktree and of those that are gone, oldest first."""
-    found = (row for folder in project.safekeeping for row in _read_journal(folder))
-    return sorted((row for row in found if project.answers_for(row.worktree)), key=lambda row: row.time)
+    found = (row for folder in project.state_folders for row in _read_journal(folder))
+    return sorted((row for row in found if project.may_use_state_of(row.worktree)), key=lambda row: row.time)
 
 
 def drop_from_journal(project: Project, is_unwanted: Callable[[JournalRow], bool]) -> None:
     """Drop some of this worktree's rows. Another worktree's rows stay: they may be the only copy of its notes."""
     with console.unless_read_only("its journal keeps these notes. `backlog-memory restore ID --forget` drops them."):
-        rewrite_journal(project, lambda row: None if project.answers_for(row.worktree) and is_unwanted(row) else row)
+        rewrite_journal(
+            project, lambda row: None if project.may_use_state_of(row.worktree) and is_unwanted(row) else row
+        )
 
 
 def rewrite_journal(project: Project, change: Callable[[JournalRow], JournalRow | None]) -> None:
     """Replace each row, whichever worktree wrote it, by what `change` returns, or with None drop it."""
-    for folder in reversed(project.safekeeping):  # the one that may be read-only comes last
+    for folder in reversed(project.state_folders):  # the one that may be read-only comes last
         if any(change(row) != row for row in _read_journal(folder)):
             with locked(folder / _JOURNAL_LOCK):
                 kept = filter(None, map(change, _read_journal(folder)))
@@ -109,14 +111,14 @@ def put_in_trash(project: Project, task_id: str, text: str, reason: TrashReason 
 
 def all_trash(project: Project) -> list[Trashed]:
     """List the trash of every worktree, newest first."""
-    folders = (folder / "trash" for folder in project.safekeeping)
+    folders = (folder / "trash" for folder in project.state_folders)
     found = (_trashed(folder / name) for folder in folders for name in list_folder(folder))
     return sorted(filter(None, found), key=lambda item: item.time, reverse=True)
 
 
 def own_trash(project: Project) -> list[Trashed]:
     """List the trash of this worktree and of those that are gone. Another's may hold notes that are not merged yet."""
-    return [item for item in all_trash(project) if item.worktree is None or project.answers_for(item.worktree)]
+    return [item for item in all_trash(project) if item.worktree is None or project.may_use_state_of(item.worktree)]
 
 
 def _trashed(path: Path) -> Trashed | None:

@@ -80,7 +80,7 @@ def place(written: str) -> Anchor:
     return Anchor(numbered[1], _span(numbered[2], numbered[3])) if numbered else Anchor(written.rstrip("/"))
 
 
-def spelt(*spans: Span) -> str:
+def format_ranges(*spans: Span) -> str:
     """Write ranges of lines as in `3, 10-14`."""
     return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
 
@@ -89,7 +89,7 @@ def in_words(spans: Sequence[Span]) -> str:
     """Write the first few ranges as in "lines 3, 10-14". No range gives no words."""
     is_one = len(spans) == 1 and spans[0][0] == spans[0][1]
     more = ", …" if spans[_SPANS_SHOWN:] else ""
-    return f"line{'' if is_one else 's'} {spelt(*spans[:_SPANS_SHOWN])}{more}" if spans else ""
+    return f"line{'' if is_one else 's'} {format_ranges(*spans[:_SPANS_SHOWN])}{more}" if spans else ""
 
 
 def endings(path: str) -> list[str]:

@@ -139,7 +139,7 @@ def _title(parsed: Message) -> str:
 
 
 def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | None:
-    """Quote the surest reasons that fit, in their order, and tell how sure the surest is."""
+    """Return the likeliest reasons that fit the length, in their order, and the score of the likeliest."""
     if not (settings.inferred_notes and parsed.prose.strip()):
         return None
     title = _title(parsed)

@@ -75,7 +75,7 @@ def written_afterwards(passages: list[TaskPassage], *, with_description: bool = 
 
 
 def _standing_alone(sentences: list[Sentence], at: int) -> str:
-    """Return a sentence, after the one before it if it leans on that. Empty if even the two would not do."""
+    """Return a sentence, with the one before it if it needs that. Empty if the two still lack context."""
     text = _without_occasion(sentences[at].text)
     if not needs_previous_sentence(text):
         text = kinds.split_label(text)[1]
@@ -93,13 +93,13 @@ def _clauses(sentence: str) -> list[str]:
 
 
 def _without_occasion(sentence: str) -> str:
-    """Strip a sentence's occasion. An opening such as "Second review round:" says when, which is of no use later."""
+    """Strip an opening such as "Second review round:", which says when and is of no use later."""
     occasion = _OCCASION.match(sentence)
     return sentence[occasion.end() :] if occasion else sentence
 
 
 def _each_once(notes: list[Note]) -> list[Note]:
-    """Keep, of two that say the same, the fuller one."""
+    """Drop near duplicates, keeping the longer of each pair."""
     kept: dict[Note, set[str]] = {}
     for note in sorted(notes, key=lambda note: (-len(note.text), -note.strength)):
         words = {word for word in words_of(note.text) if len(word) > 2 or not word.isascii()}

@@ -162,7 +162,7 @@ class Finder:
         return sum(change.seq > commit.seq and change.is_work for change in self.index.files.of(path)) if commit else 0
 
     def _closest(self, found: list[Found], touched: Mapping[str, Collection[int]]) -> list[Found]:
-        """Choose the words for some lines: of a commit's message, or the one of a task's sentences that shares most."""
+        """Choose the sentences, of a commit or of a task, that share most words with some lines."""
         if not found:
             return []
         texts = {path: decode(self.index.files.content(path) or b"").split("\n") for path in touched}
@@ -174,7 +174,7 @@ class Finder:
         return sorted((one for one in found if shared[one] or len(found) == 1), key=lambda one: -shared[one])[:1]
 
     def _good_shares(self, counts: Mapping[Home, float]) -> list[Home]:
-        """Keep the commits and the tasks of whose work so many lines are a good share."""
+        """Keep the commits and tasks for which these lines are a large enough share of all that they wrote."""
         history, is_in_backlog = self.index.history, self.index.project.is_in_backlog
         works = {
             home: history.work_of(home) if isinstance(home, LandedCommit) else history.commits_of(home.key)
@@ -211,7 +211,7 @@ class Finder:
                 yield Found(note, path, _GENERAL)
 
     def _bears(self, found: Found, spans: Collection[Span]) -> bool:
-        """Tell whether a written note about a file is for this audience, and bears on these lines."""
+        """Tell whether this audience may see a written note, and whether it touches these lines."""
         note, path, place = found
         if not self.is_asked:
             is_about_its_task = note.task_id and not place.is_cited and note.kind in ("lesson", "question")
@@ -224,7 +224,7 @@ class Finder:
         return (note for home in homes for note in self.index.notes_in(home))
 
     def _speaking_for(self, commit: LandedCommit) -> list[Home]:
-        """List a commit, the merges that landed it and its tasks."""
+        """List whatever may give a commit's reasons: the commit, the merges that landed it, and its tasks."""
         return [commit, *self.index.history.merges_of(commit), *self.index.tasks_behind(commit)]
 
     @cached_property
@@ -236,7 +236,7 @@ class Finder:
 
     @cached_property
     def _horizon(self) -> int | None:
-        """The `seq` before which no written note is tied to lines, or None if none is at all."""
+        """The `seq` of the oldest commit with lines that a written note is tied to, or None if there is none."""
         index = self.index
         keys = [*(key for _, key, _ in self._noted if key), *index.documents.facet_values("task")]
         citing = {source for source, _, cites_lines in self._noted if cites_lines}
@@ -253,7 +253,7 @@ class Finder:
         return [path, *sorted(self.index.tracer.past(path, numbers, since).files - {path})]
 
     def _homes(self, path: str) -> Iterator[Home]:
-        """Yield each document and commit that may hold a written note which is tied to a file."""
+        """Yield each document and commit that may hold a written note about a file."""
         index, documents, names = self.index, self.index.documents, self.places.names(path)
         yield from (doc for doc in documents.with_facet("cited", {*names.spellings, *names.folders}) if not doc.is_task)
         yield from documents.with_facet("has", ["patterns"])

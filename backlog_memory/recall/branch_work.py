@@ -155,7 +155,7 @@ def step_of(project: Project, commit: Commit) -> BranchCommit:
 
 
 def by_task(steps: list[BranchCommit], worked_on: Collection[str], named: list[str]) -> dict[str, list[BranchCommit]]:
-    """Deal the steps out to tasks, the latest task last. A step with no sign of one goes on with the one before."""
+    """Group a branch's commits by task, the latest task last. A commit that names none joins the one before."""
     signs = [_among(worked_on, [step.owner]) or _among(worked_on, [*step.touched_keys, *named]) for step in steps]
     found: dict[str, list[BranchCommit]] = {key: [] for key in worked_on}
     owners = next(filter(None, signs), [])

@@ -15,7 +15,7 @@ from backlog_memory.notes.note import Note, is_commit_id
 from backlog_memory.notes.sources import COMMIT
 from backlog_memory.recall.about import Finder, Found
 from backlog_memory.recall.places import Place, is_stale
-from backlog_memory.recall.shown import Outlet
+from backlog_memory.recall.shown import Masker
 from backlog_memory.recall.state import Ending
 
 Row = dict[str, Any]
@@ -41,8 +41,10 @@ class Listed(NamedTuple):
 
 
 class Catalogue:
+    """Lists and describes the notes of every source."""
+
     def __init__(self, index: Index, *, with_ended: bool) -> None:
-        self.index, self.finder, self.outlet = index, Finder(index, is_asked=True, with_ended=with_ended), Outlet(index)
+        self.index, self.finder, self.outlet = index, Finder(index, is_asked=True, with_ended=with_ended), Masker(index)
         self._dating, self._delivered = self.finder.places.dating, usage.deliveries(index.project)
 
     def notes(self, wanted: Filter, among: Iterable[Note] | None = None) -> Iterator[Note]:

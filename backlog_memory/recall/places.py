@@ -19,7 +19,7 @@ from backlog_memory.history.commits import BULK_FILES, FileChange, LandedCommit
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
 from backlog_memory.history.replay import STRIDE, UNCOMMITTED, Trace
-from backlog_memory.history.trace import Fate
+from backlog_memory.history.trace import LineOutcome
 from backlog_memory.notes.anchors import Anchor
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.prose import plain
@@ -130,6 +130,8 @@ def is_stale(places: Collection[Place]) -> bool:
 
 
 class Places:
+    """Finds the present lines of notes, and whether they are stale."""
+
     def __init__(self, index: Index, readers: Collection[str] | None = None) -> None:
         """Prepare to place notes. Changes by the commits in `readers`, or uncommitted, do not make a note stale."""
         self._index, self.dating = index, Dating(index)
@@ -254,8 +256,10 @@ class Places:
         naming = self._index.documents.with_facet("file", self.names(path).spellings) if keys else []
         return any(doc.key in keys for doc in naming)
 
-    def _judged(self, path: str, fates: list[Fate], own: set[str], *, is_cited: bool = False) -> dict[str, Place]:
-        """Group what is left of a note's lines by file. Nothing is returned if only its own work has removed them."""
+    def _judged(
+        self, path: str, fates: list[LineOutcome], own: set[str], *, is_cited: bool = False
+    ) -> dict[str, Place]:
+        """Group a note's surviving lines by file, and mark each group stale or not. Empty if its own work removed them."""
         lost = [
             fate.removed_by for fate in fates if not fate.places and not (fate.removed_by and fate.removed_by <= own)
         ]

@@ -243,7 +243,7 @@ class RelatedTasks:
         return Snippets(self._index, words).hits(best)
 
     def plainly(self) -> Iterator[tuple[Doc, str]]:
-        """Yield the tasks that are linked to this one or have a title much like it, each with which of those it is."""
+        """Yield the tasks that are linked to this one or have a similar title, each with which of the two it is."""
         for wanted, remark in _REMARKS.items():
             linked = self._tasks([key for key, relation in self._links.items() if relation == wanted])
             yield from ((doc, remark) for doc in linked if wanted != "asked" or self.has_begun(doc))

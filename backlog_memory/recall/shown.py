@@ -49,7 +49,7 @@ def masked(note: Note, mask: Mask, remarks: Iterable[str] = ()) -> Shown:
     return Shown(ref, note.kind, mask(note.text), note.source, note.task_id, note.date, note.inferred, said)
 
 
-class Outlet:
+class Masker:
     """Masks what the index holds. Each field is scanned alone, and a text that was found clean is not scanned again."""
 
     def __init__(self, index: Index) -> None:

@@ -81,6 +81,8 @@ class Ending(NamedTuple):
 
 
 class NoteStates:
+    """Tells whether notes still hold, and what ended those that do not."""
+
     def __init__(self, index: Index) -> None:
         self._index, self._today = index, clock.today()
         self._waiting: dict[str, bool] = {}  # by home
@@ -141,7 +143,7 @@ class NoteStates:
         return self._named[link]
 
     def _has_new_name(self, link: Link, note: Note) -> bool:
-        """Tell whether a ref that no note has any more was this note's, before a squash or a task's new number."""
+        """Tell whether a ref that no longer exists was this note's, before a squash or a renumbering."""
         (owner, _, digest), index = link.name.partition("#"), self._index
         if not any(name.endswith(f"#{digest}") for name in note.names):
             return False

@@ -17,13 +17,13 @@ from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
 from backlog_memory.history.replay import STRIDE
 from backlog_memory.notes import from_commit, message
-from backlog_memory.notes.anchors import spelt
+from backlog_memory.notes.anchors import format_ranges
 from backlog_memory.notes.kinds import KINDS, telling_words
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT, SOURCES
 from backlog_memory.recall.about import Finder, Found, Target, in_order, repo_path
 from backlog_memory.recall.places import Place
-from backlog_memory.recall.shown import Outlet, Shown
+from backlog_memory.recall.shown import Masker, Shown
 
 # Surviving lines say what a file is, and recent work what it is about to become. Neither alone finds both.
 WEIGHTS = {"lines": 1.0, "recency": 0.9, "cited": 0.1, "notes": 0.7}
@@ -96,7 +96,7 @@ class Contributors:
                 (next(holders, None) or self.add_commit(home)[0]).notes.append(one)
 
     def in_turn(self) -> list[Contributor]:
-        """List them as they were added, each with a lower score than the one before."""
+        """List the contributors in the order in which they were added, with falling scores."""
         for at, one in enumerate(self._found.values(), 1):
             one.score = 1 / at
         return list(self._found.values())
@@ -137,7 +137,7 @@ class Contributors:
 
 
 def _evidence(found: Found) -> float:
-    """Tell how much a note says for its work. One that cites the code says more than one that only came with it."""
+    """Weigh a note as evidence that its work explains the code. One that cites the code weighs more."""
     note, _, place = found
     return KINDS[note.kind].weight * note.strength * SOURCES[note.source].evidence / (1 if place.is_cited else 2)
 
@@ -200,7 +200,7 @@ def explain(index: Index, path: str, span: Span | None, limit: int, *, with_ende
 class _Question:
     def __init__(self, index: Index, typed: str, span: Span | None, *, with_ended: bool) -> None:
         self.index, self.project, self.with_ended = index, index.project, with_ended
-        self.finder, self.outlet = Finder(index, is_asked=True, with_ended=with_ended), Outlet(index)
+        self.finder, self.outlet = Finder(index, is_asked=True, with_ended=with_ended), Masker(index)
         self.cut_off = refs.shallow_ends(self.project.repo) if self.project.repo else []
         self.remarks = [_SHALLOW] if self.cut_off else []
         self.is_folder = self.finder.is_folder(typed)
@@ -243,7 +243,7 @@ class _Question:
         if not history:
             state = "as old as this clone's history" if self.cut_off else "not committed yet"
             self.remarks.append(
-                f"The code at {self.path}:{spelt(*self.spans)} is {state}, so this is about the whole file."
+                f"The code at {self.path}:{format_ranges(*self.spans)} is {state}, so this is about the whole file."
             )
             return []
         of_file = Counter(self.trace.versions[self.trace.ids[at] // STRIDE].commit for at in self._with_code)
@@ -261,7 +261,7 @@ class _Question:
         return self.contributors.in_turn()
 
     def _placed(self, note: Note) -> Found:
-        """Place a note of a commit that changed the lines, whose own version of them may be gone."""
+        """Return a note of a commit that changed the lines, with whichever of its own lines are left."""
         here = self.finder.places.of(note, self.finder.lineage(Target(self.path, self.spans), 0)).get(self.path)
         return Found(note, self.path, here or Place(stale=True))
 
@@ -310,7 +310,7 @@ class _Question:
         return self.index.notes_in(self._speaking_for(commit))
 
     def _speaking_for(self, commit: LandedCommit) -> LandedCommit:
-        """Return a commit, or if its message has no body, the merge that landed it."""
+        """Return the commit whose message explains this one: itself, or if it has no body, the merge that landed it."""
         return next((one for one in (commit, *self.index.history.merges_of(commit))[:2] if one.has_prose), commit)
 
     def _body(self, work: Contributor, notes: list[Found]) -> str:

@@ -327,7 +327,7 @@ class _Briefer:
         return RelatedTask(neighbour.task_id, mask(neighbour.title), mask(remark), notes)
 
     def _is_new(self, note: Note) -> bool:
-        """Tell whether a note has yet to be said, and count it as said from now on."""
+        """Tell whether a note has not been selected yet, and mark it as selected."""
         is_new = note.ref not in self.given and gist(note.text) not in self.said
         self.said.add(gist(note.text))
         return is_new

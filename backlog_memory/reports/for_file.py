@@ -15,7 +15,7 @@ from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import in_words
 from backlog_memory.recall.about import Finder, Found, Target, in_order, split_place
 from backlog_memory.recall.branch_work import OtherBranch, TaskElsewhere, repo_refs, without_copies
-from backlog_memory.recall.shown import Outlet, Shown
+from backlog_memory.recall.shown import Masker, Shown
 from backlog_memory.reports.markdown import as_code, bullet, fit, indented, note_bullet
 
 OVERLAP_HEADING = "Unmerged work elsewhere on the same files"
@@ -124,7 +124,7 @@ def render(
 ) -> FileContext:
     """Render notes about some files, without the refs already given, and say who else is changing those files."""
     news = list({one.note: one for one in reversed(list(found)) if one.note.ref not in given}.values())[::-1]
-    room, outlet = budget or BUDGET_BYTES, Outlet(index)
+    room, outlet = budget or BUDGET_BYTES, Masker(index)
     elsewhere = overlaps_about(index.project, paths, given=given, with_branches=not index.deadline.is_set)
     overlaps = list(
         fit(elsewhere, (room // 2 if news else room) - byte_size(_OVERLAPS), lambda line: byte_size(line.text))
@@ -153,7 +153,7 @@ def left_out(count: int, path: str) -> str:
     return f"No room for {counted(count, 'more written note')}: see backlog-memory's {command}.\n"
 
 
-def _shown(index: Index, outlet: Outlet, found: Found) -> Shown:
+def _shown(index: Index, outlet: Masker, found: Found) -> Shown:
     note, _, place = found
     remarks = in_words(place.lines), note.date, "possibly stale" * place.stale, REUSED * index.is_reused(note)
     return shortened(outlet.found(found, *remarks))

@@ -130,7 +130,7 @@ def _passages(sources: Sources, task: Task, mask: Mask) -> tuple[list[TaskPassag
 
 
 def _within(budget: int, notes: list[Note]) -> list[Note]:
-    """Keep the first notes, up to twice what a page could hold, so that not all of a huge memory is judged."""
+    """Keep the first notes, up to twice what a page holds, so that a huge memory is not judged whole."""
     left = 2 * budget
     for count, note in enumerate(notes):
         if left < 0:

@@ -25,7 +25,7 @@ from backlog_memory.notes import from_commit, message
 from backlog_memory.notes.note import Contents, Link, Note, links_from
 from backlog_memory.notes.sources import DOC, TASK, source_of
 from backlog_memory.recall.about import Finder, Found
-from backlog_memory.recall.shown import Outlet
+from backlog_memory.recall.shown import Masker
 from backlog_memory.reports import findings, review_text
 from backlog_memory.reports.findings import ReviewFinding, rewrites_of
 from backlog_memory.reports.review_text import MAX_SHOWN, ReviewReport
@@ -174,7 +174,7 @@ def review_diff(current: Project, diff: Diff, limit: int = MAX_SHOWN, deadline: 
         finder = Finder(opened, is_asked=False)
         found = findings.find(finder, changed, [commit.subject for commit in diff.commits])
         found = _with_endings(finder, found, list(ended_by(opened, diff)), deleted_by(opened, diff))
-        outlet, fails = Outlet(opened), any(one.fails_check for one in found)
+        outlet, fails = Masker(opened), any(one.fails_check for one in found)
         items = [review_text.item_of(opened, outlet, one) for one in found[:limit]]
         return ReviewReport(items, len(found[limit:]), fails, list(map(outlet.text, _unread(opened))))
 

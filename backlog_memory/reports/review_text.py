@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from backlog_memory.base.console import annotation
 from backlog_memory.base.text import Span, byte_size, counted, one_line
 from backlog_memory.history.index import Index
-from backlog_memory.notes.anchors import in_words, spelt
-from backlog_memory.recall.shown import Outlet, Shown
+from backlog_memory.notes.anchors import format_ranges, in_words
+from backlog_memory.recall.shown import Masker, Shown
 from backlog_memory.reports.findings import Relation, ReviewFinding
 from backlog_memory.reports.for_file import shortened
 from backlog_memory.reports.markdown import as_code, fit, for_pull_request, note_bullet
@@ -38,7 +38,7 @@ class ReviewItem(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.path}:{spelt(self.lines[0])}" if self.lines else self.path
+        return f"{self.path}:{format_ranges(self.lines[0])}" if self.lines else self.path
 
     @property
     def reason(self) -> str:
@@ -69,7 +69,7 @@ class ReviewReport(NamedTuple):
         )
 
 
-def item_of(index: Index, outlet: Outlet, finding: ReviewFinding) -> ReviewItem:
+def item_of(index: Index, outlet: Masker, finding: ReviewFinding) -> ReviewItem:
     path, origin = outlet.text(finding.path), outlet.text(index.origin_of(finding.note))
     return ReviewItem(path, finding.lines, finding.relation, shortened(outlet.found(finding.found)), origin)
 
@@ -103,7 +103,7 @@ def as_github(report: ReviewReport) -> list[str]:
 
 def for_an_agent(index: Index, findings: Sequence[ReviewFinding], budget: int) -> tuple[str, list[str]]:
     """Tell an agent about the edits that it has just made. Returns the text, and the refs of the notes in it."""
-    outlet, paths = Outlet(index), dict.fromkeys(one.path for one in findings)
+    outlet, paths = Masker(index), dict.fromkeys(one.path for one in findings)
     where = as_code(outlet.text(findings[0].path)) if len(paths) == 1 else counted(len(paths), "file")
     heading = f"These notes may matter to what you have just changed in {where}:\n"
     room, items = (

@@ -22,7 +22,7 @@ from backlog_memory.memory.knowledge import BUILDERS, Knowledge
 from backlog_memory.notes import from_memory, kinds
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.places import Places
-from backlog_memory.recall.shown import Outlet
+from backlog_memory.recall.shown import Masker
 from backlog_memory.recall.state import HOLDING, NoteStates
 
 ISSUE_DAYS = 30
@@ -98,7 +98,7 @@ class Sources:
         self.index, self.project = index, index.project
         self.memories, self.gate = Memories(self.project), Gate(self.project)
         self.states, self.places = NoteStates(index), Places(index)
-        self.outlet = Outlet(index)
+        self.outlet = Masker(index)
 
     @cached_property
     def started(self) -> list[Task]:
