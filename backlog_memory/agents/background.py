@@ -1,7 +1,6 @@
 """The context file that some hosts import, and the process that reads what a hook could not wait for."""
 
 import os
-import subprocess
 import sys
 import time
 from contextlib import AbstractContextManager, suppress
@@ -39,6 +38,8 @@ def is_running(project: Project) -> bool:
 
 def start(project: Project) -> None:
     """Start a builder, unless one is at work or nothing that it read could be kept."""
+    import subprocess  # slow to load, and most hooks start nothing
+
     if is_running(project):
         return
     with suppress(OSError):

@@ -10,7 +10,7 @@ from backlog_memory.gate.passage import HARMLESS_LEAD, NAMES_AN_EXAMPLE, Detecte
 
 _NUMBER = regex(r"[0-9](?:[ .()/-]{0,2}[0-9]){5,18}|(?:[0-9]{2}[A-Z]){2}[0-9]{3}")  # or an Italian tax code
 _SEPARATORS = dict.fromkeys(map(ord, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"), " ")
-# Part of every word in `vocabulary` that names a credential, and the commonest other words that they are part of.
+# Part of every word that names a credential, and the commonest other words that they are part of.
 HINTS = "pass pw p/w psk secret securestring token cred key pat auth bearer cookie session sig pepper".split()  # noqa: SIM905
 _OTHER_WORDS = ("passe", "passing", "key decisions", "keyboard", "keyword", "path", "patt", "patc", "pati", "sign")
 _SETTINGS = (

@@ -30,7 +30,7 @@ class Commit(NamedTuple):
 
 def read(repo: Repo, *options: str, pathspecs: Iterable[str] = (), stdin: bytes = b"") -> list[Commit]:
     """Return what `git log` lists with these options and revisions. `-M` finds renames, and `-s` spares the changes."""
-    if "HEAD" in options and not repo.has_commits():
+    if "HEAD" in options and not repo.head():
         return []
     return _parse(repo.run(*_arguments(options, pathspecs), stdin=stdin))
 

@@ -62,7 +62,6 @@ class Repo:
         self.shared_state = self.common_dir / STATE_FOLDER
         self.worktree_state = git_dir / STATE_FOLDER
         self._reader: Popen[bytes] | None = None
-        self._has_commits = False
 
     def __del__(self) -> None:
         if reader := getattr(self, "_reader", None):
@@ -117,18 +116,18 @@ class Repo:
 
     def files_at(self, revision: str, *paths: str) -> dict[str, str]:
         """Return the blob of each file at or under these paths in a commit."""
-        if revision == "HEAD" and not self.has_commits():
+        if revision == "HEAD" and not self.head():
             return {}
         rows = (row.partition("\t") for row in self.fields("ls-tree", "-rz", "--end-of-options", revision, *paths))
         return {path: entry.split()[2] for entry, _, path in rows if entry.startswith("100")}
 
     def head(self) -> str | None:
         """Return the commit that is checked out. A branch has none before its first commit."""
+        # An agent's file hook often asks git nothing else, and a process would add a tenth to its time.
+        file = self.common_dir / "refs/heads" / self.branch()
+        if file.is_file() and len(written := read_text(file).strip()) in (40, 64) and written.isalnum():
+            return written
         return self.ask("rev-parse", "-q", "--verify", "HEAD")
-
-    def has_commits(self) -> bool:
-        self._has_commits = self._has_commits or bool(self.head())
-        return self._has_commits
 
     def commit_id(self, revision: str) -> str | None:
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -155,7 +154,7 @@ class Repo:
 
     def parents_to_be(self) -> list[str]:
         """List the parents of the commit that is being made."""
-        return ["HEAD", *read_text(self.git_dir / "MERGE_HEAD").split()] if self.has_commits() else []
+        return ["HEAD", *read_text(self.git_dir / "MERGE_HEAD").split()] if self.head() else []
 
     def commits_real_index(self) -> bool:
         """Tell whether what a hook stages is committed. `commit PATH` and Backlog.md's `auto_commit` discard it."""

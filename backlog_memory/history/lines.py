@@ -223,7 +223,7 @@ def find_marked(content: bytes, marks: Sequence[str], span: Span) -> Span | None
 
 
 def _marked_keys(content: bytes) -> list[bytes]:
-    """Return the lines as they are marked. Memories hold marks, so unlike `lines.keys_of` this cannot change."""
+    """Return the lines as they are marked. Memories hold marks, so unlike `keys_of` this cannot change."""
     return content.removeprefix(b"\xef\xbb\xbf").translate(_QUOTES, b" \t\r\f\v,;").split(b"\n")
 
 

@@ -259,7 +259,7 @@ class Places:
     def _judged(
         self, path: str, fates: list[LineOutcome], own: set[str], *, is_cited: bool = False
     ) -> dict[str, Place]:
-        """Group a note's surviving lines by file, and mark each group stale or not. Empty if its own work removed them."""
+        """Group a note's surviving lines by file, each group stale or not. Empty if its own work removed them."""
         lost = [
             fate.removed_by for fate in fates if not fate.places and not (fate.removed_by and fate.removed_by <= own)
         ]

@@ -7,6 +7,7 @@ from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.text import byte_size, counted, short_hash, shorten
 from backlog_memory.gate.policy import Gate
+from backlog_memory.git.refs import other_worktrees
 from backlog_memory.history import index, lines
 from backlog_memory.history.document_store import REUSED
 from backlog_memory.history.files import read_file
@@ -50,8 +51,11 @@ def overlaps_about(
             return with_branches
         return any(read_file(other.worktree.root / path) != read_file(project.top / path) for path in paths)
 
-    refs = repo_refs(project.repo) if project.repo and paths else None
-    if not refs or not (others := list(filter(may_overlap, refs.others))):
+    repo = project.repo
+    if not (repo and paths and (with_branches or other_worktrees(repo))):
+        return []
+    refs = repo_refs(repo)
+    if not (others := list(filter(may_overlap, refs.others))):
         return []
     from backlog_memory.recall.elsewhere import survey  # with the readers of tasks, which the file hook seldom needs
 

@@ -200,7 +200,7 @@ def _quoted_ranges(listed: Iterable[Listed]) -> dict[str, set[Span]]:
 
 
 def render(data: dict[str, Any]) -> str:
-    """Build the page from what `data.collect` gives."""
+    """Build the page from what `collect` gives."""
     from jinja2 import Environment, StrictUndefined
 
     style = "\n".join(_read(f"styles/{name}.css") for name in _STYLES)

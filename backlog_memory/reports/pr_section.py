@@ -58,7 +58,7 @@ _OWN_LISTS: dict[str, Kind] = {
 
 
 def section_markdown(section: dict[str, Any], report: ReviewReport) -> str:
-    """Render what `section.pr_section` gives, all of which has passed the gate. No note is printed twice."""
+    """Render what `build_section` gives, all of which has passed the gate. No note is printed twice."""
     printed = {item.note.ref for item in report.items}
     lists = {
         "What This Change May Undo": [
