@@ -102,8 +102,8 @@ def since_trunk(repo: Repo, *options: str) -> Fork | None:
 
     The option `-s` spares reading the commits' changes.
     """
-    trunks = refs.trunks(repo, refs.tips(repo, refs.LOCAL))
-    tips = [] if repo.branch() in trunks else list(refs.trunk_tips(repo, trunks).values())
+    branches = refs.branches(repo)
+    tips = [] if repo.branch() in branches.trunks else list(branches.trunk_tips.values())
     if not (tips and (head := repo.head())):
         return None
     own = commits_between(repo, tips, [head], f"--max-count={_LONGEST_BRANCH}", *options)

@@ -1,14 +1,14 @@
 """The clone's branches and worktrees, and how much history it has."""
 
-from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from backlog_memory.base import console
 from backlog_memory.base.errors import explain
 from backlog_memory.base.files import find_checkout, list_folder, read_text
 from backlog_memory.git.repo import Repo
 
-LOCAL, FETCHED = "refs/heads/", "refs/remotes/"
+_LOCAL, _FETCHED = "refs/heads/", "refs/remotes/"
 
 _USUAL_TRUNKS = ("main", "master", "trunk", "develop")
 _TEAM_REMOTES = ("origin", "upstream")
@@ -16,28 +16,32 @@ _TEAM_REMOTES = ("origin", "upstream")
 _PAUSED_BRANCH = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
 
-def tips(repo: Repo, *patterns: str) -> dict[str, str]:
-    """Return the commit of each branch that these patterns match, by its short name. A symbolic ref is no branch."""
-    listed = repo.run("for-each-ref", "--format=%(symref) %(objectname) %(refname:lstrip=2)", *patterns)
-    return {name: tip for target, tip, name in (row.split(" ") for row in listed.split("\n")[:-1]) if not target}
+class Branches(NamedTuple):
+    """The commit of each branch, by its short name."""
+
+    local: dict[str, str]
+    fetched: dict[str, str]
+    trunks: list[str]  # the names of those that work is merged into
+
+    @property
+    def trunk_tips(self) -> dict[str, str]:
+        """Each trunk that exists, and the team's fetched copies of it."""
+        copies = [f"{remote}/{name}" for name in self.trunks for remote in _TEAM_REMOTES]
+        local = {name: self.local[name] for name in self.trunks if name in self.local}
+        return local | {name: self.fetched[name] for name in copies if name in self.fetched}
 
 
-def trunks(repo: Repo, branches: Collection[str]) -> list[str]:
-    """List the names of the branches that work is merged into.
-
-    `origin/HEAD` comes second: in a clone of someone's work tree it is whatever they had checked out.
-    """
-    if usual := [name for name in _USUAL_TRUNKS if name in branches]:
-        return usual
-    named = (repo.ask("symbolic-ref", "-q", f"{FETCHED}origin/HEAD") or "").removeprefix(f"{FETCHED}origin/")
-    return [named] if named else list(_USUAL_TRUNKS)
-
-
-def trunk_tips(repo: Repo, names: Collection[str]) -> dict[str, str]:
-    """Return the commit of each of these trunks that exists, and of the team's fetched copies, by short name."""
-    fetched = [f"{remote}/{name}" for name in names for remote in _TEAM_REMOTES]
-    found = tips(repo, *(LOCAL + name for name in names), *(FETCHED + name for name in fetched))
-    return {name: found[name] for name in (*names, *fetched) if name in found}
+def branches(repo: Repo) -> Branches:
+    listed = repo.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)", _LOCAL, _FETCHED)
+    rows = [row.split(" ") for row in listed.split("\n")[:-1]]
+    local, fetched = (
+        {name.removeprefix(prefix): tip for name, tip, target in rows if name.startswith(prefix) and not target}
+        for prefix in (_LOCAL, _FETCHED)
+    )
+    # `origin/HEAD` comes second: in a clone of someone's work tree it is whatever they had checked out.
+    origin = f"{_FETCHED}origin/"
+    named = [target.removeprefix(origin) for name, _, target in rows if target and name == f"{origin}HEAD"]
+    return Branches(local, fetched, [name for name in _USUAL_TRUNKS if name in local] or named or list(_USUAL_TRUNKS))
 
 
 def shallow_ends(repo: Repo) -> list[str]:

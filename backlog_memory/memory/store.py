@@ -151,11 +151,11 @@ def may_stamp(project: Project, path: str) -> bool:
     repo, place = project.repo, layout.parse_path(path)
     if project.settings.stamp is not None or not repo or not place:
         return project.settings.stamp is not False
-    branch, local = repo.branch(), refs.tips(repo, refs.LOCAL)
-    if branch == refs.trunks(repo, local)[0]:
+    branch, (local, fetched, trunks) = repo.branch(), refs.branches(repo)
+    if branch == trunks[0]:
         return True
     others = {tip for name, tip in local.items() if name != branch}
-    others |= {tip for name, tip in refs.tips(repo, refs.FETCHED).items() if name.partition("/")[2] != branch}
+    others |= {tip for name, tip in fetched.items() if name.partition("/")[2] != branch}
     paths = {path, *(layout.new_path(project.tree, place.id, archived=archived) for archived in (False, True))}
     asked = "".join(f"{tip}:{project.display(one)}\n" for tip in others for one in paths)
     with suppress(GitError):  # no reason to turn a note away

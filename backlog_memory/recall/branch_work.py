@@ -46,8 +46,7 @@ class RepoRefs(NamedTuple):
 
 
 def repo_refs(repo: Repo) -> RepoRefs:
-    tips = refs.tips(repo, refs.LOCAL)
-    trunks = refs.trunks(repo, tips)
+    tips, _, trunks = branches = refs.branches(repo)
     ours = refs.branch_of(repo)
     others = []
     for worktree in refs.other_worktrees(repo):
@@ -61,15 +60,14 @@ def repo_refs(repo: Repo) -> RepoRefs:
         OtherBranch(branch, tips[branch], None, branch in trunks) for branch in sorted(tips) if branch not in taken
     ]
     head = tips.get(ours) or repo.head() or ""
-    return RepoRefs(others, ours, head, trunks, refs.trunk_tips(repo, trunks) if others else {})
+    return RepoRefs(others, ours, head, trunks, branches.trunk_tips)
 
 
 def fetched(repo: Repo, local: RepoRefs) -> RepoRefs:
     """Put the fetched branches in place of the local ones."""
-    trunk_tips = refs.trunk_tips(repo, local.trunks)
-    tips = sorted(refs.tips(repo, refs.FETCHED).items())
-    others = [OtherBranch(name, tip, None, name in trunk_tips, is_fetched=True) for name, tip in tips]
-    return local._replace(others=others, trunk_tips=trunk_tips)
+    tips = sorted(refs.branches(repo).fetched.items())
+    others = [OtherBranch(name, tip, None, name in local.trunk_tips, is_fetched=True) for name, tip in tips]
+    return local._replace(others=others)
 
 
 class BranchNote(NamedTuple):
