@@ -19,7 +19,7 @@ def answer(call: Call) -> str:
     refs = call.payload.refs_in_result() if tool.ran_us else []
     call.give(refs)  # it has just read these notes, or written them
     call.session.record_edits(os.path.realpath(file.path) for file in tool.mentions[:MAX_FILES] if file.is_edit)
-    call.count(hosts.NOTES_AFTER_REMINDER, call.session.reminded and tool.has_noted)
+    call.count(hosts.NOTES_AFTER_REMINDER, int(call.session.reminded and tool.has_noted))
     call.session.has_noted |= tool.has_noted
     call.session.has_committed |= tool.has_committed
     return notes_about(call, tool.mentions, FILE)

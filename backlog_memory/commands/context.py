@@ -168,7 +168,7 @@ def _read_input(patience: float) -> bytes:
     arg("--budget", "9500 for markdown, 50000 for JSON and 2000 for a path by default", metavar="BYTES", type=positive),
     flag("--advisory", "include every advisory rule"),
     arg("--host", "answer this host's hook, and always exit 0", choices=tuple(HOSTS)),
-    arg("--on", "with --host: the event, start by default", choices=EVENTS, default=START),
+    arg("--on", f"with --host: one of {', '.join(EVENTS)}", metavar="EVENT", default=START),
     formats("markdown", "json", "text"),
 )
 def _context_command(args: Args) -> None:

@@ -249,7 +249,7 @@ def borrow(project: Project, key: str) -> UnmergedMemory | None:
 
 def fetched_holder(project: Project, key: str) -> str | None:
     """Name a fetched branch that has a memory for a task. Its text is unreviewed, so it is only pointed to."""
-    if not project.repo:
+    if not (project.repo and project.repo.head()):
         return None
     folder = project.display(f"{layout.ACTIVE}/")
     names = [

@@ -110,7 +110,7 @@ class Sources:
 
     @cached_property
     def _misfiled(self) -> list[misfiled.Misfiled]:
-        return misfiled.recent(self.memories)
+        return (misfiled.suspected if self.index.deadline.is_set else misfiled.recent)(self.memories)
 
     def choose(self, task_id: str | None) -> Choice:
         """Choose the task that was asked for, or else the started ones that are not parked, the branch's first."""

@@ -51,7 +51,7 @@ def test_a_write_leaves_the_history_to_the_background(unread):
 
 def test_a_context_file_that_cannot_be_rendered_fails_no_write(story):
     set_up(story, "claude")
-    story.write("../site/sitecustomize.py", "import sys; sys.modules['backlog_memory.context.page'] = None\n")
+    story.write("../site/sitecustomize.py", "import sys; sys.modules['backlog_memory.reports.markdown'] = None\n")
     done = story.cli("append", "Second note.", PYTHONPATH=str(story.root.parent / "site"))
     assert "was not refreshed" in done.stderr and "Second note." in story.cli("view").stdout
 

@@ -56,7 +56,7 @@ def test_a_secret_in_a_file_is_stopped_at_every_door_and_an_address_is_not(repo,
 def test_code_fixtures_and_attachments_are_left_alone(repo):
     for path in ("app.py", "tests/fixtures/adr/0001-fake.md", "src/backlog/notes.md"):
         repo.write(path, TOKEN)
-    repo.write("backlog/assets/shot.png", b"\x89PNG\0 " + TOKEN.encode())
+    repo.write("backlog/assets/shot.png", b"\x89PNG" + bytes(range(256)) + b" " + TOKEN.encode())
     repo.commit()
     assert places(repo) == places(repo, "--history") == []
 

@@ -159,10 +159,10 @@ def test_a_pattern_of_the_project_that_runs_too_long_is_an_error_that_names_it(m
         scanner.scan("a" * 60 + "!", patterns={"badge": "(a|aa)+$"})
 
 
-def test_an_ordinary_note_loads_no_rules(bare):
+def test_an_ordinary_note_loads_no_library(bare):
     code = (
         "import sys; from backlog_memory import scan_text; scan_text(sys.argv[1]); "
-        "print('backlog_memory.gate.finders.rule' in sys.modules)"
+        "print(bool({'detect_secrets', 'stdnum'} & set(sys.modules)))"
     )
     note = "## Key Decisions\n- 2025-03-04 11:05 - task-7: the path in `src/limit.py` needs a jittered delay."
     assert bare.run(sys.executable, "-c", code, note).stdout == "False\n"

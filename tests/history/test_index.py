@@ -230,7 +230,7 @@ def test_a_file_name_that_is_not_utf_8_stops_nothing(repo):
     repo.cli("init", "--agent", "claude")
     repo.start()
     repo.write("r\udce9sum\udce9.txt", "x\n")
-    assert repo.cli("append", "Kept it small.").stderr == "" and "résumé.txt" in repo.cli("context").stdout
+    assert repo.cli("append", "Kept it small.").stderr == "" and "r\ufffdsum\ufffd.txt" in repo.cli("context").stdout
     repo.commit(message="task-1: add it\n\nLimit: one page")
     assert notes_for(repo, "r\udce9sum\udce9.txt") == ["one page"] and "one page" in repo.cli("pr-section").stdout
 

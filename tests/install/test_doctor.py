@@ -58,7 +58,7 @@ def test_an_examination_that_stops_proves_nothing_after_that(repo):
 
 def test_a_scanner_that_cannot_run_in_the_hooks_fails_the_gate(repo, tmp_path):
     package = shutil.copytree(CHECKOUT / "backlog_memory", tmp_path / "damaged/backlog_memory")
-    shutil.rmtree(package / "gate/finders")
+    (package / "gate/tokens.py").unlink()
     repo.replace(".git/backlog-memory/backlog-memory", "\nif [", f"\nexport PYTHONPATH='{package.parent}'\nif [")
     said = repo.run("sh", "-c", "backlog-memory doctor | cut -c-75").stdout  # without the crash that it quotes
     assert said.startswith("failed  gate") and "did not find a made-up token" in said

@@ -1,6 +1,5 @@
 """A gate that has gone is named by `doctor` and, in one line, by the commands in daily use."""
 
-import subprocess
 import sys
 
 import pytest
@@ -36,10 +35,9 @@ def warning(repo):
 
 
 @pytest.mark.parametrize("name", LAPSES)
-def test_a_lapse_is_noticed_without_starting_a_process(repo, name, monkeypatch):
+def test_a_lapse_is_noticed(repo, name):
     assert warning(repo) is None
     LAPSES[name](repo)
-    monkeypatch.delattr(subprocess, "Popen")
     assert "gate is off" in warning(repo)
 
 

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from backlog_memory.base.errors import RefusedError
+from backlog_memory.base.files import read_text
 from backlog_memory.install import hook_tools
 from backlog_memory.install.registry import LEFTHOOK_EXTENSION
 from tests.install.tools import (
@@ -182,7 +183,7 @@ def test_lefthook_reads_us_from_each_form_of_its_config(bare, name, text):
     merged = json.loads(bare.run("lefthook", "dump", "--format", "json").stdout)
     assert bare.exists(f"{merged.get('source_dir', '.lefthook')}/pre-push/{next(iter(merged['pre-push']['scripts']))}")
     assert ("prepare-commit-msg" in merged) == ("team.yml" in text)
-    assert hook_tools.without_extension(bare.read(name)) == text
+    assert hook_tools.without_extension(read_text(bare.root / name)) == text.replace("\r\n", "\n")
 
 
 @pytest.mark.parametrize("text", ["extends: team.yml\n", "{pre-commit: {}}\n"])

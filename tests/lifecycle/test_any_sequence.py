@@ -7,7 +7,7 @@ import pytest
 
 from backlog_memory import ContextInjector, LifecycleManager, TaskMemoryStore
 from backlog_memory.backlog.project import Project
-from backlog_memory.commands import lifecycle, reading, writing
+from backlog_memory.commands import lifecycle, reading
 
 NUMBERS = (1, 2, 3)
 LISTED_AS = {"To Do": "active", "In Progress": "active", "Done": "archived"}
@@ -98,7 +98,7 @@ def notes_in(text):
 def assert_the_commands_agree(team):
     project = Project(team.repo.backlog)
     listed = [(row["task_id"], row["state"]) for row in reading.listing(project)]
-    exported = {viewed.task_id: viewed.text for viewed in writing.export(project, None)}
+    exported = {viewed.task_id: viewed.text for viewed in reading.export(project, None)}
     to_create = {row["task_id"] for row in lifecycle.sync(project, dry_run=True) if row["action"] == "create"}
     assert [task_id for task_id, _ in listed] == list(exported)
     for number in NUMBERS:

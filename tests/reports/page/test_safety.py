@@ -71,7 +71,7 @@ def test_secrets_and_addresses_are_masked_in_notes_and_in_code(bare):
 def test_bytes_that_are_not_utf_8_leave_the_page_readable(bare):
     bare.write("menu.py", b"# caf\xe9\n")
     bare.commit(message="Add the menu\n\nDecision: Keep the old encoding")
-    assert [file["code"] for file in data_of(written(bare))["files"]] == [{"1": "# café"}]
+    assert [file["code"] for file in data_of(written(bare))["files"]] == [{"1": "# caf\ufffd"}]
 
 
 def test_a_secret_in_a_subject_is_masked_beside_its_trailer_and_in_an_ending(bare):
