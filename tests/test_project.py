@@ -10,7 +10,7 @@ from backlog_memory.backlog.settings import Settings
 from backlog_memory.commands.help import MODULES, load
 from tests.scratch import CHECKOUT
 
-PAGES = [CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md")]
+PAGES = [*CHECKOUT.glob("*.md"), *(CHECKOUT / "docs").glob("*.md")]
 DOCS = "".join(page.read_text("utf-8") for page in PAGES)
 
 
@@ -35,5 +35,12 @@ def test_every_hook_id_setting_and_public_name_is_documented():
 
 
 def test_links_between_pages_resolve():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))]
-    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8")) if page.suffix == ".md" else []
+        return {"", *(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings)}
+
+    link = re.compile(r"\]\((?!http)([^)#]*)#?([^)]*)\)")
+    links = [
+        (page.parent / (file or page.name), at) for page in PAGES for file, at in link.findall(page.read_text("utf-8"))
+    ]
+    assert links and [(file, at) for file, at in links if not (file.exists() and at in anchors(file))] == []

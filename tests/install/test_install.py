@@ -1,6 +1,7 @@
 """Wiring: by `init`, by a runner's entry, and taking it out again."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -93,21 +94,18 @@ def test_in_ci_nothing_is_written_and_a_committed_secret_fails(bare, runner, par
     assert f"{ACTIVE}:8" in bare.run(runner, "run", "--all-files", status=1).said
 
 
-def test_from_a_git_url_for_someone_without_the_command(bare, tmp_path):
-    """pre-commit builds its own environment from a commit of this checkout."""
-    source = Scratch(
-        shutil.copytree(
-            CHECKOUT, tmp_path / "source", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__")
-        )
-    )
+def test_the_readmes_way_in_as_it_is_written(bare, tmp_path):
+    """pre-commit and pipx each build their own environment from a commit of this checkout."""
+    unwanted = shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__")
+    source = Scratch(shutil.copytree(CHECKOUT, tmp_path / "source", ignore=unwanted))
     source.git("init", "-q")
     source.commit()
-    revision = source.git("rev-parse", "HEAD").stdout.strip()
-    bare.write(
-        ".pre-commit-config.yaml",
-        f"repos:\n- repo: {source.root.as_uri()}\n  rev: {revision}\n  hooks: [{{id: backlog-memory}}]\n",
-    )
-    bare.run("pre-commit", "install")
+    readme = source.read("README.md").replace("URL", source.root.as_uri())
+    entry, commands = re.findall(r"(?s)```(?:yaml|sh)\n(.*?)```", readme)[:2]
+    bare.write(".pre-commit-config.yaml", entry)
+    bare.run("sh", "-ec", commands, PIPX_HOME=str(tmp_path / "pipx"), PIPX_BIN_DIR=str(tmp_path / "bin"))
+    assert bare.run(str(tmp_path / "bin/backlog-memory"), "--version").stdout == bare.cli("--version").stdout
+    # From here on, as a teammate who has only the hooks.
     bare.env["PATH"] = os.pathsep.join(
         folder for folder in bare.env["PATH"].split(os.pathsep) if not shutil.which("backlog-memory", path=folder)
     )

@@ -111,15 +111,21 @@ def every_view(team, name):
     }
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_every_view_gives_every_constraint_once_at_its_lines(bare, seed):
-    team = Team(bare, seed)
+def answers(repo, seed):
+    """Plays one history. Yields each view, what it gives for a constraint, and what it should give."""
+    team = Team(repo, seed)
     steps = [team.constrain, team.constrain, team.finish, team.bury, team.reformat, team.rename, team.move]
     for step in [team.constrain, *team.draw.sample(steps, 7), *team.draw.sample(steps[2:], 4)]:
         step()
     for name in team.kept:
-        first, views = 3 * team.find(name)[1] + 1, every_view(team, name)
-        assert views == {view: [([[first, first + 2]], False)] for view in views}
+        first = 3 * team.find(name)[1] + 1
+        yield from ((view, given, [([[first, first + 2]], False)]) for view, given in every_view(team, name).items())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_view_gives_every_constraint_once_at_its_lines(bare, seed):
+    views, given, expected = zip(*answers(bare, seed), strict=True)
+    assert len(views) == 18 and given == expected
 
 
 @pytest.fixture
