@@ -1,6 +1,7 @@
 """The guesses that `review` volunteers in a real project. A random few are printed with their lines, to be judged."""
 
 import random
+import re
 import statistics
 from pathlib import Path
 
@@ -10,13 +11,23 @@ from tests.scratch import Scratch
 REVIEWED, DRAWN, LINES_SHOWN = 100, 12, 8
 
 
+def _removed(repo: Scratch, commit: str, path: str) -> dict[int, str]:
+    lines, number = {}, 0
+    for line in repo.git("diff", "-U0", f"{commit}~", commit, "--", path).stdout.split("\n"):
+        if hunk := re.match(r"@@ -(\d+)", line):
+            number = int(hunk[1])
+        elif number and line.startswith("-"):
+            lines[number], number = line[1:].strip(), number + 1
+    return lines
+
+
 def _guesses(repo: Scratch, commit: str) -> list[str]:
     found = []
     for item in repo.json("review", "--range", f"{commit}~..{commit}", "--limit", "999"):
-        if item["note"]["inferred"]:
-            old = repo.git("show", f"{commit}~:{item['path']}").stdout.split("\n")
-            lines = [f"  - {line.strip()}" for first, last in item["lines"] for line in old[first - 1 : last]]
-            found.append("\n".join([f"{commit[:7]} {item['path']}: {item['note']['text']}", *lines[:LINES_SHOWN]]))
+        if (note := item["note"])["inferred"]:
+            own = {number for first, last in note["lines"] for number in range(first, last + 1)}
+            lines = [f"  - {line}" for number, line in _removed(repo, commit, note["path"]).items() if number in own]
+            found.append("\n".join([f"{commit[:7]} {note['path']}: {note['text']}", *lines[:LINES_SHOWN]]))
     return found
 
 

@@ -19,6 +19,7 @@ from backlog_memory.notes.prose import Sentence
 _NOTE_CHARS = 500
 _SUBJECT_CHARS = 120
 _SENTENCES_FOR_LINES, _CHARS_FOR_LINES = 4, 600
+_LEAST_FOR_LINES = 0.1  # below this, a sentence only fills the room
 _SURE_ENOUGH_TO_ADD = 0.62  # once a commit has one reason, a further sentence only lengthens its note
 _RECORD_IDS = ("record-id", "lore-id")
 _OURS = regex(rf"(?im)^[ \t]*(?:{'|'.join(kinds.TRAILERS)}|supersedes):")
@@ -27,6 +28,8 @@ _REJECTS = regex(r"(?im)^[ \t]*(?:rejected|ruled-out):")
 _PASTED = regex(r"(?m)(?:(?<=\n\n)|(?<=:\n))(?:(?: {4}|\t)(?![-*] ).*\n?)+")
 _QUOTED = regex(
     r"(?ims)<!--.*?(?:-->|\Z)"  # a template's comment
+    r"|<(?:img|video|br|hr)\b[^<>]*>|~~[^~]{1,400}~~"  # a picture, and what the writer struck out
+    r"|^[ \t]*[-*] \[[ x]\][^\n]*(?:\n(?![\s*-])[^\n]+)*|^\[[^]\n]+\]: \S+"  # a checklist, and a link's address
     r"|^[ \t]*<(details|blockquote|table|ul|ol|p|div|pre|sup|sub|a|h\d)\b.*?(?:</\1>(?!(?:(?!<\1\b).)*</\1>)|\Z)"
     r"|^[ \t]*>[^\n]*|^-- ?\n(?:[^\n]+\n?){0,4}\Z"  # a quoted message, and a mail's signature
     r"|^[\W_]{0,8}(?:this (?:\w+ ){0,2}was )?(?:written|generated|created|authored|made) (?:by|with) [^\n]*"
@@ -113,10 +116,8 @@ def for_lines(note: Note, message: str, code: str) -> Note:
     ]
     kept: list[int] = []
     for at in sorted(range(len(sentences)), key=lambda at: -scores[at]):
-        if (
-            len(kept) < _SENTENCES_FOR_LINES
-            and sum(len(sentences[one].text) for one in (*kept, at)) <= _CHARS_FOR_LINES
-        ):
+        fits = sum(len(sentences[one].text) for one in (*kept, at)) <= _CHARS_FOR_LINES
+        if fits and len(kept) < _SENTENCES_FOR_LINES and scores[at] >= _LEAST_FOR_LINES:
             kept.append(at)
     return note._replace(text=f"{title} — {' '.join(closed(sentences[at].text) for at in sorted(kept))}")
 

@@ -222,7 +222,7 @@ def test_actionlint_passes_the_documented_workflows_and_our_own(bare):
 def test_autoupdate_pins_the_readmes_entry_to_a_commit(bare):
     (entry,) = re.findall(r"(?s)```yaml\n(repos:.*?)```", (CHECKOUT / "README.md").read_text("utf-8"))
     bare.write(".pre-commit-hooks.yaml", (CHECKOUT / ".pre-commit-hooks.yaml").read_bytes())
-    bare.write(".pre-commit-config.yaml", entry.replace("/path/to/backlog-memory", bare.root.as_uri()))
+    bare.write(".pre-commit-config.yaml", entry.replace("URL", bare.root.as_uri()))
     bare.commit()
     assert "WARNING" not in bare.run("pre-commit", "autoupdate", "--freeze").said
     assert bare.git("rev-parse", "HEAD").stdout.strip() in bare.read(".pre-commit-config.yaml")

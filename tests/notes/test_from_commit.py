@@ -121,3 +121,18 @@ def test_a_sentence_runs_on_into_a_link_that_was_wrapped_early():
     assert [one.text for one in from_commit.sentences_of(message.parse(f"Switch\n\n{body}"))] == [
         " ".join(body.split())
     ]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        '<img width="20" alt="It failed because the socket was closed" src="a.png" />',
+        "~~This is needed because the socket\nwas closed too early.~~",
+        "- [x] Any testing that was done is described, and so is the cause,\nbecause otherwise nobody could repeat it.",
+        "[fix]: https://example.com/because/it/would/fail/otherwise",
+        "Preview: see it.",
+    ],
+)
+def test_what_a_pull_requests_form_leaves_in_a_message_is_not_quoted(other):
+    (note,) = read(message := f"Upload in chunks\n\n{CAUSE}\n\n{other}")
+    assert note.text == from_commit.for_lines(note, message, "pass").text == f"Upload in chunks — {CAUSE}"
