@@ -112,7 +112,7 @@ def for_lines(note: Note, message: str, code: str) -> Note:
     shared = [words.intersection(kinds.telling_words(one.text)) for one in sentences]
     counts = Counter(word for own in shared for word in own)
     scores = [
-        chance + min(sum(1 / counts[word] for word in own), 3) / 6 for chance, own in zip(chances, shared, strict=True)
+        chance + min(sum(1 / counts[word] for word in own), 3) / 2 for chance, own in zip(chances, shared, strict=True)
     ]
     kept: list[int] = []
     for at in sorted(range(len(sentences)), key=lambda at: -scores[at]):

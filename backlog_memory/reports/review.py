@@ -184,10 +184,17 @@ def review_diff(current: Project, diff: Diff, limit: int = MAX_SHOWN, deadline: 
 def _with_endings(
     finder: Finder, found: list[ReviewFinding], links: Sequence[Link], deleted: list[Note]
 ) -> list[ReviewFinding]:
-    """Put `ends` in place of the findings whose notes the change ends. Deleting a note excuses nothing."""
+    """Put `ends` in place of the findings whose notes the change ends.
+
+    Deleting a note excuses nothing, and whoever reviews a revert still gets the other reasons of what it takes back.
+    """
     states, listed = finder.states, {one.note for one in found}
     named = finder.holding(note for link in links for note in states.named_by(link))
-    ended = {note: None for note in (*named, *listed) if any(states.ends(link, note) for link in links)}
+    ended = {
+        note: None
+        for note in (*named, *listed)
+        if any(states.ends(link, note) for link in links if note.is_binding or link.cause != "reverted")
+    }
     told = [
         note for note in (*ended, *(one for one in finder.holding(deleted) if one not in listed)) if note.is_binding
     ]

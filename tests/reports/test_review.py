@@ -49,6 +49,11 @@ def test_each_way_of_asking_finds_the_same(guarded, files, relation):
     assert bool(guarded.cli("review", "--range", "main..tidy", "--check").said) == bool(relation)
 
 
+def test_whoever_reviews_a_revert_is_told_why_the_lines_were_written(guarded):
+    revert(guarded)
+    assert found(guarded, "--range", "HEAD~..HEAD") == [("removes", "Skip empty baskets")]
+
+
 def test_an_item_gives_the_place_the_reason_and_its_origin(guarded):
     guarded.write("app.py", code("top", 2) + PARSE + GUARD.replace("basket, 2", "basket, 7"))
     (row,) = guarded.json("review")
@@ -123,7 +128,7 @@ def test_a_written_rejection_concerns_any_change_to_its_file_and_any_that_names_
         assert found(guarded, "--range", "HEAD~..HEAD", "--check") == [("concerns", "Constant delay")] * expected
 
 
-@pytest.mark.parametrize("how", ["trailer", "retirement", "memory", "revert"])
+@pytest.mark.parametrize("how", ["trailer", "retirement", "memory"])
 def test_what_the_change_itself_ends_is_left_out(guarded, how):
     ref = guarded.json("context", "--path", "app.py:12")["notes"][0]["ref"]
     if how == "retirement":
@@ -131,7 +136,7 @@ def test_what_the_change_itself_ends_is_left_out(guarded, how):
     elif how == "memory":
         guarded.cli("append", "No guard is needed.", "--supersedes", ref)
     message = f"Tidy\n\nSupersedes: {ref}" if how == "trailer" else "Tidy"
-    revert(guarded) if how == "revert" else rewrite(guarded, message, {"app.py": PARSE})
+    rewrite(guarded, message, {"app.py": PARSE})
     assert found(guarded, "--range", "HEAD~..HEAD") == []
 
 
