@@ -87,7 +87,7 @@ class Finder:
         is_in_backlog = self.index.project.is_in_backlog
         return [one for one in self.index.files.below(path) if is_in_backlog(f"{path}/") or not is_in_backlog(one.path)]
 
-    def written(self, target: Target) -> list[Found]:
+    def written(self, target: Target, *, with_reverts: bool = True) -> list[Found]:
         """List every written note about a file, some of its lines or a folder, most needed first."""
         path, spans = target
         if self.is_folder(path):
@@ -96,7 +96,8 @@ class Finder:
             return in_order(self._placed([note for note in notes if not note.inferred], path))
         files = self.lineage(target, self._horizon)
         homes = dict.fromkeys(home for file in files for home in self._homes(file))
-        notes = [note for note in self._notes_in(homes) if not note.inferred]
+        written = (note for note in self._notes_in(homes) if not note.inferred)
+        notes = [note for note in written if not note.is_revert or (with_reverts and self._is_recent(note, path))]
         named = [Found(note, path, _GENERAL) for note in self.holding(self._notes_in(self._records_named_in(path)))]
         found = {one.note: one for one in (*named, *self._placed(notes, path, files))}.values()
         has_lines = bool(spans and found and self.index.tracer.trace(path, LATEST))
@@ -210,13 +211,15 @@ class Finder:
             elif note.reach(names) == "many" and isinstance(self.index.home_of(note), Doc):
                 yield Found(note, path, _GENERAL)
 
+    def _is_recent(self, revert: Note, path: str) -> bool:
+        """Tell whether a revert is recent enough for this audience."""
+        return self.is_asked or self.changes_since(revert, path) <= _RECENT_REVERT
+
     def _bears(self, found: Found, spans: Collection[Span]) -> bool:
         """Tell whether this audience may see a written note, and whether it touches these lines."""
-        note, path, place = found
-        if not self.is_asked:
-            is_about_its_task = note.task_id and not place.is_cited and note.kind in ("lesson", "question")
-            if is_about_its_task or (note.is_revert and self.changes_since(note, path) > _RECENT_REVERT):
-                return False
+        note, _, place = found
+        if not self.is_asked and note.task_id and not place.is_cited and note.kind in ("lesson", "question"):
+            return False  # it is about its task
         is_about_any_line = place.is_whole_file and (place.is_cited or note.kind == "rejected")
         return not spans or is_about_any_line or bool(place.overlap(spans))
 
@@ -296,6 +299,10 @@ def repo_path(project: Project, typed: str) -> str:
 
     It may be from here, or as notes write it.
     """
+    return readable(_as_git_spells(project, _from_top(project, typed)))
+
+
+def _from_top(project: Project, typed: str) -> str:
     if not typed.strip() or "\0" in typed:
         raise UsageError("That is not a path. Give the path of a file or a folder.")
     spellings = dict.fromkeys([typed, typed.replace("\\", "/")])
@@ -306,7 +313,7 @@ def repo_path(project: Project, typed: str) -> str:
         raise UsageError(f"{typed} is not inside the repository. Give the path of one of its files or folders.")
     # A file that has gone may still have its folder.
     likeliest = max(inside, key=lambda place: (os.path.lexists(place), os.path.isdir(place.parent)))
-    return readable(_as_git_spells(project, "/".join(likeliest.relative_to(project.top).parts)))
+    return "/".join(likeliest.relative_to(project.top).parts)
 
 
 def _as_git_spells(project: Project, path: str) -> str:
@@ -327,7 +334,7 @@ def _folded(path: str) -> str:
 def split_place(project: Project, typed: str) -> tuple[str, Span | None]:
     """Split `PATH:LINE` or `PATH:FIRST-LAST`, also with the column or the final colon that compilers and grep add."""
     numbered = _NUMBERED.fullmatch(typed) if ":" in typed else None
-    if not numbered or os.path.lexists(project.top / repo_path(project, typed)):
+    if not numbered or os.path.lexists(project.top / _from_top(project, typed)):
         return repo_path(project, typed), None
     path, first, last = repo_path(project, numbered[1]), int(numbered[2]), int(numbered[3] or numbered[2])
     on_disk = project.top / path

@@ -252,12 +252,12 @@ class _Question:
                 one.wrote |= writers[commit.id]
                 one.share += of_file[commit.id] / max(of_file.total(), 1)
         own = {one.id for commit in history for one in (commit, *self.index.history.merges_of(commit))}
-        written = {one.note: one for one in self.finder.written(Target(self.path, self.spans))}
+        written = {one.note: one for one in self.finder.written(Target(self.path, self.spans), with_reverts=False)}
         of_history = self.finder.holding(
             note for one in self.index.history.commits(own) for note in self.index.notes_in(one)
         )
         written |= {note: self._placed(note) for note in of_history if not (note.inferred or note in written)}
-        self.contributors.add_notes(one for one in written.values() if one.note.home in own or not one.note.is_revert)
+        self.contributors.add_notes(written.values())
         return self.contributors.in_turn()
 
     def _placed(self, note: Note) -> Found:
