@@ -32,9 +32,9 @@ def _is_host_hook(arguments: list[str]) -> bool:
 def run() -> NoReturn:
     """Run as the console script.
 
-    Collecting garbage during the imports and tearing down at exit would add a fifth to a run.
+    Collecting garbage as often as Python does, and tearing down at exit, would add a fifth to a run.
     """
-    gc.set_threshold(50_000)
+    gc.set_threshold(1_000_000)
     status = main()
     with suppress(OSError):
         sys.stdout.flush()

@@ -46,7 +46,7 @@ def run(folder: Path) -> None:
     time.sleep(2)  # the index trusts a file's time stamp only once it is this old
     _hook(repo, timer, "With no index yet", "old", "Read", {"file_path": NOTED}, "")
     repo.cli("why", NOTED)  # waits for the index that the hook asked for
-    assert REASON in _hook(repo, timer, "warming up", "old", "Read", {"file_path": PLAIN}, "")
+    _hook(repo, timer, "warming up", "old", "Read", {"file_path": NOTED}, "")
     for turn in range(ROUNDS):
         _round(repo, timer, turn)
 

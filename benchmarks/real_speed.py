@@ -21,9 +21,9 @@ BESIDE = {
 
 def run(folder: Path, source: Path) -> None:
     repo, timer, (first, line, again, review, browse) = cloned(source, folder), Timer(), BESIDE
-    changes = Counter(repo.git("log", "-n3000", "--name-only", "--format=").stdout.splitlines())
+    changes = Counter(repo.git("log", "-n3000", "--no-renames", "--name-only", "--format=").stdout.splitlines())
     busiest = [path for path, _ in changes.most_common() if SOURCE.match(path) and repo.exists(path)]
-    timer.time(BESIDE[first], repo.git, "log", "--name-status")
+    timer.time(BESIDE[first], repo.git, "log", "--no-renames", "--name-status")
     timer.time(first, repo.cli, "why", busiest[-1])
     for path in busiest[:FILES]:
         place = f"{path}:{(repo.root / path).read_bytes().count(10) // 2 + 1}"

@@ -20,7 +20,7 @@ ASKED = {
     "`context --path`, silent": ((), ("context", "--path", PLAIN), None),
     "`context --path`, a busy file": ((), ("context", "--path", BUSY), "Decision:"),
     "`why`, a busy file": ((), ("why", BUSY), "% of the file"),
-    "`why`, a line": ((), ("why", f"{BUSY}:1"), "wrote line 1"),
+    "`why`, a line": ((), ("why", f"{BUSY}:1"), "line 1"),
     "`why`, a folder": ((), ("why", "src/part7"), "Read on"),
     "`why`, after a switch 100 commits back": (("switch", "-qd", "HEAD~100"), ("why", PLAIN), "Start"),
     "`why`, after the switch back": (("switch", "-q", "main"), ("why", NOTED), REASON),

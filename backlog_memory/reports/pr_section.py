@@ -42,7 +42,7 @@ _OWN_HEADINGS = {
     "knowledgeWritten": "Knowledge Written",
 }
 
-_MAX_TASKS = 5
+_MAX_TASKS = 5  # of those that are started, when nothing says which the change is for
 
 _MAX_OWN = 25
 _MAX_OTHERS = 10
@@ -161,7 +161,7 @@ def _tasks(sources: Sources, task_id: str | None, commits: list[Commit]) -> list
     if sources.branch_task and is_checked_out:
         return [sources.look_up(sources.branch_task.id)]
     worked_on = filter(sources.memories.catalog.find, _keys_in(sources.project, commits))
-    return [sources.look_up(key) for key in worked_on][:_MAX_TASKS] or sources.choose(None).tasks[:_MAX_TASKS]
+    return [sources.look_up(key) for key in worked_on] or sources.choose(None).tasks[:_MAX_TASKS]
 
 
 def _keys_in(project: Project, commits: list[Commit]) -> list[str]:
@@ -322,7 +322,7 @@ def _superseded(relevance: RelevanceFilter, change: ProposedChange, own: Iterabl
     whys |= {canonical(name): f"replaced by `{note.ref}`" for note in own for name in note.supersedes}
     own_commits = tuple(short_commit(commit.id) for commit in change.commits)
     held_before = {gist(note.text) for note in change.notes_before(sources.project) if not note.retired}
-    ended = [(old, why) for name, why in whys.items() for old in sources.index.notes_named(name)[:_MAX_OTHERS]]
+    ended = [(old, why) for name, why in whys.items() for old in sources.index.notes_named(name)]
     ended += [(old, "") for old in _struck(change)]
     found: dict[str, Shown] = {}
     for old, why in ended:

@@ -53,6 +53,16 @@ def test_it_leads_with_the_branchs_reasons_and_lists_only_what_bears_on_the_chan
     assert found["Architecture Lessons Applied"] == "- Clock: In `src/limit.py` wall time jumps. (about `src/limit.py`)"
 
 
+def test_a_range_gives_the_reasons_of_all_its_tasks_however_many(repo):
+    repo.git("switch", "-qc", "release")
+    for number in range(1, 9):
+        repo.task(number, "Done")
+        repo.cli("append", str(number), f"Decision: Keep shelf {number}.")
+        repo.commit(message=f"task-{number}: Keep a shelf")
+    listed = repo.json("pr-section", "--range", "main..HEAD")["decisions"]
+    assert [one["text"] for one in listed] == [f"Keep shelf {number}." for number in range(1, 9)]
+
+
 def test_a_branch_that_finishes_its_task_gets_the_same_section(branch):
     before = branch.cli("pr-section", "--range", "main..HEAD").stdout
     branch.task(1, "Done", "Limits")
