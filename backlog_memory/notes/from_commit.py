@@ -109,11 +109,15 @@ def for_lines(note: Note, message: str, code: str) -> Note:
         :MAX_SENTENCES
     ]
     chances = shipped_model().chances(sentences, [picker.sentence_features(one, "commit") for one in sentences])
+    # A sentence that a project's own cue picked may be quoted, whatever the model makes of it.
+    chances = [
+        max(chance, _LEAST_FOR_LINES * (one.text in note.text)) for one, chance in zip(sentences, chances, strict=True)
+    ]
     shared = [words.intersection(kinds.telling_words(one.text)) for one in sentences]
     counts = Counter(word for own in shared for word in own)
-    scores = [
-        chance + min(sum(1 / counts[word] for word in own), 3) / 2 for chance, own in zip(chances, shared, strict=True)
-    ]
+    # Shared words raise a likely reason above the others, but make none of a sentence that is plainly no reason.
+    rarities = (min(sum(1 / counts[word] for word in own), 3) for own in shared)
+    scores = [chance * (1 + 2 * rarity) for chance, rarity in zip(chances, rarities, strict=True)]
     kept: list[int] = []
     for at in sorted(range(len(sentences)), key=lambda at: -scores[at]):
         fits = sum(len(sentences[one].text) for one in (*kept, at)) <= _CHARS_FOR_LINES

@@ -136,3 +136,14 @@ def test_a_sentence_runs_on_into_a_link_that_was_wrapped_early():
 def test_what_a_pull_requests_form_leaves_in_a_message_is_not_quoted(other):
     (note,) = read(message := f"Upload in chunks\n\n{CAUSE}\n\n{other}")
     assert note.text == from_commit.for_lines(note, message, "pass").text == f"Upload in chunks — {CAUSE}"
+
+
+def test_a_sentence_that_a_cue_picked_is_quoted_for_its_lines_too():
+    text = "Sperre teilen\n\nNeue Sperre je Konto, weil Leser warten."
+    (note,) = from_commit.read(COMMIT, text, "", Settings(cues={"decision": ("weil",)})).notes
+    assert from_commit.for_lines(note, text, "pass").text == "Sperre teilen — Neue Sperre je Konto, weil Leser warten."
+
+
+def test_shared_words_make_no_reason_of_a_link():
+    (note,) = read(text := f"Upload in chunks\n\n{CAUSE}\n\nPreview: https://chunk-size.example.org")
+    assert from_commit.for_lines(note, text, "chunk_size = preview()").text == f"Upload in chunks — {CAUSE}"
