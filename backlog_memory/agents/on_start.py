@@ -66,10 +66,8 @@ def follow_up(call: Call, room: int) -> str:
         return ""
     key, *call.session.incomplete = call.session.incomplete
     page = render(call, Request(key or None), after_start=bool(key))
-    unseen, fitting = (
-        _unseen(call, page).pieces if key not in call.session.incomplete else [],
-        Page(room - byte_size(_NEWS)),
-    )
+    unseen = _unseen(call, page).pieces if key not in call.session.incomplete else []
+    fitting = Page(room - byte_size(_NEWS))
     fitting.add((piece for piece in unseen if piece.part), room)
     news = page.only(fitting.__contains__)
     call.deliver(news.refs, START)

@@ -13,6 +13,7 @@ from backlog_memory.backlog.trees import NOT_TEXT, IndexTree, is_wide
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, RefusedError, UsageError
 from backlog_memory.base.files import remove, write_atomic
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import counted, decode, encode, printable
 from backlog_memory.commands.options import (
     FORMAT,
@@ -31,12 +32,14 @@ from backlog_memory.gate import scanner, scans, scope
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scans import LAST_SCAN, Scan
 from backlog_memory.gate.scope import MESSAGE, Scope, display, expand
-from backlog_memory.git.repo import Repo, find_repo, require_repo
+from backlog_memory.git.repo import Repo, find_repo, literal, require_repo
 from backlog_memory.history import index
 from backlog_memory.memory import store
 from backlog_memory.memory.fact_tiers import WorkingTier
 
 _STILL_THERE = "its journal and trash still hold the values. `backlog-memory redact` cleans them where it can write."
+
+_MARKER = regex(r"\[REDACTED:[^\]]*\]")  # whose colon Windows allows in no name
 
 _PATHS = arg("paths", "files or folders; by default the backlog and the decision records", metavar="PATH", nargs="*")
 
@@ -78,6 +81,21 @@ class _Redactor:
             write_atomic(path, encode(text, like=data))
         return Redacted(display(path, self.scope.top), count, staged=False)
 
+    def rename(self, path: Path) -> Redacted:
+        """Take the values out of a file's name, since a task's file is named after its title."""
+        name = scanner.replace(path.name, findings := self.gate.findings(path.name, pii=False))
+        target = path.with_name(_MARKER.sub("REDACTED", self.without_values(name)))
+        if target.name == path.name:
+            return Redacted("", 0, staged=False)
+        old, new, repo = display(path, self.scope.top), display(target, self.scope.top), self.scope.repo
+        if target.exists():
+            raise RefusedError(f"A file cannot be given the name {new}, which another has. Rename it by hand.")
+        if repo and path.is_relative_to(repo.root) and repo.fields("ls-files", "-z", "--", literal(old)):
+            repo.run("mv", "--", old, new)
+        else:
+            path.rename(target)
+        return Redacted(new, max(len(findings), 1), staged=False)
+
 
 def redact(project: Project, paths: list[str]) -> list[Redacted]:
     redactor = _Redactor(project)
@@ -86,6 +104,7 @@ def redact(project: Project, paths: list[str]) -> list[Redacted]:
         done = [redactor.file(file, display(file, project.top)) for file in files]
         if project.repo:
             done += _redact_staged(project.repo, redactor, {item.path for item in done}, whole_scope=not paths)
+        done += map(redactor.rename, files)
         with console.unless_read_only(_STILL_THERE):
             if project.repo:
                 remove(project.repo.worktree_state / LAST_SCAN)

@@ -51,7 +51,7 @@ class TaskMemoryStore(_ForBacklog):
         )
 
     def read(self, task_id: str) -> str:
-        """Return the file's text, active or archived, exactly as it is. Raises FileNotFoundError."""
+        """Return the file's text, active or archived, with LF line endings. Raises FileNotFoundError."""
         return reading.view(self._project, task_id).text
 
     def append(self, task_id: str, content: str, section: str | None = None) -> str:

@@ -1,7 +1,5 @@
 """`sync`, `archive`, `restore`, `delete`, `cleanup`, `resolve` and `shard`: moving memories."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress

@@ -206,18 +206,8 @@ def _heading(row: Row) -> str:
     source = f"{row['source']}, inferred" if row["inferred"] else row["source"]
     task = "" if row["source"] in ("memory", "task") else row["task_id"]  # their refs name it
     used = f"delivered {counted(row['delivered'], 'time')}" if row["delivered"] else "never delivered"
-    return "  ".join(
-        filter(
-            None,
-            [
-                row["ref"],
-                row["date"] or "undated",
-                row["author"],
-                task,
-                f"({', '.join(filter(None, [source, state, used]))})",
-            ],
-        )
-    )
+    remarks = ", ".join(filter(None, [source, state, used]))
+    return "  ".join(filter(None, [row["ref"], row["date"] or "undated", row["author"], task, f"({remarks})"]))
 
 
 def _label(row: Row) -> str:
@@ -335,6 +325,6 @@ def _first_files(paths: list[str]) -> str:
 
 def _first_notes(notes: list[dict[str, Any]]) -> Iterator[str]:
     for note in notes[:_NOTES_SHOWN]:
-        yield f"    {note['kind']}: {shorten(note['text'], _NOTE_CHARS)}"
+        yield f"    {_label(note)}{shorten(note['text'], _NOTE_CHARS)}"
     if len(notes) > _NOTES_SHOWN:
         yield f"    and {len(notes) - _NOTES_SHOWN} more, which --format json shows"

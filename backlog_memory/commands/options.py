@@ -74,15 +74,22 @@ def command(name: str, *arguments: Argument) -> Callable[[Handler], Handler]:
 
 
 def project_of(args: Args, *, needs_backlog: bool = True) -> Project:
-    if args.project_root and not args.project_root.is_dir():
-        raise NotFoundError(f"There is no folder {args.project_root}. Check the path.")
-    return find_project(args.project_root, needs_backlog=needs_backlog)
+    return find_project(_folder_of(args), needs_backlog=needs_backlog)
+
+
+def start_of(args: Args) -> Path:
+    return Path(_folder_of(args) or os.environ.get("BACKLOG_CWD") or ".").resolve()
+
+
+def _folder_of(args: Args) -> Path | None:
+    folder: Path | None = args.project_root
+    if folder and not folder.is_dir():
+        raise NotFoundError(f"There is no folder {folder}. Check the path.")
+    return folder
 
 
 def task_of(args: Args, project: Project) -> str:
-    if args.id:
-        return str(args.id)
-    return current_id(project)
+    return str(args.id or current_id(project))
 
 
 def text_or_stdin(text: str) -> str:
@@ -91,12 +98,6 @@ def text_or_stdin(text: str) -> str:
     data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
     check_size("The input", len(data))
     return decode(data)
-
-
-def start_of(args: Args) -> Path:
-    if args.project_root and not args.project_root.is_dir():
-        raise NotFoundError(f"There is no folder {args.project_root}. Check the path.")
-    return Path(args.project_root or os.environ.get("BACKLOG_CWD") or ".").resolve()
 
 
 def key_for(project: Project, typed: str) -> str:

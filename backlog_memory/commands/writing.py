@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from backlog_memory.agents.background import keep_context_file_current
 from backlog_memory.backlog import ids, usage
@@ -58,9 +58,6 @@ from backlog_memory.memory.layout import MemoryPath
 from backlog_memory.memory.merge import merge
 from backlog_memory.notes.anchors import format_ranges
 from backlog_memory.notes.note import canonical
-
-if TYPE_CHECKING:
-    pass
 
 _MINUTE = len("- 2025-03-04 11:05")
 

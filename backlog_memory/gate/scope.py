@@ -157,7 +157,14 @@ class Scope:
 
     def in_text(self, path: str, text: str) -> list[Hit]:
         self.files_read += 1
-        return hits_in(self.gate_of(path), path, text, self.findings(path, text))
+        hits = hits_in(self.gate_of(path), path, text, self.findings(path, text))
+        return hits + self.in_name(path, but=hits)
+
+    def in_name(self, path: str, commit: str | None = None, *, but: Iterable[Hit] = ()) -> list[Hit]:
+        """List the secrets in a file's name, `but` not these again. A task's file keeps the title that it once had."""
+        gate, name, known = self.gate_of(path), path.rpartition("/")[2], {hit.finding.fingerprint for hit in but}
+        findings = [one for one in gate.findings(name, pii=False) if one.fingerprint not in known]
+        return hits_in(gate, path, name, findings, commit)
 
     def blob_findings(self, path: str, blob: str) -> list[Finding]:
         if (path, blob) not in self._findings_of:  # each merge shows again what its branches brought
@@ -253,7 +260,19 @@ def in_changes(
                 if hit.finding.fingerprint not in inherited and _is_new(scope, hit, text, parents, published):
                     hits.append(hit)
             scope.files_read = was_read  # earlier versions are only compared with
+    for path in (change.path for change in covered if change.new and not change.old):
+        hits += [
+            hit
+            for hit in scope.in_name(path, commit, but=hits)
+            if not _names_a_file(scope, hit, [*parents, *published])
+        ]
     return hits
+
+
+def _names_a_file(scope: Scope, hit: Hit, commits: Sequence[str]) -> bool:
+    """Tell whether one of some commits has a file with this value in its name."""
+    paths = {path for commit in commits for path in require_repo(scope.repo).files_at(commit) if scope.covers(path)}
+    return any(old.finding.fingerprint == hit.finding.fingerprint for path in paths for old in scope.in_name(path))
 
 
 def _is_new(scope: Scope, hit: Hit, text: str, parents: Sequence[str], published: Sequence[str]) -> bool:

@@ -152,10 +152,8 @@ class CommitStore:
 
     def first_noted(self, task_numbers: Collection[str], folders: Iterable[str], *, with_records: bool) -> int | None:
         """Return the `seq` of the first work with trailers, for one of these tasks or a record, or in a folder."""
-        first, having = (
-            "SELECT min(seq - brought) FROM",
-            f"facets CROSS JOIN commits ON id = facets.commit_id CROSS {_LANDED}",
-        )
+        first = "SELECT min(seq - brought) FROM"
+        having = f"facets CROSS JOIN commits ON id = facets.commit_id CROSS {_LANDED}"
         below = _CHANGES_BY_PATH.partition(" FROM ")[2]
         rows = [
             *self.db.rows(f"{first} commits CROSS {_LANDED} WHERE has_notes AND is_revert = 0"),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from re import Pattern
 from typing import NamedTuple, Protocol
 
 from backlog_memory.backlog import ids
@@ -15,6 +16,8 @@ from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import readable
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Change, Repo
+from backlog_memory.memory import layout
+from backlog_memory.memory.entries import entries_of
 from backlog_memory.notes import from_commit
 from backlog_memory.notes.note import Contents, Note, short_commit
 
@@ -24,6 +27,7 @@ _TASK_TRAILER = regex(r"(?im)^(?:task|task-id|refs?|closes|fixes|resolves|implem
 _PULL_REQUEST = regex(r"\([#!]\d+\)$")
 _NUMBER = regex(rf"[A-Za-z][-_ ]?({ids.NUMBER})")
 _TASK_FILE = regex(rf"(?:^|/)(?:tasks|completed|drafts)/({ids.ID})[^/]*\.md$")
+_ACTIVE_MEMORY = regex(rf"(?:^|/)memory(?:/\d+)?/({ids.ID})\.md$")
 _BOOKKEEPING = regex(
     r"(?:^|/)(?:\.?backlog/(?:.*\.(?:md|ya?ml|txt)|.*/\.git\w+)"
     rf"|(?:tasks|completed|drafts|memory(?:/archive)?(?:/\d+)?)/{ids.ID}[^/]*\.md)$"
@@ -61,10 +65,11 @@ class Claims(NamedTuple):
     task_path: str = ""  # the one task file that it changes along with code
     task_key: str = ""
     task_status: str = ""
+    memory_path: str = ""  # the one memory that it adds notes to along with code
 
     def packed(self, subject: str) -> str:
         """Write them as one value, which is empty for the many commits that have only their subject."""
-        return "" if self == (subject, "", "", "", "") else "\x1e".join(text.replace("\x1e", " ") for text in self)
+        return "" if self == Claims(subject) else "\x1e".join(text.replace("\x1e", " ") for text in self)
 
     @staticmethod
     def unpacked(packed: str, subject: str) -> "Claims":
@@ -73,7 +78,7 @@ class Claims(NamedTuple):
     @property
     def numbers(self) -> set[str]:
         """The number of each task that these could point at, under any prefix."""
-        written = _NUMBER.findall(f"{self.named}\n{self.implied}\n{self.task_key}")
+        written = _NUMBER.findall(f"{self.named}\n{self.implied}\n{self.task_key}\n{self.memory_path}")
         return {number if number[0] != "0" and "." not in number else number_of(f"n-{number}") for number in written}
 
 
@@ -95,18 +100,27 @@ def claims_of(repo: Repo, commit: Commit) -> Claims:
     lines = [*_SQUASHED_SUBJECT.findall(body), *_TASK_TRAILER.findall(body)] if body.strip() else []
     implied = "\n".join(filter(_NUMBER.search, lines)) if lines else ""
     written = [change for change in commit.changes if change.path[-3:] == ".md" and change.new]
-    return Claims(named, implied, *_task_file(repo, commit, written, named)) if written else Claims(named, implied)
+    if not (written and commit.parents and commit_size(commit.changes)):
+        return Claims(named, implied)
+    try:
+        claims = Claims(named, implied, *_task_file(repo, written, named))
+        return claims._replace(memory_path=_memory_file(repo, written, named))
+    except MissingObjectError:
+        return Claims(named, implied)
 
 
 def tasks_of(project: Project, claims: Claims, merges: Iterable[Claims] = ()) -> list[str]:
     """List the keys of a commit's tasks. `merges` are those that landed it, the innermost first.
 
-    The first of these decides: its subject; a merge's; what it squashed, or a trailer; the task that it finishes.
+    The first of these decides: its subject; a merge's; what it squashed, or a trailer; the task that it finishes;
+    the task that it adds notes to.
     """
     for text in (line for one in (claims, *merges) for line in one.named.split("\n")):
         if keys := ids.mentioned(text, project.prefix):
             return keys
-    return (ids.mentioned(claims.implied, project.prefix) if claims.implied else []) or _finished(project, claims)
+    implied = ids.mentioned(claims.implied, project.prefix) if claims.implied else []
+    noted = layout.parse_path(project.inside(claims.memory_path) or "") if claims.memory_path else None
+    return implied or _finished(project, claims) or ([noted.key] if noted else [])
 
 
 def _brought_by(subject: str, body: str) -> str:
@@ -116,18 +130,27 @@ def _brought_by(subject: str, body: str) -> str:
     return f"{brought}\n{title}"
 
 
-def _task_file(repo: Repo, commit: Commit, written: list[Change], named: str) -> tuple[str, ...]:
-    tasks = [(change, match[1]) for change in written if (match := _TASK_FILE.search(change.path))]
-    if len(tasks) != 1 or not commit.parents or not commit_size(commit.changes):
-        return ()
-    ((change, task_id),) = tasks
-    if ids.key_of(task_id) in ids.mentioned(named, ids.prefix_of(task_id.lower())):
-        return ()  # the subject decides, so the file need not be read
-    try:
-        task = parse_task(change.path, repo.text(change.new))
-    except MissingObjectError:
-        return ()
-    return (readable(change.path), task.key, task.status) if task else ()
+def _task_file(repo: Repo, written: list[Change], named: str) -> tuple[str, ...]:
+    change = _only_unnamed(written, _TASK_FILE, named)
+    task = parse_task(change.path, repo.text(change.new)) if change else None
+    return (readable(task.path), task.key, task.status) if task else ()
+
+
+def _memory_file(repo: Repo, written: list[Change], named: str) -> str:
+    """Return the path of the memory that gains a dated note or a rejection. A hook's new memory has neither."""
+    if not (change := _only_unnamed(written, _ACTIVE_MEMORY, named)):
+        return ""
+    old, new = ({one.hash for one in entries_of(repo.text(blob)) if one.time or one.rejected} for blob in change[1:3])
+    return readable(change.path) if new - old else ""
+
+
+def _only_unnamed(written: list[Change], kind: Pattern[str], named: str) -> Change | None:
+    """Return the one change to a file of this kind, unless the subject names its task and so decides anyway."""
+    found = [(change, match[1]) for change in written if (match := kind.search(change.path))]
+    if len(found) != 1:
+        return None
+    ((change, task_id),) = found
+    return None if ids.key_of(task_id) in ids.mentioned(named, ids.prefix_of(task_id.lower())) else change
 
 
 def _finished(project: Project, claims: Claims) -> list[str]:

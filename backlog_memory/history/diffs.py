@@ -92,10 +92,8 @@ def read(repo: Repo, changes: Sequence[Change]) -> list[FileDiff]:
 
     What a change does to a source file cannot take it out of sight: not an attribute, a NUL byte or a notice.
     """
-    blobs, sizes = (
-        Blobs(repo),
-        repo.sizes({blob for one in changes for blob in (one.old, one.new) if blob and _is_stored(blob)}),
-    )
+    blobs = Blobs(repo)
+    sizes = repo.sizes({blob for one in changes for blob in (one.old, one.new) if blob and _is_stored(blob)})
 
     def content(path: str, blob: str | None, limit: int) -> bytes:
         if blob and _is_stored(blob):

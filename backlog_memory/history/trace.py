@@ -180,10 +180,8 @@ class Tracer:
         if self._files.of(path) and (changes or not trace.versions or keys != trace.keys):
             trace = self._caught_up(path, trace, changes)
         if keys != trace.keys and (content is not None or path in self._uncommitted):
-            committed, comparison = (
-                trace.versions[-1].blob if trace.versions else "",
-                lines.edits_between(trace.keys, keys),
-            )
+            committed = trace.versions[-1].blob if trace.versions else ""
+            comparison = lines.edits_between(trace.keys, keys)
             step = Step(UNCOMMITTED, path, committed, path, UNCOMMITTED, lines.compare(comparison))
             Replay(trace, lambda *_: keys).run([step], path, UNCOMMITTED)
         self._traces[path] = trace.since, trace

@@ -16,7 +16,6 @@ from backlog_memory.memory.merge import belong_together, merge
 
 CONFLICT = 10  # not 1, which is also how Python dies; the configured command tells the two apart
 
-
 _CLASH = "both sides changed one entry. Choose between the markers, then `git add` the file."
 _MISPAIRED = "git paired the memories of two different tasks. `backlog-memory resolve` keeps both, each with its own."
 
@@ -55,8 +54,7 @@ def run(name: str = "", *arguments: str) -> int:
     from backlog_memory.hooks import git_hooks
 
     git_hooks.mend_hooks(repo)
-    status: int = getattr(git_hooks, name.replace("-", "_"))(repo, *arguments)
-    return status
+    return git_hooks.BY_NAME[name](repo, *arguments)
 
 
 def _named_repo(here: Path) -> Repo:

@@ -189,6 +189,17 @@ def pre_push(repo: Repo, remote: str = "", *_url: str) -> int:
     return checks.report()
 
 
+BY_NAME: dict[str, Callable[..., int]] = {
+    "pre-commit": pre_commit,
+    "commit-msg": commit_msg,
+    "post-commit": post_commit,
+    "post-checkout": post_checkout,
+    "post-merge": post_merge,
+    "post-rewrite": post_rewrite,
+    "pre-push": pre_push,
+}
+
+
 def mend_hooks(repo: Repo) -> None:
     with only_warning("refreshing the hooks"):
         if clone.needs_refresh(repo):

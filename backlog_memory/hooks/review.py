@@ -9,8 +9,7 @@ from backlog_memory.base.clock import GIT_HOOK_SECONDS, Deadline, TooSlowError
 from backlog_memory.base.errors import UsageError, UserError, explain
 from backlog_memory.base.text import printable
 from backlog_memory.git.repo import Repo
-from backlog_memory.reports import review
-from backlog_memory.reports.review import review_diff
+from backlog_memory.reports.review import review_diff, staged_diff
 from backlog_memory.reports.review_text import ReviewReport, as_text
 
 
@@ -20,7 +19,7 @@ def run(repo: Repo, *arguments: str) -> int:
     deadline, report = Deadline() if arguments else Deadline(GIT_HOOK_SECONDS), ReviewReport()
     try:
         with suppress(TooSlowError):
-            report = review_diff(_project(repo), review.staged_diff(repo), deadline=deadline)
+            report = review_diff(_project(repo), staged_diff(repo), deadline=deadline)
     except (UserError, OSError) as error:
         if arguments:
             raise

@@ -127,10 +127,8 @@ def revert_in(message: str) -> Revert | None:
     if not (commits or requests or quoted) or is_partial or (not named and "\n* " in f"\n{body}"):
         return None
     quoted = quoted or "".join(_QUOTED_ANYWHERE.findall(subject)[:1])
-    restores, first = (
-        bool(named and named["word"].lower() != "revert"),
-        quoted or (named["plain"] if named else subject),
-    )
+    restores = bool(named and named["word"].lower() != "revert")
+    first = quoted or (named["plain"] if named else subject)
     while (inner := _SUBJECT.fullmatch(first)) and inner["quoted"]:  # as in Revert "Revert "Add a cache""
         restores, first = restores ^ (inner["word"].lower() == "revert"), inner["quoted"]
     if restores and named and named["word"].lower() == "reland" and not commits:

@@ -53,10 +53,8 @@ def survey(project: Project, known: RepoRefs, about: Collection[str] = ()) -> li
     # A branch is merged once we or a trunk have its work.
     bases = sorted({known.head, *known.trunk_tips.values()})
     narrowed = [*map(literal, [*about, project.location or "."])] if 0 < len(about) <= 100 else []
-    forked, edits = (
-        _forks(repo, others, known.head, bases),
-        _edits([one.worktree for one in others if one.worktree], narrowed),
-    )
+    forked = _forks(repo, others, known.head, bases)
+    edits = _edits([one.worktree for one in others if one.worktree], narrowed)
 
     def is_wanted(other: OtherBranch) -> bool:
         committed = (change for commit in forked[other].commits for change in commit.changes)
@@ -78,10 +76,8 @@ def survey(project: Project, known: RepoRefs, about: Collection[str] = ()) -> li
         on_branches.update(work.key for work in committed)
         if other.worktree and (changes := edits[other.folder]):
             # Unless its branch names a task, a worktree's edits go on with the one that it worked on last.
-            step, named = (
-                step_of(project, Commit("", [], 0, 0, "", changes)),
-                named or [one.key for one in committed[-1:]],
-            )
+            step = step_of(project, Commit("", [], 0, 0, "", changes))
+            named = named or [one.key for one in committed[-1:]]
             for work in reader.works(Changes([step], changes, partial(text_in, other.worktree), named), committed):
                 # What lies about in the worktree of a task that is finished and merged is not work on it.
                 if work.key in left or work.records or (work.files and work.state not in CLOSED):

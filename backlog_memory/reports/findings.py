@@ -137,13 +137,17 @@ def find(finder: Finder, changed: Sequence[Rewrite], subjects: Sequence[str] = (
 
 
 def by_importance(findings: Iterable[ReviewFinding]) -> list[ReviewFinding]:
-    """Keep one finding for each note, and put first what fails the check, then what was written."""
+    """Keep one finding for each note. First comes what fails the check, then what was written of these very lines."""
     listed = list(findings)
     order = {found: at for at, found in enumerate(in_order(one.found for one in listed))}
+
+    def importance(one: ReviewFinding) -> tuple[bool, bool, bool, bool, int]:
+        is_aside = one.relation == "concerns"
+        is_of_its_task = one.relation in ("removes", "rewrites") and one.note.task_id and not one.found.place.is_cited
+        return not one.fails_check, one.note.inferred, is_aside, bool(is_of_its_task), order[one.found]
+
     first: dict[Note, ReviewFinding] = {}
-    for one in sorted(
-        listed, key=lambda one: (not one.fails_check, one.note.inferred, one.relation == "concerns", order[one.found])
-    ):
+    for one in sorted(listed, key=importance):
         first.setdefault(one.note, one)
     return list(first.values())
 

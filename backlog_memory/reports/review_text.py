@@ -106,10 +106,8 @@ def for_an_agent(index: Index, findings: Sequence[ReviewFinding], budget: int) -
     outlet, paths = Masker(index), dict.fromkeys(one.path for one in findings)
     where = as_code(outlet.text(findings[0].path)) if len(paths) == 1 else counted(len(paths), "file")
     heading = f"These notes may matter to what you have just changed in {where}:\n"
-    room, items = (
-        budget - byte_size(heading + _IF_MEANT + _more(len(findings))),
-        (item_of(index, outlet, one) for one in findings),
-    )
+    room = budget - byte_size(heading + _IF_MEANT + _more(len(findings)))
+    items = (item_of(index, outlet, one) for one in findings)
     told = list(
         fit(((item, _bullet(item, with_path=len(paths) > 1)) for item in items), room, lambda pair: byte_size(pair[1]))
     )

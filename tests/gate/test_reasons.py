@@ -259,3 +259,21 @@ def test_invisible_text_reaches_no_output_and_hides_no_secret(repo):
     for command in (["view"], ["context"], ["list"], ["why", "app.py"], ["search", "small"], ["notes"]):
         assert hidden not in repo.cli(*command).said + json.dumps(repo.json(*command), ensure_ascii=False), command
     repo.cli("append", f"{TOKEN[:9]}\u200b{TOKEN[9:]}", status=1)
+
+
+def test_a_secret_in_a_files_name_is_stopped_and_redact_renames_the_file(repo):
+    repo.write(f"backlog/tasks/task-1 - Rotate-{TOKEN}.md", "---\nid: task-1\ntitle: Rotate\nstatus: To Do\n---\n")
+    refusal = repo.commit(status=1).said
+    assert "task-1 - Rotate-[REDACTED:github-token].md:1: a secret" in refusal and TOKEN not in refusal
+    assert len(places(repo)) == 1
+    assert repo.cli("redact").stdout == "backlog/tasks/task-1 - Rotate-REDACTED.md: 1 value redacted\n"
+    repo.git("commit", "-qm", "Rotate")
+    assert repo.git("ls-files", "backlog/tasks").stdout == "backlog/tasks/task-1 - Rotate-REDACTED.md\n"
+
+
+def test_a_name_that_a_parent_had_stops_nothing_and_is_found_in_the_history(repo):
+    repo.write(name := f"backlog/docs/{TOKEN}.md", "Keys.\n")
+    repo.commit("--no-verify")
+    repo.git("mv", name, name.replace("docs/", "docs/old-"))
+    repo.commit()
+    assert places(repo, "--history") == [("backlog/docs/[REDACTED:github-token].md", 1)]

@@ -3,7 +3,7 @@
 import pytest
 
 from backlog_memory.backlog import ids
-from tests.steps import change, origins
+from tests.steps import change, notes_for, origins
 
 
 @pytest.mark.parametrize(
@@ -65,3 +65,16 @@ def test_an_empty_folder_where_a_packed_branch_would_be_stops_nothing(bare):
     bare.git("pack-refs", "--all")
     (bare.root / ".git/refs/heads/main").mkdir()
     assert origins(bare, "a.py") == [commit]
+
+
+@pytest.mark.parametrize(("noted", "owners"), [((1,), ["task-1"]), ((), []), ((1, 2), [])])
+def test_a_commit_that_names_no_task_belongs_to_the_one_that_it_adds_notes_to(bare, noted, owners):
+    for number in (1, 2):
+        bare.task(number, "In Progress")
+    bare.commit()
+    bare.cli("create", "1")
+    for number in noted:
+        bare.cli("append", str(number), "Git LFS", "--result", "rejected", "--reason", "It costs money.")
+    commit = change(bare, "Size limit (#12)", {"size.py": "limit = 100\n"})
+    assert origins(bare, "size.py") == (owners or [commit])
+    assert notes_for(bare, "size.py") == ["Git LFS — It costs money."] * len(owners)

@@ -224,7 +224,7 @@ def test_autoupdate_pins_the_readmes_entry_to_a_commit(bare):
     bare.write(".pre-commit-hooks.yaml", (CHECKOUT / ".pre-commit-hooks.yaml").read_bytes())
     bare.write(".pre-commit-config.yaml", entry.replace("URL", bare.root.as_uri()))
     bare.commit()
-    assert "WARNING" not in bare.run("pre-commit", "autoupdate", "--freeze").said
+    assert "WARNING" not in bare.run("pre-commit", "autoupdate", "--freeze", "--repo", bare.root.as_uri()).said
     assert bare.git("rev-parse", "HEAD").stdout.strip() in bare.read(".pre-commit-config.yaml")
     assert "mutable" not in bare.run("pre-commit", "validate-config", ".pre-commit-config.yaml").said
 

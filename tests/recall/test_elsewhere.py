@@ -259,7 +259,7 @@ def test_the_command_prints_each_task_with_its_place_files_and_notes(main, pool)
         f"    unmerged, on pool, in {pool.root}",
         "    also changed here: src/db.py",
         "    other files: src/ui.py",
-        f"    decision: {DECISION}",
+        f"    Decision: {DECISION}",
     ]
 
 

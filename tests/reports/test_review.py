@@ -54,6 +54,15 @@ def test_whoever_reviews_a_revert_is_told_why_the_lines_were_written(guarded):
     assert found(guarded, "--range", "HEAD~..HEAD") == [("removes", "Skip empty baskets")]
 
 
+def test_a_note_that_was_written_of_the_very_lines_comes_before_the_others_of_its_task(guarded):
+    guarded.write("cache.py", CACHE)
+    guarded.cli("append", "Redis", "--result", "rejected", "--reason", "It is slow.")
+    guarded.cli("append", "Decision: Two is enough.", "--path", "cache.py:2")
+    guarded.commit(message="task-1: Cache")
+    guarded.write("cache.py", "pass\n")
+    assert found(guarded) == [("rewrites", "Two is enough."), ("rewrites", "Redis")]
+
+
 def test_an_item_gives_the_place_the_reason_and_its_origin(guarded):
     guarded.write("app.py", code("top", 2) + PARSE + GUARD.replace("basket, 2", "basket, 7"))
     (row,) = guarded.json("review")
