@@ -7,7 +7,7 @@ import yaml
 
 import backlog_memory
 from backlog_memory.backlog.settings import Settings
-from backlog_memory.commands.help import MODULES, load
+from backlog_memory.commands.parser import MODULES, load
 from tests.scratch import CHECKOUT
 
 PAGES = [*CHECKOUT.glob("*.md"), *(CHECKOUT / "docs").glob("*.md")]

@@ -1,10 +1,9 @@
-"""Reading a decision record: its status, the decision, and each option that lost. A new form is one row."""
+"""Reading a decision record in any markup: the decision, and each option that lost. A new form is one row."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from backlog_memory.backlog import record_names
 from backlog_memory.backlog.project import Project
@@ -14,6 +13,7 @@ from backlog_memory.base.text import BULLET, STOP_WORDS, short_hash, shorten, wo
 from backlog_memory.notes import prose
 from backlog_memory.notes.anchors import Anchor, citations
 from backlog_memory.notes.note import Contents, Note
+from backlog_memory.notes.record_status import DECIDED, ENDED, NAMES, Status, status_of
 
 _UNDERLINED = regex(r"(?m)(?:\A|(?<=\n\n))(?:([=*#~^+-])\1{2,}\n)?[ \t]*([^\s#|>*+=`-].*)\n([=*#~^+-])\3{2,}[ \t]*$")
 _FORMS = {
@@ -36,51 +36,6 @@ _FORMS = {
     ),
 }
 _STRUCK = regex(r"(?i)</?(?:s|del|strike)>")
-
-ENDED = ("superseded", "deprecated")
-DECIDED = ("accepted", "rejected", *ENDED)
-NAMES = (
-    r"(?:current |adr |decision )?(?:status|state|statut|estado|stato|状态|狀態|ステータス|статус)(?: history| log)?"
-)
-
-# How the words for each status begin.
-_WORDS = {
-    "superseded": "super[sc]eded|replaced|ersetzt|remplacé|reemplazad|substitu[ií]d|已?被?(?:取代|替代)|置換",
-    "deprecated": "deprecat|obsolet|retired|withdrawn|reverted|abandoned|veraltet|obsolèt|已?(?:弃用|废弃)|廃止",
-    "rejected": "reject|declined|not accepted|abgelehnt|rejeté|rechazad|rejeitad|已?(?:拒绝|否决)|却下",
-    "accepted": "accept|approv|adopt|decided|implement|active|amend|provisional|final|done|complete"
-    "|akzeptiert|angenommen|acept|aceit|已?(?:通过|接受|采纳|完成)|承認",
-    "proposed": "propos|draft|pending|wip\\b|vorgeschlagen|entwurf|propuest|提议|提案|讨论",
-}
-_STATUS_WORD = regex(
-    "(?i)(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _WORDS.items()) + r")\w*(?P<rest>.*)"
-)
-_NAME = regex(f"(?i){NAMES}")
-_MARKS = regex(r"^(?:\[[xX]\]|\d+[.)] |[\W_])+")  # bullets, ticks, bold and emoji
-_STRUCK_OUT = regex(r"(?s)~~.*?~~")
-_STATUS_DATE = regex(
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?"
-    r"|(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec(?!id|lin))[a-z]*\.? (?:\d\d?, )?\d{4}"
-)
-_STATUS_FIELD = regex(rf"(?i)[\s*_|>#-]*{NAMES}[\s*_]*[:\uff1a|][\s*_|]*(.+)")
-_BANNER = regex(r"(?i)(?:>|:::|!!!|\*\*|\W{1,3} )[\W_]*(?:(?:note|warning|important|caution|update)\b[\W_]*)?(.*)")
-_THIS_IS = regex(
-    r"(?i)^(?:this (?:adr|decision|record|document|proposal) (?:is|was|has been)|now|later|then)(?: now)? "
-)
-_IN_TITLE = regex(r"[\[(]([^\])]+)[\])]|^(\w+):|(?: [\u2013\u2014-] )(\w+)$")
-_CLAUSE_END = regex(r"[,;.] |\s(?:→|->|=>)\s|\s\|\s")
-_ABOUT_THE_RECORD = regex(
-    r"(?i)[\s*_]*(?:$|[(:.\d\u2013\u2014-]|(?:by|on|in|as of|since|with|see|per|durch|par|por)\b)"
-)
-_IN_PART = regex(r"(?i)\b(?:part(?:ial)?ly|in part|partial|parts? of|portions? of|sections? of|only)\b")
-_REPLACES = regex(
-    r"(?i)(?:^|[.;,(] ?)[\W_]*(?:this \w+ )?(?:super[sc]edes|replaces|obsoletes)\b((?:\d\. |\.\S|[^.;])*)"
-)
-_NAMED = regex(
-    r"(?i)\]\((?:[^):]*/)?([^)/#:]+?)\.\w+(?:#[^)]*)?\)"  # a link to its file
-    r"|(?:\b(?:adr|decision)s?[-_ #]*|^[\s*:]*(?:by[\s*]+)?|(?<=\d), |(?<=\d) and )(\d{1,5})(?![\d.]\d)"
-)
-_LINK_TEXT = regex(r"\[[^\]]*(?=\]\([^):]*\))")
 
 _DECISION_CHARS, _OPTION_CHARS = 450, 300
 _MAX_OPTIONS = 8
@@ -126,115 +81,6 @@ def as_markdown(name: str, text: str) -> str:
         )
 
     return _STRUCK.sub("~~", text if suffix == ".adoc" else _UNDERLINED.sub(heading, text.lstrip("\n")))
-
-
-class Status(NamedTuple):
-    name: str  # one of `_WORDS`, the record's own first words, or empty if it has none
-    successor: str = ""
-    replaces: tuple[str, ...] = ()
-
-
-def status_of(key: str, title: str, head: Sequence[str], section: Sequence[str], replaces: str = "") -> Status:
-    """Work a status out from the frontmatter's key, the title, the lines before the content, and a section on it."""
-    head, section = _unstruck(head), _unstruck(section)
-    fields = [
-        field[1]
-        for at, line in enumerate(head)
-        if (field := _STATUS_FIELD.fullmatch(line)) and not _heads_columns(head, at)
-    ]
-    own = [_units([key]), [*fields, *_column(head)], [*_column(section)] or _units(section)]
-    banners = [_THIS_IS.sub("", banner[1]) for line in _units(head) if (banner := _BANNER.fullmatch(line))]
-    marks = ["deprecated" if title.startswith("~~") else "", *("".join(parts) for parts in _IN_TITLE.findall(title))]
-    said = list(
-        filter(None, [*(_latest(one, is_sure=True) for one in own), *(_latest([one]) for one in (*banners, *marks))])
-    )
-    # Whoever ends a record often says so in one place only.
-    name, rest = next((one for one in said if one[0] in ENDED), said[0] if said else ("", ""))
-    lines = [f"Supersedes {replaces}", *_units(head), *_units(section), key]
-    old = (named[1] for line in lines if not _IN_PART.search(line) for named in _REPLACES.finditer(line))
-    successor = "".join(_records_in(rest)[:1]) if name == "superseded" else ""
-    return Status(name, successor, tuple(dict.fromkeys(name for text in old for name in _records_in(text))))
-
-
-def _latest(units: Sequence[str], *, is_sure: bool = False) -> tuple[str, str] | None:
-    """Return the latest status in some lines, with the words after it. If `is_sure`, the first line holds one."""
-    found = [one for at, unit in enumerate(units) for one in _statements(unit, is_sure=is_sure and not at)]
-    if found and all(date for date, _, _ in found):
-        found.sort(key=lambda one: one[0])
-    if found:
-        return found[-1][1:]
-    words = words_of(_STATUS_DATE.sub("", units[0])) if is_sure and units and not _REPLACES.search(units[0]) else []
-    return (" ".join(words[: 2 if words[0] in ("on", "in", "under") else 1]), "") if words else None
-
-
-def _statements(unit: str, *, is_sure: bool) -> Iterator[tuple[float, str, str]]:
-    """Yield the date, the status and the rest of each clause that gives one. The first that is prose ends them."""
-    starts = [0, *(end.end() for end in _CLAUSE_END.finditer(_LINK_TEXT.sub(lambda text: "_" * len(text[0]), unit)))]
-    for start, end in zip(starts, [*starts[1:], len(unit)], strict=True):
-        clause = unit[start:end].rstrip(",;.→>=|- ")
-        date, bare = _STATUS_DATE.search(clause), _THIS_IS.sub("", _MARKS.sub("", _STATUS_DATE.sub("", clause)))
-        moment = clock.parse(date[0]) or 0 if date else 0
-        if _IN_PART.search(clause) and any(
-            word.startswith(("supers", "superc", "replac", "deprec")) for word in words_of(bare)
-        ):
-            yield moment, "accepted", ""
-        elif (status := _STATUS_WORD.match(bare)) and (
-            (is_sure and not start) or _ABOUT_THE_RECORD.match(status["rest"])
-        ):
-            yield moment, next(name for name in _WORDS if status[name]), status["rest"]
-        elif bare:
-            return
-
-
-def _unstruck(lines: Sequence[str]) -> list[str]:
-    """Leave out what is struck through, and the boxes that are not ticked."""
-    return [line for line in _STRUCK_OUT.sub("", "\n".join(lines)).split("\n") if "[ ]" not in line[:8]]
-
-
-def _units(lines: Sequence[str]) -> list[str]:
-    """Join each line with those that it wraps into."""
-    units: list[str] = []
-    for previous, line in zip(["", *lines], lines, strict=False):
-        if previous.strip(" >") and (
-            line.lstrip(" >")[:1].islower() or previous.endswith((" by", ",")) or previous == ">"
-        ):
-            units[-1] += f" {line.strip(' >')}"
-        elif any(map(str.isalpha, line)) or line.startswith(">"):
-            units.append(line.strip())
-    return [unit for unit in units if any(map(str.isalpha, unit))]
-
-
-def _heads_columns(lines: Sequence[str], at: int) -> bool:
-    """Tell the headings of a table from a row such as `| Status | Accepted |`."""
-    cells = _cells(lines[at])
-    return (
-        len(cells) > 1
-        and not any(_STATUS_WORD.match(_MARKS.sub("", cell)) for cell in cells)
-        and "|" in "".join(lines[at + 1 : at + 2])
-    )
-
-
-def _column(lines: Sequence[str]) -> Iterator[str]:
-    """Yield each cell under a column heading for the status, after the date in its row."""
-    column = None
-    for at, cells in enumerate(map(_cells, lines)):
-        if len(cells) < 2 or (column is None and not _heads_columns(lines, at)):
-            column = None if lines[at].strip() else column
-        elif column is None:
-            column = next((at for at, cell in enumerate(cells) if _NAME.fullmatch(cell.strip("*_ "))), None)
-        elif cells[column:] and any(map(str.isalpha, cells[column])):
-            yield " ".join([*_STATUS_DATE.findall(lines[at])[:1], cells[column]])
-
-
-def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in line.strip().strip("|").split("|")]
-
-
-def _records_in(text: str) -> list[str]:
-    """List the records that some words name, by their files if they link to them and otherwise by their numbers."""
-    named = _NAMED.findall(_LINK_TEXT.sub("[", text) if "](" in text else _STATUS_DATE.sub("", text))
-    kind = "decision" if "decision-" in text.lower() else "adr"
-    return [unquote(stem) or f"{kind}-{int(number)}" for stem, number in named]
 
 
 class _Section(NamedTuple):

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from backlog_memory.commands import parser
-from backlog_memory.commands.help import EVERYDAY, MODULES, load
+from backlog_memory.commands.parser import EVERYDAY, MODULES, load
 
 
 @pytest.mark.parametrize("name", MODULES)
