@@ -52,6 +52,6 @@ def mentioned(text: str) -> list[str]:
     """List the keys of the records that a text names, as in "see ADR-0012" or by their files."""
     lowered = text.lower()
     if "adr" not in lowered and "decision" not in lowered:
-        return []
+        return list(dict.fromkeys(_FILE.findall(lowered))) if any(map(lowered.__contains__, SUFFIXES)) else []
     numbered = (f"{decision or 'adr'}-{int(number)}" for _, decision, number in _MENTION.findall(lowered))
     return list(dict.fromkeys([*numbered, *_FILE.findall(lowered), *_DATED.findall(lowered)]))

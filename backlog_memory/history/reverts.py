@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import filterfalse
+from itertools import filterfalse, islice
 
 from backlog_memory.base.clock import Deadline
 from backlog_memory.base.errors import GitError
@@ -15,7 +15,7 @@ from backlog_memory.history.commits import BULK_FILES, History, LandedCommit
 from backlog_memory.history.files import FileHistory
 from backlog_memory.history.lines import Key
 from backlog_memory.history.trace import StoredTraces
-from backlog_memory.notes.message import Revert, bare, revert_in
+from backlog_memory.notes.message import Revert, gist_of, revert_in
 
 Removals = dict[str, list[Key]]  # by path
 
@@ -71,11 +71,11 @@ class Reverts:
         if revert.id not in self._overruled_by:
             targets = self._targets(revert)
             undone = (one for one in targets if one.is_revert and not self._undoes_a_revert(one))
-            subjects = {bare(target.subject) for target in targets[:1]}
+            subjects = {gist_of(target.subject) for target in targets[:1]}
             again = (
                 one
                 for one in self._neighbours(self._paths(revert))
-                if one.seq > revert.seq and bare(one.subject) in subjects
+                if one.seq > revert.seq and gist_of(one.subject) in subjects
             )
             found = next(undone, None) or next(filterfalse(self.reverted_by, again), None)
             self._overruled_by[revert.id] = found or self._brought_back(revert)
@@ -90,13 +90,14 @@ class Reverts:
             return named
         earlier = [one for one in self._neighbours(paths) if one.seq < before]
         numbered = (one for one in earlier if said.requests and self._number(one) in said.requests)
-        return list(numbered)[: len(said.requests)] or [one for one in earlier if bare(one.subject) == said.subject][:1]
+        alike = (one for one in earlier if gist_of(one.subject) == said.subject)
+        return list(numbered)[: len(said.requests)] or list(islice(alike, 1))
 
     def _undoes_a_revert(self, revert: LandedCommit) -> bool:
         return any(one.is_revert and not self._undoes_a_revert(one) for one in self._targets(revert))
 
     def _naming(self, commit: LandedCommit) -> list[LandedCommit]:
-        naming = self._stored.with_facet("reverts", [commit.short, bare(commit.subject), self._number(commit)])
+        naming = self._stored.with_facet("reverts", [commit.short, gist_of(commit.subject), self._number(commit)])
         return [revert for revert in naming if revert.is_revert and commit in self._targets(revert)]
 
     def _number(self, commit: LandedCommit) -> str:

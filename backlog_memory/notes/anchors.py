@@ -29,12 +29,17 @@ class FileNames(NamedTuple):
     path: str  # from the top of the repository
     spellings: Collection[str]
     root: str = ""  # the project's folder, from which patterns are written, with a final slash
+    former: Collection[str] = ()  # the paths that it had, and the folders that it was in, where nothing is now
 
     @property
     def folders(self) -> set[str]:
         """Each folder that holds it, from the top of the repository and from the project's."""
-        paths = {self.path, self.path.removeprefix(self.root)}
-        return {path[:at] for path in paths for at, char in enumerate(path) if char == "/"}
+        folders = {*folders_of(self.path), *self.former}
+        return {*folders, *(folder.removeprefix(self.root) for folder in folders)}
+
+
+def folders_of(path: str) -> list[str]:
+    return [path[:at] for at, char in enumerate(path) if char == "/"]
 
 
 class Anchor(NamedTuple):
@@ -59,6 +64,8 @@ class Anchor(NamedTuple):
         The library that matches patterns is slow to import, and their plain parts rule out most files.
         """
         patterns, path = self.path.split("\n"), file.path.removeprefix(file.root)
+        if any(file.root + pattern.strip("/") in file.former for pattern in patterns):
+            return True
         may_match = any(all(part in path for part in _WILDCARDS.split(pattern)) for pattern in patterns)
         return may_match and file.path.startswith(file.root) and path_matcher(patterns)(path)
 

@@ -27,7 +27,9 @@ _RECORD_ID = regex(rf"(?im)^[ \t]*(?:{'|'.join(_RECORD_IDS)}):[ \t]+(.*\S)")
 _REJECTS = regex(r"(?im)^[ \t]*(?:rejected|ruled-out):")
 _PASTED = regex(r"(?m)(?:(?<=\n\n)|(?<=:\n))(?:(?: {4}|\t)(?![-*] ).*\n?)+")
 _QUOTED = regex(
-    r"(?ims)<!--.*?(?:-->|\Z)"  # a template's comment
+    r"(?ims)<!--[^>]*(?:auto-generated|_SUMMARY\b).*?(?:<!-- *(?:end|/)[^>]*-->|\Z)|^#+ Summary by \w.*"  # a bot's part
+    r"|<!--.*?(?:-->|\Z)|^\[(?://|comment)\]: [^\n]*"  # a template's comment
+    r"|^-+ ?(?:Original|Forwarded) Message ?-+$.*"
     r"|<(?:img|video|br|hr)\b[^<>]*>|~~[^~]{1,400}~~"  # a picture, and what the writer struck out
     r"|^[ \t]*[-*] \[[ x]\][^\n]*(?:\n(?![\s*-])[^\n]+)*|^\[[^]\n]+\]: \S+"  # a checklist, and a link's address
     r"|^[ \t]*<(details|blockquote|table|ul|ol|p|div|pre|sup|sub|a|h\d)\b.*?(?:</\1>(?!(?:(?!<\1\b).)*</\1>)|\Z)"
@@ -35,7 +37,7 @@ _QUOTED = regex(
     r"|^[\W_]{0,8}(?:this (?:\w+ ){0,2}was )?(?:written|generated|created|authored|made) (?:by|with) [^\n]*"
 )
 _WRAPPED = regex(rf"(,| (?:{'|'.join(sorted(STOP_WORDS))}))\n(?![\s*+#|`-]|\d+[.)])")  # where no sentence ends
-_BOT = regex(r"(?i)\[bot\]|\bbot$|^(?:dependabot|renovate|github[- ]actions)\b")
+_BOT = regex(r"(?i)\[bot\]|\bbot$|_bot(?:_|$)|\b(?:dependabot|renovate|github[- ]actions?)\b")
 
 
 def is_bot(author: str) -> bool:

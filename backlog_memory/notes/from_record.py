@@ -10,7 +10,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, frontmatter
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import BULLET, STOP_WORDS, short_hash, shorten, words_of
-from backlog_memory.notes import prose
+from backlog_memory.notes import prose, record_status
 from backlog_memory.notes.anchors import Anchor, citations
 from backlog_memory.notes.note import Contents, Note
 from backlog_memory.notes.record_status import DECIDED, ENDED, NAMES, Status, status_of
@@ -18,6 +18,9 @@ from backlog_memory.notes.record_status import DECIDED, ENDED, NAMES, Status, st
 _UNDERLINED = regex(r"(?m)(?:\A|(?<=\n\n))(?:([=*#~^+-])\1{2,}\n)?[ \t]*([^\s#|>*+=`-].*)\n([=*#~^+-])\3{2,}[ \t]*$")
 _FORMS = {
     ".rst": (
+        (regex(r"(?m)^\.\. list-table::.*(?:\n +:.*)*"), ""),
+        (regex(r"(?m)^ +\* - (.*)\n +- (.*)"), r"| \1 | \2 |"),
+        (regex(r"(?m)^\.\. deprecated::.*"), "> Deprecated."),
         (regex(r"(?m)^\.\. (?:note|warning|attention|important|caution|admonition)::"), ">"),
         (regex(r"(?m)^\.\. .*(?:\n(?:[ \t]+.*)?$)*|(?<=:):\n(?:\n[ \t]+.*|\n$)+"), "\n"),  # directives and code
         (regex(r"(?::\w+:)?`([^`<]+?)\s*<([^`>]+)>`_{0,2}"), r"[\1](\2)"),
@@ -30,6 +33,7 @@ _FORMS = {
         (regex(r"(?m)^(=+) "), lambda heading: "#" * len(heading[1]) + " "),
         (regex(r"\[\.?line-through\]#+([^#]+)#+"), r"~~\1~~"),
         (regex(r"(?:link:|xref:|(?=https?://))([^\s\[]+)\[([^\]]*)\]"), r"[\2](\1)"),
+        (regex(r"(?m)^(\|[^|\n=]+)\n(\|[^|\n=]+)$"), r"\1 \2"),  # a cell on each line
         (regex(r"(?m)^(?:NOTE|WARNING|IMPORTANT|CAUTION): "), "> "),
         (regex(r"(?m)^:(status|date|supersedes):|^(\w+)::(?= )"), r"\1\2:"),
         (regex(r"(?m)^(?::[\w-]+:.*|//.*|\[[^\]]*\]|\|===|={4,})$"), ""),
@@ -43,8 +47,9 @@ _OPTION_STRENGTH = 0.6  # the decision comes first
 
 _NO_RECORD = regex(r"(?i)(?:readme|index|toc|changelog|contributing|_.*|(?:.*[-_.]|0+-)?template|0+-template.*)")
 _HEADING = regex(r"(#{1,6})[ \t]+(.*?)[ \t#]*")
+_DECORATION = regex(r"^[^\w\[(]+|\s*\{#.*\}$")
 _NUMBERING = regex(r"(?i)^(?:adr[-_ ]?\d+|decision-\d+|\d+(?:\.\d+)*(?=[.:)]| -))[\s.:)\u2013\u2014-]*")
-_DATE = regex(r"(?im)^[\s*|>-]*date[\s*]*[:|][\s*|]*(.{1,10})|^\|.*?(\d{4}-\d\d-\d\d)")
+_DATE = regex(r"(?im)^[\s*|>-]*date[\s*]*[:|][\s*|]*(.+)|^\|.*?(\d{4}-\d\d-\d\d)")
 _STATUS = regex(rf"(?i){NAMES}(?: *[:\u2013-] *(.+))?")
 _CONTENT = regex(r"(?i)context|problem|background|decision|summary|consequences|kontext")
 _FIELD = regex(r"[\s*_>-]*[\w -]{2,20}[*_]*:[*_]* \S.{0,60}|\W*\d{4}-\d\d-\d\d\W*")
@@ -90,7 +95,12 @@ class _Section(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.heading.lower().strip(": ")
+        return self.bare.lower()
+
+    @property
+    def bare(self) -> str:
+        """The heading without an emoji before it or an anchor after it."""
+        return _DECORATION.sub("", self.heading).strip(": ")
 
     @property
     def paragraphs(self) -> list[prose.Paragraph]:
@@ -106,11 +116,12 @@ def read_file(_project: Project, path: str, text: str, _name: str) -> Contents:
     title = _NUMBERING.sub("", title) or stem
     if _NO_RECORD.fullmatch(stem) or _PLACEHOLDER.fullmatch(title):
         return Contents()
-    status = _status(fields, title, _sections(linked))
+    status = _status(fields, title, linked)
     is_numbered = record_names.is_numbered(path) and any(one.paragraphs for one in sections)
     is_decided = is_numbered or any(_DECISION.fullmatch(one.name) for one in sections)
     state = status.name or ("accepted" if is_decided else "")
-    dates = ("".join(found) for found in _DATE.findall("\n".join(line for one in sections[:3] for line in one.lines)))
+    dated = _DATE.findall("\n".join(line for one in sections[:3] for line in one.lines))
+    dates = (date for found in dated for date in record_status.DATE.findall("".join(found))[:1])
     in_section = (line for one in sections if one.name == "date" for line in one.lines)
     created = next(filter(None, map(clock.parse, (frontmatter.text_of(fields, "date"), *dates, *in_section))), None)
     record_id = frontmatter.text_of(fields, "id") or record_names.id_of(path)
@@ -128,15 +139,17 @@ def read_file(_project: Project, path: str, text: str, _name: str) -> Contents:
     return Contents(record_id, title, passages, notes, {"record": [name.lower() for name in names]}, state, created)
 
 
-def _status(fields: frontmatter.Fields, title: str, sections: list[_Section]) -> Status:
+def _status(fields: frontmatter.Fields, title: str, text: str) -> Status:
+    keys = {key.replace("_", " ").replace("-", " "): ", ".join(frontmatter.list_of(fields, key)) for key in fields}
+    links = "".join(f"{key}: {value}\n\n" for key, value in keys.items() if key.startswith(("super", "replace")))
+    sections = _sections(record_status.in_plain_forms(f"{links}{text}\n"))
     head = takewhile(lambda one: one.level < 2 or not _CONTENT.search(one.name), sections[:3])
-    named = [(heading, one) for one in sections if (heading := _STATUS.fullmatch(one.heading.strip(": ")))]
+    named = [(heading, one) for one in sections if (heading := _STATUS.fullmatch(one.bare))]
     return status_of(
-        frontmatter.text_of(fields, "status"),
+        next((value for key, value in keys.items() if _STATUS.fullmatch(key)), ""),
         title,
         [line for one in head if not _STATUS.fullmatch(one.name) for line in one.lines],
         [line for heading, one in named[:1] for line in (heading[1] or "", *one.lines)],
-        ", ".join(frontmatter.list_of(fields, "supersedes")),
     )
 
 

@@ -16,23 +16,29 @@ _REFERENCE = regex(
     r"|reverts \S*#\d+$)"
 )
 _REVERTS = regex(r"(?im)^This reverts commit ([0-9a-f]{7,64})\b(?:,\s+reversing\s+changes made to \w+| \(.*\))?[.,]?")
+_NO_SIGN_OFF = regex(r"(?m)^(?![A-Z]\w*(?:-\w+)*-(?:[Bb]y|[Ii]d|on): )[ \t]*\S")
 _SQUASH = "Squashed commit of the following"
 
 Trailers = list[tuple[str, str]]  # keys in lower case, and their values
 
-# What stands before the word: a host's words, a tag such as `[main]`, or a type such as `fix(deps):`.
-_PREFIX = r"(?:Merged PR \d+: |Pull request #\d+: |Merged in \S+ \(pull request #\d+\)\s+|\[[^\]]*\] ?|[\w/()!-]+: )*"
+# What stands before the word: a host's words, a tag, a type such as `fix(deps):`, an issue's key or an emoji.
+_PREFIX = (
+    r"(?:Merged PR \d+: |Pull request #\d+: |Merged in \S+ \(pull request #\d+\)\s+|\[[^\]]*\] ?|[\w/()!-]+: "
+    r"|(?-i:[A-Z]+)-\d+ |:\w+: |[^\w\s\"']{1,2} )*"
+)
+_BEFORE_THE_WORDS = regex(rf"(?i)^{_PREFIX}")
 _SUBJECT = regex(
     rf"(?i){_PREFIX}(?P<word>revert|reapply|reland)(?:\^\d|\(.*?\)|\[.*?\])?!?(?P<colon>:)? +"
     r"""(?:["'\u201c](?P<quoted>.+)(?:["'\u201d]|…)(?: \([#!]\d+\))?|(?P<plain>.+))"""
 )
 _QUOTED_ANYWHERE = regex(r"""(?i)\brevert\S* ["'](.+)["']""")
 _COMMITS = regex(
-    r"(?im)^(?:\* )?(?:This reverts|Reverts|Reverting) (?:the )?(?:commits?:?)?((?:(?:[\s,]|and )+[0-9a-f]{7,64}\b)+)"
+    r"(?im)(?:^(?:\* )?(?:This reverts|Revert(?:s|ed|ing)?)|(?<=\. )This reverts)(?: the)?(?:\s+commits?:?)?"
+    r"((?:(?:[\s,`]|and )+[0-9a-f]{7,64}\b)+)"
 )
-_REFS = regex(r"(?im)^Refs?:((?:[ ,]+[0-9a-f]{7,64}\b)+)")  # of Conventional Commits
+_REFS = regex(r"(?im)^Refs?:((?:[ ,]+(?:[0-9a-f]{7,64}|#\d+)\b)+)")  # of Conventional Commits
 _REQUESTS = regex(
-    r"(?im)^(?:This reverts|Reverts) (?:(?:merge|pull) request |PR )?(?:[\w./-]*[#!]|https?://\S+/)(\d+)\b"
+    r"(?im)^(?:This reverts|Reverts?) (?:(?:merge|pull) request |PR )?(?:[\w./-]*[#!]|https?://\S+/)(\d+)\b"
 )
 _NUMBER = regex(r" *\((?:pull request )?[#!](\d+)\)$")
 _HASH = regex(r"[0-9a-f]{7,64}")
@@ -61,6 +67,11 @@ def parse(message: str) -> Message:
                 lines[first:last] = [""] * (last - first)
     prose = "\n".join("" if _REFERENCE.match(line) else line for line in lines)
     return Message(subject, blocks, _REVERTS.sub("", prose).strip("\n"))
+
+
+def has_prose(body: str) -> bool:
+    """Tell quickly whether a body holds more than sign-offs and the like."""
+    return bool(_NO_SIGN_OFF.search(body))
 
 
 def _runs(lines: list[str]) -> Iterator[tuple[int, int, Trailers]]:
@@ -105,7 +116,7 @@ def _is_pasted(block: Trailers, before: list[str], *, is_last: bool) -> bool:
 class Revert(NamedTuple):
     commits: list[str]  # as it spells them
     requests: list[str]  # the numbers of pull requests
-    subject: str  # of what it reverts, without a pull request's number
+    subject: str  # of what it reverts, as `gist_of` gives it
     first_subject: str  # of the change that a chain of reverts began with
     restores: bool  # by its subject, it reverts a revert
 
@@ -118,8 +129,9 @@ def revert_in(message: str) -> Revert | None:
     if subject.startswith("Merged in "):  # Bitbucket has the title in the next paragraph
         subject, _, body = body.lstrip("\n").partition("\n")
     named = _SUBJECT.fullmatch(subject.strip())
-    listed = [*_COMMITS.findall(body), *(_REFS.findall(body) if named else ())]
-    commits, requests = _HASH.findall(" ".join(listed).lower()), _REQUESTS.findall(body)
+    said, refs = f"{bare(subject)}\n{body}", " ".join(_REFS.findall(body) if named else ())
+    commits = _HASH.findall(" ".join([*_COMMITS.findall(said), refs]).lower())
+    requests = [*_REQUESTS.findall(said), *(ref[1:] for ref in refs.replace(",", " ").split() if ref[0] == "#")]
     quoted = named["quoted"] or (named["plain"] if named["colon"] else "") if named else ""
     is_partial = "partial" in subject.lower().partition("revert")[0] or bool(
         named and (named["plain"] or "").lower().startswith("part")
@@ -133,12 +145,17 @@ def revert_in(message: str) -> Revert | None:
         restores, first = restores ^ (inner["word"].lower() == "revert"), inner["quoted"]
     if restores and named and named["word"].lower() == "reland" and not commits:
         return None
-    return Revert(commits, [*requests, *_NUMBER.findall(quoted)], bare(quoted), bare(first), restores)
+    return Revert(commits, [*requests, *_NUMBER.findall(quoted)], gist_of(quoted), bare(first), restores)
 
 
 def bare(subject: str) -> str:
     """Return a subject without the number of its pull request."""
     return _NUMBER.sub("", subject)
+
+
+def gist_of(subject: str) -> str:
+    """Return what a subject keeps when a revert quotes it: neither its prefix nor the number of its pull request."""
+    return _BEFORE_THE_WORDS.sub("", bare(subject))
 
 
 def own_words(prose: str) -> str:

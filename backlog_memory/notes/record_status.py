@@ -1,6 +1,7 @@
 """Whether a decision record holds, and which records it replaces or is replaced by. A new form is one row."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -19,7 +20,7 @@ _WORDS = {
     "superseded": "super[sc]eded|replaced|ersetzt|remplacé|reemplazad|substitu[ií]d|已?被?(?:取代|替代)|置換",
     "deprecated": "deprecat|obsolet|retired|withdrawn|reverted|abandoned|veraltet|obsolèt|已?(?:弃用|废弃)|廃止",
     "rejected": "reject|declined|not accepted|abgelehnt|rejeté|rechazad|rejeitad|已?(?:拒绝|否决)|却下",
-    "accepted": "accept|approv|adopt|decided|implement|active|amend|provisional|final|done|complete"
+    "accepted": "accept|approv|adopt|decided|implement|active|amend|provisional|final|done|complete|agreed"
     "|akzeptiert|angenommen|acept|aceit|已?(?:通过|接受|采纳|完成)|承認",
     "proposed": "propos|draft|pending|wip\\b|vorgeschlagen|entwurf|propuest|提议|提案|讨论",
 }
@@ -28,30 +29,56 @@ _STATUS_WORD = regex(
 )
 _NAME = regex(f"(?i){NAMES}")
 _MARKS = regex(r"^(?:\[[xX]\]|\d+[.)] |[\W_])+")  # bullets, ticks, bold and emoji
+_NUMBERED, _FIELD = regex(r"^\d\d?[.)] "), regex(r"[a-z][a-z ]{1,20}: ")
 _STRUCK_OUT = regex(r"(?s)~~.*?~~")
-_STATUS_DATE = regex(
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?"
+DATE = regex(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.]\d{4}"
     r"|(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec(?!id|lin))[a-z]*\.? (?:\d\d?, )?\d{4}"
 )
-_STATUS_FIELD = regex(rf"(?i)[\s*_|>#-]*{NAMES}[\s*_]*[:\uff1a|][\s*_|]*(.+)")
-_BANNER = regex(r"(?i)(?:>|:::|!!!|\*\*|\W{1,3} )[\W_]*(?:(?:note|warning|important|caution|update)\b[\W_]*)?(.*)")
+_STATUS_FIELD = regex(rf"(?i)[\s*_|>#-]*{NAMES}[*_]*(?:\s*[:\uff1a|=]| [\u2013\u2014-] |  )[\s*_|]*(.+)")
+_BANNER = regex(
+    r"(?i)(?:>|:::|!!!|\*\*|[*_](?=\w)|\W{1,3} |(?=this |super[sc]eded by|replaced by))"
+    r"[\W_]*(?:(?:note|warning|important|caution|update)\b[\W_]*)?(.*)"
+)
 _THIS_IS = regex(
     r"(?i)^(?:this (?:adr|decision|record|document|proposal) (?:is|was|has been)|now|later|then)(?: now)? "
 )
 _IN_TITLE = regex(r"[\[(]([^\])]+)[\])]|^(\w+):|(?: [\u2013\u2014-] )(\w+)$")
 _CLAUSE_END = regex(r"[,;.] |\s(?:→|->|=>)\s|\s\|\s")
 _ABOUT_THE_RECORD = regex(
-    r"(?i)[\s*_]*(?:$|[(:.\d\u2013\u2014-]|(?:by|on|in|as of|since|with|see|per|durch|par|por)\b)"
+    r"(?i)[\s*_\"]*(?:$|[(:.\d\u2013\u2014-]|(?:by|on|in|as of|since|with|see|per|durch|par|por)\b)"
 )
 _IN_PART = regex(r"(?i)\b(?:part(?:ial)?ly|in part|partial|parts? of|portions? of|sections? of|only)\b")
 _REPLACES = regex(
-    r"(?i)(?:^|[.;,(] ?)[\W_]*(?:this \w+ )?(?:super[sc]edes|replaces|obsoletes)\b((?:\d\. |\.\S|[^.;])*)"
+    r"(?i)(?:^|[.;,(] ?)[\W_]*(?:this \w+ )?(?:super[sc]ed(?:es|ing)|replaces|obsoletes)\b((?:\d\. |\.\S|[^.;])*)"
 )
 _NAMED = regex(
     r"(?i)\]\((?:[^):]*/)?([^)/#:]+?)\.\w+(?:#[^)]*)?\)"  # a link to its file
     r"|(?:\b(?:adr|decision)s?[-_ #]*|^[\s*:]*(?:by[\s*]+)?|(?<=\d), |(?<=\d) and )(\d{1,5})(?![\d.]\d)"
 )
 _LINK_TEXT = regex(r"\[[^\]]*(?=\]\([^):]*\))")
+_ASIDE = regex(r"\([^)]*\)")
+_CONNECTING = frozenset(
+    ["the", "and", "both", "our", "earlier", "previous", "decision", "decisions", "record", "made", "in", "of", "from"]
+)
+_SUPERSEDES = regex("(?i)super[sc]edes|replaces")
+
+_LINKS = r"(?:super[sc]ede[sd]|replace[sd])(?: by)?"
+# Other ways to say it, each with what the plain way would be.
+_FORMS: tuple[tuple[re.Pattern[str], "str | Callable[[re.Match[str]], str]"], ...] = (
+    (regex(r"(?i)</t[hd]>\s*<t[hd]\b[^>]*>"), " | "),
+    (regex(r"(?i)(?:</?(?:table|thead|tbody|tr|t[hd])\b[^>]*>\s*)+"), "\n"),
+    (regex(r"(?i)!\[[^\]]*\]\(\S*/badge/status-([a-z]+)\S*\)"), r"Status: \1"),
+    (regex(r"(?<![~\w])~(\w[^~\n]*)~(?!~)"), r"~~\1~~"),
+    (regex(r"(?<=\S)(?: [·•|] | +(?=\*\*))(?=[*_]*[A-Z][\w -]{1,20}[*_]*:)"), "\n"),  # several fields on a line
+    (regex(r"(?m)^(?:\w+ [|/] )*\*\*(\w+)\*\*(?: [|/] \w+)*$"), r"**\1**"),  # a template's choices, one in bold
+    (regex(rf"(?im)^[*_.]*({NAMES})[*_]*:?[*_]* *$"), r"## \1"),
+    (
+        regex(rf"(?im)^(?:#+ |[-*] )?[*_]*({_LINKS})[*_]*:?[*_]* *\n+((?: *(?:[-*] )?(?:\[|adr\W?\d).*\n)+)"),
+        lambda listed: f"{listed[1]} {', '.join(listed[2].splitlines())}\n",
+    ),
+    (regex(rf"(?im)^[^\w\n]*{_LINKS}[*_ ]*[:|](?:[^\w\n]|n/?a|none|nothing|tbd|null)*$"), ""),  # left empty
+)
 
 
 class Status(NamedTuple):
@@ -60,7 +87,14 @@ class Status(NamedTuple):
     replaces: tuple[str, ...] = ()
 
 
-def status_of(key: str, title: str, head: Sequence[str], section: Sequence[str], replaces: str = "") -> Status:
+def in_plain_forms(text: str) -> str:
+    """Rewrite the ways in which a record's markdown may give its status into the few that `status_of` reads."""
+    for form, replacement in _FORMS:
+        text = form.sub(replacement, text)
+    return text
+
+
+def status_of(key: str, title: str, head: Sequence[str], section: Sequence[str]) -> Status:
     """Work a status out from the frontmatter's key, the title, the lines before the content, and a section on it."""
     head, section = _unstruck(head), _unstruck(section)
     fields = [
@@ -68,7 +102,7 @@ def status_of(key: str, title: str, head: Sequence[str], section: Sequence[str],
         for at, line in enumerate(head)
         if (field := _STATUS_FIELD.fullmatch(line)) and not _heads_columns(head, at)
     ]
-    own = [_units([key]), [*fields, *_column(head)], [*_column(section)] or _units(section)]
+    own = [_units([key]), [*fields, *_column(head, _NAME)], [*_column(section, _NAME)] or _units(section)]
     banners = [_THIS_IS.sub("", banner[1]) for line in _units(head) if (banner := _BANNER.fullmatch(line))]
     marks = ["deprecated" if title.startswith("~~") else "", *("".join(parts) for parts in _IN_TITLE.findall(title))]
     said = list(
@@ -76,10 +110,11 @@ def status_of(key: str, title: str, head: Sequence[str], section: Sequence[str],
     )
     # Whoever ends a record often says so in one place only.
     name, rest = next((one for one in said if one[0] in ENDED), said[0] if said else ("", ""))
-    lines = [f"Supersedes {replaces}", *_units(head), *_units(section), key]
+    cells = (f"Supersedes {cell}" for cell in _column([*head, *section], _SUPERSEDES))
+    lines = [*cells, *_units(head), *_units(section), key]
     old = (named[1] for line in lines if not _IN_PART.search(line) for named in _REPLACES.finditer(line))
     successor = "".join(_records_in(rest)[:1]) if name == "superseded" else ""
-    return Status(name, successor, tuple(dict.fromkeys(name for text in old for name in _records_in(text))))
+    return Status(name, successor, tuple(dict.fromkeys(name for text in old for name in _listed_in(text))))
 
 
 def _latest(units: Sequence[str], *, is_sure: bool = False) -> tuple[str, str] | None:
@@ -89,7 +124,7 @@ def _latest(units: Sequence[str], *, is_sure: bool = False) -> tuple[str, str] |
         found.sort(key=lambda one: one[0])
     if found:
         return found[-1][1:]
-    words = words_of(_STATUS_DATE.sub("", units[0])) if is_sure and units and not _REPLACES.search(units[0]) else []
+    words = words_of(DATE.sub("", units[0])) if is_sure and units and not _REPLACES.search(units[0]) else []
     return (" ".join(words[: 2 if words[0] in ("on", "in", "under") else 1]), "") if words else None
 
 
@@ -98,7 +133,7 @@ def _statements(unit: str, *, is_sure: bool) -> Iterator[tuple[float, str, str]]
     starts = [0, *(end.end() for end in _CLAUSE_END.finditer(_LINK_TEXT.sub(lambda text: "_" * len(text[0]), unit)))]
     for start, end in zip(starts, [*starts[1:], len(unit)], strict=True):
         clause = unit[start:end].rstrip(",;.→>=|- ")
-        date, bare = _STATUS_DATE.search(clause), _THIS_IS.sub("", _MARKS.sub("", _STATUS_DATE.sub("", clause)))
+        date, bare = DATE.search(clause), _THIS_IS.sub("", _MARKS.sub("", DATE.sub("", clause)))
         moment = clock.parse(date[0]) or 0 if date else 0
         if _IN_PART.search(clause) and any(
             word.startswith(("supers", "superc", "replac", "deprec")) for word in words_of(bare)
@@ -121,13 +156,12 @@ def _units(lines: Sequence[str]) -> list[str]:
     """Join each line with those that it wraps into."""
     units: list[str] = []
     for previous, line in zip(["", *lines], lines, strict=False):
-        if previous.strip(" >") and (
-            line.lstrip(" >")[:1].islower() or previous.endswith((" by", ",")) or previous == ">"
-        ):
+        goes_on = line.lstrip(" >")[:1].islower() and not _FIELD.match(line)
+        if any(map(str.isalpha, previous)) and (goes_on or previous.endswith((" by", ","))):
             units[-1] += f" {line.strip(' >')}"
-        elif any(map(str.isalpha, line)) or line.startswith(">"):
-            units.append(line.strip())
-    return [unit for unit in units if any(map(str.isalpha, unit))]
+        elif any(map(str.isalpha, line)):
+            units.append(_NUMBERED.sub("", line.strip()))
+    return units
 
 
 def _heads_columns(lines: Sequence[str], at: int) -> bool:
@@ -136,28 +170,41 @@ def _heads_columns(lines: Sequence[str], at: int) -> bool:
     return (
         len(cells) > 1
         and not any(_STATUS_WORD.match(_MARKS.sub("", cell)) for cell in cells)
-        and "|" in "".join(lines[at + 1 : at + 2])
+        and "|" in "".join(lines[at + 1 : at + 3])
     )
 
 
-def _column(lines: Sequence[str]) -> Iterator[str]:
-    """Yield each cell under a column heading for the status, after the date in its row."""
+def _column(lines: Sequence[str], heading: re.Pattern[str]) -> Iterator[str]:
+    """Yield each cell under a column's heading, after the date in its row."""
     column = None
     for at, cells in enumerate(map(_cells, lines)):
         if len(cells) < 2 or (column is None and not _heads_columns(lines, at)):
             column = None if lines[at].strip() else column
         elif column is None:
-            column = next((at for at, cell in enumerate(cells) if _NAME.fullmatch(cell.strip("*_ "))), None)
-        elif cells[column:] and any(map(str.isalpha, cells[column])):
-            yield " ".join([*_STATUS_DATE.findall(lines[at])[:1], cells[column]])
+            column = next((at for at, cell in enumerate(cells) if heading.fullmatch(cell.strip("*_ "))), None)
+        elif cells[column:] and any(map(str.isalnum, cells[column])):
+            yield " ".join([*DATE.findall(lines[at])[:1], cells[column]])
 
 
 def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in line.strip().strip("|").split("|")]
 
 
+def _listed_in(text: str) -> list[str]:
+    """List the records that some words open with, but not those that the sentence only goes on to mention."""
+    text, end = DATE.sub("", _LINK_TEXT.sub("[", text)), 0
+    for named in _NAMED.finditer(text):
+        between = text[end : named.start()]
+        if not (
+            _CONNECTING.issuperset(words_of(_ASIDE.sub("", between))) or (end and between.rstrip("[ ").endswith(","))
+        ):
+            break
+        end = named.end()
+    return _records_in(text[:end])
+
+
 def _records_in(text: str) -> list[str]:
     """List the records that some words name, by their files if they link to them and otherwise by their numbers."""
-    named = _NAMED.findall(_LINK_TEXT.sub("[", text) if "](" in text else _STATUS_DATE.sub("", text))
+    named = _NAMED.findall(_LINK_TEXT.sub("[", text) if "](" in text else DATE.sub("", text))
     kind = "decision" if "decision-" in text.lower() else "adr"
     return [unquote(stem) or f"{kind}-{int(number)}" for stem, number in named]

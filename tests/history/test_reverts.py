@@ -125,3 +125,27 @@ def test_a_rejection_ends_when_most_of_its_lines_land_again_under_any_subject(ca
     revert(cached, why=WHY)
     change(cached, "Speed the pool up", {"pool.py": code("cache", count)})
     assert (REJECTION in notes_for(cached, "pool.py")) == is_rejected
+
+
+@pytest.mark.parametrize(
+    ("landed", "reverted"),
+    [
+        ("Merged PR 11: Cache it", 'Merged PR 12: Revert "Cache it"'),
+        ("Cache it", "Take it back\n\nReverted commit `{}`."),
+        ("Cache it", "Take it back\n\nIt broke the build. This reverts commit\n{}."),
+        ("Cache it", "Revert {}"),
+        ("Cache it (#11)", "Revert #11"),
+        ("Cache it", 'SHOP-12 Revert "Cache it"'),
+        ("Cache it", ':rewind: Revert "Cache it"'),
+        ("feat(db): cache it", "revert(db): cache it"),
+        ("feat: cache it (#11)", "revert: drop the cache (#12)\n\nRefs: #11"),
+    ],
+)
+def test_a_revert_finds_its_target_behind_any_prefix(bare, landed, reverted):
+    change(bare, "Begin", {"pool.py": code("pool", 9)})
+    commit = change(bare, f"{landed}\n\nDecision: per thread", {"pool.py": code("cache", 4)})
+    rewrite(bare, reverted.format(commit), {"pool.py": code("pool", 9)})
+    assert {one["kind"]: one["state"] for one in bare.json("notes", "--all")} == {
+        "rejected": "live",
+        "decision": "ended",
+    }

@@ -131,6 +131,10 @@ def test_a_sentence_runs_on_into_a_link_that_was_wrapped_early():
         "- [x] Any testing that was done is described, and so is the cause,\nbecause otherwise nobody could repeat it.",
         "[fix]: https://example.com/because/it/would/fail/otherwise",
         "Preview: see it.",
+        "<!-- This is an auto-generated comment -->\nIt failed because the socket closed.\n<!-- end of comment -->",
+        "## Summary by Sourcery\n\nIt failed because the socket closed.",
+        "[//]: # (Say why, because otherwise nobody will know.)",
+        "-----Original Message-----\nIt failed because the socket closed.",
     ],
 )
 def test_what_a_pull_requests_form_leaves_in_a_message_is_not_quoted(other):
@@ -147,3 +151,8 @@ def test_a_sentence_that_a_cue_picked_is_quoted_for_its_lines_too():
 def test_shared_words_make_no_reason_of_a_link():
     (note,) = read(text := f"Upload in chunks\n\n{CAUSE}\n\nPreview: https://chunk-size.example.org")
     assert from_commit.for_lines(note, text, "chunk_size = preview()").text == f"Upload in chunks — {CAUSE}"
+
+
+def test_a_bot_is_known_by_its_name():
+    names = ["dependabot[bot]", "Mend Renovate", "GitHub Action", "project_12_bot_ab12", "Abbot", "Robotham"]
+    assert list(map(from_commit.is_bot, names)) == [True, True, True, True, False, False]

@@ -1,5 +1,7 @@
 """Decision records, read where they are."""
 
+import random
+
 import pytest
 
 from backlog_memory.notes import from_record
@@ -185,6 +187,26 @@ TABLE = "| Status | Date |\n|---|---|\n"
         ("# Count (rejected)", "rejected", "", ()),
         ("# Count (deprecated calls too)", "accepted", "", ()),
         ("Count\n=====\n\nStatus\n------\n\nRejected", "rejected", "", ()),
+        ('+++\nstatus = "rejected"\n+++\n# Count', "rejected", "", ()),
+        ("---\nstatus: accepted\nsuperseded_by: ADR-9\n---\n# Count", "superseded", "adr-9", ()),
+        ("---\nadr_status:\n  - deprecated\n---\n# Count", "deprecated", "", ()),
+        ("# Count\n\n## Status\n\n2024-01-01\nrejected", "rejected", "", ()),
+        ("# Count\n\n## Status\n\n1. Proposed on 01.01.2024\n2. Agreed on 02.02.2024", "accepted", "", ()),
+        ("# Count\n\n## 📌 Status {#status}\n\nProposed | **Rejected** | Deprecated", "rejected", "", ()),
+        ("# Count\n\n**Status**\n\n~Accepted~ Deprecated", "deprecated", "", ()),
+        ("# Count\n\n**Date:** 2024-01-01 · **Status:** Rejected", "rejected", "", ()),
+        ("# Count\n\nStatus - Deprecated", "deprecated", "", ()),
+        ("# Count\n\n<table><tr><th>Status</th><td>Deprecated</td></tr></table>", "deprecated", "", ()),
+        ("# Count\n\n![](https://img.shields.io/badge/status-deprecated-red)", "deprecated", "", ()),
+        ("# Count\n\n_Superseded by ADR-9_", "superseded", "adr-9", ()),
+        ("# Count\n\n:::warning\nThis decision has been superseded by ADR-9.\n:::", "superseded", "adr-9", ()),
+        ("# Count\n\n- Status: Accepted\n- Superseded by: N/A\n- Supersedes:\n- Related: ADR-1", "accepted", "", ()),
+        ("# Count\n\n## Supersedes\n\n- [Old](0001-old.md)\n- ADR-3", "accepted", "", ("0001-old", "adr-3")),
+        ("| Status | Supersedes |\n|---|---|\n| Accepted | 0001 |", "accepted", "", ("adr-1",)),
+        ("# Count\n\nStatus: Accepted, superseding ADR-1 (files) and ADR-3", "accepted", "", ("adr-1", "adr-3")),
+        ("# Count\n\nSupersedes ADR-3 and extends ADR-1.", "accepted", "", ("adr-3",)),
+        ("# Count\n\nSupersedes section 3 of ADR-1", "accepted", "", ()),
+        ("# Count\n\nReplaces the job that ADR-1 mentions.", "accepted", "", ()),
         ("# 计数\n\n## 状态\n\n2025-03-02 提议", "proposed", "", ()),
     ],
 )
@@ -213,6 +235,37 @@ def test_a_status_is_found_wherever_it_is_put(opening, status, successor, replac
 def test_each_markup_gives_the_same_note(name, text):
     read = from_record.read_file(None, f"/docs/adr/{name}", text, "")
     assert [(note.kind, note.text) for note in read.notes] == [("decision", "Count — We use `redis`.")]
+
+
+@pytest.mark.parametrize(
+    ("name", "opening"),
+    [
+        ("a.rst", "Count\n#####\n\n.. list-table::\n\n   * - Status\n     - Deprecated"),
+        ("a.rst", "Count\n#####\n\n======  ==========\nStatus  Deprecated\n======  =========="),
+        ("a.rst", "Count\n#####\n\n.. deprecated:: 2.0\n   See the next one."),
+        ("a.adoc", "= Count\n\n|===\n|Status\n|Deprecated\n|==="),
+        ("a.adoc", "= Count\n\n[WARNING]\n====\nThis ADR is deprecated.\n===="),
+        ("a.adoc", "= Count\n\n.Status\nDeprecated"),
+    ],
+)
+def test_the_tables_and_banners_of_other_markups_give_a_status(name, opening):
+    assert from_record.read_file(None, f"/docs/adr/0002-{name}", f"{opening}\n\nWe count.\n", "").status == "deprecated"
+
+
+def test_no_order_of_a_records_lines_breaks_the_reader():
+    lines = f"{NYGARD}{MADR}{TABLE}+++\n---\n>\n2024-01-01\nby Jo\n|\n||\nSupersedes:\n====\n~~".split("\n")
+    draw = random.Random(1)
+    for name in draw.choices(["0002-a.md", "0002-a.rst", "0002-a.adoc"], k=600):
+        read = from_record.read_file(None, f"/docs/adr/{name}", "\n".join(draw.choices(lines, k=14)), "")
+        assert all(note.ref.startswith("ADR-0002#") for note in read.notes)
+
+
+def test_a_bare_file_name_names_a_record_and_a_date_may_be_in_words(bare):
+    record = "# Count\n\nDate: March 4, 2020\n\nWe use Redis.\n"
+    change(bare, "Add", {"docs/adr/0014-use-redis.md": record, "a.py": "# See 0014-use-redis.md\n"})
+    assert [(one["text"], one["date"]) for one in bare.json("notes", "a.py")] == [
+        ("Count — We use Redis.", "2020-03-04")
+    ]
 
 
 def test_a_successor_ends_the_record_of_its_own_folder_and_is_named(bare):
