@@ -28,6 +28,7 @@ from backlog_memory.recall.branch_work import TaskElsewhere, fetched, repo_refs,
 from backlog_memory.recall.catalogue import Catalogue, Filter, Listed, Row
 from backlog_memory.recall.elsewhere import OurChanges, survey
 from backlog_memory.recall.shown import Mask, Shown
+from backlog_memory.recall.state import NoteStates
 from backlog_memory.reports import page
 
 SOURCES = ("memory", "task", "commit", "record", "knowledge")
@@ -116,7 +117,7 @@ def retire(project: Project, ref: str, reason: str) -> dict[str, Any]:
 
 def _named(opened: index.Index, typed: str) -> Note:
     ref = typed.strip().strip("[]`")
-    found = opened.notes_named(ref)
+    found = NoteStates(opened).meant_by(ref)
     if not found:
         raise NotFoundError("No note has that ref here. `backlog-memory notes --all` lists them, each with its ref.")
     if any(note.ref != found[0].ref for note in found) and not found[0].is_named(canonical(ref), by_ref=True):

@@ -53,10 +53,14 @@ _FORMS = (
     (regex(r"\A.*\(pull request #(\d+)\)"), _BITBUCKET),
     (regex(r"\AMerge pull request '.*' \(#(\d+)\) from "), _GITEA),
     (regex(r"\A(?:Merged PR |Pull request #)(\d+): "), ""),
-    (regex(r"\A.*\(#(\d+)\)(?:\n|\Z)"), ""),
+    (regex(r"\A.*\(#(\d+)\)(?: \[[^\]\n]*\])?(?:\n|\Z)"), ""),
 )
-# A user and a password stand before the last `@`, and are left out, like the port of anything but the web.
-_REMOTE = regex(r"(?:(https?)://|(?:ssh|git)://)?(?:.*@)?([\w.-]+\.[a-z]+)(:\d+(?=/))?[:/]/?([\w.~/-]+?)(?:\.git)?/?")
+# A user and a password stand before the last `@`, and are left out, like an ssh alias's ending and the port of
+# anything but the web.
+_REMOTE = regex(
+    r"(?:(https?)://|(?:ssh|git)://)?(?:.*@)?([\w.-]+\.[a-z]+)(?:-\w+)?(:\d+(?=/))?[:/]/?([\w.~/-]+?)(?:\.git)?/?"
+)
+_BITBUCKET_SERVER = regex(r"scm/([^/]+)/([^/]+)")
 
 
 class Claims(NamedTuple):
@@ -84,6 +88,20 @@ class Claims(NamedTuple):
 
 def number_of(task_id: str) -> str:
     return ids.key_of(task_id).rpartition("-")[2]
+
+
+def renumberings(changes: Iterable[Change]) -> Iterator[str]:
+    """Yield the old and the new path, on a line each, of every task's file that is renamed to another id."""
+    for change in (one for one in changes if one.renamed_from):
+        old, new = (_TASK_FILE.search(path or "") for path in (change.renamed_from, change.path))
+        if old and new and ids.key_of(old[1]) != ids.key_of(new[1]):
+            yield readable(f"{change.renamed_from}\n{change.path}")
+
+
+class Renumbering(NamedTuple):
+    old: str  # keys
+    new: str
+    seqs: range  # of the commits while the task had the old one
 
 
 def commit_size(changes: Iterable[Change]) -> int:
@@ -216,6 +234,8 @@ class StoredCommits(Protocol):
 
     def with_facet(self, facet: str, values: Collection[str]) -> list[LandedCommit]: ...
 
+    def with_values(self, facet: str) -> list[tuple[str, LandedCommit]]: ...
+
     def starting_with(self, digits: str) -> list[LandedCommit]: ...
 
     def brought_by(self, merge: LandedCommit) -> list[LandedCommit]: ...
@@ -265,12 +285,39 @@ class History:
         """List the keys of the tasks that a commit belongs to."""
         if commit.id not in self._tasks:
             merges = (merge.claims for merge in self.merges_of(commit))
-            self._tasks[commit.id] = tasks_of(self.project, commit.claims, merges)
+            keys = tasks_of(self.project, commit.claims, merges)
+            for old, new, seqs in self.renumbered if keys else ():
+                keys = [new if key == old and commit.seq in seqs else key for key in keys]
+            self._tasks[commit.id] = keys
         return self._tasks[commit.id]
+
+    @cached_property
+    def renumbered(self) -> list[Renumbering]:
+        """Each time that a task got another number or prefix, oldest first."""
+        found = []
+        for value, commit in sorted(self.stored.with_values("renumbered"), key=lambda pair: pair[1]):
+            old, new = (_TASK_FILE.search(path) for path in value.split("\n")[:2])
+            if old and new and self.project.inside(new.string):
+                seqs = range(self._first_seq(old.string, commit.seq), commit.seq + 1)
+                found.append(Renumbering(ids.key_of(old[1]), ids.key_of(new[1]), seqs))
+        return found
+
+    def _first_seq(self, path: str, before: int) -> int:
+        """Return the `seq` at which a file was first committed, under whichever name."""
+        earlier = (one for one in self.stored.changes_to(path) if one.seq < before and one.status != "deleted")
+        arrival = next((one for one in earlier if one.other or one.status == "added"), None)
+        return (self._first_seq(arrival.other, arrival.seq) if arrival.other else arrival.seq) if arrival else before
+
+    def numbers_of(self, keys: Iterable[str]) -> set[str]:
+        """List the numbers by which commits may name some tasks: their own, and any that they had before."""
+        known = set(keys)
+        for old, new, _ in reversed(self.renumbered):
+            known.update([old] if new in known else [])
+        return set(map(number_of, known))
 
     def commits_of(self, key: str) -> list[LandedCommit]:
         """List the commits that belong to whichever task had this id at the time, oldest first."""
-        claiming = self.stored.with_facet("number", [number_of(key)])
+        claiming = self.stored.with_facet("number", self.numbers_of([key]))
         own = [commit for commit in claiming if key in self.tasks_of(commit)]
         brought = (commit for merge in own if merge.brought for commit in self.stored.brought_by(merge))
         return sorted({*own, *(commit for commit in brought if key in self.tasks_of(commit))})
@@ -343,8 +390,11 @@ class PullRequests:
         self._site = self._path = ""
         if remote := _REMOTE.fullmatch(urls.get("upstream") or urls.get("origin") or next(iter(urls.values()), "")):
             scheme, host, port, project = remote.groups("")
+            if on_a_server := _BITBUCKET_SERVER.fullmatch(project):
+                project = f"projects/{on_a_server[1].upper()}/repos/{on_a_server[2]}"
             self._site = f"{scheme or 'https'}://{host.removeprefix('ssh.')}{port if scheme else ''}/{project}"
-            self._path = next((path for name, path in _HOSTS.items() if name in host), "")
+            known = (path for name, path in _HOSTS.items() if name in host)
+            self._path = _BITBUCKET if on_a_server else next(known, "")
 
     def url(self, messages: Iterable[str]) -> str | None:
         """Return the first request that a commit's message, or that of a merge which landed it, names."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import encode, readable
 from backlog_memory.git.patch import FilePatch
 from backlog_memory.git.repo import RAW_DIFF, Change, Repo, parse_changes
@@ -15,6 +16,14 @@ from backlog_memory.history.lines import Comparison, Edit, Key, Pool
 Line = tuple[str, int]  # a path, and a line counted from 0
 
 _MAX_GROWN_BYTES = 8 * MAX_BYTES  # of a file that was source text before the change
+
+# The group is a long string or comment. The rest passes over those in which none begins.
+_SHORT_STRINGS = rb"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|"""
+_LONG_COMMENT = regex(rb"(?s)(/\*.*?\*/)" + _SHORT_STRINGS + rb"`[^`]*`|//[^\n]*")
+_LONG_TEXT = {
+    "py": regex(rb'(?s)("{3}.*?"{3}|' + rb"'{3}.*?'{3})" + _SHORT_STRINGS + rb"#[^\n]*"),
+    **dict.fromkeys(("c", "js", "java", "go", "rs", "cs", "swift", "php", "dart", "css", "sql"), _LONG_COMMENT),
+}
 
 
 class FileDiff:
@@ -35,6 +44,23 @@ class FileDiff:
     @cached_property
     def comparison(self) -> Comparison:
         return lines.compare(lines.edits_between(self.old_keys, self.keys))
+
+    @cached_property
+    def old_quoted(self) -> set[int]:
+        return _quoted_lines(self.old_path, self.old)
+
+    @cached_property
+    def quoted(self) -> set[int]:
+        return _quoted_lines(self.path, self.new)
+
+
+def _quoted_lines(path: str, content: bytes) -> set[int]:
+    """Return the lines that begin inside a string or a comment of several lines."""
+    pattern, found, line, at = _LONG_TEXT.get(language_of(path)), set[int](), 0, 0
+    for text in (one for one in pattern.finditer(content) if one[1]) if pattern else ():
+        line, at = line + content.count(b"\n", at, text.start()), text.start()
+        found.update(range(line + 1, line + 1 + text[1].count(b"\n")))
+    return found
 
 
 class Summary(NamedTuple):

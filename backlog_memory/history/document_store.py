@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import CLOSED, TaskState
-from backlog_memory.base import clock
 from backlog_memory.base.clock import Deadline
-from backlog_memory.history.commits import LandedCommit
 from backlog_memory.history.database import FULLTEXT_TABLES, Database, unpack, unpack_notes
 from backlog_memory.notes.note import Contents, Link, Note
 from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD, SOURCES, TASK
@@ -185,16 +183,6 @@ class DocumentStore:
         tasks = self.tasks(doc.key)
         namesakes = [task for task in tasks if task.title == doc.title]
         return max(namesakes or tasks, key=lambda task: (not task.gave_up_id, task.created or 0), default=None)
-
-    def task_at(self, key: str, commit: LandedCommit) -> Doc | None:
-        """Return the task that had an id when a commit was made. Backlog.md hands out an archived task's id again."""
-
-        def likelihood(task: Doc) -> tuple[bool, bool, bool, float]:
-            is_named = task.title.casefold() in commit.subject.casefold()
-            return is_named, (task.created or 0) <= commit.time, not task.gave_up_id, task.created or 0
-
-        born = [task for task in self.tasks(key) if not commit.time or (task.created or 0) <= commit.time + clock.SLACK]
-        return max(born, key=likelihood) if born[1:] else next(iter(born), None)
 
     def state_of(self, doc: Doc) -> TaskState:
         """Return the state of the task that a document belongs to."""

@@ -9,7 +9,7 @@ from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.git import runner
 from backlog_memory.git.repo import Repo, literal, require_repo
 from backlog_memory.history.commits import FileChange, History, LandedCommit
-from backlog_memory.notes.anchors import FileNames, endings
+from backlog_memory.notes.anchors import FileNames, endings, folders_of
 
 MAX_BYTES = 1_000_000
 _MAX_AVERAGE_LINE = 250
@@ -148,10 +148,17 @@ class FileHistory:
         """Return each citation that means a file: a name that it has had, whole or by an ending that no other has."""
         root = self._project.root_prefix
         found = {path, path.removeprefix(root)}
-        for name in {path, *(change.path for change in self.of(path))}:
+        names = {path, *(change.path for change in self.of(path))}
+        for name in names:
             rivals = [other for other, is_there in self._named_like(name).items() if is_there and other != path]
             found |= set(endings(name)) - {ending for rival in rivals for ending in endings(rival)}
-        return FileNames(path, found, root)
+        left = {one for name in names for one in (name, *folders_of(name))} - {path, *folders_of(path)}
+        return FileNames(path, found, root, {one for one in left if not self._is_there(one)})
+
+    def _is_there(self, path: str) -> bool:
+        """Tell whether a file or a folder has this path."""
+        is_file = self.exists(path)  # which has listed whatever a commit has there
+        return is_file or (not self._history.is_checked_out and any(one.startswith(f"{path}/") for one in self._blobs))
 
     def meant_by(self, cited: str) -> str | None:
         """Return the file as it was called when it was cited, or None if history knows of none or of several."""

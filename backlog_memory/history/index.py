@@ -3,14 +3,16 @@
 Each part is opened, and brought up to date, when it is first used.
 """
 
+import math
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import TypeVar
 
+from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
-from backlog_memory.base import console
+from backlog_memory.base import clock, console
 from backlog_memory.base.clock import Deadline, TooSlowError
 from backlog_memory.base.errors import GitError
 from backlog_memory.git import refs
@@ -154,12 +156,38 @@ class Index:
 
     def is_reused(self, note: Note) -> bool:
         """Tell whether a note is of an archived task whose id now means another."""
+        task = self.task_of(note)
+        return bool(task and self.documents.is_reused(task))
+
+    def task_of(self, note: Note) -> Doc | None:
+        """Return the task that a note was written for. Knowledge names it only by an id, which may have been reused."""
         home = self.home_of(note)
-        return isinstance(home, Doc) and self.documents.is_reused(home)
+        if not (isinstance(home, Doc) and note.task_id):
+            return None
+        if home.is_of_task:
+            return self.documents.task_of(home)
+        tasks = self.documents.tasks(key := ids.key_of(note.task_id))
+        versions = self.files.of(self.project.display(home.path)) if tasks[1:] else []
+        return self._task_at(key, versions[-1].commit) if versions else next(iter(tasks), None)
 
     def tasks_behind(self, commit: LandedCommit) -> list[Doc]:
-        found = (self.documents.task_at(key, commit) for key in self.history.tasks_of(commit))
-        return [task for task in found if task]
+        return list(filter(None, (self._task_at(key, commit) for key in self.history.tasks_of(commit))))
+
+    def _task_at(self, key: str, commit: LandedCommit) -> Doc | None:
+        """Return the task that had an id when a commit was made. Backlog.md hands out an archived task's id again."""
+
+        def likelihood(task: Doc) -> tuple[bool, bool, bool, float]:
+            is_named, until = task.title.casefold() in commit.subject.casefold(), self._last_seq_with_its_id(task)
+            return is_named, (task.created or 0) <= commit.time, commit.seq <= until, -abs(until - commit.seq)
+
+        tasks = self.documents.tasks(key)
+        born = [task for task in tasks if not commit.time or (task.created or 0) <= commit.time + clock.SLACK]
+        return max(born, key=likelihood) if born[1:] else next(iter(born), None)
+
+    def _last_seq_with_its_id(self, task: Doc) -> float:
+        path = self.project.display(task.path)
+        archived = [one.seq for one in self.files.of(path) if one.path == path] if task.gave_up_id else []
+        return archived[-1] if archived else math.inf
 
 
 def query(

@@ -14,7 +14,7 @@ from backlog_memory.git import log, refs
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Change, Repo
 from backlog_memory.history.commit_store import INCOMPLETE, CommitStore, Position
-from backlog_memory.history.commits import BULK_FILES, Claims, claims_of, commit_size
+from backlog_memory.history.commits import BULK_FILES, Claims, claims_of, commit_size, renumberings
 from backlog_memory.notes import from_commit, message
 from backlog_memory.notes.anchors import citations, endings
 
@@ -333,12 +333,14 @@ class _Rows:
             is_cut_off = commit.id in shallow_ends  # it seems to add every file
             self._add_commit(commit, size, Claims() if is_cut_off else claims_of(repo, commit))
             self._add_changes(commit, changes, is_bulk=is_cut_off or size > BULK_FILES)
+            self.facets += [(commit.id, "renumbered", paths) for paths in renumberings(changes)]
 
     def _add_commit(self, commit: Commit, size: int, claims: Claims) -> None:
         subject, _, body = commit.message.partition("\n")
         is_revert = bool(message.revert_in(commit.message)) and len(commit.parents) < 2
         has_notes = is_revert or from_commit.may_hold_trailers(commit.message)
-        flags = int(has_notes), int(bool(body.strip()) and not from_commit.is_bot(commit.author)), int(is_revert)
+        has_prose = message.has_prose(body) and not from_commit.is_bot(commit.author)
+        flags = int(has_notes), int(has_prose), int(is_revert)
         summary = commit.id, commit.time, subject, size, *flags, claims.packed(subject)
         self.commits.append((*summary, commit.author, body))
         self.facets += [(commit.id, "number", number) for number in claims.numbers]

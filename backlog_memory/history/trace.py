@@ -134,9 +134,8 @@ class Tracer:
                 moved = origin and self._departure(version.commit, origin, since)
                 (found.movers if moved else found.writers).setdefault(version.commit, set()).add(asked)
                 found.files.update([moved[0]] if moved else [])
-                earlier = there.ancestors.get(line) or (
-                    self._made_from(there, line) if with_earlier and not moved else []
-                )
+                edited = self._made_from(there, line) if with_earlier and not moved else []
+                earlier = [*there.ancestors.get(line, ()), *edited]
                 waiting += [*([(*moved, asked)] if moved else []), *((here, there, one, asked) for one in earlier)]
         return found
 

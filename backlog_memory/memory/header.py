@@ -138,7 +138,9 @@ def with_id(text: str, task_id: str) -> str:
 def parked(text: str, status: str) -> str:
     text = unparked(text)
     head = header_of(text)
-    return f"{with_final_newline(head)}**Parked**: {status or '-'}\n{text[len(head) :]}"
+    # Beside the stamp, it would conflict with a new one on a hosting site.
+    above, created, below = with_final_newline(head).partition("**Created**")
+    return f"{above}**Parked**: {status or '-'}\n{created}{below}{text[len(head) :]}"
 
 
 def unparked(text: str) -> str:

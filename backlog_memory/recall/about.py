@@ -15,7 +15,7 @@ from backlog_memory.base.errors import UsageError
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import Span, counted, decode, readable
 from backlog_memory.history import lines
-from backlog_memory.history.commits import FileChange, LandedCommit, number_of
+from backlog_memory.history.commits import FileChange, LandedCommit
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.files import language_of
 from backlog_memory.history.index import Index
@@ -72,6 +72,7 @@ class Finder:
         self.index, self.is_asked = index, is_asked
         self.states, self.places = NoteStates(index), Places(index, readers)
         self.lineage = cache(self._lineage)
+        self._files_in = cache(lambda folder: [*filter(index.files.exists, {one.path for one in self.changes(folder)})])
         self._shown: tuple[NoteState, ...] = (*ASKED, "ended") if with_ended else ASKED if is_asked else VOLUNTEERED
 
     def is_folder(self, path: str) -> bool:
@@ -208,8 +209,22 @@ class Finder:
                 places = {path: Place((), all(one.stale for one in inside), True)} if inside else {}
             if path in places:
                 yield Found(note, path, places[path])
-            elif note.reach(names) == "many" and isinstance(self.index.home_of(note), Doc):
+            elif isinstance(self.index.home_of(note), Doc) and (
+                note.reach(names) == "many" or (among is None and self._reaches_into(note, path))
+            ):
                 yield Found(note, path, _GENERAL)
+
+    def _reaches_into(self, note: Note, folder: str) -> bool:
+        """Tell whether a written note's pattern, or a path that has been renamed, covers a file in a folder."""
+        files, root = self.index.files, self.index.project.root_prefix
+        if note.inferred or not note.anchors:
+            return False
+        patterns = [line.strip("/") for anchor in note.anchors if anchor.is_pattern for line in anchor.path.split("\n")]
+        gone = (name for name in (*note.paths, *patterns) if not files.exists(name))
+        renamed = (files.last_name(one.path) for name in gone for one in (files.below(name) or files.of(name))[:1])
+        inside = [self.places.names(path) for path in renamed if path.startswith(f"{folder}/") or not folder]
+        inside += [FileNames(path, (), root) for path in self._files_in(folder)] if patterns else []
+        return "many" in map(note.reach, inside)
 
     def _is_recent(self, revert: Note, path: str) -> bool:
         """Tell whether a revert is recent enough for this audience."""
@@ -244,7 +259,7 @@ class Finder:
         keys = [*(key for _, key, _ in self._noted if key), *index.documents.facet_values("task")]
         citing = {source for source, _, cites_lines in self._noted if cites_lines}
         folders = [index.project.display("memory/")] if citing else []
-        first = index.commits.first_noted({number_of(key) for key in keys}, folders, with_records=self._has(RECORD))
+        first = index.commits.first_noted(index.history.numbers_of(keys), folders, with_records=self._has(RECORD))
         return 0 if RECORD.name in citing or (citing and first is None) else first
 
     def _lineage(self, target: Target, since: int | None) -> list[str]:

@@ -185,14 +185,10 @@ class Places:
             return []
         if not note.inferred and any(one.is_pattern or self._is_path(one.path) for one in note.anchors):
             return []
-        return self._of_task(home if home.is_of_task else ids.key_of(note.task_id))
+        return self._of_task(ids.key_of(note.task_id), index.task_of(note))
 
-    def _commits_of_task(self, holder: Doc | str) -> list[LandedCommit]:
+    def _commits_of_task(self, key: str, task: Doc | None) -> list[LandedCommit]:
         index = self._index
-        key = holder.key if isinstance(holder, Doc) else holder
-        task = (
-            index.documents.task_of(holder) if isinstance(holder, Doc) else next(iter(index.documents.tasks(key)), None)
-        )
         return [one for one in index.history.commits_of(key) if not task or task in index.tasks_behind(one)]
 
     def _is_path(self, cited: str) -> bool:
@@ -368,7 +364,7 @@ class Places:
             if trace := tracer.trace(path, min(work).seq):
                 written = set(_written(trace, own))
                 gone = [key for key, line in zip(trace.gone.keys, trace.gone.values, strict=True) if line in written]
-                if any(name + b"(" in key for name in names for key in gone):
+                if any(name + sign in key for name in names for sign in (b"(", b"=(", b"=async(") for key in gone):
                     return True
         return False
 

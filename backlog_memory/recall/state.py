@@ -142,6 +142,16 @@ class NoteStates:
             self._named[link] = named
         return self._named[link]
 
+    def meant_by(self, name: str) -> list[Note]:
+        """List the notes that have a name, or else the one that had it before a squash or a renumbering."""
+        index, link = self._index, Link(canonical(name), "")
+        if (named := index.notes_named(name)) or "#" not in name:
+            return named
+        digest, keys = link.name.partition("#")[2], {one.new for one in index.history.renumbered}
+        notes = [note for commit in index.commits.with_facet("digest", [digest]) for note in index.notes_in(commit)]
+        notes += [note for memory in index.documents.memories_among(keys) for note in index.notes_in(memory)]
+        return [note for note in notes if self._has_new_name(link, note)][:1]
+
     def _has_new_name(self, link: Link, note: Note) -> bool:
         """Tell whether a ref that no longer exists was this note's, before a squash or a renumbering."""
         (owner, _, digest), index = link.name.partition("#"), self._index

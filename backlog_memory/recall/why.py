@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from backlog_memory.backlog import ids
 from backlog_memory.base import clock
 from backlog_memory.base.text import Span, decode, shorten
 from backlog_memory.git import refs
@@ -87,10 +86,9 @@ class Contributors:
 
     def add_notes(self, notes: Iterable[Found]) -> None:
         for one in notes:
-            home, documents = self._index.home_of(one.note), self._index.documents
+            home = self._index.home_of(one.note)
             if isinstance(home, Doc):
-                promoted_from = documents.tasks(ids.key_of(one.note.task_id)) if one.note.task_id else []
-                self._contributor(documents.task_of(home) or next(iter(promoted_from), home)).notes.append(one)
+                self._contributor(self._index.task_of(one.note) or home).notes.append(one)
             elif home:
                 holders = (holder for holder in self._found.values() if self._landed_by(home, holder))
                 (next(holders, None) or self.add_commit(home)[0]).notes.append(one)

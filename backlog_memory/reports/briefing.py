@@ -80,7 +80,7 @@ class RelevanceFilter:
 
     def is_own(self, note: Note) -> bool:
         """Tell whether the handover has it already, or the note that it was made of."""
-        return bool(note.task_id) and ids.key_of(note.task_id) in self._own_keys
+        return bool(note.task_id) and ids.key_of(note.task_id) in self._own_keys and not self._index.is_reused(note)
 
     def knowledge(self, entries: Sequence[KnowledgeNote]) -> list[Relevant]:
         """List the entries about the changed files or those that the task names, on its subject, or of a neighbour."""
@@ -105,7 +105,7 @@ class RelevanceFilter:
         found = []
         for note, path, place in self._on_files:
             is_reused = self._index.is_reused(note)
-            if note.source != KNOWLEDGE.name and (is_reused or not self.is_own(note)):
+            if note.source != KNOWLEDGE.name and not self.is_own(note):
                 found.append(Relevant(note, f"about {as_code(path)}" + f"; {REUSED}" * is_reused, place.stale))
         return found
 

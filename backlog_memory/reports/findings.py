@@ -16,6 +16,7 @@ from backlog_memory.recall.about import Finder, Found, Target, in_order
 from backlog_memory.recall.places import Place
 
 _BY_INDENT = ("py", "yml", "rb", "sh", "ex", "exs", "lua", "hs", "elm", "nim", "coffee", "gd", "jl", "bzl", "pug")
+_INTERPOLATING = ("sh", "php", "pl", "ps1")  # where `$name` means something in double quotes alone
 _COMMENTS = {
     b"#": ("py", "yml", "rb", "sh", "ex", "exs", "toml", "nim", "r", "pl", "tf", "nix", "ps1", "cmake", "jl", "bzl"),
     b"//": ("c", "js", "java", "go", "rs", "cs", "swift", "php", "dart", "zig", "proto"),
@@ -43,7 +44,12 @@ class Rewrite(NamedTuple):
 
 def rewrites_of(files: Sequence[FileDiff], only: Sequence[Key] = ()) -> list[Rewrite]:
     """Work out a whole change, or with `only` just that of the lines which hold one of those parts."""
-    moves = diffs.summary_of(files).moves
+    olds, news = {file.old_path: file for file in files}, {file.path: file for file in files}
+    moves = {
+        (path, at): (source, was)
+        for (path, at), (source, was) in diffs.summary_of(files).moves.items()
+        if at not in news[path].quoted or was in olds[source].old_quoted  # a copy in a docstring is no longer that code
+    }
     departures, found = set(moves.values()), []
 
     def counts(key: Key) -> bool:
@@ -58,7 +64,7 @@ def rewrites_of(files: Sequence[FileDiff], only: Sequence[Key] = ()) -> list[Rew
             own = [at for at in old if at in gone and (file.old_path, at) not in departures and counts(gone[at])]
             removed |= {at: lines.line_after([edit], at) for at in own}
             replaced.update(own if any(edit.new_start + at in fresh for at in range(len(edit.added))) else ())
-        shifted = {old: new for old, new in _in_another_block(file) if counts(file.old_keys[old])}
+        shifted = {old: new for old, new in _changed_in_place(file) if counts(file.old_keys[old])}
         found.append(Rewrite(file, removed | shifted, replaced | set(shifted), fresh))
     return found
 
@@ -68,28 +74,40 @@ def _rewords_a_comment(file: FileDiff, edit: Edit) -> bool:
     mark = next((mark for mark, languages in _COMMENTS.items() if files.language_of(file.name) in languages), None)
     if not (mark and any(edit.added) and all(key.startswith(mark) for key in (*edit.removed, *edit.added) if key)):
         return False
+    if edit.old_start in file.old_quoted and mark == b"#":
+        return False
     old = file.old.split(b"\n")[edit.old_start : edit.old_start + len(edit.removed)]
     return all(line.lstrip().lstrip(mark + b"!")[:1].strip() == b"" and line[:2] != b"#!" for line in old)
 
 
-def _in_another_block(file: FileDiff) -> Iterator[tuple[int, int]]:
-    """Yield the old and the new number of each line that stays, but is indented into or out of a block."""
-    before, after = file.old.split(b"\n"), file.new.split(b"\n")
+def _changed_in_place(file: FileDiff) -> Iterator[tuple[int, int]]:
+    """Yield the old and the new number of each line that stays, and yet means something else.
+
+    It is indented into or out of a block, put into a long comment or string, or its blanks or quotes matter.
+    """
+    before, after, language = file.old.split(b"\n"), file.new.split(b"\n"), files.language_of(file.name)
     edits, kept, *_ = file.comparison
     changed, moved = Counter(before) - Counter(after), {old: new for new, old in kept.items()}
     edited = {at for edit in edits for at in range(edit.old_start, edit.old_start + len(edit.removed))} - moved.keys()
-    stays = (
-        at for at, key in enumerate(file.old_keys) if before[at] in changed and at not in edited and lines.has_code(key)
+    quoted = {after[at] for at in file.quoted}
+    stays = (at for at, line in enumerate(before[: len(file.old_keys)]) if line in changed or line in quoted)
+    pairs = (
+        (at, moved[at] if at in moved else lines.line_after(edits, at))
+        for at in stays
+        if at not in edited and lines.has_code(file.old_keys[at])
     )
-    pairs = ((at, moved[at] if at in moved else lines.line_after(edits, at)) for at in stays)
-    if shifted := [
-        (old, new)
-        for old, new in pairs
-        if file.old_keys[old] == file.keys[new] and _indent(before[old]) != _indent(after[new])
-    ]:
-        by_indent = files.language_of(file.name) in _BY_INDENT
-        was, now = (_depths(*side, by_indent=by_indent) for side in ((file.old_keys, before), (file.keys, after)))
-        yield from ((old, new) for old, new in shifted if was[old] != now[new])
+    shifted = []
+    for old, new in (pair for pair in pairs if file.old_keys[pair[0]] == file.keys[pair[1]]):
+        was, now = before[old].strip(), after[new].strip()
+        is_text = language == "py" and old in file.old_quoted
+        is_requoted = language in _INTERPOLATING and b"$" in was and was.count(b"'") != now.count(b"'")
+        if (new in file.quoted and old not in file.old_quoted) or (is_text and was != now) or is_requoted:
+            yield old, new
+        elif _indent(before[old]) != _indent(after[new]):
+            shifted.append((old, new))
+    sides = ((file.old_keys, before), (file.keys, after)) if shifted else ()
+    depths = [_depths(*side, by_indent=language in _BY_INDENT) for side in sides]
+    yield from ((old, new) for old, new in shifted if depths[0][old] != depths[1][new])
 
 
 def _indent(line: bytes) -> int:

@@ -20,6 +20,7 @@ FILES = [
     "backlog/decisions/decision-1.md",
     "docs/adr/0001-deploy.md",
     "services/api/Decisions/0002-keys.md",
+    "docs/decisions/0003-keys.rst",
     "notes/choices/keys.md",
 ]
 

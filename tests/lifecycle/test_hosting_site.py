@@ -51,6 +51,21 @@ def test_by_default_notes_in_different_sections_merge(repo, has_notes):
         assert f"From side-{one}." in site.read(ACTIVE) and f"From side-{other}." in site.read(ACTIVE)
 
 
+def test_a_branch_that_parks_a_memory_merges_with_a_new_stamp(repo):
+    repo.task(1, "In Progress")
+    repo.commit()
+    age(repo)
+    repo.commit()
+    repo.git("switch", "-qc", "park")
+    repo.cli("archive", "1")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.cli("append", "1", "Later.")
+    repo.commit()
+    squash(site := site_of(repo), "park")
+    assert "Later." in site.read(ARCHIVED) and "**Parked**" in site.read(ARCHIVED)
+
+
 def test_merging_the_trunk_into_the_branch_settles_what_conflicts_on_the_site(repo):
     repo.start()
     note_on(repo, "one", "Notes")

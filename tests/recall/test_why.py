@@ -255,6 +255,12 @@ def test_a_line_gets_its_own_history_newest_first_and_no_other_work(bare):
             "Merge pull request 'Bill' (#4) from bill into main",
             "http://git.acme.test:3000/a/c/pulls/4",
         ),
+        ("git@github.com-work:acme/shop.git", "Bill (#4) [skip ci]", "https://github.com/acme/shop/pull/4"),
+        (
+            "https://acme.test/scm/a/c.git",
+            "Pull request #4: Bill",
+            "https://acme.test/projects/A/repos/c/pull-requests/4",
+        ),
         ("/srv/git/shop.git", "Bill (#4)", None),
         ("git@github.com:acme/shop.git", "Bill", None),
     ],
@@ -268,10 +274,17 @@ def test_an_entry_links_its_pull_request(bare, remote, message, url):
 def test_a_merges_description_speaks_for_a_commit_that_says_nothing(bare):
     change(bare, "Begin", {"app.py": code("parse", 2)})
     bare.git("switch", "-qc", "bill")
-    commit = change(bare, "Bill", {"app.py": code("bill", 2)})
+    commit = change(bare, "Bill\n\nSigned-off-by: T <t@example.com>", {"app.py": code("bill", 2)})
     bare.git("switch", "-q", "main")
     reason = "The totals were wrong, because floats lost a penny."
     bare.git("merge", "-q", "--no-ff", "bill", "-m", f"Merge pull request #4 from a/bill\n\nBill\n\n{reason}")
     assert [(one["commits"], one["snippet"]) for one in bare.json("why", "app.py:3")] == [
         ([commit], f"Bill — {reason}")
     ]
+
+
+def test_an_edit_that_was_taken_back_is_in_a_lines_history(bare):
+    first = change(bare, "Begin", {"app.py": "retries = count(3)\n"})
+    second = rewrite(bare, "Try more", {"app.py": "retries = count(9)\n"})
+    third = rewrite(bare, "Go back", {"app.py": "retries = count(3)\n"})
+    assert origins(bare, "app.py:1") == [third, second, first]

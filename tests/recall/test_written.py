@@ -200,6 +200,13 @@ def test_a_treeless_clone_fails_the_check_until_it_is_filled(locked):
         ("a.c", "if (lock) {\n  read();\n}\n", "if (lock)\n{\n\tread();\n}\n", False),
         ("a.c", "#define LIMIT 64\n", "#define LIMIT 65\n", True),
         ("a.go", "//go:build linux\n", "//go:build darwin\n", True),
+        ("a.js", "lock(ledger)\nwrite()\n", "/*\nlock(ledger)\nwrite()\n*/\n", True),
+        ("a.js", "lock(ledger)\n", "skip(`a/*`)\nlock(ledger)\n/* Done. */\n", False),
+        ("a.py", "lock(ledger)\nwrite()\n", '"""\nlock(ledger)\nwrite()\n"""\n', True),
+        ("a.py", 'job = """\n# SBATCH one\n"""\n', 'job = """\n# SBATCH two\n"""\n', True),
+        ("a.py", 'job = """\nrun a b\n"""\n', 'job = """\nrun ab\n"""\n', True),
+        ("a.py", 'job = """\n  Run it.\n"""\n', 'job = """\n    Run it.\n"""\n', False),
+        ("a.sh", 'cd "$dir"\n', "cd '$dir'\n", True),
         ("a.go", "// It locks.\n", "// It takes the lock.\n", False),
     ],
 )
@@ -216,6 +223,7 @@ HIDING = {
     "notice": lambda repo: repo.write("src/app.py", "# @generated\n" + BASE),
     "backlog folder": lambda repo: repo.write("backlog.config.yml", "project_name: x\nbacklog_directory: src\n"),
     "copy in prose": lambda repo: repo.write("old.txt", LOCKED),
+    "copy in a docstring": lambda repo: repo.write("src/old.py", f'"""Once:\n{LOCKED}"""\n'),
     "deleted memory": lambda repo: repo.remove("backlog/memory/task-1.md"),
     "prefix": lambda repo: repo.add("backlog/config.yml", "task_prefix: other\n"),
 }
@@ -333,9 +341,65 @@ def test_a_bots_commit_gives_only_its_written_notes(bare):
     assert notes_for(bare, "app.py") == ["needs version 2"]
 
 
-def test_an_inferred_note_is_stale_once_the_function_that_it_names_has_gone(bare):
+@pytest.mark.parametrize("opening", ["def prune_readers(session):", "prune_readers = (session) =>"])
+def test_an_inferred_note_is_stale_once_the_function_that_it_names_has_gone(bare, opening):
     message = "Stop\n\nWe call prune_readers() when no reader is left, because the pump would steal their data."
-    change(bare, message, {"app.py": BASE, "prune.py": "def prune_readers(session):\n    session.stop()\n"})
+    change(bare, message, {"app.py": BASE, "prune.py": f"{opening}\n    session.stop()\n"})
     assert len(notes_for(bare, "app.py")) == 1
     rewrite(bare, "Keep it on", {"prune.py": ""})
     assert notes_for(bare, "app.py") == []
+
+
+def test_a_constraint_keeps_its_code_and_its_ref_when_its_task_is_renumbered(repo):
+    path = repo.task(1, "In Progress", "Ledger", body=BASE)
+    ref = repo.json("append", "Constraint: lock the ledger")["ref"]
+    change(repo, "task-1: lock", {"app.py": LOCKED})
+    repo.remove(path)
+    repo.task(9, "In Progress", "Ledger", body=BASE, created="2025-01-01 10:01")
+    repo.commit(message="Renumber")
+    repo.task(1, "In Progress", "Mail", created="2025-06-01 10:00")
+    change(repo, "task-1: send", {"mail.py": code("mail", 3)})
+    assert (placed(repo, "app.py"), placed(repo, "mail.py")) == ({"lock the ledger": [[1, 3]]}, {})
+    assert repo.json("view", ref)["ref"] == ref.replace("task-1", "task-9")
+
+
+def test_a_task_that_reuses_an_id_takes_over_no_constraint(repo):
+    repo.task(1, "In Progress", "Ledger")
+    repo.cli("append", "Constraint: lock the ledger")
+    change(repo, "task-1: lock", {"app.py": LOCKED})
+    path = repo.task(1, "Done", "Ledger")
+    repo.commit()
+    repo.remove(path)
+    repo.task(1, "Done", "Ledger", folder="archive/tasks")
+    repo.commit()
+    repo.task(1, "In Progress", "Mail", created="2025-06-01 10:00")
+    change(repo, "task-1: send", {"mail.py": code("mail", 3)})
+    assert (placed(repo, "app.py"), placed(repo, "mail.py")) == ({"lock the ledger": [[1, 3]]}, {})
+
+
+def test_a_ref_from_before_a_squash_can_be_retired(bare):
+    change(bare, "Begin", {"app.py": BASE})
+    change(bare, LOCK, {"app.py": LOCKED})
+    (note,) = bare.json("notes")
+    bare.commit("--amend", message=LOCK.replace("\n", " (#4)\n", 1))
+    bare.cli("retire", note["ref"], "--reason", "The ledger locks itself.")
+    assert bare.json("notes") == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("append", "Constraint: in cents", "--path", "src/pay"),
+        ("learn", "rule", "in cents", "--set", "paths=src/pay/a.py"),
+        ("learn", "rule", "in cents", "--set", "paths=src/**/a.py"),
+    ],
+)
+def test_a_note_on_a_folder_or_a_pattern_is_in_the_folders_views_also_after_a_rename(bare, command):
+    bare.task(1, "In Progress")
+    change(bare, "Begin", {"src/pay/a.py": BASE, "other/b.py": LOCKED})
+    bare.cli(*command)
+    bare.commit()
+    assert [notes_for(bare, path) for path in ("src", "src/pay", "other")] == [["in cents"], ["in cents"], []]
+    bare.git("mv", "src/pay", "src/billing")
+    bare.commit()
+    assert [notes_for(bare, path) for path in ("src", "src/billing", "src/billing/a.py")] == [["in cents"]] * 3
