@@ -19,12 +19,13 @@ from backlog_memory.memory import layout
 # Git sets these for one hook's repository and for an index that may be gone by the time the builder reads it.
 _OF_THE_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
+_LOCK = "builder.lock"
 _SETTLE_SECONDS, _WATCH_SECONDS = 1, 0.005
 
 
 def at_work(project: Project) -> AbstractContextManager[None]:
     """Hold the builder's lock, which the kernel frees if the process is killed. Raises BusyError if another has it."""
-    return locked(project.worktree_state / "builder.lock", patience=0)
+    return locked(project.worktree_state / _LOCK, patience=0)
 
 
 def is_running(project: Project) -> bool:
@@ -44,7 +45,7 @@ def start(project: Project) -> None:
         return
     with suppress(OSError):
         project.worktree_state.mkdir(parents=True, exist_ok=True)
-        (project.worktree_state / "builder.lock").touch()
+        (project.worktree_state / _LOCK).touch()
         # Not in the project's folder, whose modules would shadow ours; nor with the host's pipes, which it waits on.
         subprocess.Popen(
             [sys.executable, "-m", __name__, str(project.backlog_dir), str(project.top)],
@@ -100,9 +101,13 @@ def keep_context_file_current(project: Project) -> None:
         console.remark(f"warning: the agents' context file was not refreshed. {cause}")
 
 
+def _is_being_deleted(project: Project) -> bool:
+    return not ((project.worktree_state / _LOCK).exists() and (project.top / ".git").exists())
+
+
 def _exit_when_deleted(project: Project) -> None:
     """End the process as soon as its checkout is being removed. Its next write would make the folders again."""
-    while project.worktree_state.exists() and (project.top / ".git").exists():
+    while not _is_being_deleted(project):
         time.sleep(_WATCH_SECONDS)
     os._exit(0)
 
@@ -111,6 +116,8 @@ def main(backlog_dir: str, top: str) -> None:
     from backlog_memory.history import index
 
     project = Project(backlog_dir, find_repo(Path(top)))
+    if _is_being_deleted(project):  # taking the lock would make its file again
+        return
     Thread(target=_exit_when_deleted, args=[project], daemon=True).start()
     with suppress(BusyError), at_work(project):
         # A rebase passes through many commits, and a script's checkout is soon deleted. Neither is worth reading.
