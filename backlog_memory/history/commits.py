@@ -19,6 +19,7 @@ from backlog_memory.git.repo import Change, Repo
 from backlog_memory.memory import layout
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.notes import from_commit
+from backlog_memory.notes.message import revert_in
 from backlog_memory.notes.note import Contents, Note, short_commit
 
 # A hosting site lists the subjects of a squash as bullets, and `git merge --squash` indents them under their dates.
@@ -357,7 +358,11 @@ class History:
             basis = repr([settings.inferred_notes, settings.cues])
             if not (contents := self.stored.contents(commit.id, basis)):
                 message = self.stored.message(commit.id)
-                contents = from_commit.read(commit.id, message, commit.date, settings if commit.has_prose else None)
+                named = revert.commits if (revert := revert_in(message)) else []
+                undone = next((one.subject for name in named for one in self.stored.starting_with(name)), "")
+                contents = from_commit.read(
+                    commit.id, message, commit.date, settings if commit.has_prose else None, undone
+                )
                 self.stored.keep_contents(commit.id, basis, contents)
             self._contents[commit.id] = contents
         return self._contents[commit.id]

@@ -49,15 +49,19 @@ def may_hold_trailers(message: str) -> bool:
     return "\n" in message.rstrip() and bool(_OURS.search(message))
 
 
-def read(commit_id: str, message: str, date: str = "", settings: Settings | None = None) -> Contents:
-    """Read a message. Each trailer is a passage, and so is all of the prose. Without settings nothing is inferred."""
+def read(commit_id: str, message: str, date: str = "", settings: Settings | None = None, undone: str = "") -> Contents:
+    """Read a message. Each trailer is a passage, and so is all of the prose. Without settings nothing is inferred.
+
+    `undone` is the subject of the commit that it reverts, for a message that does not quote that.
+    """
     commit, parsed = short_commit(commit_id), parse(message)
     found = {note.ref: note for block in parsed.blocks for note in _notes_in(block, commit, date)}
     notes = [note._replace(home=commit_id, passage=at) for at, note in enumerate(found.values())]
     passages = [*(note.text for note in notes), parsed.prose]
     blank = Note("", "decision", "", "commit", "", date, home=commit_id, passage=len(notes), aliases=(commit,))
     if revert := revert_in(message):
-        notes += [] if revert.restores else [_rejection(blank, revert.first_subject, parsed, settings)]
+        what = revert.first_subject or bare(undone) or f"What “{_title(parsed)}” took back"
+        notes += [] if revert.restores else [_rejection(blank, what, parsed, settings)]
     elif settings and (reasons := _reasons(parsed, settings)):
         # A squash keeps only the sentences, so a retirement knows the note by those too.
         aliases = (commit, *(f"{commit}#{short_hash(sentence)}" for sentence in reasons[0]))

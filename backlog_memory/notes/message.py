@@ -46,6 +46,7 @@ _HASH = regex(r"[0-9a-f]{7,64}")
 _NO_REASON = regex(
     r"(?ms)^Original (?:change's|issue's|commit) (?:description|message):.*|<INSERT REASONING HERE>|^Reason for revert:"
     r"|^…[^\n]*|^(?:This reverts|Reverts) (?:(?:merge|pull) request )?\S*[#!]\d+[.,]?|^Revert \"[^\n]*"
+    r"|^(?:This reverts|Reverts?)(?: commit)? [0-9a-f]{7,64}(?: #\d+)?\.?$"
 )
 
 
@@ -117,7 +118,7 @@ class Revert(NamedTuple):
     commits: list[str]  # as it spells them
     requests: list[str]  # the numbers of pull requests
     subject: str  # of what it reverts, as `gist_of` gives it
-    first_subject: str  # of the change that a chain of reverts began with
+    first_subject: str  # of the change that a chain of reverts began with. Both are empty if it quotes none.
     restores: bool  # by its subject, it reverts a revert
 
 
@@ -140,7 +141,7 @@ def revert_in(message: str) -> Revert | None:
         return None
     quoted = quoted or "".join(_QUOTED_ANYWHERE.findall(subject)[:1])
     restores = bool(named and named["word"].lower() != "revert")
-    first = quoted or (named["plain"] if named else subject)
+    first = quoted
     while (inner := _SUBJECT.fullmatch(first)) and inner["quoted"]:  # as in Revert "Revert "Add a cache""
         restores, first = restores ^ (inner["word"].lower() == "revert"), inner["quoted"]
     if restores and named and named["word"].lower() == "reland" and not commits:

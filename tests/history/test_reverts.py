@@ -149,3 +149,12 @@ def test_a_revert_finds_its_target_behind_any_prefix(bare, landed, reverted):
         "rejected": "live",
         "decision": "ended",
     }
+
+
+@pytest.mark.parametrize(
+    ("is_known", "what"), [(True, "Cache connections"), (False, "What “Drop the cache” took back")]
+)
+def test_what_is_rejected_is_the_reverted_work_and_not_the_revert(cached, is_known, what):
+    target = cached.cache if is_known else "1a2b3c4"
+    rewrite(cached, f"Drop the cache\n\n{WHY}\n\nReverts {target} #12", {"pool.py": code("pool", 9)})
+    assert [one["text"] for one in cached.json("notes", "--kind", "rejected")] == [f"{what} — reverted: {WHY}"]
