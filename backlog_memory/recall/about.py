@@ -289,14 +289,16 @@ class Finder:
     def _records_named_in(self, path: str) -> Iterable[Doc]:
         if not self._has(RECORD):
             return []
-        return self._nearest(record_names.mentioned(decode(self.index.files.content(path) or b"")), path)
+        text = decode(self.index.files.content(path) or b"")
+        return self._nearest(record_names.mentioned(text), path, text)
 
-    def _nearest(self, names: Collection[str], path: str) -> Iterator[Doc]:
+    def _nearest(self, names: Collection[str], path: str, text: str = "") -> Iterator[Doc]:
         """Yield the record that each name means in a file. Each package of a repository may count its own from 1."""
         display, folders = self.index.project.display, self.places.names(path).folders
 
-        def distance(record: Doc) -> tuple[int, int]:
-            return -len(FileNames(display(record.path), ()).folders & folders), len(record.folder)
+        def distance(record: Doc) -> tuple[bool, int, int]:
+            whole = display(record.path)
+            return whole not in text, -len(FileNames(whole, ()).folders & folders), len(record.folder)
 
         for name in sorted(names):
             found = sorted(self.index.documents.with_facet("record", [name]), key=distance)

@@ -260,6 +260,12 @@ def test_no_order_of_a_records_lines_breaks_the_reader():
         assert all(note.ref.startswith("ADR-0002#") for note in read.notes)
 
 
+def test_a_whole_path_tells_apart_two_records_of_one_name(bare):
+    records = {f"svc/{name}/docs/adr/0010-keys.md": f"# Keys\n\nWe keep them in {name}.\n" for name in "ab"}
+    change(bare, "Add", records | {"a.py": "# See svc/b/docs/adr/0010-keys.md\n"})
+    assert notes_for(bare, "a.py") == ["Keys — We keep them in b."]
+
+
 def test_a_bare_file_name_names_a_record_and_a_date_may_be_in_words(bare):
     record = "# Count\n\nDate: March 4, 2020\n\nWe use Redis.\n"
     change(bare, "Add", {"docs/adr/0014-use-redis.md": record, "a.py": "# See 0014-use-redis.md\n"})

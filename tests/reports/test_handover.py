@@ -203,3 +203,14 @@ def test_a_later_handover_repeats_neither_the_rules_nor_given_notes(bare):
 )
 def test_criteria_as_people_write_them(criteria, unmet):
     assert [one.item for one in task_text("", passages(f"## Acceptance criteria\n\n{criteria}\n")).unmet] == unmet
+
+
+def test_the_short_handover_needs_only_a_reason_or_a_strict_rule(bare):
+    def short():
+        return index.query(Project(bare.backlog), lambda opened: context.short(opened, Request())).text
+
+    bare.task(1, "In Progress")
+    bare.cli("append", "Halfway there.")
+    assert short() == ""
+    ref = bare.json("append", "Decision: one coat")["ref"]
+    assert short() == f"# task-1: Job 1\n\n## Notes\n- Decision: one coat [{ref}]\n"
