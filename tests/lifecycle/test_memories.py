@@ -160,3 +160,12 @@ def test_an_outsized_memory_is_named_wherever_it_is_skipped(bare, command):
 def test_restore_says_when_there_is_nothing_to_bring_back(repo):
     repo.start()
     assert "nothing to bring back" in repo.cli("restore", "1").stderr
+
+
+def test_a_finished_task_that_is_renumbered_keeps_its_archived_memory_when_another_takes_the_id(bare):
+    path = bare.task(1, "Done", "Ledger")
+    bare.cli("append", "1", "Lock it first.")
+    bare.remove(path)
+    bare.task(9, "Done", "Ledger", created="2025-01-01 10:01")
+    bare.task(1, "To Do", "Mail", created="2025-06-01 10:00")
+    assert "Lock it first." in bare.cli("view", "9").stdout
