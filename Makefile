@@ -10,6 +10,7 @@ demo: $(VENV)/.ready
 	$(BIN)/python docs/demo.py
 
 test: $(VENV)/.ready $(VENV)/.node-tools $(BIN)/git-lfs $(BIN)/shellcheck $(BIN)/chromium
+	$(BIN)/python -m compileall -q backlog_memory
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
 test-hosts: $(VENV)/.ready
