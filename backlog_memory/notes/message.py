@@ -24,7 +24,7 @@ Trailers = list[tuple[str, str]]  # keys in lower case, and their values
 # What stands before the word: a host's words, a tag, a type such as `fix(deps):`, an issue's key or an emoji.
 _PREFIX = (
     r"(?:Merged PR \d+: |Pull request #\d+: |Merged in \S+ \(pull request #\d+\)\s+|\[[^\]]*\] ?|[\w/()!-]+: "
-    r"|(?-i:[A-Z]+)-\d+ |:\w+: |[^\w\s\"']{1,2} )*"
+    r"|(?-i:[A-Z]+)-\d+ |:\w+: |[^\w\x00-\x7f]{1,2} )*"
 )
 _BEFORE_THE_WORDS = regex(rf"(?i)^{_PREFIX}")
 _SUBJECT = regex(

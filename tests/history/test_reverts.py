@@ -137,6 +137,7 @@ def test_a_rejection_ends_when_most_of_its_lines_land_again_under_any_subject(ca
         ("Cache it (#11)", "Revert #11"),
         ("Cache it", 'SHOP-12 Revert "Cache it"'),
         ("Cache it", ':rewind: Revert "Cache it"'),
+        ("Cache it", '⏪ Revert "Cache it"'),
         ("feat(db): cache it", "revert(db): cache it"),
         ("feat: cache it (#11)", "revert: drop the cache (#12)\n\nRefs: #11"),
     ],
@@ -158,3 +159,7 @@ def test_what_is_rejected_is_the_reverted_work_and_not_the_revert(cached, is_kno
     target = cached.cache if is_known else "1a2b3c4"
     rewrite(cached, f"Drop the cache\n\n{WHY}\n\nReverts {target} #12", {"pool.py": code("pool", 9)})
     assert [one["text"] for one in cached.json("notes", "--kind", "rejected")] == [f"{what} — reverted: {WHY}"]
+
+
+def test_a_subject_of_many_empty_tags_is_no_revert():
+    assert revert_in("[] " * 60 + "reverting") is None
