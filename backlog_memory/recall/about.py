@@ -72,7 +72,7 @@ class Finder:
         self.index, self.is_asked = index, is_asked
         self.states, self.places = NoteStates(index), Places(index, readers)
         self.lineage = cache(self._lineage)
-        self._files_in = cache(lambda folder: [*filter(index.files.exists, {one.path for one in self.changes(folder)})])
+        self._files_in = cache(self._files_in_folder)
         self._shown: tuple[NoteState, ...] = (*ASKED, "ended") if with_ended else ASKED if is_asked else VOLUNTEERED
 
     def is_folder(self, path: str) -> bool:
@@ -216,15 +216,19 @@ class Finder:
 
     def _reaches_into(self, note: Note, folder: str) -> bool:
         """Tell whether a written note's pattern, or a path that has been renamed, covers a file in a folder."""
-        files, root = self.index.files, self.index.project.root_prefix
         if note.inferred or not note.anchors:
             return False
+        files = self.index.files
         patterns = [line.strip("/") for anchor in note.anchors if anchor.is_pattern for line in anchor.path.split("\n")]
         gone = (name for name in (*note.paths, *patterns) if not files.exists(name))
         renamed = (files.last_name(one.path) for name in gone for one in (files.below(name) or files.of(name))[:1])
         inside = [self.places.names(path) for path in renamed if path.startswith(f"{folder}/") or not folder]
-        inside += [FileNames(path, (), root) for path in self._files_in(folder)] if patterns else []
+        inside += self._files_in(folder) if patterns else []
         return "many" in map(note.reach, inside)
+
+    def _files_in_folder(self, folder: str) -> list[FileNames]:
+        paths = filter(self.index.files.exists, {one.path for one in self.changes(folder)})
+        return [FileNames(path, (), self.index.project.root_prefix) for path in paths]
 
     def _is_recent(self, revert: Note, path: str) -> bool:
         """Tell whether a revert is recent enough for this audience."""

@@ -104,8 +104,8 @@ class RelevanceFilter:
         """List the written notes about the changed files, other than knowledge, most needed first."""
         found = []
         for note, path, place in self._on_files:
-            is_reused = self._index.is_reused(note)
             if note.source != KNOWLEDGE.name and not self.is_own(note):
+                is_reused = self._index.is_reused(note)
                 found.append(Relevant(note, f"about {as_code(path)}" + f"; {REUSED}" * is_reused, place.stale))
         return found
 
