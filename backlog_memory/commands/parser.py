@@ -1,20 +1,20 @@
-"""The table of commands: choosing one and parsing its words, and the help and the completion that are made from it."""
+"""The table of commands: choosing one, parsing its words, and printing its help."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Any, NoReturn
 
 from backlog_memory.base.console import PROGRAM
 from backlog_memory.base.errors import UsageError
-from backlog_memory.commands.options import COMMANDS, FOLDER, Args, Command, arg, command
+from backlog_memory.commands.options import COMMANDS, FOLDER, Args, Command
 
 _LITERAL = "\0"  # marks a word that only looks like an option; no real argument can hold it
 
 # Under each heading of the help: the module, and its commands.
 GROUPS = {
-    "Set up": ("setup", ("init", "uninstall", "mcp")),
+    "Set up": ("setup", ("init", "uninstall", "mcp", "completion")),
     "Reading a task's memory": ("reading", ("view", "list", "templates", "export")),
     "Writing it": ("writing", ("append", "edit", "create", "clear", "import")),
     "Upkeep, which the hooks mostly do": (
@@ -36,7 +36,6 @@ GROUPS = {
     ),
     "Secrets": ("gate", ("scan", "redact", "allow")),
     "Health": ("health", ("doctor", "stats", "metrics")),
-    "The shell": ("parser", ("completion",)),
 }
 MODULES = {name: module for module, names in GROUPS.values() for name in names}
 FAMILIES = sorted({name.split()[0] for name in MODULES if " " in name})
@@ -94,18 +93,6 @@ EXAMPLES = {
     "stats": "--format json",
     "metrics": "-C my-project",
 }
-
-_BASH = """\
-_backlog_memory() {{
-    local command="${{COMP_WORDS[1]}}" words
-    case $command in {families}) [ "$COMP_CWORD" -le 2 ] || command="$command ${{COMP_WORDS[2]}}" ;; esac
-    [ "$COMP_CWORD" = 1 ] && command=
-    case "$command/${{COMP_WORDS[COMP_CWORD-1]}}" in
-{cases}
-    esac
-    COMPREPLY=($(compgen -W "$words" -- "${{COMP_WORDS[COMP_CWORD]}}"))
-}}
-complete -o default -F _backlog_memory {program}"""
 
 
 def load(name: str) -> Command:
@@ -210,49 +197,3 @@ def overview(*, with_all: bool) -> Iterator[str]:
 
 def _row(name: str) -> str:
     return f"  {name:<18}{load(name).summary}"
-
-
-def _words() -> dict[tuple[str, str], list[str]]:
-    """List what may follow, by command and by the option before it. The specific come first."""
-    table: dict[tuple[str, str], list[str]] = {}
-    for name in MODULES:
-        general: list[str] = []
-        for names, options in load(name).arguments:
-            is_option = names[-1].startswith("--")
-            general += [names[-1]] if is_option else options.get("choices", ())
-            if is_option and "choices" in options:
-                table[name, names[-1]] = list(options["choices"])
-        table[name, ""] = general
-    for family in FAMILIES:
-        table[family, ""] = [name.split()[1] for name in MODULES if name.startswith(f"{family} ")]
-    table["", ""] = list(dict.fromkeys(name.split()[0] for name in MODULES))
-    return table
-
-
-def bash() -> str:
-    cases = (
-        f"""    "{name}/"{option or "*"}) words="{" ".join(words)}" ;;""" for (name, option), words in _words().items()
-    )
-    return _BASH.format(cases="\n".join(cases), families="|".join(FAMILIES), program=PROGRAM)
-
-
-def zsh() -> str:
-    return f"autoload -U +X bashcompinit && bashcompinit\n{bash()}"
-
-
-def fish() -> str:
-    lines = []
-    for (name, option), words in _words().items():
-        when = "; and ".join(f"__fish_seen_subcommand_from {word}" for word in name.split()) or "__fish_use_subcommand"
-        after = f" -l {option[2:]} -x" if option else ""
-        lines.append(f"complete -c {PROGRAM} -n '{when}'{after} -a '{' '.join(words)}'")
-    return "\n".join(lines)
-
-
-SCRIPTS: dict[str, Callable[[], str]] = {"bash": bash, "zsh": zsh, "fish": fish}
-
-
-@command("completion", arg("shell", "bash, zsh or fish", metavar="SHELL", choices=tuple(SCRIPTS)))
-def _completion_command(args: Args) -> None:
-    """Print a script that completes commands and options."""
-    print(SCRIPTS[args.shell]())

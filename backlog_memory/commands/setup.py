@@ -1,19 +1,43 @@
-"""`init`, `uninstall` and `mcp`."""
+"""`init`, `uninstall`, `mcp` and `completion`: setting up git, agents and the shell."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 
 from backlog_memory.agents.hosts import HOSTS
 from backlog_memory.backlog.project import Project, reachable_projects
 from backlog_memory.base import console
+from backlog_memory.base.console import PROGRAM
 from backlog_memory.base.errors import NotFoundError, RefusedError, UserError
 from backlog_memory.base.files import is_git_folder
 from backlog_memory.commands.facts import MODE
-from backlog_memory.commands.options import DRY_RUN, FORMAT, Args, arg, command, emit, flag, project_of, start_of
+from backlog_memory.commands.options import (
+    DRY_RUN,
+    FORMAT,
+    Args,
+    arg,
+    command,
+    emit,
+    flag,
+    project_of,
+    start_of,
+)
+from backlog_memory.commands.parser import FAMILIES, MODULES, load
 from backlog_memory.git.repo import Repo, find_repo, require_repo
 from backlog_memory.install import gate_status, setup
 from backlog_memory.install.edits import Edits
+
+_BASH = """\
+_backlog_memory() {{
+    local command="${{COMP_WORDS[1]}}" words
+    case $command in {families}) [ "$COMP_CWORD" -le 2 ] || command="$command ${{COMP_WORDS[2]}}" ;; esac
+    [ "$COMP_CWORD" = 1 ] && command=
+    case "$command/${{COMP_WORDS[COMP_CWORD-1]}}" in
+{cases}
+    esac
+    COMPREPLY=($(compgen -W "$words" -- "${{COMP_WORDS[COMP_CWORD]}}"))
+}}
+complete -o default -F _backlog_memory {program}"""
 
 
 def _repo(args: Args) -> Repo:
@@ -105,3 +129,49 @@ def _mcp_command(args: Args) -> None:
     from backlog_memory.commands.mcp import serve
 
     serve(project_of(args, needs_backlog=False).backlog_dir, args.mode)
+
+
+def _words() -> dict[tuple[str, str], list[str]]:
+    """List what may follow, by command and by the option before it. The specific come first."""
+    table: dict[tuple[str, str], list[str]] = {}
+    for name in MODULES:
+        general: list[str] = []
+        for names, options in load(name).arguments:
+            is_option = names[-1].startswith("--")
+            general += [names[-1]] if is_option else options.get("choices", ())
+            if is_option and "choices" in options:
+                table[name, names[-1]] = list(options["choices"])
+        table[name, ""] = general
+    for family in FAMILIES:
+        table[family, ""] = [name.split()[1] for name in MODULES if name.startswith(f"{family} ")]
+    table["", ""] = list(dict.fromkeys(name.split()[0] for name in MODULES))
+    return table
+
+
+def bash() -> str:
+    cases = (
+        f"""    "{name}/"{option or "*"}) words="{" ".join(words)}" ;;""" for (name, option), words in _words().items()
+    )
+    return _BASH.format(cases="\n".join(cases), families="|".join(FAMILIES), program=PROGRAM)
+
+
+def zsh() -> str:
+    return f"autoload -U +X bashcompinit && bashcompinit\n{bash()}"
+
+
+def fish() -> str:
+    lines = []
+    for (name, option), words in _words().items():
+        when = "; and ".join(f"__fish_seen_subcommand_from {word}" for word in name.split()) or "__fish_use_subcommand"
+        after = f" -l {option[2:]} -x" if option else ""
+        lines.append(f"complete -c {PROGRAM} -n '{when}'{after} -a '{' '.join(words)}'")
+    return "\n".join(lines)
+
+
+SCRIPTS: dict[str, Callable[[], str]] = {"bash": bash, "zsh": zsh, "fish": fish}
+
+
+@command("completion", arg("shell", "bash, zsh or fish", metavar="SHELL", choices=tuple(SCRIPTS)))
+def _completion_command(args: Args) -> None:
+    """Print a script that completes commands and options."""
+    print(SCRIPTS[args.shell]())

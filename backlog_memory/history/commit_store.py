@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import CACHE_VERSION
+from backlog_memory.base import clock
 from backlog_memory.base.clock import Deadline
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
-from backlog_memory.history.commits import FileChange, LandedCommit
+from backlog_memory.history.claims import Claims
 from backlog_memory.history.database import FULLTEXT_TABLES, Database, pack, pack_notes, unpack, unpack_notes
 from backlog_memory.notes.note import Contents, Link, short_commit
 
@@ -64,6 +65,51 @@ _PATH_TO_ROOT = (
     "WITH RECURSIVE path (line, last) AS (VALUES (?, ?) UNION ALL "
     "SELECT parent, fork FROM lines JOIN path ON id = line WHERE parent) SELECT line, last FROM path"
 )
+
+
+class LandedCommit(NamedTuple):
+    seq: int  # its place in the order in which commits landed on HEAD's line of first parents
+    id: str
+    time: int
+    subject: str
+    size: int  # how many files it changed outside the backlog
+    merge: str  # the innermost merge that landed it, if any did
+    brought: int  # how many commits it landed
+    has_notes: bool  # trailers, or it is a revert
+    has_prose: bool  # a body that no bot wrote
+    is_revert: bool
+    packed_claims: str
+    prefix: str  # the folder into which `git subtree` merged its history, with a final slash
+
+    @property
+    def claims(self) -> Claims:
+        return Claims.unpacked(self.packed_claims, self.subject)
+
+    @property
+    def date(self) -> str:
+        return clock.day(self.time)
+
+    @property
+    def short(self) -> str:
+        return short_commit(self.id)
+
+
+class FileChange(NamedTuple):
+    """One commit's change to one file."""
+
+    path: str
+    status: str  # added, edited, moved (and not edited) or deleted
+    other: str  # the file's name on the other side of a rename
+    is_bulk: bool  # the commit is a bulk commit, and does not name this file
+    commit: LandedCommit
+
+    @property
+    def seq(self) -> int:
+        return self.commit.seq
+
+    @property
+    def is_work(self) -> bool:
+        return self.status in ("added", "edited") and not self.is_bulk
 
 
 class Position(NamedTuple):

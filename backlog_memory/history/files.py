@@ -8,7 +8,8 @@ from pathlib import Path
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.git import runner
 from backlog_memory.git.repo import Repo, literal, require_repo
-from backlog_memory.history.commits import FileChange, History, LandedCommit
+from backlog_memory.history.commit_store import FileChange, LandedCommit
+from backlog_memory.history.commits import History
 from backlog_memory.notes.anchors import FileNames, endings, folders_of
 
 MAX_BYTES = 1_000_000

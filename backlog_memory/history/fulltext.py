@@ -10,8 +10,7 @@ from backlog_memory.base import console
 from backlog_memory.base.clock import Deadline
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.text import WORD_BREAK, readable, segment
-from backlog_memory.history.commit_store import IS_OURS, CommitStore
-from backlog_memory.history.commits import LandedCommit
+from backlog_memory.history.commit_store import IS_OURS, CommitStore, LandedCommit
 from backlog_memory.history.database import Database, unpack
 from backlog_memory.history.document_store import Doc, DocumentStore
 

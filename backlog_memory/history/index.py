@@ -16,9 +16,9 @@ from backlog_memory.base import clock, console
 from backlog_memory.base.clock import Deadline, TooSlowError
 from backlog_memory.base.errors import GitError
 from backlog_memory.git import refs
-from backlog_memory.history import commit_store, database, document_store, read_commits, read_documents, reverts
-from backlog_memory.history.commit_store import CommitStore, Position
-from backlog_memory.history.commits import History, LandedCommit
+from backlog_memory.history import commit_store, database, document_store, read_commits, read_documents
+from backlog_memory.history.commit_store import CommitStore, LandedCommit, Position
+from backlog_memory.history.commits import History
 from backlog_memory.history.document_store import Doc, DocumentStore
 from backlog_memory.history.files import FileHistory
 from backlog_memory.history.fulltext import CommitWords, DocumentWords, NoFullTextError, Scratchpad
@@ -87,17 +87,16 @@ class Index:
 
     @cached_property
     def reverts(self) -> Reverts:
-        return Reverts(self.history, self.files, self.commits, self.deadline)
+        return Reverts(self.history, self.files, self.deadline)
 
     @cached_property
     def tracer(self) -> Tracer:
-        tracer = Tracer(self.history, self.files, self.commits, self.deadline)
+        tracer = Tracer(self.history, self.files, self.deadline)
         self._stack.callback(self.commits.ask_to_trace, tracer.postponed)
         return tracer
 
     def removed_by_reverts(self) -> dict[LandedCommit, Removals]:
-        repo = self.project.repo
-        return reverts.removed_by(repo, self.commits, self.commits.reverts(), self.deadline) if repo else {}
+        return self.reverts.removed_by(self.commits.reverts())
 
     def replace_documents(self, texts: Mapping[str, str | None]) -> None:
         """Answer as if some documents had these texts. None is a file that is not there."""

@@ -13,8 +13,9 @@ from backlog_memory.base.text import readable
 from backlog_memory.git import log, refs
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Change, Repo
+from backlog_memory.history.claims import Claims, claims_of, commit_size, renumberings
 from backlog_memory.history.commit_store import INCOMPLETE, CommitStore, Position
-from backlog_memory.history.commits import BULK_FILES, Claims, claims_of, commit_size, renumberings
+from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.notes import from_commit, message
 from backlog_memory.notes.anchors import citations, endings
 

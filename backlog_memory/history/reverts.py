@@ -9,12 +9,13 @@ from backlog_memory.base.errors import GitError
 from backlog_memory.base.text import readable
 from backlog_memory.git import patch
 from backlog_memory.git.patch import FilePatch
-from backlog_memory.git.repo import Repo, require_repo
-from backlog_memory.history import commits, diffs, lines
-from backlog_memory.history.commits import BULK_FILES, History, LandedCommit
+from backlog_memory.git.repo import require_repo
+from backlog_memory.history import diffs, lines
+from backlog_memory.history.commit_store import LandedCommit
+from backlog_memory.history.commits import BULK_FILES, History
 from backlog_memory.history.files import FileHistory
 from backlog_memory.history.lines import Key
-from backlog_memory.history.trace import StoredTraces
+from backlog_memory.history.pull_requests import number_in
 from backlog_memory.notes.message import Revert, gist_of, revert_in
 
 Removals = dict[str, list[Key]]  # by path
@@ -24,20 +25,6 @@ _SHORTEST_LINE = 8  # characters. Shorter ones are in any change.
 
 _FILES_LOOKED_AT = 5  # of a revert
 _LANDED_AGAIN = 0.6  # of the code that a revert took out
-
-
-def removed_by(
-    repo: Repo, stored: StoredTraces, reverts: list[LandedCommit], deadline: Deadline
-) -> dict[LandedCommit, Removals]:
-    """Return what each of some reverts took out."""
-    by_id = {commit.id: commit for commit in reverts if commit.size <= BULK_FILES}
-    found = stored.derived("removals", by_id)
-    if unread := [commit_id for commit_id in by_id if commit_id not in found]:
-        deadline.require(len(unread) * _SECONDS_A_REVERT)
-        patches = patch.of_commits(repo, unread, [])
-        found |= (read := {commit_id: _removals(patches.get(commit_id, [])) for commit_id in unread})
-        stored.keep_derived("removals", read)
-    return {commit: found[commit_id] for commit_id, commit in by_id.items()}
 
 
 def _removals(files: list[FilePatch]) -> Removals:
@@ -50,9 +37,8 @@ def _removals(files: list[FilePatch]) -> Removals:
 class Reverts:
     """Tells which commits are reverted, and which reverts no longer stand."""
 
-    def __init__(self, history: History, files: FileHistory, derived: StoredTraces, deadline: Deadline) -> None:
-        self._history, self._stored, self._files = history, history.stored, files
-        self._derived, self._deadline = derived, deadline
+    def __init__(self, history: History, files: FileHistory, deadline: Deadline) -> None:
+        self._history, self._stored, self._files, self._deadline = history, history.stored, files, deadline
         self._reverted_by: dict[str, LandedCommit | None] = {}
         self._overruled_by: dict[str, LandedCommit | None] = {}
 
@@ -93,6 +79,17 @@ class Reverts:
         alike = (one for one in earlier if gist_of(one.subject) == said.subject)
         return list(numbered)[: len(said.requests)] or list(islice(alike, 1))
 
+    def removed_by(self, reverts: list[LandedCommit]) -> dict[LandedCommit, Removals]:
+        """Return what each of some reverts took out."""
+        by_id = {commit.id: commit for commit in reverts if commit.size <= BULK_FILES}
+        found = self._stored.derived("removals", by_id)
+        if unread := [commit_id for commit_id in by_id if commit_id not in found]:
+            self._deadline.require(len(unread) * _SECONDS_A_REVERT)
+            patches = patch.of_commits(require_repo(self._history.project.repo), unread, [])
+            found |= (read := {commit_id: _removals(patches.get(commit_id, [])) for commit_id in unread})
+            self._stored.keep_derived("removals", read)
+        return {commit: found[commit_id] for commit_id, commit in by_id.items()}
+
     def _undoes_a_revert(self, revert: LandedCommit) -> bool:
         return any(one.is_revert and not self._undoes_a_revert(one) for one in self._targets(revert))
 
@@ -101,7 +98,7 @@ class Reverts:
         return [revert for revert in naming if revert.is_revert and commit in self._targets(revert)]
 
     def _number(self, commit: LandedCommit) -> str:
-        return commits.number_in(self._stored.message(commit.id))
+        return number_in(self._stored.message(commit.id))
 
     def _targets(self, revert: LandedCommit) -> list[LandedCommit]:
         said = revert_in(self._stored.message(revert.id))
@@ -117,10 +114,9 @@ class Reverts:
 
     def _brought_back(self, revert: LandedCommit) -> LandedCommit | None:
         """Return the commit with which most of the code that a revert took out has landed again, if it is there now."""
-        files, repo = self._files, require_repo(self._history.project.repo)
-        total, back, bringers = 0, 0, []
+        files, total, back, bringers = self._files, 0, 0, []
         with suppress(GitError):  # a partial clone lacks that code
-            removals = removed_by(repo, self._derived, [revert], self._deadline).get(revert, {})
+            removals = self.removed_by([revert]).get(revert, {})
             for old in sorted(removals, key=lambda path: -len(removals[path]))[:_FILES_LOOKED_AT]:
                 path = files.last_name(old, revert)
                 since = [change for change in reversed(files.of(path)) if change.seq >= revert.seq]

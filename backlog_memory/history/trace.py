@@ -6,7 +6,7 @@ so that is read when somebody asks about the line.
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 from backlog_memory.base.clock import Deadline, TooSlowError
 from backlog_memory.base.errors import GitError
@@ -15,7 +15,8 @@ from backlog_memory.git import patch
 from backlog_memory.git.patch import FilePatch
 from backlog_memory.git.repo import Repo, literal, require_repo
 from backlog_memory.history import diffs, files, lines
-from backlog_memory.history.commits import FileChange, History
+from backlog_memory.history.commit_store import FileChange
+from backlog_memory.history.commits import History
 from backlog_memory.history.diffs import Line, Summary
 from backlog_memory.history.files import FileHistory
 from backlog_memory.history.lines import Comparison, Key
@@ -43,23 +44,11 @@ class Past(NamedTuple):
     files: set[str]  # as those are called now
 
 
-class StoredTraces(Protocol):
-    def traces(self, path: str) -> dict[str, int]: ...
-
-    def trace(self, path: str, version: str) -> Any: ...
-
-    def keep_trace(self, path: str, version: str, since: int, trace: Any) -> None: ...
-
-    def derived(self, kind: str, commit_ids: Collection[str]) -> dict[str, Any]: ...
-
-    def keep_derived(self, kind: str, found: Mapping[str, Any]) -> None: ...
-
-
 class Tracer:
     """Follows the lines of files through history."""
 
-    def __init__(self, history: History, files: FileHistory, stored: StoredTraces, deadline: Deadline) -> None:
-        self._history, self._files, self._stored, self._deadline = history, files, stored, deadline
+    def __init__(self, history: History, files: FileHistory, deadline: Deadline) -> None:
+        self._history, self._files, self._stored, self._deadline = history, files, history.stored, deadline
         self.failures: dict[str, GitError] = {}  # by the file whose history could not be read
         self.postponed: set[str] = set()  # the files that would have taken until after the deadline
         self._traces: dict[str, tuple[int, Trace | None]] = {}

@@ -25,7 +25,7 @@ from backlog_memory.agents.hosts import (
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import find_repo
-from backlog_memory.install import agent_settings, instructions, setup
+from backlog_memory.install import agent_settings, setup
 from backlog_memory.install.agent_settings import LOCAL_SETTINGS, UnreadableSettingsError
 from backlog_memory.install.check_hooks import Problem
 
@@ -117,7 +117,7 @@ def names(project: Project) -> list[str]:
 
 def _hosts_set_up(project: Project) -> Iterator[Host]:
     for host in HOSTS.values():
-        if host.call in read_text(project.root / host.settings) or instructions.has_own_block(project, host):
+        if host.call in read_text(project.root / host.settings) or agent_settings.has_own_block(project, host):
             yield host
 
 
@@ -131,7 +131,7 @@ def _wired(file: Path, host: Host) -> list[str]:
 def _missing_parts(project: Project, host: Host) -> Iterator[Problem]:
     faults = {
         project.root / host.settings: _settings_fault(project, host),
-        instructions.file_of(project, host): instructions.fault(project, host),
+        agent_settings.instructions_file(project, host): agent_settings.instructions_fault(project, host),
     }
     for file, fault in faults.items():
         if fault:
@@ -177,7 +177,7 @@ def _try(project: Project, host: Host, event: str) -> str:
         "cwd": str(project.root),
         "prompt": f"{project.prefix}-1",
         "tool_name": "Read",
-        "tool_input": {"file_path": str(instructions.file_of(project, host))},
+        "tool_input": {"file_path": str(agent_settings.instructions_file(project, host))},
     }
     fault = _run_trial(host, host.command(event), fields, project.root)
     return _UNANSWERED if fault is None else fault

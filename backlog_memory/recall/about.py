@@ -15,7 +15,7 @@ from backlog_memory.base.errors import UsageError
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import Span, counted, decode, readable
 from backlog_memory.history import lines
-from backlog_memory.history.commits import FileChange, LandedCommit
+from backlog_memory.history.commit_store import FileChange, LandedCommit
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.files import language_of
 from backlog_memory.history.index import Index

@@ -15,7 +15,7 @@ from backlog_memory.gate.policy import Gate
 from backlog_memory.git import refs
 from backlog_memory.git.log import Commit
 from backlog_memory.git.repo import Change, Repo, require_repo
-from backlog_memory.history.commits import claims_of, tasks_of
+from backlog_memory.history.claims import claims_of, tasks_of
 from backlog_memory.history.reverts import without_reverted
 from backlog_memory.memory import header, layout
 from backlog_memory.notes import from_commit, from_memory, from_task, kinds

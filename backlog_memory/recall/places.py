@@ -15,7 +15,8 @@ from backlog_memory.base import clock
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import Span, decode, encode
 from backlog_memory.history import lines
-from backlog_memory.history.commits import BULK_FILES, FileChange, LandedCommit
+from backlog_memory.history.commit_store import FileChange, LandedCommit
+from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
 from backlog_memory.history.replay import STRIDE, UNCOMMITTED, Trace

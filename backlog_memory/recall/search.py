@@ -10,7 +10,7 @@ from backlog_memory.backlog.tasks import CLOSED
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import one_line, shorten
 from backlog_memory.gate.policy import Gate
-from backlog_memory.history.commits import LandedCommit
+from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.fulltext import END_MARK, MARK, quote
 from backlog_memory.history.index import Index

@@ -10,7 +10,7 @@ from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.tasks import Task, parse_task
 from backlog_memory.base import clock
 from backlog_memory.base.text import decode, one_line, words_of
-from backlog_memory.history.commits import LandedCommit
+from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
 from backlog_memory.memory.knowledge import Knowledge

@@ -11,9 +11,11 @@ from backlog_memory.base.text import Span, decode, shorten
 from backlog_memory.git import refs
 from backlog_memory.git.repo import require_repo
 from backlog_memory.history import lines
-from backlog_memory.history.commits import BULK_FILES, FileChange, LandedCommit, PullRequests
+from backlog_memory.history.commit_store import FileChange, LandedCommit
+from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
+from backlog_memory.history.pull_requests import PullRequests
 from backlog_memory.history.replay import STRIDE
 from backlog_memory.notes import from_commit, message
 from backlog_memory.notes.anchors import format_ranges

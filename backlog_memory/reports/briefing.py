@@ -11,7 +11,7 @@ from backlog_memory.backlog.tasks import CLOSED, Task
 from backlog_memory.base import clock
 from backlog_memory.base.clock import TooSlowError
 from backlog_memory.base.text import gist
-from backlog_memory.history.commits import LandedCommit
+from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.document_store import REUSED, Doc
 from backlog_memory.memory.knowledge import Knowledge
 from backlog_memory.notes import kinds

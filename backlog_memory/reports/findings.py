@@ -6,21 +6,14 @@ from typing import Literal, NamedTuple
 
 from backlog_memory.base.text import Span, decode, encode
 from backlog_memory.git.repo import require_repo
-from backlog_memory.history import diffs, files, lines
-from backlog_memory.history.diffs import FileDiff
+from backlog_memory.history import files, lines
+from backlog_memory.history.diffs import FileDiff, Rewrite, rewrites_of
 from backlog_memory.history.index import Index
-from backlog_memory.history.lines import Edit, Key
+from backlog_memory.history.lines import Key
 from backlog_memory.notes import kinds
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.about import Finder, Found, Target, in_order
 from backlog_memory.recall.places import Place
-
-_BY_INDENT = ("py", "yml", "rb", "sh", "ex", "exs", "lua", "hs", "elm", "nim", "coffee", "gd", "jl", "bzl", "pug")
-_INTERPOLATING = ("sh", "php", "pl", "ps1")  # where `$name` means something in double quotes alone
-_COMMENTS = {
-    b"#": ("py", "yml", "rb", "sh", "ex", "exs", "toml", "nim", "r", "pl", "tf", "nix", "ps1", "cmake", "jl", "bzl"),
-    b"//": ("c", "js", "java", "go", "rs", "cs", "swift", "php", "dart", "zig", "proto"),
-}
 
 Relation = Literal["restores", "ends", "removes", "rewrites", "concerns"]
 
@@ -31,100 +24,6 @@ _RESTORED_SHARE, _RESTORED_CHARS, _RESTORED_LINES = 0.6, 400, 4  # of what a rev
 Replacements = Sequence[tuple[str, str]]  # old and new text
 
 _MAX_PARTS = 200  # an edit of more lines than this is taken for all that has changed in its file
-
-
-class Rewrite(NamedTuple):
-    """What a change does to one file. Lines are counted from 0."""
-
-    file: FileDiff
-    removed: dict[int, int]  # each old line that is gone for good, with the new line that has taken its place
-    replaced: set[int]  # those of them for which something else came
-    fresh: dict[int, Key]
-
-
-def rewrites_of(files: Sequence[FileDiff], only: Sequence[Key] = ()) -> list[Rewrite]:
-    """Work out a whole change, or with `only` just that of the lines which hold one of those parts."""
-    olds, news = {file.old_path: file for file in files}, {file.path: file for file in files}
-    moves = {
-        (path, at): (source, was)
-        for (path, at), (source, was) in diffs.summary_of(files).moves.items()
-        if at not in news[path].quoted or was in olds[source].old_quoted  # a copy in a docstring is no longer that code
-    }
-    departures, found = set(moves.values()), []
-
-    def counts(key: Key) -> bool:
-        return not only or any(part in key for part in only)
-
-    for file in files:
-        edits, _, _, gone, came = file.comparison
-        fresh = {at: key for at, key in came.items() if (file.path, at) not in moves and counts(key)}
-        removed, replaced = dict[int, int](), set[int]()
-        for edit in (edit for edit in edits if not _rewords_a_comment(file, edit)):
-            old = range(edit.old_start, edit.old_start + len(edit.removed))
-            own = [at for at in old if at in gone and (file.old_path, at) not in departures and counts(gone[at])]
-            removed |= {at: lines.line_after([edit], at) for at in own}
-            replaced.update(own if any(edit.new_start + at in fresh for at in range(len(edit.added))) else ())
-        shifted = {old: new for old, new in _changed_in_place(file) if counts(file.old_keys[old])}
-        found.append(Rewrite(file, removed | shifted, replaced | set(shifted), fresh))
-    return found
-
-
-def _rewords_a_comment(file: FileDiff, edit: Edit) -> bool:
-    """Tell whether an edit replaces comments with comments. A directive, as in `//go:build`, has no blank after it."""
-    mark = next((mark for mark, languages in _COMMENTS.items() if files.language_of(file.name) in languages), None)
-    if not (mark and any(edit.added) and all(key.startswith(mark) for key in (*edit.removed, *edit.added) if key)):
-        return False
-    if edit.old_start in file.old_quoted and mark == b"#":
-        return False
-    old = file.old.split(b"\n")[edit.old_start : edit.old_start + len(edit.removed)]
-    return all(line.lstrip().lstrip(mark + b"!")[:1].strip() == b"" and line[:2] != b"#!" for line in old)
-
-
-def _changed_in_place(file: FileDiff) -> Iterator[tuple[int, int]]:
-    """Yield the old and the new number of each line that stays, and yet means something else.
-
-    It is indented into or out of a block, put into a long comment or string, or its blanks or quotes matter.
-    """
-    before, after, language = file.old.split(b"\n"), file.new.split(b"\n"), files.language_of(file.name)
-    edits, kept, *_ = file.comparison
-    changed, moved = Counter(before) - Counter(after), {old: new for new, old in kept.items()}
-    edited = {at for edit in edits for at in range(edit.old_start, edit.old_start + len(edit.removed))} - moved.keys()
-    quoted = {after[at] for at in file.quoted}
-    stays = (at for at, line in enumerate(before[: len(file.old_keys)]) if line in changed or line in quoted)
-    pairs = (
-        (at, moved[at] if at in moved else lines.line_after(edits, at))
-        for at in stays
-        if at not in edited and lines.has_code(file.old_keys[at])
-    )
-    shifted = []
-    for old, new in (pair for pair in pairs if file.old_keys[pair[0]] == file.keys[pair[1]]):
-        was, now = before[old].strip(), after[new].strip()
-        is_text = language == "py" and old in file.old_quoted
-        is_requoted = language in _INTERPOLATING and b"$" in was and was.count(b"'") != now.count(b"'")
-        if (new in file.quoted and old not in file.old_quoted) or (is_text and was != now) or is_requoted:
-            yield old, new
-        elif _indent(before[old]) != _indent(after[new]):
-            shifted.append((old, new))
-    sides = ((file.old_keys, before), (file.keys, after)) if shifted else ()
-    depths = [_depths(*side, by_indent=language in _BY_INDENT) for side in sides]
-    yield from ((old, new) for old, new in shifted if depths[0][old] != depths[1][new])
-
-
-def _indent(line: bytes) -> int:
-    return len(line) - len(line.lstrip(b" \t"))
-
-
-def _depths(keys: list[Key], text: list[bytes], *, by_indent: bool) -> list[int]:
-    """Count the blocks around each line. Within brackets, and for a comment, the indent says nothing."""
-    depths, open_indents, brackets = [], [0], 0
-    for key, indent in zip(keys, map(_indent, text), strict=False):
-        if by_indent and key and brackets <= 0 and not key.startswith(b"#"):
-            open_indents = [*(one for one in open_indents if one < indent), indent]
-        depths.append(len(open_indents) if by_indent else brackets - key.startswith(b"}"))
-        code = key.partition(b"#" if by_indent else b"//")[0]
-        opening, closing = (b"([{", b")]}") if by_indent else (b"{", b"}")
-        brackets = max(brackets + sum(map(code.count, opening)) - sum(map(code.count, closing)), 0)
-    return depths
 
 
 class ReviewFinding(NamedTuple):

@@ -13,8 +13,10 @@ from typing import Any
 from backlog_memory.backlog import ids
 from backlog_memory.base import clock, console
 from backlog_memory.base.text import Span, readable
-from backlog_memory.history.commits import BULK_FILES, LandedCommit, PullRequests
+from backlog_memory.history.commit_store import LandedCommit
+from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.index import Index
+from backlog_memory.history.pull_requests import PullRequests
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import kinds
 from backlog_memory.notes.note import Note, canonical, short_commit

@@ -10,7 +10,7 @@ from backlog_memory.base.text import gist, one_line, readable, shorten
 from backlog_memory.git import log, status
 from backlog_memory.git.log import Commit, since_trunk
 from backlog_memory.git.repo import Repo, require_repo
-from backlog_memory.history.commits import claims_of, tasks_of
+from backlog_memory.history.claims import claims_of, tasks_of
 from backlog_memory.history.index import Index
 from backlog_memory.memory import layout, rules
 from backlog_memory.memory.knowledge import Knowledge

@@ -18,7 +18,7 @@ from backlog_memory.git.log import Commit
 from backlog_memory.git.patch import comparisons_for
 from backlog_memory.git.repo import Change, Repo, require_repo
 from backlog_memory.history import diffs, index
-from backlog_memory.history.diffs import changed_files
+from backlog_memory.history.diffs import changed_files, rewrites_of
 from backlog_memory.history.index import Index
 from backlog_memory.memory import layout
 from backlog_memory.notes import from_commit, message
@@ -27,7 +27,7 @@ from backlog_memory.notes.sources import DOC, TASK, source_of
 from backlog_memory.recall.about import Finder, Found
 from backlog_memory.recall.shown import Masker
 from backlog_memory.reports import findings, review_text
-from backlog_memory.reports.findings import ReviewFinding, rewrites_of
+from backlog_memory.reports.findings import ReviewFinding
 from backlog_memory.reports.review_text import MAX_SHOWN, ReviewReport
 
 _CONFIGS = ("config.yml", "config.yaml")

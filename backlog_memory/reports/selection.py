@@ -12,7 +12,7 @@ from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.base.text import readable
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git import log, status
-from backlog_memory.history.commits import LandedCommit
+from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.index import Index
 from backlog_memory.lifecycle import misfiled
 from backlog_memory.lifecycle.memories import Memories, Memory

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from backlog_memory.agents.hosts import HOSTS
-from backlog_memory.install.instructions import CLOSING, OPENING
+from backlog_memory.install.agent_settings import BLOCK_CLOSING, BLOCK_OPENING
 from tests.agents.agent import Agent, path_without_us
 from tests.agents.story import OF_STARTED, set_up
 
@@ -26,7 +26,7 @@ def problems(repo, **env):
 def first_release(story):
     hook = {"hooks": [{"type": "command", "command": FIRST_RELEASE, "timeout": 10}]}
     story.write(".codex/hooks.json", json.dumps({"hooks": {"SessionStart": [hook]}}, indent=2) + "\n")
-    story.write("AGENTS.md", f"# Ours\n\n{OPENING}\n\nThe old words.\n\n{CLOSING}\n")
+    story.write("AGENTS.md", f"# Ours\n\n{BLOCK_OPENING}\n\nThe old words.\n\n{BLOCK_CLOSING}\n")
     return story
 
 
