@@ -6,7 +6,7 @@ import shutil
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.clock import Deadline
 from backlog_memory.history import index
-from backlog_memory.recall.about import Finder, Target
+from backlog_memory.recall.about import NoteFinder, Target
 from backlog_memory.reports import for_file
 
 
@@ -44,7 +44,7 @@ def file_notes(repo, paths, given=(), deadline=None):
     """What somebody who asks gets for some files, or with a deadline what a hook does."""
 
     def question(opened):
-        found = for_file.notes_for(Finder(opened, is_asked=not deadline), [*map(Target, paths)])
+        found = for_file.notes_for(NoteFinder(opened, is_asked=not deadline), [*map(Target, paths)])
         return for_file.render(opened, paths, found, given)
 
     return index.query(Project(repo.backlog), question, deadline)

@@ -13,7 +13,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base.clock import AGENT_HOOK_SECONDS, Deadline, TooSlowError
 from backlog_memory.base.text import Span, byte_size
 from backlog_memory.history import index, lines
-from backlog_memory.recall.about import Finder, Target
+from backlog_memory.recall.about import NoteFinder, Target
 from backlog_memory.reports import for_file
 
 BUDGET_BYTES = 2_000
@@ -81,7 +81,7 @@ class _Delivery:
             changes[path] = findings.rewrite_of(
                 opened, path, [pair for pairs in edits for pair in pairs] if all(edits) else []
             )
-        found = findings.by_importance(findings.find(Finder(opened, is_asked=False), list(changes.values())))
+        found = findings.by_importance(findings.find(NoteFinder(opened, is_asked=False), list(changes.values())))
         given = self._call.given
         if news := [one for one in found if one.note.ref not in given]:
             self._add(*review_text.for_an_agent(opened, news, self._budget - _COUNT_BYTES))
@@ -89,7 +89,7 @@ class _Delivery:
 
     def _add_notes(self, opened: index.Index, edited: Sequence[Target], read: Sequence[Target]) -> None:
         # What was written about a whole file bears on any edit of it, and the agent may never have read it.
-        finder, room = Finder(opened, is_asked=False), self._budget - byte_size(self._text)
+        finder, room = NoteFinder(opened, is_asked=False), self._budget - byte_size(self._text)
         found = [*(one for target in edited for one in finder.written(target)), *for_file.notes_for(finder, read)]
         page = for_file.render(opened, [path for path, _ in (*edited, *read)], found, self._call.given, max(room, 1))
         self._add(page.text, page.refs)

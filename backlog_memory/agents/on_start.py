@@ -15,7 +15,7 @@ from backlog_memory.history import index
 from backlog_memory.memory import layout
 from backlog_memory.reports import context
 from backlog_memory.reports.context import DEFAULT_BYTES
-from backlog_memory.reports.markdown import Page, Rendered
+from backlog_memory.reports.markdown import PieceSet, Rendered
 from backlog_memory.reports.selection import Request
 
 _KEEPS_CONVERSATION = ("resume", "new")  # Copilot says `new`, to each of the settings files that it reads
@@ -67,7 +67,7 @@ def follow_up(call: Call, room: int) -> str:
     key, *call.session.incomplete = call.session.incomplete
     page = render(call, Request(key or None), after_start=bool(key))
     unseen = _unseen(call, page).pieces if key not in call.session.incomplete else []
-    fitting = Page(room - byte_size(_NEWS))
+    fitting = PieceSet(room - byte_size(_NEWS))
     fitting.add((piece for piece in unseen if piece.part), room)
     news = page.only(fitting.__contains__)
     call.deliver(news.refs, START)

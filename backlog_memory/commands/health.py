@@ -75,7 +75,7 @@ def _use_by_agents(totals: dict[str, float]) -> dict[str, Any]:
     }
 
 
-class _Collector:
+class _Metrics:
     def __init__(self, project: Project) -> None:
         self.project = project
 
@@ -105,7 +105,7 @@ def metrics(project: Project) -> str:
         from prometheus_client import generate_latest
     except ImportError:
         raise UserError(console.missing_extra("metrics")) from None
-    return generate_latest(_Collector(project)).decode()
+    return generate_latest(_Metrics(project)).decode()
 
 
 def repair(project: Project) -> None:

@@ -25,13 +25,13 @@ from backlog_memory.notes.kinds import KINDS, is_reason, label
 from backlog_memory.notes.note import Note, canonical
 from backlog_memory.recall.about import Target, repo_path, split_place
 from backlog_memory.recall.branch_work import TaskElsewhere, fetched, repo_refs, without_copies
-from backlog_memory.recall.catalogue import Catalogue, Filter, Listed, Row
+from backlog_memory.recall.catalogue import Catalogue, NoteFilter, PlacedNote, Row
 from backlog_memory.recall.elsewhere import OurChanges, survey
-from backlog_memory.recall.shown import Mask, Shown
+from backlog_memory.recall.shown import Mask, MaskedNote
 from backlog_memory.recall.state import NoteStates
 from backlog_memory.reports import page
 
-SOURCES = ("memory", "task", "commit", "record", "knowledge")
+SOURCE_NAMES = ("memory", "task", "commit", "record", "knowledge")
 KIND_NAMES = tuple(KINDS)
 MAX_LISTED = 50
 _QUOTED_CHARS = 200
@@ -56,13 +56,13 @@ def notes(
     limit: int = MAX_LISTED,
 ) -> tuple[list[Row], bool]:
     """Return the newest notes that pass every filter, and whether there are more."""
-    for value, known in ((kind, KIND_NAMES), (source, SOURCES)):
+    for value, known in ((kind, KIND_NAMES), (source, SOURCE_NAMES)):
         if value and value not in known:
             raise UsageError(f"That is no kind or source of note. Choose one of: {', '.join(known)}.")
     if since and clock.parse(since) is None:
         raise UsageError("That date cannot be read. Write it as YYYY-MM-DD.")
     key, day = key_for(project, task_id) if task_id else None, clock.day(clock.parse(since)) if since else None
-    wanted, place = Filter(kind, source, key, day), split_place(project, path) if path else None
+    wanted, place = NoteFilter(kind, source, key, day), split_place(project, path) if path else None
 
     def question(opened: index.Index) -> tuple[list[Row], bool]:
         catalogue, here = Catalogue(opened, with_ended=with_ended), {}
@@ -72,7 +72,7 @@ def notes(
             if not (here or finder.changes(target.path) or os.path.lexists(project.top / target.path)):
                 raise NotFoundError(f"There is no {target.path}, here or in the history. Check the path.")
         found = catalogue.notes(wanted, here if place else None)
-        chosen: list[Listed] = []
+        chosen: list[PlacedNote] = []
         while len(chosen) <= limit and (batch := list(islice(found, limit + 1))):
             catalogue.finder.places.prepare(batch)
             placed = (catalogue.placed(note, here.get(note)) for note in batch)
@@ -104,7 +104,7 @@ def retire(project: Project, ref: str, reason: str) -> dict[str, Any]:
 
     def question(opened: index.Index) -> tuple[Note, Row]:
         note = _named(opened, ref)
-        return note, Catalogue(opened, with_ended=True).row(Listed(note, {}, stale=False))
+        return note, Catalogue(opened, with_ended=True).row(PlacedNote(note, {}, stale=False))
 
     note, row = index.query(project, question)  # before the lock, since it may read the history
     if row["ended"] and row["ended"]["cause"] == "retired":
@@ -154,7 +154,7 @@ def open_in_browser(file: Path) -> bool:
     "notes",
     arg("path", "only those about this file, these lines or this folder", metavar="PATH", nargs="?"),
     arg("--kind", "only this kind", choices=KIND_NAMES),
-    arg("--source", "only from this source", choices=SOURCES),
+    arg("--source", "only from this source", choices=SOURCE_NAMES),
     arg("--task", "only this task's, with those of its commits", metavar="ID"),
     arg("--since", "only from this day on", metavar="DATE"),
     flag("--stale", "only those whose code has been rewritten"),
@@ -274,11 +274,11 @@ def _row(found: TaskElsewhere, shared: list[str], mask: Mask) -> dict[str, Any]:
         "worktree": printable(other.folder) or None,
         "files": list(map(mask, work.paths)),
         "shared_files": list(map(mask, shared)),
-        "notes": [note.as_json() for note in _worth_telling(found)],
+        "notes": [note.as_json() for note in _notes_to_show(found)],
     }
 
 
-def _worth_telling(found: TaskElsewhere) -> list[Shown]:
+def _notes_to_show(found: TaskElsewhere) -> list[MaskedNote]:
     """Keep the reasons, and any plain note that is about one of the files."""
     about_files = found.notes_about(found.work.paths)
     return [note for note, _ in found.work.notes if is_reason(note.kind) or note in about_files]

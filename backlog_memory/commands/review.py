@@ -36,7 +36,7 @@ from backlog_memory.recall.state import rules_in_force
 from backlog_memory.reports.pr_section import FAILED, NOT_CHECKED, PASSED, build_section, section_markdown
 from backlog_memory.reports.review import chosen_diff, range_diff, review_diff, uncommitted_diff
 from backlog_memory.reports.review_text import MAX_SHOWN, ReviewReport, as_github, as_markdown, as_text
-from backlog_memory.reports.selection import Sources
+from backlog_memory.reports.selection import ReportInputs
 
 _CITED = regex(r"(?m)\[`([^`]+)`\]$")
 _FAILURE = regex(rf"(?i){FAILED}|✗|\bfailed\b")
@@ -46,12 +46,12 @@ FORMS = {"text": as_text, "markdown": as_markdown, "github": as_github}
 
 def wrong_claims(index: Index, text: str, revision_range: str | None = None) -> list[str]:
     """List what is wrong with the claims in a builder's JSON or a pull request's text."""
-    project, sources = index.project, Sources(index)
-    gate = sources.gate
+    project, inputs = index.project, ReportInputs(index)
+    gate = inputs.gate
     references, failed = _claims_in_json(text) if text.lstrip().startswith("{") else _claims_in_markdown(text)
     known, _ = knowledge.load(project)
     unknown = set(references) - {entry.id for entry in known}
-    missing = {ref for ref in unknown if not _exists(sources, ref)}
+    missing = {ref for ref in unknown if not _exists(inputs, ref)}
     problems = [f"The reference {reference} does not exist." for reference in references if reference in missing]
     if revision_range:
         broken = [
@@ -109,19 +109,19 @@ def _first_name(item: str) -> str:
     return quoted[1] if quoted else item.split()[0].rstrip(":,")
 
 
-def _exists(sources: Sources, reference: str) -> bool:
+def _exists(inputs: ReportInputs, reference: str) -> bool:
     """Tell whether a reference names anything. A note that has since been superseded was still there to be used."""
     owner, _, digest = reference.partition("#")
-    if sources.index.notes_named(reference):
+    if inputs.index.notes_named(reference):
         return True
     if is_commit_id(owner):  # of a branch that is not checked out
-        return bool(from_commit.notes_named(sources.project.repo, reference, sources.project.settings))
+        return bool(from_commit.notes_named(inputs.project.repo, reference, inputs.project.settings))
     if not ids.is_id(owner):
         return False
     key = ids.key_of(owner)
-    memory = sources.memories.find(key)
+    memory = inputs.memories.find(key)
     if not digest:
-        return bool(memory or sources.memories.catalog.find(key))
+        return bool(memory or inputs.memories.catalog.find(key))
     return memory is not None and any(entry.hash == digest for entry in entries_of(memory.read()))
 
 

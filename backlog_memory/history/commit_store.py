@@ -1,8 +1,8 @@
 """The clone's store of commits. All worktrees share it, and no change of a setting has it read again.
 
-A commit's place in the order of landing depends only on the line of first parents that leads to it. Those lines form a
-tree, which is stored as `lines`: each is a run of landings that forks from an earlier one. HEAD's history is one path
-through that tree, so a switch, a reset or a new worktree only looks its path up.
+A commit's place in the order of landing depends only on the chain of first parents that leads to it. Those chains form
+a tree: each row of `chains` is a run of landings that forks from an earlier one. HEAD's history is one path through
+that tree, so a switch, a reset or a new worktree only looks its path up.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -32,10 +32,10 @@ CREATE TABLE changes (
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path_id);
 CREATE TABLE facets (facet TEXT, value TEXT, commit_id INTEGER, PRIMARY KEY (facet, value, commit_id)) WITHOUT ROWID;
-CREATE TABLE lines (id INTEGER PRIMARY KEY, parent INTEGER, fork INTEGER, last INTEGER, tip INTEGER);
+CREATE TABLE chains (id INTEGER PRIMARY KEY, parent INTEGER, fork INTEGER, last INTEGER, tip INTEGER);
 CREATE TABLE landings (
-    commit_id INTEGER, line INTEGER, seq INTEGER, mainline INTEGER, merge TEXT, brought INTEGER, prefix TEXT,
-    PRIMARY KEY (commit_id, line)
+    commit_id INTEGER, chain INTEGER, seq INTEGER, mainline INTEGER, merge TEXT, brought INTEGER, prefix TEXT,
+    PRIMARY KEY (commit_id, chain)
 ) WITHOUT ROWID;
 CREATE INDEX landings_by_merge ON landings (merge) WHERE merge != '';
 CREATE INDEX landings_by_prefix ON landings (prefix) WHERE prefix != '';
@@ -52,8 +52,8 @@ INCOMPLETE = "lacked trees with these packs"  # a facet of no commit
 _FIRST_PAGE = 500  # commits
 _TRACES_KEPT = 4  # of each file
 _COLUMNS = "seq, hash, time, subject, size, merge, brought, has_notes, has_prose, is_revert, claims, prefix"
-_OURS = "our_line INTEGER PRIMARY KEY, our_last INTEGER"  # how much of each line is behind HEAD
-IS_OURS = "seq <= (SELECT our_last FROM ours WHERE our_line = line)"
+_OURS = "our_chain INTEGER PRIMARY KEY, our_last INTEGER"  # how much of each chain is behind HEAD
+IS_OURS = "seq <= (SELECT our_last FROM ours WHERE our_chain = chain)"
 _LANDED = f"JOIN landings ON landings.commit_id = commits.id AND {IS_OURS}"
 _COMMITS = f"SELECT {_COLUMNS} FROM commits CROSS {_LANDED}"
 _CHANGE_COLUMNS = f"prefix || path, status, coalesce(prefix || nullif(other, ''), ''), is_bulk, {_COLUMNS}"
@@ -62,13 +62,13 @@ _CHANGES_BY_PATH = (
     f"CROSS JOIN commits ON commits.id = changes.commit_id CROSS {_LANDED}"
 )
 _PATH_TO_ROOT = (
-    "WITH RECURSIVE path (line, last) AS (VALUES (?, ?) UNION ALL "
-    "SELECT parent, fork FROM lines JOIN path ON id = line WHERE parent) SELECT line, last FROM path"
+    "WITH RECURSIVE path (chain, last) AS (VALUES (?, ?) UNION ALL "
+    "SELECT parent, fork FROM chains JOIN path ON id = chain WHERE parent) SELECT chain, last FROM path"
 )
 
 
 class LandedCommit(NamedTuple):
-    seq: int  # its place in the order in which commits landed on HEAD's line of first parents
+    seq: int  # its place in the order in which commits landed on HEAD's chain of first parents
     id: str
     time: int
     subject: str
@@ -113,7 +113,7 @@ class FileChange(NamedTuple):
 
 
 class Position(NamedTuple):
-    line: int
+    chain: int
     seq: int
 
 
@@ -136,8 +136,8 @@ class CommitStore:
         return self.db.column("SELECT value FROM facets WHERE facet = ?", INCOMPLETE)
 
     def position(self, commit_id: str) -> Position | None:
-        """Return where a commit stands if its whole history is stored, and it has been on a line of first parents."""
-        found = "SELECT line, seq FROM commits JOIN landings ON commit_id = id WHERE hash = ? AND mainline"
+        """Return where a commit stands if its whole history is stored, and it has been on a chain of first parents."""
+        found = "SELECT chain, seq FROM commits JOIN landings ON commit_id = id WHERE hash = ? AND mainline"
         return next(map(Position._make, self.db.rows(found, commit_id)), None)
 
     def look_from(self, head: Position) -> None:

@@ -27,7 +27,7 @@ _MAX_FAILURES = 30
 
 _SECONDS_TO_READ, _SECONDS_TO_ORDER = 0.008, 0.001  # a commit, at worst
 _FEW = 10
-_LATEST_TIP = "SELECT hash FROM commits WHERE id = (SELECT max(tip) FROM lines)"
+_LATEST_TIP = "SELECT hash FROM commits WHERE id = (SELECT max(tip) FROM chains)"
 _BY_ID = ("--no-walk=unsorted", "--stdin")
 _BATCH = 1_000
 _BATCHES_WORTH_A_BAR = 5
@@ -35,16 +35,16 @@ _BATCHES_WORTH_A_BAR = 5
 
 class Landing(NamedTuple):
     id: str
-    mainline: bool  # on the line of first parents
+    mainline: bool  # on the chain of first parents
     brought: int  # how many of the commits just before it this merge landed
 
 
 def _first_parents(head: str, parents: Parents) -> list[str]:
-    """List the line of first parents, newest first, ending with the first commit whose parents are not given."""
-    line = [head]
-    while parents.get(line[-1]):
-        line.append(parents[line[-1]][0])
-    return line
+    """List the chain of first parents, newest first, ending with the first commit whose parents are not given."""
+    chain = [head]
+    while parents.get(chain[-1]):
+        chain.append(parents[chain[-1]][0])
+    return chain
 
 
 def in_landing_order(head: str, parents: Parents) -> list[Landing]:
@@ -176,7 +176,7 @@ class _CommitReader:
     def __init__(self, store: CommitStore, repo: Repo, deadline: Deadline) -> None:
         self.store, self.db, self.repo, self.deadline = store, store.db, repo, deadline
         self.shallow_ends = set(refs.shallow_ends(repo))
-        self.is_new = not self.db.value("SELECT 1 FROM lines LIMIT 1")
+        self.is_new = not self.db.value("SELECT 1 FROM chains LIMIT 1")
         self.path_ids: dict[str, int] = {}
         self.row_ids: dict[str, int] = {}
         self.last_row_id = 0
@@ -213,10 +213,10 @@ class _CommitReader:
         return self._land(head, parents, base)
 
     def _last_stored(self, head: str, limit: int) -> str | None:
-        """Find the latest commit on HEAD's line of first parents whose whole history is stored."""
-        for depth in (50, limit) if self.db.value("SELECT 1 FROM lines LIMIT 1") else ():
-            line = self.repo.run("rev-list", "--first-parent", f"--max-count={depth}", head, "--").split()
-            if (found := next(filter(self.store.position, line), None)) or len(line) != depth:
+        """Find the latest commit on HEAD's chain of first parents whose whole history is stored."""
+        for depth in (50, limit) if self.db.value("SELECT 1 FROM chains LIMIT 1") else ():
+            chain = self.repo.run("rev-list", "--first-parent", f"--max-count={depth}", head, "--").split()
+            if (found := next(filter(self.store.position, chain), None)) or len(chain) != depth:
                 return found
         return None
 
@@ -270,7 +270,7 @@ class _CommitReader:
         return self.path_ids
 
     def _land(self, head: str, parents: Parents, base: str | None) -> Position | None:
-        """Record the order in which stored commits landed after `base`, continuing its line or forking a new one."""
+        """Record the order in which stored commits landed after `base`, continuing its chain or forking a new one."""
         landings = in_landing_order(head, parents)
         merges = merged_by(landings)
         prefixes = self._prefixes(landings, parents, merges)
@@ -282,11 +282,11 @@ class _CommitReader:
                         break
                     base, done = landing.id, at + 1
             if new := landings[done:]:
-                line, seq = self._line_after(self.store.position(base) if base else None, len(new))
+                chain, seq = self._chain_after(self.store.position(base) if base else None, len(new))
                 rows = [
                     (
                         self.row_ids[commit],
-                        line,
+                        chain,
                         at,
                         int(mainline),
                         merges.get(commit, ""),
@@ -296,7 +296,7 @@ class _CommitReader:
                     for at, (commit, mainline, brought) in enumerate(new, seq + 1)
                 ]
                 self.db.insert("landings", rows)
-                self.db.rows("UPDATE lines SET tip = ? WHERE id = ?", self.row_ids[head], line)
+                self.db.rows("UPDATE chains SET tip = ? WHERE id = ?", self.row_ids[head], chain)
         return self.store.position(head)
 
     def _prefixes(self, landings: list[Landing], parents: Parents, merges: dict[str, str]) -> dict[str, str]:
@@ -307,17 +307,17 @@ class _CommitReader:
             if parents[commit]:
                 found[commit] = found.get(parents[commit][0], "")
             elif commit not in self.shallow_ends:
-                chain = accumulate(repeat(""), lambda last, _: merges.get(last, ""), initial=merges[commit])
-                found[commit] = "".join(subtree_folder(self.repo, one) for one in [*takewhile(bool, chain)][::-1])
+                outer = accumulate(repeat(""), lambda last, _: merges.get(last, ""), initial=merges[commit])
+                found[commit] = "".join(subtree_folder(self.repo, one) for one in [*takewhile(bool, outer)][::-1])
         return found
 
-    def _line_after(self, base: Position | None, count: int) -> Position:
-        line, seq = base or (0, 0)
-        if self.db.value("SELECT last FROM lines WHERE id = ?", line) != seq:
-            self.db.rows("INSERT INTO lines (parent, fork) VALUES (?, ?)", line, seq)
-            line = self.db.value("SELECT max(id) FROM lines")
-        self.db.rows("UPDATE lines SET last = ? WHERE id = ?", seq + count, line)
-        return Position(line, seq)
+    def _chain_after(self, base: Position | None, count: int) -> Position:
+        chain, seq = base or (0, 0)
+        if self.db.value("SELECT last FROM chains WHERE id = ?", chain) != seq:
+            self.db.rows("INSERT INTO chains (parent, fork) VALUES (?, ?)", chain, seq)
+            chain = self.db.value("SELECT max(id) FROM chains")
+        self.db.rows("UPDATE chains SET last = ? WHERE id = ?", seq + count, chain)
+        return Position(chain, seq)
 
 
 class _Rows:

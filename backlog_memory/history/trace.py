@@ -85,8 +85,8 @@ class Tracer:
 
     def follow(self, path: str, trace: Trace, ids: Iterable[int]) -> list[LineOutcome]:
         """Tell what has become of each of these lines of a file's trace."""
-        fates = {line: LineOutcome(set(), set()) for line in ids}
-        waiting, seen = [(path, trace, line, line) for line in fates], set[tuple[str, int, int]]()
+        outcomes = {line: LineOutcome(set(), set()) for line in ids}
+        waiting, seen = [(path, trace, line, line) for line in outcomes], set[tuple[str, int, int]]()
         while waiting:
             leaving = []
             for here, there, line, first in waiting:  # which grows meanwhile
@@ -94,18 +94,18 @@ class Tracer:
                     continue
                 seen.add((here, line, first))
                 if line in there.positions:
-                    fates[first].places.update((here, at) for at in there.positions[line])
+                    outcomes[first].places.update((here, at) for at in there.positions[line])
                     continue
                 waiting += [(here, there, there.heirs[line], first)] if line in there.heirs else []
                 for version, at in (divmod(end, STRIDE) for end in there.ends.get(line, ())):
                     remover = there.versions[version]
-                    fates[first].removed_by.update(() if line in there.heirs else [remover.commit])
+                    outcomes[first].removed_by.update(() if line in there.heirs else [remover.commit])
                     if remover.may_have_moves[0]:
                         leaving.append((remover.commit, (there.versions[remover.base].path, at), first))
             waiting = list(self._arrivals(leaving))
             for _, there, line, first in waiting:
-                fates[first].removed_by.discard(there.versions[line // STRIDE].commit)  # it only moved the line
-        return list(fates.values())
+                outcomes[first].removed_by.discard(there.versions[line // STRIDE].commit)  # it only moved the line
+        return list(outcomes.values())
 
     def past(self, path: str, numbers: Iterable[int], since: int = 0, *, with_earlier: bool = False) -> Past:
         """Tell who wrote some lines of a file. `with_earlier` goes on to the lines that they were made from."""

@@ -31,7 +31,7 @@ _QUICKER_TO_READ = 50  # so many files, than to compare their names with those o
 _HEADER_CHARS = 1000
 
 
-class _Step(NamedTuple):
+class _Edit(NamedTuple):
     time: float
     old: str | None  # blobs
     new: str | None
@@ -54,13 +54,13 @@ class EditTimes:
     def __init__(self, project: Project, since: float = 0) -> None:
         """Commits from before `since` are not read."""
         self._project, self.since = project, since
-        self._commits: dict[str, dict[str, _Step]] = {}
+        self._commits: dict[str, dict[str, _Edit]] = {}
         self._uncommitted: dict[str, str | None] = {}  # the blob that HEAD has of each memory that differs from it
         options = [f"--max-age={int(since)}"] if since > 0 else []
         for commit, place, change in changes_to_memories(project, *options, "HEAD"):
             steps = self._commits.setdefault(place.key, {})
-            known = steps.get(commit.id, _Step(commit.time, None, None))  # a move is a deletion and an addition
-            steps[commit.id] = _Step(commit.time, change.old or known.old, change.new or known.new)
+            known = steps.get(commit.id, _Edit(commit.time, None, None))  # a move is a deletion and an addition
+            steps[commit.id] = _Edit(commit.time, change.old or known.old, change.new or known.new)
         if project.repo:
             for change in status.uncommitted(project.repo, literal(project.display("memory/"))):
                 if place_now := layout.parse_path(project.inside(change.path) or ""):
@@ -76,7 +76,7 @@ class EditTimes:
         repo, stamp = self._project.repo, header.read(text).updated
         steps = list(self._commits.get(place.key, {}).values())
         if place.key in self._uncommitted:
-            steps.insert(0, _Step(self._mtime(place), self._uncommitted[place.key], None))
+            steps.insert(0, _Edit(self._mtime(place), self._uncommitted[place.key], None))
         with suppress(MissingObjectError):  # a partial clone goes by the stamp
             for step in steps:
                 old = repo.text(step.old) if repo else ""

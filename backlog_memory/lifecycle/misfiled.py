@@ -41,7 +41,7 @@ class Misfiled(NamedTuple):
     origin: header.Header
 
 
-class _History:
+class _MemoryLog:
     """The commits that wrote to memories, on every branch and in the reflog."""
 
     def __init__(self, memories: Memories, repo: Repo, *options: str) -> None:
@@ -117,7 +117,7 @@ def find(memories: Memories) -> list[Misfiled]:
     if not (repo := memories.project.repo):
         return []
     try:
-        history = _History(memories, repo)
+        history = _MemoryLog(memories, repo)
         mixed = [stray for copy in _mixed(memories) for stray in history.mixed_into(copy)]
         return _still_there(memories, [*history.carried(), *mixed])
     except MissingObjectError:
@@ -135,7 +135,7 @@ def recent(memories: Memories) -> list[Misfiled]:
     if read_text(record) != head:
         with suppress(MissingObjectError, OSError):  # `doctor` names a partial clone, and `.git` may be read-only
             since = int(time.time()) - _RECENT_DAYS * clock.DAY
-            if found := list(_History(memories, repo, f"--max-age={since}").carried()):
+            if found := list(_MemoryLog(memories, repo, f"--max-age={since}").carried()):
                 record.unlink(missing_ok=True)
             else:
                 write_atomic(record, head.encode(), durable=False)

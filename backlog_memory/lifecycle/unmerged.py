@@ -29,7 +29,7 @@ class Rescued(NamedTuple):
     entries: int
 
 
-class _Copy(NamedTuple):
+class _ChangedMemory(NamedTuple):
     path: str
     base: str
     text: str
@@ -56,7 +56,7 @@ def note_handled(project: Project, keys: set[str]) -> None:
     write_atomic(project.worktree_state / "handled", " ".join(words).encode())
 
 
-def _changed_copies(project: Project, repo: Repo, base: str, side: str) -> dict[str, _Copy]:
+def _changed_copies(project: Project, repo: Repo, base: str, side: str) -> dict[str, _ChangedMemory]:
     changes = [
         (place, change)
         for change in repo.between(base, side)
@@ -64,7 +64,7 @@ def _changed_copies(project: Project, repo: Repo, base: str, side: str) -> dict[
     ]
     before = {place.key: change.old for place, change in changes if change.old}
     return {
-        place.key: _Copy(place.path, repo.text(before.get(place.key)), repo.text(change.new))
+        place.key: _ChangedMemory(place.path, repo.text(before.get(place.key)), repo.text(change.new))
         for place, change in changes
         if change.new
     }
@@ -87,13 +87,13 @@ def _unpaired_keys(project: Project, repo: Repo) -> set[str]:
     return keys
 
 
-def _home_of(tree: Tree, key: str, copy: _Copy) -> str | None:
+def _home_of(tree: Tree, key: str, copy: _ChangedMemory) -> str | None:
     """Find the file in which the same task's memory lives on."""
     places = sorted(layout.places_of(tree, key), key=lambda place: place.path != copy.path)
     return next((at.path for at in places if belong_together(copy.base, copy.text, tree.read(at.path) or "")), None)
 
 
-def _deleted_copies(project: Project, repo: Repo, index: IndexTree) -> Iterator[tuple[str, _Copy]]:
+def _deleted_copies(project: Project, repo: Repo, index: IndexTree) -> Iterator[tuple[str, _ChangedMemory]]:
     incoming = _INCOMING[repo.operation() or ""]
     is_merge = incoming == "MERGE_HEAD"
     base = repo.ask("merge-base", "HEAD", incoming) if is_merge else repo.commit_id(f"{incoming}^")
@@ -105,7 +105,7 @@ def _deleted_copies(project: Project, repo: Repo, index: IndexTree) -> Iterator[
             yield from ((key, copy) for copy in copies if _home_of(index, key, copy) != copy.path)
 
 
-def _keep(tree: Tree, key: str, copy: _Copy) -> Rescued | None:
+def _keep(tree: Tree, key: str, copy: _ChangedMemory) -> Rescued | None:
     """Save a deleted copy's entries, or return None if no memory with this id is left at all."""
     old = {entry.hash for entry in entries_of(copy.base)}
     new = [entry for entry in entries_of(copy.text) if entry.hash not in old]

@@ -104,7 +104,7 @@ class SessionTier:
         return [fact for fact in self._facts.values() if fact.is_live(self._now())]
 
 
-class _Database:
+class _FactFile:
     """When it is full, the fact that would expire soonest goes first."""
 
     def __init__(self, folder: Path, now: Callable[[], float], *, purge: bool) -> None:
@@ -174,9 +174,9 @@ class WorkingTier:
 
     def __init__(self, project: Project, now: Callable[[], float], *, purge: bool = True) -> None:
         self._project = project
-        self._in = partial(_Database, now=now, purge=purge)
+        self._in = partial(_FactFile, now=now, purge=purge)
 
-    def _newest_first(self) -> list[_Database]:
+    def _newest_first(self) -> list[_FactFile]:
         return [self._in(folder) for folder in reversed(self._project.state_folders)]
 
     def get(self, key: str) -> Fact | None:

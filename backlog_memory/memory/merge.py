@@ -54,13 +54,13 @@ def three_way(
 
 def _align(base: Sequence[str], side: Sequence[str], likeness: Likeness) -> tuple[dict[int, int], dict[int, list[int]]]:
     """Return where each item of the base went, and the new items that stand before each of its positions."""
-    fates: dict[int, int] = {}
+    outcomes: dict[int, int] = {}
     for tag, base_start, base_end, start, end in SequenceMatcher(None, base, side, autojunk=False).get_opcodes():
         if tag == "equal":
-            fates.update(zip(range(base_start, base_end), range(start, end), strict=True))
+            outcomes.update(zip(range(base_start, base_end), range(start, end), strict=True))
         elif tag == "replace":
-            fates.update(_edits(base, side, range(base_start, base_end), range(start, end), likeness))
-    origins = {position: at for at, position in fates.items()}
+            outcomes.update(_edits(base, side, range(base_start, base_end), range(start, end), likeness))
+    origins = {position: at for at, position in outcomes.items()}
     inserts: dict[int, list[int]] = {}
     next_kept = len(base)
     for position in reversed(range(len(side))):
@@ -68,7 +68,7 @@ def _align(base: Sequence[str], side: Sequence[str], likeness: Likeness) -> tupl
             next_kept = origins[position]
         else:
             inserts.setdefault(next_kept, []).append(position)
-    return fates, {at: positions[::-1] for at, positions in inserts.items()}
+    return outcomes, {at: positions[::-1] for at, positions in inserts.items()}
 
 
 def _edits(base: Sequence[str], side: Sequence[str], old: range, new: range, likeness: Likeness) -> dict[int, int]:

@@ -11,7 +11,7 @@ from backlog_memory.git import log
 from backlog_memory.git.repo import Repo
 from backlog_memory.notes import kinds, picker, prose
 from backlog_memory.notes.anchors import citations
-from backlog_memory.notes.message import Message, Trailers, bare, own_words, parse, revert_in
+from backlog_memory.notes.message import Message, Trailers, bare, parse, revert_in, without_host_words
 from backlog_memory.notes.note import Contents, Link, Note, canonical, is_commit_id, links_from, short_commit
 from backlog_memory.notes.picker import MAX_SENTENCES, Picker, needs_previous_sentence, shipped_model
 from backlog_memory.notes.prose import Sentence
@@ -110,7 +110,7 @@ def sentences_of(parsed: Message) -> "list[Sentence]":
 
 def for_lines(note: Note, message: str, code: str) -> Note:
     """Quote a commit's inferred note anew: the likeliest reasons, and those that share rare words with some code."""
-    title, words = _title(parsed := parse(message)), set(kinds.telling_words(code))
+    title, words = _title(parsed := parse(message)), set(kinds.keywords(code))
     sentences = [one for one in sentences_of(parsed) if not one.text.startswith(title.removesuffix("…"))][
         :MAX_SENTENCES
     ]
@@ -119,7 +119,7 @@ def for_lines(note: Note, message: str, code: str) -> Note:
     chances = [
         max(chance, _LEAST_FOR_LINES * (one.text in note.text)) for one, chance in zip(sentences, chances, strict=True)
     ]
-    shared = [words.intersection(kinds.telling_words(one.text)) for one in sentences]
+    shared = [words.intersection(kinds.keywords(one.text)) for one in sentences]
     counts = Counter(word for own in shared for word in own)
     # Shared words raise a likely reason above the others, but make none of a sentence that is plainly no reason.
     rarities = (min(sum(1 / counts[word] for word in own), 3) for own in shared)
@@ -172,7 +172,7 @@ def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | N
 def _rejection(blank: Note, subject: str, parsed: Message, settings: Settings | None) -> Note:
     """Make a revert's note. Whatever its writer added to git's own words is the reason."""
     ref = _ref(short_commit(blank.home), parsed)
-    parsed = parsed._replace(prose=own_words(_QUOTED.sub("", parsed.prose)))
+    parsed = parsed._replace(prose=without_host_words(_QUOTED.sub("", parsed.prose)))
     why = one_line(parsed.prose)
     if len(why) > _NOTE_CHARS - _SUBJECT_CHARS:
         picked = _reasons(parsed, settings) if settings else None

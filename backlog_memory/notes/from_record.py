@@ -88,7 +88,7 @@ def as_markdown(name: str, text: str) -> str:
     return _STRUCK.sub("~~", text if suffix == ".adoc" else _UNDERLINED.sub(heading, text.lstrip("\n")))
 
 
-class _Section(NamedTuple):
+class _RecordSection(NamedTuple):
     level: int
     heading: str
     lines: list[str]  # up to the next heading of any level, without fenced code
@@ -153,7 +153,7 @@ def _status(fields: frontmatter.Fields, title: str, text: str) -> Status:
     )
 
 
-def _notes(blank: Note, title: str, status: str, sections: list[_Section], body: str) -> Iterator[Note]:
+def _notes(blank: Note, title: str, status: str, sections: list[_RecordSection], body: str) -> Iterator[Note]:
     """Yield the decision, or else how the record opens, and the options that lost."""
     decided = next((at for at, one in enumerate(sections) if _DECISION.fullmatch(one.name)), None)
     if decided is None:
@@ -172,7 +172,7 @@ def _notes(blank: Note, title: str, status: str, sections: list[_Section], body:
         yield blank._replace(kind="rejected", text=text, strength=_OPTION_STRENGTH)
 
 
-def _lost(sections: list[_Section], decision: str) -> list[tuple[str, str]]:
+def _lost(sections: list[_RecordSection], decision: str) -> list[tuple[str, str]]:
     """List each option other than the chosen one, with what the record holds against it."""
     at = next((at for at, one in enumerate(sections) if _OPTIONS.fullmatch(one.name)), None)
     if at is None:
@@ -202,13 +202,13 @@ def _meant_by(choice: str, options: list[str]) -> list[str]:
     return [best] if _likeness(best, choice) >= 0.5 else []
 
 
-def _items(section: _Section) -> list[str]:
+def _items(section: _RecordSection) -> list[str]:
     """List a section's bullets, without those that are nested in them."""
     outer = (line for line in section.lines if line[:1].strip() or not BULLET.match(line.strip()))
     return [one.text for one in prose.paragraphs([(0, "\n".join(outer))]) if one.is_item]
 
 
-def _against(sections: list[_Section], option: str) -> str:
+def _against(sections: list[_RecordSection], option: str) -> str:
     """Quote the drawbacks that stand under an option's own heading, or else how that section opens."""
     at = max(
         range(len(sections)), key=lambda at: (sections[at].level > 2 and _likeness(option, sections[at].heading), at)
@@ -252,16 +252,16 @@ def _anchors(body: str, decision: str) -> tuple[Anchor, ...]:
     return tuple(map(Anchor, dict.fromkeys([*paths, *folders])))
 
 
-def _sections(body: str) -> list[_Section]:
-    found = [_Section(0, "", [])]
+def _sections(body: str) -> list[_RecordSection]:
+    found = [_RecordSection(0, "", [])]
     for line in prose.outside_fences(body):
         if heading := _HEADING.fullmatch(line):
             level, text = len(heading[1]), prose.plain(heading[2])
-            found.append(_Section(level, _NUMBERING.sub("", text) if level > 1 else text, []))
+            found.append(_RecordSection(level, _NUMBERING.sub("", text) if level > 1 else text, []))
         else:
             found[-1].lines.append(line)
     return found
 
 
-def _below(sections: list[_Section], at: int) -> list[_Section]:
+def _below(sections: list[_RecordSection], at: int) -> list[_RecordSection]:
     return list(takewhile(lambda one: one.level > sections[at].level, sections[at + 1 :]))

@@ -115,11 +115,11 @@ def approach_name(note: Note) -> str:
     """Return the words that name a written rejection's approach, or nothing if it has no short name."""
     if note.kind != "rejected" or note.inferred:
         return ""
-    words = telling_words(_PATH.sub(" ", _END.split(note.text, 1)[0]))
+    words = keywords(_PATH.sub(" ", _END.split(note.text, 1)[0]))
     return " ".join(sorted(set(words))) if len(words) <= _MAX_WORDS else ""
 
 
-def telling_words(text: str) -> list[str]:
+def keywords(text: str) -> list[str]:
     words = words_of(_HUMP.sub(" ", text))
     return [word.removesuffix("s") for word in words if len(word) > 2 and word not in VAGUE_WORDS]
 
@@ -133,7 +133,7 @@ class Approaches:
     def spoken_of(self, line: str, fewest_words: int = 2) -> list[str]:
         """List the approaches whose words all stand close together in a line."""
         lowered = line.lower()
-        words, found = telling_words(line) if any(map(lowered.__contains__, self._by_word)) else [], []
+        words, found = keywords(line) if any(map(lowered.__contains__, self._by_word)) else [], []
         for at, word in enumerate(words):
             for name in self._by_word.get(word, ()):
                 wanted = name.split()

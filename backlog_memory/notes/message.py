@@ -159,6 +159,6 @@ def gist_of(subject: str) -> str:
     return _BEFORE_THE_WORDS.sub("", bare(subject))
 
 
-def own_words(prose: str) -> str:
+def without_host_words(prose: str) -> str:
     """Return what the writer of a revert added to the words of git and the host."""
     return _NO_REASON.sub("", prose)

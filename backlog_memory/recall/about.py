@@ -21,7 +21,7 @@ from backlog_memory.history.files import language_of
 from backlog_memory.history.index import Index
 from backlog_memory.notes import from_commit, kinds
 from backlog_memory.notes.anchors import FileNames
-from backlog_memory.notes.kinds import telling_words
+from backlog_memory.notes.kinds import keywords
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, MEMORY, RECORD, Source
 from backlog_memory.recall.places import LATEST, Place, Places
@@ -44,7 +44,7 @@ class Target(NamedTuple):
     spans: tuple[Span, ...] = ()  # all of it by default
 
 
-class Found(NamedTuple):
+class NoteInFile(NamedTuple):
     """A note, as one about a file."""
 
     note: Note
@@ -52,10 +52,10 @@ class Found(NamedTuple):
     place: Place
 
 
-def in_order(found: Iterable[Found]) -> list[Found]:
+def in_order(found: Iterable[NoteInFile]) -> list[NoteInFile]:
     """Sort notes for whoever is about to change the code: the written first, and of those what must not be done."""
 
-    def need(one: Found) -> tuple[bool, bool, bool, bool, int]:
+    def need(one: NoteInFile) -> tuple[bool, bool, bool, bool, int]:
         note = one.note
         rank = -one.place.overlap() if note.inferred else kinds.KINDS[note.kind].rank
         return note.inferred, one.place.stale, note.is_revert, note.strength < 1 and not note.inferred, rank
@@ -63,7 +63,7 @@ def in_order(found: Iterable[Found]) -> list[Found]:
     return sorted(sorted(found, key=lambda one: one.note.date, reverse=True), key=need)
 
 
-class Finder:
+class NoteFinder:
     """Finds notes for one audience: somebody who asked, or else somebody to whom they are volunteered."""
 
     def __init__(
@@ -88,30 +88,32 @@ class Finder:
         is_in_backlog = self.index.project.is_in_backlog
         return [one for one in self.index.files.below(path) if is_in_backlog(f"{path}/") or not is_in_backlog(one.path)]
 
-    def written(self, target: Target, *, with_reverts: bool = True) -> list[Found]:
+    def written(self, target: Target, *, with_reverts: bool = True) -> list[NoteInFile]:
         """List every written note about a file, some of its lines or a folder, most needed first."""
         path, spans = target
         if self.is_folder(path):
             commits = self.index.commits.with_messages(with_prose=False)
             notes = [*self.index.documents.all_notes(with_inferred=False), *self._notes_in(commits)]
             return in_order(self._placed([note for note in notes if not note.inferred], path))
-        files = self.lineage(target, self._horizon)
+        files = self.lineage(target, self._oldest_noted_seq)
         homes = dict.fromkeys(home for file in files for home in self._homes(file))
         written = (note for note in self._notes_in(homes) if not note.inferred)
         notes = [note for note in written if not note.is_revert or (with_reverts and self._is_recent(note, path))]
-        named = [Found(note, path, _GENERAL) for note in self.holding(self._notes_in(self._records_named_in(path)))]
+        named = [
+            NoteInFile(note, path, _GENERAL) for note in self.holding(self._notes_in(self._records_named_in(path)))
+        ]
         found = {one.note: one for one in (*named, *self._placed(notes, path, files))}.values()
         has_lines = bool(spans and found and self.index.tracer.trace(path, LATEST))
-        return in_order(one for one in found if self._bears(one, spans if has_lines else ()))
+        return in_order(one for one in found if self._is_for_audience(one, spans if has_lines else ()))
 
-    def inferred(self, target: Target, commits: Iterable[LandedCommit], docs: Iterable[Doc] = ()) -> list[Found]:
+    def inferred(self, target: Target, commits: Iterable[LandedCommit], docs: Iterable[Doc] = ()) -> list[NoteInFile]:
         """List what can be inferred about some code from these commits, their merges and tasks, and `docs`."""
         homes = dict.fromkeys([*(home for commit in commits for home in self._speaking_for(commit)), *docs])
         notes = [note for note in self._notes_in(homes) if note.inferred]
         among = None if self.is_folder(target.path) else self.lineage(target, 0) if notes else []
         return in_order(self._placed(notes, target.path, among))
 
-    def all_inferred(self, target: Target, most_commits: int | None = _WRITERS_READ) -> list[Found]:
+    def all_inferred(self, target: Target, most_commits: int | None = _WRITERS_READ) -> list[NoteInFile]:
         """List the inferred notes of the work that wrote most of some code, and of the tasks that cite it."""
         path, spans = target
         history, work = self.index.history, [change.commit for change in self.changes(path) if change.is_work]
@@ -123,7 +125,7 @@ class Finder:
         found = self.inferred(target, commits, self.citing(path))
         return [one for one in found if not (spans and trace) or one.place.overlap(spans)]
 
-    def on_point(self, touched: Mapping[str, Collection[int]]) -> list[Found]:
+    def on_point(self, touched: Mapping[str, Collection[int]]) -> list[NoteInFile]:
         """List the inferred notes of work of which these lines, counted from 0, are a good share."""
         index, shares, sources = self.index, dict[Home, dict[str, set[int]]](), dict[str, set[str]]()
         code = (path for path in touched if touched[path] and index.files.of(path))
@@ -136,7 +138,7 @@ class Finder:
             for commit in index.history.commits(writers):
                 for home in self._speaking_for(commit):
                     shares.setdefault(home, {}).setdefault(path, set()).update(writers[commit.id])
-        found: list[Found] = []
+        found: list[NoteInFile] = []
         for home in self._good_shares({home: sum(starmap(_weight, own.items())) for home, own in shares.items()}):
             notes = self.holding(note for note in self._notes_in([home]) if note.inferred and not note.is_background)
             path = max(shares[home], key=lambda path: len(shares[home][path]))
@@ -163,7 +165,7 @@ class Finder:
         commit = self.index.history.commit(note.home)
         return sum(change.seq > commit.seq and change.is_work for change in self.index.files.of(path)) if commit else 0
 
-    def _closest(self, found: list[Found], touched: Mapping[str, Collection[int]]) -> list[Found]:
+    def _closest(self, found: list[NoteInFile], touched: Mapping[str, Collection[int]]) -> list[NoteInFile]:
         """Choose the sentences, of a commit or of a task, that share most words with some lines."""
         if not found:
             return []
@@ -171,8 +173,8 @@ class Finder:
         code, note = "\n".join(texts[path][at] for path in touched for at in touched[path]), found[0].note
         if note.source == COMMIT.name:
             return [found[0]._replace(note=from_commit.for_lines(note, self.index.commits.message(note.home), code))]
-        words = set(telling_words(code))
-        shared = {one: len(words.intersection(telling_words(one.note.text))) for one in found}
+        words = set(keywords(code))
+        shared = {one: len(words.intersection(keywords(one.note.text))) for one in found}
         return sorted((one for one in found if shared[one] or len(found) == 1), key=lambda one: -shared[one])[:1]
 
     def _good_shares(self, counts: Mapping[Home, float]) -> list[Home]:
@@ -197,7 +199,7 @@ class Finder:
             if counts[home] >= ON_POINT * sum(added.get(one.id, math.inf) for one in work)
         ]
 
-    def _placed(self, notes: Iterable[Note], path: str, among: Collection[str] | None = None) -> Iterator[Found]:
+    def _placed(self, notes: Iterable[Note], path: str, among: Collection[str] | None = None) -> Iterator[NoteInFile]:
         """Yield those of some notes that are about a file, or with no `among` about anything in a folder."""
         holding, names = self.holding(notes), self.places.names(path)
         if among is None:
@@ -208,11 +210,11 @@ class Finder:
                 inside = [one for at, one in places.items() if not path or f"{at}/".startswith(f"{path}/")]
                 places = {path: Place((), all(one.stale for one in inside), True)} if inside else {}
             if path in places:
-                yield Found(note, path, places[path])
+                yield NoteInFile(note, path, places[path])
             elif isinstance(self.index.home_of(note), Doc) and (
                 note.reach(names) == "many" or (among is None and self._reaches_into(note, path))
             ):
-                yield Found(note, path, _GENERAL)
+                yield NoteInFile(note, path, _GENERAL)
 
     def _reaches_into(self, note: Note, folder: str) -> bool:
         """Tell whether a written note's pattern, or a path that has been renamed, covers a file in a folder."""
@@ -234,7 +236,7 @@ class Finder:
         """Tell whether a revert is recent enough for this audience."""
         return self.is_asked or self.changes_since(revert, path) <= _RECENT_REVERT
 
-    def _bears(self, found: Found, spans: Collection[Span]) -> bool:
+    def _is_for_audience(self, found: NoteInFile, spans: Collection[Span]) -> bool:
         """Tell whether this audience may see a written note, and whether it touches these lines."""
         note, _, place = found
         if not self.is_asked and note.task_id and not place.is_cited and note.kind in ("lesson", "question"):
@@ -257,7 +259,7 @@ class Finder:
         return any(source.name == name for name, _, _ in self._noted for source in sources)
 
     @cached_property
-    def _horizon(self) -> int | None:
+    def _oldest_noted_seq(self) -> int | None:
         """The `seq` of the oldest commit with lines that a written note is tied to, or None if there is none."""
         index = self.index
         keys = [*(key for _, key, _ in self._noted if key), *index.documents.facet_values("task")]

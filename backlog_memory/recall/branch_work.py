@@ -22,7 +22,7 @@ from backlog_memory.notes import from_commit, from_memory, from_task, kinds
 from backlog_memory.notes.anchors import Anchor, FileNames, endings
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import MEMORY
-from backlog_memory.recall.shown import Shown, masked
+from backlog_memory.recall.shown import MaskedNote, masked
 
 
 class OtherBranch(NamedTuple):
@@ -71,7 +71,7 @@ def fetched(repo: Repo, local: RepoRefs) -> RepoRefs:
 
 
 class BranchNote(NamedTuple):
-    note: Shown
+    note: MaskedNote
     paths: list[str]  # what it cites, and the files of its commit
 
     def is_about(self, path: str) -> bool:
@@ -115,7 +115,7 @@ class TaskElsewhere(NamedTuple):
     branch: OtherBranch
     work: UnmergedTask
 
-    def notes_about(self, paths: Collection[str]) -> list[Shown]:
+    def notes_about(self, paths: Collection[str]) -> list[MaskedNote]:
         """List the notes about some files, the most needed first, and of one kind the newest."""
         notes = [cited.note for cited in reversed(self.work.notes) if any(map(cited.is_about, paths))]
         return sorted(notes, key=lambda note: kinds.KINDS[note.kind].rank)

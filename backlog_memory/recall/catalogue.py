@@ -13,7 +13,7 @@ from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
 from backlog_memory.notes.note import Note, is_commit_id
 from backlog_memory.notes.sources import COMMIT
-from backlog_memory.recall.about import Finder, Found
+from backlog_memory.recall.about import NoteFinder, NoteInFile
 from backlog_memory.recall.places import Place, is_stale
 from backlog_memory.recall.shown import Masker
 from backlog_memory.recall.state import Ending
@@ -24,7 +24,7 @@ CODE_LINES, _CODE_CHARS = 6, 160
 _AROUND = 3  # lines on each side, which may give a value away
 
 
-class Filter(NamedTuple):
+class NoteFilter(NamedTuple):
     kind: str | None = None
     source: str | None = None
     task_key: str | None = None
@@ -32,7 +32,7 @@ class Filter(NamedTuple):
     with_inferred: bool = True
 
 
-class Listed(NamedTuple):
+class PlacedNote(NamedTuple):
     """A note and its code. Its texts have yet to pass the gate."""
 
     note: Note
@@ -44,10 +44,14 @@ class Catalogue:
     """Lists and describes the notes of every source."""
 
     def __init__(self, index: Index, *, with_ended: bool) -> None:
-        self.index, self.finder, self.outlet = index, Finder(index, is_asked=True, with_ended=with_ended), Masker(index)
-        self._dating, self._delivered = self.finder.places.dating, usage.deliveries(index.project)
+        self.index, self.finder, self.masker = (
+            index,
+            NoteFinder(index, is_asked=True, with_ended=with_ended),
+            Masker(index),
+        )
+        self._dates, self._delivered = self.finder.places.dates, usage.deliveries(index.project)
 
-    def notes(self, wanted: Filter, among: Iterable[Note] | None = None) -> Iterator[Note]:
+    def notes(self, wanted: NoteFilter, among: Iterable[Note] | None = None) -> Iterator[Note]:
         """Yield the notes that pass a filter, newest first. Commits are read only as far as the caller goes."""
         found = self._everything(wanted) if among is None else sorted(among, key=lambda note: note.date, reverse=True)
         for note in found:
@@ -58,14 +62,14 @@ class Catalogue:
             if fits and is_of_task and (wanted.with_inferred or not note.inferred):
                 yield from self.finder.holding([note])
 
-    def placed(self, note: Note, here: Found | None = None) -> Listed:
+    def placed(self, note: Note, here: NoteInFile | None = None) -> PlacedNote:
         """Find a note's code. If it was found `here`, that place comes first and says whether it is stale."""
         places = ({here.path: here.place} if here else {}) | self.finder.places.of(note)
-        return Listed(note, places, here.place.stale if here else is_stale(places.values()))
+        return PlacedNote(note, places, here.place.stale if here else is_stale(places.values()))
 
-    def row(self, listed: Listed) -> Row:
+    def row(self, listed: PlacedNote) -> Row:
         """Return all that is known of a note, masked."""
-        (note, _, stale), mask = listed, self.outlet.text
+        (note, _, stale), mask = listed, self.masker.text
         places: list[Row] = [
             {"path": mask(path), "lines": list(map(list, one.lines)), "stale": one.stale}
             for path, one in listed.places.items()
@@ -73,7 +77,7 @@ class Catalogue:
         first: Row = max(places, key=lambda place: bool(place["lines"]), default={"path": None, "lines": []})
         home, ending = self.index.home_of(note), self.finder.states.ending(note)
         tasks = [task.name for task in self.index.tasks_behind(home)] if isinstance(home, LandedCommit) else []
-        return self.outlet.note(note).as_json() | {
+        return self.masker.note(note).as_json() | {
             "stale": stale,
             "path": first["path"],
             "lines": first["lines"],
@@ -96,22 +100,22 @@ class Catalogue:
             {at for start, end in cut for at in range(max(start - _AROUND, 0), min(end + _AROUND, len(text)))}
         )
         # The middle of a private key is known only by its first line, however far up that is.
-        mask = self.outlet.masker("\n".join(text if b"-----BEGIN" in content else [text[at] for at in near]))
+        mask = self.masker.within("\n".join(text if b"-----BEGIN" in content else [text[at] for at in near]))
         return [
             {"first": start + 1, "lines": [_cut(mask(line).rstrip()) for line in text[start:end]]} for start, end in cut
         ]
 
     def written_apart(self, notes: Sequence[Note]) -> list[Note]:
         """Keep those of one memory's notes that were written on two branches, each without sight of the other."""
-        firsts = {note: version for note in notes if (version := self._dating.first_version(note))}
-        holds = self._dating.holds
+        firsts = {note: version for note in notes if (version := self._dates.first_version(note))}
+        holds = self._dates.holds
         return [
             note
             for note, version in firsts.items()
             if any(not holds(version, other) and not holds(theirs, note) for other, theirs in firsts.items())
         ]
 
-    def _everything(self, wanted: Filter) -> Iterator[Note]:
+    def _everything(self, wanted: NoteFilter) -> Iterator[Note]:
         of_files = sorted(
             self.index.documents.all_notes(with_inferred=wanted.with_inferred), key=lambda note: note.date
         )[::-1]
@@ -137,10 +141,10 @@ class Catalogue:
         authors = self.index.commits.author
         if isinstance(home, LandedCommit):
             name = authors(home.id)
-        elif note.inferred and len(names := {authors(one.commit.id) for one in self._dating.versions(note)}) == 1:
+        elif note.inferred and len(names := {authors(one.commit.id) for one in self._dates.versions(note)}) == 1:
             name = names.pop()  # which spares picking the reasons of each old version
         else:
-            name = authors(version.commit.id) if (version := self._dating.first_version(note)) else self._user
+            name = authors(version.commit.id) if (version := self._dates.first_version(note)) else self._user
         return " ".join(word.partition("@")[0].strip("<(") for word in name.split())
 
     @cached_property
@@ -162,7 +166,7 @@ class Catalogue:
         block = self.index.notes_in(commits[0]) if "#" in by and later else []
         heirs = [one for one in block if one.kind == note.kind and one.supersedes == later[0].supersedes]
         by, reason = (heirs[0].ref, heirs[0].text) if len(heirs) == 1 else (commits[0].short, commits[0].subject)
-        mask = self.outlet.masker(self.index.commits.message(commits[0].id))
+        mask = self.masker.within(self.index.commits.message(commits[0].id))
         return {"cause": cause, "by": by, "reason": mask(reason)}
 
 

@@ -34,7 +34,9 @@ _FUNCTION = regex(r"\b[A-Za-z_]\w{3,}(?=\()|\b[a-z]+(?:_[a-z0-9]+|[A-Z][a-z0-9]+
 _VERSIONS_SEARCHED = 20  # for the lines that a note has marked
 
 
-class Dating:
+class NoteDates:
+    """Finds the commit that first held a note, and so which changes came after it."""
+
     def __init__(self, index: Index) -> None:
         self._index, self._project = index, index.project
         self._digests: dict[tuple[str, str], set[str]] = {}
@@ -135,7 +137,7 @@ class Places:
 
     def __init__(self, index: Index, readers: Collection[str] | None = None) -> None:
         """Prepare to place notes. Changes by the commits in `readers`, or uncommitted, do not make a note stale."""
-        self._index, self.dating = index, Dating(index)
+        self._index, self.dates = index, NoteDates(index)
         self._readers = set() if readers is None else {*readers, UNCOMMITTED}
         self.names = cache(lambda path: index.files.names(path))
         self._changes = cache(lambda path: {change.commit.id: change for change in index.files.of(path)})
@@ -239,7 +241,7 @@ class Places:
         if note.inferred and not trace:
             return {}
         if trace and (key := (path, frozenset(own))) not in self._of_commits:  # a task's notes share its lines
-            self._of_commits[key] = self._judged(
+            self._of_commits[key] = self._places_of_lines(
                 path, self._index.tracer.follow(path, trace, _written(trace, own)), own
             )
         if trace and (found := self._of_commits[path, frozenset(own)]):
@@ -253,17 +255,19 @@ class Places:
         naming = self._index.documents.with_facet("file", self.names(path).spellings) if keys else []
         return any(doc.key in keys for doc in naming)
 
-    def _judged(
-        self, path: str, fates: list[LineOutcome], own: set[str], *, is_cited: bool = False
+    def _places_of_lines(
+        self, path: str, outcomes: list[LineOutcome], own: set[str], *, is_cited: bool = False
     ) -> dict[str, Place]:
         """Group a note's surviving lines by file, each group stale or not. Empty if its own work removed them."""
         lost = [
-            fate.removed_by for fate in fates if not fate.places and not (fate.removed_by and fate.removed_by <= own)
+            outcome.removed_by
+            for outcome in outcomes
+            if not outcome.places and not (outcome.removed_by and outcome.removed_by <= own)
         ]
         by_others = sum(not removers or not removers <= own | self._readers for removers in lost)
-        stale = by_others > sum(bool(fate.places) for fate in fates) + len(lost) - by_others
+        stale = by_others > sum(bool(outcome.places) for outcome in outcomes) + len(lost) - by_others
         now: dict[str, set[int]] = {}
-        for there, line in sorted(place for fate in fates for place in fate.places):
+        for there, line in sorted(place for outcome in outcomes for place in outcome.places):
             now.setdefault(there, set()).add(line)
         found = {}
         for there, numbers in now.items():
@@ -275,16 +279,18 @@ class Places:
         """Place a note by the ways in which it cites a file: on the lines that it names, or else on all of it."""
         note, changes = self._as_first_written(note), self._index.files.of(path)
         if ranges := [anchor for anchor in anchors if anchor.lines]:
-            later = self.dating.after(note._replace(task_id=""), changes)
+            later = self.dates.after(note._replace(task_id=""), changes)
             since = changes[len(later) :][:2][-1].seq if changes[len(later) :] else 0
             if trace := self._index.tracer.trace(path, since):
                 newer = {change.commit.id for change in later}
                 cited = [line for anchor in ranges for line in self._cited_lines(note, trace, anchor, newer)]
-                fates = self._index.tracer.follow(path, trace, cited)
-                return self._judged(path, fates, set(), is_cited=True) or {path: Place((), True, False, True)}
-        # Dating a note reads old versions of it, which is worth it only if the file may have been rewritten.
-        stale = self._is_rewritten(note, path, self.dating.possibly_after(note, changes) if changes else [])
-        return {path: Place((), stale and self._is_rewritten(note, path, self.dating.after(note, changes)), True, True)}
+                outcomes = self._index.tracer.follow(path, trace, cited)
+                return self._places_of_lines(path, outcomes, set(), is_cited=True) or {
+                    path: Place((), True, False, True)
+                }
+        # NoteDates a note reads old versions of it, which is worth it only if the file may have been rewritten.
+        stale = self._is_rewritten(note, path, self.dates.possibly_after(note, changes) if changes else [])
+        return {path: Place((), stale and self._is_rewritten(note, path, self.dates.after(note, changes)), True, True)}
 
     def _as_first_written(self, note: Note) -> Note:
         """Return the memory's note that some knowledge was made of, if it is still there, since that has its date."""
@@ -294,7 +300,7 @@ class Places:
     def _cited_lines(self, note: Note, trace: Trace, anchor: Anchor, newer: set[str]) -> list[int]:
         """Find the ids of the lines that a note cites, in the version of the file that its writer saw."""
         assert anchor.lines
-        is_committed = bool(newer) or not self.dating.is_uncommitted(note)
+        is_committed = bool(newer) or not self.dates.is_uncommitted(note)
         later = (
             at
             for at, one in enumerate(trace.versions)
@@ -347,7 +353,7 @@ class Places:
         )
         if len(gone) <= kept:
             return False
-        lost = sum(not fate.places for fate in self._index.tracer.follow(path, trace, gone))
+        lost = sum(not outcome.places for outcome in self._index.tracer.follow(path, trace, gone))
         return lost > kept + len(gone) - lost
 
     def _names_what_has_gone(self, note: Note, work: Sequence[LandedCommit], found: Collection[str]) -> bool:
@@ -374,7 +380,7 @@ class Places:
         now = files.last_name(path)
         places = self._of_citation(note, now, [anchor for anchor in note.anchors if anchor.path == spelling])
         # A note may well speak of a file that had moved before it was written.
-        is_renamed = now != path and self.dating.after(note._replace(task_id=""), files.of(path)[:1])
+        is_renamed = now != path and self.dates.after(note._replace(task_id=""), files.of(path)[:1])
         moved = [f"is now `{now}`"] if is_renamed else []
         if is_stale(places.values()) and files.is_gone(now):
             return Remark(f"possibly stale: `{spelling}` is gone", True)

@@ -107,11 +107,11 @@ class Vocabulary:
         return {word: self._stems[word] for word in wanted}
 
     def learn(self, texts: Iterable[str]) -> None:
-        self.stems_of(word for text in texts for word in _telling_words(text))
+        self.stems_of(word for text in texts for word in _subject_words(text))
 
     def stems(self, text: str) -> dict[str, str]:
         """Return the stems of a text's telling words in order, each with its first spelling there."""
-        words, found = _telling_words(text), dict[str, str]()
+        words, found = _subject_words(text), dict[str, str]()
         stems = self.stems_of(words)
         for word in words:
             found.setdefault(stems[word], word)
@@ -144,6 +144,8 @@ def vocabulary_if_possible(index: Index) -> Vocabulary | None:
 
 
 class Subject:
+    """What a task is about, in words, against which other texts are matched."""
+
     def __init__(self, vocabulary: Vocabulary, task: Text) -> None:
         self._words = vocabulary
         vocabulary.learn([task.title, task.body, *task.tags])
@@ -203,7 +205,7 @@ class Subject:
         return [self._all[stem] for stem in in_order if stem in best]
 
 
-def _telling_words(text: str) -> list[str]:
+def _subject_words(text: str) -> list[str]:
     """List the words that say what a text is about. In some scripts a single character is one."""
     words = words_of(text[: _MAX_WORDS * 8])[:_MAX_WORDS]
     return [word for word in words if word not in VAGUE_WORDS and not (word.isascii() and _is_slight(word))]

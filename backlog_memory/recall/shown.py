@@ -1,4 +1,4 @@
-"""Notes as they go out. Whatever shows a note takes a `Shown`, so that none can go around the gate."""
+"""Notes as they go out. Whatever shows a note takes a `MaskedNote`, so that none can go around the gate."""
 
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
@@ -11,14 +11,14 @@ from backlog_memory.history.index import Index
 from backlog_memory.notes import kinds
 from backlog_memory.notes.note import Kind, Note
 from backlog_memory.notes.sources import SOURCES
-from backlog_memory.recall.about import Found
+from backlog_memory.recall.about import NoteInFile
 
 Mask = Callable[[str], str]
 
 _BACKGROUND = "written before that task was done"
 
 
-class Shown(NamedTuple):
+class MaskedNote(NamedTuple):
     ref: str
     kind: Kind
     text: str
@@ -41,12 +41,12 @@ class Shown(NamedTuple):
         return fields if self.path is None else fields | place
 
 
-def masked(note: Note, mask: Mask, remarks: Iterable[str] = ()) -> Shown:
+def masked(note: Note, mask: Mask, remarks: Iterable[str] = ()) -> MaskedNote:
     """Mask a note and the remarks on it. Shorten it only afterwards: half a secret is no longer recognised."""
     name, *digest = note.ref.partition("#")
     ref = "".join([mask(name), *digest]) if SOURCES[note.source].has_named_refs else note.ref
     said = tuple(mask(remark) for remark in (*remarks, _BACKGROUND * note.is_background) if remark)
-    return Shown(ref, note.kind, mask(note.text), note.source, note.task_id, note.date, note.inferred, said)
+    return MaskedNote(ref, note.kind, mask(note.text), note.source, note.task_id, note.date, note.inferred, said)
 
 
 class Masker:
@@ -54,21 +54,22 @@ class Masker:
 
     def __init__(self, index: Index) -> None:
         self._index, self._gate = index, Gate(index.project)
-        self.masker = cache(self._masker)
+        self.within = cache(self._within)
 
     def text(self, text: str) -> str:
-        return self.masker(text)(text)
+        return self.within(text)(text)
 
-    def note(self, note: Note, *remarks: str) -> Shown:
+    def note(self, note: Note, *remarks: str) -> MaskedNote:
         """Mask a note, also in the light of the text around it, which may give a value away."""
-        in_context = self.masker(self._index.text_around(note.source, note.home, note.passage))
+        in_context = self.within(self._index.text_around(note.source, note.home, note.passage))
         return masked(note, lambda part: self.text(in_context(part)), remarks)
 
-    def found(self, found: Found, *remarks: str) -> Shown:
+    def found(self, found: NoteInFile, *remarks: str) -> MaskedNote:
         note, path, place = found
         return self.note(note, *remarks)._replace(stale=place.stale, path=self.text(path), lines=place.lines)
 
-    def _masker(self, whole: str) -> Mask:
+    def _within(self, whole: str) -> Mask:
+        """Return the function that masks any part of a text, by what the scanner finds in the whole of it."""
         digest, documents = blake2b(encode(self._allowed + whole), digest_size=16).digest(), self._index.documents
         if not whole or documents.is_clean(digest):
             return printable

@@ -34,6 +34,8 @@ HOLDING: tuple[NoteState, ...] = ("live", "waiting", "promoted")
 
 
 class WrittenPart:
+    """Tells what somebody wrote in a memory from what came with its template."""
+
     def __init__(self, index: Index) -> None:
         self._index = index
         self._stock, self._catalog = Boilerplate(index.project), Catalog(index.project.tree)

@@ -19,12 +19,12 @@ from backlog_memory.history.pull_requests import PullRequests
 from backlog_memory.history.replay import STRIDE
 from backlog_memory.notes import from_commit, message
 from backlog_memory.notes.anchors import format_ranges
-from backlog_memory.notes.kinds import KINDS, telling_words
+from backlog_memory.notes.kinds import KINDS, keywords
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT, SOURCES
-from backlog_memory.recall.about import Finder, Found, Target, in_order, repo_path
+from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order, repo_path
 from backlog_memory.recall.places import Place
-from backlog_memory.recall.shown import Masker, Shown
+from backlog_memory.recall.shown import MaskedNote, Masker
 
 # Surviving lines say what a file is, and recent work what it is about to become. Neither alone finds both.
 WEIGHTS = {"lines": 1.0, "recency": 0.9, "cited": 0.1, "notes": 0.7}
@@ -40,10 +40,12 @@ _RARE = 0.5  # the least that shared words weigh, where one that is on n lines o
 
 
 class Contributor:
+    """One entry of `why` while it is gathered: a task, a document or a commit, with its work and its notes."""
+
     def __init__(self, doc: Doc | None) -> None:
         self.doc = doc  # a task, knowledge, or a memory without its task; None for a commit without a task
         self.commits: list[LandedCommit] = []  # newest first
-        self.notes: list[Found] = []
+        self.notes: list[NoteInFile] = []
         self.lines = self.share = self.score = 0.0
         self.is_citing = False
         self.wrote: set[int] = set()  # of the lines that were asked about, from 0
@@ -86,7 +88,7 @@ class Contributors:
                 writer.lines += counts[commit.id] / len(writers)
                 writer.share = writer.lines / total
 
-    def add_notes(self, notes: Iterable[Found]) -> None:
+    def add_notes(self, notes: Iterable[NoteInFile]) -> None:
         for one in notes:
             home = self._index.home_of(one.note)
             if isinstance(home, Doc):
@@ -136,7 +138,7 @@ class Contributors:
         return self._found[what]
 
 
-def _evidence(found: Found) -> float:
+def _evidence(found: NoteInFile) -> float:
     """Weigh a note as evidence that its work explains the code. One that cites the code weighs more."""
     note, _, place = found
     return KINDS[note.kind].weight * note.strength * SOURCES[note.source].evidence / (1 if place.is_cited else 2)
@@ -155,7 +157,7 @@ def _recency(contributors: list[Contributor]) -> dict[Contributor, float]:
 
 
 class WhyNote(NamedTuple):
-    note: Shown
+    note: MaskedNote
     ended: str  # superseded, expired, retired or reverted
 
 
@@ -200,7 +202,7 @@ def explain(index: Index, path: str, span: Span | None, limit: int, *, with_ende
 class _Question:
     def __init__(self, index: Index, typed: str, span: Span | None, *, with_ended: bool) -> None:
         self.index, self.project, self.with_ended = index, index.project, with_ended
-        self.finder, self.outlet = Finder(index, is_asked=True, with_ended=with_ended), Masker(index)
+        self.finder, self.masker = NoteFinder(index, is_asked=True, with_ended=with_ended), Masker(index)
         self.cut_off = refs.shallow_ends(self.project.repo) if self.project.repo else []
         self.remarks = [_SHALLOW] if self.cut_off else []
         self.is_folder = self.finder.is_folder(typed)
@@ -217,7 +219,7 @@ class _Question:
         cut = [found for one in ranked if one not in kept for found in one.notes if not found.note.inferred]
         self._explain_gaps(is_silent=not ranked)
         is_known = bool(ranked or self.changes or os.path.lexists(self.project.top / self.path))
-        remarks = list(map(self.outlet.text, self.remarks))
+        remarks = list(map(self.masker.text, self.remarks))
         return WhyAnswer(self.is_folder, entries, len(ranked) - len(kept), len(cut), remarks, is_known)
 
     def _locate(self, path: str) -> str:
@@ -260,10 +262,10 @@ class _Question:
         self.contributors.add_notes(written.values())
         return self.contributors.in_turn()
 
-    def _placed(self, note: Note) -> Found:
+    def _placed(self, note: Note) -> NoteInFile:
         """Return a note of a commit that changed the lines, with whichever of its own lines are left."""
         here = self.finder.places.of(note, self.finder.lineage(Target(self.path, self.spans), 0)).get(self.path)
-        return Found(note, self.path, here or Place(stale=True))
+        return NoteInFile(note, self.path, here or Place(stale=True))
 
     def _of_whole(self, limit: int) -> list[Contributor]:
         """Rank all the work on a file or a folder."""
@@ -281,16 +283,16 @@ class _Question:
             one.share = 0
         return ranked
 
-    def _guesses(self, commits: Iterable[LandedCommit], docs: Iterable[Doc] = ()) -> list[Found]:
+    def _guesses(self, commits: Iterable[LandedCommit], docs: Iterable[Doc] = ()) -> list[NoteInFile]:
         """List inferred notes. A stale one is left out, unless all were asked for or the file has gone."""
         found = self.finder.inferred(Target(self.path, self.spans), commits, docs)
         return [one for one in found if not one.place.stale or self.with_ended or self.index.files.is_gone(self.path)]
 
-    def _notes_of(self, work: Contributor) -> list[Found]:
+    def _notes_of(self, work: Contributor) -> list[NoteInFile]:
         """List all of its written notes, and the few inferred ones that are closest to the code."""
         guesses = {one.note: one for one in work.notes if one.note.inferred}
         if work.wrote:
-            of_commits = (note for commit in work.commits for note in self._speaker(commit) if note.inferred)
+            of_commits = (note for commit in work.commits for note in self._notes_speaking_for(commit) if note.inferred)
             guesses |= {note: self._placed(note) for note in self.finder.holding(of_commits)}
             of_task = self._guesses([], [work.doc] if work.doc else [])
             guesses |= {one.note: one for one in of_task if self._closeness(one.note.text) >= _RARE or not guesses}
@@ -302,18 +304,18 @@ class _Question:
         chosen = [*in_order(one for one in work.notes if not one.note.inferred), *closest[:_MAX_GUESSES]]
         return sorted(chosen, key=lambda one: bool(self.finder.states.ending(one.note)))
 
-    def _is_of(self, found: Found, work: Contributor) -> bool:
+    def _is_of(self, found: NoteInFile, work: Contributor) -> bool:
         """Tell a note of this work from one of another task that shares a commit with it."""
         return not found.note.task_id or self.index.home_of(found.note) == work.doc
 
-    def _speaker(self, commit: LandedCommit) -> list[Note]:
+    def _notes_speaking_for(self, commit: LandedCommit) -> list[Note]:
         return self.index.notes_in(self._speaking_for(commit))
 
     def _speaking_for(self, commit: LandedCommit) -> LandedCommit:
         """Return the commit whose message explains this one: itself, or if it has no body, the merge that landed it."""
         return next((one for one in (commit, *self.index.history.merges_of(commit))[:2] if one.has_prose), commit)
 
-    def _body(self, work: Contributor, notes: list[Found]) -> str:
+    def _body(self, work: Contributor, notes: list[NoteInFile]) -> str:
         """Quote the sentences of its messages that share most rare words with the lines, or else the first ones."""
         commits = dict.fromkeys(
             one for one in map(self._speaking_for, work.commits if work.wrote else ()) if one.has_prose
@@ -321,15 +323,15 @@ class _Question:
         said = " ".join([*(one.note.text for one in notes), *(commit.subject for commit in work.commits)])
         sentences = []
         for commit in commits:
-            mask = self.outlet.masker(text := self.index.commits.message(commit.id))
+            mask = self.masker.within(text := self.index.commits.message(commit.id))
             own = (one.text for one in from_commit.sentences_of(message.parse(text)))
             sentences += [mask(one) for one in own if one not in said and len(one) <= 2 * _SNIPPET_CHARS]
         closest = [one for one in sorted(sentences, key=self._closeness, reverse=True) if self._closeness(one) >= _RARE]
         chosen = closest[:_MAX_SENTENCES] or ([] if notes else sentences[:_MAX_SENTENCES])
-        return " ".join(self.outlet.text(from_commit.closed(one)) for one in dict.fromkeys(sentences) if one in chosen)
+        return " ".join(self.masker.text(from_commit.closed(one)) for one in dict.fromkeys(sentences) if one in chosen)
 
     def _closeness(self, text: str) -> float:
-        return sum(self._rarity.get(word, 0) for word in set(telling_words(text)))
+        return sum(self._rarity.get(word, 0) for word in set(keywords(text)))
 
     @cached_property
     def _rarity(self) -> dict[str, float]:
@@ -337,12 +339,12 @@ class _Question:
         if not (self.spans and self.trace):
             return {}
         text = decode(self.index.files.content(self.path) or b"").split("\n")
-        words = set(telling_words("\n".join(text[at] for at in lines.lines_in(self.spans) if at < len(text))))
+        words = set(keywords("\n".join(text[at] for at in lines.lines_in(self.spans) if at < len(text))))
         lowered = [line.lower() for line in text]
         return {word: 1 / max(sum(word in line for line in lowered), 1) for word in words}
 
     def _entry(self, work: Contributor) -> WhyEntry:
-        notes, doc, mask, commits = self._notes_of(work), work.doc, self.outlet.text, sorted(work.commits, reverse=True)
+        notes, doc, mask, commits = self._notes_of(work), work.doc, self.masker.text, sorted(work.commits, reverse=True)
         homes = (self.index.home_of(one.note) for one in notes)
         source = next((home for home in homes if isinstance(home, Doc) and home.is_of_task), doc)
         noted = max((one.note.date for one in notes), default="") or clock.day(doc.created if doc else None)
@@ -361,7 +363,7 @@ class _Question:
             wrote_line=bool(work.wrote),
             reused=bool(doc and self.index.documents.is_reused(doc)),
             notes=[
-                WhyNote(self.outlet.found(one), end.cause if end else "")
+                WhyNote(self.masker.found(one), end.cause if end else "")
                 for one, end in zip(notes, endings, strict=True)
             ],
             wrote=lines.spans_of(work.wrote, self.trace.keys if self.trace else ()),

@@ -19,12 +19,12 @@ from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.from_task import files_of
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
-from backlog_memory.recall.about import Finder, Found, Target, in_order
+from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
 from backlog_memory.recall.related import Match, RelatedTasks, Subject, Text, text_of, vocabulary_if_possible
-from backlog_memory.recall.shown import Shown
+from backlog_memory.recall.shown import MaskedNote
 from backlog_memory.reports.handover import FileList, Handover, hand_over, list_files, task_text
 from backlog_memory.reports.markdown import as_code
-from backlog_memory.reports.selection import Choice, Chosen, KnowledgeNote, Request, Sources
+from backlog_memory.reports.selection import Choice, Chosen, KnowledgeNote, ReportInputs, Request
 
 _MAX_NAMED_FILES = 30
 _MAX_SUBJECTS = 10
@@ -64,19 +64,21 @@ def as_relevant(known: KnowledgeNote, why: str = "") -> Relevant:
 
 
 class RelevanceFilter:
-    def __init__(self, sources: Sources, tasks: Sequence[Task], files: Sequence[str], commits: Collection[str]) -> None:
-        self.sources, self._index, self._tasks, self._files = sources, sources.index, tasks[:_MAX_SUBJECTS], files
+    def __init__(
+        self, inputs: ReportInputs, tasks: Sequence[Task], files: Sequence[str], commits: Collection[str]
+    ) -> None:
+        self.inputs, self._index, self._tasks, self._files = inputs, inputs.index, tasks[:_MAX_SUBJECTS], files
         self._own_keys = {task.key for task in tasks}
         self._vocabulary = vocabulary_if_possible(self._index) if tasks else None
-        self._commits, self._finder = commits, Finder(self._index, is_asked=False, readers=commits)
+        self._commits, self._finder = commits, NoteFinder(self._index, is_asked=False, readers=commits)
 
-    def masked(self, relevant: Relevant) -> Shown:
+    def masked(self, relevant: Relevant) -> MaskedNote:
         """Mask a note, with why it is there and whether other work than ours has overtaken it."""
         note, why, stale, _ = relevant
         if stale:
-            return self.sources.outlet.note(note, why, "possibly stale")
-        fates = sorted(self._finder.places.remarks(note), key=lambda remark: not remark.stale)
-        return self.sources.outlet.note(note, why, *(remark.text for remark in fates[:1]))
+            return self.inputs.masker.note(note, why, "possibly stale")
+        remarks = sorted(self._finder.places.remarks(note), key=lambda remark: not remark.stale)
+        return self.inputs.masker.note(note, why, *(remark.text for remark in remarks[:1]))
 
     def is_own(self, note: Note) -> bool:
         """Tell whether the handover has it already, or the note that it was made of."""
@@ -110,7 +112,7 @@ class RelevanceFilter:
         return found
 
     @cached_property
-    def _on_files(self) -> list[Found]:
+    def _on_files(self) -> list[NoteInFile]:
         found = in_order(one for path in self._files for one in self._finder.written(Target(path)))
         return list({one.note: one for one in reversed(found)}.values())[::-1]
 
@@ -151,7 +153,7 @@ class RelevanceFilter:
         It may have done the job. Work on more of those files comes first, then a closer title, then the latest.
         """
         index, created = self._index, clock.parse(task.created)
-        if self.sources.project.state_of(task) in CLOSED:
+        if self.inputs.project.state_of(task) in CLOSED:
             return {}
         named = dict.fromkeys(filter(None, map(index.files.meant_by, files_of(task)[:_MAX_NAMED_FILES])))
         versions = index.files.of(index.project.display(task.path)) if named else []
@@ -187,7 +189,7 @@ class RelevanceFilter:
 
     def _reasons(self, notes: Iterable[Note]) -> list[Note]:
         """Keep the live written notes that give a reason, unless their task's id now means another."""
-        live = self.sources.states.select(note for note in notes if kinds.is_reason(note.kind) and not note.inferred)
+        live = self.inputs.states.select(note for note in notes if kinds.is_reason(note.kind) and not note.inferred)
         return [note for note in live if not self._index.is_reused(note)]
 
     def _text_overlaps(self, texts: list[str]) -> list[float]:
@@ -220,7 +222,7 @@ def _text_of(entry: Knowledge) -> Text:
 
 
 class Labelled(NamedTuple):
-    note: Shown
+    note: MaskedNote
     label: str | None = None  # where its kind would say too little
 
 
@@ -228,7 +230,7 @@ class RelatedTask(NamedTuple):
     task_id: str
     title: str
     remark: str
-    notes: list[Shown]
+    notes: list[MaskedNote]
 
 
 class Briefing(NamedTuple):
@@ -244,50 +246,48 @@ class Briefing(NamedTuple):
     files: list[str]  # not masked, and not shown: for finding work elsewhere
 
 
-def brief(sources: Sources, request: Request, budget: int, given: Collection[str] | None = None) -> Briefing:
+def brief(inputs: ReportInputs, request: Request, budget: int, given: Collection[str] | None = None) -> Briefing:
     """Select a session's context. If it was `given` its start already, it has the standing rules and those refs."""
-    whole = _Briefer(sources, request, given or ()).brief(budget)
+    whole = _Briefer(inputs, request, given or ()).brief(budget)
     return whole if given is None else whole._replace(standing=[], other_knowledge=0, other_tasks=0)
 
 
-def brief_in_short(sources: Sources, request: Request, budget: int) -> Briefing:
+def brief_in_short(inputs: ReportInputs, request: Request, budget: int) -> Briefing:
     """Select what a subagent must not go against."""
     handovers, no_files = [], FileList([], 0)
-    for chosen in _split(sources.choose(request.task_id))[0]:
-        changes = sources.changes_of(chosen.task, with_uncommitted=False)._replace(committed=[])
-        whole = hand_over(sources, chosen, changes, 4 * budget, ())
+    for chosen in _split(inputs.choose(request.task_id))[0]:
+        changes = inputs.changes_of(chosen.task, with_uncommitted=False)._replace(committed=[])
+        whole = hand_over(inputs, chosen, changes, 4 * budget, ())
         memory = [
             one
             for one in whole.memory
             if one.note.kind in ("decision", "rejected", "constraint") and not one.note.inferred
         ]
         handovers.append(whole._replace(text=task_text("", ()), references=[], memory=memory))
-    rules = (
-        one for one in sources.knowledge(request) if one.entry.kind == "rule" and one.entry.enforcement == "strict"
-    )
-    standing = [Labelled(sources.outlet.note(one.note), _label(one.entry)) for one in rules]
+    rules = (one for one in inputs.knowledge(request) if one.entry.kind == "rule" and one.entry.enforcement == "strict")
+    standing = [Labelled(inputs.masker.note(one.note), _label(one.entry)) for one in rules]
     return Briefing(handovers, [], no_files, standing, [], [], 0, 0, 0, [])
 
 
 class _Briefer:
-    def __init__(self, sources: Sources, request: Request, given: Collection[str]) -> None:
-        self.sources, self.request, self.given = sources, request, given
+    def __init__(self, inputs: ReportInputs, request: Request, given: Collection[str]) -> None:
+        self.inputs, self.request, self.given = inputs, request, given
         self.said: set[str] = set()
 
     def brief(self, budget: int) -> Briefing:
-        sources = self.sources
+        inputs = self.inputs
         standing, optional = self._knowledge()
-        focus, others = _split(sources.choose(self.request.task_id))
+        focus, others = _split(inputs.choose(self.request.task_id))
         alone, looks = len(focus) == 1, self.request.with_uncommitted
-        changes = {one.key: sources.changes_of(one.task, alone=alone, with_uncommitted=looks) for one in focus}
-        unassigned = sources.uncommitted_code() if looks and focus[1:] and not sources.branch_task else []
+        changes = {one.key: inputs.changes_of(one.task, alone=alone, with_uncommitted=looks) for one in focus}
+        unassigned = inputs.uncommitted_code() if looks and focus[1:] and not inputs.branch_task else []
         files = list(dict.fromkeys([*unassigned, *(path for own in changes.values() for path in own.files)]))
-        handovers = [hand_over(sources, one, changes[one.key], budget, self.given) for one in focus]
-        self.given = {*self.given, *(note.ref for one in changes.values() for note in sources.notes_of(one.commits))}
+        handovers = [hand_over(inputs, one, changes[one.key], budget, self.given) for one in focus]
+        self.given = {*self.given, *(note.ref for one in changes.values() for note in inputs.notes_of(one.commits))}
         self.said.update(gist(one.note.text) for handover in handovers for one in handover.memory)
 
         commits = {commit.id for own in changes.values() for commit in own.commits}
-        relevance = RelevanceFilter(sources, [one.task for one in focus if one.task], files, commits)
+        relevance = RelevanceFilter(inputs, [one.task for one in focus if one.task], files, commits)
         known = relevance.knowledge(optional)
         relevant = [one for one in (*known, *relevance.notes_on_files()) if self._is_new(one.note)]
         relevant.sort(key=lambda one: one.note.kind != "constraint")
@@ -298,20 +298,20 @@ class _Briefer:
         return Briefing(
             handovers,
             [one.task_id for one in others],
-            list_files(sources, unassigned),
+            list_files(inputs, unassigned),
             [_labelled(relevance, as_relevant(one)) for one in standing],
             [_labelled(relevance, one) for one in likely],
             related,
             len(relevant) - len(likely),
             len(optional) - len(known),
-            sources.index.documents.count_finished(but=shown),
+            inputs.index.documents.count_finished(but=shown),
             files,
         )
 
     def _knowledge(self) -> tuple[list[KnowledgeNote], list[KnowledgeNote]]:
         """Split it into what is always shown, and what has to be relevant."""
         standing, optional = [], []
-        for one in self.sources.knowledge(self.request):
+        for one in self.inputs.knowledge(self.request):
             is_binding_rule = one.entry.kind == "rule" and (one.entry.enforcement == "strict" or self.request.advisory)
             if is_binding_rule or one.entry.kind == "requirement":
                 standing.append(one)
@@ -322,7 +322,7 @@ class _Briefer:
 
     def _related_task(self, relevance: RelevanceFilter, neighbour: Neighbour) -> RelatedTask:
         remark = f"{neighbour.status}; {neighbour.why}" if neighbour.status else neighbour.why
-        mask = self.sources.outlet.text
+        mask = self.inputs.masker.text
         notes = [relevance.masked(Relevant(note)) for note in neighbour.notes if self._is_new(note)]
         return RelatedTask(neighbour.task_id, mask(neighbour.title), mask(remark), notes)
 

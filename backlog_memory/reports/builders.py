@@ -20,9 +20,9 @@ from backlog_memory.notes.from_memory import statement
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.related import RelatedTasks, vocabulary_if_possible
 from backlog_memory.recall.search import SearchHit, as_rows
-from backlog_memory.recall.shown import Shown, masked
+from backlog_memory.recall.shown import MaskedNote, masked
 from backlog_memory.reports.markdown import fit, in_turns
-from backlog_memory.reports.selection import ISSUE_DAYS, Chosen, Request, Sources, is_recent
+from backlog_memory.reports.selection import ISSUE_DAYS, Chosen, ReportInputs, Request, is_recent
 
 # In the order in which they are kept when space is short.
 GROUPS = {
@@ -46,7 +46,7 @@ _LISTS = (*dict.fromkeys(GROUPS.values()), "taskMemory", "relatedTasks")
 
 
 class MemoryItem(NamedTuple):
-    note: Shown  # with the entry's whole text, which builders have always been given
+    note: MaskedNote  # with the entry's whole text, which builders have always been given
     section: str
     stale: bool
 
@@ -71,25 +71,25 @@ class Material(NamedTuple):
     related: list[SearchHit]
 
 
-def gather(sources: Sources, request: Request) -> Material:
-    entries, choice = list(_knowledge(sources, request)), sources.choose(request.task_id)
+def gather(inputs: ReportInputs, request: Request) -> Material:
+    entries, choice = list(_knowledge(inputs, request)), inputs.choose(request.task_id)
     keys = {chosen.key for chosen in choice.tasks}
     tasks = [chosen.task for chosen in choice.tasks if chosen.task]
-    knowledge = _ordered([*entries, *_recent_rejections(sources, keys)], request, tasks)
+    knowledge = _ordered([*entries, *_recent_rejections(inputs, keys)], request, tasks)
     return Material(
-        [_task_memory(sources, chosen) for chosen in choice.tasks],
+        [_task_memory(inputs, chosen) for chosen in choice.tasks],
         choice.first_leads,
-        {name: _group(sources.gate, name, knowledge) for name in GROUPS.values()},
-        _related(sources, tasks[0], keys) if tasks else [],
+        {name: _group(inputs.gate, name, knowledge) for name in GROUPS.values()},
+        _related(inputs, tasks[0], keys) if tasks else [],
     )
 
 
-def _task_memory(sources: Sources, chosen: Chosen) -> TaskMemory:
+def _task_memory(inputs: ReportInputs, chosen: Chosen) -> TaskMemory:
     """Select one task's entries.
 
     Builders have always been given a memory's opening too, once anything has been noted.
     """
-    memory = sources.own_notes(chosen)
+    memory = inputs.own_notes(chosen)
     notes = memory.by_need()
     if (
         notes
@@ -99,35 +99,35 @@ def _task_memory(sources: Sources, chosen: Chosen) -> TaskMemory:
         notes.append(opening._replace(anchors=()))
 
     def items() -> Iterator[MemoryItem]:
-        mask = sources.outlet.masker(memory.text)
+        mask = inputs.masker.within(memory.text)
         for note in notes:
-            remarks, entry = sources.places.remarks(note), memory.entries[note.passage]
+            remarks, entry = inputs.places.remarks(note), memory.entries[note.passage]
             whole = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))
             yield MemoryItem(whole, mask(entry.section), any(remark.stale for remark in remarks))
 
     return TaskMemory(chosen.task_id, len(notes), items(), memory.in_conflict, memory.unreadable)
 
 
-def _knowledge(sources: Sources, request: Request) -> Iterator[Dated]:
-    for one in sources.knowledge(request):
+def _knowledge(inputs: ReportInputs, request: Request) -> Iterator[Dated]:
+    for one in inputs.knowledge(request):
         if one.entry.kind != "rule" or one.entry.enforcement == "strict" or request.advisory:
             yield one.entry, one.created
 
 
-def _recent_rejections(sources: Sources, own_keys: set[str]) -> Iterator[Dated]:
+def _recent_rejections(inputs: ReportInputs, own_keys: set[str]) -> Iterator[Dated]:
     """Yield what other tasks have lately rejected.
 
     Builders know another task's rejected approach as an issue. It has no date, so it goes by its memory's.
     """
-    since = time.time() - (ISSUE_DAYS + 1) * clock.DAY if sources.project.settings.stamp else 0
-    holders = sources.index.documents.memories_with_rejections(since, _MAX_MEMORIES_WITH_REJECTIONS)
+    since = time.time() - (ISSUE_DAYS + 1) * clock.DAY if inputs.project.settings.stamp else 0
+    holders = inputs.index.documents.memories_with_rejections(since, _MAX_MEMORIES_WITH_REJECTIONS)
     places = {doc.path: place for place, doc in enumerate(holders)}
-    others = sources.memories.among({doc.key for doc in holders} - own_keys)
+    others = inputs.memories.among({doc.key for doc in holders} - own_keys)
     for memory in sorted(others, key=lambda memory: places.get(memory.file.place.path, 0)):
-        updated = sources.memories.updated(memory)
+        updated = inputs.memories.updated(memory)
         moment = clock.parse(updated)
         if is_recent(moment) and ids.key_of(memory.task_id) not in own_keys:
-            own = sources.own_notes(Chosen(memory.task_id, memory.task, memory))
+            own = inputs.own_notes(Chosen(memory.task_id, memory.task, memory))
             pairs = ((note, own.entries[note.passage]) for note in own.notes)
             yield from ((_in_issue_fields(note, entry, updated), moment) for note, entry in pairs if entry.rejected)
 
@@ -175,14 +175,14 @@ def _masked_entry(gate: Gate, entry: Knowledge) -> Knowledge:
     return Knowledge(mask(entry.id), mask(entry.title), mask(entry.description), fields)
 
 
-def _related(sources: Sources, task: Task, own_keys: set[str]) -> list[SearchHit]:
-    hits = RelatedTasks(sources.index, task, vocabulary_if_possible(sources.index)).ranked(
+def _related(inputs: ReportInputs, task: Task, own_keys: set[str]) -> list[SearchHit]:
+    hits = RelatedTasks(inputs.index, task, vocabulary_if_possible(inputs.index)).ranked(
         _RELATED + len(own_keys) - 1, by_time_alone=False
     )
     return [hit for hit in hits if ids.key_of(hit.task_id) not in own_keys][:_RELATED]
 
 
-class _Listed(NamedTuple):
+class _JsonItem(NamedTuple):
     group: str
     reference: str
     value: Any
@@ -193,7 +193,7 @@ def as_text(context: object) -> str:
 
 
 def as_json(index: Index, request: Request, budget: int | None = None) -> dict[str, Any]:
-    return _fitted(gather(Sources(index), request), min(budget or MAX_BYTES, MAX_BYTES))
+    return _fitted(gather(ReportInputs(index), request), min(budget or MAX_BYTES, MAX_BYTES))
 
 
 def _fitted(material: Material, budget: int) -> dict[str, Any]:
@@ -209,33 +209,33 @@ def _fitted(material: Material, budget: int) -> dict[str, Any]:
     return _assemble(material, kept, totals)
 
 
-def _size(item: _Listed) -> int:
+def _size(item: _JsonItem) -> int:
     """Measure an item in its list and in `memoryReferences`, with a separator in each."""
     return byte_size(as_text([item.value, item.reference]))
 
 
-def _task_items(material: Material) -> Iterator[_Listed]:
+def _task_items(material: Material) -> Iterator[_JsonItem]:
     per_task = [map(_task_item, task.items) for task in material.tasks]
     if material.first_leads:
         yield from per_task.pop(0)
     yield from in_turns(per_task)
 
 
-def _task_item(item: MemoryItem) -> _Listed:
+def _task_item(item: MemoryItem) -> _JsonItem:
     note = item.note
     value: dict[str, Any] = {"task_id": note.task_id, "ref": note.ref, "section": item.section, "text": note.text}
     if note.remarks:
         value |= {"stale": item.stale, "remarks": list(note.remarks)}
-    return _Listed("taskMemory", note.ref, value)
+    return _JsonItem("taskMemory", note.ref, value)
 
 
-def _other_items(material: Material) -> Iterator[_Listed]:
+def _other_items(material: Material) -> Iterator[_JsonItem]:
     for name, group in material.knowledge.items():
-        yield from (_Listed(name, entry.id, _shape(name, entry)) for entry in group.entries)
-    yield from (_Listed("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
+        yield from (_JsonItem(name, entry.id, _shape(name, entry)) for entry in group.entries)
+    yield from (_JsonItem("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
 
 
-def _assemble(material: Material, items: list[_Listed], totals: dict[str, int]) -> dict[str, Any]:
+def _assemble(material: Material, items: list[_JsonItem], totals: dict[str, int]) -> dict[str, Any]:
     context: dict[str, Any] = {group: [item.value for item in items if item.group == group] for group in _LISTS}
     context["memoryReferences"] = list(dict.fromkeys(item.reference for item in items))
     context["omitted"] = {group: cut for group in _LISTS if (cut := totals[group] - len(context[group]))}

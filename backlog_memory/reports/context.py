@@ -10,8 +10,8 @@ from backlog_memory.history.index import Index
 from backlog_memory.reports import for_file
 from backlog_memory.reports.briefing import Briefing, Labelled, RelatedTask, brief, brief_in_short
 from backlog_memory.reports.handover import chars_within, file_lines, heading_of, interleaved, pieces_of
-from backlog_memory.reports.markdown import Page, Piece, Rendered, as_code, bullet, indented, note_bullet
-from backlog_memory.reports.selection import Request, Sources
+from backlog_memory.reports.markdown import Piece, PieceSet, Rendered, as_code, bullet, indented, note_bullet
+from backlog_memory.reports.selection import ReportInputs, Request
 
 _MAX_NAMED = 3
 _MAX_ALSO_STARTED = 8
@@ -91,7 +91,7 @@ def render(index: Index, request: Request, budget: int | None = None, given: Col
     budget = budget or DEFAULT_BYTES
     if budget < SMALLEST_BYTES:
         raise UsageError(f"A budget of {budget} bytes cannot hold a context. Give at least {SMALLEST_BYTES}.")
-    briefing = brief(Sources(index), request, budget, given)
+    briefing = brief(ReportInputs(index), request, budget, given)
     overlaps = for_file.overlaps_about(
         index.project,
         briefing.files,
@@ -108,7 +108,7 @@ def render(index: Index, request: Request, budget: int | None = None, given: Col
 
 def short(index: Index, request: Request) -> Rendered:
     """Render only the tasks' titles, their decisions, rejections and constraints, and the strict rules."""
-    briefing = brief_in_short(Sources(index), request, SHORT_BYTES)
+    briefing = brief_in_short(ReportInputs(index), request, SHORT_BYTES)
     is_empty = not (briefing.standing or any(handover.memory for handover in briefing.handovers))
     return Rendered([] if is_empty else _fitted(_Layout(briefing, [], SHORT_BYTES), SHORT_BYTES))
 
@@ -161,7 +161,7 @@ class _Layout:
             (each.plan, 1 / 12),
             (self.related, 1 / 10),
         ]
-        page = Page(room)
+        page = PieceSet(room)
         for pieces, share in shares:
             page.add(pieces, int(room * share))
         for pieces, _ in shares:
@@ -169,7 +169,7 @@ class _Layout:
         others = [_UNASSIGNED, _ELSEWHERE, _STANDING, _RELEVANT, _RELATED]
         return page.in_order([*map(heading_of, self.handovers), *others]), self._cuts(page).line()
 
-    def _cuts(self, page: Page) -> Cuts:
+    def _cuts(self, page: PieceSet) -> Cuts:
         pairs = list(zip(self.handovers, self.tasks, strict=True))
         entries = {one.task_id: page.count_missing(task.of_memory) + one.beyond_budget for one, task in pairs}
         return Cuts(

@@ -12,7 +12,7 @@ from backlog_memory.history.index import Index
 from backlog_memory.history.lines import Key
 from backlog_memory.notes import kinds
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.about import Finder, Found, Target, in_order
+from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
 from backlog_memory.recall.places import Place
 
 Relation = Literal["restores", "ends", "removes", "rewrites", "concerns"]
@@ -30,7 +30,7 @@ class ReviewFinding(NamedTuple):
     path: str
     lines: tuple[Span, ...]  # as the change leaves the file. Removed lines count as the line that follows them.
     relation: Relation
-    found: Found  # with its lines as they were before
+    found: NoteInFile  # with its lines as they were before
 
     @property
     def note(self) -> Note:
@@ -42,7 +42,7 @@ class ReviewFinding(NamedTuple):
         return self.relation == "restores" or (is_constraint and self.relation in ("removes", "rewrites"))
 
 
-def find(finder: Finder, changed: Sequence[Rewrite], subjects: Sequence[str] = ()) -> list[ReviewFinding]:
+def find(finder: NoteFinder, changed: Sequence[Rewrite], subjects: Sequence[str] = ()) -> list[ReviewFinding]:
     """List what a change is about to undo. A note may be listed more than once."""
     touched = {one.file.old_path: one for one in changed if one.file.old_path and (one.removed or one.fresh)}
     guesses = finder.on_point({path: one.removed for path, one in touched.items()})
@@ -69,11 +69,11 @@ def by_importance(findings: Iterable[ReviewFinding]) -> list[ReviewFinding]:
     return list(first.values())
 
 
-def anywhere(note: Note, path: str) -> Found:
-    return Found(note, path, Place(is_whole_file=True))
+def anywhere(note: Note, path: str) -> NoteInFile:
+    return NoteInFile(note, path, Place(is_whole_file=True))
 
 
-def _related(finder: Finder, change: Rewrite, found: Found) -> ReviewFinding | None:
+def _related(finder: NoteFinder, change: Rewrite, found: NoteInFile) -> ReviewFinding | None:
     """Tell what a change does to a note about its file: it takes its lines away, or may run into it."""
     (file, removed, replaced, fresh), (note, _, place) = change, found
     if own := lines.lines_in(place.lines).intersection(removed):
@@ -85,19 +85,19 @@ def _related(finder: Finder, change: Rewrite, found: Found) -> ReviewFinding | N
     return None
 
 
-def _restored(finder: Finder, changed: Sequence[Rewrite]) -> Iterator[ReviewFinding]:
+def _restored(finder: NoteFinder, changed: Sequence[Rewrite]) -> Iterator[ReviewFinding]:
     """Yield each revert of whose code the change puts much back. A line or two counts only in their own file."""
     fresh = {key: (one.file, at) for one in changed for at, key in one.fresh.items()}
     for revert, by_path in (finder.index.removed_by_reverts() if fresh else {}).items():
         back = {key for own in by_path.values() for key in own if key in fresh}
         notes = (
             finder.holding(one for one in finder.index.history.notes(revert) if one.is_revert)
-            if _is_much(back, by_path)
+            if _is_mostly_back(back, by_path)
             else []
         )
         # What the project has anyway, such as its licence at the top of each file, is not the reverted code.
         common = _in_the_tree(finder.index, [fresh[key] for key in back]) if notes else back
-        if _is_much(
+        if _is_mostly_back(
             back := back - common, {path: [key for key in own if key not in common] for path, own in by_path.items()}
         ):
             paths = Counter(fresh[key][0].name for key in sorted(back))
@@ -110,7 +110,7 @@ def _restored(finder: Finder, changed: Sequence[Rewrite]) -> Iterator[ReviewFind
                 )
 
 
-def _is_much(back: set[Key], by_path: Mapping[str, list[Key]]) -> bool:
+def _is_mostly_back(back: set[Key], by_path: Mapping[str, list[Key]]) -> bool:
     """Tell whether some lines are many, or most of what a revert took out of all its files or of one."""
     parts = [
         {key for own in by_path.values() for key in own},
@@ -129,7 +129,7 @@ def _in_the_tree(index: Index, places: Iterable[tuple[FileDiff, int]]) -> set[Ke
     return {key for key, count in Counter(lines.keys_of(encode(found or ""))).items() if count > 1}
 
 
-def _spoken_of(finder: Finder, changed: Sequence[Rewrite], subjects: Sequence[str]) -> Iterator[ReviewFinding]:
+def _spoken_of(finder: NoteFinder, changed: Sequence[Rewrite], subjects: Sequence[str]) -> Iterator[ReviewFinding]:
     """Yield the rejections, about any file, whose approach a commit's subject or a new line of code names."""
     stores = finder.index.documents, finder.index.commits
     names = [name for store in stores for name in store.facet_values("approach")]

@@ -14,9 +14,9 @@ from backlog_memory.history.files import read_file
 from backlog_memory.history.index import Index
 from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import in_words
-from backlog_memory.recall.about import Finder, Found, Target, in_order, split_place
+from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order, split_place
 from backlog_memory.recall.branch_work import OtherBranch, TaskElsewhere, repo_refs, without_copies
-from backlog_memory.recall.shown import Masker, Shown
+from backlog_memory.recall.shown import MaskedNote, Masker
 from backlog_memory.reports.markdown import as_code, bullet, fit, indented, note_bullet
 
 OVERLAP_HEADING = "Unmerged work elsewhere on the same files"
@@ -112,7 +112,7 @@ class FileContext(NamedTuple):
     overlaps: Sequence[str] = ()  # who else is changing the files
 
 
-def notes_for(finder: Finder, targets: Sequence[Target]) -> list[Found]:
+def notes_for(finder: NoteFinder, targets: Sequence[Target]) -> list[NoteInFile]:
     """List all the written notes about some files or lines, and a few inferred ones, most needed first."""
     written = [one for target in targets for one in finder.written(target)]
     if finder.is_asked:
@@ -124,11 +124,15 @@ def notes_for(finder: Finder, targets: Sequence[Target]) -> list[Found]:
 
 
 def render(
-    index: Index, paths: Sequence[str], found: Iterable[Found], given: Collection[str] = (), budget: int | None = None
+    index: Index,
+    paths: Sequence[str],
+    found: Iterable[NoteInFile],
+    given: Collection[str] = (),
+    budget: int | None = None,
 ) -> FileContext:
     """Render notes about some files, without the refs already given, and say who else is changing those files."""
     news = list({one.note: one for one in reversed(list(found)) if one.note.ref not in given}.values())[::-1]
-    room, outlet = budget or BUDGET_BYTES, Masker(index)
+    room, masker = budget or BUDGET_BYTES, Masker(index)
     elsewhere = overlaps_about(index.project, paths, given=given, with_branches=not index.deadline.is_set)
     overlaps = list(
         fit(elsewhere, (room // 2 if news else room) - byte_size(_OVERLAPS), lambda line: byte_size(line.text))
@@ -136,18 +140,18 @@ def render(
     footer = "".join([_OVERLAPS, *(line.text for line in overlaps)]) if overlaps else ""
     bullets: dict[str, list[str]] = {}  # by heading
 
-    def cost(pair: tuple[Found, Shown]) -> int:
+    def cost(pair: tuple[NoteInFile, MaskedNote]) -> int:
         heading = _heading(pair[1])
         return byte_size(note_bullet(pair[1]) + ("" if heading in bullets else heading))
 
-    notes, room = [], room - byte_size(footer + left_out(len(news), max(map(outlet.text, paths), key=len, default="")))
-    for one, shown in fit(((one, _shown(index, outlet, one)) for one in news), room, cost):
+    notes, room = [], room - byte_size(footer + left_out(len(news), max(map(masker.text, paths), key=len, default="")))
+    for one, shown in fit(((one, _shown(index, masker, one)) for one in news), room, cost):
         bullets.setdefault(_heading(shown), []).append(note_bullet(shown))
         notes.append((one, shown.as_json() | {"reused": index.is_reused(one.note)}))
     told = [one for one, _ in notes]
     cut = [one for one in news if not one.note.inferred and one not in told]
     text = "".join(line for heading, own in bullets.items() for line in (heading, *own))
-    text += left_out(len(cut), outlet.text(cut[0].path)) if cut else ""
+    text += left_out(len(cut), masker.text(cut[0].path)) if cut else ""
     refs = [*(one.note.ref for one in told), *(line.ref for line in overlaps)]
     return FileContext(text + footer, refs, [row for _, row in notes], len(cut), [line.text for line in overlaps])
 
@@ -157,19 +161,19 @@ def left_out(count: int, path: str) -> str:
     return f"No room for {counted(count, 'more written note')}: see backlog-memory's {command}.\n"
 
 
-def _shown(index: Index, outlet: Masker, found: Found) -> Shown:
+def _shown(index: Index, masker: Masker, found: NoteInFile) -> MaskedNote:
     note, _, place = found
     remarks = in_words(place.lines), note.date, "possibly stale" * place.stale, REUSED * index.is_reused(note)
-    return shortened(outlet.found(found, *remarks))
+    return shortened(masker.found(found, *remarks))
 
 
-def shortened(shown: Shown) -> Shown:
+def shortened(shown: MaskedNote) -> MaskedNote:
     """Cut a long written note short. An inferred one is whole sentences, and never long."""
     is_long = len(shown.text) > NOTE_CHARS and not shown.inferred
     return shown._replace(text=shorten(shown.text, NOTE_CHARS)) if is_long else shown
 
 
-def _heading(shown: Shown) -> str:
+def _heading(shown: MaskedNote) -> str:
     return f"Notes about {as_code(shown.path or '.')}:\n"
 
 
@@ -179,7 +183,7 @@ def file_context(project: Project, typed: Sequence[str], budget: int | None = No
     paths = [target.path for target in targets]
 
     def question(opened: index.Index) -> FileContext:
-        return render(opened, paths, notes_for(Finder(opened, is_asked=True), targets), budget=budget)
+        return render(opened, paths, notes_for(NoteFinder(opened, is_asked=True), targets), budget=budget)
 
     page = index.query(project, question)
     usage.record_deliveries(project, page.refs)

@@ -10,10 +10,10 @@ from backlog_memory.base.console import runnable
 from backlog_memory.base.text import byte_size, counted, gist, one_line, shorten
 from backlog_memory.notes import from_task, kinds
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.shown import Mask, Shown, masked
+from backlog_memory.recall.shown import Mask, MaskedNote, masked
 from backlog_memory.recall.state import HOLDING
 from backlog_memory.reports.markdown import Piece, as_code, bullet, for_host, in_turns, note_bullet
-from backlog_memory.reports.selection import Chosen, OwnNotes, Sources, TaskChanges
+from backlog_memory.reports.selection import Chosen, OwnNotes, ReportInputs, TaskChanges
 
 _MAX_FILES = 40
 _COMMITS_SECTION = "From its commits"
@@ -39,7 +39,7 @@ class TaskText(NamedTuple):
 
 
 class Remembered(NamedTuple):
-    note: Shown
+    note: MaskedNote
     section: str
     time: str
 
@@ -56,7 +56,7 @@ class Handover(NamedTuple):
     status: str  # unless it is started
     problems: list[str]
     text: TaskText
-    sentences: dict[TaskPassage, list[Shown]]  # the task's own inferred notes, by the passage that holds them
+    sentences: dict[TaskPassage, list[MaskedNote]]  # the task's own inferred notes, by the passage that holds them
     references: list[str]
     committed: FileList
     uncommitted: FileList
@@ -64,20 +64,22 @@ class Handover(NamedTuple):
     beyond_budget: int  # how many more notes it has, which no page of this size could hold
 
 
-def hand_over(sources: Sources, chosen: Chosen, changes: TaskChanges, budget: int, given: Collection[str]) -> Handover:
-    project, gate, task = sources.project, sources.gate, chosen.task
-    memory = sources.own_notes(chosen)
+def hand_over(
+    inputs: ReportInputs, chosen: Chosen, changes: TaskChanges, budget: int, given: Collection[str]
+) -> Handover:
+    project, gate, task = inputs.project, inputs.gate, chosen.task
+    memory = inputs.own_notes(chosen)
     references = [*task.listed("references"), *task.listed("documentation")] if task else []
     path = project.display(task.path) if task else ""
-    mask = sources.outlet.text
-    passages, sentences = _passages(sources, task, sources.outlet.masker(task.body)) if task else ([], {})
+    mask = inputs.masker.text
+    passages, sentences = _passages(inputs, task, inputs.masker.within(task.body)) if task else ([], {})
     text = task_text(mask(chosen.title), passages)
-    of_commits = sources.notes_of(changes.commits)
-    own, trailers = memory.by_need(), sources.states.select(reversed(of_commits), HOLDING)
+    of_commits = inputs.notes_of(changes.commits)
+    own, trailers = memory.by_need(), inputs.states.select(reversed(of_commits), HOLDING)
     likely = sorted(_within(budget, own), key=lambda note: note.passage), _within(budget, trailers)[::-1]
     remembered = [
-        *_from_memory(sources, memory, likely[0]),
-        *(Remembered(sources.outlet.note(note), _COMMITS_SECTION, note.date) for note in likely[1]),
+        *_from_memory(inputs, memory, likely[0]),
+        *(Remembered(inputs.masker.note(note), _COMMITS_SECTION, note.date) for note in likely[1]),
     ]
     noted = {gist(one.note.text) for one in remembered}
     return Handover(
@@ -85,12 +87,12 @@ def hand_over(sources: Sources, chosen: Chosen, changes: TaskChanges, budget: in
         mask(chosen.title),
         mask(path),
         gate.outgoing(task.status) if task and project.state_of(task) != "started" else "",
-        list(_problems(sources, chosen, memory)),
+        list(_problems(inputs, chosen, memory)),
         text._replace(notes=[passage for passage in text.notes if gist(passage.item) not in noted]),
         sentences,
         list(map(mask, references)),
-        list_files(sources, [path for path in changes.committed if path not in changes.uncommitted]),
-        list_files(sources, changes.uncommitted),
+        list_files(inputs, [path for path in changes.committed if path not in changes.uncommitted]),
+        list_files(inputs, changes.uncommitted),
         [one for one in _each_once(remembered, text) if one.note.ref not in given],
         len(own) + len(trailers) - len(remembered),
     )
@@ -115,16 +117,18 @@ def task_text(title: str, passages: Iterable[TaskPassage]) -> TaskText:
     )
 
 
-def list_files(sources: Sources, paths: list[str]) -> FileList:
+def list_files(inputs: ReportInputs, paths: list[str]) -> FileList:
     listed = sorted(paths[:_MAX_FILES])
-    return FileList(list(map(sources.outlet.text, listed)), len(paths) - len(listed))
+    return FileList(list(map(inputs.masker.text, listed)), len(paths) - len(listed))
 
 
-def _passages(sources: Sources, task: Task, mask: Mask) -> tuple[list[TaskPassage], dict[TaskPassage, list[Shown]]]:
+def _passages(
+    inputs: ReportInputs, task: Task, mask: Mask
+) -> tuple[list[TaskPassage], dict[TaskPassage, list[MaskedNote]]]:
     written = from_task.passages_of(task)
     passages = [passage._replace(section=mask(passage.section), text=mask(passage.text)) for passage in written]
-    sentences: dict[TaskPassage, list[Shown]] = {}
-    for note in from_task.read(sources.project, task, written):
+    sentences: dict[TaskPassage, list[MaskedNote]] = {}
+    for note in from_task.read(inputs.project, task, written):
         sentences.setdefault(passages[note.passage], []).append(masked(note, mask))
     return passages, sentences
 
@@ -139,19 +143,19 @@ def _within(budget: int, notes: list[Note]) -> list[Note]:
     return notes
 
 
-def _problems(sources: Sources, chosen: Chosen, memory: OwnNotes) -> Iterator[str]:
+def _problems(inputs: ReportInputs, chosen: Chosen, memory: OwnNotes) -> Iterator[str]:
     if chosen.task and not chosen.task.readable:
-        yield f"This task's file cannot be read: {sources.gate.outgoing(chosen.task.problem).rstrip('.')}."
+        yield f"This task's file cannot be read: {inputs.gate.outgoing(chosen.task.problem).rstrip('.')}."
     if memory.unreadable:
         yield f"This task's memory is not shown: {memory.unreadable}"
     if memory.in_conflict:
         yield "This memory is in conflict, and the disputed entries are not shown. `backlog-memory resolve` settles it."
 
 
-def _from_memory(sources: Sources, memory: OwnNotes, notes: list[Note]) -> Iterator[Remembered]:
-    mask = sources.outlet.masker(memory.text)
+def _from_memory(inputs: ReportInputs, memory: OwnNotes, notes: list[Note]) -> Iterator[Remembered]:
+    mask = inputs.masker.within(memory.text)
     for note in notes:
-        remarks, entry = (remark.text for remark in sources.places.remarks(note)), memory.entries[note.passage]
+        remarks, entry = (remark.text for remark in inputs.places.remarks(note)), memory.entries[note.passage]
         yield Remembered(masked(note, mask, remarks), mask(entry.section), entry.time)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import byte_size, one_line, short_hash, shorten
-from backlog_memory.recall.shown import Shown
+from backlog_memory.recall.shown import MaskedNote
 
 # Only what every markdown reader takes for code. Whatever is in doubt is escaped as prose.
 _FENCED = (
@@ -105,7 +105,7 @@ def bullet(text: str, ref: str = "") -> str:
     return "\n".join([f"- {first}", *(f"  {line}".rstrip() for line in rest)]) + "\n"
 
 
-def note_bullet(note: Shown, *, label: str | None = None, most_chars: int | None = None) -> str:
+def note_bullet(note: MaskedNote, *, label: str | None = None, most_chars: int | None = None) -> str:
     """Render `- Rejected: what — why (a remark) [ref]`. The label is its kind's unless one is given."""
     text = (
         shorten(note.text, most_chars)
@@ -200,7 +200,9 @@ def _section(heading: str, pieces: Iterable[Piece]) -> str:
     return f"{heading}\n{body}" if heading else body
 
 
-class Page:
+class PieceSet:
+    """The pieces that have been given room so far, within a number of bytes."""
+
     def __init__(self, room: int) -> None:
         self._room = room
         self._parts: dict[str, dict[str, set[Piece]]] = {}

@@ -21,8 +21,8 @@ from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import kinds
 from backlog_memory.notes.note import Note, canonical, short_commit
 from backlog_memory.notes.sources import COMMIT, MEMORY, RECORD
-from backlog_memory.recall.about import Found, Target, in_order
-from backlog_memory.recall.catalogue import CODE_LINES, Catalogue, Filter, Listed, Row
+from backlog_memory.recall.about import NoteInFile, Target, in_order
+from backlog_memory.recall.catalogue import CODE_LINES, Catalogue, NoteFilter, PlacedNote, Row
 
 # The newest inferred notes that are listed, and those whose code is looked for, which takes most of the time.
 # Written notes are all listed and placed.
@@ -44,18 +44,18 @@ _SCRIPTS = (
 
 
 def collect(index: Index) -> dict[str, Any]:
-    return _Collector(index).data()
+    return _PageData(index).data()
 
 
-class _Collector:
+class _PageData:
     def __init__(self, index: Index) -> None:
         self.index, self.project, self.catalogue = index, index.project, Catalogue(index, with_ended=True)
-        self.finder, self.mask = self.catalogue.finder, self.catalogue.outlet.text
+        self.finder, self.mask = self.catalogue.finder, self.catalogue.masker.text
         self.pull_requests = PullRequests(index.project.repo) if index.project.repo else None
         self.entries_of, self.url_of_task = cache(self._entries_of), cache(self._url_of_task)
 
     def data(self) -> dict[str, Any]:
-        written, inferred = list(self.catalogue.notes(Filter(with_inferred=False))), self._inferred()
+        written, inferred = list(self.catalogue.notes(NoteFilter(with_inferred=False))), self._inferred()
         placed, unplaced = [*written, *inferred[:MAX_PLACED]], inferred[MAX_PLACED:MAX_INFERRED]
         self.finder.places.prepare(placed)
         listed = {note: self.catalogue.placed(note) for note in console.progress(placed, "Finding each note's code")}
@@ -86,17 +86,17 @@ class _Collector:
 
     def _inferred(self) -> list[Note]:
         """List the newest inferred notes, with one too many if there are more."""
-        coming, found = (note for note in self.catalogue.notes(Filter()) if note.inferred), list[Note]()
+        coming, found = (note for note in self.catalogue.notes(NoteFilter()) if note.inferred), list[Note]()
         for _ in console.progress(range(MAX_INFERRED // 100 + 1), "Reading the reasons"):
             found += islice(coming, 100)
         return found[: MAX_INFERRED + 1]
 
-    def _notes_by_file(self, listed: dict[Note, Listed]) -> dict[str, list[Found]]:
+    def _notes_by_file(self, listed: dict[Note, PlacedNote]) -> dict[str, list[NoteInFile]]:
         """Map each path that may need a page to its notes, most needed first. `listed` gains what is found here."""
-        placed: dict[str, list[Found]] = {}
+        placed: dict[str, list[NoteInFile]] = {}
         for note, places, _ in listed.values():
             for path, place in places.items():
-                placed.setdefault(path, []).append(Found(note, path, place))
+                placed.setdefault(path, []).append(NoteInFile(note, path, place))
         about, busy = {}, self._busy_files()
         for path in console.progress(sorted({*placed, *busy, *self._reachable(listed)}), "Finding each file's notes"):
             found = {one.note: one for one in placed.get(path, ())}
@@ -134,8 +134,8 @@ class _Collector:
             "code": {number: line for one in excerpts for number, line in enumerate(one["lines"], one["first"])},
         }
 
-    def _row(self, note: Note, listed: Listed | None) -> Row:
-        row, home = self.catalogue.row(listed or Listed(note, {}, stale=False)), self.index.home_of(note)
+    def _row(self, note: Note, listed: PlacedNote | None) -> Row:
+        row, home = self.catalogue.row(listed or PlacedNote(note, {}, stale=False)), self.index.home_of(note)
         commit, entry = home if isinstance(home, LandedCommit) else None, self._entry(note)
         # Every trailer of a block has its `Supersedes`. Which of them replaced a note, that note's ending tells.
         names = () if note.source == COMMIT.name else note.supersedes
@@ -146,11 +146,11 @@ class _Collector:
             "subject": self._subject(commit) if commit and not (note.inferred or note.is_revert) else "",
             "url": url and self.mask(url),
             "worked": bool(entry and entry.text.startswith("### Approach:") and not entry.rejected),
-            "replaced": [self.catalogue.outlet.note(old).ref for name in names for old in self.index.notes_named(name)],
+            "replaced": [self.catalogue.masker.note(old).ref for name in names for old in self.index.notes_named(name)],
         }
 
     def _subject(self, commit: LandedCommit) -> str:
-        return self.mask(self.catalogue.outlet.masker(self.index.commits.message(commit.id))(commit.subject))
+        return self.mask(self.catalogue.masker.within(self.index.commits.message(commit.id))(commit.subject))
 
     def _url(self, commits: Iterable[LandedCommit]) -> str | None:
         landed = (one for commit in commits for one in (commit, *self.index.history.merges_of(commit)))
@@ -191,7 +191,7 @@ class _Collector:
         return [apart for own in by_memory.values() if own[1:] and (apart := self.catalogue.written_apart(own))]
 
 
-def _quoted_ranges(listed: Iterable[Listed]) -> dict[str, set[Span]]:
+def _quoted_ranges(listed: Iterable[PlacedNote]) -> dict[str, set[Span]]:
     """Choose each note's longest range in each file. Of an inferred note, only the files with most of its lines."""
     ranges: dict[str, set[Span]] = {}
     for note, places, _ in listed:

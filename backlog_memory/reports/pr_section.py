@@ -17,13 +17,13 @@ from backlog_memory.memory.knowledge import Knowledge
 from backlog_memory.notes import from_commit, from_memory, from_task
 from backlog_memory.notes.kinds import is_reason
 from backlog_memory.notes.note import Kind, Note, canonical, short_commit
-from backlog_memory.recall.shown import Mask, Shown, masked
+from backlog_memory.recall.shown import Mask, MaskedNote, masked
 from backlog_memory.recall.state import HOLDING, rules_in_force
 from backlog_memory.reports.briefing import RelevanceFilter, Relevant, as_relevant
 from backlog_memory.reports.handover import task_text
 from backlog_memory.reports.markdown import as_code, for_pull_request
 from backlog_memory.reports.review_text import ReviewReport, markdown_lines
-from backlog_memory.reports.selection import Chosen, OwnNotes, Request, Sources
+from backlog_memory.reports.selection import Chosen, OwnNotes, ReportInputs, Request
 
 PASSED, FAILED, NOT_CHECKED = "✓", "❌", "Not checked"
 UNMET = "Not yet met: "
@@ -132,16 +132,16 @@ class ProposedChange(NamedTuple):
         return []
 
 
-def change_of(sources: Sources, task_id: str | None, revision_range: str | None) -> ProposedChange:
+def change_of(inputs: ReportInputs, task_id: str | None, revision_range: str | None) -> ProposedChange:
     """Find the change. Without a range it is the branch and the work tree; on the trunk, the work on the task."""
-    project, repo = sources.project, require_repo(sources.project.repo)
+    project, repo = inputs.project, require_repo(inputs.project.repo)
     fork = None if revision_range else since_trunk(repo, "-s")
     span = revision_range or (f"{fork.base}..HEAD" if fork and fork.commits else None)
     commits = _commits_in(repo, span) if span else []
-    tasks = _tasks(sources, task_id, commits)
+    tasks = _tasks(inputs, task_id, commits)
     paths = [] if revision_range else [change.path for change in status.uncommitted(repo)]
     if not span:
-        commits, paths = _own_commits(sources, repo, tasks), paths + _knowledge_since_start(sources, tasks)
+        commits, paths = _own_commits(inputs, repo, tasks), paths + _knowledge_since_start(inputs, tasks)
     paths += [change.path for commit in reversed(commits) for change in commit.changes]
     files = [readable(path) for path in dict.fromkeys(paths) if project.inside(path) is None]
     checked: list[str | None] = [span] if revision_range else [None, *filter(None, [span])]
@@ -153,15 +153,15 @@ def _commits_in(repo: Repo, span: str) -> list[Commit]:
     return log.read(repo, "--reverse", end, *([f"^{start}"] if start else []))
 
 
-def _tasks(sources: Sources, task_id: str | None, commits: list[Commit]) -> list[Chosen]:
+def _tasks(inputs: ReportInputs, task_id: str | None, commits: list[Commit]) -> list[Chosen]:
     """Choose the change's tasks. The branch's counts also when the branch has finished it."""
     if task_id:
-        return [sources.look_up(task_id)]
-    is_checked_out = not commits or commits[-1].id == require_repo(sources.project.repo).head()
-    if sources.branch_task and is_checked_out:
-        return [sources.look_up(sources.branch_task.id)]
-    worked_on = filter(sources.memories.catalog.find, _keys_in(sources.project, commits))
-    return [sources.look_up(key) for key in worked_on] or sources.choose(None).tasks[:_MAX_TASKS]
+        return [inputs.look_up(task_id)]
+    is_checked_out = not commits or commits[-1].id == require_repo(inputs.project.repo).head()
+    if inputs.branch_task and is_checked_out:
+        return [inputs.look_up(inputs.branch_task.id)]
+    worked_on = filter(inputs.memories.catalog.find, _keys_in(inputs.project, commits))
+    return [inputs.look_up(key) for key in worked_on] or inputs.choose(None).tasks[:_MAX_TASKS]
 
 
 def _keys_in(project: Project, commits: list[Commit]) -> list[str]:
@@ -183,30 +183,30 @@ def _memory_key(project: Project, path: str) -> str | None:
     return place.key if place else None
 
 
-def _own_commits(sources: Sources, repo: Repo, tasks: list[Chosen]) -> list[Commit]:
-    own = [commit.id for chosen in tasks for commit in sources.changes_of(chosen.task).commits]
+def _own_commits(inputs: ReportInputs, repo: Repo, tasks: list[Chosen]) -> list[Commit]:
+    own = [commit.id for chosen in tasks for commit in inputs.changes_of(chosen.task).commits]
     return log.read(repo, "--no-walk=unsorted", "--stdin", stdin="\n".join(own).encode()) if own else []
 
 
-def _knowledge_since_start(sources: Sources, tasks: list[Chosen]) -> list[str]:
+def _knowledge_since_start(inputs: ReportInputs, tasks: list[Chosen]) -> list[str]:
     """List the knowledge that commits of no task have added since these began. The trunk has no better sign."""
-    display, index = sources.project.display, sources.index
+    display, index = inputs.project.display, inputs.index
     versions = [index.files.of(display(chosen.memory.file.place.path)) for chosen in tasks if chosen.memory]
     start = min((changes[-1].seq for changes in versions if changes), default=None)
     later = (one for one in index.files.below(display(layout.KNOWLEDGE)) if start and one.seq > start)
     return [one.path for one in later if one.status == "added" and not index.history.tasks_of(one.commit)]
 
 
-def check_rules(sources: Sources, change: ProposedChange, relevant: Collection[str]) -> rules.RulesReport:
+def check_rules(inputs: ReportInputs, change: ProposedChange, relevant: Collection[str]) -> rules.RulesReport:
     """Check the rules that are broken or cover a changed file.
 
     One without paths covers them all, unless it is mere advice that nothing checks.
     """
-    project = sources.project
+    project = inputs.project
     report = rules_in_force(
-        sources.index, _joined([rules.check(project, revision_range) for revision_range in change.checked])
+        inputs.index, _joined([rules.check(project, revision_range) for revision_range in change.checked])
     )
-    standing = {one.entry.id for one in sources.knowledge(Request())}
+    standing = {one.entry.id for one in inputs.knowledge(Request())}
 
     def bears(rule: Knowledge, *, is_checked: bool) -> bool:
         if rule.items("paths"):
@@ -229,7 +229,7 @@ def _joined(reports: list[rules.RulesReport]) -> rules.RulesReport:
 
 
 class Review(NamedTuple):
-    lists: dict[str, list[Shown]]  # by their keys in the JSON
+    lists: dict[str, list[MaskedNote]]  # by their keys in the JSON
     rules: dict[str, Any]  # as `rules` prints them
     unchecked_titles: dict[str, str]  # by id
 
@@ -237,8 +237,8 @@ class Review(NamedTuple):
 def build_section(
     index: Index, task_id: str | None, revision_range: str | None, report: ReviewReport
 ) -> dict[str, Any]:
-    sources = Sources(index)
-    review = _review(sources, change_of(sources, task_id, revision_range))
+    inputs = ReportInputs(index)
+    review = _review(inputs, change_of(inputs, task_id, revision_range))
     limits = {name: _MAX_OTHERS if name in ("lessons", "issues") else _MAX_OWN for name in review.lists}
     lists = {name: list(map(_item, notes[: limits[name]])) for name, notes in review.lists.items()}
     omitted = {name: len(notes) - limits[name] for name, notes in review.lists.items() if len(notes) > limits[name]}
@@ -250,57 +250,57 @@ def build_section(
     return review.rules | lists | extras | {"memoryReferencesUsed": list(dict.fromkeys(cited))}
 
 
-def _item(note: Shown) -> dict[str, Any]:
+def _item(note: MaskedNote) -> dict[str, Any]:
     return {"id": note.ref, "text": shorten(note.text, _TEXT_CHARS), "remarks": list(note.remarks)}
 
 
-def _review(sources: Sources, change: ProposedChange) -> Review:
-    own = _own_notes(sources, change)
+def _review(inputs: ReportInputs, change: ProposedChange) -> Review:
+    own = _own_notes(inputs, change)
     lists = {name: [shown for shown in own.values() if shown.kind == kind] for name, kind in _OWN_LISTS.items()}
-    lists["open"] += [criterion for chosen in change.tasks for criterion in _unmet(sources, chosen)]
+    lists["open"] += [criterion for chosen in change.tasks for criterion in _unmet(inputs, chosen)]
 
     tasks = [chosen.task for chosen in change.tasks if chosen.task]
-    relevance = RelevanceFilter(sources, tasks, change.files, {commit.id for commit in change.commits})
-    knowledge = [one for one in sources.knowledge(Request()) if not relevance.is_own(one.note)]
+    relevance = RelevanceFilter(inputs, tasks, change.files, {commit.id for commit in change.commits})
+    knowledge = [one for one in inputs.knowledge(Request()) if not relevance.is_own(one.note)]
     # What another task taught may be promoted by any commit, and is not this change's writing.
     written = [one for one in knowledge if one.note.home in change.backlog_paths and not one.note.task_id]
     relevant = relevance.knowledge([one for one in knowledge if one not in written])
 
-    def of_kinds(*kinds: str) -> list[Shown]:
+    def of_kinds(*kinds: str) -> list[MaskedNote]:
         return [relevance.masked(one) for one in relevant if one.entry and one.entry.kind in kinds]
 
     lists["supersedes"] = _superseded(relevance, change, [*own, *(one.note for one in written)])
     lists["knowledgeWritten"] = [relevance.masked(as_relevant(one)) for one in written]
     lists["lessons"] = of_kinds("lesson", "decision")
     lists["issues"] = of_kinds("issue") + _earlier_rejections(relevance, own)
-    report = check_rules(sources, change, {one.entry.id for one in relevant if one.entry})
+    report = check_rules(inputs, change, {one.entry.id for one in relevant if one.entry})
     titles = {rule.id: one_line(rule.title) for rule in (*report.unchecked, *report.too_slow)}
-    return Review(lists, sources.gate.outgoing_value(rules.as_json(report)), sources.gate.outgoing_value(titles))
+    return Review(lists, inputs.gate.outgoing_value(rules.as_json(report)), inputs.gate.outgoing_value(titles))
 
 
-def _own_notes(sources: Sources, change: ProposedChange) -> dict[Note, Shown]:
+def _own_notes(inputs: ReportInputs, change: ProposedChange) -> dict[Note, MaskedNote]:
     """Gather each reason once, from the memories, the commits and the tasks' own notes."""
     masks: dict[Note, Mask] = {}
 
     def add(notes: Iterable[Note], whole: str) -> None:
-        if holding := sources.states.select(notes, HOLDING):
-            masks.update(dict.fromkeys(holding, sources.gate.masker(whole)))
+        if holding := inputs.states.select(notes, HOLDING):
+            masks.update(dict.fromkeys(holding, inputs.gate.masker(whole)))
 
     for chosen in change.tasks:
-        memory = _readable_memory(sources, chosen)
+        memory = _readable_memory(inputs, chosen)
         add(memory.notes, memory.text)
     for commit in change.commits:
-        add(from_commit.read(commit.id, commit.message, "", sources.project.settings).notes, commit.message)
+        add(from_commit.read(commit.id, commit.message, "", inputs.project.settings).notes, commit.message)
     for task in (chosen.task for chosen in change.tasks if chosen.task):
-        add(sources.index.documents.contents(task.path).notes, task.body)
+        add(inputs.index.documents.contents(task.path).notes, task.body)
     first: dict[tuple[str, str], Note] = {}
     for note in masks:
         first.setdefault((note.kind, gist(note.text)), note)
     return {note: masked(note, masks[note]) for note in first.values()}
 
 
-def _readable_memory(sources: Sources, chosen: Chosen) -> OwnNotes:
-    memory = sources.own_notes(chosen)
+def _readable_memory(inputs: ReportInputs, chosen: Chosen) -> OwnNotes:
+    memory = inputs.own_notes(chosen)
     if memory.unreadable:
         raise RefusedError(memory.unreadable)
     if memory.in_conflict:
@@ -308,29 +308,29 @@ def _readable_memory(sources: Sources, chosen: Chosen) -> OwnNotes:
     return memory
 
 
-def _unmet(sources: Sources, chosen: Chosen) -> list[Shown]:
+def _unmet(inputs: ReportInputs, chosen: Chosen) -> list[MaskedNote]:
     if not chosen.task:
         return []
-    mask, criteria = sources.gate.masker(chosen.task.body), task_text("", from_task.passages_of(chosen.task)).unmet
+    mask, criteria = inputs.gate.masker(chosen.task.body), task_text("", from_task.passages_of(chosen.task)).unmet
     return [masked(Note(chosen.task_id, "question", UNMET + one.unnumbered, "task"), mask) for one in criteria]
 
 
-def _superseded(relevance: RelevanceFilter, change: ProposedChange, own: Iterable[Note]) -> list[Shown]:
+def _superseded(relevance: RelevanceFilter, change: ProposedChange, own: Iterable[Note]) -> list[MaskedNote]:
     """List what held before the branch and no longer does. Its own changes of mind are not the reviewer's concern."""
-    sources = relevance.sources
+    inputs = relevance.inputs
     whys = {link.name: "" for commit in change.commits for link in from_commit.links(commit.id, commit.message)}
     whys |= {canonical(name): f"replaced by `{note.ref}`" for note in own for name in note.supersedes}
     own_commits = tuple(short_commit(commit.id) for commit in change.commits)
-    held_before = {gist(note.text) for note in change.notes_before(sources.project) if not note.retired}
-    ended = [(old, why) for name, why in whys.items() for old in sources.index.notes_named(name)]
+    held_before = {gist(note.text) for note in change.notes_before(inputs.project) if not note.retired}
+    ended = [(old, why) for name, why in whys.items() for old in inputs.index.notes_named(name)]
     ended += [(old, "") for old in _struck(change)]
-    found: dict[str, Shown] = {}
+    found: dict[str, MaskedNote] = {}
     for old, why in ended:
         is_the_branchs = old.ref.startswith(own_commits) or (
             relevance.is_own(old) and gist(old.text) not in held_before
         )
         if not is_the_branchs:
-            found.setdefault(gist(old.text), sources.outlet.note(old, why))
+            found.setdefault(gist(old.text), inputs.masker.note(old, why))
     return list(found.values())
 
 
@@ -340,7 +340,7 @@ def _struck(change: ProposedChange) -> list[Note]:
     return [note for note in notes if note.retired and is_reason(note.kind)]
 
 
-def _earlier_rejections(relevance: RelevanceFilter, own: Iterable[Note]) -> list[Shown]:
+def _earlier_rejections(relevance: RelevanceFilter, own: Iterable[Note]) -> list[MaskedNote]:
     reasons = [*relevance.notes_on_files(), *relevance.notes_on_subject()]
     reasons += [Relevant(note, f"tried in {one.task_id}") for one in relevance.neighbours() for note in one.notes]
     said = {gist(note.text) for note in own}

@@ -24,7 +24,7 @@ from backlog_memory.memory import layout
 from backlog_memory.notes import from_commit, message
 from backlog_memory.notes.note import Contents, Link, Note, links_from
 from backlog_memory.notes.sources import DOC, TASK, source_of
-from backlog_memory.recall.about import Finder, Found
+from backlog_memory.recall.about import NoteFinder, NoteInFile
 from backlog_memory.recall.shown import Masker
 from backlog_memory.reports import findings, review_text
 from backlog_memory.reports.findings import ReviewFinding
@@ -83,7 +83,7 @@ def changed_since(project: Project, base: str) -> list[Change]:
     return diffs.changed_files(require_repo(project.repo), base, pathspecs=pathspecs)
 
 
-def project_at(project: Project, base: str, changed: Sequence[Change]) -> Project:
+def project_as_of(project: Project, base: str, changed: Sequence[Change]) -> Project:
     """Return the project with the folder, the configuration and the settings that it had at a commit."""
     repo = require_repo(project.repo)
     ours = (discovery.ROOT_CONFIG, *(f"{folder}/{name}" for name in _CONFIGS for folder in ("backlog", "memory")))
@@ -165,24 +165,24 @@ def review_diff(current: Project, diff: Diff, limit: int = MAX_SHOWN, deadline: 
     if not (diff.base and (diff.changes or diff.commits)):
         return ReviewReport()
     documents = changed_since(current, diff.base)
-    project = project_at(current, diff.base, documents)
+    project = project_as_of(current, diff.base, documents)
     code = [change for change in diff.changes if not project.is_in_backlog(change.path)]
     changed = rewrites_of(list(diffs.with_renames(diffs.read(require_repo(project.repo), code))))
 
     def question(opened: index.Index) -> ReviewReport:
         rewind(opened, documents)
-        finder = Finder(opened, is_asked=False)
+        finder = NoteFinder(opened, is_asked=False)
         found = findings.find(finder, changed, [commit.subject for commit in diff.commits])
         found = _with_endings(finder, found, list(ended_by(opened, diff)), deleted_by(opened, diff))
-        outlet, fails = Masker(opened), any(one.fails_check for one in found)
-        items = [review_text.item_of(opened, outlet, one) for one in found[:limit]]
-        return ReviewReport(items, len(found[limit:]), fails, list(map(outlet.text, _unread(opened))))
+        masker, fails = Masker(opened), any(one.fails_check for one in found)
+        items = [review_text.item_of(opened, masker, one) for one in found[:limit]]
+        return ReviewReport(items, len(found[limit:]), fails, list(map(masker.text, _unread(opened))))
 
     return index.query(project, question, deadline, as_of=diff.base)
 
 
 def _with_endings(
-    finder: Finder, found: list[ReviewFinding], links: Sequence[Link], deleted: list[Note]
+    finder: NoteFinder, found: list[ReviewFinding], links: Sequence[Link], deleted: list[Note]
 ) -> list[ReviewFinding]:
     """Put `ends` in place of the findings whose notes the change ends.
 
@@ -200,7 +200,7 @@ def _with_endings(
     ]
     for note in told:
         places = finder.places.of(note).items()
-        here = next((Found(note, *place) for place in places), findings.anywhere(note, ""))
+        here = next((NoteInFile(note, *place) for place in places), findings.anywhere(note, ""))
         found.append(ReviewFinding(here.path or finder.index.origin_of(note), (), "ends", here))
     return findings.by_importance(one for one in found if one.relation == "ends" or one.note not in ended)
 

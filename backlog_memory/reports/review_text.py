@@ -7,7 +7,7 @@ from backlog_memory.base.console import annotation
 from backlog_memory.base.text import Span, byte_size, counted, one_line
 from backlog_memory.history.index import Index
 from backlog_memory.notes.anchors import format_ranges, in_words
-from backlog_memory.recall.shown import Masker, Shown
+from backlog_memory.recall.shown import MaskedNote, Masker
 from backlog_memory.reports.findings import Relation, ReviewFinding
 from backlog_memory.reports.for_file import shortened
 from backlog_memory.reports.markdown import as_code, fit, for_pull_request, note_bullet
@@ -33,7 +33,7 @@ class ReviewItem(NamedTuple):
     path: str
     lines: tuple[Span, ...]
     relation: Relation
-    note: Shown
+    note: MaskedNote
     origin: str  # where the note was written
 
     @property
@@ -69,9 +69,9 @@ class ReviewReport(NamedTuple):
         )
 
 
-def item_of(index: Index, outlet: Masker, finding: ReviewFinding) -> ReviewItem:
-    path, origin = outlet.text(finding.path), outlet.text(index.origin_of(finding.note))
-    return ReviewItem(path, finding.lines, finding.relation, shortened(outlet.found(finding.found)), origin)
+def item_of(index: Index, masker: Masker, finding: ReviewFinding) -> ReviewItem:
+    path, origin = masker.text(finding.path), masker.text(index.origin_of(finding.note))
+    return ReviewItem(path, finding.lines, finding.relation, shortened(masker.found(finding.found)), origin)
 
 
 def as_text(report: ReviewReport) -> list[str]:
@@ -103,11 +103,11 @@ def as_github(report: ReviewReport) -> list[str]:
 
 def for_an_agent(index: Index, findings: Sequence[ReviewFinding], budget: int) -> tuple[str, list[str]]:
     """Tell an agent about the edits that it has just made. Returns the text, and the refs of the notes in it."""
-    outlet, paths = Masker(index), dict.fromkeys(one.path for one in findings)
-    where = as_code(outlet.text(findings[0].path)) if len(paths) == 1 else counted(len(paths), "file")
+    masker, paths = Masker(index), dict.fromkeys(one.path for one in findings)
+    where = as_code(masker.text(findings[0].path)) if len(paths) == 1 else counted(len(paths), "file")
     heading = f"These notes may matter to what you have just changed in {where}:\n"
     room = budget - byte_size(heading + _IF_MEANT + _more(len(findings)))
-    items = (item_of(index, outlet, one) for one in findings)
+    items = (item_of(index, masker, one) for one in findings)
     told = list(
         fit(((item, _bullet(item, with_path=len(paths) > 1)) for item in items), room, lambda pair: byte_size(pair[1]))
     )

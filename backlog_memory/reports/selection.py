@@ -91,14 +91,14 @@ class KnowledgeNote(NamedTuple):
     created: float | None
 
 
-class Sources:
+class ReportInputs:
     """Everything that one answer is read from."""
 
     def __init__(self, index: Index) -> None:
         self.index, self.project = index, index.project
         self.memories, self.gate = Memories(self.project), Gate(self.project)
         self.states, self.places = NoteStates(index), Places(index)
-        self.outlet = Masker(index)
+        self.masker = Masker(index)
 
     @cached_property
     def started(self) -> list[Task]:
