@@ -9,7 +9,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import FOLDERS, Task, TaskState, is_task_path, parse_task, unreadable
 from backlog_memory.backlog.trees import Tree
-from backlog_memory.base.errors import UsageError, UserError, explain
+from backlog_memory.base.errors import NotFoundError, UsageError, UserError, explain
 from backlog_memory.base.patterns import regex
 
 _PLAIN_STATUS = regex(rb"(?s)---\r?\n(?:(?!---)[^\n]*\n){0,30}?status: ([\w ]+)\r?\n(?![ \t])")
@@ -106,6 +106,11 @@ class Catalog:
         if not self.with_key(key):
             self.all()  # the id in a file wins over the one in its name
         return max(self.with_key(key), key=lambda task: (task.live, task.readable, task.created), default=None)
+
+    def require(self, key: str) -> Task:
+        if task := self.find(key):
+            return task
+        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
 
 
 def tasks_in_state(project: Project, catalog: Catalog, states: Collection[TaskState]) -> list[Task]:

@@ -6,6 +6,7 @@ Past `decode`, a text has no byte order mark and its lines end in LF. `encode` g
 import re
 from binascii import crc32
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from unicodedata import normalize
 
@@ -162,6 +163,11 @@ def byte_size(text: str) -> int:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    """List the first names, and count the rest."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def segment(text: str) -> str:

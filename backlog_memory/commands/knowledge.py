@@ -14,6 +14,7 @@ from backlog_memory.commands.options import (
     FORMAT,
     Args,
     arg,
+    bare_ref,
     command,
     emit,
     emit_table,
@@ -68,7 +69,7 @@ def retire(project: Project, entry_id: str, reason: str) -> dict[str, Any]:
 
 def _find(project: Project, typed: str) -> tuple[str, Knowledge]:
     ids = knowledge.ids(project.tree)
-    wanted = typed.strip().strip("[]`").removesuffix(".md")
+    wanted = bare_ref(typed).removesuffix(".md")
     found = knowledge.read_all(project)
     matching = sorted(
         (entry_id != wanted, path) for path, entry_id in ids.items() if entry_id.lower() == wanted.lower()

@@ -12,8 +12,19 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console
 from backlog_memory.base.errors import NotFoundError, RefusedError, UsageError
 from backlog_memory.base.files import write_atomic
-from backlog_memory.base.text import counted, one_line, printable, readable, shorten
-from backlog_memory.commands.options import FORMAT, Args, arg, command, emit, flag, key_for, positive, project_of
+from backlog_memory.base.text import counted, one_line, printable, readable, shorten, some_of
+from backlog_memory.commands.options import (
+    FORMAT,
+    Args,
+    arg,
+    bare_ref,
+    command,
+    emit,
+    flag,
+    key_for,
+    positive,
+    project_of,
+)
 from backlog_memory.commands.writing import changing
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.repo import require_repo
@@ -116,7 +127,7 @@ def retire(project: Project, ref: str, reason: str) -> dict[str, Any]:
 
 
 def _named(opened: index.Index, typed: str) -> Note:
-    ref = typed.strip().strip("[]`")
+    ref = bare_ref(typed)
     found = NoteStates(opened).meant_by(ref)
     if not found:
         raise NotFoundError("No note has that ref here. `backlog-memory notes --all` lists them, each with its ref.")
@@ -313,15 +324,10 @@ def _work_lines(rows: list[dict[str, Any]]) -> Iterator[str]:
         where = f"on {row['branch']}" if row["branch"] else "on a detached HEAD"
         yield f"    unmerged, {where}, in {row['worktree']}" if row["worktree"] else f"    unmerged, {where}"
         if shared := row["shared_files"]:
-            yield f"    also changed here: {_first_files(shared)}"
+            yield f"    also changed here: {one_line(some_of(shared, _FILES_SHOWN))}"
         if others := [path for path in row["files"] if path not in shared]:
-            yield f"    {'other files' if shared else 'files'}: {_first_files(others)}"
+            yield f"    {'other files' if shared else 'files'}: {one_line(some_of(others, _FILES_SHOWN))}"
         yield from _first_notes(row["notes"])
-
-
-def _first_files(paths: list[str]) -> str:
-    listed = ", ".join(map(one_line, paths[:_FILES_SHOWN]))
-    return f"{listed} and {len(paths) - _FILES_SHOWN} more" if len(paths) > _FILES_SHOWN else listed
 
 
 def _first_notes(notes: list[dict[str, Any]]) -> Iterator[str]:

@@ -104,6 +104,11 @@ def key_for(project: Project, typed: str) -> str:
     return ids.key_of(ids.qualify(typed, project.prefix))
 
 
+def bare_ref(typed: str) -> str:
+    """Return a ref without the brackets or backticks in which it was printed."""
+    return typed.strip().strip("[]`")
+
+
 def print_json(data: object) -> None:
     print(json.dumps(data, indent=2, ensure_ascii=False))
 
@@ -156,10 +161,7 @@ def serialise(rows: Iterable[object], form: str, *, single: bool) -> Iterator[st
 
 def require_task(project: Project, catalog: Catalog, key: str) -> Task | None:
     """Find a task, or raise. Returns None only in a bare folder, which has no tasks to check an id against."""
-    task = catalog.find(key)
-    if task is None and (project.config_path or catalog.all()):
-        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
-    return task
+    return catalog.find(key) or (catalog.require(key) if project.config_path or catalog.all() else None)
 
 
 def require_memory(memories: Memories, key: str, found: Memory | None) -> Memory:

@@ -14,6 +14,7 @@ from backlog_memory.commands.options import (
     FORMAT,
     Args,
     arg,
+    bare_ref,
     command,
     emit_table,
     flag,
@@ -94,7 +95,7 @@ def _viewed_elsewhere(project: Project, key: str) -> Viewed | None:
 
 def is_ref(typed: str, project: Callable[[], Project]) -> bool:
     """Tell a note's ref, a commit or the id of knowledge or of a record from a task's id."""
-    name = typed.strip().strip("[]`").lower()
+    name = bare_ref(typed).lower()
     if "#" in name[1:] or (len(name) >= 7 and not name.strip("0123456789abcdef")):
         return True
     if ids.is_id(name):

@@ -6,7 +6,7 @@ from backlog_memory.backlog import usage
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
-from backlog_memory.base.errors import NotFoundError, UsageError
+from backlog_memory.base.errors import UsageError
 from backlog_memory.commands.options import (
     CURRENT_ID,
     FORMAT,
@@ -38,9 +38,7 @@ def search(project: Project, query: str, scope: SearchScope = "active", limit: i
 
 
 def related(project: Project, typed: str, limit: int = 10) -> Rows:
-    key = key_for(project, typed)
-    if not (task := Catalog(project.tree).find(key)):
-        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
+    task = Catalog(project.tree).require(key_for(project, typed))
     return as_rows(index.query(project, lambda opened: RelatedTasks(opened, task, Vocabulary(opened)).ranked(limit)))
 
 

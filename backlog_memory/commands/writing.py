@@ -25,6 +25,7 @@ from backlog_memory.commands.options import (
     ID,
     Args,
     arg,
+    bare_ref,
     command,
     emit,
     flag,
@@ -137,7 +138,7 @@ def _exists(project: Project, key: str, ref: str) -> bool:
 
 def _require_note(project: Project, key: str, typed: str) -> None:
     """Refuse a ref that no note has. Call it before taking the lock."""
-    if not _exists(project, key, _bare(typed)):
+    if not _exists(project, key, bare_ref(typed)):
         raise NotFoundError(
             f"No note has that ref. `backlog-memory view {key} --format json` lists this task's, and `why`, "
             "`context` and `knowledge list` show the others."
@@ -145,16 +146,12 @@ def _require_note(project: Project, key: str, typed: str) -> None:
 
 
 def _replacement(place: MemoryPath, text: str, typed: str) -> Replacement:
-    ref = _bare(typed)
+    ref = bare_ref(typed)
     if entry := _own_entry(place, text, ref):
         edited = text if entry.superseded else replace_block(text, entry.raw, struck(entry.raw))
         return Replacement(ref := f"{place.id}#{entry.hash}", edited, [ref])
     # A link cannot hold a blank, which only a knowledge file's name has. That file is retired all the same.
     return Replacement(ref, text, [ref] if ref.split() == [ref] else [])
-
-
-def _bare(typed: str) -> str:
-    return typed.strip().strip("[]`")
 
 
 def _own_entry(place: MemoryPath, text: str, ref: str) -> Entry | None:

@@ -1,7 +1,7 @@
 """The commits behind HEAD: what they say, which tasks they belong to, and which merges landed them."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock
 from backlog_memory.base.files import read_text
+from backlog_memory.git.repo import require_repo
 from backlog_memory.history.claims import TASK_FILE, number_of, tasks_of
 from backlog_memory.history.commit_store import CommitStore, LandedCommit
+from backlog_memory.history.pull_requests import PullRequests
 from backlog_memory.notes import from_commit
 from backlog_memory.notes.message import revert_in
 from backlog_memory.notes.note import Contents, Note
@@ -47,15 +49,26 @@ class History:
         self._commits |= {commit.id: commit for commit in self.stored.with_ids(unknown)}
         return sorted(filter(None, map(self._commits.get, commit_ids)), reverse=True)
 
-    def merges_of(self, commit: LandedCommit) -> Iterator[LandedCommit]:
-        """Yield the merges that landed a commit, the innermost first."""
-        while commit.merge and (merge := self.commit(commit.merge)):
-            yield (commit := merge)
+    def with_merges(self, commit: LandedCommit) -> list[LandedCommit]:
+        """List a commit and the merges that landed it, the innermost first."""
+        found = [commit]
+        while found[-1].merge and (merge := self.commit(found[-1].merge)):
+            found.append(merge)
+        return found
+
+    def pull_request(self, commits: Iterable[LandedCommit]) -> str | None:
+        """Return the address of the first pull request that one of these commits, or a merge that landed it, names."""
+        messages = (self.stored.message(one.id) for commit in commits for one in self.with_merges(commit))
+        return self._pull_requests.url(messages) if self.project.repo else None
+
+    @cached_property
+    def _pull_requests(self) -> PullRequests:
+        return PullRequests(require_repo(self.project.repo))
 
     def tasks_of(self, commit: LandedCommit) -> list[str]:
         """List the keys of the tasks that a commit belongs to."""
         if commit.id not in self._tasks:
-            merges = (merge.claims for merge in self.merges_of(commit))
+            merges = (merge.claims for merge in self.with_merges(commit)[1:])
             keys = tasks_of(self.project, commit.claims, merges)
             for old, new, seqs in self.renumbered if keys else ():
                 keys = [new if key == old and commit.seq in seqs else key for key in keys]

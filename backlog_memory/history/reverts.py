@@ -45,7 +45,7 @@ class Reverts:
     def reverted_by(self, commit: LandedCommit) -> LandedCommit | None:
         """Return the commit that has undone this one, or the merge that landed it."""
         if commit.id not in self._reverted_by:
-            reverts = (revert for one in (commit, *self._history.merges_of(commit)) for revert in self._naming(one))
+            reverts = (revert for one in self._history.with_merges(commit) for revert in self._naming(one))
             self._reverted_by[commit.id] = next((one for one in reverts if not self.reverted_by(one)), None)
         return self._reverted_by[commit.id]
 

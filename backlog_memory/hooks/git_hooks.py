@@ -14,7 +14,7 @@ from backlog_memory.backlog.project import Project, known_projects, own_projects
 from backlog_memory.base import console
 from backlog_memory.base.errors import UserError
 from backlog_memory.base.files import read_text, write_atomic
-from backlog_memory.base.text import counted
+from backlog_memory.base.text import counted, some_of
 from backlog_memory.gate import scans
 from backlog_memory.gate.scope import in_message
 from backlog_memory.git.repo import Change, Repo
@@ -176,9 +176,8 @@ def _report(actions: list[Action], strays: list[misfiled.Misfiled], *, eager: bo
         console.remark(f"git carried a note of {owner} into the memory of {other}. Your next commit puts it back.")
     told = [f"{action.task_id} {_OUTCOMES[action.action]}" for action in actions if action.action in _OUTCOMES]
     if told:
-        more = f" and {len(told) - 5} more" if len(told) > 5 else ""
-        summary = ", ".join(told[:5]) + more
-        console.remark(f"{summary}. " + ("Moved in the work tree." if eager else "The files move in your next commit."))
+        when = "Moved in the work tree." if eager else "The files move in your next commit."
+        console.remark(f"{some_of(told, 5)}. {when}")
 
 
 def pre_push(repo: Repo, remote: str = "", *_url: str) -> int:

@@ -9,7 +9,7 @@ from backlog_memory.backlog import ids, record_names
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import NO_FRONTMATTER, Task
 from backlog_memory.base.errors import explain
-from backlog_memory.base.text import counted, decode
+from backlog_memory.base.text import counted, decode, some_of
 from backlog_memory.gate import scanner, scans, scope
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scope import Scope
@@ -30,7 +30,7 @@ from backlog_memory.recall.state import HOLDING, NoteStates
 
 _RESOLVE = "Run `backlog-memory resolve`, or edit the file."
 
-_RECORDS_NAMED = 10
+_NAMED = 10  # records in one notice
 
 
 class ContentChecks:
@@ -191,12 +191,12 @@ def _record_notices(opened: index.Index) -> Iterator[str]:
         if not opened.documents.notes(one)
     ]
     if silent:
-        yield f"{counted(len(silent), 'decision record')} gave no note: {_listed(silent)}."
+        yield f"{counted(len(silent), 'decision record')} gave no note: {some_of(silent, _NAMED)}."
     numbers = Counter((one.folder, record_names.key_of(one.name)) for one in records)
     if shared := [
         project.display(one.path) for one in records if numbers[one.folder, record_names.key_of(one.name)] > 1
     ]:
-        yield f"These decision records share a number, so code has to name them by their files: {_listed(shared)}."
+        yield f"These decision records share a number, so code must name them by their files: {some_of(shared, _NAMED)}."
     if project.repo and any(key.startswith("adr-") for _, key in numbers):
         found = project.repo.ask("grep", "-z", "-I", "-i", "-o", "-w", "-E", "adr-?[0-9]{1,5}", "--", ":/") or ""
         cited = {
@@ -206,10 +206,4 @@ def _record_notices(opened: index.Index) -> Iterator[str]:
         }
         known = {key for _, key in numbers}
         if missing := [f"{key.upper()} in {path}" for key, path in sorted(cited.items()) if key not in known]:
-            yield f"These decision records are cited and do not exist: {_listed(missing)}."
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_RECORDS_NAMED]) + (
-        f", and {len(names) - _RECORDS_NAMED} more" if names[_RECORDS_NAMED:] else ""
-    )
+            yield f"These decision records are cited and do not exist: {some_of(missing, _NAMED)}."

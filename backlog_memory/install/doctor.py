@@ -9,7 +9,7 @@ from backlog_memory.backlog.project import SETTINGS_FILE, Project
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UserError, explain
-from backlog_memory.base.text import counted
+from backlog_memory.base.text import counted, some_of
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo
 from backlog_memory.install import check_agents, check_files, check_hooks, registry
@@ -150,10 +150,9 @@ def _settings_problems(project: Project) -> list[Problem]:
 def _notices(project: Project, examination: ContentChecks) -> list[str]:
     notices = []
     if leftovers := [project.display(task.path) for task in examination.leftovers]:
-        more = f", and {len(leftovers) - _NAMED} more" if len(leftovers) > _NAMED else ""
         notices.append(
             f"Passed over {counted(len(leftovers), 'file')} with a task's name but no readable frontmatter. "
-            f"No memory depends on {'them' if leftovers[1:] else 'it'}: {', '.join(leftovers[:_NAMED])}{more}."
+            f"No memory depends on {'them' if leftovers[1:] else 'it'}: {some_of(leftovers, _NAMED)}."
         )
     if examination.pragmas:
         notices.append(f"`pragma: allowlist secret` is used {counted(examination.pragmas, 'time')}.")

@@ -249,7 +249,7 @@ class NoteFinder:
 
     def _speaking_for(self, commit: LandedCommit) -> list[Home]:
         """List whatever may give a commit's reasons: the commit, the merges that landed it, and its tasks."""
-        return [commit, *self.index.history.merges_of(commit), *self.index.tasks_behind(commit)]
+        return [*self.index.history.with_merges(commit), *self.index.tasks_behind(commit)]
 
     @cached_property
     def _noted(self) -> list[tuple[str, str, bool]]:
@@ -284,7 +284,7 @@ class NoteFinder:
         yield from index.commits.with_facet("cited", names.spellings)
         commits = [change.commit for change in index.files.of(path)]
         index.history.commits({commit.merge for commit in commits if commit.merge})  # in one query
-        yield from (one for commit in commits for one in (commit, *index.history.merges_of(commit)) if one.has_notes)
+        yield from (one for commit in commits for one in index.history.with_merges(commit) if one.has_notes)
         if self._has(MEMORY, KNOWLEDGE):
             keys = {key for commit in commits for key in index.history.tasks_of(commit)}
             yield from (*documents.memories_among(keys), *documents.with_facet("task", keys))

@@ -9,13 +9,11 @@ from typing import Any, NamedTuple
 from backlog_memory.base import clock
 from backlog_memory.base.text import Span, decode, shorten
 from backlog_memory.git import refs
-from backlog_memory.git.repo import require_repo
 from backlog_memory.history import lines
 from backlog_memory.history.commit_store import FileChange, LandedCommit
 from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
-from backlog_memory.history.pull_requests import PullRequests
 from backlog_memory.history.replay import STRIDE
 from backlog_memory.notes import from_commit, message
 from backlog_memory.notes.anchors import format_ranges
@@ -253,7 +251,7 @@ class _Question:
             for one in self.contributors.add_commit(commit):
                 one.wrote |= writers[commit.id]
                 one.share += of_file[commit.id] / max(of_file.total(), 1)
-        own = {one.id for commit in history for one in (commit, *self.index.history.merges_of(commit))}
+        own = {one.id for commit in history for one in self.index.history.with_merges(commit)}
         written = {one.note: one for one in self.finder.written(Target(self.path, self.spans), with_reverts=False)}
         of_history = self.finder.holding(
             note for one in self.index.history.commits(own) for note in self.index.notes_in(one)
@@ -313,7 +311,7 @@ class _Question:
 
     def _speaking_for(self, commit: LandedCommit) -> LandedCommit:
         """Return the commit whose message explains this one: itself, or if it has no body, the merge that landed it."""
-        return next((one for one in (commit, *self.index.history.merges_of(commit))[:2] if one.has_prose), commit)
+        return next((one for one in self.index.history.with_merges(commit)[:2] if one.has_prose), commit)
 
     def _body(self, work: Contributor, notes: list[NoteInFile]) -> str:
         """Quote the sentences of its messages that share most rare words with the lines, or else the first ones."""
@@ -349,8 +347,7 @@ class _Question:
         source = next((home for home in homes if isinstance(home, Doc) and home.is_of_task), doc)
         noted = max((one.note.date for one in notes), default="") or clock.day(doc.created if doc else None)
         endings = (self.finder.states.ending(one.note) for one in notes)
-        landed = (one for commit in commits[:1] for one in (commit, *self.index.history.merges_of(commit)))
-        url = self._pull_requests.url(self.index.commits.message(one.id) for one in landed) if commits else None
+        url = self.index.history.pull_request(commits[:1]) if commits else None
         return WhyEntry(
             task_id=mask(doc.name) if doc else commits[0].short,
             title=mask(doc.title if doc else commits[0].subject),
@@ -370,10 +367,6 @@ class _Question:
             body=self._body(work, notes) if work.wrote else "",
             url=url and mask(url),
         )
-
-    @cached_property
-    def _pull_requests(self) -> PullRequests:
-        return PullRequests(require_repo(self.project.repo))
 
     def _explain_gaps(self, *, is_silent: bool) -> None:
         repo, path, failures = self.project.repo, self.path or ".", self.index.tracer.failures

@@ -23,7 +23,7 @@ from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
 from backlog_memory.recall.related import Match, RelatedTasks, Subject, Text, text_of, vocabulary_if_possible
 from backlog_memory.recall.shown import MaskedNote
 from backlog_memory.reports.handover import FileList, Handover, hand_over, list_files, task_text
-from backlog_memory.reports.markdown import as_code
+from backlog_memory.reports.markdown import as_code, unique
 from backlog_memory.reports.selection import Choice, Chosen, KnowledgeNote, ReportInputs, Request
 
 _MAX_NAMED_FILES = 30
@@ -114,7 +114,7 @@ class RelevanceFilter:
     @cached_property
     def _on_files(self) -> list[NoteInFile]:
         found = in_order(one for path in self._files for one in self._finder.written(Target(path)))
-        return list({one.note: one for one in reversed(found)}.values())[::-1]
+        return unique(found, lambda one: one.note)
 
     def notes_on_subject(self) -> list[Relevant]:
         """List the written notes on the same subject in memories, decision records and commits."""

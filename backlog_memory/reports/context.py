@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UsageError
-from backlog_memory.base.text import byte_size, counted, shorten
+from backlog_memory.base.text import byte_size, counted, shorten, some_of
 from backlog_memory.history.index import Index
 from backlog_memory.reports import for_file
 from backlog_memory.reports.briefing import Briefing, Labelled, RelatedTask, brief, brief_in_short
@@ -63,7 +63,8 @@ def closing_lines(briefing: Briefing, *, is_complete: bool) -> str:
     ]
     lines = []
     if briefing.also_started:
-        lines.append(f"Also started: {_listed(briefing.also_started)}. `backlog-memory context ID` hands one over.")
+        others = some_of(briefing.also_started, _MAX_ALSO_STARTED)
+        lines.append(f"Also started: {others}. `backlog-memory context ID` hands one over.")
     elif not briefing.handovers and (briefing.standing or rest):
         lines.append("No task is started. `backlog-memory context ID` hands one over.")
     if not is_complete:
@@ -79,11 +80,6 @@ def _some(count: int, noun: str, plural: str = "") -> list[str]:
 
 def _named(cuts: list[str], plural: str) -> list[str]:
     return cuts if len(cuts) <= _MAX_NAMED else [f"parts of {len(cuts)} {plural}"]
-
-
-def _listed(task_ids: list[str]) -> str:
-    named, more = ", ".join(task_ids[:_MAX_ALSO_STARTED]), len(task_ids) - _MAX_ALSO_STARTED
-    return f"{named} and {more} more" if more > 0 else named
 
 
 def render(index: Index, request: Request, budget: int | None = None, given: Collection[str] | None = None) -> Rendered:

@@ -14,6 +14,7 @@ from backlog_memory.notes import kinds
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
 from backlog_memory.recall.places import Place
+from backlog_memory.reports.markdown import unique
 
 Relation = Literal["restores", "ends", "removes", "rewrites", "concerns"]
 
@@ -63,10 +64,7 @@ def by_importance(findings: Iterable[ReviewFinding]) -> list[ReviewFinding]:
         is_of_its_task = one.relation in ("removes", "rewrites") and one.note.task_id and not one.found.place.is_cited
         return not one.fails_check, one.note.inferred, is_aside, bool(is_of_its_task), order[one.found]
 
-    first: dict[Note, ReviewFinding] = {}
-    for one in sorted(listed, key=importance):
-        first.setdefault(one.note, one)
-    return list(first.values())
+    return unique(sorted(listed, key=importance), lambda one: one.note)
 
 
 def anywhere(note: Note, path: str) -> NoteInFile:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
-from backlog_memory.base.text import byte_size, counted, short_hash, shorten
+from backlog_memory.base.text import byte_size, counted, short_hash, shorten, some_of
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.refs import other_worktrees
 from backlog_memory.history import index, lines
@@ -17,7 +17,7 @@ from backlog_memory.notes.anchors import in_words
 from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order, split_place
 from backlog_memory.recall.branch_work import OtherBranch, TaskElsewhere, repo_refs, without_copies
 from backlog_memory.recall.shown import MaskedNote, Masker
-from backlog_memory.reports.markdown import as_code, bullet, fit, indented, note_bullet
+from backlog_memory.reports.markdown import as_code, bullet, fit, indented, note_bullet, unique
 
 OVERLAP_HEADING = "Unmerged work elsewhere on the same files"
 
@@ -92,9 +92,7 @@ def _ref(*parts: str) -> str:
 def _who(found: TaskElsewhere, shared: list[str]) -> str:
     branch, work = found
     task = f"{work.task_id} ({shorten(work.title, _TITLE_CHARS)})" if work.title else work.task_id
-    files = ", ".join(map(as_code, shared[:_FILES]))
-    if len(shared) > _FILES:
-        files += f" and {len(shared) - _FILES} more"
+    files = some_of(list(map(as_code, shared)), _FILES)
     where = f"on the branch {as_code(branch.name)}" if branch.name else "on a detached HEAD"
     if branch.worktree:
         where = f"in another worktree, {where}"
@@ -131,7 +129,7 @@ def render(
     budget: int | None = None,
 ) -> FileContext:
     """Render notes about some files, without the refs already given, and say who else is changing those files."""
-    news = list({one.note: one for one in reversed(list(found)) if one.note.ref not in given}.values())[::-1]
+    news = unique((one for one in found if one.note.ref not in given), lambda one: one.note)
     room, masker = budget or BUDGET_BYTES, Masker(index)
     elsewhere = overlaps_about(index.project, paths, given=given, with_branches=not index.deadline.is_set)
     overlaps = list(

@@ -12,7 +12,7 @@ from backlog_memory.notes import from_task, kinds
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.shown import Mask, MaskedNote, masked
 from backlog_memory.recall.state import HOLDING
-from backlog_memory.reports.markdown import Piece, as_code, bullet, for_host, in_turns, note_bullet
+from backlog_memory.reports.markdown import Piece, as_code, bullet, for_host, in_turns, note_bullet, unique
 from backlog_memory.reports.selection import Chosen, OwnNotes, ReportInputs, TaskChanges
 
 _MAX_FILES = 40
@@ -160,11 +160,9 @@ def _from_memory(inputs: ReportInputs, memory: OwnNotes, notes: list[Note]) -> I
 
 
 def _each_once(remembered: list[Remembered], text: TaskText) -> list[Remembered]:
-    first: dict[tuple[str, str], Remembered] = {}
-    for one in remembered:
-        first.setdefault((one.note.kind, gist(one.note.text)), one)
     described = {gist(passage.item) for passage in text.description}
-    return [one for (_, said), one in first.items() if said not in described]
+    news = (one for one in remembered if gist(one.note.text) not in described)
+    return unique(news, lambda one: (one.note.kind, gist(one.note.text)))
 
 
 class TaskPieces(NamedTuple):

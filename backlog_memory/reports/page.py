@@ -16,7 +16,6 @@ from backlog_memory.base.text import Span, readable
 from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.index import Index
-from backlog_memory.history.pull_requests import PullRequests
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import kinds
 from backlog_memory.notes.note import Note, canonical, short_commit
@@ -51,7 +50,6 @@ class _PageData:
     def __init__(self, index: Index) -> None:
         self.index, self.project, self.catalogue = index, index.project, Catalogue(index, with_ended=True)
         self.finder, self.mask = self.catalogue.finder, self.catalogue.masker.text
-        self.pull_requests = PullRequests(index.project.repo) if index.project.repo else None
         self.entries_of, self.url_of_task = cache(self._entries_of), cache(self._url_of_task)
 
     def data(self) -> dict[str, Any]:
@@ -139,7 +137,9 @@ class _PageData:
         commit, entry = home if isinstance(home, LandedCommit) else None, self._entry(note)
         # Every trailer of a block has its `Supersedes`. Which of them replaced a note, that note's ending tells.
         names = () if note.source == COMMIT.name else note.supersedes
-        url = self._url([commit]) if commit else row["task_id"] and self.url_of_task(row["task_id"])
+        url = (
+            self.index.history.pull_request([commit]) if commit else row["task_id"] and self.url_of_task(row["task_id"])
+        )
         return {key: value for key, value in row.items() if key not in ("stale", "path", "lines", "supersedes")} | {
             "kind": "reason" if note.inferred and not kinds.label(note.kind, inferred=True) else note.kind,
             "state": row["state"] if listed or row["ended"] else "unchecked",
@@ -152,14 +152,10 @@ class _PageData:
     def _subject(self, commit: LandedCommit) -> str:
         return self.mask(self.catalogue.masker.within(self.index.commits.message(commit.id))(commit.subject))
 
-    def _url(self, commits: Iterable[LandedCommit]) -> str | None:
-        landed = (one for commit in commits for one in (commit, *self.index.history.merges_of(commit)))
-        messages = (self.index.commits.message(one.id) for one in landed)
-        return self.pull_requests.url(messages) if self.pull_requests else None
-
     def _url_of_task(self, key: str) -> str | None:
         """Return the pull request of a task's latest work. An id that was reused has none that is surely its own."""
-        return None if self.index.documents.tasks(key)[1:] else self._url(self.index.history.commits_of(key)[::-1])
+        history = self.index.history
+        return None if self.index.documents.tasks(key)[1:] else history.pull_request(history.commits_of(key)[::-1])
 
     def _precedence(self, note: Note) -> tuple[bool, str, float, int]:
         """Give the key by which written notes, and then newer ones, are greater."""

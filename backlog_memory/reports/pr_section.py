@@ -21,7 +21,7 @@ from backlog_memory.recall.shown import Mask, MaskedNote, masked
 from backlog_memory.recall.state import HOLDING, rules_in_force
 from backlog_memory.reports.briefing import RelevanceFilter, Relevant, as_relevant
 from backlog_memory.reports.handover import task_text
-from backlog_memory.reports.markdown import as_code, for_pull_request
+from backlog_memory.reports.markdown import as_code, for_pull_request, unique
 from backlog_memory.reports.review_text import ReviewReport, markdown_lines
 from backlog_memory.reports.selection import Chosen, OwnNotes, ReportInputs, Request
 
@@ -293,10 +293,7 @@ def _own_notes(inputs: ReportInputs, change: ProposedChange) -> dict[Note, Maske
         add(from_commit.read(commit.id, commit.message, "", inputs.project.settings).notes, commit.message)
     for task in (chosen.task for chosen in change.tasks if chosen.task):
         add(inputs.index.documents.contents(task.path).notes, task.body)
-    first: dict[tuple[str, str], Note] = {}
-    for note in masks:
-        first.setdefault((note.kind, gist(note.text)), note)
-    return {note: masked(note, masks[note]) for note in first.values()}
+    return {note: masked(note, masks[note]) for note in unique(masks, lambda note: (note.kind, gist(note.text)))}
 
 
 def _readable_memory(inputs: ReportInputs, chosen: Chosen) -> OwnNotes:
@@ -324,14 +321,12 @@ def _superseded(relevance: RelevanceFilter, change: ProposedChange, own: Iterabl
     held_before = {gist(note.text) for note in change.notes_before(inputs.project) if not note.retired}
     ended = [(old, why) for name, why in whys.items() for old in inputs.index.notes_named(name)]
     ended += [(old, "") for old in _struck(change)]
-    found: dict[str, MaskedNote] = {}
-    for old, why in ended:
-        is_the_branchs = old.ref.startswith(own_commits) or (
-            relevance.is_own(old) and gist(old.text) not in held_before
-        )
-        if not is_the_branchs:
-            found.setdefault(gist(old.text), inputs.masker.note(old, why))
-    return list(found.values())
+
+    def is_the_branchs(note: Note) -> bool:
+        return note.ref.startswith(own_commits) or (relevance.is_own(note) and gist(note.text) not in held_before)
+
+    earlier = unique(((old, why) for old, why in ended if not is_the_branchs(old)), lambda pair: gist(pair[0].text))
+    return [inputs.masker.note(old, why) for old, why in earlier]
 
 
 def _struck(change: ProposedChange) -> list[Note]:
@@ -344,8 +339,5 @@ def _earlier_rejections(relevance: RelevanceFilter, own: Iterable[Note]) -> list
     reasons = [*relevance.notes_on_files(), *relevance.notes_on_subject()]
     reasons += [Relevant(note, f"tried in {one.task_id}") for one in relevance.neighbours() for note in one.notes]
     said = {gist(note.text) for note in own}
-    first: dict[str, Relevant] = {}
-    for reason in reasons:
-        if reason.note.kind == "rejected" and gist(reason.note.text) not in said:
-            first.setdefault(gist(reason.note.text), reason)
-    return [relevance.masked(reason) for reason in first.values()]
+    rejections = (one for one in reasons if one.note.kind == "rejected" and gist(one.note.text) not in said)
+    return list(map(relevance.masked, unique(rejections, lambda one: gist(one.note.text))))

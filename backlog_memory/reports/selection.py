@@ -8,7 +8,7 @@ from typing import NamedTuple
 from backlog_memory.backlog import catalog, ids
 from backlog_memory.backlog.tasks import Task
 from backlog_memory.base import clock
-from backlog_memory.base.errors import NotFoundError, UsageError
+from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import readable
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git import log, status
@@ -127,9 +127,8 @@ class ReportInputs:
             task = self.memories.catalog.find(key)
             if task is None or memory.task == task:
                 return Chosen(memory.task_id, task, memory)
-        if task := self.memories.catalog.find(key):
-            return Chosen(task.id, task, None)
-        raise NotFoundError(f"There is no task {key}. `backlog task list` shows the ids.")
+        task = self.memories.catalog.require(key)
+        return Chosen(task.id, task, None)
 
     def own_notes(self, chosen: Chosen) -> OwnNotes:
         if not chosen.memory:
