@@ -127,11 +127,12 @@ def _exists(project: Project, key: str, ref: str) -> bool:
         return True
     from backlog_memory.history import index  # with SQLite, which a plain `append` does without
     from backlog_memory.notes import from_commit
+    from backlog_memory.recall.state import NoteStates
 
     if from_commit.notes_named(project.repo, ref, project.settings):
         return True
     return any(
-        index.query(project, lambda opened: opened.notes_named(ref), deadline, partly=True)
+        index.query(project, lambda opened: NoteStates(opened).meant_by(ref), deadline, partly=True)
         for deadline in (Deadline(GIT_HOOK_SECONDS), None)
     )
 

@@ -27,9 +27,11 @@ _FORMS = (
 # A user and a password stand before the last `@`, and are left out, like an ssh alias's ending and the port of
 # anything but the web.
 _REMOTE = regex(
-    r"(?:(https?)://|(?:ssh|git)://)?(?:.*@)?([\w.-]+\.[a-z]+)(?:-\w+)?(:\d+(?=/))?[:/]/?([\w.~/-]+?)(?:\.git)?/?"
+    r"(?:(https?)://|(?:ssh|git)://)?(?:.*@)?([\w.-]+\.(?:com|org)(?=-\w+[:/])|[\w.-]+\.[a-z][\w-]*)(?:-\w+)?"
+    r"(:\d+(?=/))?[:/]/?([\w.~/-]+?)(?:\.git)?/?"
 )
 _BITBUCKET_SERVER = regex(r"scm/([^/]+)/([^/]+)")
+_BITBUCKET_SSH = ":7999"  # there the path lacks its `scm/`
 
 
 def number_in(message: str) -> str:
@@ -44,7 +46,7 @@ class PullRequests:
         self._site = self._path = ""
         if remote := _REMOTE.fullmatch(urls.get("upstream") or urls.get("origin") or next(iter(urls.values()), "")):
             scheme, host, port, project = remote.groups("")
-            if on_a_server := _BITBUCKET_SERVER.fullmatch(project):
+            if on_a_server := _BITBUCKET_SERVER.fullmatch("scm/" * (port == _BITBUCKET_SSH) + project):
                 project = f"projects/{on_a_server[1].upper()}/repos/{on_a_server[2]}"
             self._site = f"{scheme or 'https'}://{host.removeprefix('ssh.')}{port if scheme else ''}/{project}"
             known = (path for name, path in _HOSTS.items() if name in host)

@@ -196,7 +196,7 @@ def _record_notices(opened: index.Index) -> Iterator[str]:
     if shared := [
         project.display(one.path) for one in records if numbers[one.folder, record_names.key_of(one.name)] > 1
     ]:
-        yield f"These decision records share a number, so code must name them by their files: {some_of(shared, _NAMED)}."
+        yield f"These decision records share a number, so code must name their files: {some_of(shared, _NAMED)}."
     if project.repo and any(key.startswith("adr-") for _, key in numbers):
         found = project.repo.ask("grep", "-z", "-I", "-i", "-o", "-w", "-E", "adr-?[0-9]{1,5}", "--", ":/") or ""
         cited = {

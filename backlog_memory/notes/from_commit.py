@@ -27,7 +27,8 @@ _RECORD_ID = regex(rf"(?im)^[ \t]*(?:{'|'.join(_RECORD_IDS)}):[ \t]+(.*\S)")
 _REJECTS = regex(r"(?im)^[ \t]*(?:rejected|ruled-out):")
 _PASTED = regex(r"(?m)(?:(?<=\n\n)|(?<=:\n))(?:(?: {4}|\t)(?![-*] ).*\n?)+")
 _QUOTED = regex(
-    r"(?ims)<!--[^>]*(?:auto-generated|_SUMMARY\b).*?(?:<!-- *(?:end|/)[^>]*-->|\Z)|^#+ Summary by \w.*"  # a bot's part
+    r"(?ims)<!--[^>]*(?:auto-generated (?:comment|description)|_SUMMARY\b).*?(?:<!-- *(?:end|/)[^>]*-->|\Z)"
+    r"|^#+ Summary by \w.*"  # a bot's part
     r"|<!--.*?(?:-->|\Z)|^\[(?://|comment)\]: [^\n]*"  # a template's comment
     r"|^-+ ?(?:Original|Forwarded) Message ?-+$.*"
     r"|<(?:img|video|br|hr)\b[^<>]*>|~~[^~]{1,400}~~"  # a picture, and what the writer struck out

@@ -55,8 +55,7 @@ def read(project: Project, task: Task, passages: list[TaskPassage] | None = None
     blank, found = Note("", "note", "", "task", task.id, date, home=task.path, inferred=True), []
     for at, kind, chance in Picker(project.settings).pick(sentences, "task"):
         if text := _standing_alone(sentences, at):
-            # An earlier release made a note of one clause of a long sentence, and its ref may have been superseded.
-            ref, *aliases = (f"{task.id}#{short_hash(part)}" for part in (text, *_clauses(text)))
+            ref, *aliases = (f"{task.id}#{short_hash(part)}" for part in (text, *_earlier_parts(text)))
             note = blank._replace(ref=ref, kind=kind, text=text, anchors=tuple(citations(text)), strength=chance)
             block = sentences[at].paragraph.block
             if passages[block].part == "description":
@@ -87,9 +86,12 @@ def _standing_alone(sentences: list[Sentence], at: int) -> str:
     return text if byte_size(text) >= SHORTEST and len(text) <= _LONGEST else ""
 
 
-def _clauses(sentence: str) -> list[str]:
+def _earlier_parts(sentence: str) -> list[str]:
+    """List the parts of a sentence that earlier releases made notes of. People may have retired those by their refs."""
     clauses = prose.clauses(sentence) if "; " in sentence else []
-    return [kinds.split_label(clause.removeprefix("and "))[1] for clause in clauses if len(clauses) > 1]
+    parts = [kinds.split_label(clause.removeprefix("and "))[1] for clause in clauses if len(clauses) > 1]
+    cuts = [match.end() for match in prose.ABBREVIATION.finditer(sentence[:-1])]
+    return parts + [part for at in cuts for part in (sentence[:at], sentence[at + 1 :])]
 
 
 def _without_occasion(sentence: str) -> str:

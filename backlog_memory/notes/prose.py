@@ -12,7 +12,8 @@ _NOT_PROSE = regex(r"(?:[-*+] )?\[[ xX]\]|\||<!--|[-*_=]{3,}$|(?:author|created)
 _EMPHASIS = regex(r"`[^`]{1,300}`|\*\*(\w[^*]{0,200})\*\*")
 _QUOTATION = regex(r"""`[^`]{1,300}`|"[^"]{1,300}"|(?<!\w)'[^']{1,300}'(?!\w)""")
 _ASIDE = regex(r"\([^()]{1,400}\)")
-_SENTENCE_END = regex(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\betc)(?<!\bcf)(?<!\.\.)(?<! )[.!?] |[。\uff01\uff1f]")
+ABBREVIATION = regex(r"(?:\b(?i:e\.?g|i\.?e|vs|etc|cf|approx|w\.r\.t|a\.k\.a)|\b[A-Z]\.[A-Z])\.")
+_SENTENCE_END = regex(r"(?<!\.\.)(?<! )[.!?] |[。\uff01\uff1f]")
 _CLAUSE_END = regex(r"; ")
 _WRAPPED_AT = 60  # a line that is shorter was ended on purpose
 
@@ -81,8 +82,8 @@ def outside_fences(text: str) -> list[str]:
 
 
 def _blanked(text: str) -> str:
-    """Return a text of the same length, without the punctuation inside quotations and brackets."""
-    for pattern in (_QUOTATION, _ASIDE):
+    """Return a text of the same length, without the punctuation of quotations, brackets and abbreviations."""
+    for pattern in (_QUOTATION, _ASIDE, ABBREVIATION):
         text = pattern.sub(lambda match: "_" * len(match[0]), text)
     return text
 

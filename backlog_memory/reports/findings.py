@@ -77,6 +77,10 @@ def _related(finder: NoteFinder, change: Rewrite, found: NoteInFile) -> ReviewFi
     if own := lines.lines_in(place.lines).intersection(removed):
         spans = lines.spans_of(map(removed.__getitem__, own) if file.path else own)
         return ReviewFinding(file.name, spans, "rewrites" if own & replaced else "removes", found)
+    is_deleted = not file.path and 2 * len(removed) > len(lines.with_code(file.old_keys))  # and not just split up
+    is_of_file = place.is_whole_file and note.kind != "rejected" and not place.stale
+    if is_deleted and is_of_file and note.reach(finder.places.names(file.old_path)) == "file":
+        return ReviewFinding(file.name, lines.spans_of([min(removed)]), "removes", found)
     says_little = note.is_revert and (note.strength < 1 or finder.changes_since(note, found.path) > _RECENT_REVERT)
     if note.is_binding and not (place.stale or says_little):
         return ReviewFinding(file.name, lines.spans_of([min([*fresh, *removed.values()])]), "concerns", found)

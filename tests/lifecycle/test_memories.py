@@ -1,5 +1,7 @@
 """The one lookup: every command sees the same memory, and no write goes over a file that it has not read."""
 
+import os
+
 import pytest
 
 from backlog_memory import TaskMemoryStore
@@ -169,3 +171,21 @@ def test_a_finished_task_that_is_renumbered_keeps_its_archived_memory_when_anoth
     bare.task(9, "Done", "Ledger", created="2025-01-01 10:01")
     bare.task(1, "To Do", "Mail", created="2025-06-01 10:00")
     assert "Lock it first." in bare.cli("view", "9").stdout
+
+
+def test_commit_all_carries_both_halves_of_a_move_that_was_made_by_hand(repo):
+    repo.start()
+    repo.cli("archive", "1")
+    repo.git("commit", "-qam", "Park it")
+    assert (repo.memories(), repo.status()) == (["archive/task-1.md"], [])
+
+
+def test_with_no_stamps_a_memory_is_as_old_as_its_last_commit_or_its_edit_since(bare):
+    bare.settings("stamp: false\n")
+    bare.task(1, "In Progress")
+    bare.write(ACTIVE, memory_text())
+    bare.commit(GIT_COMMITTER_DATE="2025-02-03T04:05:06Z")
+    committed = bare.json("view", "1")["updated"]
+    bare.add(ACTIVE, "\n- By hand.\n")
+    os.utime(bare.root / ACTIVE, (1_750_000_000, 1_750_000_000))
+    assert (committed, bare.json("view", "1")["updated"]) == ("2025-02-03T04:05:06Z", "2025-06-15T15:06:40Z")

@@ -156,3 +156,14 @@ def test_shared_words_make_no_reason_of_a_link():
 def test_a_bot_is_known_by_its_name():
     names = ["dependabot[bot]", "Mend Renovate", "GitHub Action", "project_12_bot_ab12", "Abbot", "Robotham"]
     assert list(map(from_commit.is_bot, names)) == [True, True, True, True, False, False]
+
+
+@pytest.mark.parametrize("words", ["in the U.S. West", "for approx. 3 hours", "on a proxy, eg. Squid", "w.r.t. Redis"])
+def test_a_sentence_is_not_cut_at_an_abbreviation(words):
+    sentence = f"Uploads failed {words} because the socket closed too early."
+    assert [note.text for note in read(f"Upload in chunks\n\n{sentence}")] == [f"Upload in chunks — {sentence}"]
+
+
+def test_a_templates_comment_about_generated_files_hides_nothing_after_it():
+    (note,) = read(f"Upload in chunks\n\n<!-- Leave the auto-generated files alone -->\n\n{CAUSE}")
+    assert note.text == f"Upload in chunks — {CAUSE}"

@@ -5,6 +5,7 @@ import pytest
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.settings import Settings
 from backlog_memory.backlog.tasks import Task
+from backlog_memory.base.text import short_hash
 from backlog_memory.notes import from_task
 
 REASON = "Chose a bucket because a window lets bursts through."
@@ -110,3 +111,11 @@ def test_a_finished_tasks_description_is_marked_as_from_before_its_work(bare):
     said = bare.cli("context", "--path", "lex.py").stdout.splitlines()[1:]
     assert {problem in line: "before that task was done" in line for line in said} == {True: True, False: False}
     assert len(bare.json("notes")) == 2
+
+
+def test_a_sentence_is_also_known_by_the_ref_of_its_part_after_an_abbreviation(tmp_path):
+    rest = "East replica because a window lets bursts through."
+    body = f"## Implementation Notes\n\nChose the U.S. {rest}\n"
+    task = Task("tasks/task-1.md", "task-1", "task-1", status="In Progress", body=body)
+    (note,) = from_task.read(Project(tmp_path / "backlog"), task)
+    assert note.text == f"Chose the U.S. {rest}" and note.is_named(f"task-1#{short_hash(rest)}")

@@ -261,6 +261,12 @@ def test_a_line_gets_its_own_history_newest_first_and_no_other_work(bare):
             "Pull request #4: Bill",
             "https://acme.test/projects/A/repos/c/pull-requests/4",
         ),
+        (
+            "ssh://git@acme.test:7999/a/c.git",
+            "Pull request #4: Bill",
+            "https://acme.test/projects/A/repos/c/pull-requests/4",
+        ),
+        ("git@gitlab.acme-corp:a/c.git", "Bill (!4)", "https://gitlab.acme-corp/a/c/-/merge_requests/4"),
         ("/srv/git/shop.git", "Bill (#4)", None),
         ("git@github.com:acme/shop.git", "Bill", None),
     ],

@@ -361,6 +361,8 @@ def test_a_constraint_keeps_its_code_and_its_ref_when_its_task_is_renumbered(rep
     change(repo, "task-1: send", {"mail.py": code("mail", 3)})
     assert (placed(repo, "app.py"), placed(repo, "mail.py")) == ({"lock the ledger": [[1, 3]]}, {})
     assert repo.json("view", ref)["ref"] == ref.replace("task-1", "task-9")
+    repo.cli("append", "1", "The ledger needs no lock.", "--supersedes", ref)
+    assert placed(repo, "app.py") == {}
 
 
 def test_a_task_that_reuses_an_id_takes_over_no_constraint(repo):

@@ -19,8 +19,9 @@ def guarded(bare):
     return bare
 
 
-def found(repo, *options):
-    return [(row["relation"], row["note"]["text"].partition(" — ")[0]) for row in repo.json("review", *options)]
+def found(repo, *options, status=0):
+    rows = repo.json("review", *options, status=status)
+    return [(row["relation"], row["note"]["text"].partition(" — ")[0]) for row in rows]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +136,21 @@ def test_a_written_rejection_concerns_any_change_to_its_file_and_any_that_names_
     ]:
         change(guarded, message, files)
         assert found(guarded, "--range", "HEAD~..HEAD", "--check") == [("concerns", "Constant delay")] * expected
+
+
+@pytest.mark.parametrize(
+    ("about", "moved_to", "relation"),
+    [("lib/cache.py", None, "removes"), ("lib", None, "concerns"), ("lib/cache.py", "app.py", None)],
+)
+def test_deleting_a_file_removes_the_lines_of_a_constraint_about_all_of_it(guarded, about, moved_to, relation):
+    change(guarded, "Cache", {"lib/cache.py": CACHE, "lib/other.py": "kept = 1\n"})
+    guarded.cli("append", "Constraint: Nothing here may block.", "--path", about)
+    guarded.commit()
+    guarded.remove("lib/cache.py")
+    if moved_to:
+        guarded.add(moved_to, CACHE)
+    items = found(guarded, "--check", status=int(relation == "removes"))
+    assert items == [(relation, "Nothing here may block.")] * bool(relation)
 
 
 @pytest.mark.parametrize("how", ["trailer", "retirement", "memory"])
