@@ -35,9 +35,11 @@ _QUOTED = regex(
     r"|^[ \t]*[-*] \[[ x]\][^\n]*(?:\n(?![\s*-])[^\n]+)*|^\[[^]\n]+\]: \S+"  # a checklist, and a link's address
     r"|^[ \t]*<(details|blockquote|table|ul|ol|p|div|pre|sup|sub|a|h\d)\b.*?(?:</\1>(?!(?:(?!<\1\b).)*</\1>)|\Z)"
     r"|^[ \t]*>[^\n]*|^-- ?\n(?:[^\n]+\n?){0,4}\Z"  # a quoted message, and a mail's signature
-    r"|^[\W_]{0,8}(?:this (?:\w+ ){0,2}was )?(?:written|generated|created|authored|made) (?:by|with) [^\n]*"
+    r"|^(?-i:(?![ \t(]*[a-z]))[\W_]{0,8}"  # a tool's signature, unless it goes on with a wrapped sentence
+    r"(?:this (?:\w+ ){0,2}was )?(?:written|generated|created|authored|made) (?:by|with) [^\n]*"
 )
-_WRAPPED = regex(rf"(,| (?:{'|'.join(sorted(STOP_WORDS))}))\n(?![\s*+#|`-]|\d+[.)])")  # where no sentence ends
+# No sentence ends here: after a comma or a small word, or at the end of a full line.
+_WRAPPED = regex(rf"(?m)(^.{{50,}}[a-z]|,| (?:{'|'.join(sorted(STOP_WORDS))}))\n(?![\s#|]|[-*+•]+\s|```|\d+[.)]\s)")
 _BOT = regex(r"(?i)\[bot\]|\bbot$|_bot(?:_|$)|\b(?:dependabot|renovate|github[- ]actions?)\b")
 
 
@@ -140,7 +142,7 @@ def closed(sentence: str) -> str:
 
 def _ref(commit: str, parsed: Message) -> str:
     """Name the note that a message's prose makes. It outlasts a better picker, and is still known after a rebase."""
-    return f"{commit}#{short_hash(one_line(f'{parsed.subject} {parsed.prose}'))}"
+    return f"{commit}#{short_hash(parsed.identity)}"
 
 
 def _title(parsed: Message) -> str:

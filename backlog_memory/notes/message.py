@@ -54,6 +54,7 @@ class Message(NamedTuple):
     subject: str
     blocks: list[Trailers]  # each run of trailers. A squash leaves some in the middle, where git itself does not look.
     prose: str  # the body without trailers, references, and what git or a tool wrote
+    identity: str  # the words that the ref of its inferred note is made of. Stored refs depend on just these.
 
 
 def parse(message: str) -> Message:
@@ -66,8 +67,17 @@ def parse(message: str) -> Message:
             blocks.append([(key.lower(), one_line(value)) for key, value in trailers])
             if any(key.lower() in _OURS or "-" in key or " " not in value.strip() for key, value in trailers):
                 lines[first:last] = [""] * (last - first)
-    prose = "\n".join("" if _REFERENCE.match(line) else line for line in lines)
-    return Message(subject, blocks, _REVERTS.sub("", prose).strip("\n"))
+    plain = ["" if _REFERENCE.match(line) else line for line in lines]
+    own = [
+        line if _goes_on(before, line) else kept for before, line, kept in zip(["", *lines], lines, plain, strict=False)
+    ]
+    prose, identity = (_REVERTS.sub("", "\n".join(some)).strip("\n") for some in (own, plain))
+    return Message(subject, blocks, prose, one_line(f"{subject} {identity}"))
+
+
+def _goes_on(before: str, line: str) -> bool:
+    """Tell whether a line is the rest of a wrapped sentence, though it may open like a reference: `commit 1a2b…`."""
+    return line[:1].islower() and before[-1:].islower() and not _REFERENCE.match(before)
 
 
 def has_prose(body: str) -> bool:

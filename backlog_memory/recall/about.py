@@ -30,7 +30,8 @@ from backlog_memory.recall.state import ASKED, VOLUNTEERED, NoteState, NoteState
 ON_POINT = 0.1  # of all the lines that a commit or a task wrote
 
 _RECENT_REVERT = 10  # changes to the file. After that a revert is history, which is there for whoever asks.
-_RECENT_GUESS = 100  # changes to the file, among which an inferred note is looked for unasked
+# Unasked, an inferred note is looked for among each file's latest changes, and further back if the files are few.
+_CHANGES_A_FILE, _CHANGES_IN_ALL = 100, 1000
 _WRITERS_READ = 25  # the commits whose prose is read for somebody who asks about a file
 _GENERAL = Place(is_whole_file=True, is_cited=True)
 
@@ -128,10 +129,11 @@ class NoteFinder:
     def on_point(self, touched: Mapping[str, Collection[int]]) -> list[NoteInFile]:
         """List the inferred notes of work of which these lines, counted from 0, are a good share."""
         index, shares, sources = self.index, dict[Home, dict[str, set[int]]](), dict[str, set[str]]()
-        code = (path for path in touched if touched[path] and index.files.of(path))
-        since = {
-            path: index.files.of(path)[:_RECENT_GUESS][-1].seq for path in code if index.project.settings.inferred_notes
-        }
+        code = [path for path in touched if touched[path] and index.files.of(path)]
+        if not (code and index.project.settings.inferred_notes):
+            return []
+        depth = _CHANGES_A_FILE if index.deadline.is_set else max(_CHANGES_A_FILE, _CHANGES_IN_ALL // len(code))
+        since = {path: index.files.of(path)[:depth][-1].seq for path in code}
         index.tracer.prepare(since, touched)
         for path in since:
             writers, _, sources[path] = index.tracer.past(path, touched[path], since[path])

@@ -50,6 +50,15 @@ def test_each_way_of_asking_finds_the_same(guarded, files, relation):
     assert bool(guarded.cli("review", "--range", "main..tidy", "--check").said) == bool(relation)
 
 
+def test_a_reason_is_found_behind_hundreds_of_changes_to_its_file(guarded):
+    tip, head = guarded.git("rev-parse", "HEAD").stdout, "commit refs/heads/main\ncommitter T <t@example.com> 1 +0000\n"
+    texts = [f"{PARSE}{GUARD}count = {number}\n" for number in range(200)]
+    files = [f"M 100644 inline app.py\ndata {len(text)}\n{text}" for text in texts]
+    guarded.git("fast-import", "--quiet", stdin=f"{head}data 0\nfrom {tip}" + f"{head}data 0\n".join(files))
+    guarded.write("app.py", texts[-1].replace(GUARD, ""))
+    assert found(guarded) == [("removes", "Skip empty baskets")]
+
+
 def test_whoever_reviews_a_revert_is_told_why_the_lines_were_written(guarded):
     revert(guarded)
     assert found(guarded, "--range", "HEAD~..HEAD") == [("removes", "Skip empty baskets")]
