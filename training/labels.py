@@ -1,6 +1,7 @@
-"""Reading the labels, with each text taken from a clone of its repository."""
+"""Reading the labelled texts from clones of their repositories, and more commits from the same clones."""
 
 import json
+import random
 import re
 import subprocess
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from backlog_memory.notes import from_commit, from_task, message, prose
 from backlog_memory.notes.prose import Sentence
 
 LABELS = Path(__file__).with_name("labels.jsonl")
+LATEST_COMMITS, UNLABELLED_COMMITS = 8000, 3000  # of a repository
+MOST_SENTENCES = 25  # a longer message is a squash or a changelog
 
 
 class Text(NamedTuple):
@@ -35,6 +38,23 @@ def read(clones: Path) -> Iterator[Text]:
                 prose.sentences_in(from_task.written_afterwards(passages, with_description=True)),
             )
         yield Text(row["repo"], source, sentences, list(_kinds(text, sentences, row["reasons"])))
+
+
+def unlabelled(clones: Path) -> Iterator[Text]:
+    """Yield a sample of the other commits that have prose. A body that is repeated counts once."""
+    rows = list(map(json.loads, LABELS.read_text("utf-8").splitlines()))
+    labelled = {row.get("commit") for row in rows}
+    for repo in sorted({row["repo"] for row in rows}):
+        log = _git(_clone_of(clones, repo), "log", f"-{LATEST_COMMITS}", "--format=%x01%H%x02%an%x02%s%x02%b")
+        commits = (entry.split("\x02", 3) for entry in log.split("\x01")[1:])
+        subjects = {
+            body: subject
+            for commit, author, subject, body in commits
+            if not (commit in labelled or from_commit.is_bot(author))
+        }
+        read = (from_commit.sentences_of(message.parse(f"{subject}\n\n{body}")) for body, subject in subjects.items())
+        texts = [Text(repo, "commit", one, [None] * len(one)) for one in read if 0 < len(one) <= MOST_SENTENCES]
+        yield from random.Random(1).sample(texts, min(len(texts), UNLABELLED_COMMITS))
 
 
 def _clone_of(clones: Path, repo: str) -> Path:

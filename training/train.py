@@ -1,7 +1,7 @@
-"""Fit the picker of reasons to the labels, report on repositories that it has not seen, and write its weights.
+"""Fit the picker of reasons, report on the repositories that each fit left out, and write its weights.
 
 Run `python -m training.train CLONES`, with the extra `train` installed. CLONES holds a clone of each repository that
-the labels name, as OWNER+NAME.
+the labels name, as OWNER+NAME. The teacher is kept there too: delete `teacher.pt` after changing the labels.
 """
 
 import argparse
@@ -10,31 +10,39 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from backlog_memory.notes import picker
 from backlog_memory.notes.picker import Model
-from training import labels
+from training import labels, teacher
 from training.labels import Text
 
 FEWEST_REPOSITORIES = 4  # in which a word must occur, so that no project's own names are learnt
 FOLDS = 5
-FEATURES, FEATURES_OF_LESSONS = 1500, 200  # more did no better on the repositories that were left out
+FEATURES, FEATURES_OF_LESSONS = 5000, 200
+LABEL_WEIGHT = 3  # beside a sentence that only the teacher has judged
 HEADER = """\
 # The weights of the picker of reasons. training/train.py writes this file.
-# A sentence's score is the sum of the weights of its features, and of the row that names none. See features.py.
+# A sentence's score is the sum of the weights of its features, and of the row that names none. See picker.py.
 """
 
 
 class Corpus:
-    """Every labelled sentence, as a row of the features that are in wide use."""
+    """Every sentence, as a row of the features that are in wide use, with how likely it is to be a reason."""
 
-    def __init__(self, texts: Sequence[Text]) -> None:
-        self.texts = [(text, [picker.sentence_features(one, text.source) for one in text.sentences]) for text in texts]
+    def __init__(self, labelled: Sequence[Text], others: Sequence[Text], chances: Sequence[float]) -> None:
+        """`chances` are the teacher's, for the sentences of the `others`."""
+        texts = [*labelled, *others]
+        seen = [[picker.sentence_features(one, text.source) for one in text.sentences] for text in texts]
+        self.labelled = list(zip(labelled, seen, strict=False))
         self.repos = np.array([text.repo for text in texts for _ in text.sentences])
         self.kinds = np.array([kind or "" for text in texts for kind in text.kinds])
-        rows = [row for _, seen in self.texts for row in seen]
+        known = [float(bool(kind)) for text in labelled for kind in text.kinds]
+        self.chances = np.array([*known, *chances])
+        self.weights = np.array([LABEL_WEIGHT] * len(known) + [1] * len(chances))
+        rows = [row for own in seen for row in own]
         users = Counter(
             name for name, _ in {(name, repo) for row, repo in zip(rows, self.repos, strict=True) for name in row}
         )
@@ -45,20 +53,25 @@ class Corpus:
         self.names = np.array(vectors.feature_names_)
 
     def of(self, repos: Sequence[str]) -> list[tuple[Text, list[set[str]]]]:
-        return [pair for pair in self.texts if pair[0].repo in repos]
+        return [pair for pair in self.labelled if pair[0].repo in repos]
 
-    def fit(self, rows: np.ndarray, truth: np.ndarray, count: int) -> dict[str, float]:
-        """Find the strongest features, and then fit those alone, so that they make up for the others."""
-        matrix, truth = self.matrix[rows], truth[rows]
-        rough = LogisticRegression(C=0.03, max_iter=500).fit(matrix, truth)
-        kept = np.argsort(-abs(rough.coef_[0]), kind="stable")[:count]
-        return weights_of(LogisticRegression(C=0.1, max_iter=500).fit(matrix[:, kept], truth), self.names[kept])
+    def fit(self, rows: np.ndarray, chances: np.ndarray, weights: np.ndarray, count: int) -> dict[str, float]:
+        """Find the features that are strong and in use, and then fit those alone, so that they make up for the rest."""
+        # Each sentence counts as a reason by its chance, and as none by the remainder.
+        matrix, truth = sparse.vstack([self.matrix[rows]] * 2, "csr"), np.repeat([True, False], rows.sum())
+        shares = np.concatenate([(weights * chances)[rows], (weights * (1 - chances))[rows]])
+        rough = LogisticRegression(C=0.1, max_iter=500).fit(matrix, truth, shares)
+        kept = np.argsort(-abs(rough.coef_[0]) * matrix.getnnz(axis=0) ** 0.25, kind="stable")[:count]
+        return weights_of(
+            LogisticRegression(C=0.15, max_iter=500).fit(matrix[:, kept], truth, shares), self.names[kept]
+        )
 
     def fit_reasons(self, repos: Sequence[str]) -> dict[str, float]:
-        return self.fit(np.isin(self.repos, repos), self.kinds != "", FEATURES)
+        return self.fit(np.isin(self.repos, repos), self.chances, self.weights, FEATURES)
 
     def fit_lessons(self, repos: Sequence[str]) -> dict[str, float]:
-        return self.fit(np.isin(self.repos, repos) & (self.kinds != ""), self.kinds == "lesson", FEATURES_OF_LESSONS)
+        rows = np.isin(self.repos, repos) & (self.kinds != "")
+        return self.fit(rows, 1.0 * (self.kinds == "lesson"), np.ones(len(rows)), FEATURES_OF_LESSONS)
 
 
 def weights_of(fitted: LogisticRegression, names: Sequence[str]) -> dict[str, float]:
@@ -66,31 +79,30 @@ def weights_of(fitted: LogisticRegression, names: Sequence[str]) -> dict[str, fl
     return {str(name): round(float(weight), 2) for name, weight in pairs}
 
 
-def folds(repos: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
-    """Yield repositories to learn from, and the others to judge by."""
-    for fold in range(FOLDS):
-        yield [repo for repo in repos if repo not in repos[fold::FOLDS]], list(repos[fold::FOLDS])
+def fit_folds(corpus: Corpus, repos: Sequence[str]) -> Iterator[tuple[Model, list[str]]]:
+    """Yield first stages, each with the repositories that it has not seen."""
+    for unseen in (list(repos[fold::FOLDS]) for fold in range(FOLDS)):
+        known = [repo for repo in repos if repo not in unseen]
+        yield Model(corpus.fit_reasons(known), {}, corpus.fit_lessons(known)), unseen
 
 
-def train(corpus: Corpus, repos: Sequence[str]) -> Model:
+def fit_neighbours(corpus: Corpus, folds: Sequence[tuple[Model, list[str]]]) -> dict[str, float]:
+    """Fit the second stage. It has to learn from scores that are as unsure as real ones."""
     rows, truth = [], []
-    for known, unseen in folds(repos):  # the second stage has to learn from scores that are as unsure as real ones
-        own = corpus.fit_reasons(known)
+    for model, unseen in folds:
         for text, seen in corpus.of(unseen):
-            scores = [picker.score(own, one) for one in seen]
+            scores = [picker.score(model.own, one) for one in seen]
             around = picker.neighbour_features(text.sentences, list(map(picker.chance, scores)))
             rows += [near | {"[itself]": score} for score, near in zip(scores, around, strict=True)]
             truth += map(bool, text.kinds)
     vectors = DictVectorizer(sparse=False)
-    neighbours = weights_of(LogisticRegression().fit(vectors.fit_transform(rows), truth), vectors.feature_names_)
-    return Model(corpus.fit_reasons(repos), neighbours, corpus.fit_lessons(repos))
+    return weights_of(LogisticRegression().fit(vectors.fit_transform(rows), truth), vectors.feature_names_)
 
 
-def report(corpus: Corpus, repos: Sequence[str]) -> None:
-    """Print how well each text is judged by a model that saw no label of its repository."""
+def report(corpus: Corpus, folds: Sequence[tuple[Model, list[str]]]) -> None:
+    """Print how well each labelled text is judged by a first stage that saw no text of its repository."""
     counts = defaultdict(Counter)
-    for known, unseen in folds(repos):
-        model = train(corpus, known)
+    for model, unseen in folds:
         for text, _ in corpus.of(unseen):
             picked, count = list(model.reasons(text.sentences, text.source)), counts[text.source]
             right = [one for one in picked if text.kinds[one.at]]
@@ -121,10 +133,15 @@ def as_text(model: Model) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", type=Path)
-    texts = list(labels.read(parser.parse_args().clones))
-    corpus, repos = Corpus(texts), sorted({text.repo for text in texts})
-    report(corpus, repos)
-    picker.WEIGHTS_FILE.write_text(as_text(train(corpus, repos)), "utf-8", newline="\n")
+    clones = parser.parse_args().clones
+    texts, others = list(labels.read(clones)), list(labels.unlabelled(clones))
+    corpus = Corpus(texts, others, teacher.trained(texts, clones / "teacher.pt").chances(others))
+    repos = sorted({text.repo for text in texts})
+    folds = list(fit_folds(corpus, repos))
+    neighbours = fit_neighbours(corpus, folds)
+    report(corpus, [(model._replace(neighbours=neighbours), unseen) for model, unseen in folds])
+    model = Model(corpus.fit_reasons(repos), neighbours, corpus.fit_lessons(repos))
+    picker.WEIGHTS_FILE.write_text(as_text(model), "utf-8", newline="\n")
 
 
 if __name__ == "__main__":

@@ -139,7 +139,8 @@ class Model(NamedTuple):
     def reasons(self, sentences: Sequence[Sentence], source: str) -> Iterator[Reason]:
         seen = [sentence_features(sentence, source) for sentence in sentences]
         for at, likely in enumerate(self.chances(sentences, seen)):
-            outright = _OUTRIGHT.search(unquoted(sentences[at].text).strip()) if likely >= _LEAST_IF_OUTRIGHT else None
+            is_possible = likely >= _LEAST_IF_OUTRIGHT or {"^ tried", "BUT"} <= seen[at]
+            outright = _OUTRIGHT.search(unquoted(sentences[at].text).strip()) if is_possible else None
             if outright or likely >= THRESHOLDS[source]:
                 learnt = "lesson" if score(self.lesson, seen[at]) > 0 else "decision"
                 kind = cast("Kind", (outright and outright.lastgroup) or learnt)

@@ -111,9 +111,9 @@ def test_what_counts_as_a_revert(text, expected):
     assert (found and (found.commits, found.subject, found.restores)) == expected
 
 
-def test_the_weights_are_few_enough_to_read():
+def test_the_weights_favour_a_cause_over_a_report():
     model = picker.shipped_model()
-    assert 1000 < len(model.own) < 2000 and model.own["BECAUSE"] > 0 > model.own["^ add"]
+    assert model.own["BECAUSE"] > 0 > model.own["^ add"]
 
 
 def test_a_sentence_runs_on_into_a_link_that_was_wrapped_early():

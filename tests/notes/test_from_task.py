@@ -32,6 +32,7 @@ def notes_in(tmp_path):
         ("The queue must stay ordered for the replay.", "constraint"),
         ("The driver doesn\u2019t support streaming yet.", "constraint"),
         ("The hang was caused by an unread pipe.", "lesson"),
+        ("Tried it on staging.", None),
         ("Updated the limiter and its docs.", None),
         ("Negative amounts are rejected with an error.", None),
         ("It now prints JSON instead of text.", None),
