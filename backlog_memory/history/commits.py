@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
@@ -25,7 +25,8 @@ IGNORED_COMMITS = ".git-blame-ignore-revs"
 class Renumbering(NamedTuple):
     old: str  # keys
     new: str
-    seqs: range  # of the commits while the task had the old one
+    old_path: str
+    seq: int
 
 
 class History:
@@ -37,6 +38,7 @@ class History:
         self._commits: dict[str, LandedCommit] = {}
         self._tasks: dict[str, list[str]] = {}
         self._contents: dict[str, Contents] = {}
+        self._first_seq = cache(self._find_first_seq)
 
     def commit(self, commit_id: str) -> LandedCommit | None:
         if commit_id not in self._commits:
@@ -70,8 +72,9 @@ class History:
         if commit.id not in self._tasks:
             merges = (merge.claims for merge in self.with_merges(commit)[1:])
             keys = tasks_of(self.project, commit.claims, merges)
-            for old, new, seqs in self.renumbered if keys else ():
-                keys = [new if key == old and commit.seq in seqs else key for key in keys]
+            for old, new, path, seq in self.renumbered if keys else ():
+                if old in keys and commit.seq <= seq and self._first_seq(path, seq) <= commit.seq:
+                    keys = [new if key == old else key for key in keys]
             self._tasks[commit.id] = keys
         return self._tasks[commit.id]
 
@@ -82,11 +85,10 @@ class History:
         for value, commit in sorted(self.stored.with_values("renumbered"), key=lambda pair: pair[1]):
             old, new = (TASK_FILE.search(path) for path in value.split("\n")[:2])
             if old and new and self.project.inside(new.string):
-                seqs = range(self._first_seq(old.string, commit.seq), commit.seq + 1)
-                found.append(Renumbering(ids.key_of(old[1]), ids.key_of(new[1]), seqs))
+                found.append(Renumbering(ids.key_of(old[1]), ids.key_of(new[1]), old.string, commit.seq))
         return found
 
-    def _first_seq(self, path: str, before: int) -> int:
+    def _find_first_seq(self, path: str, before: int) -> int:
         """Return the `seq` at which a file was first committed, under whichever name."""
         earlier = (one for one in self.stored.changes_to(path) if one.seq < before and one.status != "deleted")
         arrival = next((one for one in earlier if one.other or one.status == "added"), None)
@@ -95,7 +97,7 @@ class History:
     def numbers_of(self, keys: Iterable[str]) -> set[str]:
         """List the numbers by which commits may name some tasks: their own, and any that they had before."""
         known = set(keys)
-        for old, new, _ in reversed(self.renumbered):
+        for old, new, *_ in reversed(self.renumbered):
             known.update([old] if new in known else [])
         return set(map(number_of, known))
 

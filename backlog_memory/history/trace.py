@@ -83,8 +83,8 @@ class Tracer:
         makers = (one.versions[one.ids[at] // STRIDE] for one, own in traces for at in own if at < len(one.ids))
         self.summarize_movers({version.commit for version in makers if version.may_have_moves[1]})
 
-    def follow(self, path: str, trace: Trace, ids: Iterable[int]) -> list[LineOutcome]:
-        """Tell what has become of each of these lines of a file's trace."""
+    def follow(self, path: str, trace: Trace, ids: Iterable[int], *, with_moves: bool = True) -> list[LineOutcome]:
+        """Tell what has become of each of these lines of a file's trace. Following them to other files is slow."""
         outcomes = {line: LineOutcome(set(), set()) for line in ids}
         waiting, seen = [(path, trace, line, line) for line in outcomes], set[tuple[str, int, int]]()
         while waiting:
@@ -100,7 +100,7 @@ class Tracer:
                 for version, at in (divmod(end, STRIDE) for end in there.ends.get(line, ())):
                     remover = there.versions[version]
                     outcomes[first].removed_by.update(() if line in there.heirs else [remover.commit])
-                    if remover.may_have_moves[0]:
+                    if with_moves and remover.may_have_moves[0]:
                         leaving.append((remover.commit, (there.versions[remover.base].path, at), first))
             waiting = list(self._arrivals(leaving))
             for _, there, line, first in waiting:
@@ -135,6 +135,9 @@ class Tracer:
             self._summaries |= {one: self._as_landed(one, Summary(*kept[one])) for one in kept}
             self._try("", lambda: self._summarize([one for one in unknown if one not in kept]))
         return {one: self._summaries[one] for one in commit_ids if one in self._summaries}
+
+    def has_uncommitted_moves(self) -> bool:
+        return bool(self.summaries([UNCOMMITTED]).get(UNCOMMITTED, _NOTHING).moves)
 
     def _try(self, path: str, work: Callable[[], None]) -> None:
         try:

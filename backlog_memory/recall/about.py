@@ -93,8 +93,7 @@ class NoteFinder:
         """List every written note about a file, some of its lines or a folder, most needed first."""
         path, spans = target
         if self.is_folder(path):
-            commits = self.index.commits.with_messages(with_prose=False)
-            notes = [*self.index.documents.all_notes(with_inferred=False), *self._notes_in(commits)]
+            notes = [*self.index.documents.all_notes(with_inferred=False), *self._notes_in(self._noted_commits(path))]
             return in_order(self._placed([note for note in notes if not note.inferred], path))
         files = self.lineage(target, self._oldest_noted_seq)
         homes = dict.fromkeys(home for file in files for home in self._homes(file))
@@ -293,6 +292,18 @@ class NoteFinder:
         if self._has(RECORD):
             own = set(commits)
             yield from self._nearest({name for name, one in index.commits.with_values("record") if one in own}, path)
+
+    def _noted_commits(self, folder: str) -> list[LandedCommit]:
+        """List the commits that may hold a written note about a folder. Where its files are fewer, go by those."""
+        index, noted = self.index, list(self.index.commits.with_messages(with_prose=False))
+        paths = {change.path for change in self.changes(folder)}
+        if len(paths) >= len(noted) or index.tracer.has_uncommitted_moves():
+            return noted
+        files = {file for path in paths for file in self.lineage(Target(path), self._oldest_noted_seq)}
+        own = {change.commit for file in files for change in index.files.of(file)}
+        likely = {one for commit in own for one in index.history.with_merges(commit)}
+        likely.update(commit for _, commit in index.commits.with_values("cited"))
+        return [commit for commit in noted if commit in likely]
 
     def _records_named_in(self, path: str) -> Iterable[Doc]:
         if not self._has(RECORD):

@@ -141,8 +141,9 @@ class Places:
         self._readers = set() if readers is None else {*readers, UNCOMMITTED}
         self.names = cache(lambda path: index.files.names(path))
         self._changes = cache(lambda path: {change.commit.id: change for change in index.files.of(path)})
-        self._of_commits: dict[tuple[str, frozenset[str]], dict[str, Place]] = {}
+        self._of_commits = cache(self._place_commits)  # a task's notes share its lines
         self._of_task = cache(self._commits_of_task)
+        self.only_file = ""  # if set, the caller has no use for the places of inferred notes in any other
 
     def of(self, note: Note, among: Iterable[str] | None = None) -> dict[str, Place]:
         """Return a note's places by path. With `among`, only those that come of its ties to these files."""
@@ -152,7 +153,11 @@ class Places:
                 known = found.get(path, place)
                 joined = lines.spans_of(lines.lines_in(known.lines + place.lines)) if path in found else place.lines
                 found[path] = Place(joined, known.stale and place.stale, known[2] or place[2], known[3] or place[3])
-        if note.inferred and self._names_what_has_gone(note, work, found):
+        if (
+            note.inferred
+            and not all(one.stale for one in found.values())
+            and self._names_what_has_gone(note, work, found)
+        ):
             return {path: place._replace(stale=True) for path, place in found.items()}
         return found
 
@@ -240,15 +245,21 @@ class Places:
         trace = None if note.is_revert else self._index.tracer.trace(path, min(one.seq for one in changes))
         if note.inferred and not trace:
             return {}
-        if trace and (key := (path, frozenset(own))) not in self._of_commits:  # a task's notes share its lines
-            self._of_commits[key] = self._places_of_lines(
-                path, self._index.tracer.follow(path, trace, _written(trace, own)), own
-            )
-        if trace and (found := self._of_commits[path, frozenset(own)]):
+        is_only_here = note.inferred and path == self.only_file
+        if trace and (found := self._of_commits(path, trace, frozenset(own), is_only_here)):
             return {there: place._replace(is_cited=is_cited) for there, place in found.items()}
         last = max(change.seq for change in changes)
         later = [change for change in self._index.files.of(path) if change.seq > last]
         return {path: Place((), self._is_rewritten(note, path, later), True, is_cited)} if focused else {}
+
+    def _place_commits(self, path: str, trace: Trace, own: frozenset[str], is_only_here: bool) -> dict[str, Place]:
+        """Place the lines that some commits wrote in a file."""
+        follow, written = self._index.tracer.follow, list(_written(trace, own))
+        outcomes = follow(path, trace, written, with_moves=not is_only_here)
+        # Lines in other files then matter only if they would keep those that are left here from being stale.
+        if is_only_here and 0 < 2 * sum(bool(one.places) for one in outcomes) < len(outcomes):
+            outcomes = follow(path, trace, written)
+        return self._places_of_lines(path, outcomes, set(own))
 
     def _is_named_by_task(self, change: FileChange, path: str) -> bool:
         keys = self._index.history.tasks_of(change.commit)
@@ -364,7 +375,7 @@ class Places:
             contents = [self._index.files.content(path) or b"" for path in paths] if names else []
             return {name for name in names if not any(name in content for content in contents)}
 
-        if not (work and found and (names := missing_from(found))):
+        if not (work and (names := missing_from(found))):
             return False
         paths, own = self._files_of(note, work), {commit.id for commit in work}
         for path in paths if (names := missing_from(paths)) else ():

@@ -246,6 +246,7 @@ class _Question:
                 f"The code at {self.path}:{format_ranges(*self.spans)} is {state}, so this is about the whole file."
             )
             return []
+        self.finder.places.only_file = "" if self.with_ended else self.path
         of_file = Counter(self.trace.versions[self.trace.ids[at] // STRIDE].commit for at in self._with_code)
         for commit in history:
             for one in self.contributors.add_commit(commit):

@@ -405,3 +405,16 @@ def test_a_note_on_a_folder_or_a_pattern_is_in_the_folders_views_also_after_a_re
     bare.git("mv", "src/pay", "src/billing")
     bare.commit()
     assert [notes_for(bare, path) for path in ("src", "src/billing", "src/billing/a.py")] == [["in cents"]] * 3
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_folder_has_the_notes_whose_lines_came_from_outside_and_those_that_cite_it(bare, is_committed):
+    change(bare, "Begin", {"app.py": BASE, "lib/kept.py": code("kept", 3)})
+    change(bare, LOCK, {"app.py": LOCKED})
+    change(bare, "Mail\n\nConstraint: keep `lib/kept.py` flat", {"mail.py": code("mail", 3)})
+    change(bare, "Bill\n\nConstraint: round down", {"bill.py": code("bill", 3)})
+    bare.write("app.py", BASE)
+    bare.write("lib/lock.py", LOCKED)
+    if is_committed:
+        bare.commit()
+    assert set(placed(bare, "lib")) == {"lock the ledger", "keep `lib/kept.py` flat"}
