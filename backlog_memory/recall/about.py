@@ -37,6 +37,7 @@ _GENERAL = Place(is_whole_file=True, is_cited=True)
 
 Home = Doc | LandedCommit
 
+_NEWS_FRAGMENT = regex(r"(?:^|/)(?:newsfragments|changelog\.d|changelog/unreleased)/")  # prose, under any suffix
 _NUMBERED = regex(r"(.+?):(\d{1,18})(?:[-\u2013](\d{1,18})|:\d+)?:?")
 
 
@@ -327,7 +328,7 @@ class NoteFinder:
 
 def _weight(path: str, numbers: Collection[int]) -> float:
     """Count some lines. Prose is mostly changed in passing, so there it takes half of a commit and not a tenth."""
-    return len(numbers) / (5 if language_of(path) == "md" else 1)
+    return len(numbers) / (5 if language_of(path) == "md" or _NEWS_FRAGMENT.search(path) else 1)
 
 
 def repo_path(project: Project, typed: str) -> str:

@@ -90,6 +90,7 @@ def test_an_item_gives_the_place_the_reason_and_its_origin(guarded):
         (["a.py"], "a.py", "wait_for(ready)\n", True),
         (["a.c"], "a.c", "#define WAIT 0\nwait_for(ready)\n", True),
         (["a.md", "b.py", "c.py"], "a.md", "Other words.\n", False),
+        (["newsfragments/7.bugfix", "b.py", "c.py"], "newsfragments/7.bugfix", "", False),
         (["a.md"], "a.md", "Other words.\n", True),
         ([f"{name}.py" for name in "abcde"], "a.py", "# It is cold at first.\nwait_for(other)\n", True),
         ([f"{name}.py" for name in "abcdef"], "a.py", "# It is cold at first.\nwait_for(other)\n", False),
