@@ -25,7 +25,8 @@ _SETTLE_SECONDS, _WATCH_SECONDS = 1, 0.005
 
 def at_work(project: Project) -> AbstractContextManager[None]:
     """Hold the builder's lock, which the kernel frees if the process is killed. Raises BusyError if another has it."""
-    return locked(project.worktree_state / _LOCK, patience=0)
+    # `start` made the file. If it has gone, the checkout is being deleted, and must not get its folders back.
+    return locked(project.worktree_state / _LOCK, patience=0, creates=False)
 
 
 def is_running(project: Project) -> bool:
@@ -116,10 +117,8 @@ def main(backlog_dir: str, top: str) -> None:
     from backlog_memory.history import index
 
     project = Project(backlog_dir, find_repo(Path(top)))
-    if _is_being_deleted(project):  # taking the lock would make its file again
-        return
     Thread(target=_exit_when_deleted, args=[project], daemon=True).start()
-    with suppress(BusyError), at_work(project):
+    with suppress(BusyError, FileNotFoundError), at_work(project):
         # A rebase passes through many commits, and a script's checkout is soon deleted. Neither is worth reading.
         time.sleep(_SETTLE_SECONDS)
         index.prepare(project)

@@ -176,10 +176,11 @@ def is_read_only(error: OSError) -> bool:
 
 
 @contextmanager
-def locked(path: Path, patience: float = LOCK_PATIENCE_SECONDS) -> Iterator[None]:
+def locked(path: Path, patience: float = LOCK_PATIENCE_SECONDS, *, creates: bool = True) -> Iterator[None]:
     """Hold an exclusive, re-entrant lock. The kernel holds it, so a killed process leaves none behind."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with _holding(path, os.O_RDWR | os.O_CREAT, patience):
+    if creates:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with _holding(path, os.O_RDWR | (os.O_CREAT if creates else 0), patience):
         yield
 
 

@@ -7,6 +7,8 @@ import time
 
 import pytest
 
+from backlog_memory.agents import background
+from backlog_memory.backlog.project import Project
 from tests.agents.agent import Agent
 from tests.agents.story import OF_STARTED, PLAIN, set_up
 from tests.steps import add_commits, change, spy_on_log
@@ -66,3 +68,8 @@ def test_the_builder_does_not_bring_a_deleted_checkout_back(unread):
     has_ended = eventually(lambda: subprocess.getoutput(f"ps -o stat= -p {builder}")[:1] in ("", "Z"))
     go_on.touch()
     assert has_ended and not unread.root.exists()
+
+
+def test_asking_whether_a_builder_is_at_work_makes_no_folder(bare):
+    assert not background.is_running(Project(bare.backlog))
+    assert not bare.exists(".git/backlog-memory")
