@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
-from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from backlog_memory.base.text import Span, encode, printable
@@ -70,6 +69,8 @@ class Masker:
 
     def _within(self, whole: str) -> Mask:
         """Return the function that masks any part of a text, by what the scanner finds in the whole of it."""
+        from hashlib import blake2b  # it loads OpenSSL, and most hooks show nothing
+
         digest, documents = blake2b(encode(self._allowed + whole), digest_size=16).digest(), self._index.documents
         if not whole or documents.is_clean(digest):
             return printable

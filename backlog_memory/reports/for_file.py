@@ -14,6 +14,7 @@ from backlog_memory.history.files import read_file
 from backlog_memory.history.index import Index
 from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import in_words
+from backlog_memory.notes.note import Note
 from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order, split_place
 from backlog_memory.recall.branch_work import OtherBranch, TaskElsewhere, repo_refs, without_copies
 from backlog_memory.recall.shown import MaskedNote, Masker
@@ -110,15 +111,21 @@ class FileContext(NamedTuple):
     overlaps: Sequence[str] = ()  # who else is changing the files
 
 
-def notes_for(finder: NoteFinder, targets: Sequence[Target]) -> list[NoteInFile]:
+def notes_for(finder: NoteFinder, targets: Sequence[Target], budget: int | None = None) -> list[NoteInFile]:
     """List all the written notes about some files or lines, and a few inferred ones, most needed first."""
     written = [one for target in targets for one in finder.written(target)]
-    if finder.is_asked:
+    if finder.is_asked and sum(map(_least_bytes, {one.note for one in written})) > (budget or BUDGET_BYTES):
+        guesses = []  # there would be no room for one
+    elif finder.is_asked:
         guesses = [one for target in targets for one in finder.all_inferred(target) if not one.place.stale]
     else:
         read = {path: lines.lines_in(spans) for path, spans in targets}
         guesses = finder.on_point({path: numbers for path, numbers in read.items() if len(numbers) <= _SHORT_RANGE})
     return [*in_order(written), *guesses[: _MAX_ASKED if finder.is_asked else _MAX_VOLUNTEERED]]
+
+
+def _least_bytes(note: Note) -> int:
+    return len(f"- {kinds.KINDS[note.kind].label}{note.text[: NOTE_CHARS // 2]} ({note.date}) [{note.ref}]\n")
 
 
 def render(
@@ -181,7 +188,7 @@ def file_context(project: Project, typed: Sequence[str], budget: int | None = No
     paths = [target.path for target in targets]
 
     def question(opened: index.Index) -> FileContext:
-        return render(opened, paths, notes_for(NoteFinder(opened, is_asked=True), targets), budget=budget)
+        return render(opened, paths, notes_for(NoteFinder(opened, is_asked=True), targets, budget), budget=budget)
 
     page = index.query(project, question)
     usage.record_deliveries(project, page.refs)
