@@ -258,3 +258,13 @@ def test_without_fts5_only_words_cannot_be_asked_for(without_fts5):
         done = repo.cli("context", "--format", form)
         assert "Keep a.py small." in done.stdout and "without FTS5" in done.stderr
     assert all("without FTS5" in repo.cli(*words, status=1).stderr for words in (("search", "small"), ("related",)))
+
+
+def test_a_ref_means_the_knowledge_that_its_note_has_become(repo):
+    repo.task(1, "In Progress")
+    ref = repo.json("append", "Lesson: The feed repeats a page.")["ref"]
+    repo.commit()
+    before = repo.json("view", ref)["source"]
+    repo.task(1, "Done")
+    repo.commit()
+    assert (before, repo.json("view", ref)["source"]) == ("memory", "knowledge")
