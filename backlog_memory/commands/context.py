@@ -31,6 +31,7 @@ from backlog_memory.base.errors import NotFoundError, UsageError, UserError, exp
 from backlog_memory.base.files import read_text
 from backlog_memory.commands.options import Args, arg, command, flag, formats, positive, print_json, project_of
 from backlog_memory.install import gate_status
+from backlog_memory.reports.for_file import file_context
 
 _FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: on_file.BUDGET_BYTES}
 _GATE_WARNING = "gate"  # its name among what a session was given
@@ -185,8 +186,6 @@ def _context_command(args: Args) -> None:
 
 
 def _for_files(args: Args) -> None:
-    from backlog_memory.reports.for_file import file_context
-
     if args.id or args.builder or args.module or args.advisory:
         raise UsageError("--path takes no task, --builder, --module or --advisory. Ask for one or the other.")
     text, data = file_context(project_of(args, needs_backlog=False), args.path, args.budget)

@@ -299,7 +299,7 @@ class Places:
                 return self._places_of_lines(path, outcomes, set(), is_cited=True) or {
                     path: Place((), True, False, True)
                 }
-        # NoteDates a note reads old versions of it, which is worth it only if the file may have been rewritten.
+        # Dating a note reads old versions of it, which is worth it only if the file may have been rewritten.
         stale = self._is_rewritten(note, path, self.dates.possibly_after(note, changes) if changes else [])
         return {path: Place((), stale and self._is_rewritten(note, path, self.dates.after(note, changes)), True, True)}
 
