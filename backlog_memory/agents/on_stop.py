@@ -9,6 +9,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog, branch_task, started_tasks
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
+from backlog_memory.base import grouped
 from backlog_memory.base.console import runnable
 from backlog_memory.base.files import file_versions, find_checkout
 from backlog_memory.git import log
@@ -33,9 +34,7 @@ def answer(call: Call) -> str:
     is_due = call.project.settings.remind_on_stop and payload.is_free_stop and not payload.awaits_agents
     if session.reminded or session.has_noted or not is_due:
         return ""
-    edited: dict[Project, list[str]] = {}  # the latest checkout first
-    for project, path in filter(None, map(call.locate, reversed(session.edited))):
-        edited.setdefault(project, []).append(path)
+    edited = grouped(filter(None, map(call.locate, reversed(session.edited))))  # the latest checkout first
     worked = {one: _tasks_worked_on(call, one) for one, paths in edited.items() if one.repo and _is_code(one, paths)}
     keys = {task.key for tasks in worked.values() for task in tasks}
     if not keys or any(_has_note(call, one, edited.get(one, []), keys) for one in {call.project, *edited}):

@@ -9,6 +9,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import FOLDERS, Task, TaskState, is_task_path, parse_task, unreadable
 from backlog_memory.backlog.trees import Tree
+from backlog_memory.base import grouped
 from backlog_memory.base.errors import NotFoundError, UsageError, UserError, explain
 from backlog_memory.base.patterns import regex
 
@@ -86,10 +87,7 @@ class Catalog:
 
     @cached_property
     def _by_title(self) -> dict[str, list[Task]]:
-        found: dict[str, list[Task]] = {}
-        for task in self.all():
-            found.setdefault(task.title.casefold(), []).append(task)
-        return found
+        return grouped((task.title.casefold(), task) for task in self.all())
 
     def with_title(self, title: str) -> list[Task]:
         return self._by_title.get(title.casefold(), [])

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from backlog_memory.base import grouped
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.patterns import regex
 
@@ -96,9 +97,7 @@ class NameFinder:
     def named(self, key: str) -> list[str]:
         self._asked += 1
         if self._asked == _INDEX_AFTER_LOOKUPS:
-            for name in self.names:
-                if number := _FIRST_NUMBER.search(name):
-                    self._by_number.setdefault(number[1], []).append(name)
+            self._by_number = grouped((found[1], name) for name in self.names if (found := _FIRST_NUMBER.search(name)))
         is_indexed = self._asked >= _INDEX_AFTER_LOOKUPS
         likely = self._by_number.get(str(numbers_of(key)[0]), []) if is_indexed else numbered(self.names, key)
         return [name for name in likely if (named := leading_id(name)) and key_of(named) == key]

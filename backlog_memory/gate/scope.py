@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import record_names
 from backlog_memory.backlog.project import OWN_FOLDER, Project
-from backlog_memory.base import console
+from backlog_memory.base import console, grouped
 from backlog_memory.base.errors import GitError, NotFoundError, RefusedError, UsageError
 from backlog_memory.base.files import read_text
 from backlog_memory.base.patterns import regex
@@ -372,10 +372,9 @@ def count_commits(repo: Repo, revisions: Sequence[str]) -> int:
 def backlogs_in(repo: Repo, revisions: Sequence[str]) -> set[str]:
     """Return the folders of the backlogs that these commits change, which the work tree need not have."""
     options = ("--full-history", "--diff-merges=first-parent", *revisions)
-    changed_by: dict[str, list[str]] = {}
-    for commit in log.read(repo, *options, pathspecs=[":(glob,icase)**/*backlog/**"]):
-        for place in filter(None, (_USUAL_BACKLOG.fullmatch(change.path) for change in commit.changes)):
-            changed_by.setdefault(place[1], []).append(commit.id)
+    changing = log.read(repo, *options, pathspecs=[":(glob,icase)**/*backlog/**"])
+    places = ((_USUAL_BACKLOG.fullmatch(change.path), commit.id) for commit in changing for change in commit.changes)
+    changed_by = grouped((place[1], commit_id) for place, commit_id in places if place)
     return {
         location
         for location, commits in changed_by.items()

@@ -135,6 +135,11 @@ class Repo:
     def config(self, key: str) -> str | None:
         return self.ask("config", "--get", key)
 
+    def filter_drivers(self, direction: str) -> set[str]:
+        """Name the configured filters that `clean` files on their way into git, or `smudge` them on the way out."""
+        keys = self.ask("config", "-z", "--name-only", "--get-regexp", rf"^filter\..*\.({direction}|process)$") or ""
+        return {key.removeprefix("filter.").rpartition(".")[0] for key in keys.split("\0") if key}
+
     def hooks_folder(self) -> Path:
         """Return where git looks for this worktree's hooks."""
         return Path(os.path.normpath(self.root / self.run("rev-parse", "--git-path", "hooks").removesuffix("\n")))

@@ -21,7 +21,7 @@ def uncommitted(repo: Repo, *pathspecs: str, run_filters: bool = True) -> list[C
 
     Someone else's worktree is read without `run_filters`, so that none of its programs is started.
     """
-    drivers = set() if run_filters else _filter_drivers(repo)
+    drivers = set() if run_filters else repo.filter_drivers("clean")
     settings = [f"filter.{driver}.{key}=" for driver in drivers for key in _FILTER_KEYS]
     settings += [] if run_filters else ["core.fsmonitor=false"]
     rows = repo.fields(*(word for setting in settings for word in ("-c", setting)), *_STATUS, "--", *pathspecs)
@@ -35,11 +35,6 @@ def uncommitted(repo: Repo, *pathspecs: str, run_filters: bool = True) -> list[C
         if change.path not in untouched:
             changes.setdefault(change.path, change)
     return sorted(changes.values())
-
-
-def _filter_drivers(worktree: Repo) -> set[str]:
-    keys = worktree.ask("config", "-z", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$") or ""
-    return {key.removeprefix("filter.").rpartition(".")[0] for key in keys.split("\0") if key}
 
 
 def _parse_status(rows: list[str]) -> Iterator[tuple[str, Change]]:

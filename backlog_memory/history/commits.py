@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Collection, Iterable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
-from backlog_memory.base import clock
+from backlog_memory.base import cached_method, clock
 from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import require_repo
 from backlog_memory.history.claims import TASK_FILE, number_of, tasks_of
@@ -36,9 +36,6 @@ class History:
         """Look back from the commit `head`. If that is checked out, the files are as the work tree has them."""
         self.project, self.stored, self.head, self.is_checked_out = project, stored, head, is_checked_out
         self._commits: dict[str, LandedCommit] = {}
-        self._tasks: dict[str, list[str]] = {}
-        self._contents: dict[str, Contents] = {}
-        self._first_seq = cache(self._find_first_seq)
 
     def commit(self, commit_id: str) -> LandedCommit | None:
         if commit_id not in self._commits:
@@ -67,16 +64,15 @@ class History:
     def _pull_requests(self) -> PullRequests:
         return PullRequests(require_repo(self.project.repo))
 
+    @cached_method
     def tasks_of(self, commit: LandedCommit) -> list[str]:
         """List the keys of the tasks that a commit belongs to."""
-        if commit.id not in self._tasks:
-            merges = (merge.claims for merge in self.with_merges(commit)[1:])
-            keys = tasks_of(self.project, commit.claims, merges)
-            for old, new, path, seq in self.renumbered if keys else ():
-                if old in keys and commit.seq <= seq and self._first_seq(path, seq) <= commit.seq:
-                    keys = [new if key == old else key for key in keys]
-            self._tasks[commit.id] = keys
-        return self._tasks[commit.id]
+        merges = (merge.claims for merge in self.with_merges(commit)[1:])
+        keys = tasks_of(self.project, commit.claims, merges)
+        for old, new, path, seq in self.renumbered if keys else ():
+            if old in keys and commit.seq <= seq and self._first_seq(path, seq) <= commit.seq:
+                keys = [new if key == old else key for key in keys]
+        return keys
 
     @cached_property
     def renumbered(self) -> list[Renumbering]:
@@ -88,7 +84,8 @@ class History:
                 found.append(Renumbering(ids.key_of(old[1]), ids.key_of(new[1]), old.string, commit.seq))
         return found
 
-    def _find_first_seq(self, path: str, before: int) -> int:
+    @cached_method
+    def _first_seq(self, path: str, before: int) -> int:
         """Return the `seq` at which a file was first committed, under whichever name."""
         earlier = (one for one in self.stored.changes_to(path) if one.seq < before and one.status != "deleted")
         arrival = next((one for one in earlier if one.other or one.status == "added"), None)
@@ -136,21 +133,18 @@ class History:
         """List the commits that a merge landed, or else the commit itself."""
         return self.stored.brought_by(commit) if commit.brought else [commit]
 
+    @cached_method
     def contents(self, commit: LandedCommit) -> Contents:
         """Read a commit when it is first asked about. Picking the reasons of a whole history would take too long."""
-        if commit.id not in self._contents:
-            settings = self.project.settings
-            basis = repr([settings.inferred_notes, settings.cues])
-            if not (contents := self.stored.contents(commit.id, basis)):
-                message = self.stored.message(commit.id)
-                named = revert.commits if (revert := revert_in(message)) else []
-                undone = next((one.subject for name in named for one in self.stored.starting_with(name)), "")
-                contents = from_commit.read(
-                    commit.id, message, commit.date, settings if commit.has_prose else None, undone
-                )
-                self.stored.keep_contents(commit.id, basis, contents)
-            self._contents[commit.id] = contents
-        return self._contents[commit.id]
+        settings = self.project.settings
+        basis = repr([settings.inferred_notes, settings.cues])
+        if not (contents := self.stored.contents(commit.id, basis)):
+            message = self.stored.message(commit.id)
+            named = revert.commits if (revert := revert_in(message)) else []
+            undone = next((one.subject for name in named for one in self.stored.starting_with(name)), "")
+            contents = from_commit.read(commit.id, message, commit.date, settings if commit.has_prose else None, undone)
+            self.stored.keep_contents(commit.id, basis, contents)
+        return contents
 
     def notes(self, commit: LandedCommit) -> list[Note]:
         """List a commit's notes. A merge that lands a revert is no second rejection."""

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
+from backlog_memory.base import cached_method
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.git import runner
 from backlog_memory.git.repo import Repo, literal, require_repo
@@ -70,7 +71,6 @@ class Blobs:
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._is_filtered: dict[str, bool] = {}
 
     def read(self, path: str, blob: str) -> bytes:
         if not self.is_filtered(path):
@@ -78,16 +78,14 @@ class Blobs:
         command = ("cat-file", "--filters", f"--path={path}", blob)
         return runner.call(self._repo.checkout, command, b"", (0,))[1].encode("utf-8", "surrogateescape")
 
+    @cached_method
     def is_filtered(self, path: str) -> bool:
-        if self._drivers and path not in self._is_filtered:
-            self._is_filtered[path] = self._repo.fields("check-attr", "-z", "filter", "--", path)[2] in self._drivers
-        return self._is_filtered.get(path, False)
+        return bool(self._drivers) and self._repo.fields("check-attr", "-z", "filter", "--", path)[2] in self._drivers
 
     @cached_property
     def _drivers(self) -> set[str]:
         """The filters of this clone, apart from Git LFS, which would fetch."""
-        keys = self._repo.ask("config", "--name-only", "--get-regexp", r"^filter\..*\.(smudge|process)$") or ""
-        return {key.removeprefix("filter.").rpartition(".")[0] for key in keys.split("\n") if key} - {"lfs"}
+        return self._repo.filter_drivers("smudge") - {"lfs"}
 
 
 class FileHistory:
@@ -95,21 +93,16 @@ class FileHistory:
 
     def __init__(self, history: History) -> None:
         self._project, self._history, self._stored = history.project, history, history.stored
-        self._changes: dict[str, list[FileChange]] = {}
-        self._by_name: dict[str, list[FileChange]] = {}
-        self._namesakes: dict[str, dict[str, bool]] = {}
-        self._last_names: dict[tuple[str, str], str] = {}
         self._blobs: dict[str, str] = {}
         self._is_listed = not history.head
 
+    @cached_method
     def of(self, path: str) -> list[FileChange]:
         """List the changes to a file, newest first, through its renames."""
-        if path not in self._changes:
-            changes = found = _back_to_arrival(self._under(path), None)
-            while found and _is_arrival(found[-1]):
-                changes = changes + (found := _back_to_arrival(self._under(found[-1].other), found[-1].seq))
-            self._changes[path] = self._marked(sorted(changes, key=lambda change: -change.seq))
-        return self._changes[path]
+        changes = found = _back_to_arrival(self._under(path), None)
+        while found and _is_arrival(found[-1]):
+            changes = changes + (found := _back_to_arrival(self._under(found[-1].other), found[-1].seq))
+        return self._marked(sorted(changes, key=lambda change: -change.seq))
 
     def below(self, folder: str) -> list[FileChange]:
         """List the changes to all the files in a folder, newest first."""
@@ -145,6 +138,7 @@ class FileHistory:
         except MissingObjectError:
             return b""
 
+    @cached_method
     def names(self, path: str) -> FileNames:
         """Return each citation that means a file: a name that it has had, whole or by an ending that no other has."""
         root = self._project.root_prefix
@@ -175,18 +169,16 @@ class FileHistory:
         """Tell whether a citation is some file's, as opposed to `json.loads`."""
         return any(cited in endings(path) for path in self._named_like(cited))
 
+    @cached_method
     def last_name(self, path: str, commit: LandedCommit | None = None) -> str:
         """Return the last name of the file that a commit changed under this one, or else of the last to have had it."""
-        key = path, commit.id if commit else ""
-        if key not in self._last_names:
-            names = [path]
-            for name in names:  # which grows meanwhile
-                names += [one.other for one in self._under(name) if _is_departure(one) and one.other not in names]
-            staying = [name for name in names if self.exists(name) or not self._was_renamed(name)]
-            if commit and staying[1:]:
-                staying = [name for name in staying if any(one.seq == commit.seq for one in self.of(name))]
-            self._last_names[key] = next(iter(staying), path)
-        return self._last_names[key]
+        names = [path]
+        for name in names:  # which grows meanwhile
+            names += [one.other for one in self._under(name) if _is_departure(one) and one.other not in names]
+        staying = [name for name in names if self.exists(name) or not self._was_renamed(name)]
+        if commit and staying[1:]:
+            staying = [name for name in staying if any(one.seq == commit.seq for one in self.of(name))]
+        return next(iter(staying), path)
 
     def _was_renamed(self, path: str) -> bool:
         """Tell whether a name was last given up in a rename. A branch that began earlier may have edited it since."""
@@ -202,23 +194,21 @@ class FileHistory:
             [one._replace(is_bulk=True) if one.commit.id in ignored else one for one in changes] if ignored else changes
         )
 
+    @cached_method
     def _named_like(self, path: str) -> dict[str, bool]:
         """Return every path in history with this last name, and whether a file has it now."""
         name = path.rpartition("/")[2]
-        if name not in self._namesakes:
-            lasts = {path: self._stored.changes_to(path, 1) for path in self._stored.paths_named(name)}
-            self._namesakes[name] = {
-                path: self.exists(path) or not (last[0].status == "deleted" or self._was_renamed(path))
-                for path, last in lasts.items()
-                if last
-            }
-        return self._namesakes[name]
+        lasts = {path: self._stored.changes_to(path, 1) for path in self._stored.paths_named(name)}
+        return {
+            path: self.exists(path) or not (last[0].status == "deleted" or self._was_renamed(path))
+            for path, last in lasts.items()
+            if last
+        }
 
+    @cached_method
     def _under(self, name: str) -> list[FileChange]:
         """List the changes to whatever had this name at the time."""
-        if name not in self._by_name:
-            self._by_name[name] = self._stored.changes_to(name)
-        return self._by_name[name]
+        return self._stored.changes_to(name)
 
 
 def _is_arrival(change: FileChange) -> bool:

@@ -6,7 +6,7 @@ from itertools import accumulate, repeat, takewhile
 from typing import NamedTuple
 
 from backlog_memory.backlog import record_names
-from backlog_memory.base import console
+from backlog_memory.base import console, grouped
 from backlog_memory.base.clock import Deadline
 from backlog_memory.base.errors import GitError
 from backlog_memory.base.text import readable
@@ -138,10 +138,7 @@ def _file_name(change: Change) -> str:
 
 def _paired(changes: Sequence[Change], mark: Callable[[Change], str | None]) -> Renames:
     """Pair the added and deleted files that share a mark which no other has."""
-    sides: dict[str | None, list[Change]] = {}
-    for change in changes:
-        if bool(change.old) != bool(change.new):
-            sides.setdefault(mark(change), []).append(change)
+    sides = grouped((mark(change), change) for change in changes if bool(change.old) != bool(change.new))
     pairs = (sorted(group, key=lambda change: bool(change.new)) for group in sides.values() if len(group) == 2)
     return {added.path: deleted.path for deleted, added in pairs if deleted.old and added.new}
 

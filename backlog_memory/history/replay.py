@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from backlog_memory.base import grouped
 from backlog_memory.history import lines
 from backlog_memory.history.lines import Comparison, Edit, Key, Pool
 
@@ -80,16 +81,16 @@ class Trace:
     @cached_property
     def positions(self) -> dict[int, list[int]]:
         """The lines that each id has now. It has several once it has been wrapped."""
-        return _grouped(zip(self.ids, range(len(self.ids)), strict=True))
+        return grouped(zip(self.ids, range(len(self.ids)), strict=True))
 
     @cached_property
     def ends(self) -> dict[int, list[int]]:
         """The exits of each id. Two branches can each remove a line."""
-        return _grouped(zip(self.exits.values(), self.exits, strict=True))
+        return grouped(zip(self.exits.values(), self.exits, strict=True))
 
     @cached_property
     def ancestors(self) -> dict[int, list[int]]:
-        return _grouped(zip(self.heirs.values(), self.heirs, strict=True))
+        return grouped(zip(self.heirs.values(), self.heirs, strict=True))
 
     def ids_of(self, version: int) -> list[int]:
         chain, ids = [], list[int]()
@@ -215,10 +216,3 @@ def _passed_on(edits: Sequence[Edit]) -> dict[int, int]:
 
 def _with_neighbours(keys: list[Key]) -> Iterable[tuple[Key, ...]]:
     return zip([b"", *keys], keys, [*keys[1:], b""], strict=False)
-
-
-def _grouped(pairs: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
-    found: dict[int, list[int]] = {}
-    for key, value in pairs:
-        found.setdefault(key, []).append(value)
-    return found

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import filterfalse, islice
 
+from backlog_memory.base import cached_method
 from backlog_memory.base.clock import Deadline
 from backlog_memory.base.errors import GitError
 from backlog_memory.base.text import readable
@@ -39,33 +40,29 @@ class Reverts:
 
     def __init__(self, history: History, files: FileHistory, deadline: Deadline) -> None:
         self._history, self._stored, self._files, self._deadline = history, history.stored, files, deadline
-        self._reverted_by: dict[str, LandedCommit | None] = {}
-        self._overruled_by: dict[str, LandedCommit | None] = {}
 
+    @cached_method
     def reverted_by(self, commit: LandedCommit) -> LandedCommit | None:
         """Return the commit that has undone this one, or the merge that landed it."""
-        if commit.id not in self._reverted_by:
-            reverts = (revert for one in self._history.with_merges(commit) for revert in self._naming(one))
-            self._reverted_by[commit.id] = next((one for one in reverts if not self.reverted_by(one)), None)
-        return self._reverted_by[commit.id]
+        reverts = (revert for one in self._history.with_merges(commit) for revert in self._naming(one))
+        return next((one for one in reverts if not self.reverted_by(one)), None)
 
+    @cached_method
     def overruled_by(self, revert: LandedCommit) -> LandedCommit | None:
         """Return the commit that shows a revert to be no rejection.
 
         That is the revert which it undid, or a later commit that landed the same change again.
         """
-        if revert.id not in self._overruled_by:
-            targets = self._targets(revert)
-            undone = (one for one in targets if one.is_revert and not self._undoes_a_revert(one))
-            subjects = {gist_of(target.subject) for target in targets[:1]}
-            again = (
-                one
-                for one in self._neighbours(self._paths(revert))
-                if one.seq > revert.seq and gist_of(one.subject) in subjects
-            )
-            found = next(undone, None) or next(filterfalse(self.reverted_by, again), None)
-            self._overruled_by[revert.id] = found or self._brought_back(revert)
-        return self._overruled_by[revert.id]
+        targets = self._targets(revert)
+        undone = (one for one in targets if one.is_revert and not self._undoes_a_revert(one))
+        subjects = {gist_of(target.subject) for target in targets[:1]}
+        again = (
+            one
+            for one in self._neighbours(self._paths(revert))
+            if one.seq > revert.seq and gist_of(one.subject) in subjects
+        )
+        found = next(undone, None) or next(filterfalse(self.reverted_by, again), None)
+        return found or self._brought_back(revert)
 
     def named_by(self, said: Revert, paths: Sequence[str], before: float) -> list[LandedCommit]:
         """List what a revert of some files undid: by hash, or else by pull request, or else by subject.

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import cached_property
 from typing import NamedTuple
 
+from backlog_memory.base import cached_method
 from backlog_memory.base.clock import Deadline, TooSlowError
 from backlog_memory.base.errors import GitError
 from backlog_memory.base.text import readable, short_hash
@@ -26,6 +27,7 @@ _SECONDS_A_CHANGE = 0.005  # to replay it, at worst
 _MAX_PATHSPECS = 100  # a command line on Windows is short
 _LATEST_KEPT = 50  # changes, among which an earlier trace is looked for
 _ALIKE = 0.5
+_NOTHING = Summary({}, {})
 _NOT_GENERATED = [f":(exclude)*{name}" for name in files.GENERATED_NAMES]
 
 
@@ -54,10 +56,8 @@ class Tracer:
         self._traces: dict[str, tuple[int, Trace | None]] = {}
         self._patches: dict[str, dict[str, FilePatch | None]] = {}  # by commit and path
         self._read_whole: set[str] = set()
-        self._comparisons: dict[tuple[str, str], Comparison] = {}
         self._summaries: dict[str, Summary] = {}
         self._destinations: dict[str, dict[Line, Line]] = {}
-        self._old_keys: dict[str, list[Key]] = {}  # by blob
 
     def trace(self, path: str, since: int = 0) -> Trace | None:
         """Trace a file from the commit with this `seq` on. None if it is no source text, or cannot be traced now."""
@@ -224,15 +224,14 @@ class Tracer:
         renamed = patches.get(change.other) if change.status != "deleted" else None
         is_plain = not (renamed or own.is_binary or self._files.blobs.is_filtered(change.path))
         old = (change.other, renamed.old_blob) if renamed else (change.path, own.old_blob)
-        comparison = self._comparison(commit.id, change.path, own) if is_plain else None
+        comparison = self._comparison(own) if is_plain else None
         return Step(
             commit.id, *old, change.path, own.blob, comparison, commit.is_revert, commit.id in self._history.ignored
         )
 
-    def _comparison(self, commit_id: str, path: str, file: FilePatch) -> Comparison:
-        if (commit_id, path) not in self._comparisons:
-            self._comparisons[commit_id, path] = diffs.comparison_of(file)
-        return self._comparisons[commit_id, path]
+    @cached_method
+    def _comparison(self, file: FilePatch) -> Comparison:
+        return diffs.comparison_of(file)
 
     def summarize_movers(self, commit_ids: Collection[str]) -> dict[str, Summary]:
         """Summarize those of some commits that changed several files, and so may have moved lines between them."""
@@ -247,10 +246,9 @@ class Tracer:
         self._fetch([commit.id for commit in commits if commit.id not in self._read_whole], None)
         found = {}
         for commit in commits:
-            files = ((path, file) for path, file in self._patches.get(commit.id, {}).items() if file)
+            files = filter(None, self._patches.get(commit.id, {}).values())
             found[commit.id] = diffs.summarize(
-                (readable(file.old_path), readable(file.path), self._comparison(commit.id, path, file))
-                for path, file in files
+                (readable(file.old_path), readable(file.path), self._comparison(file)) for file in files
             )
         self._stored.keep_derived("summary", {one: tuple(summary) for one, summary in found.items()})
         self._summaries |= {one: self._as_landed(one, summary) for one, summary in found.items()}
@@ -304,14 +302,10 @@ class Tracer:
         best = max(likeness, key=likeness.__getitem__)
         return [replaced[best]] if likeness[best] >= _ALIKE else []
 
+    @cached_method
     def _keys_then(self, trace: Trace, number: int) -> list[Key]:
         _, path, blob, *_ = trace.versions[number]
-        if blob != UNCOMMITTED and blob not in self._old_keys:
-            self._old_keys[blob] = self._keys(path, blob)
-        return self._old_keys.get(blob, trace.keys)
-
-
-_NOTHING = Summary({}, {})
+        return trace.keys if blob == UNCOMMITTED else self._keys(path, blob)
 
 
 def _pairs(key: Key) -> set[Key]:

@@ -23,6 +23,7 @@ from backlog_memory.agents.hosts import (
     are_switched_off,
 )
 from backlog_memory.backlog.project import Project
+from backlog_memory.base import grouped
 from backlog_memory.base.files import read_text
 from backlog_memory.git.repo import find_repo
 from backlog_memory.install import agent_settings, setup
@@ -161,11 +162,8 @@ def _failed_trials(project: Project, host: Host) -> Iterator[Problem]:
 
     Only a command that `init` writes is run: the settings may have come with someone else's branch.
     """
-    failed: dict[str, list[str]] = {}
-    for event in _wired(project.root / host.settings, host):
-        if fault := _try(project, host, event):
-            failed.setdefault(fault, []).append(host.events[event])
-    for fault, events in failed.items():
+    tried = ((_try(project, host, event), host.events[event]) for event in _wired(project.root / host.settings, host))
+    for fault, events in grouped(pair for pair in tried if pair[0]).items():
         message = f"{host.name} gets no answer to {', '.join(events)}: {fault.rstrip('.')}."
         by_hand = f"To see more, run `{host.call} --on EVENT` with the host's JSON as its input."
         yield Problem("agent", host.settings, message, _INSTALL if fault == _UNANSWERED else by_hand)

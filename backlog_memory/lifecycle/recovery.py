@@ -8,7 +8,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import Task
-from backlog_memory.base import clock, console
+from backlog_memory.base import clock, console, grouped
 from backlog_memory.base.errors import MissingObjectError
 from backlog_memory.base.text import one_line
 from backlog_memory.lifecycle.memories import Memories, changes_to_memories
@@ -68,11 +68,7 @@ class MemoryRecovery:
         """By number alone, so that a memory is found after the prefix has changed."""
         since = [f"--since={clock.iso(self.since)}"] if self.since else []
         deletions = changes_to_memories(self.project, "--diff-filter=D", "--diff-merges=separate", *since, "HEAD")
-        found: dict[tuple[int, ...], list[tuple[str, str]]] = {}
-        for _, place, change in deletions:
-            if change.old:
-                found.setdefault(ids.numbers_of(place.key), []).append((place.key, change.old))
-        return found
+        return grouped((ids.numbers_of(place.key), (place.key, one.old)) for _, place, one in deletions if one.old)
 
 
 def earlier_memories(project: Project, catalog: Catalog, tasks: list[Task]) -> Iterator[tuple[Task, str]]:
@@ -105,12 +101,9 @@ class _Committed:
         self.revisions = ["--all", "--reflog"] if count_reflog else ["--branches", "--tags", "--remotes"]
 
     @cached_property
-    def _blobs(self) -> dict[str, dict[str, None]]:
-        found: dict[str, dict[str, None]] = {}
-        for _, place, change in changes_to_memories(self.project, "--diff-merges=separate", *self.revisions):
-            if change.new:
-                found.setdefault(place.key, {})[change.new] = None
-        return found
+    def _blobs(self) -> dict[str, list[str]]:
+        changes = changes_to_memories(self.project, "--diff-merges=separate", *self.revisions)
+        return grouped(dict.fromkeys((place.key, change.new) for _, place, change in changes if change.new))
 
     def holds(self, block: str, *keys: str) -> bool:
         return any(self._is_in(block, blob) for key in {*keys} for blob in self._blobs.get(key, ()))
@@ -132,11 +125,7 @@ def _rows_by_task(catalog: Catalog, rows: list[JournalRow]) -> dict[str, list[Jo
         key = owner.key if owner else ids.key_of(head.task_id)
         return key if owner == catalog.find(key) else None  # or else the id has been reused
 
-    found: dict[str, list[JournalRow]] = {}
-    for row in rows:
-        if key := key_now(row.header):
-            found.setdefault(key, []).append(row)
-    return found
+    return grouped((key, row) for row in rows if (key := key_now(row.header)))
 
 
 def _missing(rows: list[JournalRow], key: str, text: str, committed: _Committed) -> list[JournalRow]:

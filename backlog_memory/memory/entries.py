@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from backlog_memory.base import grouped
 from backlog_memory.base.errors import RefusedError, UsageError
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import (
@@ -221,10 +222,7 @@ def gap_between(previous: str, following: str) -> str:
 def add_blocks(text: str, blocks: Iterable[tuple[str, str]]) -> str:
     """Put each block at the end of the section named with it, which is added if it is missing."""
     document = parse(with_final_newline(text))
-    by_section: dict[str, list[str]] = {}
-    for name, block in blocks:
-        by_section.setdefault(name or NOTES, []).append(block.rstrip("\n") + "\n")
-    for name, new in by_section.items():
+    for name, new in grouped((name or NOTES, block.rstrip("\n") + "\n") for name, block in blocks).items():
         if (at := section_position(document, name)) is None:
             at, document = len(document.sections), _with_section(document, name)
         sections = list(document.sections)

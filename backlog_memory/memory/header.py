@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
-from backlog_memory.base import clock
+from backlog_memory.base import clock, grouped
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import one_line, readable, split_lines, with_final_newline
 
@@ -69,9 +69,7 @@ def values(head: str, names: tuple[str, ...]) -> list[str]:
 
 def read(text: str) -> Header:
     lines = split_lines(readable(header_of(text)))
-    fields: dict[str, list[str]] = {}
-    for name, value in filter(None, map(field_of, lines)):
-        fields.setdefault(name, []).append(value)
+    fields = grouped(filter(None, map(field_of, lines)))
 
     def found(names: tuple[str, ...]) -> list[str]:
         return [value for name in names for value in fields.get(name, ())]

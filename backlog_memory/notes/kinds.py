@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from backlog_memory.base import grouped
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import VAGUE_WORDS, words_of
 from backlog_memory.notes.note import Kind, Note
@@ -126,9 +127,7 @@ def keywords(text: str) -> list[str]:
 
 class Approaches:
     def __init__(self, names: Iterable[str]) -> None:
-        self._by_word: dict[str, list[str]] = {}
-        for name in names:
-            self._by_word.setdefault(max(name.split(), key=len), []).append(name)
+        self._by_word = grouped((max(name.split(), key=len), name) for name in names)
 
     def spoken_of(self, line: str, fewest_words: int = 2) -> list[str]:
         """List the approaches whose words all stand close together in a line."""

@@ -4,13 +4,14 @@ import math
 import os
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from backlog_memory.backlog import record_names
 from backlog_memory.backlog.project import Project
+from backlog_memory.base import cached_method
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import Span, counted, decode, readable
@@ -73,8 +74,6 @@ class NoteFinder:
     ) -> None:
         self.index, self.is_asked = index, is_asked
         self.states, self.places = NoteStates(index), Places(index, readers)
-        self.lineage = cache(self._lineage)
-        self._files_in = cache(self._files_in_folder)
         self._shown: tuple[NoteState, ...] = (*ASKED, "ended") if with_ended else ASKED if is_asked else VOLUNTEERED
 
     def is_folder(self, path: str) -> bool:
@@ -160,7 +159,7 @@ class NoteFinder:
         documents = self.index.documents
         if self.is_folder(path):
             return documents.citing_below(path)
-        return documents.with_facet("file", self.places.names(path).spellings)
+        return documents.with_facet("file", self.index.files.names(path).spellings)
 
     def changes_since(self, note: Note, path: str) -> int:
         """Count the changes to a file since a commit's note."""
@@ -203,7 +202,7 @@ class NoteFinder:
 
     def _placed(self, notes: Iterable[Note], path: str, among: Collection[str] | None = None) -> Iterator[NoteInFile]:
         """Yield those of some notes that are about a file, or with no `among` about anything in a folder."""
-        holding, names = self.holding(notes), self.places.names(path)
+        holding, names = self.holding(notes), self.index.files.names(path)
         if among is None:
             self.places.prepare(holding)
         for note in holding:
@@ -226,11 +225,12 @@ class NoteFinder:
         patterns = [line.strip("/") for anchor in note.anchors if anchor.is_pattern for line in anchor.path.split("\n")]
         gone = (name for name in (*note.paths, *patterns) if not files.exists(name))
         renamed = (files.last_name(one.path) for name in gone for one in (files.below(name) or files.of(name))[:1])
-        inside = [self.places.names(path) for path in renamed if path.startswith(f"{folder}/") or not folder]
+        inside = [self.index.files.names(path) for path in renamed if path.startswith(f"{folder}/") or not folder]
         inside += self._files_in(folder) if patterns else []
         return "many" in map(note.reach, inside)
 
-    def _files_in_folder(self, folder: str) -> list[FileNames]:
+    @cached_method
+    def _files_in(self, folder: str) -> list[FileNames]:
         paths = filter(self.index.files.exists, {one.path for one in self.changes(folder)})
         return [FileNames(path, (), self.index.project.root_prefix) for path in paths]
 
@@ -270,7 +270,8 @@ class NoteFinder:
         first = index.commits.first_noted(index.history.numbers_of(keys), folders, with_records=self._has(RECORD))
         return 0 if RECORD.name in citing or (citing and first is None) else first
 
-    def _lineage(self, target: Target, since: int | None) -> list[str]:
+    @cached_method
+    def lineage(self, target: Target, since: int | None) -> list[str]:
         """List a file, and the others that some of these lines were moved from since a commit."""
         path, spans = target
         if since is None or not (trace := self.index.tracer.trace(path, since)):
@@ -280,7 +281,7 @@ class NoteFinder:
 
     def _homes(self, path: str) -> Iterator[Home]:
         """Yield each document and commit that may hold a written note about a file."""
-        index, documents, names = self.index, self.index.documents, self.places.names(path)
+        index, documents, names = self.index, self.index.documents, self.index.files.names(path)
         yield from (doc for doc in documents.with_facet("cited", {*names.spellings, *names.folders}) if not doc.is_task)
         yield from documents.with_facet("has", ["patterns"])
         yield from index.commits.with_facet("cited", names.spellings)
@@ -314,7 +315,7 @@ class NoteFinder:
 
     def _nearest(self, names: Collection[str], path: str, text: str = "") -> Iterator[Doc]:
         """Yield the record that each name means in a file. Each package of a repository may count its own from 1."""
-        display, folders = self.index.project.display, self.places.names(path).folders
+        display, folders = self.index.project.display, self.index.files.names(path).folders
 
         def distance(record: Doc) -> tuple[bool, int, int]:
             whole = display(record.path)

@@ -8,7 +8,7 @@ from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import CLOSED, Task, TaskState, is_task_path, parse_task
 from backlog_memory.backlog.trees import WorkTree, check_size
-from backlog_memory.base import clock, console
+from backlog_memory.base import clock, console, grouped
 from backlog_memory.base.errors import UserError, explain
 from backlog_memory.base.text import decode
 from backlog_memory.gate.policy import Gate
@@ -197,10 +197,7 @@ class TaskReader:
 
         `earlier` is the committed work beneath a worktree's edits, which knows its tasks better than we do.
         """
-        records: dict[str, list[Change]] = {}
-        for change in changes.net:
-            if key := task_key(self._project, change.path):
-                records.setdefault(key, []).append(change)
+        records = grouped((task_key(self._project, change.path), change) for change in changes.net)
         claimed = {*changes.named, *(step.owner for step in changes.steps)}
         known = {work.key: work for work in earlier}
         works = {}

@@ -11,7 +11,7 @@ from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.tasks import CLOSED, parse_task
-from backlog_memory.base import console
+from backlog_memory.base import cached_method, console, grouped
 from backlog_memory.base.errors import GitError, MissingObjectError, explain
 from backlog_memory.base.patterns import regex
 from backlog_memory.gate.policy import Gate
@@ -135,7 +135,6 @@ class _Ours:
 
     def __init__(self, project: Project) -> None:
         self._project, self._repo = project, require_repo(project.repo)
-        self._trees: dict[str, tuple[dict[str, str], dict[str | None, list[str]]]] = {}
 
     def lacking(self, work: UnmergedTask, bases: list[str]) -> UnmergedTask | None:
         """Return the work without what has arrived. It is merged once its notes are all here, or its task is over."""
@@ -154,7 +153,7 @@ class _Ours:
         is_over = any(self._project.state_of(task) in CLOSED for task in tasks if task and task.title == work.title)
 
         def lacks(change: Change) -> bool:
-            return all(self._trees[base][0].get(change.path) != change.new for base in bases)
+            return all(self._blobs(base).get(change.path) != change.new for base in bases)
 
         rest = work._replace(
             files=list(filter(lacks, work.files)), notes=[one for one in work.notes if one.note.ref not in here]
@@ -165,14 +164,17 @@ class _Ours:
 
     def _records(self, base: str, key: str) -> Iterator[tuple[str, str]]:
         """Yield the path and the text of a task's file and of its memories."""
-        if base not in self._trees:
-            self._trees[base] = self._repo.files_at(base), {}
-            for path in self._trees[base][0]:
-                self._trees[base][1].setdefault(task_key(self._project, path), []).append(path)
-        blobs, by_key = self._trees[base]
-        for path in by_key.get(key, ()):
+        for path in self._paths_by_task(base).get(key, ()):
             with suppress(MissingObjectError):  # in a partial clone. The work then stays listed, which is harmless.
-                yield path, self._repo.text(blobs[path])
+                yield path, self._repo.text(self._blobs(base)[path])
+
+    @cached_method
+    def _blobs(self, base: str) -> dict[str, str]:
+        return self._repo.files_at(base)
+
+    @cached_method
+    def _paths_by_task(self, base: str) -> dict[str | None, list[str]]:
+        return grouped((task_key(self._project, path), path) for path in self._blobs(base))
 
 
 class OurChanges:

@@ -7,11 +7,10 @@ followed from there, so the answer is the same whichever file the question began
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
-from backlog_memory.base import clock
+from backlog_memory.base import cached_method, clock, grouped
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import Span, decode, encode
 from backlog_memory.history import lines
@@ -139,10 +138,6 @@ class Places:
         """Prepare to place notes. Changes by the commits in `readers`, or uncommitted, do not make a note stale."""
         self._index, self.dates = index, NoteDates(index)
         self._readers = set() if readers is None else {*readers, UNCOMMITTED}
-        self.names = cache(lambda path: index.files.names(path))
-        self._changes = cache(lambda path: {change.commit.id: change for change in index.files.of(path)})
-        self._of_commits = cache(self._place_commits)  # a task's notes share its lines
-        self._of_task = cache(self._commits_of_task)
         self.only_file = ""  # if set, the caller has no use for the places of inferred notes in any other
 
     def of(self, note: Note, among: Iterable[str] | None = None) -> dict[str, Place]:
@@ -193,8 +188,9 @@ class Places:
             return []
         if not note.inferred and any(one.is_pattern or self._is_path(one.path) for one in note.anchors):
             return []
-        return self._of_task(ids.key_of(note.task_id), index.task_of(note))
+        return self._commits_of_task(ids.key_of(note.task_id), index.task_of(note))
 
+    @cached_method
     def _commits_of_task(self, key: str, task: Doc | None) -> list[LandedCommit]:
         index = self._index
         return [one for one in index.history.commits_of(key) if not task or task in index.tasks_behind(one)]
@@ -220,10 +216,10 @@ class Places:
 
     def _from_file(self, note: Note, path: str, work: Sequence[LandedCommit]) -> dict[str, Place]:
         """Follow a note's tie to one file."""
-        anchors = [one for one in note.anchors if one.reach(self.names(path)) == "file"]
+        anchors = [one for one in note.anchors if one.reach(self._index.files.names(path)) == "file"]
         if note.inferred and not anchors and any(map(self._index.files.is_file_name, note.paths)):
             return {}
-        known = self._changes(path) if work else {}
+        known = self._changes_by_commit(path) if work else {}
         own = [known[one.id] for one in work if one.id in known and known[one.id].status != "moved"]
         if own and not (anchors and note.source == RECORD.name):
             found = self._of_work(note, path, own, is_cited=bool(anchors))
@@ -233,6 +229,10 @@ class Places:
             # A rejection is about what is not there, so it lasts as long as its file.
             return {at: one._replace(stale=False, is_whole_file=not one.lines) for at, one in found.items()}
         return found
+
+    @cached_method
+    def _changes_by_commit(self, path: str) -> dict[str, FileChange]:
+        return {change.commit.id: change for change in self._index.files.of(path)}
 
     def _of_work(self, note: Note, path: str, changes: list[FileChange], *, is_cited: bool) -> dict[str, Place]:
         """Place a note on the lines that some changes wrote. If they wrote none, it is about the whole file."""
@@ -246,12 +246,13 @@ class Places:
         if note.inferred and not trace:
             return {}
         is_only_here = note.inferred and path == self.only_file
-        if trace and (found := self._of_commits(path, trace, frozenset(own), is_only_here)):
+        if trace and (found := self._place_commits(path, trace, frozenset(own), is_only_here)):
             return {there: place._replace(is_cited=is_cited) for there, place in found.items()}
         last = max(change.seq for change in changes)
         later = [change for change in self._index.files.of(path) if change.seq > last]
         return {path: Place((), self._is_rewritten(note, path, later), True, is_cited)} if focused else {}
 
+    @cached_method  # a task's notes share its lines
     def _place_commits(self, path: str, trace: Trace, own: frozenset[str], is_only_here: bool) -> dict[str, Place]:
         """Place the lines that some commits wrote in a file."""
         follow, written = self._index.tracer.follow, list(_written(trace, own))
@@ -263,7 +264,7 @@ class Places:
 
     def _is_named_by_task(self, change: FileChange, path: str) -> bool:
         keys = self._index.history.tasks_of(change.commit)
-        naming = self._index.documents.with_facet("file", self.names(path).spellings) if keys else []
+        naming = self._index.documents.with_facet("file", self._index.files.names(path).spellings) if keys else []
         return any(doc.key in keys for doc in naming)
 
     def _places_of_lines(
@@ -277,11 +278,8 @@ class Places:
         ]
         by_others = sum(not removers or not removers <= own | self._readers for removers in lost)
         stale = by_others > sum(bool(outcome.places) for outcome in outcomes) + len(lost) - by_others
-        now: dict[str, set[int]] = {}
-        for there, line in sorted(place for outcome in outcomes for place in outcome.places):
-            now.setdefault(there, set()).add(line)
         found = {}
-        for there, numbers in now.items():
+        for there, numbers in grouped(sorted(place for outcome in outcomes for place in outcome.places)).items():
             trace = self._index.tracer.trace(there, LATEST)
             found[there] = Place(lines.spans_of(numbers, trace.keys if trace else ()), stale, False, is_cited)
         return found or ({path: Place((), stale, not stale, is_cited)} if lost else {})

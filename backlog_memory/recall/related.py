@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import CLOSED, LinkKind, Task, links_of
-from backlog_memory.base import clock, console
+from backlog_memory.base import cached_method, clock, console
 from backlog_memory.base.clock import TooSlowError
 from backlog_memory.base.text import STOP_WORDS, VAGUE_WORDS, words_of
 from backlog_memory.history.document_store import Doc
@@ -92,7 +92,6 @@ class Vocabulary:
         self._pad, self._documents = index.scratchpad, index.document_words
         self._stems: dict[str, str] = {}
         self._spellings: dict[str, str] = {}
-        self._holders: dict[str, int] = {}
 
     @property
     def total(self) -> int:
@@ -120,10 +119,9 @@ class Vocabulary:
     def spelling(self, stem: str) -> str:
         return self._spellings[stem]
 
+    @cached_method
     def holders(self, stem: str) -> int:
-        if stem not in self._holders:
-            self._holders[stem] = self._documents.holders(self._spellings[stem])
-        return self._holders[stem]
+        return self._documents.holders(self._spellings[stem])
 
     def weight(self, stem: str) -> float:
         return min(1.0, math.log((self.total + _UNSEEN_DOCUMENTS) / max(self.holders(stem), 1)) / _RAREST)

@@ -1,9 +1,10 @@
 """Notes as they go out. Whatever shows a note takes a `MaskedNote`, so that none can go around the gate."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from backlog_memory.base import cached_method
 from backlog_memory.base.text import Span, encode, printable
 from backlog_memory.gate.policy import Gate, allowlist_of
 from backlog_memory.history.index import Index
@@ -53,7 +54,6 @@ class Masker:
 
     def __init__(self, index: Index) -> None:
         self._index, self._gate = index, Gate(index.project)
-        self.within = cache(self._within)
 
     def text(self, text: str) -> str:
         return self.within(text)(text)
@@ -67,7 +67,8 @@ class Masker:
         note, path, place = found
         return self.note(note, *remarks)._replace(stale=place.stale, path=self.text(path), lines=place.lines)
 
-    def _within(self, whole: str) -> Mask:
+    @cached_method
+    def within(self, whole: str) -> Mask:
         """Return the function that masks any part of a text, by what the scanner finds in the whole of it."""
         from hashlib import blake2b  # it loads OpenSSL, and most hooks show nothing
 

@@ -8,10 +8,9 @@ from typing import Literal, NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.tasks import Task, parse_task
-from backlog_memory.base import clock
+from backlog_memory.base import cached_method, clock, grouped
 from backlog_memory.base.text import decode, one_line, words_of
 from backlog_memory.history.commit_store import LandedCommit
-from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
 from backlog_memory.memory.knowledge import Knowledge
 from backlog_memory.memory.rules import RulesReport
@@ -39,7 +38,6 @@ class WrittenPart:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._stock, self._catalog = Boilerplate(index.project), Catalog(index.project.tree)
-        self._tasks: dict[str, tuple[Task, str] | None] = {}
 
     def of(self, note: Note) -> Note | None:
         """Return what someone wrote of an undated entry, if anything.
@@ -49,18 +47,18 @@ class WrittenPart:
         if self._stock.is_stock(note.undated_text) and not self._index.doubts_templates:
             return None
         line, _, below = note.undated_text.partition("\n")
-        if (note.is_binding and not note.is_opening) or not (found := self._task_of(note)):
+        if (note.is_binding and not note.is_opening) or not (found := self._task_with(note.task_id)):
             return note
         task, description = found
         if not is_copy_of(description, line) and not (note.is_opening and self._is_old_copy(line, task, description)):
             return note
         return note._replace(text=below.strip(), anchors=tuple(citations(below))) if below.strip() else None
 
-    def _task_of(self, note: Note) -> tuple[Task, str] | None:
-        if note.task_id not in self._tasks:
-            task = max(self._catalog.with_key(ids.key_of(note.task_id)), key=lambda task: task.live, default=None)
-            self._tasks[note.task_id] = (task, one_line(task.description)) if task else None
-        return self._tasks[note.task_id]
+    @cached_method
+    def _task_with(self, task_id: str) -> tuple[Task, str] | None:
+        """Return a task, and its description as one line."""
+        task = max(self._catalog.with_key(ids.key_of(task_id)), key=lambda task: task.live, default=None)
+        return (task, one_line(task.description)) if task else None
 
     def _is_old_copy(self, line: str, task: Task, description: str) -> bool:
         """Tell whether a line is the copy of a description that has since been edited or rewritten."""
@@ -87,14 +85,14 @@ class NoteStates:
 
     def __init__(self, index: Index) -> None:
         self._index, self._today = index, clock.today()
-        self._waiting: dict[str, bool] = {}  # by home
-        self._named: dict[Link, list[Note]] = {}
         self._unclear: set[Link] = set()
 
     def of(self, note: Note) -> NoteState:
         if note.source != KNOWLEDGE.name and self._promoted and canonical(note.ref) in self._promoted:
             return "promoted"
-        return "ended" if self.ending(note) else "waiting" if self._is_waiting(note) else "live"
+        if self.ending(note):
+            return "ended"
+        return "waiting" if SOURCES[note.source].is_of_task and self._is_waiting(note.home) else "live"
 
     def select(self, notes: Iterable[Note], states: Collection[NoteState] = VOLUNTEERED) -> list[Note]:
         """Keep the notes that are in one of these states, without what a template put into a memory."""
@@ -127,22 +125,21 @@ class NoteStates:
             )
         return note.is_named(link.name) or ("#" in link.name and self._has_new_name(link, note))
 
+    @cached_method
     def named_by(self, link: Link) -> list[Note]:
         """List the notes that have a link's name. Of two commits with the same digits, it means the last before it."""
-        if link not in self._named:
-            named = self._index.notes_named(link.name)
-            commits = self._index.history.commits({note.home for note in named if note.source == COMMIT.name})
-            if commits[1:] and is_commit_id(link.name.partition("#")[0]):
-                meant = next(self._before(link, commits), commits[-1])
-                named = [note for note in named if note.home == meant.id]
-            if source_of(link.home) is RECORD and len({note.home for note in named}) > 1:
-                # Each package may count its records from 1, and two branches may have used one number.
-                beside = [note for note in named if dirname(note.home) == dirname(link.home)]
-                own = [note for note in beside if (note.home == link.home) == ("#" in link.name)]
-                named = own if len({note.home for note in own}) == 1 else []
-                self._unclear.add(link)
-            self._named[link] = named
-        return self._named[link]
+        named = self._index.notes_named(link.name)
+        commits = self._index.history.commits({note.home for note in named if note.source == COMMIT.name})
+        if commits[1:] and is_commit_id(link.name.partition("#")[0]):
+            meant = next(self._before(link, commits), commits[-1])
+            named = [note for note in named if note.home == meant.id]
+        if source_of(link.home) is RECORD and len({note.home for note in named}) > 1:
+            # Each package may count its records from 1, and two branches may have used one number.
+            beside = [note for note in named if dirname(note.home) == dirname(link.home)]
+            own = [note for note in beside if (note.home == link.home) == ("#" in link.name)]
+            named = own if len({note.home for note in own}) == 1 else []
+            self._unclear.add(link)
+        return named
 
     def meant_by(self, name: str) -> list[Note]:
         """List the notes that have a name, or else the one that had it before a squash or a renumbering."""
@@ -189,11 +186,10 @@ class NoteStates:
         commit = self._index.history.commit(link.home) if is_commit_id(link.home) else None
         return bool(commit and self._index.reverts.reverted_by(commit))
 
-    def _is_waiting(self, note: Note) -> bool:
-        if note.home not in self._waiting:
-            home = self._index.home_of(note)
-            self._waiting[note.home] = isinstance(home, Doc) and self._index.documents.state_of(home) == "waiting"
-        return self._waiting[note.home]
+    @cached_method
+    def _is_waiting(self, home: str) -> bool:
+        doc = self._index.documents.at(home)
+        return bool(doc and self._index.documents.state_of(doc) == "waiting")
 
     @cached_property
     def _promoted(self) -> set[str]:
@@ -201,10 +197,8 @@ class NoteStates:
 
     @cached_property
     def _links(self) -> dict[str, list[Link]]:
-        found: dict[str, list[Link]] = {}
-        for link in sorted([*self._index.documents.links(), *self._index.commits.links()], reverse=True):
-            found.setdefault(_key(link.name), []).append(link)
-        return found
+        links = sorted([*self._index.documents.links(), *self._index.commits.links()], reverse=True)
+        return grouped((_key(link.name), link) for link in links)
 
     @cached_property
     def _written_part(self) -> "WrittenPart":

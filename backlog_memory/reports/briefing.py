@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.tasks import CLOSED, Task
-from backlog_memory.base import clock
+from backlog_memory.base import clock, unique
 from backlog_memory.base.clock import TooSlowError
 from backlog_memory.base.text import gist
 from backlog_memory.history.commit_store import LandedCommit
@@ -23,7 +23,7 @@ from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
 from backlog_memory.recall.related import Match, RelatedTasks, Subject, Text, text_of, vocabulary_if_possible
 from backlog_memory.recall.shown import MaskedNote
 from backlog_memory.reports.handover import FileList, Handover, hand_over, list_files, task_text
-from backlog_memory.reports.markdown import as_code, unique
+from backlog_memory.reports.markdown import as_code
 from backlog_memory.reports.selection import Choice, Chosen, KnowledgeNote, ReportInputs, Request
 
 _MAX_NAMED_FILES = 30
@@ -90,7 +90,7 @@ class RelevanceFilter:
         if not by_note:
             return []
         whys = {one.note: f"about {as_code(one.path)}" for one in self._on_files if one.note in by_note}
-        for file in map(self._finder.places.names, self._named_files()):
+        for file in map(self._index.files.names, self._named_files()):
             whys |= {
                 note: f"the task names {as_code(file.path)}"
                 for note in by_note

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from backlog_memory.base import unique
 from backlog_memory.base.text import Span, decode, encode
 from backlog_memory.git.repo import require_repo
 from backlog_memory.history import files, lines
@@ -14,7 +15,6 @@ from backlog_memory.notes import kinds
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
 from backlog_memory.recall.places import Place
-from backlog_memory.reports.markdown import unique
 
 Relation = Literal["restores", "ends", "removes", "rewrites", "concerns"]
 
@@ -79,7 +79,7 @@ def _related(finder: NoteFinder, change: Rewrite, found: NoteInFile) -> ReviewFi
         return ReviewFinding(file.name, spans, "rewrites" if own & replaced else "removes", found)
     is_deleted = not file.path and 2 * len(removed) > len(lines.with_code(file.old_keys))  # and not just split up
     is_of_file = place.is_whole_file and note.kind != "rejected" and not place.stale
-    if is_deleted and is_of_file and note.reach(finder.places.names(file.old_path)) == "file":
+    if is_deleted and is_of_file and note.reach(finder.index.files.names(file.old_path)) == "file":
         return ReviewFinding(file.name, lines.spans_of([min(removed)]), "removes", found)
     says_little = note.is_revert and (note.strength < 1 or finder.changes_since(note, found.path) > _RECENT_REVERT)
     if note.is_binding and not (place.stale or says_little):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
+from backlog_memory.base import unique
 from backlog_memory.base.text import byte_size, counted, short_hash, shorten, some_of
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.refs import other_worktrees
@@ -18,7 +19,7 @@ from backlog_memory.notes.note import Note
 from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order, split_place
 from backlog_memory.recall.branch_work import OtherBranch, TaskElsewhere, repo_refs, without_copies
 from backlog_memory.recall.shown import MaskedNote, Masker
-from backlog_memory.reports.markdown import as_code, bullet, fit, indented, note_bullet, unique
+from backlog_memory.reports.markdown import as_code, bullet, fit, indented, note_bullet
 
 OVERLAP_HEADING = "Unmerged work elsewhere on the same files"
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 from backlog_memory.backlog import ids
 from backlog_memory.backlog.task_body import Part, TaskPassage
 from backlog_memory.backlog.tasks import Task
+from backlog_memory.base import grouped, unique
 from backlog_memory.base.console import runnable
 from backlog_memory.base.text import byte_size, counted, gist, one_line, shorten
 from backlog_memory.notes import from_task, kinds
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.shown import Mask, MaskedNote, masked
 from backlog_memory.recall.state import HOLDING
-from backlog_memory.reports.markdown import Piece, as_code, bullet, for_host, in_turns, note_bullet, unique
+from backlog_memory.reports.markdown import Piece, as_code, bullet, for_host, in_turns, note_bullet
 from backlog_memory.reports.selection import Chosen, OwnNotes, ReportInputs, TaskChanges
 
 _MAX_FILES = 40
@@ -127,10 +128,8 @@ def _passages(
 ) -> tuple[list[TaskPassage], dict[TaskPassage, list[MaskedNote]]]:
     written = from_task.passages_of(task)
     passages = [passage._replace(section=mask(passage.section), text=mask(passage.text)) for passage in written]
-    sentences: dict[TaskPassage, list[MaskedNote]] = {}
-    for note in from_task.read(inputs.project, task, written):
-        sentences.setdefault(passages[note.passage], []).append(masked(note, mask))
-    return passages, sentences
+    notes = from_task.read(inputs.project, task, written)
+    return passages, grouped((passages[note.passage], masked(note, mask)) for note in notes)
 
 
 def _within(budget: int, notes: list[Note]) -> list[Note]:

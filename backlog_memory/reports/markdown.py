@@ -4,7 +4,7 @@ Escape last: a cut or a join can turn code into prose.
 """
 
 import re
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain, groupby, zip_longest
 from typing import NamedTuple, TypeVar
 
@@ -141,14 +141,6 @@ def fit(items: Iterable[T], room: int, size: Callable[[T], int]) -> Iterator[T]:
             yield item
         elif needed <= room:
             return
-
-
-def unique(items: Iterable[T], key: Callable[[T], Hashable]) -> list[T]:
-    """Keep the first item of each key, in order."""
-    first: dict[Hashable, T] = {}
-    for item in items:
-        first.setdefault(key(item), item)
-    return list(first.values())
 
 
 def in_turns(queues: Iterable[Iterable[T]]) -> Iterator[T]:

@@ -5,13 +5,12 @@ import os
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from backlog_memory.backlog import ids
-from backlog_memory.base import clock, console
+from backlog_memory.base import cached_method, clock, console, grouped
 from backlog_memory.base.text import Span, readable
 from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.commits import BULK_FILES
@@ -50,7 +49,6 @@ class _PageData:
     def __init__(self, index: Index) -> None:
         self.index, self.project, self.catalogue = index, index.project, Catalogue(index, with_ended=True)
         self.finder, self.mask = self.catalogue.finder, self.catalogue.masker.text
-        self.entries_of, self.url_of_task = cache(self._entries_of), cache(self._url_of_task)
 
     def data(self) -> dict[str, Any]:
         written, inferred = list(self.catalogue.notes(NoteFilter(with_inferred=False))), self._inferred()
@@ -91,10 +89,8 @@ class _PageData:
 
     def _notes_by_file(self, listed: dict[Note, PlacedNote]) -> dict[str, list[NoteInFile]]:
         """Map each path that may need a page to its notes, most needed first. `listed` gains what is found here."""
-        placed: dict[str, list[NoteInFile]] = {}
-        for note, places, _ in listed.values():
-            for path, place in places.items():
-                placed.setdefault(path, []).append(NoteInFile(note, path, place))
+        every = (NoteInFile(note, *place) for note, places, _ in listed.values() for place in places.items())
+        placed = grouped((one.path, one) for one in every)
         about, busy = {}, self._busy_files()
         for path in console.progress(sorted({*placed, *busy, *self._reachable(listed)}), "Finding each file's notes"):
             found = {one.note: one for one in placed.get(path, ())}
@@ -138,7 +134,9 @@ class _PageData:
         # Every trailer of a block has its `Supersedes`. Which of them replaced a note, that note's ending tells.
         names = () if note.source == COMMIT.name else note.supersedes
         url = (
-            self.index.history.pull_request([commit]) if commit else row["task_id"] and self.url_of_task(row["task_id"])
+            self.index.history.pull_request([commit])
+            if commit
+            else row["task_id"] and self._url_of_task(row["task_id"])
         )
         return {key: value for key, value in row.items() if key not in ("stale", "path", "lines", "supersedes")} | {
             "kind": "reason" if note.inferred and not kinds.label(note.kind, inferred=True) else note.kind,
@@ -152,6 +150,7 @@ class _PageData:
     def _subject(self, commit: LandedCommit) -> str:
         return self.mask(self.catalogue.masker.within(self.index.commits.message(commit.id))(commit.subject))
 
+    @cached_method
     def _url_of_task(self, key: str) -> str | None:
         """Return the pull request of a task's latest work. An id that was reused has none that is surely its own."""
         history = self.index.history
@@ -167,8 +166,9 @@ class _PageData:
     def _entry(self, note: Note) -> Entry | None:
         """Return the memory's entry that a note is, or was made of."""
         is_of_memory = note.task_id and not note.inferred
-        return self.entries_of(ids.key_of(note.task_id)).get(canonical(note.ref)) if is_of_memory else None
+        return self._entries_of(ids.key_of(note.task_id)).get(canonical(note.ref)) if is_of_memory else None
 
+    @cached_method
     def _entries_of(self, key: str) -> dict[str, Entry]:
         texts = (self.project.read_or_skip(memory.path) or "" for memory in self.index.documents.memories(key))
         return {f"{key}#{entry.hash}": entry for text in texts for entry in entries_of(text)}
@@ -180,10 +180,8 @@ class _PageData:
 
     def _merged_decisions(self, notes: Iterable[Note]) -> list[list[Note]]:
         """Group each memory's decisions that were made on two branches. Nobody may have seen that they disagree."""
-        by_memory: dict[str, list[Note]] = {}
-        for note in notes:
-            if note.source == MEMORY.name and note.kind == "decision" and not self.finder.states.ending(note):
-                by_memory.setdefault(note.home, []).append(note)
+        decisions = (note for note in notes if note.source == MEMORY.name and note.kind == "decision")
+        by_memory = grouped((note.home, note) for note in decisions if not self.finder.states.ending(note))
         return [apart for own in by_memory.values() if own[1:] and (apart := self.catalogue.written_apart(own))]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.base import console
+from backlog_memory.base import console, unique
 from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.text import gist, one_line, readable, shorten
 from backlog_memory.git import log, status
@@ -21,7 +21,7 @@ from backlog_memory.recall.shown import Mask, MaskedNote, masked
 from backlog_memory.recall.state import HOLDING, rules_in_force
 from backlog_memory.reports.briefing import RelevanceFilter, Relevant, as_relevant
 from backlog_memory.reports.handover import task_text
-from backlog_memory.reports.markdown import as_code, for_pull_request, unique
+from backlog_memory.reports.markdown import as_code, for_pull_request
 from backlog_memory.reports.review_text import ReviewReport, markdown_lines
 from backlog_memory.reports.selection import Chosen, OwnNotes, ReportInputs, Request
 
