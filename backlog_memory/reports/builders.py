@@ -2,8 +2,9 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids
@@ -20,9 +21,9 @@ from backlog_memory.notes.from_memory import statement
 from backlog_memory.notes.note import Note
 from backlog_memory.recall.related import RelatedTasks, vocabulary_if_possible
 from backlog_memory.recall.search import SearchHit, as_rows
-from backlog_memory.recall.shown import MaskedNote, masked
+from backlog_memory.recall.shown import masked
 from backlog_memory.reports.markdown import fit, in_turns
-from backlog_memory.reports.selection import ISSUE_DAYS, Chosen, ReportInputs, Request, is_recent
+from backlog_memory.reports.selection import ISSUE_DAYS, Chosen, OwnNotes, ReportInputs, Request, is_recent
 
 # In the order in which they are kept when space is short.
 GROUPS = {
@@ -37,75 +38,68 @@ GROUPS = {
 
 _RELATED = 3
 _MAX_MEMORIES_WITH_REJECTIONS = 200
+_LISTS = (*dict.fromkeys(GROUPS.values()), "taskMemory", "relatedTasks")
+MAX_BYTES = 50_000
 
 Dated = tuple[Knowledge, float | None]
 
-MAX_BYTES = 50_000
 
-_LISTS = (*dict.fromkeys(GROUPS.values()), "taskMemory", "relatedTasks")
-
-
-class MemoryItem(NamedTuple):
-    note: MaskedNote  # with the entry's whole text, which builders have always been given
-    section: str
-    stale: bool
+class _JsonItem(NamedTuple):
+    group: str
+    reference: str
+    value: Any
 
 
-class TaskMemory(NamedTuple):
-    task_id: str
-    size: int
-    items: Iterator[MemoryItem]  # in the order in which they are kept, and masked one by one
-    in_conflict: bool
-    unreadable: str
+def as_text(context: object) -> str:
+    return json.dumps(context, ensure_ascii=False)
 
 
-class Group(NamedTuple):
-    size: int
-    entries: Iterator[Knowledge]  # masked one by one, since most may never be shown
-
-
-class Material(NamedTuple):
-    tasks: list[TaskMemory]
-    first_leads: bool
-    knowledge: dict[str, Group]
-    related: list[SearchHit]
-
-
-def gather(inputs: ReportInputs, request: Request) -> Material:
+def as_json(index: Index, request: Request, budget: int | None = None) -> dict[str, Any]:
+    """Compile the context. Items are masked one by one as they are given room, since most may never be shown."""
+    inputs, budget = ReportInputs(index), min(budget or MAX_BYTES, MAX_BYTES)
     entries, choice = list(_knowledge(inputs, request)), inputs.choose(request.task_id)
-    keys = {chosen.key for chosen in choice.tasks}
-    tasks = [chosen.task for chosen in choice.tasks if chosen.task]
+    keys, tasks = {chosen.key for chosen in choice.tasks}, [chosen.task for chosen in choice.tasks if chosen.task]
     knowledge = _ordered([*entries, *_recent_rejections(inputs, keys)], request, tasks)
-    return Material(
-        [_task_memory(inputs, chosen) for chosen in choice.tasks],
-        choice.first_leads,
-        {name: _group(inputs.gate, name, knowledge) for name in GROUPS.values()},
-        _related(inputs, tasks[0], keys) if tasks else [],
-    )
+    related = as_rows(_related(inputs, tasks[0], keys)) if tasks else []
+    memories = {chosen.task_id: inputs.own_notes(chosen) for chosen in choice.tasks}
+    notes = {task_id: _with_opening(memory, task_id) for task_id, memory in memories.items()}
+    totals = Counter(GROUPS[entry.kind] for entry in knowledge)
+    totals.update(taskMemory=sum(map(len, notes.values())), relatedTasks=len(related))
+
+    empty = _assemble([], totals, memories)["sizeBytes"]
+    room = budget - empty - len(str(budget))  # `sizeBytes` can grow to as many digits as the budget has
+    if room < 0:
+        smallest = next(size for size in count(empty) if size - len(str(size)) >= empty)
+        raise UsageError(f"A budget of {budget} bytes cannot hold even an empty context. Give at least {smallest}.")
+    of_tasks = [_task_items(inputs, memories[task_id], own) for task_id, own in notes.items()]
+    leader = of_tasks.pop(0) if choice.first_leads else ()
+    kept = list(fit(chain(leader, in_turns(of_tasks)), min(room, budget // 3), _size))
+    kept += fit(_other_items(inputs.gate, knowledge, related), room - sum(map(_size, kept)), _size)
+    return _assemble(kept, totals, memories)
 
 
-def _task_memory(inputs: ReportInputs, chosen: Chosen) -> TaskMemory:
-    """Select one task's entries.
-
-    Builders have always been given a memory's opening too, once anything has been noted.
-    """
-    memory = inputs.own_notes(chosen)
+def _with_opening(memory: OwnNotes, task_id: str) -> list[Note]:
+    """List a memory's notes, the most needed first. Once it has any, builders are given its opening too."""
     notes = memory.by_need()
-    if (
-        notes
-        and memory.notes[0].passage
-        and (opening := from_memory.note_of(memory.entries[0], chosen.task_id)).is_opening
-    ):
-        notes.append(opening._replace(anchors=()))
+    opening = from_memory.note_of(memory.entries[0], task_id) if notes and memory.notes[0].passage else None
+    return [*notes, opening._replace(anchors=())] if opening and opening.is_opening else notes
 
-    def items() -> Iterator[MemoryItem]:
-        mask = inputs.masker.within(memory.text)
-        for note in notes:
-            remarks, entry = inputs.places.remarks(note), memory.entries[note.passage]
-            whole = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))
-            yield MemoryItem(whole, mask(entry.section), any(remark.stale for remark in remarks))
 
-    return TaskMemory(chosen.task_id, len(notes), items(), memory.in_conflict, memory.unreadable)
+def _task_items(inputs: ReportInputs, memory: OwnNotes, notes: list[Note]) -> Iterator[_JsonItem]:
+    mask = inputs.masker.within(memory.text)
+    for note in notes:
+        remarks, entry = inputs.places.remarks(note), memory.entries[note.passage]
+        shown = masked(note._replace(text=entry.text), mask, (remark.text for remark in remarks))
+        value = {"task_id": shown.task_id, "ref": shown.ref, "section": mask(entry.section), "text": shown.text}
+        said = {"stale": any(remark.stale for remark in remarks), "remarks": list(shown.remarks)} if remarks else {}
+        yield _JsonItem("taskMemory", shown.ref, value | said)
+
+
+def _other_items(gate: Gate, knowledge: list[Knowledge], related: list[dict[str, Any]]) -> Iterator[_JsonItem]:
+    for group in _LISTS:
+        entries = (_masked_entry(gate, entry) for entry in knowledge if GROUPS[entry.kind] == group)
+        yield from (_JsonItem(group, entry.id, _shape(group, entry)) for entry in entries)
+    yield from (_JsonItem("relatedTasks", row["task_id"], row) for row in related)
 
 
 def _knowledge(inputs: ReportInputs, request: Request) -> Iterator[Dated]:
@@ -157,11 +151,6 @@ def _ordered(dated: list[Dated], request: Request, tasks: list[Task]) -> list[Kn
     return [entry for entry, _ in sorted(dated, key=relevance, reverse=True)]
 
 
-def _group(gate: Gate, name: str, knowledge: list[Knowledge]) -> Group:
-    entries = [entry for entry in knowledge if GROUPS[entry.kind] == name]
-    return Group(len(entries), (_masked_entry(gate, entry) for entry in entries))
-
-
 def _masked_entry(gate: Gate, entry: Knowledge) -> Knowledge:
     texts = [entry.id, entry.title, entry.description, *(f"{key}: {value}" for key, value in entry.fields.items())]
     mask = gate.masker("\n\n".join(texts))
@@ -176,37 +165,9 @@ def _masked_entry(gate: Gate, entry: Knowledge) -> Knowledge:
 
 
 def _related(inputs: ReportInputs, task: Task, own_keys: set[str]) -> list[SearchHit]:
-    hits = RelatedTasks(inputs.index, task, vocabulary_if_possible(inputs.index)).ranked(
-        _RELATED + len(own_keys) - 1, by_time_alone=False
-    )
+    related = RelatedTasks(inputs.index, task, vocabulary_if_possible(inputs.index))
+    hits = related.ranked(_RELATED + len(own_keys) - 1, by_time_alone=False)
     return [hit for hit in hits if ids.key_of(hit.task_id) not in own_keys][:_RELATED]
-
-
-class _JsonItem(NamedTuple):
-    group: str
-    reference: str
-    value: Any
-
-
-def as_text(context: object) -> str:
-    return json.dumps(context, ensure_ascii=False)
-
-
-def as_json(index: Index, request: Request, budget: int | None = None) -> dict[str, Any]:
-    return _fitted(gather(ReportInputs(index), request), min(budget or MAX_BYTES, MAX_BYTES))
-
-
-def _fitted(material: Material, budget: int) -> dict[str, Any]:
-    totals = {name: group.size for name, group in material.knowledge.items()}
-    totals |= {"taskMemory": sum(task.size for task in material.tasks), "relatedTasks": len(material.related)}
-    empty = _assemble(material, [], totals)["sizeBytes"]
-    room = budget - empty - len(str(budget))  # `sizeBytes` can grow to as many digits as the budget has
-    if room < 0:
-        smallest = next(size for size in count(empty) if size - len(str(size)) >= empty)
-        raise UsageError(f"A budget of {budget} bytes cannot hold even an empty context. Give at least {smallest}.")
-    kept = list(fit(_task_items(material), min(room, budget // 3), _size))
-    kept += fit(_other_items(material), room - sum(map(_size, kept)), _size)
-    return _assemble(material, kept, totals)
 
 
 def _size(item: _JsonItem) -> int:
@@ -214,34 +175,13 @@ def _size(item: _JsonItem) -> int:
     return byte_size(as_text([item.value, item.reference]))
 
 
-def _task_items(material: Material) -> Iterator[_JsonItem]:
-    per_task = [map(_task_item, task.items) for task in material.tasks]
-    if material.first_leads:
-        yield from per_task.pop(0)
-    yield from in_turns(per_task)
-
-
-def _task_item(item: MemoryItem) -> _JsonItem:
-    note = item.note
-    value: dict[str, Any] = {"task_id": note.task_id, "ref": note.ref, "section": item.section, "text": note.text}
-    if note.remarks:
-        value |= {"stale": item.stale, "remarks": list(note.remarks)}
-    return _JsonItem("taskMemory", note.ref, value)
-
-
-def _other_items(material: Material) -> Iterator[_JsonItem]:
-    for name, group in material.knowledge.items():
-        yield from (_JsonItem(name, entry.id, _shape(name, entry)) for entry in group.entries)
-    yield from (_JsonItem("relatedTasks", row["task_id"], row) for row in as_rows(material.related))
-
-
-def _assemble(material: Material, items: list[_JsonItem], totals: dict[str, int]) -> dict[str, Any]:
+def _assemble(items: list[_JsonItem], totals: Counter[str], memories: dict[str, OwnNotes]) -> dict[str, Any]:
     context: dict[str, Any] = {group: [item.value for item in items if item.group == group] for group in _LISTS}
     context["memoryReferences"] = list(dict.fromkeys(item.reference for item in items))
     context["omitted"] = {group: cut for group in _LISTS if (cut := totals[group] - len(context[group]))}
-    if conflicted := [task.task_id for task in material.tasks if task.in_conflict]:
+    if conflicted := [task_id for task_id, memory in memories.items() if memory.in_conflict]:
         context["inConflict"] = conflicted
-    if unreadable := {task.task_id: task.unreadable for task in material.tasks if task.unreadable}:
+    if unreadable := {task_id: memory.unreadable for task_id, memory in memories.items() if memory.unreadable}:
         context["unreadable"] = unreadable
     context |= {"compiledAt": clock.iso(), "sizeBytes": 0}
     while context["sizeBytes"] != (size := byte_size(as_text(context))):  # the figure counts its own digits
@@ -258,11 +198,8 @@ def _shape(group: str, entry: Knowledge) -> Any:
     if group == "architectureLessons":
         lists = {key: entry.items(key) for key in ("benefits", "tradeoffs", "applicability")}
         origin = {"timestamp": timestamp, "source": entry.text("source") or entry.id}
-        return (
-            {"id": entry.id, "pattern": entry.title, "description": description, "rationale": entry.text("rationale")}
-            | lists
-            | origin
-        )
+        what = {"id": entry.id, "pattern": entry.title, "description": description}
+        return what | {"rationale": entry.text("rationale")} | lists | origin
     if group == "reasoningPatterns":
         texts = {key: entry.text(key) for key in ("context", "approach")}
         known = {key: entry.fields[key.lower()] for key in ("successRate", "usageCount") if key.lower() in entry.fields}
