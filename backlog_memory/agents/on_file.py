@@ -15,8 +15,7 @@ from backlog_memory.base.text import Span, byte_size
 from backlog_memory.history import index, lines
 from backlog_memory.recall.about import NoteFinder, Target
 from backlog_memory.reports import for_file
-
-BUDGET_BYTES = 2_000
+from backlog_memory.reports.for_file import BUDGET_BYTES
 
 _COUNT_BYTES = 200  # for the line that counts the notes about the files which find no room after a review
 

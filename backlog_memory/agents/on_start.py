@@ -13,7 +13,7 @@ from backlog_memory.base.clock import AGENT_HOOK_SECONDS, Deadline
 from backlog_memory.base.text import byte_size
 from backlog_memory.history import index
 from backlog_memory.memory import layout
-from backlog_memory.reports import context
+from backlog_memory.reports import context, for_file
 from backlog_memory.reports.context import DEFAULT_BYTES
 from backlog_memory.reports.markdown import PieceSet, Rendered
 from backlog_memory.reports.selection import Request
@@ -107,7 +107,7 @@ def answer_prompt(call: Call) -> str:
     if not words:
         return ""
     files = tools.attached(words, call.folder)
-    handovers = _for_named_tasks(call, words, reserved=on_file.BUDGET_BYTES if files else 0)
+    handovers = _for_named_tasks(call, words, reserved=for_file.BUDGET_BYTES if files else 0)
     notes = on_file.notes_about(call, files, PROMPT) if files else ""
     return "\n".join(filter(None, (handovers, notes)))
 

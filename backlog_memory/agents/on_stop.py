@@ -57,11 +57,8 @@ def _is_code(project: Project, paths: list[str]) -> bool:
 def _has_note(call: Call, project: Project, edited: list[str], keys: set[str]) -> bool:
     """Tell whether the session edited a memory or committed a reason, or anybody has appended to its tasks."""
     began = call.session.began
-    commits = (
-        log.read(project.repo, "-s", f"--max-age={int(began)}", "HEAD")
-        if project.repo and call.session.has_committed
-        else []
-    )
+    repo = project.repo if call.session.has_committed else None
+    commits = log.read(repo, "-s", f"--max-age={int(began)}", "HEAD") if repo else []
     return (
         any(path.startswith(project.display(f"{layout.ACTIVE}/")) for path in edited)
         or any(row.time >= began and ids.key_of(row.task_id) in keys for row in store.journal_rows(project))

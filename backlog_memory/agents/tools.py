@@ -40,6 +40,10 @@ _FOLDER_FIELDS = ("workdir", "dir_path", "directory", "working_directory", "cwd"
 _EDITING_WORDS = ("edit", "write", "replace", "create", "patch", "delete")
 # These programs say nothing of what is in a file.
 _NAMING = {"", "[", "backlog", "echo", "export", "find", "ls", "printf", "pwd", "stat", "test", "wc", "which"}
+_NAMING |= {"dir", "get-childitem", "get-location", "test-path", "write-output"}  # PowerShell's
+_GIT_NAMING = {"add", "branch", "commit", "fetch", "ls-files", "push", "rev-parse", "status"}
+_IN_PLACE = regex(r"-[Enpr0]*i|--in-place")
+_TASK_NOTES = regex(r"(?i)--(?:append-)?(?:notes|final-summary|comment)\b|## (?:Implementation Notes|Final Summary)")
 
 REMINDER_OPENING = "This session changed files for "
 
@@ -159,12 +163,6 @@ def patch_replacements(patch: str) -> dict[str, list[tuple[str, str]]]:
 
 def _side(hunk: list[str], marks: str) -> str:
     return "".join(f"{line[1:]}\n" for line in hunk if line[0] in marks)
-
-
-_NAMING |= {"dir", "get-childitem", "get-location", "test-path", "write-output"}  # PowerShell's
-_GIT_NAMING = {"add", "branch", "commit", "fetch", "ls-files", "push", "rev-parse", "status"}
-_IN_PLACE = regex(r"-[Enpr0]*i|--in-place")
-_TASK_NOTES = regex(r"(?i)--(?:append-)?(?:notes|final-summary|comment)\b|## (?:Implementation Notes|Final Summary)")
 
 
 class Mention(NamedTuple):

@@ -17,7 +17,7 @@ from backlog_memory.git.repo import Repo
 ROOT_CONFIG = "backlog.config.yml"
 
 _FOLDERS = ("backlog", ".backlog")
-_CONFIGS = ("config.yml", "config.yaml")
+CONFIGS = ("config.yml", "config.yaml")
 
 _RECORD = "owner"
 _VERSION = "1"
@@ -32,7 +32,7 @@ def config_of(backlog: Path) -> Path | None:
 
 
 def _config_in(backlog: Path) -> Path | None:
-    return next((backlog / name for name in _CONFIGS if (backlog / name).is_file()), None)
+    return next((backlog / name for name in CONFIGS if (backlog / name).is_file()), None)
 
 
 def _declared_in(folder: Path) -> Path | None:

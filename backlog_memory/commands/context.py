@@ -31,9 +31,10 @@ from backlog_memory.base.errors import NotFoundError, UsageError, UserError, exp
 from backlog_memory.base.files import read_text
 from backlog_memory.commands.options import Args, arg, command, flag, formats, positive, print_json, project_of
 from backlog_memory.install import gate_status
+from backlog_memory.reports import for_file
 from backlog_memory.reports.for_file import file_context
 
-_FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: on_file.BUDGET_BYTES}
+_FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: for_file.BUDGET_BYTES}
 _GATE_WARNING = "gate"  # its name among what a session was given
 
 # A start needs no payload, and people try it by hand, so an input that stays open is not waited for.

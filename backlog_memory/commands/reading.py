@@ -33,6 +33,7 @@ from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.memory import document, knowledge
 from backlog_memory.memory.entries import entries_of, summarise
 from backlog_memory.memory.templates import available
+from backlog_memory.notes.note import is_commit_id
 
 
 class Viewed(NamedTuple):
@@ -96,7 +97,7 @@ def _viewed_elsewhere(project: Project, key: str) -> Viewed | None:
 def is_ref(typed: str, project: Callable[[], Project]) -> bool:
     """Tell a note's ref, a commit or the id of knowledge or of a record from a task's id."""
     name = bare_ref(typed).lower()
-    if "#" in name[1:] or (len(name) >= 7 and not name.strip("0123456789abcdef")):
+    if "#" in name[1:] or is_commit_id(name):
         return True
     if ids.is_id(name):
         return ids.prefix_of(name) in ("adr", "decision") and ids.prefix_of(name) != project().prefix

@@ -115,9 +115,8 @@ def _whole_value(trigger: re.Match[str]) -> tuple[int, int]:
 def detected(passage: Passage) -> Iterator[Detected]:
     def worth_a_look(start: int, end: int) -> bool:
         value = passage.text[start:end]
-        if passage.is_claimed(start, end) or (
-            value.startswith("eyJ") and value.count(".") < 2
-        ):  # unsigned, it grants nothing
+        is_unsigned_jwt = value.startswith("eyJ") and value.count(".") < 2  # which grants nothing
+        if passage.is_claimed(start, end) or is_unsigned_jwt:
             return False
         return values.looks_random(value, 12) and values.is_literal(value) and not values.is_documented_jwt(value)
 

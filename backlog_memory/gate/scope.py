@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backlog_memory.backlog import record_names
+from backlog_memory.backlog.discovery import CONFIGS
 from backlog_memory.backlog.project import OWN_FOLDER, Project
 from backlog_memory.base import console, grouped
 from backlog_memory.base.errors import GitError, NotFoundError, RefusedError, UsageError
-from backlog_memory.base.files import read_text
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import decode, encode
 from backlog_memory.gate import scanner
 from backlog_memory.gate.policy import Gate
 from backlog_memory.gate.scanner import Finding, fingerprint
-from backlog_memory.git import log
+from backlog_memory.git import log, refs
 from backlog_memory.git.repo import Change, Repo, require_repo
 
 # The first field is the refspec's source as it was typed, such as `main@{2 days ago}` or `:/fix the build`.
@@ -33,7 +33,6 @@ _RECENT_COMMITS = 500
 EVERYTHING = ("--all",)
 
 _USUAL_BACKLOG = regex(r"(?is)((?:.*/)?\.?backlog/).*\.md")
-_CONFIGS = ("config.yml", "config.yaml")
 
 
 class Push(NamedTuple):
@@ -149,11 +148,8 @@ class Scope:
         """Scan a covered file. Tasks and records name people by design, so they are scanned for secrets only."""
         if path.lower().startswith(self._memories) or self._is_extra(path):
             return self.gate_of(path).findings(text)
-        return (
-            []
-            if _is_binary(text) and not path.lower().endswith(".md")
-            else self.gate_of(path).findings(text, pii=False)
-        )
+        is_skipped = _is_binary(text) and not path.lower().endswith(".md")
+        return [] if is_skipped else self.gate_of(path).findings(text, pii=False)
 
     def in_text(self, path: str, text: str) -> list[Hit]:
         self.files_read += 1
@@ -359,7 +355,7 @@ def revisions_of(repo: Repo, text: str) -> list[str]:
 def count_commits(repo: Repo, revisions: Sequence[str]) -> int:
     """Count the commits of a range. Refuses where a shallow clone has cut some off."""
     commits = repo.run("rev-list", *revisions, "--").split()
-    for edge in sorted(set(read_text(repo.common_dir / "shallow").split()).intersection(commits)):
+    for edge in sorted(set(refs.shallow_ends(repo)).intersection(commits)):
         header = repo.run("cat-file", "commit", edge).partition("\n\n")[0]
         if "\nparent " in header:
             raise GitError(
@@ -383,4 +379,4 @@ def backlogs_in(repo: Repo, revisions: Sequence[str]) -> set[str]:
 
 
 def _is_backlog(repo: Repo, commit: str, location: str) -> bool:
-    return bool(repo.fields("ls-tree", "-z", commit, "--", *(location + name for name in _CONFIGS)))
+    return bool(repo.fields("ls-tree", "-z", commit, "--", *(location + name for name in CONFIGS)))

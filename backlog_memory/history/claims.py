@@ -96,7 +96,7 @@ def tasks_of(project: Project, claims: Claims, merges: Iterable[Claims] = ()) ->
         if keys := ids.mentioned(text, project.prefix):
             return keys
     implied = ids.mentioned(claims.implied, project.prefix) if claims.implied else []
-    noted = layout.parse_path(project.inside(claims.memory_path) or "") if claims.memory_path else None
+    noted = layout.memory_at(project, claims.memory_path)
     return implied or _finished(project, claims) or ([noted.key] if noted else [])
 
 

@@ -111,13 +111,11 @@ def changed_files(repo: Repo, *comparison: str, pathspecs: Sequence[str] = ()) -
     """List what `git diff` does for these revisions. Against the work tree, untracked files count as added."""
     changes = parse_changes(repo.fields("diff", *RAW_DIFF, "--ignore-submodules", *comparison, "--", *pathspecs))
     is_work_tree = len(comparison) == 1 and comparison[0] != "--cached"
-    untracked = (
-        repo.fields("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs) if is_work_tree else []
-    )
     found = {change.path: change for change in changes if change.old or change.new}
-    return [
-        *(found | {path: found.get(path, Change(path, None, None))._replace(new="0") for path in untracked}).values()
-    ]
+    untracked = ("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs)
+    for path in repo.fields(*untracked) if is_work_tree else ():
+        found[path] = found.get(path, Change(path, None, None))._replace(new="0")
+    return list(found.values())
 
 
 def read(repo: Repo, changes: Sequence[Change]) -> list[FileDiff]:

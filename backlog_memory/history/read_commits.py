@@ -281,16 +281,8 @@ class _CommitReader:
             if new := landings[done:]:
                 chain, seq = self._chain_after(self.store.position(base) if base else None, len(new))
                 rows = [
-                    (
-                        self.row_ids[commit],
-                        chain,
-                        at,
-                        int(mainline),
-                        merges.get(commit, ""),
-                        brought,
-                        prefixes.get(commit, ""),
-                    )
-                    for at, (commit, mainline, brought) in enumerate(new, seq + 1)
+                    (self.row_ids[one], chain, at, int(mainline), merges.get(one, ""), brought, prefixes.get(one, ""))
+                    for at, (one, mainline, brought) in enumerate(new, seq + 1)
                 ]
                 self.db.insert("landings", rows)
                 self.db.rows("UPDATE chains SET tip = ? WHERE id = ?", self.row_ids[head], chain)

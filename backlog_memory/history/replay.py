@@ -54,16 +54,8 @@ class Trace:
 
     def packed(self) -> tuple[Any, ...]:
         keys, gone = (b"\n".join([*some, b""]) for some in (self.keys, self.gone.keys))
-        return (
-            self.since,
-            list(map(tuple, self.versions)),
-            keys,
-            self.ids,
-            self.exits,
-            self.heirs,
-            gone,
-            self.gone.values,
-        )
+        versions = list(map(tuple, self.versions))
+        return self.since, versions, keys, self.ids, self.exits, self.heirs, gone, self.gone.values
 
     @staticmethod
     def unpacked(values: Sequence[Any]) -> "Trace":

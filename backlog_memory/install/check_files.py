@@ -146,7 +146,7 @@ class ContentChecks:
                     yield Problem("conflict", path, "Git reports it as in conflict.", "Run `backlog-memory resolve`.")
 
     def _knowledge(self) -> Iterator[Problem]:
-        for path, reason in knowledge.load(self.project)[1].items():
+        for path, reason in knowledge.read_all(self.project).broken.items():
             yield Problem(
                 "unreadable", self.project.display(path), f"It is skipped: {reason.rstrip('.')}.", "Correct the file."
             )

@@ -182,9 +182,8 @@ def _remove_scaffold(project: Project, edits: Edits) -> None:
     names = {*project.tree.names(layout.ACTIVE), *project.tree.names(layout.ARCHIVE)}
     if names <= {"archive", ".gitattributes", ".gitignore", ".gitkeep", ".context.md"}:
         for path, text in SCAFFOLD.items():
-            if (found := project.tree.read(path)) is not None and without_union(
-                found
-            ).splitlines() == text.splitlines():
+            found = project.tree.read(path)
+            if found is not None and without_union(found).splitlines() == text.splitlines():
                 edits.write(project.tree.locate(path), None)
         for folder in () if edits.dry_run else (layout.ARCHIVE, layout.ACTIVE):
             with suppress(OSError):

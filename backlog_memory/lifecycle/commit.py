@@ -28,7 +28,7 @@ from backlog_memory.memory.layout import MemoryPath
 def _edited(project: Project, changes: list[Change]) -> Iterator[tuple[MemoryPath, str, str]]:
     """Yield each memory whose notes differ from its earlier version, wherever that was. A new file has none."""
     repo = require_repo(project.repo)
-    placed = [(place, change) for change in changes if (place := layout.parse_path(project.inside(change.path) or ""))]
+    placed = [(place, change) for change in changes if (place := layout.memory_at(project, change.path))]
     earlier = {place.key: change.old for place, change in placed if change.old}
     for place, change in placed:
         if change.new and earlier.get(place.key) not in (None, change.new):
@@ -62,11 +62,8 @@ def stamp_edited(project: Project, index: IndexTree, changes: list[Change], over
     The blob and the file are stamped apart, so that unstaged edits stay unstaged.
     """
     merging = require_repo(project.repo).operation() is not None  # a merge keeps the later of its two stamps
-    edited = (
-        set()
-        if merging
-        else {place.key for place, old, new in _edited(project, changes) if not _just_stamped(old, new)}
-    )
+    by_hand = () if merging else _edited(project, changes)
+    edited = {place.key for place, old, new in by_hand if not _just_stamped(old, new)}
     now = clock.iso()
     for key in sorted(edited | overdue):
         staged = layout.places_of(index, key)
@@ -88,7 +85,7 @@ class CommitSync:
         self.index = IndexTree(self.repo, project.location)
         self.files = Reconciler(project, project.tree, Catalog(project.tree, sorted(work.task_paths)), dry_run=dry_run)
         self.staged = Reconciler(project, self.index, Catalog(self.index, sorted(work.task_paths)), dry_run=dry_run)
-        deleted = (layout.parse_path(project.inside(change.path) or "") for change in changes if not change.new)
+        deleted = (layout.memory_at(project, change.path) for change in changes if not change.new)
         # `commit -a` stages only the vanished half of a move that `sync` or `archive` made.
         self._half_moved = {place.key for place in deleted if place and not project.tree.exists(place.path)}
 

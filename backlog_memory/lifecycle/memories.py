@@ -44,7 +44,7 @@ def changes_to_memories(project: Project, *options: str) -> Iterator[tuple[log.C
     folder = literal(project.display("memory/"))
     for commit in log.read(project.repo, "--full-history", *options, pathspecs=[folder]):
         for change in commit.changes:
-            if place := layout.parse_path(project.inside(change.path) or ""):
+            if place := layout.memory_at(project, change.path):
                 yield commit, place, change
 
 
@@ -63,7 +63,7 @@ class EditTimes:
             steps[commit.id] = _Edit(commit.time, change.old or known.old, change.new or known.new)
         if project.repo:
             for change in status.uncommitted(project.repo, literal(project.display("memory/"))):
-                if place_now := layout.parse_path(project.inside(change.path) or ""):
+                if place_now := layout.memory_at(project, change.path):
                     self._uncommitted[place_now.key] = change.old or self._uncommitted.get(place_now.key)
 
     def last(self, place: MemoryPath) -> float:

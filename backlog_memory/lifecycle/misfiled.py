@@ -56,7 +56,7 @@ class _MemoryLog:
     def _committed(self) -> dict[MemoryPath, str]:
         """The blob of each memory in HEAD."""
         files = self.repo.files_at("HEAD", self.project.display("memory/"))
-        places = ((layout.parse_path(self.project.inside(path) or ""), blob) for path, blob in files.items())
+        places = ((layout.memory_at(self.project, path), blob) for path, blob in files.items())
         return {place: blob for place, blob in places if place}
 
     @cached_property

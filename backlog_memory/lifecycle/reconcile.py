@@ -4,6 +4,7 @@ Each step leaves files that the next run recognises, so a run that was killed is
 """
 
 from collections.abc import Callable, Collection, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
@@ -66,11 +67,7 @@ class Reconciler:
 
     def lacking(self, keys: Collection[str] | None) -> list[Task]:
         """List the tasks with these ids that have no memory. Call `settle` first."""
-        tasks = (
-            self.catalog.all()
-            if keys is None
-            else [task for key in sorted(keys) for task in self.catalog.with_key(key)]
-        )
+        tasks = self.catalog.all() if keys is None else chain.from_iterable(map(self.catalog.with_key, sorted(keys)))
         return [
             task
             for task in tasks

@@ -57,11 +57,7 @@ def note_handled(project: Project, keys: set[str]) -> None:
 
 
 def _changed_copies(project: Project, repo: Repo, base: str, side: str) -> dict[str, _ChangedMemory]:
-    changes = [
-        (place, change)
-        for change in repo.between(base, side)
-        if (place := layout.parse_path(project.inside(change.path) or ""))
-    ]
+    changes = [(place, one) for one in repo.between(base, side) if (place := layout.memory_at(project, one.path))]
     before = {place.key: change.old for place, change in changes if change.old}
     return {
         place.key: _ChangedMemory(place.path, repo.text(before.get(place.key)), repo.text(change.new))
@@ -192,11 +188,8 @@ class _Resolver:
         What someone has written into the file since git stopped counts, if no markers are left in it.
         """
         edited = self.project.tree.read(path)
-        if (
-            edited is None
-            or document.find_conflicts(edited)
-            or edited.split() in [text.split() for text in texts.values()]
-        ):
+        sides = [text.split() for text in texts.values()]
+        if edited is None or document.find_conflicts(edited) or edited.split() in sides:
             return texts
         kept = {stage for stage in texts.keys() - {BASE} if belong_together(texts[stage], texts[stage], edited)}
         return texts | dict.fromkeys(kept, edited)
@@ -306,9 +299,7 @@ class _Resolver:
         keys = {place.key for place in places if place.aside or copies[place.key] > 1}
         keys |= {place.key for place in map(layout.parse_path, self.taken - self.index.unmerged.keys()) if place}
         Reconciler(self.project, self.project.tree).settle(keys)
-        staged = Reconciler(
-            self.project, self.index, catalog=self.files.catalog
-        )  # the index may lack a conflicted task
+        staged = Reconciler(self.project, self.index, self.files.catalog)  # the index may lack a conflicted task
         return [Outcome(action.path, True, f"{action.action}: staged") for action in staged.settle(keys)]
 
 

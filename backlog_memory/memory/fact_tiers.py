@@ -293,12 +293,8 @@ class KnowledgeTier:
             path = found[0] if found else next(free, None)
             if path is None:
                 raise RefusedError("Another knowledge file has the name that this key needs. Choose another key.")
-            self._project.tree.write(
-                path,
-                knowledge.render(
-                    shorten(fact.key, 100), body, {name: value for name, value in fields.items() if value}
-                ),
-            )
+            given = {name: value for name, value in fields.items() if value}
+            self._project.tree.write(path, knowledge.render(shorten(fact.key, 100), body, given))
 
     def delete(self, key: str) -> bool:
         if self._find(key) is None:
@@ -310,9 +306,8 @@ class KnowledgeTier:
         return found is not None
 
     def all(self) -> list[Fact]:
-        return [
-            _as_fact(entry) for entry in knowledge.load(self._project, mentioning=("fact",))[0] if entry.kind == "fact"
-        ]
+        entries = knowledge.read_all(self._project, mentioning=("fact",)).entries.values()
+        return [_as_fact(entry) for entry in entries if entry.kind == "fact"]
 
 
 def _as_fact(entry: knowledge.Knowledge) -> Fact:

@@ -242,12 +242,6 @@ def read_all(project: Project, mentioning: tuple[str, ...] = ("",)) -> Knowledge
     return found
 
 
-def load(project: Project, mentioning: tuple[str, ...] = ("",)) -> tuple[list[Knowledge], dict[str, str]]:
-    """Return the entries, and for each broken file why."""
-    entries, broken = read_all(project, mentioning)
-    return list(entries.values()), broken
-
-
 def complaint(project: Project, path: str, reason: str) -> str:
     return f"{project.display(path)} is skipped: {reason.rstrip('.')}."
 
@@ -261,7 +255,7 @@ class Retirement(NamedTuple):
 def parse_retirement(text: str) -> Retirement:
     """Read a retirement. Raises ValueError with the reason if it names no note."""
     head, body = frontmatter.split(text)
-    fields = {key.lower(): value for key, value in frontmatter.read_flat(head or "").items()}
+    fields = frontmatter.read_flat(head or "")
     if not (ref := frontmatter.text_of(fields, "ref")):
         raise ValueError("it has no `ref` in its frontmatter")
     reason = " ".join(line for line in body.split("\n") if not line.startswith(">"))
@@ -273,13 +267,9 @@ def parse_retirement(text: str) -> Retirement:
 def read_retirements(project: Project) -> list[Retirement]:
     """Read the backlog's retirements. One that is not valid is named by whatever reads the index."""
     found = []
-    for name in sorted(project.tree.names(layout.RETIRED)):
+    for name in sorted(name for name in project.tree.names(layout.RETIRED) if name.endswith(".md")):
         with suppress(ValueError):
-            found += (
-                [parse_retirement(project.read_or_skip(f"{layout.RETIRED}/{name}") or "")]
-                if name.endswith(".md")
-                else []
-            )
+            found.append(parse_retirement(project.read_or_skip(f"{layout.RETIRED}/{name}") or ""))
     return found
 
 

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from backlog_memory.backlog import ids
+from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.trees import Tree
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import short_hash, split_lines
@@ -57,6 +58,11 @@ class MemoryPath(NamedTuple):
 def parse_path(path: str) -> MemoryPath | None:
     match = _PATH.fullmatch(path)
     return MemoryPath(path, match[2].lower(), ids.key_of(match[2]), bool(match[1]), bool(match[3])) if match else None
+
+
+def memory_at(project: Project, repo_path: str) -> MemoryPath | None:
+    """Do `parse_path` for a path from the top of the repository."""
+    return parse_path(project.inside(repo_path) or "")
 
 
 def is_knowledge_path(path: str) -> bool:

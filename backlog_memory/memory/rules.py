@@ -100,8 +100,8 @@ def _has_pattern(rule: Knowledge) -> bool:
 
 def watches_code(project: Project) -> bool:
     """Tell whether a commit of code alone has to be checked. A broken rule counts, so that each commit names it."""
-    loaded, broken = knowledge.load(project, mentioning=("forbid", "names"))
-    return bool(broken) or any(entry.kind == "rule" and not entry.retired and _has_pattern(entry) for entry in loaded)
+    found, broken = knowledge.read_all(project, mentioning=("forbid", "names"))
+    return bool(broken) or any(one.kind == "rule" and not one.retired and _has_pattern(one) for one in found.values())
 
 
 def check(project: Project, revision_range: str | None = None, *, with_prose: bool = True) -> RulesReport:

@@ -105,7 +105,7 @@ def links(commit_id: str, message: str) -> list[Link]:
     return [by_note.get(name, Link(name, short_commit(commit_id))) for name in dict.fromkeys(names)]
 
 
-def sentences_of(parsed: Message) -> "list[Sentence]":
+def sentences_of(parsed: Message) -> list[Sentence]:
     """Split a message's prose into sentences, without what it only quotes or is indented as pasted output."""
     own = _WRAPPED.sub(r"\1 ", _QUOTED.sub("\n", _PASTED.sub("\n", parsed.prose)))
     return prose.sentences_in(prose.paragraphs([(0, own)]))
@@ -114,9 +114,7 @@ def sentences_of(parsed: Message) -> "list[Sentence]":
 def for_lines(note: Note, message: str, code: str) -> Note:
     """Quote a commit's inferred note anew: the likeliest reasons, and those that share rare words with some code."""
     title, words = _title(parsed := parse(message)), set(kinds.keywords(code))
-    sentences = [one for one in sentences_of(parsed) if not one.text.startswith(title.removesuffix("…"))][
-        :MAX_SENTENCES
-    ]
+    sentences = _beyond_the_title(parsed)[:MAX_SENTENCES]
     chances = shipped_model().chances(sentences, [picker.sentence_features(one, "commit") for one in sentences])
     # A sentence that a project's own cue picked may be quoted, whatever the model makes of it.
     chances = [
@@ -152,12 +150,16 @@ def _title(parsed: Message) -> str:
     return shorten(bare(subject), _SUBJECT_CHARS)
 
 
+def _beyond_the_title(parsed: Message) -> list[Sentence]:
+    title = _title(parsed).removesuffix("…")
+    return [one for one in sentences_of(parsed) if not one.text.startswith(title)]
+
+
 def _reasons(parsed: Message, settings: Settings) -> tuple[list[str], float] | None:
     """Return the likeliest reasons that fit the length, in their order, and the score of the likeliest."""
     if not (settings.inferred_notes and parsed.prose.strip()):
         return None
-    title = _title(parsed)
-    sentences = [one for one in sentences_of(parsed) if not one.text.startswith(title.removesuffix("…"))]
+    title, sentences = _title(parsed), _beyond_the_title(parsed)
     picked, kept = sorted(Picker(settings).pick(sentences, "commit"), key=lambda one: -one.chance), set[int]()
     room = _NOTE_CHARS - min(len(title), 60)
     for reason in picked[:1] + [one for one in picked[1:] if one.chance >= _SURE_ENOUGH_TO_ADD]:

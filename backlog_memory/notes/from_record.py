@@ -109,7 +109,7 @@ class _RecordSection(NamedTuple):
 
 def read_file(_project: Project, path: str, text: str, _name: str) -> Contents:
     head, body = frontmatter.split(text)
-    fields = {key.lower(): value for key, value in frontmatter.read_flat(head or "").items()}
+    fields = frontmatter.read_flat(head or "")
     linked, stem = as_markdown(path, _COMMENT.sub("", body)), record_names.stem_of(path)
     sections = _sections(body := _LINK.sub(r"\1", linked))
     title = frontmatter.text_of(fields, "title") or next((one.heading for one in sections if one.level == 1), "")

@@ -242,7 +242,7 @@ class TaskReader:
         task, memories = None, []
         for change in records:
             text = text_of(change)
-            if text and is_memory(self._project, change.path):
+            if text and layout.memory_at(self._project, change.path):
                 memories.append(text)
             elif text and not (task and task.live):
                 task = parse_task(self._project.inside(change.path) or "", text)
@@ -326,10 +326,6 @@ def task_key(project: Project, path: str) -> str | None:
         return place.key
     named = ids.leading_id(inside.rpartition("/")[2]) if is_task_path(inside) else ""
     return ids.key_of(named) if named else None
-
-
-def is_memory(project: Project, path: str) -> bool:
-    return layout.parse_path(project.inside(path) or "") is not None
 
 
 def _is_task_or_memory(project: Project, path: str) -> bool:

@@ -44,11 +44,8 @@ class Catalogue:
     """Lists and describes the notes of every source."""
 
     def __init__(self, index: Index, *, with_ended: bool) -> None:
-        self.index, self.finder, self.masker = (
-            index,
-            NoteFinder(index, is_asked=True, with_ended=with_ended),
-            Masker(index),
-        )
+        self.index, self.masker = index, Masker(index)
+        self.finder = NoteFinder(index, is_asked=True, with_ended=with_ended)
         self._dates, self._delivered = self.finder.places.dates, usage.deliveries(index.project)
 
     def notes(self, wanted: NoteFilter, among: Iterable[Note] | None = None) -> Iterator[Note]:
@@ -116,14 +113,11 @@ class Catalogue:
         ]
 
     def _everything(self, wanted: NoteFilter) -> Iterator[Note]:
-        of_files = sorted(
-            self.index.documents.all_notes(with_inferred=wanted.with_inferred), key=lambda note: note.date
-        )[::-1]
-        commits = (
-            self.index.commits.with_messages(with_prose=wanted.with_inferred and wanted.kind in (None, "decision"))
-            if wanted.source in (None, COMMIT.name)
-            else []
-        )
+        stored = self.index.documents.all_notes(with_inferred=wanted.with_inferred)
+        of_files = sorted(stored, key=lambda note: note.date)[::-1]
+        with_prose = wanted.with_inferred and wanted.kind in (None, "decision")
+        has_commits = wanted.source in (None, COMMIT.name)
+        commits = self.index.commits.with_messages(with_prose=with_prose) if has_commits else []
         if wanted.task_key:
             own = set(self.index.history.commits_of(wanted.task_key))
             commits = [commit for commit in commits if commit in own]

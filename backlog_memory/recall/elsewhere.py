@@ -30,7 +30,6 @@ from backlog_memory.recall.branch_work import (
     TaskReader,
     UnmergedTask,
     entries_in,
-    is_memory,
     repo_refs,
     step_of,
     task_key,
@@ -142,13 +141,13 @@ class _Ours:
         here = {
             note.ref
             for path, text in records
-            if is_memory(self._project, path)
+            if layout.memory_at(self._project, path)
             for note in entries_in(work.task_id, text)
         }
         tasks = (
             parse_task(self._project.inside(path) or "", text)
             for path, text in records
-            if not is_memory(self._project, path)
+            if not layout.memory_at(self._project, path)
         )
         is_over = any(self._project.state_of(task) in CLOSED for task in tasks if task and task.title == work.title)
 
@@ -236,7 +235,7 @@ def borrow(project: Project, key: str) -> UnmergedMemory | None:
     for other, records, is_closed in _candidates(project, project.repo, key):
         copies = _copies(project, project.repo, other, records)
         texts = [text for text in copies.values() if _is_of_our_task(text, key, catalog)]
-        if texts and (place := layout.parse_path(project.inside(min(copies, key=len)) or "")):
+        if texts and (place := layout.memory_at(project, min(copies, key=len))):
             state = "archived" if is_closed or place.archived else "active"
             branch = Gate(project).outgoing(other.name)
             return UnmergedMemory(
@@ -274,7 +273,7 @@ def _candidates(project: Project, repo: Repo, key: str) -> Iterator[tuple[OtherB
 
 def _copies(project: Project, repo: Repo, other: OtherBranch, records: list[Change]) -> dict[str, str]:
     """Read the memory's files, by path. A worktree has them as they are now, unless it is in the middle of a rebase."""
-    memories = [record for record in records if is_memory(project, record.path)]
+    memories = [record for record in records if layout.memory_at(project, record.path)]
     texts = {record.path: text_in(other.worktree, record) for record in memories} if other.worktree else {}
     if not any(texts.values()):
         texts = {record.path: text_at(repo, record) for record in memories if record.new}

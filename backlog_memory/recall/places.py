@@ -18,6 +18,7 @@ from backlog_memory.history.commit_store import FileChange, LandedCommit
 from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
+from backlog_memory.history.lines import Key
 from backlog_memory.history.replay import STRIDE, UNCOMMITTED, Trace
 from backlog_memory.history.trace import LineOutcome
 from backlog_memory.notes.anchors import Anchor
@@ -147,12 +148,10 @@ class Places:
             for path, place in self._from_file(note, tied, work).items():
                 known = found.get(path, place)
                 joined = lines.spans_of(lines.lines_in(known.lines + place.lines)) if path in found else place.lines
-                found[path] = Place(joined, known.stale and place.stale, known[2] or place[2], known[3] or place[3])
-        if (
-            note.inferred
-            and not all(one.stale for one in found.values())
-            and self._names_what_has_gone(note, work, found)
-        ):
+                is_whole, is_cited = known.is_whole_file or place.is_whole_file, known.is_cited or place.is_cited
+                found[path] = Place(joined, known.stale and place.stale, is_whole, is_cited)
+        is_live_guess = note.inferred and not all(one.stale for one in found.values())
+        if is_live_guess and self._names_what_has_gone(note, work, found):
             return {path: place._replace(stale=True) for path, place in found.items()}
         return found
 
@@ -294,9 +293,8 @@ class Places:
                 newer = {change.commit.id for change in later}
                 cited = [line for anchor in ranges for line in self._cited_lines(note, trace, anchor, newer)]
                 outcomes = self._index.tracer.follow(path, trace, cited)
-                return self._places_of_lines(path, outcomes, set(), is_cited=True) or {
-                    path: Place((), True, False, True)
-                }
+                found = self._places_of_lines(path, outcomes, set(), is_cited=True)
+                return found or {path: Place(stale=True, is_cited=True)}
         # Dating a note reads old versions of it, which is worth it only if the file may have been rewritten.
         stale = self._is_rewritten(note, path, self.dates.possibly_after(note, changes) if changes else [])
         return {path: Place((), stale and self._is_rewritten(note, path, self.dates.after(note, changes)), True, True)}
@@ -321,19 +319,8 @@ class Places:
             content = self._content(trace, at)
             span = lines.find_marked(content, anchor.marks, anchor.lines) if anchor.marks else anchor.lines
             if span and (numbers := lines.with_code(lines.keys_of(content)[span[0] - 1 : span[1]], span[0] - 1)):
-                if at == then - 1:  # people note a change, and then make it
-                    keys = lines.keys_of(self._content(trace, then))
-                    edits = lines.edits_between(lines.keys_of(content), keys)
-                    first, last = (lines.line_after(edits, line) for line in (min(numbers), max(numbers)))
-                    is_replaced = any(
-                        edit.added
-                        and edit.old_start <= max(numbers)
-                        and min(numbers) < edit.old_start + len(edit.removed)
-                        for edit in edits
-                    )
-                    at, numbers = (
-                        (then, lines.with_code(keys[first : last + 1], first)) if is_replaced else (at, numbers)
-                    )
+                if at == then - 1 and (replacing := _in_place_of(numbers, content, self._content(trace, then))):
+                    at, numbers = then, replacing  # people note a change, and then make it
                 known = trace.ids_of(at)
                 return [known[line] for line in numbers if line < len(known)]
             if not anchor.marks:
@@ -412,3 +399,13 @@ def _removers(trace: Trace, commit_ids: Collection[str]) -> Iterator[str]:
         trace.versions[at] for at in {end // STRIDE for end, line in trace.exits.items() if line // STRIDE in own}
     )
     return (version.commit for version in versions if version.may_have_moves[0])
+
+
+def _in_place_of(numbers: Collection[int], old: bytes, new: bytes) -> dict[int, Key]:
+    """Return the lines of code that a range has become, if an edit put something in place of any of it."""
+    keys, first, last = lines.keys_of(new), min(numbers), max(numbers)
+    edits = lines.edits_between(lines.keys_of(old), keys)
+    if not any(edit.added and edit.old_start <= last and first < edit.old_start + len(edit.removed) for edit in edits):
+        return {}
+    start, end = lines.line_after(edits, first), lines.line_after(edits, last)
+    return lines.with_code(keys[start : end + 1], start)

@@ -327,9 +327,8 @@ class RelatedTasks:
         if not (words := self._words):
             return "", ""
         passages = [passage.unnumbered for passage in from_task.passages_of(self._task)]
-        sequence = words_of("\n".join([self._task.title, *passages, *(note.text for note in self._notes)]))[
-            :_MAX_WORDS_READ
-        ]
+        texts = [self._task.title, *passages, *(note.text for note in self._notes)]
+        sequence = words_of("\n".join(texts))[:_MAX_WORDS_READ]
         stems = words.stems_of(set(sequence) - STOP_WORDS)
         counts = Counter(stems[word] for word in sequence + words_of(self._task.title) * 2 if word in stems)
         emphasis = {stem: 1 + math.log(count) for stem, count in counts.items() if words.holders(stem)}

@@ -107,16 +107,8 @@ class Snippets:
             status = "reverted" if self._index.reverts.reverted_by(home) else ""
             return SearchHit(contents.name, contents.title, score, snippet, COMMIT.name, "", status=status)
         path, is_reused = self._index.project.display(home.path), self._index.documents.is_reused(home)
-        return SearchHit(
-            home.name,
-            home.title,
-            score,
-            snippet,
-            home.source,
-            path,
-            is_reused,
-            home.status if home.source == RECORD.name else "",
-        )
+        status = home.status if home.source == RECORD.name else ""
+        return SearchHit(home.name, home.title, score, snippet, home.source, path, is_reused, status)
 
     def _marked(self, texts: list[str]) -> list[str]:
         return self._index.scratchpad.marked(self._any_term, texts) if self._any_term else texts

@@ -64,9 +64,8 @@ class Contributors:
 
     def add_commit(self, commit: LandedCommit) -> list[Contributor]:
         """Credit a commit to its tasks, or else to itself."""
-        behind = [self._contributor(task) for task in self._index.tasks_behind(commit)] or [
-            self._contributor(commit.id)
-        ]
+        owners: Sequence[Doc | str] = self._index.tasks_behind(commit) or [commit.id]
+        behind = list(map(self._contributor, owners))
         for one in behind:
             one.commits += [] if commit in one.commits else [commit]
         return behind
@@ -131,9 +130,7 @@ class Contributors:
         return is_new and bool(self._index.tasks_behind(change.commit))
 
     def _contributor(self, what: Doc | str) -> Contributor:
-        if what not in self._found:
-            self._found[what] = Contributor(what if isinstance(what, Doc) else None)
-        return self._found[what]
+        return self._found.setdefault(what, Contributor(what if isinstance(what, Doc) else None))
 
 
 def _evidence(found: NoteInFile) -> float:

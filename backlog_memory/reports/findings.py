@@ -92,24 +92,19 @@ def _restored(finder: NoteFinder, changed: Sequence[Rewrite]) -> Iterator[Review
     fresh = {key: (one.file, at) for one in changed for at, key in one.fresh.items()}
     for revert, by_path in (finder.index.removed_by_reverts() if fresh else {}).items():
         back = {key for own in by_path.values() for key in own if key in fresh}
-        notes = (
-            finder.holding(one for one in finder.index.history.notes(revert) if one.is_revert)
-            if _is_mostly_back(back, by_path)
-            else []
-        )
+        if not _is_mostly_back(back, by_path):
+            continue
+        notes = finder.holding(one for one in finder.index.history.notes(revert) if one.is_revert)
         # What the project has anyway, such as its licence at the top of each file, is not the reverted code.
         common = _in_the_tree(finder.index, [fresh[key] for key in back]) if notes else back
-        if _is_mostly_back(
-            back := back - common, {path: [key for key in own if key not in common] for path, own in by_path.items()}
-        ):
+        uncommon = {path: [key for key in own if key not in common] for path, own in by_path.items()}
+        if _is_mostly_back(back := back - common, uncommon):
             paths = Counter(fresh[key][0].name for key in sorted(back))
             if lines.size_of(back) >= lines.MOVED_BETWEEN_FILES or paths.keys() <= by_path.keys():
                 path = paths.most_common(1)[0][0]
                 spans = lines.spans_of(fresh[key][1] for key in back if fresh[key][0].name == path)
-                yield from (
-                    ReviewFinding(path, ((spans[0][0], spans[-1][1]),), "restores", anywhere(one, path))
-                    for one in notes
-                )
+                whole = ((spans[0][0], spans[-1][1]),)
+                yield from (ReviewFinding(path, whole, "restores", anywhere(one, path)) for one in notes)
 
 
 def _is_mostly_back(back: set[Key], by_path: Mapping[str, list[Key]]) -> bool:

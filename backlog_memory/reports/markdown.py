@@ -105,13 +105,10 @@ def bullet(text: str, ref: str = "") -> str:
     return "\n".join([f"- {first}", *(f"  {line}".rstrip() for line in rest)]) + "\n"
 
 
-def note_bullet(note: MaskedNote, *, label: str | None = None, most_chars: int | None = None) -> str:
+def note_bullet(note: MaskedNote, *, label: str | None = None, most_chars: int = 0) -> str:
     """Render `- Rejected: what — why (a remark) [ref]`. The label is its kind's unless one is given."""
-    text = (
-        shorten(note.text, most_chars)
-        if most_chars and len(note.text) > most_chars and not note.inferred
-        else note.text
-    )
+    is_cut = most_chars and len(note.text) > most_chars and not note.inferred
+    text = shorten(note.text, most_chars) if is_cut else note.text
     opening = note.label if label is None else label
     if opening and text.startswith("```"):
         opening = opening.rstrip() + "\n"

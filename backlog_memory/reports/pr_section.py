@@ -179,7 +179,7 @@ def _written_by(commit: Commit) -> list[str]:
 
 
 def _memory_key(project: Project, path: str) -> str | None:
-    place = layout.parse_path(project.inside(path) or "")
+    place = layout.memory_at(project, path)
     return place.key if place else None
 
 

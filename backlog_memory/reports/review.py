@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from backlog_memory.backlog import discovery, record_names
+from backlog_memory.backlog.discovery import CONFIGS
 from backlog_memory.backlog.project import OWN_FOLDER, SETTINGS_FILE, Project
 from backlog_memory.backlog.settings import parse_settings
 from backlog_memory.base import frontmatter
@@ -29,8 +30,6 @@ from backlog_memory.recall.shown import Masker
 from backlog_memory.reports import findings, review_text
 from backlog_memory.reports.findings import ReviewFinding
 from backlog_memory.reports.review_text import MAX_SHOWN, ReviewReport
-
-_CONFIGS = ("config.yml", "config.yaml")
 
 
 class Diff(NamedTuple):
@@ -68,32 +67,28 @@ def chosen_diff(repo: Repo, revision_range: str | None, *, is_staged: bool = Fal
     """Return a range, what is staged, or else all that is uncommitted."""
     if is_staged and revision_range:
         raise UsageError("--staged and --range are two different changes. Ask for one or the other.")
-    return (
-        range_diff(repo, revision_range)
-        if revision_range
-        else staged_diff(repo)
-        if is_staged
-        else uncommitted_diff(repo)
-    )
+    if revision_range:
+        return range_diff(repo, revision_range)
+    return staged_diff(repo) if is_staged else uncommitted_diff(repo)
 
 
 def changed_since(project: Project, base: str) -> list[Change]:
     """List the documents and settings that are not in the work tree as they were at a commit."""
-    pathspecs = [*(f":(icase)*{suffix}" for suffix in record_names.SUFFIXES), *(f"*{name}" for name in _CONFIGS)]
+    pathspecs = [*(f":(icase)*{suffix}" for suffix in record_names.SUFFIXES), *(f"*{name}" for name in CONFIGS)]
     return diffs.changed_files(require_repo(project.repo), base, pathspecs=pathspecs)
 
 
 def project_as_of(project: Project, base: str, changed: Sequence[Change]) -> Project:
     """Return the project with the folder, the configuration and the settings that it had at a commit."""
     repo = require_repo(project.repo)
-    ours = (discovery.ROOT_CONFIG, *(f"{folder}/{name}" for name in _CONFIGS for folder in ("backlog", "memory")))
-    if not any(change.path.endswith(ours) or project.inside(change.path) in _CONFIGS for change in changed):
+    ours = (discovery.ROOT_CONFIG, *(f"{folder}/{name}" for name in CONFIGS for folder in ("backlog", "memory")))
+    if not any(change.path.endswith(ours) or project.inside(change.path) in CONFIGS for change in changed):
         return project
     blobs, root = repo.files_at(base), project.root_prefix
     config = frontmatter.read_flat(repo.text(blobs.get(root + discovery.ROOT_CONFIG)))
     declared = frontmatter.text_of(config, "backlog_directory", "backlogdirectory")
     usual = [project.location, f"{root}backlog/", f"{root}.backlog/", "backlog/", ".backlog/"]
-    configs = {folder: blobs[folder + name] for folder in usual for name in _CONFIGS if folder + name in blobs}
+    configs = {folder: blobs[folder + name] for folder in usual for name in CONFIGS if folder + name in blobs}
     folder = root + declared if declared else next(iter(configs), f"{root}backlog/")
     before = Project(os.path.normpath(repo.root / folder), repo)
     if not before.backlog_dir.is_relative_to(repo.root):

@@ -62,11 +62,8 @@ class ReviewReport(NamedTuple):
 
     @property
     def rest(self) -> list[str]:
-        return (
-            [f"{self.more} more; `backlog-memory review --limit {len(self.items) + self.more}` shows them."]
-            if self.more
-            else []
-        )
+        command = f"backlog-memory review --limit {len(self.items) + self.more}"
+        return [f"{self.more} more; `{command}` shows them."] if self.more else []
 
 
 def item_of(index: Index, masker: Masker, finding: ReviewFinding) -> ReviewItem:
