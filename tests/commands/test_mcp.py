@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import shutil
 import sys
@@ -147,3 +148,19 @@ def test_history_is_served_with_no_backlog_and_none_is_made(bare):
 
     converse(bare, conversation)
     assert not bare.backlog.exists()
+
+
+def test_no_call_leaves_a_git_process_behind(repo):
+    change(repo, "Add\n\nDecision: totals are added one by one", {"a.py": code("a", 20)})
+    repo.add("a.py", "more = 1\n")
+    log, git = repo.root.parent / "readers", f'"{shutil.which("git")}" "$@"'
+    spy = f'case "$*" in *"cat-file --batch") echo began >>"{log}"; {git}; echo ended >>"{log}" ;; *) {git} ;; esac'
+    repo.script("../spy/git", f"#!/bin/sh\n{spy}\n")
+    repo.env = repo.env | {"PATH": f"{repo.root.parent / 'spy'}{os.pathsep}{repo.env['PATH']}"}
+
+    async def conversation(call, _):
+        for _ in range(3):
+            await call("review")
+        assert log.read_text().split() == ["began", "ended"] * 3
+
+    converse(repo, conversation)
