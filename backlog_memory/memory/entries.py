@@ -1,7 +1,7 @@
 """A memory's entries: reading those that someone wrote, and adding or replacing one while all else stays."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from backlog_memory.base import grouped
@@ -95,13 +95,17 @@ def time_of(raw: str) -> str:
 
 
 def entries_of(text: str) -> list[Entry]:
-    document = parse(text)
-    found = (entry_of(document, section.name, block.text) for section in document.sections for block in section.blocks)
-    entries, first_in = [], dict[str, str]()
-    for entry in filter(None, found):
-        is_twin = first_in.setdefault(one_line(entry.unstruck.raw), entry.section) != entry.section
-        entries.append(entry._replace(is_twin=True) if is_twin else entry)
-    return entries
+    return [entry for _, entries in _by_section(text) for entry in entries]
+
+
+def _by_section(text: str) -> Iterator[tuple[Section, list[Entry]]]:
+    document, first_in = parse(text), dict[str, str]()
+    for section in document.sections:
+        entries = []
+        for entry in filter(None, (entry_of(document, section.name, block.text) for block in section.blocks)):
+            is_twin = first_in.setdefault(one_line(entry.unstruck.raw), entry.section) != entry.section
+            entries.append(entry._replace(is_twin=True) if is_twin else entry)
+        yield section, entries
 
 
 def entry_of(document: Document, section: str, raw: str) -> Entry | None:
@@ -167,10 +171,8 @@ def parse_memory_markdown(text: str) -> dict[str, Any]:
 
 def summarise(text: str, task_id: str, mask: Callable[[str], str] = str) -> dict[str, Any]:
     text = without_markers(text)
-    head, document = header.read(text), parse(text)
-    sections = []
-    for section in document.sections:
-        entries = filter(None, (entry_of(document, section.name, block.text) for block in section.blocks))
+    head, sections = header.read(text), []
+    for section, entries in _by_section(text):
         listed = [{"ref": f"{task_id}#{entry.hash}", "text": mask(entry.text)} for entry in entries]
         if section.heading or listed:
             sections.append({"name": mask(section.name), "entries": listed})

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.scratch import ACTIVE
+from tests.scratch import ACTIVE, memory_text
 
 
 def test_a_note_goes_with_the_files_that_it_is_tied_to(bare):
@@ -57,3 +57,11 @@ def test_the_same_note_twice_is_one_note_whenever_it_was_written(bare, options):
     assert bare.read(ACTIVE) == before and "Poll each minute." in bare.json("view", ref)["text"]
     bare.cli("append", "1", "Poll each minute.", "--section", "Key Decisions")
     assert bare.read(ACTIVE).count("Poll each minute.") == 2
+
+
+def test_one_text_in_two_sections_has_two_refs_in_every_view(bare):
+    bare.task(1, "In Progress")
+    bare.write(ACTIVE, memory_text(body="## Key Decisions\n\n- Use a queue.\n\n## Open Questions\n\n- Use a queue.\n"))
+    refs = [entry["ref"] for section in bare.json("view", "1")["sections"] for entry in section["entries"]]
+    assert refs == re.findall(r"\[(.*)\]", bare.cli("view", "1", "--refs").stdout)
+    assert [bare.json("view", ref)["kind"] for ref in refs] == ["decision", "question"]
