@@ -25,14 +25,26 @@ from backlog_memory.agents.hosts import (
     are_switched_off,
 )
 from backlog_memory.agents.tools import MAX_FILES, ToolCall
+from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project, find_project
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, UsageError, UserError, explain
 from backlog_memory.base.files import read_text
-from backlog_memory.commands.options import Args, arg, command, flag, formats, positive, print_json, project_of
+from backlog_memory.commands.options import (
+    Args,
+    arg,
+    command,
+    flag,
+    formats,
+    positive,
+    print_json,
+    project_of,
+    split_place,
+)
+from backlog_memory.history import index
 from backlog_memory.install import gate_status
+from backlog_memory.recall.about import NoteFinder, Target
 from backlog_memory.reports import for_file
-from backlog_memory.reports.for_file import file_context
 
 _FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: for_file.BUDGET_BYTES}
 _GATE_WARNING = "gate"  # its name among what a session was given
@@ -194,3 +206,17 @@ def _for_files(args: Args) -> None:
         print_json(data)
     else:
         sys.stdout.write(text)
+
+
+def file_context(project: Project, typed: Sequence[str], budget: int | None = None) -> tuple[str, dict[str, Any]]:
+    """Return the notes about some files or lines, as markdown and as data."""
+    targets = [Target(*split_place(project, one)) for one in typed]
+    paths = [target.path for target in targets]
+
+    def question(opened: index.Index) -> for_file.FileContext:
+        found = for_file.notes_for(NoteFinder(opened, is_asked=True), targets, budget)
+        return for_file.render(opened, paths, found, budget=budget)
+
+    page = index.query(project, question)
+    usage.record_deliveries(project, page.refs)
+    return page.text, {"path": paths[0], "notes": page.notes, "omitted": page.omitted, "elsewhere": page.overlaps}

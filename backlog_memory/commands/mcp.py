@@ -17,8 +17,8 @@ from backlog_memory.backlog.project import NO_BACKLOG, Project
 from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, UsageError, UserError, explain
 from backlog_memory.commands import facts, handover, knowledge, notes, reading, review, search, why, writing
+from backlog_memory.commands.context import file_context
 from backlog_memory.memory.facts import MemoryManager
-from backlog_memory.reports.for_file import file_context
 from backlog_memory.reports.review_text import MAX_SHOWN
 from backlog_memory.reports.selection import Request
 

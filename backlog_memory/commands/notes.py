@@ -24,6 +24,8 @@ from backlog_memory.commands.options import (
     key_for,
     positive,
     project_of,
+    repo_path,
+    split_place,
 )
 from backlog_memory.commands.writing import changing
 from backlog_memory.gate.policy import Gate
@@ -34,7 +36,7 @@ from backlog_memory.memory import knowledge
 from backlog_memory.notes.anchors import format_ranges
 from backlog_memory.notes.kinds import KINDS, is_reason, label
 from backlog_memory.notes.note import Note, canonical
-from backlog_memory.recall.about import Target, repo_path, split_place
+from backlog_memory.recall.about import Target
 from backlog_memory.recall.branch_work import TaskElsewhere, fetched, repo_refs, without_copies
 from backlog_memory.recall.catalogue import Catalogue, NoteFilter, PlacedNote, Row
 from backlog_memory.recall.elsewhere import OurChanges, survey
@@ -73,16 +75,16 @@ def notes(
     if since and clock.parse(since) is None:
         raise UsageError("That date cannot be read. Write it as YYYY-MM-DD.")
     key, day = key_for(project, task_id) if task_id else None, clock.day(clock.parse(since)) if since else None
-    wanted, place = NoteFilter(kind, source, key, day), split_place(project, path) if path else None
+    wanted, target = NoteFilter(kind, source, key, day), Target(*split_place(project, path)) if path else None
 
     def question(opened: index.Index) -> tuple[list[Row], bool]:
         catalogue, here = Catalogue(opened, with_ended=with_ended), {}
-        if place:
-            finder, target = catalogue.finder, Target(place[0], (place[1],) if place[1] else ())
+        if target:
+            finder = catalogue.finder
             here = {one.note: one for one in (*finder.written(target), *finder.all_inferred(target, None))}
             if not (here or finder.changes(target.path) or os.path.lexists(project.top / target.path)):
                 raise NotFoundError(f"There is no {target.path}, here or in the history. Check the path.")
-        found = catalogue.notes(wanted, here if place else None)
+        found = catalogue.notes(wanted, here if target else None)
         chosen: list[PlacedNote] = []
         while len(chosen) <= limit and (batch := list(islice(found, limit + 1))):
             catalogue.finder.places.prepare(batch)

@@ -1,8 +1,9 @@
-"""What commands are made of: their options, their project, and the ways to print their data."""
+"""What commands are made of: their options, reading what was typed, and the ways to print their data."""
 
 import json
 import os
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,11 +16,13 @@ from backlog_memory.backlog.tasks import Task
 from backlog_memory.backlog.trees import MAX_FILE_BYTES, check_size
 from backlog_memory.base.errors import NotFoundError, UsageError
 from backlog_memory.base.frontmatter import dump_yaml
-from backlog_memory.base.text import decode, one_line, printable
+from backlog_memory.base.patterns import regex
+from backlog_memory.base.text import Span, counted, decode, one_line, printable, readable
 from backlog_memory.lifecycle.memories import Memories, Memory
 
 Args = SimpleNamespace
 Handler = Callable[[Args], "int | None"]
+_NUMBERED = regex(r"(.+?):(\d{1,18})(?:[-\u2013](\d{1,18})|:\d+)?:?")
 
 
 class Argument(NamedTuple):
@@ -171,3 +174,66 @@ def require_memory(memories: Memories, key: str, found: Memory | None) -> Memory
             f"{key} has no memory. `backlog-memory create {key}` starts one, and `restore` brings one back."
         )
     return found
+
+
+def repo_path(project: Project, typed: str) -> str:
+    """Return a typed path from the top of the repository, which is itself "".
+
+    It may be from here, or as notes write it.
+    """
+    return readable(_as_git_spells(project, _from_top(project, typed)))
+
+
+def _from_top(project: Project, typed: str) -> str:
+    if not typed.strip() or "\0" in typed:
+        raise UsageError("That is not a path. Give the path of a file or a folder.")
+    spellings = dict.fromkeys([typed, typed.replace("\\", "/")])
+    bases = dict.fromkeys([Path.cwd(), project.root, project.top])
+    places = [_real(base / spelling) for spelling in spellings for base in bases]
+    inside = [place for place in places if place.is_relative_to(project.top)]
+    if not inside:
+        raise UsageError(f"{typed} is not inside the repository. Give the path of one of its files or folders.")
+    # A file that has gone may still have its folder.
+    likeliest = max(inside, key=lambda place: (os.path.lexists(place), os.path.isdir(place.parent)))
+    return "/".join(likeliest.relative_to(project.top).parts)
+
+
+def _as_git_spells(project: Project, path: str) -> str:
+    """Return the tracked path that differs from this one only in letter case or Unicode form, if there is just one."""
+    minds_case = not os.path.lexists(project.top / ".GIT")
+    if not (path and project.repo) or (minds_case and os.path.lexists(project.top / path)):
+        return path
+    depth, folded = path.count("/") + 1, _folded(path)
+    tracked = {"/".join(one.split("/")[:depth]) for one in project.repo.fields("ls-files", "-z")}
+    alike = [one for one in tracked if _folded(one) == folded]
+    return alike[0] if len(alike) == 1 else path
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def split_place(project: Project, typed: str) -> tuple[str, tuple[Span, ...]]:
+    """Split `PATH:LINE` or `PATH:FIRST-LAST`, also with the column or the final colon that compilers and grep add."""
+    numbered = _NUMBERED.fullmatch(typed) if ":" in typed else None
+    if not numbered or os.path.lexists(project.top / _from_top(project, typed)):
+        return repo_path(project, typed), ()
+    path, first, last = repo_path(project, numbered[1]), int(numbered[2]), int(numbered[3] or numbered[2])
+    on_disk = project.top / path
+    if on_disk.is_dir():
+        raise UsageError(f"{path or '.'} is a folder, which has no lines. Leave out the number.")
+    if last < first:
+        raise UsageError("That range ends before it begins. Give it as PATH:FIRST-LAST.")
+    if not on_disk.is_file():
+        return path, ((max(first, 1), max(last, 1)),)
+    with on_disk.open("rb") as opened:
+        length = sum(1 for _ in opened)
+    if not 1 <= first <= length:
+        raise UsageError(f"{path} has {counted(length, 'line')}. Give the number of one of them.")
+    return path, ((first, min(last, length)),)
+
+
+def _real(path: Path) -> Path:
+    """Follow the links among a path's folders, but not one that is itself the file."""
+    path = Path(os.path.normpath(path))
+    return Path(os.path.realpath(path)) if os.path.isdir(path) else Path(os.path.realpath(path.parent), path.name)

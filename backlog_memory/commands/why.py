@@ -8,12 +8,23 @@ from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.base.text import counted, one_line, printable
-from backlog_memory.commands.options import FORMAT, LIMIT, Args, arg, command, flag, print_json, project_of
+from backlog_memory.commands.options import (
+    FORMAT,
+    LIMIT,
+    Args,
+    arg,
+    command,
+    flag,
+    print_json,
+    project_of,
+    repo_path,
+    split_place,
+)
 from backlog_memory.history import index
 from backlog_memory.history.document_store import REUSED
 from backlog_memory.notes.anchors import in_words
-from backlog_memory.recall import about
-from backlog_memory.recall.why import WhyAnswer, WhyEntry, WhyNote, explain
+from backlog_memory.recall.about import Target
+from backlog_memory.recall.why import Question, WhyAnswer, WhyEntry, WhyNote
 
 _WIDEST = 110
 _HANGING = 4
@@ -21,8 +32,8 @@ _COMMITS_SHOWN = 3
 
 
 def why(project: Project, typed: str, limit: int = 10, *, with_ended: bool = False) -> WhyAnswer:
-    path, span = about.split_place(project, typed)
-    answer = index.query(project, lambda opened: explain(opened, path, span, limit, with_ended=with_ended))
+    target, here = Target(*split_place(project, typed)), repo_path(project, ".")
+    answer = index.query(project, lambda opened: Question(opened, target, here, with_ended=with_ended).answer(limit))
     usage.record(project, "why")
     return answer
 

@@ -33,6 +33,7 @@ from backlog_memory.commands.options import (
     project_of,
     require_memory,
     require_task,
+    split_place,
     task_of,
     text_or_stdin,
 )
@@ -253,16 +254,14 @@ def _append_in_place_of(project: Project, draft: _Draft, section: str, block: st
 
 
 def _cited(project: Project, typed: str) -> str:
-    from backlog_memory.recall.about import split_place
-
-    path, span = split_place(project, typed)
+    path, spans = split_place(project, typed)
     if not path or {"`", "\n", "\r"} & set(path):
         raise UsageError("A note cannot be tied to that path. Give a file or a folder below the top of the repository.")
     if not os.path.lexists(project.top / path):
         console.remark(
             f"warning: there is no {Gate(project).outgoing(path)} yet. The note will go with it once there is."
         )
-    return _with_lines(project, path, span) if span else f"`{path}`"
+    return _with_lines(project, path, spans[0]) if spans else f"`{path}`"
 
 
 def _with_lines(project: Project, path: str, span: tuple[int, int]) -> str:

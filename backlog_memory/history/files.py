@@ -123,6 +123,11 @@ class FileHistory:
     def exists(self, path: str) -> bool:
         return os.path.lexists(self._project.top / path) if self._history.is_checked_out else bool(self.blob(path))
 
+    def is_folder(self, path: str) -> bool:
+        """Tell whether a path is a folder, or was one and never a file."""
+        is_one = (self._project.top / path).is_dir()
+        return is_one or (not (self.exists(path) or self.of(path)) and bool(self.below(path)))
+
     def content(self, path: str) -> bytes | None:
         """Read a file, or return None if it is not there."""
         if self._history.is_checked_out:

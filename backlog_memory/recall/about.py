@@ -1,20 +1,15 @@
 """Which notes are about some code. Every view asks here, and gets all the written ones before anything is ranked."""
 
 import math
-import os
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import starmap
-from pathlib import Path
 from typing import NamedTuple
 
 from backlog_memory.backlog import record_names
-from backlog_memory.backlog.project import Project
 from backlog_memory.base import cached_method
-from backlog_memory.base.errors import UsageError
 from backlog_memory.base.patterns import regex
-from backlog_memory.base.text import Span, counted, decode, readable
+from backlog_memory.base.text import Span, decode
 from backlog_memory.history import lines
 from backlog_memory.history.commit_store import FileChange, LandedCommit
 from backlog_memory.history.document_store import Doc
@@ -39,7 +34,6 @@ _GENERAL = Place(is_whole_file=True, is_cited=True)
 Home = Doc | LandedCommit
 
 _NEWS_FRAGMENT = regex(r"(?:^|/)(?:newsfragments|changelog\.d|changelog/unreleased)/")  # prose, under any suffix
-_NUMBERED = regex(r"(.+?):(\d{1,18})(?:[-\u2013](\d{1,18})|:\d+)?:?")
 
 
 class Target(NamedTuple):
@@ -69,22 +63,14 @@ def in_order(found: Iterable[NoteInFile]) -> list[NoteInFile]:
 class NoteFinder:
     """Finds notes for one audience: somebody who asked, or else somebody to whom they are volunteered."""
 
-    def __init__(
-        self, index: Index, *, is_asked: bool, with_ended: bool = False, readers: Collection[str] | None = None
-    ) -> None:
+    def __init__(self, index: Index, *, is_asked: bool, with_ended: bool = False, places: Places | None = None) -> None:
         self.index, self.is_asked = index, is_asked
-        self.states, self.places = NoteStates(index), Places(index, readers)
+        self.states, self.places = NoteStates(index), places or Places(index)
         self._shown: tuple[NoteState, ...] = (*ASKED, "ended") if with_ended else ASKED if is_asked else VOLUNTEERED
-
-    def is_folder(self, path: str) -> bool:
-        files = self.index.files
-        return (self.index.project.top / path).is_dir() or not (
-            files.exists(path) or files.of(path) or not files.below(path)
-        )
 
     def changes(self, path: str) -> list[FileChange]:
         """List the changes to a file or to the code in a folder, newest first."""
-        if not self.is_folder(path):
+        if not self.index.files.is_folder(path):
             return self.index.files.of(path)
         is_in_backlog = self.index.project.is_in_backlog
         return [one for one in self.index.files.below(path) if is_in_backlog(f"{path}/") or not is_in_backlog(one.path)]
@@ -92,7 +78,7 @@ class NoteFinder:
     def written(self, target: Target, *, with_reverts: bool = True) -> list[NoteInFile]:
         """List every written note about a file, some of its lines or a folder, most needed first."""
         path, spans = target
-        if self.is_folder(path):
+        if self.index.files.is_folder(path):
             notes = [*self.index.documents.all_notes(with_inferred=False), *self._notes_in(self._noted_commits(path))]
             return in_order(self._placed([note for note in notes if not note.inferred], path))
         files = self.lineage(target, self._oldest_noted_seq)
@@ -110,14 +96,14 @@ class NoteFinder:
         """List what can be inferred about some code from these commits, their merges and tasks, and `docs`."""
         homes = dict.fromkeys([*(home for commit in commits for home in self._speaking_for(commit)), *docs])
         notes = [note for note in self._notes_in(homes) if note.inferred]
-        among = None if self.is_folder(target.path) else self.lineage(target, 0) if notes else []
+        among = None if self.index.files.is_folder(target.path) else self.lineage(target, 0) if notes else []
         return in_order(self._placed(notes, target.path, among))
 
     def all_inferred(self, target: Target, most_commits: int | None = _WRITERS_READ) -> list[NoteInFile]:
         """List the inferred notes of the work that wrote most of some code, and of the tasks that cite it."""
         path, spans = target
         history, work = self.index.history, [change.commit for change in self.changes(path) if change.is_work]
-        trace = None if self.is_folder(path) else self.index.tracer.trace(path)
+        trace = None if self.index.files.is_folder(path) else self.index.tracer.trace(path)
         numbers = lines.lines_in(spans) or lines.with_code(trace.keys if trace else ())
         writers = self.index.tracer.past(path, numbers).writers if trace else {}
         largest = sorted(history.commits(writers), key=lambda commit: -len(writers[commit.id]))
@@ -157,7 +143,7 @@ class NoteFinder:
     def citing(self, path: str) -> list[Doc]:
         """List the tasks and memories that name a file, or a file in a folder, anywhere."""
         documents = self.index.documents
-        if self.is_folder(path):
+        if self.index.files.is_folder(path):
             return documents.citing_below(path)
         return documents.with_facet("file", self.index.files.names(path).spellings)
 
@@ -330,66 +316,3 @@ class NoteFinder:
 def _weight(path: str, numbers: Collection[int]) -> float:
     """Count some lines. Prose is mostly changed in passing, so there it takes half of a commit and not a tenth."""
     return len(numbers) / (5 if language_of(path) == "md" or _NEWS_FRAGMENT.search(path) else 1)
-
-
-def repo_path(project: Project, typed: str) -> str:
-    """Return a typed path from the top of the repository, which is itself "".
-
-    It may be from here, or as notes write it.
-    """
-    return readable(_as_git_spells(project, _from_top(project, typed)))
-
-
-def _from_top(project: Project, typed: str) -> str:
-    if not typed.strip() or "\0" in typed:
-        raise UsageError("That is not a path. Give the path of a file or a folder.")
-    spellings = dict.fromkeys([typed, typed.replace("\\", "/")])
-    bases = dict.fromkeys([Path.cwd(), project.root, project.top])
-    places = [_real(base / spelling) for spelling in spellings for base in bases]
-    inside = [place for place in places if place.is_relative_to(project.top)]
-    if not inside:
-        raise UsageError(f"{typed} is not inside the repository. Give the path of one of its files or folders.")
-    # A file that has gone may still have its folder.
-    likeliest = max(inside, key=lambda place: (os.path.lexists(place), os.path.isdir(place.parent)))
-    return "/".join(likeliest.relative_to(project.top).parts)
-
-
-def _as_git_spells(project: Project, path: str) -> str:
-    """Return the tracked path that differs from this one only in letter case or Unicode form, if there is just one."""
-    minds_case = not os.path.lexists(project.top / ".GIT")
-    if not (path and project.repo) or (minds_case and os.path.lexists(project.top / path)):
-        return path
-    depth, folded = path.count("/") + 1, _folded(path)
-    tracked = {"/".join(one.split("/")[:depth]) for one in project.repo.fields("ls-files", "-z")}
-    alike = [one for one in tracked if _folded(one) == folded]
-    return alike[0] if len(alike) == 1 else path
-
-
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
-
-
-def split_place(project: Project, typed: str) -> tuple[str, Span | None]:
-    """Split `PATH:LINE` or `PATH:FIRST-LAST`, also with the column or the final colon that compilers and grep add."""
-    numbered = _NUMBERED.fullmatch(typed) if ":" in typed else None
-    if not numbered or os.path.lexists(project.top / _from_top(project, typed)):
-        return repo_path(project, typed), None
-    path, first, last = repo_path(project, numbered[1]), int(numbered[2]), int(numbered[3] or numbered[2])
-    on_disk = project.top / path
-    if on_disk.is_dir():
-        raise UsageError(f"{path or '.'} is a folder, which has no lines. Leave out the number.")
-    if last < first:
-        raise UsageError("That range ends before it begins. Give it as PATH:FIRST-LAST.")
-    if not on_disk.is_file():
-        return path, (max(first, 1), max(last, 1))
-    with on_disk.open("rb") as opened:
-        length = sum(1 for _ in opened)
-    if not 1 <= first <= length:
-        raise UsageError(f"{path} has {counted(length, 'line')}. Give the number of one of them.")
-    return path, (first, min(last, length))
-
-
-def _real(path: Path) -> Path:
-    """Follow the links among a path's folders, but not one that is itself the file."""
-    path = Path(os.path.normpath(path))
-    return Path(os.path.realpath(path)) if os.path.isdir(path) else Path(os.path.realpath(path.parent), path.name)

@@ -135,11 +135,13 @@ def is_stale(places: Collection[Place]) -> bool:
 class Places:
     """Finds the present lines of notes, and whether they are stale."""
 
-    def __init__(self, index: Index, readers: Collection[str] | None = None) -> None:
-        """Prepare to place notes. Changes by the commits in `readers`, or uncommitted, do not make a note stale."""
-        self._index, self.dates = index, NoteDates(index)
+    def __init__(self, index: Index, readers: Collection[str] | None = None, only_file: str = "") -> None:
+        """Prepare to place notes. Changes by the commits in `readers`, or uncommitted, do not make a note stale.
+
+        With `only_file`, the lines of an inferred note are not followed out of that file, which saves time.
+        """
+        self._index, self.dates, self._only_file = index, NoteDates(index), only_file
         self._readers = set() if readers is None else {*readers, UNCOMMITTED}
-        self.only_file = ""  # if set, the caller has no use for the places of inferred notes in any other
 
     def of(self, note: Note, among: Iterable[str] | None = None) -> dict[str, Place]:
         """Return a note's places by path. With `among`, only those that come of its ties to these files."""
@@ -244,7 +246,7 @@ class Places:
         trace = None if note.is_revert else self._index.tracer.trace(path, min(one.seq for one in changes))
         if note.inferred and not trace:
             return {}
-        is_only_here = note.inferred and path == self.only_file
+        is_only_here = note.inferred and path == self._only_file
         if trace and (found := self._place_commits(path, trace, frozenset(own), is_only_here)):
             return {there: place._replace(is_cited=is_cited) for there, place in found.items()}
         last = max(change.seq for change in changes)

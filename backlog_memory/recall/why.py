@@ -20,8 +20,8 @@ from backlog_memory.notes.anchors import format_ranges
 from backlog_memory.notes.kinds import KINDS, keywords
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT, SOURCES
-from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order, repo_path
-from backlog_memory.recall.places import Place
+from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
+from backlog_memory.recall.places import Place, Places
 from backlog_memory.recall.shown import MaskedNote, Masker
 
 # Surviving lines say what a file is, and recent work what it is about to become. Neither alone finds both.
@@ -190,18 +190,17 @@ class WhyAnswer(NamedTuple):
     is_known: bool  # False if neither the work tree nor the history has such a path
 
 
-def explain(index: Index, path: str, span: Span | None, limit: int, *, with_ended: bool) -> WhyAnswer:
-    return _Question(index, path, span, with_ended=with_ended).answer(limit)
+class Question:
+    """Why a file, some of its lines or a folder are as they are. It is asked from the folder `here`."""
 
-
-class _Question:
-    def __init__(self, index: Index, typed: str, span: Span | None, *, with_ended: bool) -> None:
+    def __init__(self, index: Index, target: Target, here: str, *, with_ended: bool) -> None:
         self.index, self.project, self.with_ended = index, index.project, with_ended
-        self.finder, self.masker = NoteFinder(index, is_asked=True, with_ended=with_ended), Masker(index)
         self.cut_off = refs.shallow_ends(self.project.repo) if self.project.repo else []
         self.remarks = [_SHALLOW] if self.cut_off else []
-        self.is_folder = self.finder.is_folder(typed)
-        self.path, self.spans = typed if self.is_folder else self._locate(typed), (span,) if span else ()
+        self.is_folder = index.files.is_folder(target.path)
+        self.path, self.spans = target.path if self.is_folder else self._locate(target.path, here), target.spans
+        places = Places(index, only_file=self.path if self.spans and not with_ended else "")
+        self.finder, self.masker = NoteFinder(index, is_asked=True, with_ended=with_ended, places=places), Masker(index)
         self.trace = None if self.is_folder else index.tracer.trace(self.path)
         self._with_code = lines.with_code(self.trace.keys[: len(self.trace.ids)] if self.trace else ())
         self.changes, self.contributors = self.finder.changes(self.path), Contributors(index)
@@ -217,9 +216,9 @@ class _Question:
         remarks = list(map(self.masker.text, self.remarks))
         return WhyAnswer(self.is_folder, entries, len(ranked) - len(kept), len(cut), remarks, is_known)
 
-    def _locate(self, path: str) -> str:
+    def _locate(self, path: str, here: str) -> str:
         """Find the file that someone means. They may type its old name, or only the end of its path."""
-        files, ending = self.index.files, path.removeprefix(f"{repo_path(self.project, '.')}/")
+        files, ending = self.index.files, path.removeprefix(f"{here}/")
         if files.exists(path):
             return path
         now = files.last_name(meant := files.meant_by(path) or files.meant_by(ending) or path)
@@ -243,7 +242,6 @@ class _Question:
                 f"The code at {self.path}:{format_ranges(*self.spans)} is {state}, so this is about the whole file."
             )
             return []
-        self.finder.places.only_file = "" if self.with_ended else self.path
         of_file = Counter(self.trace.versions[self.trace.ids[at] // STRIDE].commit for at in self._with_code)
         for commit in history:
             for one in self.contributors.add_commit(commit):

@@ -20,6 +20,7 @@ from backlog_memory.notes.from_task import files_of
 from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, RECORD
 from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
+from backlog_memory.recall.places import Places
 from backlog_memory.recall.related import Match, RelatedTasks, Subject, Text, text_of, vocabulary_if_possible
 from backlog_memory.recall.shown import MaskedNote
 from backlog_memory.reports.handover import FileList, Handover, hand_over, list_files, task_text
@@ -70,7 +71,7 @@ class RelevanceFilter:
         self.inputs, self._index, self._tasks, self._files = inputs, inputs.index, tasks[:_MAX_SUBJECTS], files
         self._own_keys = {task.key for task in tasks}
         self._vocabulary = vocabulary_if_possible(self._index) if tasks else None
-        self._commits, self._finder = commits, NoteFinder(self._index, is_asked=False, readers=commits)
+        self._finder = NoteFinder(self._index, is_asked=False, places=Places(self._index, readers=commits))
 
     def masked(self, relevant: Relevant) -> MaskedNote:
         """Mask a note, with why it is there and whether other work than ours has overtaken it."""

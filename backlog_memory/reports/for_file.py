@@ -3,20 +3,19 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import unique
 from backlog_memory.base.text import byte_size, counted, short_hash, shorten, some_of
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git.refs import other_worktrees
-from backlog_memory.history import index, lines
+from backlog_memory.history import lines
 from backlog_memory.history.document_store import REUSED
 from backlog_memory.history.files import read_file
 from backlog_memory.history.index import Index
 from backlog_memory.notes import kinds
 from backlog_memory.notes.anchors import in_words
 from backlog_memory.notes.note import Note
-from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order, split_place
+from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
 from backlog_memory.recall.branch_work import OtherBranch, TaskElsewhere, repo_refs, without_copies
 from backlog_memory.recall.shown import MaskedNote, Masker
 from backlog_memory.reports.markdown import as_code, bullet, fit, indented, note_bullet
@@ -181,16 +180,3 @@ def shortened(shown: MaskedNote) -> MaskedNote:
 
 def _heading(shown: MaskedNote) -> str:
     return f"Notes about {as_code(shown.path or '.')}:\n"
-
-
-def file_context(project: Project, typed: Sequence[str], budget: int | None = None) -> tuple[str, dict[str, Any]]:
-    """Return the notes about some files or lines, as markdown and as data."""
-    targets = [Target(path, (span,) if span else ()) for path, span in (split_place(project, one) for one in typed)]
-    paths = [target.path for target in targets]
-
-    def question(opened: index.Index) -> FileContext:
-        return render(opened, paths, notes_for(NoteFinder(opened, is_asked=True), targets, budget), budget=budget)
-
-    page = index.query(project, question)
-    usage.record_deliveries(project, page.refs)
-    return page.text, {"path": paths[0], "notes": page.notes, "omitted": page.omitted, "elsewhere": page.overlaps}

@@ -94,7 +94,7 @@ class _PageData:
         about, busy = {}, self._busy_files()
         for path in console.progress(sorted({*placed, *busy, *self._reachable(listed)}), "Finding each file's notes"):
             found = {one.note: one for one in placed.get(path, ())}
-            for one in () if self.finder.is_folder(path) else self.finder.written(Target(path)):
+            for one in () if self.index.files.is_folder(path) else self.finder.written(Target(path)):
                 found[one.note] = one
                 if one.note not in listed:
                     listed[one.note] = self.catalogue.placed(one.note)

@@ -3,6 +3,7 @@
 import random
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -10,8 +11,8 @@ import pytest
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.clock import TooSlowError
 from backlog_memory.commands import handover, search, why
+from backlog_memory.commands.context import file_context
 from backlog_memory.history import index
-from backlog_memory.reports import for_file
 from backlog_memory.reports.selection import Request
 from tests.scratch import Scratch
 from tests.steps import add_commits, change, file_notes, in_a_hook, notes_for, origins, spy_on_log
@@ -27,7 +28,7 @@ def at_once(repo, path="a.py"):
 def answers(repo):
     project = Project(repo.backlog)
     return [
-        [(why.why(project, str(repo.root / path)), for_file.file_context(project, [path])[0]) for path in FILES],
+        [(why.why(project, str(repo.root / path)), file_context(project, [path])[0]) for path in FILES],
         search.search(project, "pears", "all"),
         handover.as_markdown(project, Request()),
     ]
@@ -268,3 +269,12 @@ def test_a_ref_means_the_knowledge_that_its_note_has_become(repo):
     repo.task(1, "Done")
     repo.commit()
     assert (before, repo.json("view", ref)["source"]) == ("memory", "knowledge")
+
+
+def test_an_edit_that_changes_neither_the_time_nor_the_size_of_a_new_file_is_seen(bare, monkeypatch):
+    """FAT keeps times to two seconds."""
+    stamp = time.time_ns() + 10**12
+    monkeypatch.setattr("backlog_memory.base.files._VERSION_OF", lambda status: (stamp, stamp, status.st_size))
+    for fruit in ("pears", "plums"):
+        bare.task(1, "In Progress", body=f"Sell {fruit}.")
+        assert [hit["snippet"] for hit in search.search(Project(bare.backlog), "sell", "all")[0]] == [f"Sell {fruit}."]

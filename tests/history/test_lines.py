@@ -176,3 +176,12 @@ def test_each_line_has_the_commit_that_git_blames(bare, seed):
         blamed = bare.git("blame", "-ls", "--root", "app.py").stdout.splitlines()
         assert ours == {number: row[:40] for number, row in enumerate(blamed, 1)}
     assert origins(bare, "app.py:1")[0] == ours[1][:7]
+
+
+def test_a_file_that_a_sparse_checkout_leaves_out_has_lost_no_lines(billed):
+    billed.git("sparse-checkout", "set", "--no-cone", "/backlog")
+    assert not billed.exists("app.py")
+    assert [(note["text"], note["lines"], note["stale"]) for note in billed.json("notes")] == [
+        ("cents", [[11, 16]], False),
+        ("integers", [[1, 10]], False),
+    ]

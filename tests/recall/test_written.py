@@ -7,9 +7,9 @@ import pytest
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.commands import review, why
+from backlog_memory.commands.context import file_context
 from backlog_memory.commands.notes import notes
 from backlog_memory.history import index
-from backlog_memory.reports import for_file
 from backlog_memory.reports.page import collect
 from tests.steps import change, code, notes_for, placed, reasons, revert, rewrite
 
@@ -92,7 +92,7 @@ def every_view(team, name):
     views = {
         "why": [note for entry in of_why[0] for note in entry.as_json()["notes"]],
         "why a line": [note for entry in of_why[1] for note in entry.as_json()["notes"]],
-        "context": for_file.file_context(project, [file])[1]["notes"],
+        "context": file_context(project, [file])[1]["notes"],
         "notes": notes(project, file, limit=1000)[0],
         "page": [note | place for note in page for place in note["places"] if place["path"] == path],
     }
