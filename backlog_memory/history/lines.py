@@ -7,6 +7,7 @@ from binascii import crc32
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
@@ -78,6 +79,7 @@ class Pool(Generic[Value]):
         return next((step for step in range(1, most) if keys[at + step] != self.keys[start + step]), most)
 
 
+@lru_cache(maxsize=2)  # a file is read as committed and then from the work tree, mostly with the same content
 def keys_of(content: bytes) -> list[Key]:
     """Return each line without its blanks and its final comma or semicolon. What is in a string stays."""
     parts = _STRING.split(content if not content or content.endswith(b"\n") else content + b"\n")

@@ -70,10 +70,15 @@ class Trace:
         """The version that each commit made."""
         return {version.commit: at for at, version in enumerate(self.versions) if version.commit}
 
+    def positions(self, line: int) -> list[int]:
+        """Return the lines that an id has now. It has several once it has been wrapped."""
+        first, last = self._bounds
+        return [at for at in range(first[line], last[line] + 1) if self.ids[at] == line] if line in last else []
+
     @cached_property
-    def positions(self) -> dict[int, list[int]]:
-        """The lines that each id has now. It has several once it has been wrapped."""
-        return grouped(zip(self.ids, range(len(self.ids)), strict=True))
+    def _bounds(self) -> tuple[dict[int, int], dict[int, int]]:
+        numbers = range(len(self.ids))
+        return dict(zip(self.ids[::-1], numbers[::-1], strict=True)), dict(zip(self.ids, numbers, strict=True))
 
     @cached_property
     def ends(self) -> dict[int, list[int]]:
@@ -170,14 +175,10 @@ class Replay:
         edits, known = lines.edits_between(self._last.keys, keys), dict[tuple[Key, ...], int]()
         for tip in self._tips.values() if edits else ():
             known.update(zip(_with_neighbours(tip.keys), tip.ids, strict=True))
-        threes = list(_with_neighbours(keys))
-
-        def id_of(at: int) -> int:
-            return known.get(threes[at], self._latest.get(keys[at], first + at))
-
-        splices = [
-            (start, len(went), list(map(id_of, range(new, new + len(came))))) for start, went, new, came in edits
-        ]
+        ids = list(range(first, first + len(keys)))
+        if known or self._latest:
+            ids = list(map(known.get, _with_neighbours(keys), map(self._latest.get, keys, ids)))
+        splices = [(start, len(went), ids[new : new + len(came)]) for start, went, new, came in edits]
         version = Version("", path, blob, self._last.version, splices, [], (False, False))
         self._by_blob[blob] = self._add(version, self._last, edits)
         return self._by_blob[blob]

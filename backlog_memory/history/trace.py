@@ -93,8 +93,8 @@ class Tracer:
                 if (here, line, first) in seen:
                     continue
                 seen.add((here, line, first))
-                if line in there.positions:
-                    outcomes[first].places.update((here, at) for at in there.positions[line])
+                if positions := there.positions(line):
+                    outcomes[first].places.update((here, at) for at in positions)
                     continue
                 waiting += [(here, there, there.heirs[line], first)] if line in there.heirs else []
                 for version, at in (divmod(end, STRIDE) for end in there.ends.get(line, ())):
@@ -166,10 +166,10 @@ class Tracer:
         return short_hash(" ".join([str(len(changes)), *latest, *sorted(self._history.ignored)]))
 
     def _finish(self, path: str, content: bytes | None, trace: Trace, changes: list[FileChange]) -> None:
-        keys = lines.keys_of(content or b"")
         # A merge can change a file, and is none of its changes. So what is kept is checked when the file differs.
-        if self._files.of(path) and (changes or not trace.versions or keys != trace.keys):
+        if self._files.of(path) and (changes or not trace.versions or lines.keys_of(content or b"") != trace.keys):
             trace = self._caught_up(path, trace, changes)
+        keys = lines.keys_of(content or b"")
         if keys != trace.keys and (content is not None or path in self._uncommitted):
             committed = trace.versions[-1].blob if trace.versions else ""
             comparison = lines.edits_between(trace.keys, keys)
