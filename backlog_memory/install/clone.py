@@ -12,7 +12,7 @@ from backlog_memory.backlog.project import REGISTER, Project, may_wire, own_proj
 from backlog_memory.backlog.trees import IndexTree
 from backlog_memory.base import console
 from backlog_memory.base.errors import GitError, RefusedError
-from backlog_memory.base.files import LAUNCHER, data_path, read_text, replace, write_atomic
+from backlog_memory.base.files import LAUNCHER, read_text, replace, write_atomic
 from backlog_memory.git import refs
 from backlog_memory.git.repo import Repo, require_repo
 from backlog_memory.install import gate_status, registry
@@ -353,5 +353,4 @@ def needs_refresh(repo: Repo) -> bool:
 
 def has_stale_scripts(repo: Repo) -> bool:
     """Tell whether `run-hook` differs from what we would write now."""
-    installed, shipped = repo.shared_state / registry.RUN_HOOK, data_path("hooks", registry.RUN_HOOK)
-    return read_text(installed).splitlines() != read_text(shipped).splitlines()
+    return read_text(repo.shared_state / registry.RUN_HOOK) != template(registry.RUN_HOOK)

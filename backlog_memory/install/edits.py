@@ -182,7 +182,7 @@ def without_block(text: str, opening: str, closing: str) -> str:
 
 
 def template(name: str) -> str:
-    return read_text(data_path("hooks", name))
+    return data_path("hooks", name).read_text("utf-8")
 
 
 def local_block(hook: str, *, switch: str | None, with_lfs: bool) -> str:

@@ -64,6 +64,14 @@ def test_a_scanner_that_cannot_run_in_the_hooks_fails_the_gate(repo, tmp_path):
     assert said.startswith("failed  gate") and "did not find a made-up token" in said
 
 
+def test_a_package_that_has_lost_its_scripts_leaves_the_hooks_whole(repo, tmp_path):
+    package = shutil.copytree(CHECKOUT / "backlog_memory", tmp_path / "damaged/backlog_memory")
+    scripts = (".git/hooks/pre-commit", ".git/backlog-memory/run-hook", ".git/backlog-memory/backlog-memory")
+    before = list(map(repo.read, scripts))
+    said = repo.cli("init", status=1, PYTHONPATH=str(package.parent)).stderr
+    assert str(package.parent / "hooks") in said and list(map(repo.read, scripts)) == before
+
+
 @pytest.mark.parametrize("folder", ["tasks", "completed", "archive/tasks"])
 def test_an_old_file_that_is_no_task_is_a_notice(repo, folder):
     for number in range(5, 10):
