@@ -67,7 +67,8 @@ class _MemoryLog:
 
     def carried(self) -> Iterator[Misfiled]:
         """Yield what HEAD has in the wrong file."""
-        rows = list(changes_to_memories(self.project, "--diff-filter=MD", *self._options))  # a sync can add thousands
+        # A sync, or a first commit, can add thousands.
+        rows = list(changes_to_memories(self.project, "--diff-filter=MD", "--min-parents=1", *self._options))
         built_on = {change.old for _, _, change in rows}
         gone = {place for _, place, change in rows if not change.new}
         for commit, place, change in rows:

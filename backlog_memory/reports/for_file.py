@@ -143,6 +143,9 @@ def render(
         fit(elsewhere, (room // 2 if news else room) - byte_size(_OVERLAPS), lambda line: byte_size(line.text))
     )
     footer = "".join([_OVERLAPS, *(line.text for line in overlaps)]) if overlaps else ""
+    only_overlaps = FileContext(footer, [line.ref for line in overlaps], overlaps=[line.text for line in overlaps])
+    if not news:
+        return only_overlaps
     bullets: dict[str, list[str]] = {}  # by heading
 
     def cost(pair: tuple[NoteInFile, MaskedNote]) -> int:
@@ -157,8 +160,8 @@ def render(
     cut = [one for one in news if not one.note.inferred and one not in told]
     text = "".join(line for heading, own in bullets.items() for line in (heading, *own))
     text += left_out(len(cut), masker.text(cut[0].path)) if cut else ""
-    refs = [*(one.note.ref for one in told), *(line.ref for line in overlaps)]
-    return FileContext(text + footer, refs, [row for _, row in notes], len(cut), [line.text for line in overlaps])
+    refs = [*(one.note.ref for one in told), *only_overlaps.refs]
+    return FileContext(text + footer, refs, [row for _, row in notes], len(cut), only_overlaps.overlaps)
 
 
 def left_out(count: int, path: str) -> str:
