@@ -216,6 +216,8 @@ def _changed_in_place(file: FileDiff) -> Iterator[tuple[int, int]]:
 
     It is indented into or out of a block, put into a long comment or string, or its blanks or quotes matter.
     """
+    if not (file.old and file.new):
+        return
     before, after, language = file.old.split(b"\n"), file.new.split(b"\n"), language_of(file.name)
     edits, kept, *_ = file.comparison
     changed, moved = Counter(before) - Counter(after), {old: new for new, old in kept.items()}
@@ -236,23 +238,33 @@ def _changed_in_place(file: FileDiff) -> Iterator[tuple[int, int]]:
             yield old, new
         elif _indent(before[old]) != _indent(after[new]):
             shifted.append((old, new))
-    sides = ((file.old_keys, before), (file.keys, after)) if shifted else ()
-    depths = [_depths(*side, by_indent=language in _BY_INDENT) for side in sides]
-    yield from ((old, new) for old, new in shifted if depths[0][old] != depths[1][new])
+    if shifted:
+        sides = (file.old_keys, before), (file.keys, after)
+        depths = [_depths_by_indent(*side) if language in _BY_INDENT else _depths_by_braces(side[0]) for side in sides]
+        yield from ((old, new) for old, new in shifted if depths[0][old] != depths[1][new])
 
 
 def _indent(line: bytes) -> int:
     return len(line) - len(line.lstrip(b" \t"))
 
 
-def _depths(keys: list[Key], text: list[bytes], *, by_indent: bool) -> list[int]:
+def _depths_by_braces(keys: list[Key]) -> list[int]:
+    """Count the blocks around each line."""
+    depths, braces = [], 0
+    for key in keys:
+        depths.append(braces - key.startswith(b"}"))
+        code = key.partition(b"//")[0]
+        braces = max(braces + code.count(b"{") - code.count(b"}"), 0)
+    return depths
+
+
+def _depths_by_indent(keys: list[Key], text: list[bytes]) -> list[int]:
     """Count the blocks around each line. Within brackets, and for a comment, the indent says nothing."""
     depths, open_indents, brackets = [], [0], 0
     for key, indent in zip(keys, map(_indent, text), strict=False):
-        if by_indent and key and brackets <= 0 and not key.startswith(b"#"):
+        if key and not brackets and not key.startswith(b"#"):
             open_indents = [*(one for one in open_indents if one < indent), indent]
-        depths.append(len(open_indents) if by_indent else brackets - key.startswith(b"}"))
-        code = key.partition(b"#" if by_indent else b"//")[0]
-        opening, closing = (b"([{", b")]}") if by_indent else (b"{", b"}")
-        brackets = max(brackets + sum(map(code.count, opening)) - sum(map(code.count, closing)), 0)
+        depths.append(len(open_indents))
+        code = key.partition(b"#")[0]
+        brackets = max(brackets + sum(map(code.count, b"([{")) - sum(map(code.count, b")]}")), 0)
     return depths
