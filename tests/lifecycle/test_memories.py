@@ -65,6 +65,15 @@ def test_a_renumbered_task_has_its_memory_and_the_new_holder_of_the_id_has_none(
     assert "Mine." in bare.read("backlog/memory/task-5.md") and "Mine." not in bare.read(ACTIVE)
 
 
+def test_a_renumbered_task_with_a_new_file_still_has_the_notes_under_its_old_id(bare):
+    bare.write(ACTIVE, memory_text(body="## Notes\n\n- Before.\n"))
+    bare.write("backlog/memory/task-5.md", memory_text(5, "## Notes\n\n- After.\n", title="Job 1"))
+    bare.task(5, "In Progress", "Job 1", created="2025-01-01 10:01")
+    bare.task(1, "In Progress", "Newcomer", created="2025-06-01 09:00")
+    (section,) = bare.json("view", "5")["sections"]
+    assert sorted(entry["text"] for entry in section["entries"]) == ["After.", "Before."]
+
+
 @pytest.mark.parametrize("command", [["append", "1", "Again."], ["create", "1"], ["sync"]])
 def test_a_reopened_task_gets_its_notes_back_whatever_writes_first(repo, command):
     repo.start()

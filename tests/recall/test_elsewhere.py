@@ -9,7 +9,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
 from backlog_memory.recall.elsewhere import borrow
 from tests.recall.sides import DB, DECISION, branch, decide, listed, plan, rows, said, work, worktree
-from tests.scratch import ACTIVE, Scratch, memory_text
+from tests.scratch import ACTIVE, ARCHIVED, Scratch, memory_text
 
 
 @pytest.fixture
@@ -278,6 +278,18 @@ def test_a_memory_is_borrowed_from_a_branch(main):
     branch(main, "pool")
     borrowed = borrow(Project(main.backlog), "task-1")
     assert (borrowed.text, borrowed.origin) == (main.committed(ACTIVE, "pool"), "the branch pool")
+
+
+@pytest.mark.parametrize(
+    ("status", "path", "state"),
+    [("In Progress", ACTIVE, "active"), ("Done", ACTIVE, "archived"), ("In Progress", ARCHIVED, "archived")],
+)
+def test_a_borrowed_memory_is_archived_by_its_task_or_by_its_folder(main, status, path, state):
+    side = worktree(main, "pool")
+    side.task(1, status)
+    side.write(path, memory_text(body="## Notes\n\n- Theirs.\n"))
+    borrowed = borrow(Project(main.backlog), "task-1")
+    assert (borrowed.path, borrowed.state) == (path, state)
 
 
 def test_a_memory_is_borrowed_from_a_trunk_that_is_ahead(main):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.samples import fill_memory
-from tests.scratch import ACTIVE
+from tests.scratch import ACTIVE, ARCHIVED, memory_text
 from tests.steps import change
 
 
@@ -45,6 +45,25 @@ def test_the_index_follows_edits_and_survives_damage(bare):
         assert bare.cli("search", "grapes").said.startswith("task-1")
     bare.cli("archive", "1")
     assert found(bare, "search", "grapes", "--archived") == ["task-1"]
+
+
+@pytest.mark.parametrize(
+    ("status", "path", "scope"),
+    [
+        ("In Progress", ACTIVE, "active"),
+        ("Done", ARCHIVED, "archived"),
+        ("Done", ACTIVE, "archived"),  # no hook has moved it yet
+        (None, ACTIVE, "active"),
+        (None, ARCHIVED, "archived"),
+    ],
+)
+def test_a_memory_is_searched_where_its_task_says_or_else_its_folder(bare, status, path, scope):
+    fill_memory(bare, 2, Notes=["Apples too."])
+    bare.write(path, memory_text(body="## Notes\n\n- Apples.\n"))
+    if status:
+        bare.task(1, status)
+    active, archived = sorted(found(bare, "search", "apples")), found(bare, "search", "apples", "--archived")
+    assert (active, archived) == ((["task-1", "task-2"], []) if scope == "active" else (["task-2"], ["task-1"]))
 
 
 def test_search_turns_to_finished_work_and_says_so(bare):
