@@ -175,9 +175,8 @@ class Replay:
         edits, known = lines.edits_between(self._last.keys, keys), dict[tuple[Key, ...], int]()
         for tip in self._tips.values() if edits else ():
             known.update(zip(_with_neighbours(tip.keys), tip.ids, strict=True))
-        ids = list(range(first, first + len(keys)))
-        if known or self._latest:
-            ids = list(map(known.get, _with_neighbours(keys), map(self._latest.get, keys, ids)))
+        by_key_alone = map(self._latest.get, keys, range(first, first + len(keys)))
+        ids = list(map(known.get, _with_neighbours(keys), by_key_alone))
         splices = [(start, len(went), ids[new : new + len(came)]) for start, went, new, came in edits]
         version = Version("", path, blob, self._last.version, splices, [], (False, False))
         self._by_blob[blob] = self._add(version, self._last, edits)

@@ -193,6 +193,16 @@ def test_a_hook_sees_new_notes_while_another_process_writes(bare, file, lock):
         assert at_once(bare) == ["one", "Keep a.py small."]
 
 
+def test_a_hook_goes_on_from_a_long_history_that_another_process_is_writing(bare):
+    change(bare, "First\n\nLimit: one", {"a.py": "1\n"})
+    add_commits(bare, 2100)
+    index.prepare(Project(bare.backlog))
+    change(bare, "Second\n\nLimit: two", {"a.py": "2\n"})
+    with closing(sqlite3.connect(bare.root / ".git/backlog-memory/history.sqlite")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert sorted(at_once(bare)) == ["one", "two"]
+
+
 def test_a_damaged_history_is_read_again(bare):
     change(bare, "First\n\nLimit: one", {"a.py": "1\n"})
     assert notes_for(bare, "a.py") == ["one"]

@@ -187,3 +187,10 @@ def test_finishing_a_task_does_not_make_its_description_mine(bare):
         bare.task(1, status, body=CAUSE, extra="updated_date: '2025-06-01'\n")
         bare.commit(GIT_AUTHOR_NAME=author)
     assert [(note["author"], note["date"]) for note in bare.json("notes")] == [("Ann", "2025-01-01")]
+
+
+def test_only_a_note_beside_the_supersedes_line_is_quoted_as_the_successor(bare):
+    change(bare, "Add\n\nDecision: totals are floats", {"a.py": "total = 1.0\n"})
+    (old,) = bare.json("notes")
+    ender = change(bare, f"Use cents\n\nDecision: logs are JSON\n\nNow the totals.\n\nSupersedes: {old['ref']}", {})
+    assert bare.json("view", old["ref"])["ended"] == {"cause": "superseded", "by": ender, "reason": "Use cents"}
