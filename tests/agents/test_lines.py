@@ -48,6 +48,14 @@ def test_an_edit_brings_the_reason_for_its_lines_once(pool, host):
     assert edit(agent) == ""
 
 
+def test_an_edit_counts_the_written_notes_that_it_has_no_room_for(story):
+    notes = "".join(f"Decision: choice {number} {'stands for a long reason ' * 8}\n" for number in range(40))
+    change(story, f"Set\n\n{notes}", {POOL: "VALUE = 1\n"})
+    told = edit(started(story, "claude"))
+    shown = told.count("- Decision: choice")
+    assert 0 < shown < 40 and f"No room for {40 - shown} more written notes: see backlog-memory's `review`." in told
+
+
 def test_an_edit_is_not_held_against_what_somebody_else_left_uncommitted(pool):
     pool.replace(POOL, "add_open(basket, 2)", "0")
     assert said(edit(started(pool, "claude"))) == [MIDDLE]
