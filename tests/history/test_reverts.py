@@ -52,6 +52,14 @@ def test_a_revert_without_a_hash_goes_by_its_subject(cached):
     assert set(notes_for(cached, "pool.py")) == {"one pool", REJECTION}
 
 
+def test_a_revert_by_pull_request_passes_over_later_work_on_its_files(bare):
+    change(bare, "Cache it (#11)\n\nDecision: per thread", {"pool.py": code("cache", 4)})
+    change(bare, "Add the pool (#12)\n\nLimit: one pool", {"pool.py": code("pool", 9)})
+    rewrite(bare, f"Revert #11\n\n{WHY}", {"pool.py": code("pool", 9)})
+    states = {one["kind"]: one["state"] for one in bare.json("notes", "--all")}
+    assert states == {"decision": "ended", "constraint": "live", "rejected": "live"}
+
+
 def test_reverting_a_commit_brings_back_what_it_superseded(cached):
     change(cached, f"Lift it\n\nSupersedes: {cached.cache}", {"other.py": "pass\n"})
     assert notes_for(cached, "pool.py") == ["one pool"]
