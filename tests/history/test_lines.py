@@ -185,3 +185,13 @@ def test_a_file_that_a_sparse_checkout_leaves_out_has_lost_no_lines(billed):
         ("cents", [[11, 16]], False),
         ("integers", [[1, 10]], False),
     ]
+
+
+def test_lines_that_moved_before_a_subtree_was_brought_in_keep_their_note(billed):
+    rewrite(billed, "Split", {"app.py": PARSE, "bill.py": BILL})
+    billed.git("switch", "-q", "--orphan", "outer")
+    change(billed, "Begin", {"outer.py": "pass\n"})
+    billed.git("merge", "-q", "-s", "ours", "--no-commit", "--allow-unrelated-histories", "main")
+    billed.git("read-tree", "--prefix=lib/", "-u", "main")
+    billed.commit(message="Bring it in")
+    assert placed(billed, "lib/bill.py") == {"cents": [[1, 6]]}

@@ -78,3 +78,13 @@ def test_a_commit_that_names_no_task_belongs_to_the_one_that_it_adds_notes_to(ba
     commit = change(bare, "Size limit (#12)", {"size.py": "limit = 100\n"})
     assert origins(bare, "size.py") == (owners or [commit])
     assert notes_for(bare, "size.py") == ["Git LFS — It costs money."] * len(owners)
+
+
+def test_a_task_dated_in_the_future_has_the_commits_since_its_file_came(bare):
+    change(bare, "task-1: an older one\n\nDecision: by post", {"old.py": "pass\n"})
+    bare.task(1, "In Progress", created="2099-01-01 10:00")
+    bare.commit(message="Plan")
+    change(bare, "task-1: begin\n\nDecision: by wire", {"new.py": "pass\n"})
+    bare.task(2, "In Progress")
+    said = bare.cli("context", "1").stdout
+    assert "by wire" in said and "by post" not in said
