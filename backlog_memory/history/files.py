@@ -199,10 +199,12 @@ class FileHistory:
             [one._replace(is_bulk=True) if one.commit.id in ignored else one for one in changes] if ignored else changes
         )
 
-    @cached_method
     def _named_like(self, path: str) -> dict[str, bool]:
+        return self._namesakes(path.rpartition("/")[2])
+
+    @cached_method
+    def _namesakes(self, name: str) -> dict[str, bool]:
         """Return every path in history with this last name, and whether a file has it now."""
-        name = path.rpartition("/")[2]
         lasts = {path: self._stored.changes_to(path, 1) for path in self._stored.paths_named(name)}
         return {
             path: self.exists(path) or not (last[0].status == "deleted" or self._was_renamed(path))
