@@ -145,8 +145,9 @@ def test_old_commits_are_not_read_again(bare, move):
 def test_a_build_that_is_killed_keeps_its_progress(bare):
     first = change(bare, "First", {"a.py": "1\n"})
     add_commits(bare, 3500)
-    once = bare.root.parent / "killed"
-    is_fourth = f'[ "$(ls "{bare.root.parent}/spy" | wc -l)" -gt 3 ] && mkdir "{once}" 2>/dev/null'
+    # Two calls run at once, so each takes its number by making a folder.
+    takes = [f'mkdir "{bare.root.parent}/call-{number}" 2>/dev/null' for number in range(4)]
+    is_fourth = " && ! ".join(["true", *takes[:3]]) + f" && {takes[3]}"
     read = spy_on_log(bare, extra=f"{is_fourth} && kill -9 $PPID && exit")
     assert bare.cli("why", "a.py", status=None).returncode == -9
     before = read()
