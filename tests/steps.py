@@ -95,3 +95,12 @@ def revert(repo, commit="HEAD", why="", *options):
     if why:
         repo.git("commit", "-q", "--amend", "-m", repo.git("log", "-1", "--format=%B").stdout + why)
     return repo.git("rev-parse", "HEAD").stdout[:7]
+
+
+def make_subtree(repo):
+    """Begins another history, and merges main into its folder `lib/`."""
+    repo.git("switch", "-q", "--orphan", "outer")
+    change(repo, "Outer", {"outer.py": "pass\n"})
+    repo.git("merge", "-q", "-s", "ours", "--no-commit", "--allow-unrelated-histories", "main")
+    repo.git("read-tree", "--prefix=lib/", "-u", "main")
+    repo.commit(message="Bring it in")

@@ -7,7 +7,7 @@ import pytest
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.clock import Deadline
 from backlog_memory.history import index, trace
-from tests.steps import change, code, file_notes, notes_for, origins, placed, rewrite
+from tests.steps import change, code, file_notes, make_subtree, notes_for, origins, placed, rewrite
 
 PARSE, BILL = code("parse", 10), code("bill", 6)
 
@@ -189,9 +189,5 @@ def test_a_file_that_a_sparse_checkout_leaves_out_has_lost_no_lines(billed):
 
 def test_lines_that_moved_before_a_subtree_was_brought_in_keep_their_note(billed):
     rewrite(billed, "Split", {"app.py": PARSE, "bill.py": BILL})
-    billed.git("switch", "-q", "--orphan", "outer")
-    change(billed, "Begin", {"outer.py": "pass\n"})
-    billed.git("merge", "-q", "-s", "ours", "--no-commit", "--allow-unrelated-histories", "main")
-    billed.git("read-tree", "--prefix=lib/", "-u", "main")
-    billed.commit(message="Bring it in")
+    make_subtree(billed)
     assert placed(billed, "lib/bill.py") == {"cents": [[1, 6]]}

@@ -11,7 +11,7 @@ from backlog_memory.commands.context import file_context
 from backlog_memory.commands.notes import notes
 from backlog_memory.history import index
 from backlog_memory.reports.page import collect
-from tests.steps import change, code, notes_for, placed, reasons, revert, rewrite
+from tests.steps import change, code, make_subtree, notes_for, placed, reasons, revert, rewrite
 
 LOCK = "Take the lock\n\nConstraint: lock the ledger"
 BASE, LOCKED = code("base", 10), code("lock", 3)
@@ -160,11 +160,7 @@ def test_lines_that_were_deleted_and_put_back_have_their_note_again(locked):
 
 
 def test_a_subtree_keeps_its_notes(locked):
-    locked.git("switch", "-q", "--orphan", "outer")
-    change(locked, "Outer", {"outer.py": "pass\n"})
-    locked.git("merge", "-q", "-s", "ours", "--no-commit", "--allow-unrelated-histories", "main")
-    locked.git("read-tree", "--prefix=lib/", "-u", "main")
-    locked.commit(message="Bring it in")
+    make_subtree(locked)
     assert placed(locked, "lib/app.py") == {"lock the ledger": [[11, 13]]}
 
 
