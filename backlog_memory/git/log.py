@@ -38,7 +38,7 @@ def read(repo: Repo, *options: str, pathspecs: Iterable[str] = (), stdin: bytes 
 def begin(repo: Repo, *options: str, stdin: bytes = b"") -> Callable[[], list[Commit]]:
     """Start a long `read`, for a caller with other work to do meanwhile."""
     output = runner.start_long(repo.checkout, _arguments(options, ()), stdin)
-    return lambda: _parse(output())
+    return lambda: _parse(runner.as_text(output()))
 
 
 def walk(repo: Repo, revisions: Sequence[str], pathspecs: Sequence[str]) -> list[Commit]:

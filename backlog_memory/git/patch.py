@@ -14,7 +14,9 @@ from backlog_memory.git.repo import Repo
 _OPTIONS = ("-U0", "--inter-hunk-context=0", "--no-prefix", "--full-index", "--no-ext-diff", "--no-textconv")
 _EACH_COMMIT = ("-c", "core.bigFileThreshold=2m", "diff-tree", "--stdin", "-r", "--root", "-w", "--no-renames")
 _HEADER = regex(r"(?m)^(index|rename from|rename to|new file|deleted file|Binary files) (.*?)\t?$")
-_RANGES = regex(r"-(\d+)(,0)?\S* \+(\d+)(,0)?")
+_RANGES = regex(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? .*")
+_NO_NEWLINE = regex(rb"\n\\.*")
+_SIGN = regex(rb"\n[-+]")
 _BATCH = 16  # commits that are worth a process of their own
 
 _MAX_UNDIFFED_BYTES = 50_000_000
@@ -22,9 +24,9 @@ _MAX_UNDIFFED_BYTES = 50_000_000
 
 class Hunk(NamedTuple):
     old_start: int  # how many lines come before it
-    removed: list[str]
+    removed: slice  # of the lines that `FilePatch.split` gives
     new_start: int
-    added: list[str]
+    added: slice
 
 
 class FilePatch(NamedTuple):
@@ -32,17 +34,23 @@ class FilePatch(NamedTuple):
     path: str  # empty for a deleted one
     old_blob: str
     blob: str
-    body: str
+    body: bytes
     is_binary: bool
 
-    @property
-    def hunks(self) -> list[Hunk]:
-        return list(map(_hunk, self.body.split("\n@@ "))) if self.body else []
+    def split(self) -> tuple[bytes, list[Hunk]]:
+        """Return the text of all the removed and added lines, and the hunks, which say which lines of it are theirs."""
+        hunks, at = [], 0
+        for old, went, new, came in _RANGES.findall(self.body):
+            removed = slice(at, at := at + int(went or 1))
+            added = slice(at, at := at + int(came or 1))
+            # An empty side is numbered by the line before it.
+            hunks.append(Hunk(int(old) - (went != b"0"), removed, int(new) - (came != b"0"), added))
+        return _SIGN.sub(b"\n", _NO_NEWLINE.sub(b"", _RANGES.sub(b"", self.body)))[1:] + b"\n", hunks
 
 
 def of_comparison(repo: Repo, *arguments: str) -> list[FilePatch]:
     """Return what `git diff` shows for these options and revisions."""
-    return list(_parse(repo.run("diff", "--no-color", *_OPTIONS, *arguments, "--")))
+    return list(_parse(repo.output("diff", "--no-color", *_OPTIONS, *arguments, "--")))
 
 
 def of_commits(repo: Repo, commit_ids: Sequence[str], pathspecs: Sequence[str]) -> dict[str, list[FilePatch]]:
@@ -55,13 +63,14 @@ def of_commits(repo: Repo, commit_ids: Sequence[str], pathspecs: Sequence[str]) 
     shares = ("".join(f"{one}\n" for one in commit_ids[at::count]).encode() for at in range(count))
     begun = [runner.start_long(Checkout(repo.git_dir, repo.git_dir), command, share) for share in shares if share]
     outputs = [output() for output in begun]
-    parts = (part.partition("\n") for output in outputs for part in f"\n{output}".split("\n\x01")[1:])
-    return {commit_id: list(_parse(patch)) for commit_id, _, patch in parts}
+    parts = (part.partition(b"\n") for output in outputs for part in (b"\n" + output).split(b"\n\x01")[1:])
+    return {commit_id.decode(): list(_parse(patch)) for commit_id, _, patch in parts}
 
 
-def _parse(patch: str) -> Iterator[FilePatch]:
-    for part in f"\n{patch}".split("\ndiff --git ")[1:]:
-        head, _, body = part.partition("\n@@ ")
+def _parse(patch: bytes) -> Iterator[FilePatch]:
+    for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]:
+        opening = part.partition(b"\n@@ ")[0]
+        head, body = runner.as_text(opening), part[len(opening) :]
         names, said = head.partition("\n")[0], dict(_HEADER.findall(head))
         both = names[: len(names) // 2]  # a binary or an empty file is named only there, twice
         old = "" if "new file" in said else _path(said.get("rename from", both))
@@ -69,15 +78,6 @@ def _parse(patch: str) -> Iterator[FilePatch]:
         old_blob, _, blob = said.get("index", "").partition(" ")[0].partition("..")
         if blob:
             yield FilePatch(old, new, old and old_blob, new and blob, body, "Binary files" in said)
-
-
-def _hunk(text: str) -> Hunk:
-    head, *lines = text.split("\n")
-    ranges = _RANGES.match(head)
-    assert ranges
-    removed, added = [one[1:] for one in lines if one[:1] == "-"], [one[1:] for one in lines if one[:1] == "+"]
-    # An empty side is numbered by the line before it.
-    return Hunk(int(ranges[1]) - (not ranges[2]), removed, int(ranges[3]) - (not ranges[4]), added)
 
 
 def _path(written: str) -> str:
@@ -127,7 +127,9 @@ def _added_by(repo: Repo, comparison: list[str]) -> Additions:
 def _new_lines(repo: Repo, file: FilePatch) -> list[tuple[int, str]]:
     """List a file's new lines. Git calls text binary for an attribute or a NUL byte, so that is not taken on trust."""
     if not (file.is_binary and file.blob):
-        return [pair for hunk in file.hunks for pair in enumerate(hunk.added, hunk.new_start + 1)]
+        text, hunks = file.split()
+        lines = runner.as_text(text).split("\n")
+        return [pair for hunk in hunks for pair in enumerate(lines[hunk.added], hunk.new_start + 1)]
     content = repo.blob(file.blob) if repo.sizes([file.blob])[file.blob] <= _MAX_UNDIFFED_BYTES else b""
     if b"\0" in content and "\ufffd" in content.decode(errors="replace"):
         return []

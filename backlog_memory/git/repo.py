@@ -69,6 +69,10 @@ class Repo:
                 reader.communicate()
 
     def run(self, *args: str, stdin: bytes = b"") -> str:
+        return runner.as_text(self.output(*args, stdin=stdin))
+
+    def output(self, *args: str, stdin: bytes = b"") -> bytes:
+        """Run a command that prints the content of files."""
         return runner.call(self.checkout, args, stdin, accepted=(0,))[1]
 
     def begin(self, *args: str) -> Callable[[], str]:
@@ -77,12 +81,12 @@ class Repo:
         It has to call the result, which gives the output.
         """
         process = runner.start(self.checkout, args)
-        return lambda: runner.finish(process, args, b"", accepted=(0,))[1]
+        return lambda: runner.as_text(runner.finish(process, args, b"", accepted=(0,))[1])
 
     def ask(self, *args: str, stdin: bytes = b"") -> str | None:
         """Run a command such as `config`, `grep` or `merge-base`, whose exit status 1 means that there is none."""
         status, output = runner.call(self.checkout, args, stdin, accepted=(0, 1))
-        return None if status else output.removesuffix("\n")
+        return None if status else runner.as_text(output).removesuffix("\n")
 
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         """Split the output of a command that was given `-z`."""

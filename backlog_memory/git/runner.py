@@ -75,19 +75,24 @@ def start(
         raise GitError(f"{cause}, then try again.") from None
 
 
-def call(checkout: Checkout, args: Sequence[str], stdin: bytes, accepted: Sequence[int]) -> tuple[int, str]:
+def call(checkout: Checkout, args: Sequence[str], stdin: bytes, accepted: Sequence[int]) -> tuple[int, bytes]:
     return finish(start(checkout, args), args, stdin, accepted)
 
 
-def finish(process: "Popen[bytes]", args: Sequence[str], stdin: bytes, accepted: Sequence[int]) -> tuple[int, str]:
+def finish(process: "Popen[bytes]", args: Sequence[str], stdin: bytes, accepted: Sequence[int]) -> tuple[int, bytes]:
     """Return the exit status, if it is one of those accepted, and the output."""
     output, complaint = process.communicate(stdin)
     if process.returncode not in accepted:
         raise _failure(args, decode(complaint))
-    return process.returncode, (output or b"").decode("utf-8", "surrogateescape")
+    return process.returncode, output
 
 
-def start_long(checkout: Checkout, args: Sequence[str], stdin: bytes) -> Callable[[], str]:
+def as_text(output: bytes) -> str:
+    """Decode what git printed. A path may be any bytes, and has to go back to git as it came."""
+    return output.decode("utf-8", "surrogateescape")
+
+
+def start_long(checkout: Checkout, args: Sequence[str], stdin: bytes) -> Callable[[], bytes]:
     """Start a command whose output would fill a pipe, and so stall it, while the caller does other work.
 
     The caller has to call the result, which waits for the output.
@@ -100,11 +105,11 @@ def start_long(checkout: Checkout, args: Sequence[str], stdin: bytes) -> Callabl
         given.seek(0)
         process = start(checkout, args, (given, output))
 
-    def collect() -> str:
+    def collect() -> bytes:
         with output:
             finish(process, args, b"", accepted=(0,))
             output.seek(0)
-            return output.read().decode("utf-8", "surrogateescape")
+            return output.read()
 
     return collect
 
@@ -123,4 +128,4 @@ def walk(checkout: Checkout, args: Sequence[str]) -> str:
     )
     if status:
         raise _failure(args, complaint)
-    return bytes(output).decode("utf-8", "surrogateescape")
+    return as_text(bytes(output))

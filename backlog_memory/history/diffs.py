@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from backlog_memory.base.patterns import regex
-from backlog_memory.base.text import encode, readable
+from backlog_memory.base.text import readable
 from backlog_memory.git.patch import FilePatch
 from backlog_memory.git.repo import RAW_DIFF, Change, Repo, parse_changes
 from backlog_memory.history import lines
@@ -97,14 +97,9 @@ def summary_of(files: Iterable[FileDiff]) -> Summary:
 
 
 def comparison_of(patch: FilePatch) -> Comparison:
-    hunks = patch.hunks
-    keys = lines.keys_of(encode("".join(f"{text}\n" for hunk in hunks for text in (*hunk.removed, *hunk.added))))
-    edits, at = [], 0
-    for old, removed, new, added in hunks:
-        middle, end = at + len(removed), at + len(removed) + len(added)
-        edits.append(Edit(old, keys[at:middle], new, keys[middle:end]))
-        at = end
-    return lines.compare(edits)
+    text, hunks = patch.split()
+    keys = lines.keys_of(text)
+    return lines.compare([Edit(old, keys[removed], new, keys[added]) for old, removed, new, added in hunks])
 
 
 def changed_files(repo: Repo, *comparison: str, pathspecs: Sequence[str] = ()) -> list[Change]:

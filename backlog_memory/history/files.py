@@ -7,7 +7,6 @@ from pathlib import Path
 
 from backlog_memory.base import cached_method
 from backlog_memory.base.errors import MissingObjectError
-from backlog_memory.git import runner
 from backlog_memory.git.repo import Repo, literal, require_repo
 from backlog_memory.history.commit_store import FileChange, LandedCommit
 from backlog_memory.history.commits import History
@@ -75,8 +74,7 @@ class Blobs:
     def read(self, path: str, blob: str) -> bytes:
         if not self.is_filtered(path):
             return self._repo.blob(blob)
-        command = ("cat-file", "--filters", f"--path={path}", blob)
-        return runner.call(self._repo.checkout, command, b"", (0,))[1].encode("utf-8", "surrogateescape")
+        return self._repo.output("cat-file", "--filters", f"--path={path}", blob)
 
     @cached_method
     def is_filtered(self, path: str) -> bool:
