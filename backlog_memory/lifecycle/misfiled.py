@@ -67,8 +67,9 @@ class _MemoryLog:
 
     def carried(self) -> Iterator[Misfiled]:
         """Yield what HEAD has in the wrong file."""
-        # A sync, or a first commit, can add thousands.
-        rows = list(changes_to_memories(self.project, "--diff-filter=MD", "--min-parents=1", *self._options))
+        # A sync, or a first commit, can add thousands. Without `--sparse`, git would compare each commit twice.
+        edits = ("--diff-filter=MD", "--min-parents=1", "--sparse")
+        rows = list(changes_to_memories(self.project, *edits, *self._options))
         built_on = {change.old for _, _, change in rows}
         gone = {place for _, place, change in rows if not change.new}
         for commit, place, change in rows:
