@@ -104,3 +104,13 @@ def make_subtree(repo):
     repo.git("merge", "-q", "-s", "ours", "--no-commit", "--allow-unrelated-histories", "main")
     repo.git("read-tree", "--prefix=lib/", "-u", "main")
     repo.commit(message="Bring it in")
+
+
+def ask(repo, question, deadline=None, **options):
+    """Puts a question to the index, in this process."""
+    return index.query(Project(repo.backlog), question, deadline, **options)
+
+
+def merge(repo, branch, message="Merge", *options, into="main"):
+    repo.git("switch", "-q", into)
+    repo.git("merge", "-q", "--no-ff", "-m", message, *options, branch)

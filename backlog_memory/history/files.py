@@ -156,7 +156,8 @@ class FileHistory:
     def _is_there(self, path: str) -> bool:
         """Tell whether a file or a folder has this path."""
         is_file = self.exists(path)  # which has listed whatever a commit has there
-        return is_file or (not self._history.is_checked_out and any(one.startswith(f"{path}/") for one in self._blobs))
+        listed = () if self._history.is_checked_out else self._blobs.items()
+        return is_file or any(blob and name.startswith(f"{path}/") for name, blob in listed)
 
     def meant_by(self, cited: str) -> str | None:
         """Return the file as it was called when it was cited, or None if history knows of none or of several."""
