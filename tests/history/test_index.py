@@ -15,7 +15,7 @@ from backlog_memory.commands.context import file_context
 from backlog_memory.history import index
 from backlog_memory.reports.selection import Request
 from tests.scratch import Scratch
-from tests.steps import add_commits, change, file_notes, in_a_hook, notes_for, origins, spy_on_log
+from tests.steps import add_commits, ask, change, file_notes, in_a_hook, notes_for, origins, spy_on_log
 
 FILES = ("a.py", "b.py", "lib/c.py")
 SETTINGS = ("", "statuses:\n  finished: [Shipped]\n", "cues:\n  decision: [weil]\n")
@@ -289,3 +289,55 @@ def test_an_edit_that_changes_neither_the_time_nor_the_size_of_a_new_file_is_see
     for fruit in ("pears", "plums"):
         bare.task(1, "In Progress", body=f"Sell {fruit}.")
         assert [hit["snippet"] for hit in search.search(Project(bare.backlog), "sell", "all")[0]] == [f"Sell {fruit}."]
+
+
+def test_a_note_is_found_by_its_ref_and_by_its_commit(bare):
+    bare.task(1, "In Progress")
+    ref = bare.json("append", "Decision: by wire")["ref"]
+    commit = change(bare, "Bill\n\nLimit: cents\nDecision: monthly", {"a.py": "1\n"})
+
+    def named(name):
+        return ask(bare, lambda index: [(note.text, index.origin_of(note)) for note in index.notes_named(name)])
+
+    own = [("cents", f"commit {commit}"), ("monthly", f"commit {commit}")]
+    (cents, _) = ask(bare, lambda index: index.notes_named(commit))
+    assert [named(name) for name in (ref, commit, cents.ref, "task-1#00000000", "0000000")] == [
+        [("by wire", "backlog/memory/task-1.md")],
+        own,
+        own[:1],
+        [],
+        [],
+    ]
+
+
+def test_the_text_around_a_note_is_its_message_its_memory_or_its_passage(bare):
+    task = bare.start(body="Sell pears.").removeprefix("backlog/")
+    change(bare, "Bill\n\nLimit: cents", {"a.py": "1\n"})
+    homes = [("commit", bare.git("rev-parse", "HEAD").stdout.strip()), ("memory", "memory/task-1.md"), ("task", task)]
+    assert ask(bare, lambda index: [index.text_around(*home, 0).strip() for home in homes]) == [
+        "Bill\n\nLimit: cents",
+        bare.read("backlog/memory/task-1.md").strip(),
+        "Sell pears.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("expression", "marked"),
+    [('"pear"', ["Sell <pears> now", "No fruit"]), ('"sell" OR "fruit"', ["<Sell> pears now", "No <fruit>"])],
+)
+def test_the_words_that_match_are_marked(bare, expression, marked):
+    found = ask(bare, lambda index: index.scratchpad.marked(expression, ["Sell pears now", "No \x02fruit"]))
+    assert [text.translate({2: "<", 3: ">"}) for text in found] == marked
+
+
+@pytest.mark.parametrize("exactly", [300, 2])
+def test_the_documents_that_hold_a_word_are_counted_or_estimated(bare, monkeypatch, exactly):
+    monkeypatch.setattr("backlog_memory.history.fulltext._COUNTED_EXACTLY", exactly)
+    paths = [bare.task(number, "Done", body="Pears." if number < 4 else "Plums.") for number in range(1, 5)]
+
+    def counts(index):
+        return [index.document_words.holders(word) for word in ("pears", "plums", "figs")]
+
+    assert ask(bare, counts) == [3 if exactly > 3 else 4, 1, 0]
+    bare.remove(paths[-1])
+    assert ask(bare, counts) == [3, 0, 0]

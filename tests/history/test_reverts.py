@@ -3,7 +3,7 @@
 import pytest
 
 from backlog_memory.notes.message import revert_in
-from tests.steps import change, code, notes_for, placed, reasons, revert, rewrite
+from tests.steps import ask, change, code, notes_for, placed, reasons, revert, rewrite
 
 WHY = "Forked workers inherited the sockets."
 REJECTION = f"Cache connections — reverted: {WHY}"
@@ -171,3 +171,31 @@ def test_what_is_rejected_is_the_reverted_work_and_not_the_revert(cached, is_kno
 
 def test_a_subject_of_many_empty_tags_is_no_revert():
     assert revert_in("[] " * 60 + "reverting") is None
+
+
+def test_a_revert_took_out_the_long_lines_that_it_did_not_move(bare):
+    change(bare, "Begin", {"pool.py": code("pool", 1)})
+    rewrite(bare, "Cache", {"pool.py": "", "cache.py": f"{code('pool', 1)}x = 1\n{code('cache', 1)}"})
+    revert(bare)
+    for _ in range(2):
+        (removed,) = ask(bare, lambda index: list(index.removed_by_reverts().values()))
+        assert removed == {"cache.py": [b"cache_total_1=add_cache(basket,1)"]}
+
+
+@pytest.mark.parametrize("message", ['Revert "Cache"', "Revert #11"])
+def test_a_revert_undoes_the_latest_commit_before_it_that_fits(bare, message):
+    for number in range(2):
+        change(bare, f"Cache (#11)\n\nDecision: try {number}", {"pool.py": code(f"cache{number}", 4)})
+    rewrite(bare, message, {"pool.py": code("cache0", 4)})
+    change(bare, "Cache (#11)\n\nDecision: try 2", {"pool.py": code("cache2", 4)})
+    assert sorted(notes_for(bare, "pool.py")) == ["try 0", "try 2"]
+
+
+def test_a_rejection_names_the_commit_with_which_its_code_came_back(cached):
+    revert(cached, why=WHY)
+    change(cached, "Unrelated", {"pool.py": code("other", 2)})
+    change(cached, "Speed the pool up", {"pool.py": code("cache", 4)})
+    change(cached, "Later", {"pool.py": code("later", 2)})
+    assert (
+        ask(cached, lambda index: index.reverts.overruled_by(*index.commits.reverts()).subject) == "Speed the pool up"
+    )
