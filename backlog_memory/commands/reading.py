@@ -43,10 +43,9 @@ class Viewed(NamedTuple):
     notice: str
     whereabouts: Callable[[], dict[str, Any]]  # asked for late, since the time of the last change may take git
 
-    def as_markdown(self, *, with_notice: bool = False, with_refs: bool = False) -> str:
+    def as_markdown(self, *, with_refs: bool = False) -> str:
         text = document.without_markers(self.text)
-        text = self._with_refs(text) if with_refs else Gate(self.project).outgoing(text)
-        return f"{self.notice}\n\n{text}" if with_notice and self.notice else text
+        return self._with_refs(text) if with_refs else Gate(self.project).outgoing(text)
 
     def _with_refs(self, text: str) -> str:
         """Mask a memory piece by piece, with each entry's ref after it. A ref would look like a token to the gate."""

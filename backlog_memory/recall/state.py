@@ -12,6 +12,8 @@ from backlog_memory.base import cached_method, clock, grouped
 from backlog_memory.base.text import decode, one_line, words_of
 from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.index import Index
+from backlog_memory.memory.document import without_markers
+from backlog_memory.memory.entries import entries_of, replace_block
 from backlog_memory.memory.knowledge import Knowledge
 from backlog_memory.memory.rules import RulesReport
 from backlog_memory.memory.templates import Boilerplate, is_copy_of
@@ -208,6 +210,15 @@ class NoteStates:
 def _key(name: str) -> str:
     """Return the part of a name that is the same however it is spelt: its digest, or a commit's first digits."""
     return name[name.find("#") :] if "#" in name else name[:7] if is_commit_id(name) else name
+
+
+def without_ended(index: Index, task_id: str, memory: str) -> str:
+    """Take the notes that have ended out of a memory's text. One that is struck through says so itself, and stays."""
+    states, text = NoteStates(index), without_markers(memory)
+    for entry in entries_of(text):
+        if not entry.superseded and states.ending(from_memory.note_of(entry, task_id)):
+            text = replace_block(text, entry.raw, None)
+    return text
 
 
 def rules_in_force(index: Index, report: RulesReport) -> RulesReport:

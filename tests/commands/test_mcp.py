@@ -60,6 +60,21 @@ def test_memories_and_facts(repo):
     converse(repo, conversation)
 
 
+def test_a_memory_is_read_without_the_notes_that_have_ended(repo):
+    repo.start(note="Kept.")
+    retired, dropped, struck = (repo.json("append", text)["ref"] for text in ("Retired.", "Dropped.", "Struck."))
+    repo.cli("retire", retired, "--reason", "It was wrong.")
+    repo.cli("append", "Newer.", "--supersedes", struck)
+    repo.commit(message=f"Lift it\n\nSupersedes: {dropped}")
+
+    async def conversation(call, client):
+        text = await call("read_task_memory", task_id=1)
+        assert re.findall(r" - (\w+\.~*)", text) == ["Kept.", "Struck.~~", "Newer."]
+        assert (await client.read_resource("backlog://memory/task-1")).contents[0].text == text
+
+    converse(repo, conversation)
+
+
 def test_files_knowledge_and_work_elsewhere(repo):
     repo.write("src/limit.py", "")
     repo.task(2, "To Do")
