@@ -11,13 +11,16 @@ from backlog_memory.agents.hosts import FILE
 from backlog_memory.agents.tools import MAX_FILES, Mention, ToolCall
 from backlog_memory.backlog.project import Project
 from backlog_memory.base.clock import AGENT_HOOK_SECONDS, Deadline, TooSlowError
-from backlog_memory.base.text import Span, byte_size
+from backlog_memory.base.text import Span, byte_size, encode
 from backlog_memory.history import index, lines
+from backlog_memory.history.diffs import FileDiff, Rewrite, rewrites_of
+from backlog_memory.history.files import is_source, read_file
 from backlog_memory.recall.about import NoteFinder, Target
 from backlog_memory.reports import for_file
 from backlog_memory.reports.for_file import BUDGET_BYTES
 
 _COUNT_BYTES = 200  # for the line that counts the notes about the files which find no room after a review
+_MAX_PARTS = 200  # an edit of more lines than this is taken for all that has changed in its file
 
 
 def answer(call: Call) -> str:
@@ -74,12 +77,7 @@ class _Delivery:
         """Tell what some edits may undo, and return where they are."""
         from backlog_memory.reports import findings, review_text
 
-        changes = {}
-        for path, mentions in edited.items():
-            edits = [one.replacements for one in mentions if one.is_edit]
-            changes[path] = findings.rewrite_of(
-                opened, path, [pair for pairs in edits for pair in pairs] if all(edits) else []
-            )
+        changes = {path: _rewrite(opened, path, _edited_parts(mentions)) for path, mentions in edited.items()}
         found = findings.by_importance(findings.find(NoteFinder(opened, is_asked=False), list(changes.values())))
         given = self._call.given
         if news := [one for one in found if one.note.ref not in given]:
@@ -96,6 +94,21 @@ class _Delivery:
     def _add(self, text: str, refs: Sequence[str]) -> None:
         self._text += text
         self._call.deliver(refs, self._event)
+
+
+def _rewrite(opened: index.Index, path: str, parts: Sequence[lines.Key]) -> Rewrite:
+    """Work out an edit against HEAD, as of which the index must be. Without parts, all that differs counts."""
+    old, new = opened.files.content(path), read_file(opened.project.top / path)
+    sides = (old or b"", new or b"") if is_source(path, old or new or b"") else (b"", b"")
+    return rewrites_of([FileDiff(path * (old is not None), sides[0], path * (new is not None), sides[1])], parts)[0]
+
+
+def _edited_parts(mentions: Sequence[Mention]) -> list[lines.Key]:
+    """List the lines, or parts of lines, that some edits take out or put in. It is empty unless each tells."""
+    edits = [one.replacements for one in mentions if one.is_edit]
+    sides = ([set(lines.keys_of(encode(text))) for text in pair] for pairs in edits for pair in pairs)
+    parts = [key for old, new in sides for key in old ^ new if lines.has_code(key)]
+    return parts if all(edits) and len(parts) <= _MAX_PARTS else []
 
 
 def _spans(reads: Sequence[Mention]) -> tuple[Span, ...]:

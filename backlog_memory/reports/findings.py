@@ -8,7 +8,7 @@ from backlog_memory.base import unique
 from backlog_memory.base.text import Span, decode, encode
 from backlog_memory.git.repo import require_repo
 from backlog_memory.history import files, lines
-from backlog_memory.history.diffs import FileDiff, Rewrite, rewrites_of
+from backlog_memory.history.diffs import FileDiff, Rewrite
 from backlog_memory.history.index import Index
 from backlog_memory.history.lines import Key
 from backlog_memory.notes import kinds
@@ -21,10 +21,6 @@ Relation = Literal["restores", "ends", "removes", "rewrites", "concerns"]
 _MAX_GUESSES = 3  # for each file
 _RECENT_REVERT = 3  # changes to the file. After that, a revert concerns only a change that brings its code back.
 _RESTORED_SHARE, _RESTORED_CHARS, _RESTORED_LINES = 0.6, 400, 4  # of what a revert took out
-
-Replacements = Sequence[tuple[str, str]]  # old and new text
-
-_MAX_PARTS = 200  # an edit of more lines than this is taken for all that has changed in its file
 
 
 class ReviewFinding(NamedTuple):
@@ -147,18 +143,3 @@ def _spoken_of(finder: NoteFinder, changed: Sequence[Rewrite], subjects: Sequenc
             ReviewFinding(path, lines.spans_of(numbers), "concerns", anywhere(note, path))
             for note in finder.holding(notes)
         )
-
-
-def rewrite_of(index: Index, path: str, replacements: Replacements) -> Rewrite:
-    """Work out an edit against HEAD, as of which the index must be. Without replacements, all that differs counts."""
-    old, new = index.files.content(path), files.read_file(index.project.top / path)
-    sides = (old or b"", new or b"") if files.is_source(path, old or new or b"") else (b"", b"")
-    parts = _parts(replacements)
-    file = FileDiff(path * (old is not None), sides[0], path * (new is not None), sides[1])
-    return rewrites_of([file], parts if len(parts) <= _MAX_PARTS else ())[0]
-
-
-def _parts(replacements: Replacements) -> list[Key]:
-    """List the lines, or parts of lines, that some replacements take out or put in."""
-    sides = ((set(lines.keys_of(encode(old))), set(lines.keys_of(encode(new)))) for old, new in replacements)
-    return [key for old, new in sides for key in old ^ new if lines.has_code(key)]
