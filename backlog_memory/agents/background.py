@@ -64,8 +64,7 @@ def start(project: Project) -> None:
 def refresh_context_file(project: Project, deadline: Deadline) -> None:
     """Write the file anew. Whatever the index cannot read by the deadline is added in the background."""
     from backlog_memory.history import index  # most writes have no such file, and are spared these
-    from backlog_memory.reports import context
-    from backlog_memory.reports.selection import Request
+    from backlog_memory.reports import Request, context
 
     if not deadline.is_set:
         index.prepare(project)  # before the lock is taken

@@ -1,8 +1,6 @@
 """The handover: at the start of a session or a subagent, after a compaction, and when a prompt names a task."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from backlog_memory.agents import background, on_file, tools
 from backlog_memory.agents.call import Call
@@ -13,10 +11,9 @@ from backlog_memory.base.clock import AGENT_HOOK_SECONDS, Deadline
 from backlog_memory.base.text import byte_size
 from backlog_memory.history import index
 from backlog_memory.memory import layout
-from backlog_memory.reports import context, for_file
+from backlog_memory.reports import Request, context, for_file
 from backlog_memory.reports.context import DEFAULT_BYTES
 from backlog_memory.reports.markdown import PieceSet, Rendered
-from backlog_memory.reports.selection import Request
 
 _KEEPS_CONVERSATION = ("resume", "new")  # Copilot says `new`, to each of the settings files that it reads
 _NEWS = "The task context also holds these lines, which you have not been given:\n\n"
@@ -24,11 +21,11 @@ _NEWS = "The task context also holds these lines, which you have not been given:
 _MAX_TASKS = 3  # a prompt that names more is about the backlog, such as a pasted list, and not about doing them
 
 
-def answer_start(call: Call, request: Sequence[Any], budget: int | None) -> str:
+def answer_start(call: Call, request: Request) -> str:
     if call.payload.text("source") not in _KEEPS_CONVERSATION:
         call.forget()
     imported = call.imported_context()
-    page = render(call, Request(*request), budget)
+    page = render(call, request)
     if imported is not None:
         loaded = page.only(lambda piece: piece.is_in(imported))
         call.deliver(loaded.refs, START)
@@ -40,10 +37,10 @@ def answer_start(call: Call, request: Sequence[Any], budget: int | None) -> str:
     return text
 
 
-def render(call: Call, request: Request, budget: int | None = None, *, after_start: bool = False) -> Rendered:
+def render(call: Call, request: Request, *, after_start: bool = False) -> Rendered:
     """Render a context at once. What the index has yet to read is started on, and follows with a later call."""
     given, deadline = call.given if after_start else None, Deadline(AGENT_HOOK_SECONDS)
-    page = index.query(call.project, lambda it: context.render(it, request, budget, given), deadline, partly=True)
+    page = index.query(call.project, lambda it: context.render(it, request, given), deadline, partly=True)
     if deadline.was_missed and not call.payload.is_trial:
         call.session.incomplete = sorted({*call.session.incomplete, request.task_id or ""})
         background.start(call.project)
@@ -128,7 +125,7 @@ def _for_named_tasks(call: Call, words: str, reserved: int) -> str:
 def _handovers(call: Call, keys: list[str], reserved: int) -> str:
     texts = []
     for key in keys:
-        page = render(call, Request(key), (DEFAULT_BYTES - reserved) // len(keys) - 1, after_start=True)
+        page = render(call, Request(key, budget=(DEFAULT_BYTES - reserved) // len(keys) - 1), after_start=True)
         call.deliver(page.refs, PROMPT)
         call.give([key, *page.names])
         texts.append(page.text)

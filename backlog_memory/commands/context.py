@@ -44,7 +44,7 @@ from backlog_memory.commands.options import (
 from backlog_memory.history import index
 from backlog_memory.install import gate_status
 from backlog_memory.recall.about import NoteFinder, Target
-from backlog_memory.reports import for_file
+from backlog_memory.reports import Request, for_file
 
 _FOLLOW_UP_BYTES = {PROMPT: 9_500, FILE: for_file.BUDGET_BYTES}
 _GATE_WARNING = "gate"  # its name among what a session was given
@@ -71,21 +71,14 @@ def _beyond(payload: Payload, *, with_backlog: bool = False) -> Project | None:
     return next((project for project in found if project.has_backlog or not with_backlog), None)
 
 
-def answer(
-    project: Project,
-    addressed: Host,
-    event: str,
-    payload: Payload,
-    request: Sequence[Any],
-    budget: int | None,
-) -> dict[str, Any]:
+def answer(project: Project, addressed: Host, event: str, payload: Payload, request: Request) -> dict[str, Any]:
     """Return what to print for the host."""
     host = payload.sender(addressed)
     if event not in host.events or (host != addressed and _has_own_hook(project, host, event)):
         return {}
     with open_session(project, host.name, payload.session_id) as state:
         call = Call(project, host, payload, state)
-        text = _text(call, event, request, budget)
+        text = _text(call, event, request)
         if event in (START, PROMPT) or (event == FILE and text):  # a silent tool call has no time for it
             text = _gate_warning(call) + text
     return host.reply(event, text)
@@ -95,7 +88,7 @@ def _has_own_hook(project: Project, host: Host, event: str) -> bool:
     return host.call_for(event) in read_text(project.root / host.settings)
 
 
-def _text(call: Call, event: str, request: Sequence[Any], budget: int | None) -> str:
+def _text(call: Call, event: str, request: Request) -> str:
     """Answer one event. A tool call, which is most of them, does not wait for the modules of the others."""
     was_compacted = call.follows_compaction(event)
     if event == FILE and not (was_compacted or call.session.incomplete):
@@ -105,7 +98,7 @@ def _text(call: Call, event: str, request: Sequence[Any], budget: int | None) ->
     if was_compacted:
         on_start.after_compaction(call)
     if event == START:
-        return on_start.answer_start(call, request, budget)
+        return on_start.answer_start(call, request)
     answers = {
         FILE: on_file.answer,
         PROMPT: on_start.answer_prompt,
@@ -126,8 +119,8 @@ def _gate_warning(call: Call) -> str:
     return f"{console.PROGRAM}: {console.runnable(warning)}\n"
 
 
-def answer_host(host: str, event: str, request: Sequence[Any], budget: int | None, folder: Path | None) -> None:
-    """Answer one event. `request` has the fields of a `Request`, and with `budget` shapes the context at the start."""
+def answer_host(host: str, event: str, request: Request, folder: Path | None) -> None:
+    """Answer one event. `request` shapes the context at the start."""
     _leave_alias()
     payload = Payload(_read_input(_START_PATIENCE_SECONDS if event == START else _PATIENCE_SECONDS))
     reply: dict[str, Any] = {}
@@ -135,7 +128,7 @@ def answer_host(host: str, event: str, request: Sequence[Any], budget: int | Non
     try:
         if payload.is_trial or not are_switched_off():
             project = find_project(folder, needs_backlog=False) if folder else project_for(payload)
-            reply = answer(project, HOSTS[host], event, payload, request, budget)
+            reply = answer(project, HOSTS[host], event, payload, request)
         fault = ""
     except (UserError, OSError) as error:
         fault = explain(error)
@@ -187,15 +180,24 @@ def _read_input(patience: float) -> bytes:
 )
 def _context_command(args: Args) -> None:
     """Print what an agent should know before it starts, or before it changes a file."""
-    request = args.id, args.builder, args.module, args.advisory
+    request = Request(args.id, args.builder, args.module, args.advisory, args.budget)
     if args.host:
-        answer_host(args.host, args.on, request, args.budget, args.project_root)
+        answer_host(args.host, args.on, request, args.project_root)
     elif args.path:
         _for_files(args)
     else:
-        from backlog_memory.commands import handover
+        _for_tasks(args, request)
 
-        handover.print_context(args, request)
+
+def _for_tasks(args: Args, request: Request) -> None:
+    from backlog_memory.commands import handover
+
+    if args.format == "json":
+        print(handover.as_json_text(project_of(args), request))
+    elif text := handover.as_markdown(project_of(args), request):
+        sys.stdout.write(text)
+    else:
+        console.say("No task is started, and there is no project knowledge yet.")
 
 
 def _for_files(args: Args) -> None:

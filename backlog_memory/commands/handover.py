@@ -1,35 +1,32 @@
 """`context` for some tasks, as markdown for an agent or as JSON for a builder."""
 
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
 from backlog_memory.base import console
-from backlog_memory.commands.options import Args, project_of
 from backlog_memory.history import index
 from backlog_memory.install import gate_status
 from backlog_memory.memory.knowledge import complaint
-from backlog_memory.reports import builders, context
-from backlog_memory.reports.selection import Request
+from backlog_memory.reports import Request, builders, context
 
 Result = TypeVar("Result")
 
 
-def as_markdown(project: Project, request: Request, budget: int | None = None) -> str:
-    rendered = _ask(project, lambda opened: context.render(opened, request, budget))
+def as_markdown(project: Project, request: Request) -> str:
+    rendered = _ask(project, lambda opened: context.render(opened, request))
     usage.record_deliveries(project, rendered.refs)
     return rendered.text
 
 
-def as_json(project: Project, request: Request, budget: int | None = None) -> dict[str, Any]:
+def as_json(project: Project, request: Request) -> dict[str, Any]:
     """Compile the builders' context, and say nothing on the side."""
-    return index.query(project, lambda opened: builders.as_json(opened, request, budget))
+    return index.query(project, lambda opened: builders.as_json(opened, request))
 
 
-def as_json_text(project: Project, request: Request, budget: int | None = None) -> str:
-    return builders.as_text(_ask(project, lambda opened: builders.as_json(opened, request, budget)))
+def as_json_text(project: Project, request: Request) -> str:
+    return builders.as_text(_ask(project, lambda opened: builders.as_json(opened, request)))
 
 
 def _ask(project: Project, question: Callable[[index.Index], Result]) -> Result:
@@ -41,13 +38,3 @@ def _ask(project: Project, question: Callable[[index.Index], Result]) -> Result:
     if warning := gate_status.warning(project.repo):
         console.remark(warning)
     return answer
-
-
-def print_context(args: Args, fields: Sequence[Any]) -> None:
-    project, request = project_of(args), Request(*fields)
-    if args.format == "json":
-        print(as_json_text(project, request, args.budget))
-    elif text := as_markdown(project, request, args.budget):
-        sys.stdout.write(text)
-    else:
-        console.say("No task is started, and there is no project knowledge yet.")

@@ -18,7 +18,7 @@ from backlog_memory.memory import layout
 from backlog_memory.memory.entries import parse_memory_markdown as parse_memory_markdown
 from backlog_memory.memory.facts import MemoryManager as MemoryManager
 from backlog_memory.memory.layout import SCAFFOLD
-from backlog_memory.reports.selection import Request
+from backlog_memory.reports import Request
 
 
 class _ForBacklog:

@@ -21,8 +21,8 @@ from backlog_memory.commands.context import file_context
 from backlog_memory.history import index
 from backlog_memory.memory.facts import MemoryManager
 from backlog_memory.recall.state import without_ended
+from backlog_memory.reports import Request
 from backlog_memory.reports.review_text import MAX_SHOWN
-from backlog_memory.reports.selection import Request
 
 TaskId = str | int  # no float, since as numbers the subtasks 7.1 and 7.10 are the same
 

@@ -23,9 +23,10 @@ from backlog_memory.recall.about import NoteFinder, NoteInFile, Target, in_order
 from backlog_memory.recall.places import Places
 from backlog_memory.recall.related import Match, RelatedTasks, Subject, Text, text_of, vocabulary_if_possible
 from backlog_memory.recall.shown import MaskedNote
+from backlog_memory.reports import Request
 from backlog_memory.reports.handover import FileList, Handover, hand_over, list_files, task_text
 from backlog_memory.reports.markdown import as_code
-from backlog_memory.reports.selection import Choice, Chosen, KnowledgeNote, ReportInputs, Request
+from backlog_memory.reports.selection import Choice, Chosen, KnowledgeNote, ReportInputs
 
 _MAX_NAMED_FILES = 30
 _MAX_SUBJECTS = 10

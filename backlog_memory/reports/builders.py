@@ -22,8 +22,9 @@ from backlog_memory.notes.note import Note
 from backlog_memory.recall.related import RelatedTasks, vocabulary_if_possible
 from backlog_memory.recall.search import SearchHit, as_rows
 from backlog_memory.recall.shown import masked
+from backlog_memory.reports import Request
 from backlog_memory.reports.markdown import fit, in_turns
-from backlog_memory.reports.selection import ISSUE_DAYS, Chosen, OwnNotes, ReportInputs, Request, is_recent
+from backlog_memory.reports.selection import ISSUE_DAYS, Chosen, OwnNotes, ReportInputs, is_recent
 
 # In the order in which they are kept when space is short.
 GROUPS = {
@@ -54,9 +55,9 @@ def as_text(context: object) -> str:
     return json.dumps(context, ensure_ascii=False)
 
 
-def as_json(index: Index, request: Request, budget: int | None = None) -> dict[str, Any]:
+def as_json(index: Index, request: Request) -> dict[str, Any]:
     """Compile the context. Items are masked one by one as they are given room, since most may never be shown."""
-    inputs, budget = ReportInputs(index), min(budget or MAX_BYTES, MAX_BYTES)
+    inputs, budget = ReportInputs(index), min(request.budget or MAX_BYTES, MAX_BYTES)
     entries, choice = list(_knowledge(inputs, request)), inputs.choose(request.task_id)
     keys, tasks = {chosen.key for chosen in choice.tasks}, [chosen.task for chosen in choice.tasks if chosen.task]
     knowledge = _ordered([*entries, *_recent_rejections(inputs, keys)], request, tasks)

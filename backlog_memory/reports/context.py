@@ -7,11 +7,11 @@ from backlog_memory.base.console import runnable
 from backlog_memory.base.errors import UsageError
 from backlog_memory.base.text import byte_size, counted, shorten, some_of
 from backlog_memory.history.index import Index
-from backlog_memory.reports import for_file
+from backlog_memory.reports import Request, for_file
 from backlog_memory.reports.briefing import Briefing, Labelled, RelatedTask, brief, brief_in_short
 from backlog_memory.reports.handover import chars_within, file_lines, heading_of, interleaved, pieces_of
 from backlog_memory.reports.markdown import Piece, PieceSet, Rendered, as_code, bullet, indented, note_bullet
-from backlog_memory.reports.selection import ReportInputs, Request
+from backlog_memory.reports.selection import ReportInputs
 
 _MAX_NAMED = 3
 _MAX_ALSO_STARTED = 8
@@ -82,9 +82,9 @@ def _named(cuts: list[str], plural: str) -> list[str]:
     return cuts if len(cuts) <= _MAX_NAMED else [f"parts of {len(cuts)} {plural}"]
 
 
-def render(index: Index, request: Request, budget: int | None = None, given: Collection[str] | None = None) -> Rendered:
+def render(index: Index, request: Request, given: Collection[str] | None = None) -> Rendered:
     """Render a session's context. If it was `given` its start already, it gets neither the rules nor those refs."""
-    budget = budget or DEFAULT_BYTES
+    budget = request.budget or DEFAULT_BYTES
     if budget < SMALLEST_BYTES:
         raise UsageError(f"A budget of {budget} bytes cannot hold a context. Give at least {SMALLEST_BYTES}.")
     briefing = brief(ReportInputs(index), request, budget, given)

@@ -19,11 +19,12 @@ from backlog_memory.notes.kinds import is_reason
 from backlog_memory.notes.note import Kind, Note, canonical, short_commit
 from backlog_memory.recall.shown import Mask, MaskedNote, masked
 from backlog_memory.recall.state import HOLDING, rules_in_force
+from backlog_memory.reports import Request
 from backlog_memory.reports.briefing import RelevanceFilter, Relevant, as_relevant
 from backlog_memory.reports.handover import task_text
 from backlog_memory.reports.markdown import as_code, for_pull_request
 from backlog_memory.reports.review_text import ReviewReport, markdown_lines
-from backlog_memory.reports.selection import Chosen, OwnNotes, ReportInputs, Request
+from backlog_memory.reports.selection import Chosen, OwnNotes, ReportInputs
 
 PASSED, FAILED, NOT_CHECKED = "✓", "❌", "Not checked"
 UNMET = "Not yet met: "

@@ -24,16 +24,9 @@ from backlog_memory.notes.note import Note
 from backlog_memory.recall.places import Places
 from backlog_memory.recall.shown import Masker
 from backlog_memory.recall.state import HOLDING, NoteStates
+from backlog_memory.reports import Request
 
 ISSUE_DAYS = 30
-
-
-class Request(NamedTuple):
-    task_id: str | None = None
-    builder: str | None = None
-    module: str | None = None
-    advisory: bool = False
-    with_uncommitted: bool = True
 
 
 class Chosen(NamedTuple):

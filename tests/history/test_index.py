@@ -13,7 +13,7 @@ from backlog_memory.base.clock import TooSlowError
 from backlog_memory.commands import handover, search, why
 from backlog_memory.commands.context import file_context
 from backlog_memory.history import index
-from backlog_memory.reports.selection import Request
+from backlog_memory.reports import Request
 from tests.scratch import Scratch
 from tests.steps import add_commits, ask, change, file_notes, in_a_hook, notes_for, origins, spy_on_log
 

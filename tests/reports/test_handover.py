@@ -5,9 +5,8 @@ import pytest
 from backlog_memory.backlog.project import Project
 from backlog_memory.backlog.task_body import passages
 from backlog_memory.history import index
-from backlog_memory.reports import context
+from backlog_memory.reports import Request, context
 from backlog_memory.reports.handover import task_text
-from backlog_memory.reports.selection import Request
 from tests.samples import fill_memory, know
 from tests.scratch import ACTIVE
 

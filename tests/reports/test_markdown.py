@@ -4,7 +4,7 @@ import re
 
 from backlog_memory.backlog.project import Project
 from backlog_memory.commands.handover import as_markdown
-from backlog_memory.reports.selection import Request
+from backlog_memory.reports import Request
 from tests.samples import fill_memory, know
 from tests.scratch import ACTIVE
 
@@ -79,5 +79,5 @@ def test_any_budget_is_kept_and_names_the_task(bare):
     know(bare, "binding", "rule", "enforcement: strict", "word " * 100)
     know(bare, "fonts", "lesson")
     for budget in (200, 230, *range(260, 3000, 170)):
-        text = as_markdown(Project(bare.backlog), Request(), budget)
+        text = as_markdown(Project(bare.backlog), Request(budget=budget))
         assert len(text.encode()) <= budget and text.startswith("# task-1: Job 1\n") and "Left out" in text
