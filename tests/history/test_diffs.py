@@ -64,6 +64,7 @@ UNTOUCHED = ({}, [], [])
             "if a:\n  b()\n  total = add(basket, tax)\n",
             ({0: 2}, [0], []),
         ),
+        ("a.py", "if a:\n  b()\n...\n", "if a:\n  b()\n  ...\n", UNTOUCHED),
         # Long comments and strings
         ("a.js", "b()\n", "/*\nb()\n*/\n", ({0: 1}, [0], [])),
         ("a.js", 'a("/*")\nb()\n', 'a("/*")\nb()\nc("*/")\n', ({}, [], [2])),

@@ -72,6 +72,15 @@ def test_a_clone_without_old_files_pairs_a_rename_by_its_name(bare):
     assert ask(clone, lambda index: [one.path for one in index.files.of("lib/a.py")]) == ["lib/a.py", "a.py"]
 
 
+def test_a_clone_without_old_folders_has_the_messages_and_knows_what_it_lacks(bare):
+    for subject in ("Begin", "Go on"):
+        change(bare, subject, {"lib/a.py": f"{subject}\n"})
+    bare.git("config", "uploadpack.allowFilter", "true")
+    clone = bare.clone("clone", "--filter=tree:0")
+    found = ask(clone, lambda index: ([one.subject for one in commits(index)], bool(index.commits.lacked_trees)))
+    assert found == (["Begin", "Go on"], True)
+
+
 @pytest.mark.parametrize(
     ("message", "author", "expected"),
     [
@@ -101,6 +110,7 @@ def test_a_merge_is_no_revert_of_its_own(bare):
 @pytest.mark.parametrize(("count", "expected"), [(50, set()), (51, {"f2.py"})])
 def test_a_bulk_commit_explains_only_the_files_that_it_names(bare, count, expected):
     bare.task(1, "To Do")
+    bare.task(2, "To Do", base="planning")
     change(bare, "Reformat, and mend f1.py", {f"f{number}.py": "x\n" for number in range(count)})
     changes = ask(bare, lambda index: [*index.files.of("f1.py"), *index.files.of("f2.py")])
     assert ({one.path for one in changes if one.is_bulk}, changes[0].commit.size) == (expected, count)

@@ -116,6 +116,8 @@ def test_a_commit_that_is_declared_formatting_writes_no_line(bare):
     assert past(bare, "a.py")[0] == {"1": [0, 1]}
     bare.write(".git-blame-ignore-revs", "# Capitals\n" + bare.git("rev-parse", "HEAD").stdout.upper())
     assert past(bare, "a.py")[0] == {"0": [0, 1]}
+    head = bare.git("rev-parse", "HEAD").stdout.strip()
+    assert ask(bare, lambda index: index.history.ignored, as_of=head) == set()  # that commit has no such list
 
 
 def test_lines_from_before_the_start_have_no_writer_until_more_is_asked_for(bare):
