@@ -138,16 +138,18 @@ class _Ours:
     def lacking(self, work: UnmergedTask, bases: list[str]) -> UnmergedTask | None:
         """Return the work without what has arrived. It is merged once its notes are all here, or its task is over."""
         records = [record for base in bases for record in self._records(base, work.key)]
+        as_found = {record.old for record in work.records}
         here = {
             note.ref
-            for path, text in records
+            for path, _, text in records
             if layout.memory_at(self._project, path)
             for note in entries_in(work.task_id, text)
         }
+        # A task that was over before the branch took it up again tells nothing of that work.
         tasks = (
             parse_task(self._project.inside(path) or "", text)
-            for path, text in records
-            if not layout.memory_at(self._project, path)
+            for path, blob, text in records
+            if not (layout.memory_at(self._project, path) or blob in as_found)
         )
         is_over = any(self._project.state_of(task) in CLOSED for task in tasks if task and task.title == work.title)
 
@@ -161,11 +163,11 @@ class _Ours:
             return None
         return rest if rest.files or rest.entries or (not work.files and any(map(lacks, work.records))) else None
 
-    def _records(self, base: str, key: str) -> Iterator[tuple[str, str]]:
-        """Yield the path and the text of a task's file and of its memories."""
+    def _records(self, base: str, key: str) -> Iterator[tuple[str, str, str]]:
+        """Yield the path, the blob and the text of a task's file and of its memories."""
         for path in self._paths_by_task(base).get(key, ()):
             with suppress(MissingObjectError):  # in a partial clone. The work then stays listed, which is harmless.
-                yield path, self._repo.text(self._blobs(base)[path])
+                yield path, (blob := self._blobs(base)[path]), self._repo.text(blob)
 
     @cached_method
     def _blobs(self, base: str) -> dict[str, str]:
