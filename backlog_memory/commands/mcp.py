@@ -18,9 +18,7 @@ from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, UsageError, UserError, explain
 from backlog_memory.commands import facts, handover, knowledge, notes, reading, review, search, why, writing
 from backlog_memory.commands.context import file_context
-from backlog_memory.history import index
 from backlog_memory.memory.facts import MemoryManager
-from backlog_memory.recall.state import without_ended
 from backlog_memory.reports import Request
 from backlog_memory.reports.review_text import MAX_SHOWN
 
@@ -79,8 +77,7 @@ class Tools:
     def read_task_memory(self, task_id: TaskId) -> str:
         """Read a task's whole memory: its decisions, the approaches tried, open questions and notes."""
         viewed = reading.view(self.backlog, str(task_id), or_elsewhere=True)
-        text = index.query(viewed.project, lambda opened: without_ended(opened, viewed.task_id, viewed.text))
-        return "\n\n".join(filter(None, [viewed.notice, viewed._replace(text=text).as_markdown()]))
+        return "\n\n".join(filter(None, [viewed.notice, viewed.without_ended().as_markdown()]))
 
     @_tool(_ADDS)
     def append_task_memory(

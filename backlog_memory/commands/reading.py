@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids, usage
 from backlog_memory.backlog.project import Project
-from backlog_memory.base import console
+from backlog_memory.base import clock, console
 from backlog_memory.base.errors import NotFoundError
+from backlog_memory.base.text import one_line, shorten
 from backlog_memory.commands.options import (
     FORMAT,
     Args,
@@ -28,12 +29,15 @@ from backlog_memory.commands.options import (
     task_of,
 )
 from backlog_memory.gate.policy import Gate
+from backlog_memory.git import log
 from backlog_memory.lifecycle import misfiled
 from backlog_memory.lifecycle.memories import Memories, Memory
-from backlog_memory.memory import document, knowledge
-from backlog_memory.memory.entries import entries_of, summarise
+from backlog_memory.memory import document, header, knowledge, layout
+from backlog_memory.memory.entries import Entry, entries_of, replace_block, summarise
 from backlog_memory.memory.templates import available
 from backlog_memory.notes.note import is_commit_id
+
+_QUOTED_CHARS = 60
 
 
 class Viewed(NamedTuple):
@@ -55,6 +59,33 @@ class Viewed(NamedTuple):
             pieces += [mask(text[position:end]), f" [{self.task_id}#{entry.hash}]"]
             position = end
         return "".join([*pieces, mask(text[position:])])
+
+    def ended(self) -> dict[Entry, str]:
+        """Return the entries that were retired or superseded from outside this file, each with which of the two."""
+        from backlog_memory.history import index  # with SQLite, which most views do without
+        from backlog_memory.recall.state import ended_entries
+
+        found = index.query(self.project, lambda opened: ended_entries(opened, self.task_id, self.text))
+        return {entry: ending.cause for entry, ending in found.items()}
+
+    def without_ended(self) -> "Viewed":
+        text = document.without_markers(self.text)
+        for entry in self.ended():
+            text = replace_block(text, entry.raw, None)
+        return self._replace(text=text)
+
+    def remarks(self) -> Iterator[str]:
+        """Say what the text does not: where it is from, and which of its notes no longer hold."""
+        yield from filter(None, [self.notice])
+        for entry, cause in self.ended().items() if self._may_have_ended() else ():
+            words = shorten(one_line(Gate(self.project).masker(self.text)(entry.note)), _QUOTED_CHARS)
+            yield f"{cause}, and no longer holds: {words} [{self.task_id}#{entry.hash}]"
+
+    def _may_have_ended(self) -> bool:
+        """Tell whether anything was retired, or a commit has superseded anything since the memory was made."""
+        repo, since = self.project.repo, int(clock.parse(header.read(self.text).created) or 0) - clock.DAY
+        options = ("-s", "-1", "-i", "--grep=supersedes:", f"--max-age={max(since, 0)}", "HEAD")
+        return bool(self.project.tree.names(layout.RETIRED) or (repo and log.read(repo, *options)))
 
     def as_json(self) -> dict[str, Any]:
         summary = summarise(self.text, self.task_id, Gate(self.project).masker(self.text))
@@ -174,8 +205,8 @@ def _view_command(args: Args) -> None:
         return
     project = project_of(args)
     viewed = view(project, task_of(args, project), or_elsewhere=True)
-    if viewed.notice:
-        console.remark(viewed.notice)
+    for remark in viewed.remarks():
+        console.remark(remark)
     if args.format == "json":
         print_json(viewed.as_json())
     else:

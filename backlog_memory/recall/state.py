@@ -13,7 +13,7 @@ from backlog_memory.base.text import decode, one_line, words_of
 from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.index import Index
 from backlog_memory.memory.document import without_markers
-from backlog_memory.memory.entries import entries_of, replace_block
+from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.memory.knowledge import Knowledge
 from backlog_memory.memory.rules import RulesReport
 from backlog_memory.memory.templates import Boilerplate, is_copy_of
@@ -212,13 +212,11 @@ def _key(name: str) -> str:
     return name[name.find("#") :] if "#" in name else name[:7] if is_commit_id(name) else name
 
 
-def without_ended(index: Index, task_id: str, memory: str) -> str:
-    """Take the notes that have ended out of a memory's text. One that is struck through says so itself, and stays."""
-    states, text = NoteStates(index), without_markers(memory)
-    for entry in entries_of(text):
-        if not entry.superseded and states.ending(from_memory.note_of(entry, task_id)):
-            text = replace_block(text, entry.raw, None)
-    return text
+def ended_entries(index: Index, task_id: str, memory: str) -> dict[Entry, Ending]:
+    """Find a memory's entries that have ended, other than those which say so by being struck through."""
+    states, entries = NoteStates(index), entries_of(without_markers(memory))
+    endings = ((one, states.ending(from_memory.note_of(one, task_id))) for one in entries if not one.superseded)
+    return {entry: ending for entry, ending in endings if ending}
 
 
 def rules_in_force(index: Index, report: RulesReport) -> RulesReport:

@@ -62,3 +62,17 @@ def test_digits_that_two_commits_have_mean_the_last_that_had_landed(bare, merged
             bare.commit(message=f"Lift it\n\nSupersedes: {commit[:7]}")
     by_number = sorted(bare.json("notes", "--all"), key=lambda note: int(note["text"].split()[-1]))
     assert [note["state"] for note in by_number] == expected
+
+
+@pytest.mark.parametrize("cause", ["retired", "superseded"])
+def test_a_view_of_a_memory_names_the_notes_that_no_longer_hold(repo, cause):
+    repo.start(note="Kept.")
+    ref = repo.json("append", "Poll each second.")["ref"]
+    before = repo.cli("view", "1")
+    if cause == "retired":
+        repo.cli("retire", ref, "--reason", "It was wrong.")
+    else:
+        repo.git("commit", "-q", "--allow-empty", "-m", f"Lift it\n\nSupersedes: {ref}")
+    after = repo.cli("view", "1")
+    assert (before.stderr, after.stdout) == ("", before.stdout)
+    assert after.stderr == f"backlog-memory: {cause}, and no longer holds: Poll each second. [{ref}]\n"
