@@ -20,7 +20,7 @@ from backlog_memory.git.repo import Change, Repo, find_repo
 from backlog_memory.git.status import LineEndings
 
 # Raise the number when a table changes, or what a reader makes of a file or a commit: every cache is then rebuilt.
-CACHE_VERSION = f"{__version__}/15"
+CACHE_VERSION = f"{__version__}/16"
 SETTINGS_FILE = "memory/config.yml"
 ALLOWLIST = "memory/allowlist.txt"
 OWN_FOLDER = ".backlog-memory"  # stands in for `memory/` in a repository that has no backlog

@@ -42,7 +42,7 @@ class FileDiff:
 
     @cached_property
     def old_keys(self) -> list[Key]:
-        return lines.keys_of(self.old)
+        return lines.keys_of_file(self.old)
 
     @cached_property
     def keys(self) -> list[Key]:

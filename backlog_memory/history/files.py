@@ -51,10 +51,14 @@ def language_of(path: str) -> str:
 
 def is_source(path: str, content: bytes) -> bool:
     """Tell source text from a binary, minified or generated file, whose lines nobody wrote for a reason."""
-    if len(content) > min(MAX_BYTES, _MAX_AVERAGE_LINE * (content.count(b"\n") + 10)) or b"\0" in content[:8000]:
+    if len(content) > MAX_BYTES or is_minified(content) or b"\0" in content[:8000]:
         return False
     opening = b"\n".join(content[:600].lower().split(b"\n")[:3])
     return not path.endswith(GENERATED_NAMES) and not any(notice in opening for notice in _GENERATED_NOTICES)
+
+
+def is_minified(text: bytes) -> bool:
+    return len(text) > _MAX_AVERAGE_LINE * (text.count(b"\n") + 10)
 
 
 def read_file(file: Path, limit: int = MAX_BYTES + 1) -> bytes | None:

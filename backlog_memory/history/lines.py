@@ -79,13 +79,19 @@ class Pool(Generic[Value]):
         return next((step for step in range(1, most) if keys[at + step] != self.keys[start + step]), most)
 
 
-@lru_cache(maxsize=2)  # a file is read as committed and then from the work tree, mostly with the same content
 def keys_of(content: bytes) -> list[Key]:
     """Return each line without its blanks and its final comma or semicolon. What is in a string stays."""
     parts = _STRING.split(content if not content or content.endswith(b"\n") else content + b"\n")
     parts[::2] = [code.translate(None, _BLANKS) for code in parts[::2]]
     parts[1::2] = [string.translate(_IN_A_STRING) for string in parts[1::2]]
-    return b"".join(parts).replace(b"\xef\xbb\xbf", b"").replace(b",\n", b"\n").replace(b";\n", b"\n").split(b"\n")[:-1]
+    text = b"".join(parts).replace(b"\xef\xbb\xbf", b"")
+    return [line.removesuffix(b",").removesuffix(b";") for line in text.split(b"\n")[:-1]]
+
+
+@lru_cache(maxsize=64)
+def keys_of_file(content: bytes) -> list[Key]:
+    """Remember `keys_of`. One answer meets the same content as a side of a change, as a blob and in the work tree."""
+    return keys_of(content)
 
 
 def has_code(key: Key) -> bool:

@@ -166,10 +166,10 @@ class Tracer:
         return short_hash(" ".join([str(len(changes)), *latest, *sorted(self._history.ignored)]))
 
     def _finish(self, path: str, content: bytes | None, trace: Trace, changes: list[FileChange]) -> None:
+        keys = lines.keys_of_file(content or b"")
         # A merge can change a file, and is none of its changes. So what is kept is checked when the file differs.
-        if self._files.of(path) and (changes or not trace.versions or lines.keys_of(content or b"") != trace.keys):
+        if self._files.of(path) and (changes or not trace.versions or keys != trace.keys):
             trace = self._caught_up(path, trace, changes)
-        keys = lines.keys_of(content or b"")
         if keys != trace.keys and (content is not None or path in self._uncommitted):
             committed = trace.versions[-1].blob if trace.versions else ""
             comparison = lines.edits_between(trace.keys, keys)
@@ -192,7 +192,7 @@ class Tracer:
         return trace
 
     def _keys(self, path: str, blob: str) -> list[Key]:
-        return lines.keys_of(self._files.blobs.read(path, blob))
+        return lines.keys_of_file(self._files.blobs.read(path, blob))
 
     def _read(self, changes: Iterable[FileChange]) -> None:
         """Fetch the patches of some changes, under both names of a renamed file."""
@@ -246,9 +246,10 @@ class Tracer:
         self._fetch([commit.id for commit in commits if commit.id not in self._read_whole], None)
         found = {}
         for commit in commits:
-            files = filter(None, self._patches.get(commit.id, {}).values())
+            patches = filter(None, self._patches.get(commit.id, {}).values())
+            written = (file for file in patches if not files.is_minified(file.body))
             found[commit.id] = diffs.summarize(
-                (readable(file.old_path), readable(file.path), self._comparison(file)) for file in files
+                (readable(file.old_path), readable(file.path), self._comparison(file)) for file in written
             )
         self._stored.keep_derived("summary", {one: tuple(summary) for one, summary in found.items()})
         self._summaries |= {one: self._as_landed(one, summary) for one, summary in found.items()}

@@ -236,6 +236,13 @@ def test_a_whole_commit_is_read_only_if_it_may_have_moved_lines_and_then_once(ba
     assert past(bare, "a.py") == past(bare, "a.py") and fetched == expected
 
 
+def test_a_commits_summary_leaves_out_a_minified_file(bare):
+    build(bare, [{"a.py": A, "site.css": "a{color:red}" * 300}])
+    head = bare.git("rev-parse", "HEAD").stdout.strip()
+    added = ask(bare, lambda index: index.tracer.summaries([head])[head].added)
+    assert (added["a.py"], "site.css" in added) == (2, False)
+
+
 def test_what_there_is_no_time_for_is_postponed_unread(bare, fetched, monkeypatch):
     build(bare, [{"a.py": A}, {"b.py": B}])
     monkeypatch.setattr(trace, "_SECONDS_A_CHANGE", 1000)
