@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.samples import class_rule, know
+from tests.scratch import memory_text
 from tests.steps import change, code
 
 RELEASED = [
@@ -167,3 +168,33 @@ def test_the_section_has_what_review_found_and_no_ref_twice(bare):
     refs = re.findall(r"[0-9a-f]{7}#[0-9a-f]{8}", section)
     assert "a global lock" in parts(bare, "--range", "main..tidy")["What This Change May Undo"]
     assert len(refs) == len(set(refs)) == 2 and section.endswith("".join(f"### {name}\n" for name in RELEASED))
+
+
+def test_a_range_is_for_the_tasks_whose_memories_it_writes_and_not_for_those_that_it_moves(bare):
+    for number in (1, 2):
+        bare.task(number, "Done")
+        bare.write(f"backlog/memory/task-{number}.md", memory_text(number, f"## Key Decisions\n\n- Shelf {number}.\n"))
+    bare.commit()
+    (bare.backlog / "memory/archive").mkdir()
+    bare.git("mv", "backlog/memory/task-1.md", "backlog/memory/archive")
+    bare.add("backlog/memory/task-2.md", "- Painted.\n")
+    bare.commit()
+    assert parts(bare, "--range", "HEAD~..HEAD")["Decisions"] == "- Shelf 2.\n- Painted."
+
+
+@pytest.mark.parametrize(("count", "last"), [(25, "- Shelf 24."), (27, "- and 2 more")])
+def test_a_long_list_is_cut_and_the_rest_is_counted(bare, count, last):
+    bare.task(1, "In Progress")
+    decisions = "".join(f"- Shelf {number}.\n" for number in range(count))
+    bare.write("backlog/memory/task-1.md", memory_text(1, f"## Key Decisions\n\n{decisions}"))
+    bare.commit()
+    assert parts(bare)["Decisions"].splitlines()[-1] == last
+
+
+def test_an_earlier_rejection_on_its_files_is_an_issue_unless_the_branch_says_it_too(bare):
+    change(bare, "Begin\n\nRejected: a set | it reorders\nRejected: a heap | it is slow\nLimit: one", {"a.py": "1\n"})
+    bare.git("switch", "-qc", "side")
+    bare.write("a.py", "1\n2\n")
+    bare.commit(message="Go on\n\nRejected: a heap | it is slow")
+    issues = bare.json("pr-section")["issues"]
+    assert [(one["text"], one["remarks"]) for one in issues] == [("a set — it reorders", ["about `a.py`"])]
