@@ -1,0 +1,97 @@
+"""Which task a memory belongs to, and what one run of the reconciler does about it."""
+
+import pytest
+
+from backlog_memory.backlog.catalog import Catalog
+from backlog_memory.backlog.project import Project
+from backlog_memory.lifecycle import plan
+from backlog_memory.lifecycle.reconcile import Reconciler, bring_into_step
+from backlog_memory.memory import header
+from tests.scratch import memory_text
+
+THEN, LATER = "2025-01-01 10:01", "2025-06-01 10:00"
+OLD = {"folder": "archive/tasks"}
+
+
+@pytest.mark.parametrize(
+    ("tasks", "head", "owner"),
+    [
+        ([(1, "Bill", THEN, {})], ("BILL", THEN), 0),
+        ([(1, "Ship", LATER, {}), (1, "Bill", THEN, OLD)], ("Bill", THEN), 1),
+        ([(1, "Ship", LATER, {}), (1, "Bill", THEN, OLD)], ("Bill", ""), 1),
+        ([(1, "Ship", LATER, {}), (1, "Bill", THEN, OLD)], ("", ""), 0),
+        ([(1, "Ship", LATER, {}), (2, "Bill", THEN, {})], ("Bill", THEN), 1),
+        ([(1, "Ship", THEN, {}), (2, "Bill", THEN, {})], ("Bill", THEN), 1),
+        ([(1, "Ship", LATER, {}), (2, "Bill", THEN, {})], ("Bill", ""), 0),
+        ([(2, "Bill", THEN, {}), (3, "Bill", THEN, {})], ("Bill", THEN), None),
+        ([(2, "Bill", THEN, OLD), (3, "Bill", THEN, {})], ("Bill", THEN), 1),
+        ([(2, "Bill", THEN, {}), (1, "Bill", THEN, {"prefix": "job"})], ("Bill", THEN), 1),
+        ([(2, "Bill", LATER, {})], ("Bill", THEN), None),
+        ([(1, "Invoice", THEN, {})], ("Bill", THEN), 0),
+        ([(1, "Bill", LATER, {})], ("Bill", THEN), 0),
+        ([(1, "Ship", LATER, {})], ("Bill", THEN), None),
+        ([(1, "Invoice", THEN, {"prefix": "job"})], ("Bill", THEN), 0),
+        ([(1, "Invoice", LATER, {"prefix": "job"})], ("Bill", THEN), None),
+        ([(2, "Invoice", THEN, {"prefix": "job"})], ("Bill", THEN), None),
+        ([(1, "Invoice", THEN, {"prefix": "job"}), (2, "Ship", LATER, {})], ("Bill", THEN), None),
+        ([(1, "Invoice", THEN, {"prefix": "job"}), (2, "Ship", LATER, OLD)], ("Bill", THEN), 0),
+        ([(1, "Invoice", THEN, {"prefix": "draft", "folder": "drafts"})], ("Bill", THEN), None),
+        ([(2, "Call Ann today", THEN, {}), (3, "Call Ann later", THEN, {})], ("Call [REDACTED:name] today", THEN), 0),
+    ],
+)
+def test_a_memory_of_task_1_goes_by_its_title_and_its_date_before_its_id(bare, tasks, head, owner):
+    paths = [bare.task(number, "Done", title, created=created, **more) for number, title, created, more in tasks]
+    found = plan.owner_of(header.Header("task-1", *head), "task-1", Catalog(Project(bare.backlog).tree))
+    assert (found and paths.index(f"backlog/{found.path}")) == owner
+
+
+def test_a_task_whose_title_and_date_were_both_edited_is_known_by_its_files_name(bare):
+    bare.replace(bare.task(1, "Done", "Bill", created=LATER), "title: Bill", "title: Invoice")
+    found = plan.owner_of(header.Header("task-1", "Bill", THEN), "task-1", Catalog(Project(bare.backlog).tree))
+    assert found.title == "Invoice"
+
+
+MEMORY, ARCHIVED = "task-1.md", "archive/task-1.md"
+TEXT = memory_text()
+PARKED = header.parked(TEXT, "In Progress")
+
+
+@pytest.mark.parametrize(
+    ("task", "before", "actions", "after"),
+    [
+        ((1, "To Do"), {}, [], []),
+        ((1, "In Progress"), {}, ["create"], [MEMORY]),
+        ((1, "Done"), {}, [], []),
+        ((1, "To Do"), {MEMORY: TEXT}, [], [MEMORY]),
+        ((1, "Done"), {MEMORY: TEXT}, ["archive"], [ARCHIVED]),
+        ((1, "In Progress"), {ARCHIVED: TEXT}, ["restore"], [MEMORY]),
+        ((1, "In Progress"), {ARCHIVED: PARKED}, [], [ARCHIVED]),
+        ((1, "In Progress"), {MEMORY: PARKED}, ["archive"], [ARCHIVED]),
+        ((1, "To Do"), {ARCHIVED: PARKED}, ["restore"], [MEMORY]),
+        ((1, "Done"), {ARCHIVED: PARKED}, ["update"], [ARCHIVED]),
+        ((1, "In Progress"), {MEMORY: TEXT, ARCHIVED: PARKED}, ["merge"], [MEMORY]),
+        ((1, "Archived"), {MEMORY: TEXT}, ["remove"], []),
+        ((1, "Archived"), {ARCHIVED: header.parked(TEXT, "Archived")}, [], [ARCHIVED]),
+        ((1, "In Progress", "Invoice"), {MEMORY: TEXT}, ["update"], [MEMORY]),
+        ((61, "In Progress", "Job 1"), {MEMORY: TEXT}, ["rename"], ["task-61.md"]),
+        (
+            (1, "In Progress"),
+            {MEMORY: memory_text(title="Gone").replace("10:01", "09:00")},
+            ["remove", "create"],
+            [MEMORY],
+        ),
+        ((2, "Done"), {MEMORY: TEXT}, [], [MEMORY]),
+        ((1, "Done"), {MEMORY: f"{TEXT}<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n"}, [], [MEMORY]),
+    ],
+)
+def test_what_one_run_does_and_that_a_dry_run_foresees_it_and_a_second_does_nothing(bare, task, before, actions, after):
+    def run(**options):
+        project = Project(bare.backlog)
+        return [one.action for one in bring_into_step(Reconciler(project, project.tree, **options), None)]
+
+    bare.task(*task)
+    for path, text in before.items():
+        bare.write(f"backlog/memory/{path}", text)
+    assert [run(dry_run=True), run(), run()] == [actions, actions, []]
+    folder = bare.backlog / "memory"
+    assert sorted(path.relative_to(folder).as_posix() for path in folder.rglob("task-*.md")) == after
