@@ -260,3 +260,10 @@ def test_an_edit_that_was_taken_back_is_in_a_lines_history(bare):
     second = rewrite(bare, "Try more", {"app.py": "retries = count(9)\n"})
     third = rewrite(bare, "Go back", {"app.py": "retries = count(3)\n"})
     assert origins(bare, "app.py:1") == [third, second, first]
+
+
+@pytest.mark.parametrize(("line", "quoted"), [(1, "Quinces come first."), (2, "Medlars come last.")])
+def test_a_line_is_given_the_sentence_that_shares_a_rare_word_with_it(bare, line, quoted):
+    text = f"quinces = basket(1)\nmedlars = basket(2)\n{code('other', 9)}"
+    change(bare, "Sort\n\nEach basket is weighed. Quinces come first. Medlars come last.", {"app.py": text})
+    assert [entry["body"] for entry in bare.json("why", f"app.py:{line}")] == [quoted]
