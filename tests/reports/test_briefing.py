@@ -141,3 +141,11 @@ def test_a_piece_of_the_task_delivers_the_reasons_that_are_left_in_it(bare, note
 def test_the_criteria_that_are_left(bare, criteria, expected):
     bare.task(1, "In Progress", body=f"Sell.\n\n## Acceptance Criteria\n\n{criteria}")
     assert ask(bare, lambda index: context.render(index, Request()).text) == f"# task-1: Job 1\n\nSell.\n\n{expected}"
+
+
+@pytest.mark.parametrize(("status", "has_closing"), [("In Progress", False), ("To Do", True)])
+def test_in_a_small_budget_the_closing_lines_give_way_to_a_task(bare, status, has_closing):
+    bare.task(1, status)
+    bare.task(2, "Done", "Gamma")
+    text = ask(bare, lambda index: context.render(index, Request(budget=250)).text)
+    assert ("Not shown" in text, "# task-1" in text) == (has_closing, not has_closing)

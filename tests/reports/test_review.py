@@ -248,3 +248,12 @@ def test_the_handover_names_work_finished_since_on_the_files_that_the_task_names
     change(bare, "task-4: apart", {"src/other.py": GUARD})
     lines = [line for line in bare.cli("context", "1").stdout.splitlines() if "since this task was written" in line]
     assert len(lines) == 1 and "Other work 3" in lines[0]
+
+
+@pytest.mark.parametrize(("path", "expected"), [("app.py", [("restores", "Cache")]), ("other.py", [])])
+def test_one_short_line_that_was_reverted_counts_only_in_its_own_file(bare, path, expected):
+    change(bare, "Begin", {"app.py": PARSE, "other.py": GUARD})
+    change(bare, "Cache", {"app.py": "cache_size = 4096\n"})
+    revert(bare)
+    bare.add(path, "cache_size = 4096\n")
+    assert found(bare) == expected
