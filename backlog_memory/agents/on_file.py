@@ -107,8 +107,8 @@ def _edited_parts(mentions: Sequence[Mention]) -> list[lines.Key]:
     """List the lines, or parts of lines, that some edits take out or put in. It is empty unless each tells."""
     edits = [one.replacements for one in mentions if one.is_edit]
     sides = ([set(lines.keys_of(encode(text))) for text in pair] for pairs in edits for pair in pairs)
-    parts = [key for old, new in sides for key in old ^ new if lines.has_code(key)]
-    return parts if all(edits) and len(parts) <= _MAX_PARTS else []
+    parts = [key for old, new in sides for key in old ^ new if lines.has_code(key)] if all(edits) else []
+    return parts if len(parts) <= _MAX_PARTS else []
 
 
 def _spans(reads: Sequence[Mention]) -> tuple[Span, ...]:

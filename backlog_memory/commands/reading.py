@@ -77,9 +77,11 @@ class Viewed(NamedTuple):
     def remarks(self) -> Iterator[str]:
         """Say what the text does not: where it is from, and which of its notes no longer hold."""
         yield from filter(None, [self.notice])
-        for entry, cause in self.ended().items() if self._may_have_ended() else ():
-            words = shorten(one_line(Gate(self.project).masker(self.text)(entry.note)), _QUOTED_CHARS)
-            yield f"{cause}, and no longer holds: {words} [{self.task_id}#{entry.hash}]"
+        if self._may_have_ended() and (ended := self.ended()):
+            mask = Gate(self.project).masker(self.text)
+            for entry, cause in ended.items():
+                words = shorten(one_line(mask(entry.note)), _QUOTED_CHARS)
+                yield f"{cause}, and no longer holds: {words} [{self.task_id}#{entry.hash}]"
 
     def _may_have_ended(self) -> bool:
         """Tell whether anything was retired, or a commit has superseded anything since the memory was made."""
