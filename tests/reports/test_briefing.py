@@ -149,3 +149,56 @@ def test_in_a_small_budget_the_closing_lines_give_way_to_a_task(bare, status, ha
     bare.task(2, "Done", "Gamma")
     text = ask(bare, lambda index: context.render(index, Request(budget=250)).text)
     assert ("Not shown" in text, "# task-1" in text) == (has_closing, not has_closing)
+
+
+def handed_over(repo, **options):
+    (handover,) = briefed(repo, task_id="1", **options).handovers
+    return handover
+
+
+@pytest.mark.parametrize(("status", "shown"), [("In Progress", ""), ("To Do", "To Do"), ("Done", "Done")])
+def test_a_handover_gives_the_status_unless_the_task_is_started_and_its_references(bare, status, shown):
+    bare.task(1, status, extra="references: [a.md]\ndocumentation: [b.md]\n")
+    handover = handed_over(bare)
+    assert (handover.status, handover.references, handover.problems) == (shown, ["a.md", "b.md"], [])
+
+
+def test_a_file_with_later_edits_is_listed_as_not_committed(bare):
+    bare.task(1, "In Progress")
+    change(bare, "task-1: begin", {"a.py": "1\n", "b.py": "1\n"})
+    bare.add("b.py", "2\n")
+    assert (handed_over(bare).committed.paths, handed_over(bare).uncommitted.paths) == (["a.py"], ["b.py"])
+
+
+def test_a_note_is_handed_over_once_wherever_it_was_written(bare):
+    fill_memory(bare, 1, Notes=["Sell pears.", "By wire.", "By wire.", "Given."])
+    bare.task(1, "In Progress", body="Sell pears.\n\n## Implementation Notes\n\n- By wire.\n- By post.")
+    given = [one.note.ref for one in handed_over(bare).memory if one.note.text == "Given."]
+    handover = handed_over(bare, given=given)
+    assert [one.note.text for one in handover.memory] == ["By wire."]
+    assert [one.item for one in handover.text.notes] == ["By post."]
+
+
+def test_of_a_huge_memory_only_twice_a_page_is_judged(bare):
+    fill_memory(bare, 1, Notes=[f"Step {number:02} {'x' * 22}" for number in range(20)])
+    handover = handed_over(bare, budget=200)
+    assert ([one.note.text[5:7] for one in handover.memory], handover.beyond_budget) == ([*map(str, range(11, 20))], 11)
+
+
+@pytest.mark.parametrize(
+    ("step", "times"), [("Run the tests.", 2), ("Run the tests of the parser, and of the feed too.", 1)]
+)
+def test_only_a_long_passage_counts_as_repeated(bare, step, times):
+    bare.task(1, "In Progress", body=f"{step}\n\n## Implementation Plan\n\n{step}")
+    text = handed_over(bare).text
+    assert len(text.description + text.plan) == times
+
+
+def test_of_a_notes_remarks_the_one_that_calls_it_stale_is_given(bare):
+    know(bare, "need", "requirement", body="See `moved.py` and `gone.py`.")
+    change(bare, "Begin", {"moved.py": code("parse", 5), "gone.py": code("feed", 5)})
+    bare.git("mv", "moved.py", "here.py")
+    bare.remove("gone.py")
+    bare.commit()
+    ((note, _),) = briefed(bare).standing
+    assert ["gone.py" in remark for remark in note.remarks] == [True]
