@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ _WORTH_A_BAR = 200
 T = TypeVar("T")
 
 _warned: set[str] = set()
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 def command_name() -> str:
@@ -43,7 +45,22 @@ def runnable(message: str) -> str:
 
 
 def say(message: str) -> None:
-    print(printable(runnable(message)), file=sys.stderr)
+    line, lines = printable(runnable(message)), _collected.get()
+    if lines is None:
+        print(line, file=sys.stderr)
+    elif line not in lines:
+        lines.append(line)
+
+
+@contextmanager
+def collecting() -> Iterator[list[str]]:
+    """Keep what this thread says for a caller that cannot see stderr, with the warnings that others have had."""
+    lines: list[str] = []
+    token = _collected.set(lines)
+    try:
+        yield lines
+    finally:
+        _collected.reset(token)
 
 
 def remark(message: str) -> None:
@@ -52,7 +69,7 @@ def remark(message: str) -> None:
 
 
 def warn_once(message: str) -> None:
-    if message not in _warned:
+    if message not in _warned or _collected.get() is not None:
         _warned.add(message)
         remark(f"warning: {message}")
 

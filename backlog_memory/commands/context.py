@@ -192,12 +192,14 @@ def _context_command(args: Args) -> None:
 def _for_tasks(args: Args, request: Request) -> None:
     from backlog_memory.commands import handover
 
+    project = project_of(args)
     if args.format == "json":
-        print(handover.as_json_text(project_of(args), request))
-    elif text := handover.as_markdown(project_of(args), request):
+        print(handover.as_json_text(project, request))
+    elif text := handover.as_markdown(project, request):
         sys.stdout.write(text)
     else:
         console.say("No task is started, and there is no project knowledge yet.")
+    gate_status.warn(project.repo)
 
 
 def _for_files(args: Args) -> None:
@@ -219,6 +221,6 @@ def file_context(project: Project, typed: Sequence[str], budget: int | None = No
         found = for_file.notes_for(NoteFinder(opened, is_asked=True), targets, budget)
         return for_file.render(opened, paths, found, budget=budget)
 
-    page = index.query(project, question)
+    page = index.answer(project, question)
     usage.record_deliveries(project, page.refs)
     return page.text, {"path": paths[0], "notes": page.notes, "omitted": page.omitted, "elsewhere": page.overlaps}

@@ -5,10 +5,7 @@ from typing import Any, TypeVar
 
 from backlog_memory.backlog import usage
 from backlog_memory.backlog.project import Project
-from backlog_memory.base import console
 from backlog_memory.history import index
-from backlog_memory.install import gate_status
-from backlog_memory.memory.knowledge import complaint
 from backlog_memory.reports import Request, builders, context
 
 Result = TypeVar("Result")
@@ -30,11 +27,6 @@ def as_json_text(project: Project, request: Request) -> str:
 
 
 def _ask(project: Project, question: Callable[[index.Index], Result]) -> Result:
-    """Answer, and name the knowledge files that are not valid and a gate that is off."""
-    answer, invalid = index.query(project, lambda opened: (question(opened), opened.documents.problems(invalid=True)))
-    for path, reason in invalid:
-        console.remark(complaint(project, path, reason))
+    answer = index.answer(project, question)
     usage.record(project, "context")
-    if warning := gate_status.warning(project.repo):
-        console.remark(warning)
     return answer

@@ -126,7 +126,8 @@ class Tools:
 
         Returns the tasks and commits behind it, each with its reasons, as a JSON list, best first.
         """
-        return _as_json([entry.as_json() for entry in why.why(self.project, path, limit).entries])
+        why.say_remarks(answer := why.why(self.project, path, limit))
+        return _as_json([entry.as_json() for entry in answer.entries])
 
     @_tool(_READS)
     def get_file_notes(self, path: str) -> str:
@@ -140,6 +141,8 @@ class Tools:
         It reviews all that is uncommitted, or what is `staged`, or a `range` such as main..HEAD. Returns a JSON list.
         """
         report = review.review(self.project, range, staged=staged, limit=limit)
+        for remark in (*report.rest, *report.unread):
+            console.say(remark)
         return _as_json([item.as_json() for item in report.items])
 
     @_tool(_READS)
@@ -243,6 +246,18 @@ def _served(kind: type[Exception], function: Callable[Arguments, Result]) -> Cal
     return call
 
 
+def _with_remarks(tool: Callable[Arguments, str]) -> Callable[Arguments, list[str]]:
+    """Wrap a tool so that what its command says on stderr follows the answer, as a second block of text."""
+
+    @wraps(tool)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> list[str]:
+        with console.collecting() as remarks:
+            answer = tool(*args, **kwargs)
+        return [answer, "\n".join(remarks).strip()] if remarks else [answer]
+
+    return call
+
+
 class _Server(MCPServer[Any]):
     def __init__(self, tools: Tools) -> None:
         super().__init__("backlog-memory", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
@@ -265,6 +280,7 @@ def serve(backlog_dir: Path, mode: str) -> None:
             server.resource(f"{_URI}/{name}", mime_type=_MARKDOWN)(_served(ResourceError, read))
         for tool, effect in _EFFECTS.items():
             # A structured copy would be all that some clients give the model: the text, escaped into JSON.
-            server.add_tool(_served(ToolError, MethodType(tool, tools)), annotations=effect, structured_output=False)
+            served = _served(ToolError, _with_remarks(MethodType(tool, tools)))
+            server.add_tool(served, annotations=effect, structured_output=False)
         gc.freeze()  # so that a collection need not walk the SDK
         server.run()

@@ -92,7 +92,7 @@ def notes(
             chosen += [one for one in placed if one.stale or not stale]
         return list(map(catalogue.row, chosen[:limit])), len(chosen) > limit
 
-    return index.query(project, question)
+    return index.answer(project, question)
 
 
 def view_note(project: Project, ref: str) -> Row:
@@ -146,7 +146,7 @@ def write_page(project: Project, output: Path | None = None) -> Path:
         raise UsageError(f"{output} is a folder. Give the name of a file, such as notes.html.")
     if file.exists() and not _is_html(file):
         raise RefusedError(f"{output} exists and is not an HTML file. Give another name, such as notes.html.")
-    write_atomic(file, readable(page.render(index.query(project, page.collect))).encode(), durable=False)
+    write_atomic(file, readable(page.render(index.answer(project, page.collect))).encode(), durable=False)
     usage.record(project, "browse")
     return file
 

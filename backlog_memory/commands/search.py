@@ -32,14 +32,14 @@ def search(project: Project, query: str, scope: SearchScope = "active", limit: i
     """Return the hits, and whether they are from everything else because active work had none."""
     if not query.strip():
         raise UsageError("The query is empty. Give a word or a quoted phrase to look for.")
-    results = index.query(project, lambda opened: find(opened, query, scope, limit))
+    results = index.answer(project, lambda opened: find(opened, query, scope, limit))
     usage.record(project, "search")
     return as_rows(results.hits), results.widened
 
 
 def related(project: Project, typed: str, limit: int = 10) -> Rows:
     task = Catalog(project.tree).require(key_for(project, typed))
-    return as_rows(index.query(project, lambda opened: RelatedTasks(opened, task, Vocabulary(opened)).ranked(limit)))
+    return as_rows(index.answer(project, lambda opened: RelatedTasks(opened, task, Vocabulary(opened)).ranked(limit)))
 
 
 def _show(args: Args, hits: list[dict[str, Any]]) -> None:

@@ -33,9 +33,18 @@ _COMMITS_SHOWN = 3
 
 def why(project: Project, typed: str, limit: int = 10, *, with_ended: bool = False) -> WhyAnswer:
     target, here = Target(*split_place(project, typed)), repo_path(project, ".")
-    answer = index.query(project, lambda opened: Question(opened, target, here, with_ended=with_ended).answer(limit))
+    answer = index.answer(project, lambda opened: Question(opened, target, here, with_ended=with_ended).answer(limit))
     usage.record(project, "why")
     return answer
+
+
+def say_remarks(answer: WhyAnswer, *, counts_all: bool = False) -> None:
+    """Say what the entries do not. Those beyond the limit are counted if they hold a written note."""
+    for remark in answer.remarks:
+        console.say(remark)
+    if answer.more and (counts_all or answer.more_written):
+        written = f", with {counted(answer.more_written, 'written note')}" if answer.more_written else ""
+        console.say(f"\n{answer.more} more{written}; --limit {len(answer.entries) + answer.more} shows them all.")
 
 
 class _Line(NamedTuple):
@@ -143,9 +152,5 @@ def _why_command(args: Args) -> int:
     else:
         show(answer)
         sys.stdout.flush()
-    for remark in answer.remarks:
-        console.say(remark)
-    if answer.more and (args.format == "text" or answer.more_written):
-        written = f", with {counted(answer.more_written, 'written note')}" if answer.more_written else ""
-        console.say(f"\n{answer.more} more{written}; --limit {len(answer.entries) + answer.more} shows them all.")
+    say_remarks(answer, counts_all=args.format == "text")
     return int(not answer.is_known)

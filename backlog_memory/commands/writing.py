@@ -387,8 +387,7 @@ def _append_command(args: Args) -> None:
     options = {"result": args.result, "reason": args.reason, "supersedes": args.supersedes, "paths": args.path or ()}
     ref = append(project, task_of(args, project), text_or_stdin(args.text), args.section, **options)
     emit(args, {"ref": ref}, [ref])
-    if warning := gate_status.warning(project.repo):
-        console.remark(warning)
+    gate_status.warn(project.repo)
 
 
 @command("edit", CURRENT_ID)

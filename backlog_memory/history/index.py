@@ -5,7 +5,7 @@ Each part is opened, and brought up to date, when it is first used.
 
 import math
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import TypeVar
@@ -15,6 +15,8 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock, console
 from backlog_memory.base.clock import Deadline, TooSlowError
 from backlog_memory.base.errors import GitError
+from backlog_memory.base.text import some_of
+from backlog_memory.gate.policy import Gate
 from backlog_memory.git import refs
 from backlog_memory.history import commit_store, database, document_store, read_commits, read_documents
 from backlog_memory.history.commit_store import CommitStore, LandedCommit, Position
@@ -24,10 +26,14 @@ from backlog_memory.history.files import FileHistory
 from backlog_memory.history.fulltext import CommitWords, DocumentWords, NoFullTextError, Scratchpad
 from backlog_memory.history.reverts import Removals, Reverts
 from backlog_memory.history.trace import Tracer
+from backlog_memory.memory.knowledge import complaint
 from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, short_commit
-from backlog_memory.notes.sources import KNOWLEDGE, MEMORY, SOURCES
+from backlog_memory.notes.sources import DOC, KNOWLEDGE, MEMORY, SOURCES, source_of
 
 Result = TypeVar("Result")
+
+_FETCH = "Clone without `--filter`, or fetch what is missing."
+_MAX_NAMED = 10
 
 
 class Index:
@@ -54,8 +60,8 @@ class Index:
         self._stack.callback(store.db.close)
         with suppress(*self._excused):
             read_documents.refresh(store, self.commits.facet_values("record folder"), self.deadline)
-        for _, reason in store.problems(invalid=False):
-            console.warn_once(f"skipped: {reason}")
+        for path, reason in store.problems(invalid=False):
+            console.warn_once(complaint(self.project, path, reason))
         return store
 
     def _first_day(self, home: str) -> str:
@@ -118,6 +124,27 @@ class Index:
     @cached_property
     def scratchpad(self) -> Scratchpad:
         return Scratchpad()
+
+    def unread(self) -> list[str]:
+        """Name whatever may hold a note for the answer that was just given, and could not be read."""
+        problems = (*self.documents.problems(invalid=True), *self.documents.problems(invalid=False))
+        files = (complaint(self.project, path, reason) for path, reason in problems if source_of(path) is not DOC)
+        return [Gate(self.project).outgoing(line) for line in (*self._unread_history(), *files)]
+
+    def _unread_history(self) -> Iterator[str]:
+        if not (repo := self.project.repo):
+            return
+        if refs.shallow_ends(repo):
+            yield (
+                "This is a shallow clone, so the reasons in older commits could not be seen. Fetch the whole history: "
+                "`git fetch --unshallow`, or `fetch-depth: 0` in a workflow."
+            )
+        if self.commits.lacked_trees:
+            yield f"This partial clone lacks the files of older commits, so their reasons could not be placed. {_FETCH}"
+        elif failures := self.tracer.failures:
+            paths = some_of(sorted(path or "other files" for path in failures), _MAX_NAMED)
+            cause = f"this partial clone lacks earlier versions. {_FETCH}" if refs.is_partial(repo) else ""
+            yield f"The history of {paths} could not be read: {cause or next(iter(failures.values()))}"
 
     def home_of(self, note: Note) -> Doc | LandedCommit | None:
         """Return the file or the commit in which a note is written."""
@@ -216,6 +243,14 @@ def query(
             with suppress(OSError):
                 discard(project)
     return ask(in_memory=True)
+
+
+def answer(project: Project, question: Callable[[Index], Result]) -> Result:
+    """Ask the index for somebody who waits, and warn them of whatever the answer had to do without."""
+    found, unread = query(project, lambda index: (question(index), index.unread()))
+    for warning in unread:
+        console.warn_once(warning)
+    return found
 
 
 def prepare(project: Project) -> None:

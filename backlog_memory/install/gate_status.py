@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from backlog_memory.base import console
 from backlog_memory.base.errors import GitError, explain
 from backlog_memory.base.files import read_text
 from backlog_memory.base.patterns import regex
@@ -52,6 +53,11 @@ def warning(repo: Repo | None) -> str | None:
     except (OSError, GitError) as error:
         return f"warning: cannot tell whether the secret gate is on: {explain(error)}"
     return f"warning: the secret gate is off here: {found.cause}. Run `backlog-memory doctor`." if found else None
+
+
+def warn(repo: Repo | None) -> None:
+    if line := warning(repo):
+        console.remark(line)
 
 
 def gaps(repo: Repo) -> Iterator[str]:

@@ -30,7 +30,6 @@ _MAX_CHANGES = 200  # older work counts only if lines of it are left
 _COMMIT_WITH_PROSE = 0.6  # beside a task, which says more
 _BARE_COMMIT = 0.5  # with no task and no note, it has only its subject to give
 
-_SHALLOW = "This is a shallow clone, so older work is missing. `git fetch --unshallow` brings it."
 _SNIPPET_CHARS = 300
 _LOOK_AHEAD = 2  # times the limit: the commits whose prose is read to see if they give a reason
 _MAX_GUESSES, _MAX_SENTENCES = 4, 2  # under one entry: inferred notes, and further sentences of a message
@@ -196,7 +195,7 @@ class Question:
     def __init__(self, index: Index, target: Target, here: str, *, with_ended: bool) -> None:
         self.index, self.project, self.with_ended = index, index.project, with_ended
         self.cut_off = refs.shallow_ends(self.project.repo) if self.project.repo else []
-        self.remarks = [_SHALLOW] if self.cut_off else []
+        self.remarks: list[str] = []
         self.is_folder = index.files.is_folder(target.path)
         self.path, self.spans = target.path if self.is_folder else self._locate(target.path, here), target.spans
         places = Places(index, only_file=self.path if self.spans and not with_ended else "")
@@ -365,12 +364,8 @@ class Question:
         )
 
     def _explain_gaps(self, *, is_silent: bool) -> None:
-        repo, path, failures = self.project.repo, self.path or ".", self.index.tracer.failures
-        is_partial = bool(repo and (failures or self.index.commits.lacked_trees) and refs.is_partial(repo))
-        if error := failures.get(path):
-            cause = "the clone lacks its earlier versions" if is_partial else error
-            self.remarks.append(f"Who wrote which line of {path} is not known: {cause}.")
-        elif self.spans and not self.trace and self.index.files.exists(path):
+        path = self.path or "."
+        if self.spans and not self.trace and self.index.files.exists(path) and path not in self.index.tracer.failures:
             self.remarks.append(f"{path} is generated, minified or binary, so this is about the whole file.")
         if is_silent and (bulk := [change.commit for change in self.changes if change.is_bulk]):
             first = f"{bulk[-1].short} ({bulk[-1].subject})"
@@ -379,5 +374,3 @@ class Question:
             self.remarks.append(f"No commit, task or note speaks of {path} yet.")
         elif is_silent:
             self.remarks.append(f"There is no {path}, here or in the history. Check the path.")
-        if is_partial:
-            self.remarks.append("This is a partial clone, and nothing was fetched, so older work may be missing.")

@@ -247,7 +247,9 @@ def build_section(
     cited += [item["id"] for items in lists.values() for item in items]
     cited += [item.note.ref for item in report.items]
     reviewed = [item.as_json() for item in report.items]
+    omitted |= {"review": report.more} if report.more else {}
     extras = {"notCheckedRules": review.unchecked_titles, "omitted": omitted, "review": reviewed}
+    extras["unread"] = list(report.unread)
     return review.rules | lists | extras | {"memoryReferencesUsed": list(dict.fromkeys(cited))}
 
 

@@ -14,7 +14,7 @@ from backlog_memory.base import frontmatter
 from backlog_memory.base.clock import Deadline
 from backlog_memory.base.errors import UsageError, UserError
 from backlog_memory.base.text import readable
-from backlog_memory.git import log, refs
+from backlog_memory.git import log
 from backlog_memory.git.log import Commit
 from backlog_memory.git.patch import comparisons_for
 from backlog_memory.git.repo import Change, Repo, require_repo
@@ -24,7 +24,7 @@ from backlog_memory.history.index import Index
 from backlog_memory.memory import layout
 from backlog_memory.notes import from_commit, message
 from backlog_memory.notes.note import Contents, Link, Note, links_from
-from backlog_memory.notes.sources import DOC, TASK, source_of
+from backlog_memory.notes.sources import TASK, source_of
 from backlog_memory.recall.about import NoteFinder, NoteInFile
 from backlog_memory.recall.shown import Masker
 from backlog_memory.reports import findings, review_text
@@ -171,7 +171,7 @@ def review_diff(current: Project, diff: Diff, limit: int = MAX_SHOWN, deadline: 
         found = _with_endings(finder, found, list(ended_by(opened, diff)), deleted_by(opened, diff))
         masker, fails = Masker(opened), any(one.fails_check for one in found)
         items = [review_text.item_of(opened, masker, one) for one in found[:limit]]
-        return ReviewReport(items, len(found[limit:]), fails, list(map(masker.text, _unread(opened))))
+        return ReviewReport(items, len(found[limit:]), fails, opened.unread())
 
     return index.query(project, question, deadline, as_of=diff.base)
 
@@ -198,20 +198,3 @@ def _with_endings(
         here = next((NoteInFile(note, *place) for place in places), findings.anywhere(note, ""))
         found.append(ReviewFinding(here.path or finder.index.origin_of(note), (), "ends", here))
     return findings.by_importance(one for one in found if one.relation == "ends" or one.note not in ended)
-
-
-def _unread(opened: index.Index) -> Iterator[str]:
-    """Name whatever may hold a note about the change, and could not be read."""
-    repo, fetch = require_repo(opened.project.repo), "Clone without `--filter`, or fetch what is missing."
-    if refs.shallow_ends(repo):
-        yield (
-            "This is a shallow clone, so the reasons in older commits could not be seen. Fetch the whole history: "
-            "`git fetch --unshallow`, or `fetch-depth: 0` in a workflow."
-        )
-    if opened.commits.lacked_trees:
-        yield f"This partial clone lacks the files of older commits, so their reasons could not be placed. {fetch}"
-    elif paths := sorted(path or "other files" for path in opened.tracer.failures):
-        yield f"The history of {', '.join(paths)} could not be read, as happens in a partial clone. {fetch}"
-    for path, reason in (*opened.documents.problems(invalid=True), *opened.documents.problems(invalid=False)):
-        if source_of(path) is not DOC:
-            yield f"The notes in {opened.project.display(path)} could not be read: {reason.rstrip('.')}."

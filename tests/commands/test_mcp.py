@@ -179,3 +179,24 @@ def test_no_call_leaves_a_git_process_behind(repo):
         assert log.read_text().split() == ["began", "ended"] * 3
 
     converse(repo, conversation)
+
+
+def test_what_an_answer_lacks_is_told_in_a_second_block_each_time(bare):
+    know(bare, "broken", "rule", "paths: [")
+    change(bare, "Begin", {"a.py": code("a", 3)})
+    change(bare, "Bound it\n\nLimit: 64 channels\nLimit: 8 queues", {"queue.py": code("queue", 5)})
+    bare.task(1, "In Progress")
+    bare.remove("queue.py")
+    calls = [
+        ("review", {"limit": 1}, ["1 more", "broken.md is skipped"]),
+        ("why", {"path": "b.py"}, ["broken.md is skipped", "There is no b.py"]),
+        ("get_file_notes", {"path": "a.py"}, ["broken.md is skipped"]),
+        ("append_task_memory", {"task_id": 1, "content": "Soon.", "paths": ["b.py"]}, ["there is no b.py yet"]),
+    ]
+
+    async def conversation(_, client):
+        for tool, arguments, said in calls:
+            _, remarks = (await client.call_tool(tool, arguments)).content
+            assert all(words in line for words, line in zip(said, remarks.text.splitlines(), strict=True))
+
+    converse(bare, conversation)

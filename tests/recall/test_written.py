@@ -251,7 +251,7 @@ def test_a_change_that_ends_a_constraint_is_told_so(locked, way):
 def test_a_file_of_notes_that_cannot_be_read_fails_the_check_by_name(locked):
     change(locked, "Know", {"backlog/memory/knowledge/bad.md": "---\nkind: nonsense\n---\n# Bad\n"})
     locked.add("app.py", "more = 1\n")
-    assert "knowledge/bad.md could not be read" in locked.cli("review", "--check", status=1).stderr
+    assert "knowledge/bad.md is skipped" in locked.cli("review", "--check", status=1).stderr
     locked.cli("review")
 
 

@@ -167,6 +167,4 @@ def test_a_file_of_notes_that_cannot_be_read_is_named_and_a_mere_document_is_not
     bare.commit()
     bare.add("app.py", "more = 1\n")
     unread = review(Project(bare.backlog)).unread
-    assert [line.partition(":")[0] for line in unread] == [
-        "The notes in backlog/memory/knowledge/broken.md could not be read"
-    ]
+    assert [line.partition(":")[0] for line in unread] == ["backlog/memory/knowledge/broken.md is skipped"]
