@@ -30,12 +30,12 @@ from backlog_memory.commands.options import (
 )
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git import log
+from backlog_memory.git.repo import is_commit_id
 from backlog_memory.lifecycle import misfiled
 from backlog_memory.lifecycle.memories import Memories, Memory
 from backlog_memory.memory import document, header, knowledge, layout
 from backlog_memory.memory.entries import Entry, entries_of, replace_block, summarise
 from backlog_memory.memory.templates import available
-from backlog_memory.notes.note import is_commit_id
 
 _QUOTED_CHARS = 60
 

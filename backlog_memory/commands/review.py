@@ -24,14 +24,13 @@ from backlog_memory.commands.options import (
     text_or_stdin,
 )
 from backlog_memory.git.log import since_trunk
-from backlog_memory.git.repo import require_repo
+from backlog_memory.git.repo import is_commit_id, require_repo
 from backlog_memory.history import index
 from backlog_memory.history.index import Index
 from backlog_memory.memory import knowledge, rules
 from backlog_memory.memory.entries import entries_of
 from backlog_memory.memory.knowledge import Knowledge
 from backlog_memory.notes import from_commit
-from backlog_memory.notes.note import is_commit_id
 from backlog_memory.recall.state import rules_in_force
 from backlog_memory.reports.pr_section import FAILED, NOT_CHECKED, PASSED, build_section, section_markdown
 from backlog_memory.reports.review import chosen_diff, range_diff, review_diff, uncommitted_diff

@@ -200,6 +200,14 @@ class Repo:
         return path.relative_to(self.root).as_posix()
 
 
+def is_commit_id(text: str) -> bool:
+    return 7 <= len(text) <= 64 and not text.strip("0123456789abcdef")
+
+
+def short_commit(commit_id: str) -> str:
+    return commit_id[:7]
+
+
 def literal(path: str) -> str:
     return f":(literal){path}"
 

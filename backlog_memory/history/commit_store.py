@@ -15,10 +15,10 @@ from backlog_memory.backlog.project import CACHE_VERSION
 from backlog_memory.base import clock
 from backlog_memory.base.clock import Deadline
 from backlog_memory.git import refs
-from backlog_memory.git.repo import Repo
+from backlog_memory.git.repo import Repo, short_commit
 from backlog_memory.history.claims import Claims
 from backlog_memory.history.database import FULLTEXT_TABLES, Database, pack, pack_notes, unpack, unpack_notes
-from backlog_memory.notes.note import Contents, Link, short_commit
+from backlog_memory.notes.note import Contents, Link
 
 _TABLES = f"""
 CREATE TABLE commits (

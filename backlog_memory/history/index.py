@@ -18,6 +18,7 @@ from backlog_memory.base.errors import GitError
 from backlog_memory.base.text import some_of
 from backlog_memory.gate.policy import Gate
 from backlog_memory.git import refs
+from backlog_memory.git.repo import is_commit_id, short_commit
 from backlog_memory.history import commit_store, database, document_store, read_commits, read_documents
 from backlog_memory.history.commit_store import CommitStore, LandedCommit, Position
 from backlog_memory.history.commits import History
@@ -27,7 +28,7 @@ from backlog_memory.history.fulltext import CommitWords, DocumentWords, NoFullTe
 from backlog_memory.history.reverts import Removals, Reverts
 from backlog_memory.history.trace import Tracer
 from backlog_memory.memory.knowledge import complaint
-from backlog_memory.notes.note import Contents, Note, canonical, is_commit_id, short_commit
+from backlog_memory.notes.note import Contents, Note, canonical
 from backlog_memory.notes.sources import DOC, KNOWLEDGE, MEMORY, SOURCES, source_of
 
 Result = TypeVar("Result")

@@ -8,11 +8,11 @@ from backlog_memory.base import clock
 from backlog_memory.base.patterns import regex
 from backlog_memory.base.text import STOP_WORDS, one_line, short_hash, shorten
 from backlog_memory.git import log
-from backlog_memory.git.repo import Repo
+from backlog_memory.git.repo import Repo, is_commit_id, short_commit
 from backlog_memory.notes import kinds, picker, prose
 from backlog_memory.notes.anchors import citations
 from backlog_memory.notes.message import Message, Trailers, bare, parse, revert_in, without_host_words
-from backlog_memory.notes.note import Contents, Link, Note, canonical, is_commit_id, links_from, short_commit
+from backlog_memory.notes.note import Contents, Link, Note, canonical, links_from
 from backlog_memory.notes.picker import MAX_SENTENCES, Picker, needs_previous_sentence, shipped_model
 from backlog_memory.notes.prose import Sentence
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from backlog_memory.backlog import ids
+from backlog_memory.git.repo import is_commit_id, short_commit
 from backlog_memory.notes.anchors import Anchor, FileNames, Reach
 
 Kind = Literal["rejected", "constraint", "decision", "lesson", "question", "note"]
@@ -79,14 +80,6 @@ def canonical(ref: str) -> str:
     """Return the one spelling that we compare: `TASK-007#AB12` is `task-7#ab12`."""
     owner, mark, digest = ref.strip().strip("`").lower().partition("#")
     return (ids.key_of(owner) if mark and ids.is_id(owner) else owner) + mark + digest
-
-
-def is_commit_id(text: str) -> bool:
-    return 7 <= len(text) <= 64 and not text.strip("0123456789abcdef")
-
-
-def short_commit(commit_id: str) -> str:
-    return commit_id[:7]
 
 
 class Link(NamedTuple):

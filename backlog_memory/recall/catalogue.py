@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from backlog_memory.backlog import ids, usage
 from backlog_memory.base.text import Span, decode
+from backlog_memory.git.repo import is_commit_id
 from backlog_memory.history import files
 from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.document_store import Doc
 from backlog_memory.history.index import Index
-from backlog_memory.notes.note import Note, is_commit_id
+from backlog_memory.notes.note import Note
 from backlog_memory.notes.sources import COMMIT
 from backlog_memory.recall.about import NoteFinder, NoteInFile
 from backlog_memory.recall.places import Place, is_stale

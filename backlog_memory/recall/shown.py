@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from importlib.util import source_hash
 from typing import Any, NamedTuple
 
 from backlog_memory.base import cached_method
@@ -70,9 +71,8 @@ class Masker:
     @cached_method
     def within(self, whole: str) -> Mask:
         """Return the function that masks any part of a text, by what the scanner finds in the whole of it."""
-        from hashlib import blake2b  # it loads OpenSSL, and most hooks show nothing
-
-        digest, documents = blake2b(encode(self._allowed + whole), digest_size=16).digest(), self._index.documents
+        # The hash by which Python tells that a source is unchanged. hashlib would load OpenSSL in every hook.
+        digest, documents = source_hash(encode(self._allowed + whole)), self._index.documents
         if not whole or documents.is_clean(digest):
             return printable
         if self._gate.findings(whole):

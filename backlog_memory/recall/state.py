@@ -10,6 +10,7 @@ from backlog_memory.backlog.catalog import Catalog
 from backlog_memory.backlog.tasks import Task, parse_task
 from backlog_memory.base import cached_method, clock, grouped
 from backlog_memory.base.text import decode, one_line, words_of
+from backlog_memory.git.repo import is_commit_id
 from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.index import Index
 from backlog_memory.memory.document import without_markers
@@ -19,7 +20,7 @@ from backlog_memory.memory.rules import RulesReport
 from backlog_memory.memory.templates import Boilerplate, is_copy_of
 from backlog_memory.notes import from_memory
 from backlog_memory.notes.anchors import citations
-from backlog_memory.notes.note import Link, Note, canonical, is_commit_id
+from backlog_memory.notes.note import Link, Note, canonical
 from backlog_memory.notes.sources import COMMIT, KNOWLEDGE, RECORD, SOURCES, source_of
 
 _MAX_VERSIONS = 30

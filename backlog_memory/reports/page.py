@@ -12,12 +12,13 @@ from typing import Any
 from backlog_memory.backlog import ids
 from backlog_memory.base import cached_method, clock, console, grouped
 from backlog_memory.base.text import Span, readable
+from backlog_memory.git.repo import short_commit
 from backlog_memory.history.commit_store import LandedCommit
 from backlog_memory.history.commits import BULK_FILES
 from backlog_memory.history.index import Index
 from backlog_memory.memory.entries import Entry, entries_of
 from backlog_memory.notes import kinds
-from backlog_memory.notes.note import Note, canonical, short_commit
+from backlog_memory.notes.note import Note, canonical
 from backlog_memory.notes.sources import COMMIT, MEMORY, RECORD
 from backlog_memory.recall.about import NoteInFile, Target, in_order
 from backlog_memory.recall.catalogue import CODE_LINES, Catalogue, NoteFilter, PlacedNote, Row

@@ -9,14 +9,14 @@ from backlog_memory.base.errors import RefusedError
 from backlog_memory.base.text import gist, one_line, readable, shorten
 from backlog_memory.git import log, status
 from backlog_memory.git.log import Commit, since_trunk
-from backlog_memory.git.repo import Repo, require_repo
+from backlog_memory.git.repo import Repo, require_repo, short_commit
 from backlog_memory.history.claims import claims_of, tasks_of
 from backlog_memory.history.index import Index
 from backlog_memory.memory import layout, rules
 from backlog_memory.memory.knowledge import Knowledge
 from backlog_memory.notes import from_commit, from_memory, from_task
 from backlog_memory.notes.kinds import is_reason
-from backlog_memory.notes.note import Kind, Note, canonical, short_commit
+from backlog_memory.notes.note import Kind, Note, canonical
 from backlog_memory.recall.shown import Mask, MaskedNote, masked
 from backlog_memory.recall.state import HOLDING, rules_in_force
 from backlog_memory.reports import Request

@@ -3,7 +3,7 @@
 import pytest
 
 from backlog_memory.reports import Request, context
-from backlog_memory.reports.briefing import brief, brief_in_short
+from backlog_memory.reports.briefing import RelevanceFilter, brief, brief_in_short
 from backlog_memory.reports.handover import pieces_of
 from backlog_memory.reports.selection import ReportInputs
 from tests.samples import fill_memory, know
@@ -202,3 +202,16 @@ def test_of_a_notes_remarks_the_one_that_calls_it_stale_is_given(bare):
     bare.commit()
     ((note, _),) = briefed(bare).standing
     assert ["gone.py" in remark for remark in note.remarks] == [True]
+
+
+def test_the_notes_on_its_files_are_neither_knowledge_nor_the_tasks_own(bare):
+    know(bare, "tip", "lesson", body="See `app.py`.")
+    fill_memory(bare, 1, Notes=["Constraint: Own, in `app.py`."])
+    fill_memory(bare, 2, Notes=["Constraint: Theirs, in `app.py`."])
+    change(bare, "Begin", {"app.py": "1\n"})
+
+    def on_files(index):
+        inputs = ReportInputs(index)
+        return RelevanceFilter(inputs, [inputs.look_up("1").task], ["app.py"], ()).notes_on_files()
+
+    assert [one.note.text for one in ask(bare, on_files)] == ["Theirs, in `app.py`."]

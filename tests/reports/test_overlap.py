@@ -3,8 +3,10 @@
 import pytest
 
 from backlog_memory.backlog.project import Project
-from backlog_memory.reports import for_file
+from backlog_memory.base.clock import Deadline
+from backlog_memory.reports import Request, context, for_file
 from tests.recall.sides import DB, DECISION, branch, decide, plan, rows, work, worktree
+from tests.steps import ask, change
 
 
 @pytest.fixture
@@ -89,3 +91,15 @@ def test_a_task_started_since_the_last_look_is_noticed(main):
 def test_a_hook_looks_only_at_worktrees(main, pool):
     branch(main, "logs", number=2, path="src/ui.py")
     assert "task-2" in text(main, "src/ui.py") and lines(main, "src/ui.py", with_branches=False) == []
+
+
+@pytest.mark.parametrize(
+    ("with_uncommitted", "seconds", "is_told"), [(True, None, True), (True, 60, False), (False, None, False)]
+)
+def test_a_handover_looks_at_branches_only_for_somebody_who_asks(main, with_uncommitted, seconds, is_told):
+    branch(main, "logs", number=2, path="src/ui.py")
+    main.task(1, "In Progress")
+    change(main, "task-1: draw", {"src/ui.py": "drawn = 1\n"})
+    request = Request("1", with_uncommitted=with_uncommitted)
+    page = ask(main, lambda index: context.render(index, request), seconds and Deadline(seconds))
+    assert ("on the branch `logs`" in page.text) == is_told
