@@ -18,6 +18,7 @@ from backlog_memory.base import console
 from backlog_memory.base.errors import NotFoundError, UsageError, UserError, explain
 from backlog_memory.commands import facts, handover, knowledge, notes, reading, review, search, why, writing
 from backlog_memory.commands.context import file_context
+from backlog_memory.commands.options import positive
 from backlog_memory.memory.facts import MemoryManager
 from backlog_memory.reports import Request
 from backlog_memory.reports.review_text import MAX_SHOWN
@@ -102,7 +103,7 @@ class Tools:
     @_tool(_READS)
     def search_task_memory(self, query: str, limit: int = 10) -> str:
         """Search memories, tasks, knowledge, commits and decision records. Returns a JSON list, best first."""
-        return _as_json(search.search(self.project, query, "all", limit)[0])
+        return _as_json(search.search(self.project, query, "all", positive(limit))[0])
 
     @_tool(_READS)
     def get_memory_context(
@@ -126,7 +127,7 @@ class Tools:
 
         Returns the tasks and commits behind it, each with its reasons, as a JSON list, best first.
         """
-        why.say_remarks(answer := why.why(self.project, path, limit))
+        why.say_remarks(answer := why.why(self.project, path, positive(limit)))
         return _as_json([entry.as_json() for entry in answer.entries])
 
     @_tool(_READS)
@@ -140,7 +141,7 @@ class Tools:
 
         It reviews all that is uncommitted, or what is `staged`, or a `range` such as main..HEAD. Returns a JSON list.
         """
-        report = review.review(self.project, range, staged=staged, limit=limit)
+        report = review.review(self.project, range, staged=staged, limit=positive(limit))
         for remark in (*report.rest, *report.unread):
             console.say(remark)
         return _as_json([item.as_json() for item in report.items])
@@ -164,7 +165,10 @@ class Tools:
         """
         task = None if task_id is None else str(task_id)
         filters = {"kind": kind, "source": source, "task_id": task, "since": since}
-        return _as_json(notes.notes(self.project, path, **filters, stale=stale, with_ended=all, limit=limit)[0])
+        rows, more = notes.notes(self.project, path, **filters, stale=stale, with_ended=all, limit=positive(limit))
+        if more:
+            console.say(notes.MORE.format(limit))
+        return _as_json(rows)
 
     @_tool(_READS)
     def view_note(self, ref: str) -> str:

@@ -47,6 +47,7 @@ from backlog_memory.reports import page
 SOURCE_NAMES = ("memory", "task", "commit", "record", "knowledge")
 KIND_NAMES = tuple(KINDS)
 MAX_LISTED = 50
+MORE = "\nThese are the newest {}. --limit shows more."
 _QUOTED_CHARS = 200
 
 _PLACES_SHOWN = 3
@@ -182,7 +183,7 @@ def _notes_command(args: Args) -> None:
     rows, more = notes(project, args.path, **filters, stale=args.stale, with_ended=args.all, limit=args.limit)
     emit(args, rows, ["\n\n".join(f"{_heading(row)}\n  {_text(row)}{_where(row)}" for row in rows)] if rows else [])
     if more:
-        console.say(f"\nThese are the newest {args.limit}. --limit shows more.")
+        console.say(MORE.format(args.limit))
     elif not rows and args.format == "text":
         console.say("No note fits.")
 

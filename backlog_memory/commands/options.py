@@ -23,6 +23,7 @@ from backlog_memory.lifecycle.memories import Memories, Memory
 Args = SimpleNamespace
 Handler = Callable[[Args], "int | None"]
 _NUMBERED = regex(r"(.+?):(\d{1,18})(?:[-\u2013](\d{1,18})|:\d+)?:?")
+_AS_GOOD_AS_ALL = 10**9  # and small enough for SQLite
 
 
 class Argument(NamedTuple):
@@ -54,10 +55,10 @@ def formats(*choices: str) -> Argument:
     return arg("--format", f"{choices[0]} by default", choices=choices, default=choices[0])
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
+def positive(typed: str | int) -> int:
+    if not str(typed).isdecimal() or not int(typed):
         raise UsageError("A limit or a budget is a whole number above zero.")
-    return int(text)
+    return min(int(typed), _AS_GOOD_AS_ALL)
 
 
 ID = arg("id", "such as task-7, TASK-007 or 7", metavar="ID")

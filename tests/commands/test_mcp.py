@@ -190,6 +190,7 @@ def test_what_an_answer_lacks_is_told_in_a_second_block_each_time(bare):
     calls = [
         ("review", {"limit": 1}, ["1 more", "broken.md is skipped"]),
         ("why", {"path": "b.py"}, ["broken.md is skipped", "There is no b.py"]),
+        ("notes", {"limit": 1}, ["broken.md is skipped", "", "These are the newest 1."]),
         ("get_file_notes", {"path": "a.py"}, ["broken.md is skipped"]),
         ("append_task_memory", {"task_id": 1, "content": "Soon.", "paths": ["b.py"]}, ["there is no b.py yet"]),
     ]
@@ -198,5 +199,18 @@ def test_what_an_answer_lacks_is_told_in_a_second_block_each_time(bare):
         for tool, arguments, said in calls:
             _, remarks = (await client.call_tool(tool, arguments)).content
             assert all(words in line for words, line in zip(said, remarks.text.splitlines(), strict=True))
+
+    converse(bare, conversation)
+
+
+def test_a_limit_is_above_zero_and_may_be_as_large_as_one_likes(bare):
+    change(bare, "Bound it\n\nLimit: 64 channels", {"queue.py": code("queue", 5)})
+    bare.remove("queue.py")
+    tools = {"why": {"path": "queue.py"}, "search_task_memory": {"query": "channels"}, "notes": {}, "review": {}}
+
+    async def conversation(call, _):
+        for tool, arguments in tools.items():
+            assert "above zero" in await call(tool, **arguments, limit=-1, fails=True)
+            assert len(json.loads(await call(tool, **arguments, limit=10**30))) == 1
 
     converse(bare, conversation)
