@@ -55,8 +55,8 @@ class Cuts(NamedTuple):
         return f"\nLeft out for space: {', '.join(cuts)}. {remedy}\n"
 
 
-def closing_lines(briefing: Briefing, *, is_complete: bool) -> str:
-    """Name the tasks that were not handed over, and count all that was not relevant."""
+def closing_lines(briefing: Briefing, *, is_complete: bool, invalid_files: int = 0) -> str:
+    """Name the tasks that were not handed over, and count all that was not relevant or could not be read."""
     rest = [
         *_some(briefing.other_knowledge, "knowledge entry", "knowledge entries"),
         *_some(briefing.other_tasks, "finished task"),
@@ -71,6 +71,8 @@ def closing_lines(briefing: Briefing, *, is_complete: bool) -> str:
         lines.append("The history is still being read, so earlier commits and related notes are missing for now.")
     elif rest:
         lines.append(f"Not shown: {' and '.join(rest)}. `backlog-memory search WORDS --all` searches them.")
+    if invalid_files:
+        lines.append(f"Could not be read: {counted(invalid_files, 'file')} of notes. `backlog-memory notes` says why.")
     return runnable("\n" + "\n".join(lines) + "\n") if lines else ""
 
 
@@ -94,7 +96,9 @@ def render(index: Index, request: Request, given: Collection[str] | None = None)
         given=given or (),
         with_branches=request.with_uncommitted and not index.deadline.is_set,
     )
-    closing = closing_lines(briefing, is_complete=not index.deadline.was_missed)
+    # Whoever asks is warned on stderr, which no agent sees of a hook.
+    invalid = index.documents.problems(invalid=True) if index.deadline.is_set and given is None else []
+    closing = closing_lines(briefing, is_complete=not index.deadline.was_missed, invalid_files=len(invalid))
     if byte_size(closing) > budget // 4 and (briefing.handovers or briefing.standing):
         closing = ""
     pieces = _fitted(_Layout(briefing, overlaps, budget), budget - byte_size(closing))

@@ -2,6 +2,7 @@
 
 import pytest
 
+from backlog_memory.base.clock import Deadline
 from backlog_memory.reports import Request, context
 from backlog_memory.reports.briefing import RelevanceFilter, brief, brief_in_short
 from backlog_memory.reports.handover import pieces_of
@@ -215,3 +216,10 @@ def test_the_notes_on_its_files_are_neither_knowledge_nor_the_tasks_own(bare):
         return RelevanceFilter(inputs, [inputs.look_up("1").task], ["app.py"], ()).notes_on_files()
 
     assert [one.note.text for one in ask(bare, on_files)] == ["Theirs, in `app.py`."]
+
+
+@pytest.mark.parametrize(("seconds", "given", "is_told"), [(60, None, True), (60, [], False), (None, None, False)])
+def test_an_agent_is_told_at_its_start_that_a_rule_could_not_be_read(bare, seconds, given, is_told):
+    know(bare, "law", "rule", "enforcement: [strict")
+    text = ask(bare, lambda index: context.render(index, Request(), given).text, seconds and Deadline(seconds))
+    assert text.strip() == "Could not be read: 1 file of notes. `backlog-memory notes` says why." * is_told
