@@ -137,3 +137,28 @@ def test_inside_a_runner_a_memory_is_made_and_none_is_moved(bare, before, after,
         bare.write(path, TEXT)
     commit.inside_runner(project, project.repo.staged())
     assert (files(bare), pending.load(project, "pending").keys) == (expected, {"task-1"})
+
+
+def test_the_half_of_a_move_that_is_not_staged_goes_along(bare):
+    project = begin(bare, "To Do", TEXT)
+    bare.git("rm", "-q", ACTIVE)
+    bare.write(ARCHIVED, header.parked(TEXT, "To Do"))
+    assert (before_commit(project), files(bare)) == (["create"], ([ARCHIVED], [ARCHIVED]))
+
+
+@pytest.mark.parametrize("status", ["Done", "Archived"])
+def test_a_rejected_commit_that_closed_a_task_is_undone_when_the_task_is_changed_back(bare, status):
+    project = begin(bare, "To Do", text := TEXT + "- Lesson: Count first.\n")
+    for now in (status, "To Do"):
+        bare.git("add", bare.task(1, now))
+        before_commit(project)
+    assert (bare.status(), bare.read(ACTIVE)) == ([], text)
+
+
+def test_a_branch_leaves_the_stamp_of_a_memory_that_the_trunk_has(bare):
+    project = begin(bare, "In Progress")
+    bare.git("switch", "-qc", "side")
+    bare.write(ACTIVE, MORE)
+    bare.git("add", "-A")
+    before_commit(project)
+    assert bare.read(ACTIVE) == MORE

@@ -105,3 +105,24 @@ def test_a_commit_puts_an_entry_back_in_the_index_and_leaves_an_unstaged_note_un
     assert len(misfiled.put_back_in_commit(project, project.repo)) == 1
     assert (bare.committed(SECOND, ""), notes(bare, SECOND)) == (text(2, "- Second.\n"), ["Second.", "Unstaged."])
     assert STRAY in bare.committed(ARCHIVED, "")
+
+
+def test_an_entry_that_a_person_took_out_of_its_first_memory_stays(bare):
+    merged(bare, CARRIED | {ARCHIVED: text(1, "- First.\n", STRAY)})
+    bare.write(ARCHIVED, text(1, "- First.\n"))
+    bare.commit()
+    assert strays(bare) == []
+
+
+def test_of_two_memories_that_union_joined_the_renumbered_tasks_entries_are_misfiled(bare):
+    other = text(1, STRAY).replace("Job 1", "Job 2").replace("10:01", "10:02")
+    for number in (1, 2):
+        bare.task(number, "In Progress")
+    for version in (other, text(1, "- First.\n")):
+        bare.write(ACTIVE, version)
+        bare.commit()
+    own = "**Task**: Job 1\n**Task Created**: 2025-01-01 10:01\n"
+    bare.write(ACTIVE, other.replace("**Task**:", f"{own}**Task**:") + "- First.\n")
+    assert strays(bare) == [("task-1", "Only of one.", "task-2")]
+    misfiled.repair(memories := Memories(Project(bare.backlog)))
+    assert notes(bare, ACTIVE) == ["First."] and STRAY in Memories(memories.project).find("task-2").read()

@@ -110,3 +110,33 @@ def test_the_new_entries_of_a_copy_that_was_deleted_in_a_conflict_are_kept_once(
     bare.git("add", "-A")
     assert [(path.removeprefix("memory/"), count) for path, count in unmerged.rescue(project)] == rescued
     assert (unmerged.rescue(project), staged(bare), len(store.all_trash(project))) == ([], expected, trashed)
+
+
+def test_an_unstaged_note_in_the_moved_copy_stays_unstaged(bare):
+    project = conflict(bare, BASE, OURS, MOVED, "Done")
+    bare.add(f"backlog/memory/{ARCHIVED}", "- Unstaged.\n")
+    assert [one.detail for one in unmerged.resolve(project)] == ["merged and staged"]
+    assert staged(bare) == {ARCHIVED: ["A.", "Ours.", "Theirs."]}
+    assert all(note in bare.read(f"backlog/memory/{ARCHIVED}") for note in ("Unstaged.", "Ours."))
+
+
+def test_a_note_that_one_side_deleted_is_not_rescued_from_the_others_copy(bare):
+    project = conflict(bare, BASE, OURS, {ACTIVE: None, ARCHIVED: text(*LONG)}, "Done")
+    bare.git("rm", "-qf", f"backlog/memory/{ACTIVE}")
+    unmerged.rescue(project)
+    assert staged(bare) == {ARCHIVED: ["Ours."]}
+
+
+@pytest.mark.parametrize(("number", "path"), [(7, "task-7.md"), (8, "task-8.md")])
+def test_a_memory_with_no_task_goes_by_the_id_in_its_header(bare, number, path):
+    ours, theirs = ({"task-7.md": memory_text(number, f"## Notes\n\n- {note}\n")} for note in "BC")
+    unmerged.resolve(conflict(bare, {}, ours, theirs))
+    assert staged(bare) == {path: ["B", "C"]}
+
+
+def test_two_tasks_with_one_id_keep_a_memory_each(bare):
+    other = memory_text(1, "## Notes\n\n- Theirs.\n", title="Ship").replace("10:01", "12:00")
+    bare.task(1, "In Progress", "Ship", created="2025-01-01 12:00")
+    outcomes = unmerged.resolve(conflict(bare, {}, OURS, {ACTIVE: other}))
+    assert ["two tasks have the id task-1" in one.detail for one in outcomes] == [True, True]
+    assert sorted(staged(bare).values()) == [["A.", "Ours."], ["Theirs."]]
