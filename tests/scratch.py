@@ -11,6 +11,7 @@ BIN = Path(sys.executable).parent
 CONFIG = 'project_name: "demo"\nstatuses: ["To Do", "In Progress", "Done"]\n'
 SIGNS_OF_A_CRASH = ("Traceback", "internal error", "makes up for it")
 ACTIVE, ARCHIVED = "backlog/memory/task-1.md", "backlog/memory/archive/task-1.md"
+CLASH = "<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n"
 
 
 def sealed_environment(home):

@@ -5,10 +5,11 @@ import pytest
 from backlog_memory.backlog.project import Project
 from backlog_memory.lifecycle import commit, pending
 from backlog_memory.memory import header
-from tests.scratch import ACTIVE, ARCHIVED, memory_text
+from tests.scratch import ACTIVE, ARCHIVED, CLASH, memory_text
 
 TEXT = memory_text(body="## Notes\n\n- One.\n")
 MORE = TEXT + "- Two.\n"
+CONFLICT = MORE + CLASH
 
 
 def begin(repo, status, text=TEXT):
@@ -81,7 +82,7 @@ def test_what_a_rejected_commit_made_is_taken_back_with_its_cause(bare, status, 
         (MORE, False, "", False),
         (MORE, True, "stamp: false\n", False),
         (TEXT + "\n", True, "", False),
-        (f"{MORE}<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n", True, "", False),
+        (CONFLICT, True, "", False),
     ],
 )
 def test_which_edits_are_stamped(bare, text, stamp, setting, is_stamped):
@@ -162,3 +163,10 @@ def test_a_branch_leaves_the_stamp_of_a_memory_that_the_trunk_has(bare):
     bare.git("add", "-A")
     before_commit(project)
     assert bare.read(ACTIVE) == MORE
+
+
+def test_a_file_in_conflict_is_not_staged_for_a_task_that_starts(bare):
+    project = begin(bare, "To Do", None)
+    bare.git("add", bare.task(1, "In Progress"))
+    bare.write(ACTIVE, CONFLICT)
+    assert (before_commit(project), files(bare)) == ([], ([], [ACTIVE]))

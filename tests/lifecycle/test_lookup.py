@@ -8,12 +8,12 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.base import clock
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import header
-from tests.scratch import ACTIVE, ARCHIVED, memory_text
+from tests.scratch import ACTIVE, ARCHIVED, CLASH, memory_text
 
 STAMP, COMMITTED, SAVED = "2025-01-02T00:00:00Z", "2025-03-01T00:00:00Z", "2025-05-01T00:00:00Z"
 TEXT = memory_text(body="## Notes\n\n- One.\n")
 PARKED = header.parked(TEXT, "In Progress")
-CONFLICT = f"{TEXT}<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n"
+CONFLICT = TEXT + CLASH
 
 
 @pytest.mark.parametrize(

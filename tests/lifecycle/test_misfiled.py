@@ -6,7 +6,7 @@ from backlog_memory.backlog.project import Project
 from backlog_memory.lifecycle import misfiled
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory.entries import entries_of
-from tests.scratch import ACTIVE, ARCHIVED, memory_text
+from tests.scratch import ACTIVE, ARCHIVED, CLASH, memory_text
 
 SECOND, STRAY = "backlog/memory/task-2.md", "- Only of one.\n"
 
@@ -65,7 +65,7 @@ def test_what_counts_as_carried(bare, result, side, expected):
     assert strays(bare) == strays(bare, misfiled.recent) == strays(bare, misfiled.suspected) == expected
 
 
-@pytest.mark.parametrize("now", [text(2, "- Second.\n"), f"{CARRIED[SECOND]}<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n"])
+@pytest.mark.parametrize("now", [text(2, "- Second.\n"), CARRIED[SECOND] + CLASH])
 def test_an_entry_that_is_gone_or_in_a_file_in_conflict_is_left_alone(bare, now):
     merged(bare, CARRIED).write(SECOND, now)
     assert strays(bare) == []

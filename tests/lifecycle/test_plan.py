@@ -11,7 +11,7 @@ from backlog_memory.lifecycle.reconcile import Reconciler, bring_into_step
 from backlog_memory.memory import header
 from backlog_memory.memory.entries import entries_of
 from tests.samples import know
-from tests.scratch import memory_text
+from tests.scratch import CLASH, memory_text
 
 THEN, LATER = "2025-01-01 10:01", "2025-06-01 10:00"
 OLD = {"folder": "archive/tasks"}
@@ -85,7 +85,7 @@ PARKED = header.parked(TEXT, "In Progress")
             [MEMORY],
         ),
         ((2, "Done"), {MEMORY: TEXT}, [], [MEMORY]),
-        ((1, "Done"), {MEMORY: f"{TEXT}<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n"}, [], [MEMORY]),
+        ((1, "Done"), {MEMORY: TEXT + CLASH}, [], [MEMORY]),
     ],
 )
 def test_what_one_run_does_and_that_a_dry_run_foresees_it_and_a_second_does_nothing(bare, task, before, actions, after):
@@ -153,7 +153,7 @@ ASIDE = "task-1~0123abcd.md"
         ),
         (
             [(1, "Done", "Bill", THEN, {})],
-            {MEMORY: BILL, ARCHIVED: f"{SHIP}<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n"},
+            {MEMORY: BILL, ARCHIVED: SHIP + CLASH},
             ["archive archive/task-1~.md"],
             [(ARCHIVED, "Ship"), ("archive/task-1~.md", "Bill")],
         ),

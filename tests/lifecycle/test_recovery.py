@@ -12,12 +12,12 @@ from backlog_memory.commands import lifecycle
 from backlog_memory.lifecycle import recovery
 from backlog_memory.lifecycle.memories import Memories
 from backlog_memory.memory import header, store
-from tests.scratch import ACTIVE, ARCHIVED, memory_text
+from tests.scratch import ACTIVE, ARCHIVED, CLASH, memory_text
 
 NOTE = "- 2025-01-03 10:00 - Retry with a jittered delay."
 TEXT, EMPTY = memory_text(1, f"## Notes\n\n{NOTE}\n"), memory_text()
 UNDATED = TEXT.replace("**Task Created**: 2025-01-01 10:01\n", "")
-CONFLICT = f"{TEXT}<<<<<<< a\n- x\n=======\n- y\n>>>>>>> b\n"
+CONFLICT = TEXT + CLASH
 
 
 def earlier(repo, key="task-1"):
