@@ -85,3 +85,12 @@ def test_an_edit_that_is_moved_and_not_committed_counts_as_a_change(bare):
         bare.write(ARCHIVED, text)
         os.utime(bare.root / ARCHIVED, (clock.parse(SAVED),) * 2)
         assert memories.updated(memories.find("task-1")) == expected
+
+
+def test_an_old_memory_is_dated_by_its_own_commits_after_a_new_one_was(bare):
+    for text, date in ((TEXT, STAMP), (TEXT + "- Two.\n", COMMITTED)):
+        bare.write(ACTIVE, text)
+        bare.commit(GIT_COMMITTER_DATE=date)
+    bare.write("backlog/memory/task-2.md", memory_text(2, updated=(now := clock.iso())))
+    memories = Memories(Project(bare.backlog))
+    assert [memories.updated(memories.find(key)) for key in ("task-2", "task-1")] == [now, COMMITTED]
