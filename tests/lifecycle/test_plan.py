@@ -195,3 +195,13 @@ def test_which_entries_become_knowledge(bare, status, notes, known, names):
         know(bare, known, "lesson", f"source: task-1#{entries_of(text)[0].hash}")
     promoted = (one for one in settled(bare, {MEMORY: text})[0] if one.startswith("promote"))
     assert [one.removeprefix("promote knowledge/").rpartition("-")[0] for one in promoted] == names
+
+
+@pytest.mark.parametrize(("files", "lacks"), [({}, True), ({MEMORY: TEXT}, False), ({ARCHIVED: SHIP + CLASH}, False)])
+def test_a_task_lacks_a_memory_unless_it_has_one_or_a_file_with_its_id_is_in_conflict(bare, files, lacks):
+    bare.task(1, "In Progress")
+    for path, text in files.items():
+        bare.write(f"backlog/memory/{path}", text)
+    work = Reconciler(project := Project(bare.backlog), project.tree, dry_run=True)
+    work.settle(None)
+    assert bool(work.lacking(None)) == lacks
