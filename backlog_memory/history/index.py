@@ -143,7 +143,7 @@ class Index:
         if self.commits.lacked_trees:
             yield f"This partial clone lacks the files of older commits, so their reasons could not be placed. {_FETCH}"
         elif failures := self.tracer.failures:
-            paths = some_of(sorted(path or "other files" for path in failures), _MAX_NAMED)
+            paths = some_of(sorted(filter(None, failures)), _MAX_NAMED) or "some files"
             cause = f"this partial clone lacks earlier versions. {_FETCH}" if refs.is_partial(repo) else ""
             yield f"The history of {paths} could not be read: {cause or next(iter(failures.values()))}"
 
