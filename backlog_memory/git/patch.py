@@ -17,7 +17,7 @@ _HEADER = regex(r"(?m)^(index|rename from|rename to|new file|deleted file|Binary
 _RANGES = regex(rb"\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? .*")
 _NO_NEWLINE = regex(rb"\n\\.*")
 _SIGN = regex(rb"\n[-+]")
-_BATCH = 16  # commits that are worth a process of their own
+_BATCH = 4  # commits that are worth a process of their own
 
 _MAX_UNDIFFED_BYTES = 50_000_000
 

@@ -17,11 +17,12 @@ Line = tuple[str, int]  # a path, and a line counted from 0
 
 _MAX_GROWN_BYTES = 8 * MAX_BYTES  # of a file that was source text before the change
 
-# The group is a long string or comment. The rest passes over those in which none begins.
-_SHORT_STRINGS = rb"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|"""
-_LONG_COMMENT = regex(rb"(?s)(/\*.*?\*/)" + _SHORT_STRINGS + rb"`[^`]*`|//[^\n]*")
+# Long strings and comments, and whatever must be passed over since none begins in it.
+_LONG_OPENINGS = (b"/*", b'"""', b"'" * 3)
+_SHORT_STRINGS = rb"""|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'|"""
+_LONG_COMMENT = regex(rb"(?s)/\*.*?\*/" + _SHORT_STRINGS + rb"`[^`]*`|//[^\n]*")
 _LONG_TEXT = {
-    "py": regex(rb'(?s)("{3}.*?"{3}|' + rb"'{3}.*?'{3})" + _SHORT_STRINGS + rb"#[^\n]*"),
+    "py": regex(rb'(?s)""".*?"""|' + rb"'''.*?'''" + _SHORT_STRINGS + rb"#[^\n]*"),
     **dict.fromkeys(("c", "js", "java", "go", "rs", "cs", "swift", "php", "dart", "css", "sql"), _LONG_COMMENT),
 }
 
@@ -64,9 +65,9 @@ class FileDiff:
 def _quoted_lines(path: str, content: bytes) -> set[int]:
     """Return the lines that begin inside a string or a comment of several lines."""
     pattern, found, line, at = _LONG_TEXT.get(language_of(path)), set[int](), 0, 0
-    for text in (one for one in pattern.finditer(content) if one[1]) if pattern else ():
+    for text in (one for one in pattern.finditer(content) if one[0].startswith(_LONG_OPENINGS)) if pattern else ():
         line, at = line + content.count(b"\n", at, text.start()), text.start()
-        found.update(range(line + 1, line + 1 + text[1].count(b"\n")))
+        found.update(range(line + 1, line + 1 + text[0].count(b"\n")))
     return found
 
 
