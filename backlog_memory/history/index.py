@@ -62,7 +62,7 @@ class Index:
         with suppress(*self._excused):
             read_documents.refresh(store, self.commits.facet_values("record folder"), self.deadline)
         for path, reason in store.problems(invalid=False):
-            console.warn_once(complaint(self.project, path, reason))
+            console.warn_once(Gate(self.project).outgoing(complaint(self.project, path, reason)))
         return store
 
     def _first_day(self, home: str) -> str:

@@ -214,3 +214,14 @@ def test_a_limit_is_above_zero_and_may_be_as_large_as_one_likes(bare):
             assert len(json.loads(await call(tool, **arguments, limit=10**30))) == 1
 
     converse(bare, conversation)
+
+
+def test_an_error_and_a_warning_are_masked_too(bare):
+    know(bare, token := fakes.token(), "rule", "paths: [")
+
+    async def conversation(call, client):
+        _, warning = (await client.call_tool("list_knowledge", {})).content
+        error = await call("view_knowledge", id=token, fails=True)
+        assert all("is skipped" in said and token not in said for said in (warning.text, error))
+
+    converse(bare, conversation)
