@@ -51,7 +51,9 @@ def _guarded(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (UserError, OSError) as error:
-        console.remark(_masked(explain(error)))
+        from backlog_memory.gate.policy import masked_message
+
+        console.remark(masked_message(explain(error)))
         return getattr(error, "exit_status", 1)
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -71,16 +73,6 @@ def _run(arguments: list[str]) -> int:
     from backlog_memory.commands import parser
 
     return parser.run(arguments)
-
-
-def _masked(message: str) -> str:
-    """Mask an error's message.
-
-    An error may quote what was typed, and that may have been a secret in the wrong place.
-    """
-    from backlog_memory.gate.policy import Gate
-
-    return Gate(None).outgoing(message)
 
 
 def _report_bug(error: Exception) -> None:

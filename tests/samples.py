@@ -3,6 +3,8 @@
 from backlog_memory.memory.entries import add_blocks, note_block
 from tests.scratch import memory_text
 
+CAUSE = "The feed repeated rows, because the vendor resends a page."
+
 
 def fill_memory(repo, number, **sections):
     repo.task(number, "In Progress")

@@ -114,3 +114,8 @@ def ask(repo, question, deadline=None, **options):
 def merge(repo, branch, message="Merge", *options, into="main"):
     repo.git("switch", "-q", into)
     repo.git("merge", "-q", "--no-ff", "-m", message, *options, branch)
+
+
+def items_of(report):
+    """Each item of a review, as its relation, its place and the opening of its note."""
+    return [(one.relation, one.place, one.note.text.partition(" — ")[0]) for one in report.items]

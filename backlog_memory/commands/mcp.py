@@ -19,7 +19,7 @@ from backlog_memory.base.errors import NotFoundError, UsageError, UserError, exp
 from backlog_memory.commands import facts, handover, knowledge, notes, reading, review, search, why, writing
 from backlog_memory.commands.context import file_context
 from backlog_memory.commands.options import positive
-from backlog_memory.gate.policy import Gate
+from backlog_memory.gate.policy import masked_message
 from backlog_memory.memory.facts import MemoryManager
 from backlog_memory.reports import Request
 from backlog_memory.reports.review_text import MAX_SHOWN
@@ -54,11 +54,6 @@ def _tool(effect: ToolAnnotations) -> Callable[[Callable[..., str]], Callable[..
 
 def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def _masked(message: str) -> str:
-    """Mask an error or a warning, which may quote the name of a file or whatever the client sent."""
-    return Gate(None).outgoing(message)
 
 
 class Tools:
@@ -249,7 +244,8 @@ def _served(kind: type[Exception], function: Callable[Arguments, Result]) -> Cal
             return function(*args, **kwargs)
         except (UserError, OSError) as error:
             is_missing = kind is ResourceError and isinstance(error, NotFoundError | UsageError)
-            raise (ResourceNotFoundError if is_missing else kind)(_masked(console.runnable(explain(error)))) from None
+            message = masked_message(console.runnable(explain(error)))
+            raise (ResourceNotFoundError if is_missing else kind)(message) from None
         finally:
             gc.collect()  # our command line seldom does, and each call leaves its caches and a git process behind
 
@@ -263,7 +259,7 @@ def _with_remarks(tool: Callable[Arguments, str]) -> Callable[Arguments, list[st
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> list[str]:
         with console.collecting() as remarks:
             answer = tool(*args, **kwargs)
-        return [answer, _masked("\n".join(remarks).strip())] if remarks else [answer]
+        return [answer, masked_message("\n".join(remarks).strip())] if remarks else [answer]
 
     return call
 

@@ -110,6 +110,11 @@ class Gate:
         return self.masker(line)(value) if self.findings(line) else value
 
 
+def masked_message(message: str) -> str:
+    """Mask an error or a warning of ours. It may quote a file's name or what was typed, and either may be a secret."""
+    return Gate(None).outgoing(message)
+
+
 def named_value(name: str, value: object) -> str:
     """Write a JSON value as the scanner expects to see one: unescaped, and beside its name."""
     return f'{name}: "{value}"' if isinstance(value, str) and not {'"', "\n"} & set(value) else f"{name}: {value}"

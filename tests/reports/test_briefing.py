@@ -7,10 +7,8 @@ from backlog_memory.reports import Request, context
 from backlog_memory.reports.briefing import RelevanceFilter, brief, brief_in_short
 from backlog_memory.reports.handover import pieces_of
 from backlog_memory.reports.selection import ReportInputs
-from tests.samples import fill_memory, know
+from tests.samples import CAUSE, fill_memory, know
 from tests.steps import ask, change, code
-
-CAUSE = "The feed repeated rows, because the vendor resends a page."
 
 
 def briefed(repo, *, budget=9500, given=None, **request):

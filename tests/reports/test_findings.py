@@ -7,17 +7,16 @@ from backlog_memory.commands.review import review
 from backlog_memory.history import diffs
 from backlog_memory.recall.about import NoteFinder
 from backlog_memory.reports import findings, review_text
-from tests.samples import fill_memory, know
-from tests.steps import ask, change, code, revert, rewrite
+from tests.samples import CAUSE, fill_memory, know
+from tests.steps import ask, change, code, items_of, revert, rewrite
 
 PARSE, GUARD, CACHE = code("parse", 10), code("guard", 4), code("cache", 8)
-CAUSE = "The feed repeated rows, because the vendor resends a page."
 
 
 def found(repo, *arguments):
     """Each item, and whether the change fails the check."""
     report = review(Project(repo.backlog), *arguments)
-    return [(one.relation, one.place, one.note.text.partition(" — ")[0]) for one in report.items], report.fails_check
+    return items_of(report), report.fails_check
 
 
 def first(text, count):

@@ -5,9 +5,8 @@ import pytest
 from backlog_memory.recall.about import NoteFinder, Target
 from backlog_memory.reports import for_file
 from tests.recall.sides import DB, decide, plan, work, worktree
+from tests.samples import CAUSE
 from tests.steps import ask, change, code
-
-CAUSE = "The feed repeated rows, because the vendor resends a page."
 
 
 @pytest.mark.parametrize(

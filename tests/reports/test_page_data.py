@@ -3,11 +3,10 @@
 import pytest
 
 from backlog_memory.reports import page
-from tests.samples import know
+from tests.samples import CAUSE, know
 from tests.scratch import Scratch, memory_text
 from tests.steps import ask, change, code, merge, revert
 
-REASON = "The feed repeated rows, because the vendor resends a page."
 APPROACHES = "## Approaches Tried\n\n### Approach: A heap\n\n**Result**: ✅\n\n### Approach: A set\n\n**Result**: ❌\n"
 
 
@@ -26,7 +25,7 @@ def data(tmp_path_factory):
     know(repo, "docs", "lesson", "paths: [docs/]\ndate: 2024-01-01")
     change(repo, "Begin", {"docs/a.txt": "a\n", "plain.txt": "p\n"})
     change(repo, "task-1: parse (#3)\n\nLimit: integers", {"app.py": code("parse", 8)})
-    change(repo, f"Skip repeats\n\n{REASON}", {"feed.py": code("feed", 2)})
+    change(repo, f"Skip repeats\n\n{CAUSE}", {"feed.py": code("feed", 2)})
     change(repo, "Cache", {"feed.py": code("cache", 2)})
     revert(repo)
     return ask(repo, page.collect)
@@ -42,7 +41,7 @@ def test_each_note_has_its_kind_its_subject_and_its_link(data):
         ("A set", "rejected", "task-1", "", url, False),
         ("A heap", "decision", "task-1", "", url, True),
         ("Docs: Text.", "lesson", None, "", None, False),
-        (f"Skip repeats — {REASON}", "reason", None, "", None, False),
+        (f"Skip repeats — {CAUSE}", "reason", None, "", None, False),
     ]
 
 
@@ -84,7 +83,7 @@ def test_beyond_its_limits_an_inferred_note_is_unchecked_and_then_left_out(bare,
     monkeypatch.setattr(page, "MAX_INFERRED", 2)
     for day in (1, 2, 3):
         bare.write(f"{day}.py", code(f"day{day}", 2))
-        bare.commit(message=f"Day {day}\n\n{REASON}", GIT_COMMITTER_DATE=f"2025-01-0{day}T12:00:00Z")
+        bare.commit(message=f"Day {day}\n\n{CAUSE}", GIT_COMMITTER_DATE=f"2025-01-0{day}T12:00:00Z")
     data = ask(bare, page.collect)
     assert [(note["date"], note["state"]) for note in data["notes"]] == [
         ("2025-01-03", "live"),

@@ -8,15 +8,14 @@ from backlog_memory.commands.review import review
 from backlog_memory.reports.review import changed_since, project_as_of
 from tests.samples import fill_memory, know
 from tests.scratch import ACTIVE, CONFIG
-from tests.steps import change, code, revert
+from tests.steps import change, code, items_of, revert
 
 PARSE = code("parse", 6)
 RECORD = "# 1. Whole cents\n\n## Status\n\nAccepted\n\n## Decision\n\nKeep cents in `app.py`.\n"
 
 
 def found(repo, *arguments, **options):
-    report = review(Project(repo.backlog), *arguments, **options)
-    return [(one.relation, one.place, one.note.text.partition(" — ")[0]) for one in report.items]
+    return items_of(review(Project(repo.backlog), *arguments, **options))
 
 
 def as_of_head(repo, folder="backlog"):
